@@ -1,0 +1,44 @@
+/* A connection to one cluster, driven by GLib's default main context.
+ *
+ * No callback in kubeclient/ runs before the call that registered it has returned, and any of them
+ * may free any request, watch, log stream or client. Requests, watches and log streams keep their
+ * client alive, so they can be freed in any order. */
+#pragma once
+
+#include "kubeclient/config.h"
+#include "kubeclient/error.h"
+
+typedef enum { KUBE_TRANSPORT_HTTP, KUBE_TRANSPORT_WEBSOCKET } KubeTransport;
+
+/* Every callback may be NULL. None is called after kube_client_free(). */
+typedef struct {
+    bool read_only;          /* only GET leaves the process, for the client's whole life */
+    KubeTransport transport; /* for watches; lists and writes always use HTTP */
+    const char *user_agent;  /* "rollscope/VERSION" */
+
+    /* One line for each request, reply and retry. Never holds a credential or a body. */
+    void (*log)(const char *line, void *data);
+    /* A Warning header from the server, each text once. */
+    void (*warning)(const char *text, void *data);
+    /* A credential plugin wants the terminal: stop drawing and reading keys, and restore the
+     * terminal's modes, until reclaim_terminal. The main loop keeps running in between. Return
+     * false to refuse; the plugin then runs with no terminal. If NULL, the terminal is free. */
+    bool (*lend_terminal)(void *data);
+    void (*reclaim_terminal)(void *data);
+    void *data;
+} KubeClientOptions;
+
+typedef struct KubeClient KubeClient;
+
+/* Connects only once something is asked. Fails with KUBE_ERROR_CONFIG on an unusable certificate or
+ * key, or a transport that cannot work with this configuration. */
+KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options, GError **error);
+/* Also ends a credential plugin that is still running. */
+void kube_client_free(KubeClient *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeClient, kube_client_free)
+
+bool kube_client_read_only(const KubeClient *client);
+
+/* Microseconds to add to g_get_real_time() to get the server's clock, from its Date headers.
+ * 0 before the first reply, and while the clocks agree within two seconds. */
+gint64 kube_client_clock_offset(const KubeClient *client);

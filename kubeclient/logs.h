@@ -1,0 +1,35 @@
+/* One container's log, over a WebSocket, or plain HTTP where that cannot work. */
+#pragma once
+
+#include "kubeclient/client.h"
+
+/* A longer line arrives in pieces, cut between UTF-8 characters. */
+#define KUBE_MAX_LOG_LINE ((size_t)16 * 1024)
+
+typedef struct {
+    const char *namespace;
+    const char *pod;
+    const char *container; /* NULL if the pod has only one */
+    bool previous;
+    bool follow;
+    bool timestamps;        /* each line starts with an RFC 3339 time and a space */
+    int tail_lines;         /* 0 for all */
+    gint64 limit_bytes;     /* 0 for no limit */
+    const char *since_time; /* RFC 3339, or NULL */
+} KubeLogSpec;
+
+typedef struct {
+    /* Without its newline, NUL-terminated, and otherwise raw: it may hold any bytes. A flood is
+     * delivered a few milliseconds at a time, below the priority of other sources. */
+    void (*line)(const char *text, size_t length, void *data);
+    /* Once, last. `error` is NULL if the log simply ended. The stream is not reopened. */
+    void (*end)(const GError *error, void *data);
+} KubeLogHandler;
+
+typedef struct KubeLog KubeLog;
+
+/* Copies `spec` and `handler`. The caller frees the stream, at any time. */
+KubeLog *kube_log_new(KubeClient *client, const KubeLogSpec *spec, const KubeLogHandler *handler,
+                      void *data);
+void kube_log_free(KubeLog *log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeLog, kube_log_free)

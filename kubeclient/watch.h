@@ -1,0 +1,57 @@
+/* Lists a resource, then follows its changes, through every fault. It keeps no objects. */
+#pragma once
+
+#include "kubeclient/client.h"
+
+#include <json.h>
+
+typedef struct {
+    const char *prefix; /* "/apis/apps/v1" */
+    const char *plural;
+    const char *namespace; /* NULL for all */
+    const char *label_selector;
+    const char *field_selector;
+    const char *shape; /* the members to keep (shape.h); NULL for all */
+    bool metadata_only;
+    bool optional;  /* a 404 means that its CRD is not installed, and is no fault */
+    bool list_only; /* no watch and no long retries: the first state reported is the last */
+} KubeWatchSpec;
+
+/* A watch starts as LOADING, which is not reported. Unless it is list_only, it keeps trying in
+ * every state: networks come back, roles change and CRDs get installed. */
+typedef enum {
+    KUBE_WATCH_LOADING,
+    KUBE_WATCH_LIVE,  /* the list is complete and the server has accepted the watch */
+    KUBE_WATCH_STALE, /* also when the first list fails: `since` is 0 then */
+    KUBE_WATCH_FORBIDDEN,
+    KUBE_WATCH_ABSENT,
+} KubeWatchState;
+
+typedef struct {
+    KubeWatchState state;
+    gint64 since; /* when it was last known to be current, as g_get_real_time(); 0 if never */
+    const GError *error; /* why it is STALE, FORBIDDEN or ABSENT; else NULL */
+} KubeWatchStatus;
+
+typedef enum { KUBE_LISTED, KUBE_ADDED, KUBE_MODIFIED, KUBE_DELETED } KubeChange;
+
+/* Arguments are borrowed for the call, and every callback may be NULL.
+ *
+ * A list is list_begin, a KUBE_LISTED object for each item, and list_end: only then may objects
+ * that it did not name be taken for deleted. A list that breaks off has no list_end, and the next
+ * starts with list_begin again. Items of built-in lists have no `kind` or `apiVersion`. */
+typedef struct {
+    void (*list_begin)(void *data);
+    void (*object)(KubeChange change, json_object *object, void *data);
+    void (*list_end)(void *data);
+    /* The state changed, or the kind of error behind it did. */
+    void (*status)(const KubeWatchStatus *status, void *data);
+} KubeWatchHandler;
+
+typedef struct KubeWatch KubeWatch;
+
+/* Copies `spec` and `handler`. A bad shape is reported as STALE with KUBE_ERROR_CONFIG. */
+KubeWatch *kube_watch_new(KubeClient *client, const KubeWatchSpec *spec,
+                          const KubeWatchHandler *handler, void *data);
+void kube_watch_free(KubeWatch *watch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeWatch, kube_watch_free)
