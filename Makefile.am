@@ -1,0 +1,65 @@
+AM_CPPFLAGS = -include config.h $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
+
+bin_PROGRAMS = rollscope
+rollscope_SOURCES = app/main.c
+rollscope_LDADD = librollscope.a $(DEPS_LIBS)
+
+# Everything but main(), so that the unit tests link what the program does.
+noinst_LIBRARIES = librollscope.a
+librollscope_a_SOURCES =
+
+# A unit test is one file, NAME.c. What several of them share goes in libtesting.a.
+unit_tests =
+libtesting_a_SOURCES =
+
+# Files that are compiled into the program: see scripts/embed.
+themes =
+demo =
+
+EXTRA_DIST = scripts/embed $(themes) $(demo)
+
+# kubeclient/
+
+# model/
+
+# model/kinds/
+
+# model/actions/
+
+# tui/ and themes/
+
+# app/: the dashboard
+
+# app/: the actions
+
+# app/: the commands
+
+# Embedded files
+
+BUILT_SOURCES = embedded/themes.inc embedded/demo.inc
+CLEANFILES = $(BUILT_SOURCES)
+embed = $(AM_V_GEN)$(MKDIR_P) embedded && $(SHELL) $^ >$@.tmp && mv $@.tmp $@
+
+embedded/themes.inc: scripts/embed $(themes)
+	$(embed)
+
+embedded/demo.inc: scripts/embed $(demo)
+	$(embed)
+
+$(librollscope_a_OBJECTS): | $(BUILT_SOURCES)
+
+# Tests
+
+if HAVE_CMOCKA
+check_LIBRARIES = libtesting.a
+check_PROGRAMS = $(unit_tests)
+TESTS = $(unit_tests)
+endif
+LDADD = libtesting.a librollscope.a $(DEPS_LIBS) $(CMOCKA_LIBS)
+
+# Unit tests find their fixtures under $srcdir. GLib's own allocator would hide leaks.
+AM_TESTS_ENVIRONMENT = export G_SLICE=always-malloc G_DEBUG=fatal-criticals;
+
+# `make print-NAME` tells the scripts a variable's value.
+print-%:
+	@echo '$($*)'

@@ -1,0 +1,68 @@
+AC_PREREQ([2.69])
+AC_INIT([rollscope], [0.1.0])
+AC_CONFIG_SRCDIR([scripts/embed])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_SUBST([ARFLAGS], [cr])
+AM_PROG_AR
+
+m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config's macros are missing: install pkg-config])])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 libcurl >= 7.81 json-c >= 0.15 yaml-0.1 ncursesw
+                           openssl zlib sqlite3 libwebsockets])
+AC_SEARCH_LIBS([floor], [m])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+# As system headers, the libraries' macros are exempt from our warnings.
+DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -D_XOPEN_SOURCE=[[0-9]]*//g')
+AC_DEFINE([NCURSES_WIDECHAR], [1], [Declare the wide-character functions of ncurses.])
+AC_DEFINE([GLIB_VERSION_MIN_REQUIRED], [GLIB_VERSION_2_72], [The oldest GLib that is supported.])
+AC_DEFINE([GLIB_VERSION_MAX_ALLOWED], [GLIB_VERSION_2_72], [Warn of calls that it lacks.])
+
+# ADD_SUPPORTED(VARIABLE, FLAGS) appends those of FLAGS that the toolchain accepts.
+AC_DEFUN([ADD_SUPPORTED], [
+for flag in m4_normalize([$2]); do
+    AC_MSG_CHECKING([whether $CC accepts $flag])
+    saved_CFLAGS=$CFLAGS
+    CFLAGS="$CFLAGS -Werror $flag"
+    AC_LINK_IFELSE([AC_LANG_SOURCE([[int main(void) { return 0; }]])],
+                   [$1="$$1 $flag"; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+    CFLAGS=$saved_CFLAGS
+done])
+
+AM_CFLAGS="-std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wcast-align -Wmissing-prototypes"
+AM_CFLAGS="$AM_CFLAGS -Wstrict-prototypes -Wwrite-strings -Wundef -Wpointer-arith -Wvla"
+# Rows of tables leave out their trailing zeroes.
+AM_CFLAGS="$AM_CFLAGS -Wno-missing-field-initializers"
+ADD_SUPPORTED([AM_CFLAGS], [-Wduplicated-cond -Wlogical-op -Wimplicit-fallthrough])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings fatal])])
+AS_IF([test "$enable_werror" = yes], [AM_CFLAGS="$AM_CFLAGS -Werror"])
+
+AC_ARG_ENABLE([sanitizers],
+              [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan, for tests])])
+AS_IF([test "$enable_sanitizers" = yes], [
+    AM_CFLAGS="$AM_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"
+    AM_CFLAGS="$AM_CFLAGS -fno-omit-frame-pointer"
+    # GCC's shared UBSan ignores log_path when ASan is loaded too.
+    ADD_SUPPORTED([AM_LDFLAGS], [-static-libasan -static-libubsan])
+], [
+    AS_CASE(["$CPPFLAGS $CFLAGS"], [*_FORTIFY_SOURCE*], [],
+            [ADD_SUPPORTED([AM_CFLAGS], [-Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=2])])
+    ADD_SUPPORTED([AM_CFLAGS], [-fPIE -fstack-protector-strong -fstack-clash-protection
+                                -fcf-protection -mbranch-protection=standard])
+    ADD_SUPPORTED([AM_LDFLAGS], [-pie -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed])
+])
+AC_SUBST([AM_CFLAGS])
+AC_SUBST([AM_LDFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

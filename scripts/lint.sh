@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# ./dev lint: format, static analysis and layering.
+
+# Without git's help, so that it works in a tarball too.
+source_files() {
+    find dev .ci app kubeclient model packaging scripts tests tui -type f \
+        -not -path '*/__pycache__/*' 2>/dev/null | sort || true
+}
+
+# of_language EXTENSIONS INTERPRETERS FILE...: the files with such a name or first line.
+of_language() {
+    local extensions=$1 interpreters=$2 file
+    shift 2
+    for file; do
+        if [[ $file =~ \.($extensions)$ ]] ||
+            [[ -x $file && $(head -n 1 "$file") =~ ^#!.*[/\ ]($interpreters)$ ]]; then
+            echo "$file"
+        fi
+    done
+}
+
+tidy() {
+    local flags
+    make_checked -s embedded/themes.inc embedded/demo.inc
+    read -ra flags <<<"$(make_checked -s print-AM_CPPFLAGS)"
+    # The analyzer's default depth is too slow to run on every change.
+    printf '%s\n' "$@" | xargs -P "$JOBS" -I{} clang-tidy --quiet {} -- -std=gnu11 -I. \
+        -Ibuild/check "${flags[@]}" -fno-caret-diagnostics \
+        -Xclang -analyzer-config -Xclang max-nodes=20000
+}
+
+# forbid FOLDER PATTERN: no file in FOLDER includes a header that matches.
+forbid() {
+    [[ -d $1 ]] || return 0
+    if grep -rnE --include='*.[ch]' "^#include [<\"]($2)" "$1"; then
+        echo "$1/ may not include these: see docs/architecture.md" >&2
+        return 1
+    fi
+}
+
+layers() {
+    local curses='n?curses|term\.h' network='curl/|libwebsockets|sys/socket|netdb' failed=0
+    forbid model "app/|tui/|kubeclient/|unistd|fcntl|sqlite3|glib/gstdio|$curses|$network" || failed=1
+    forbid kubeclient "app/|tui/|model/|$curses" || failed=1
+    forbid tui "app/|kubeclient/|json|$network" || failed=1
+    forbid app "$curses|$network" || failed=1
+    return $failed
+}
+
+# check NAME COMMAND FILE...: runs the command unless there are no files, and notes a failure.
+check() {
+    local name=$1 command
+    read -ra command <<<"$2"
+    shift 2
+    (($#)) || return 0
+    say "$name"
+    "${command[@]}" "$@" || LINT_FAILURES+=("$name")
+}
+
+lint() {
+    local files=("$@") c units python typed shell
+    (($#)) || mapfile -t files < <(source_files)
+    mapfile -t c < <(of_language 'c|h' none "${files[@]}")
+    mapfile -t units < <(of_language c none "${files[@]}" | grep -v '^tests/')
+    mapfile -t python < <(of_language py python3 "${files[@]}")
+    mapfile -t typed < <(of_language py python3 "${files[@]}" | grep -v '^tests/')
+    mapfile -t shell < <(of_language sh 'sh|bash' "${files[@]}")
+
+    LINT_FAILURES=()
+    check layers layers .
+    check clang-format 'clang-format --dry-run --Werror' "${c[@]}"
+    check flake8 "$PYTHON -m flake8" "${python[@]}"
+    check mypy "$PYTHON -m mypy" "${typed[@]}"
+    check shellcheck 'shellcheck --external-sources' "${shell[@]}"
+    check clang-tidy tidy "${units[@]}"
+    ((${#LINT_FAILURES[@]} == 0)) || die "these checks failed: ${LINT_FAILURES[*]}"
+}
