@@ -1,0 +1,54 @@
+/* Who writes to a cluster, and the fingerprints that give each away. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum { CERTAINTY_SEEN, CERTAINTY_REBUILT, CERTAINTY_LIKELY } Certainty;
+
+const char *certainty_name(Certainty certainty);
+
+typedef enum {
+    ROLE_OTHER,
+    ROLE_BY_HAND,    /* A person's tool: its restarts are meant. */
+    ROLE_GITOPS,     /* Puts back what Git says. */
+    ROLE_RELOADER,   /* Restarts pods when a Secret changes. */
+    ROLE_AUTOSCALER, /* Owns the replica count. */
+    ROLE_DELIVERY,   /* Runs canaries, and scales their sides as it needs. */
+} ActorRole;
+
+/* Every list is of space-separated patterns with `*`, and may be NULL. */
+typedef struct {
+    const char *id;
+    ActorRole role;
+    const char *managers;   /* Its field managers' names. */
+    const char *stamps;     /* The template annotations it writes to force a restart. */
+    const char *env_stamps; /* The environment variables it writes for the same end. */
+    bool digest;            /* Its stamps derive from secret data. */
+    bool common;            /* Other tools write the same stamps. */
+    const char *opt_ins;    /* Workload annotations that ask it for restarts. */
+    const char *version;    /* The annotation in which it keeps a Secret's version. */
+    const char *marks;      /* Label and annotation keys on the objects that it owns. */
+} Actor;
+
+#define ACTOR_UNKNOWN "unknown"
+
+/* The built-in table, after any rows the user added. */
+typedef struct Actors Actors;
+
+Actors *actors_new(void);
+void actors_free(Actors *actors);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Actors, actors_free)
+
+/* Copies the row. It is tried before the built-in ones. */
+void actors_add(Actors *actors, const Actor *row);
+
+typedef enum { BY_MANAGER, BY_STAMP, BY_ENV_STAMP, BY_OPT_IN, BY_VERSION, BY_MARK } Fingerprint;
+
+/* The first row with a matching fingerprint, or NULL. */
+const Actor *actors_match(const Actors *actors, Fingerprint by, const char *text);
+
+/* Whose stamp the template field at `path` is (see fields.h), or NULL if it is none. */
+const Actor *actors_stamp(const Actors *actors, const char *path);
+
+ActorRole actors_role(const Actors *actors, const char *id);

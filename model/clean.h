@@ -1,0 +1,24 @@
+/* The cleaning stage, through which every object passes before the model or a recording sees it.
+ * What comes out has no Secret value, no digest, no literal environment value, no embedded object
+ * and no control character. It must never be sent back to the cluster. */
+#pragma once
+
+#include "model/actor.h"
+#include "model/lookup.h"
+#include "model/mask.h"
+#include "model/resource.h"
+
+typedef struct {
+    Mask *mask;
+    const Actors *actors;
+} Cleaner;
+
+/* Changes `object` in place. `resource` may be NULL for a part of one, such as a template. */
+void clean_object(const Cleaner *cleaner, const Resource *resource, json_object *object);
+
+/* A label's value as cleaning leaves it, to compare a selector with. */
+char *clean_label(const Cleaner *cleaner, const char *key, const char *value);
+
+/* Takes the error line out of a failed Helm release's Secret, and wipes the record in `secret`.
+ * With `secret` NULL (it could not be fetched) or unreadable, the result says only that. */
+json_object *clean_release_error(const char *namespace, const char *name, json_object *secret);

@@ -1,0 +1,64 @@
+/* An object that keeps pods running from a template: a Deployment, a StatefulSet and so on. */
+#pragma once
+
+#include "model/history.h"
+#include "model/object.h"
+
+/* -1 where it is not known. */
+typedef struct {
+    int desired;
+    int total;
+    int updated;
+    int updated_ready;
+    int ready;
+    int available;
+} Counts;
+
+/* One entry of managedFields. */
+typedef struct {
+    char *name; /* Shared. */
+    Time time;
+    bool scale;       /* It wrote through the scale subresource. */
+    GPtrArray *paths; /* Shared strings, as in fields.h. */
+} Manager;
+
+typedef struct {
+    Object object;
+    gint64 generation;
+    Template *template;
+    Fields *settings;    /* FIELD_REPLICAS, FIELD_PAUSED and workload.annotations[KEY]. */
+    Fields *labels;      /* labels[KEY] */
+    GPtrArray *managers; /* Manager, without those of the status. */
+    History *history;    /* Handed on from version to version. */
+
+    /* controller_read() fills these as for a Deployment; a kind corrects what differs. */
+    Counts counts;
+    bool observed; /* The status is about this generation. */
+    bool complete; /* Every wanted pod is of this template, and no other is left. */
+    bool paused;
+    int min_ready_seconds;
+    int revision;          /* The number that the controller gives its newest revision, or 0. */
+    char *current_hash;    /* Shared: that revision's hash or name, where the status says. */
+    char *refusal;         /* Why it cannot create pods or a revision, in the server's words. */
+    Time refused_since;    /* Goes with `refusal`. */
+    Time deadline_expired; /* When it gave up waiting for progress, or 0. */
+    int collisions;
+
+    gpointer detail; /* The kind's own, freed with `free_detail`. */
+    GDestroyNotify free_detail;
+} Controller;
+
+#define SHAPE_CONTROLLER_METADATA                                                                  \
+    SHAPE_IDENTITY "generation,labels,managedFields," SHAPE_OWNER "," SHAPE_ANNOTATIONS "}"
+
+/* For a kind's Resource.read and Resource.update. */
+Controller *controller_read(const Resource *resource, struct json_object *cleaned);
+void controller_update(const Update *update);
+
+const char *controller_annotation(const Controller *controller, const char *key);
+const char *controller_label(const Controller *controller, const char *key);
+
+/* The name of the Helm release that it belongs to, or NULL. */
+const char *controller_release(const Controller *controller);
+/* The GitOps controller whose marks it bears, or NULL. */
+const Actor *controller_gitops(const Controller *controller, const Actors *actors);

@@ -1,0 +1,19 @@
+/* A Kubernetes Event. Repeats are merged into one, so only the first and the last have a time. */
+#pragma once
+
+#include "model/object.h"
+
+typedef struct {
+    Object object;
+    char *reason;  /* Shared; never NULL. */
+    char *message; /* Likewise. */
+    bool warning;
+    int count;
+    Time first;
+    Time last;
+    bool watched; /* Its last repeat was seen as it happened. */
+    bool told;    /* That repeat has been considered for the timeline. */
+} Event;
+
+/* The newest of `events` with one of the space-separated `reasons`, or NULL. */
+const Event *event_latest(const GPtrArray *events, const char *reasons);

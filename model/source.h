@@ -1,0 +1,28 @@
+/* One resource in one scope, and how far it can be trusted. */
+#pragma once
+
+#include "model/resource.h"
+#include "model/text.h"
+
+typedef enum {
+    SOURCE_LOADING,
+    SOURCE_LIVE,
+    SOURCE_STALE,
+    SOURCE_FORBIDDEN,
+    SOURCE_ABSENT,
+    SOURCE_OFF,
+} SourceState;
+
+const char *source_state_name(SourceState state);
+
+typedef struct {
+    const Resource *resource;
+    char *scope; /* NULL for all namespaces. */
+    SourceState state;
+    Time since;    /* For SOURCE_STALE. */
+    char *message; /* Or NULL. */
+    bool listed;   /* Its objects are, or once were, all here. */
+    bool listing;  /* A list is under way. */
+    guint pass;    /* Counts lists; an object that the last one did not touch is gone. */
+    GHashTable *objects;
+} Source;

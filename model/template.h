@@ -1,0 +1,41 @@
+/* A pod template. It never changes, and is shared by counting. */
+#pragma once
+
+#include "model/actor.h"
+#include "model/fields.h"
+#include "model/resource.h"
+
+/* A Secret or ConfigMap that the pods read. */
+typedef struct {
+    const Resource *resource;
+    char *name;
+    bool at_start; /* By environment or subPath, which the kubelet never refreshes. */
+    bool required;
+} ConfigUse;
+
+typedef struct {
+    Fields *fields;
+    GPtrArray *uses;     /* ConfigUse, each object once. */
+    int startup_seconds; /* How long its probes allow a start to take. */
+    guint hash;
+} Template;
+
+/* From a cleaned spec.template, which may be NULL. Controllers' hash labels are left out. */
+Template *template_new(struct json_object *cleaned);
+Template *template_ref(Template *template);
+void template_unref(Template *template);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_unref)
+
+/* False if either is NULL. */
+bool template_equal(const Template *one, const Template *other);
+bool template_equal_but_stamps(const Template *one, const Template *other, const Actors *actors);
+
+/* An array of Change. Either side may be NULL. */
+GPtrArray *template_diff(const Template *before, const Template *after);
+
+/* The first container's image, or NULL. */
+const char *template_image(const Template *template);
+
+/* The member that tells one item of a list from the others: "name" for "containers".
+ * NULL for a list that is compared as a whole. */
+const char *template_list_key(const char *list);

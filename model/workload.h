@@ -1,0 +1,123 @@
+/* One row of the table: a controller, or two for a canary, with all that belongs to them.
+ * It is whole after model_settle(), and freed when its controller is deleted: keep the uid. */
+#pragma once
+
+#include "model/config.h"
+#include "model/controller.h"
+#include "model/each.h"
+#include "model/finding.h"
+#include "model/kind.h"
+#include "model/mask.h"
+#include "model/neighbours.h"
+#include "model/pod.h"
+#include "model/revision.h"
+#include "model/store.h"
+
+/* The worst first. */
+typedef enum {
+    STATE_DOWN,
+    STATE_STUCK,
+    STATE_DEGRADED,
+    STATE_ROLLING,
+    STATE_PAUSED,
+    STATE_HEALTHY,
+    STATE_IDLE,
+} WorkloadState;
+
+const char *workload_state_name(WorkloadState state);
+
+/* A revision and its pods. */
+typedef struct {
+    Revision *revision;
+    GPtrArray *pods; /* Pod, in no order, terminating and finished ones too. */
+    int total;       /* Active pods; both are -1 where they are not known. */
+    int ready;
+} Cohort;
+
+/* One controller with its revisions. */
+typedef struct {
+    Controller *controller;
+    const Kind *kind;   /* The controller's own. */
+    const char *role;   /* "canary", "primary"; NULL where there is one side. */
+    GPtrArray *cohorts; /* Cohort, oldest first. */
+    Cohort *current;    /* The one with the controller's template; NULL while there is none. */
+    Counts counts;
+} Side;
+
+/* How far a canary has come. The numbers are -1 where they do not apply. */
+typedef struct {
+    const char *provider; /* An actor id. */
+    char *name;           /* Of the Canary or Rollout. */
+    char *phase;          /* In the provider's word. */
+    bool running;         /* A run is under way. */
+    bool suspended;
+    int weight;
+    int step; /* Iteration or step. */
+    int steps;
+    int failed_checks;
+    int threshold;
+    GPtrArray *messages; /* Event, oldest first: the provider's own words. */
+} CanaryProgress;
+
+/* Whether the provider has decided on the template that is there now. */
+typedef enum { VERDICT_NONE, VERDICT_PENDING, VERDICT_PROMOTED, VERDICT_REJECTED } Verdict;
+
+typedef struct {
+    Service *service;
+    int ready; /* This workload's ready pods behind it, or -1. */
+} Endpoint;
+
+struct Workload {
+    char *uid;
+    char *namespace;
+    char *name;
+    const Kind *kind; /* The one that runs it: Flagger's, for a Deployment under a Canary. */
+    GPtrArray *sides; /* Side; the first is `edited`. */
+    Side *edited;     /* The controller that people change. It gives the row its name and kind. */
+    Side *serving;    /* The one that gets the traffic, whose counts the row shows. */
+    guint64 version;  /* Rises whenever anything here may have changed. */
+    bool told;        /* Its past is rebuilt and its findings are in. */
+    Time stale_since; /* Not 0 while its controller or its pods cannot be followed. */
+
+    WorkloadState state;
+    bool paused;
+    int revision;               /* The newest of the side that serves; 0 if not known. */
+    const Rollout *last_change; /* Or NULL. */
+    CanaryProgress *canary;     /* Or NULL. */
+    Verdict verdict;
+    GPtrArray *findings; /* Finding, in the order of finding_compare(). */
+    GPtrArray *timeline; /* Entry, oldest first. */
+
+    Autoscaler *autoscaler; /* Or NULL. */
+    GPtrArray *releases;    /* Release, oldest first. */
+    GPtrArray *endpoints;   /* Endpoint */
+    Labels *labels;
+
+    /* The model's bookkeeping. */
+    Store *store;
+    GPtrArray *readings; /* The shelves it has read. */
+    Workload *host;      /* The workload that it is a side of; it then has no row. */
+    bool dirty;
+    Time wake;
+};
+
+/* The worst standing finding, or NULL. */
+const Finding *workload_worst(const Workload *workload);
+/* The table's order; for g_ptr_array_sort(). */
+int workload_compare(gconstpointer one, gconstpointer other);
+
+/* The cohort that has, or once had, this revision number; or NULL. */
+const Cohort *side_cohort(const Side *side, int number);
+
+/* For a kind's compose(). */
+
+/* Adds the controller of that name as a further side, and hides its own row. NULL if absent. */
+Side *workload_join(Workload *workload, const Resource *resource, const char *name);
+/* Gives the workload a canary whose numbers are all -1. */
+CanaryProgress *workload_set_canary(Workload *workload, const char *provider, const char *name,
+                                    const char *phase);
+
+/* Adds a copy of `entry` to the timeline. Tokens in its summary become labels. */
+void workload_tell(Workload *workload, const Entry *entry);
+/* Tells the Events about the object with `uid` that have not been told. */
+void workload_tell_events(Workload *workload, const char *uid, EntryType type, const char *actor);
