@@ -23,14 +23,18 @@ EXTRA_DIST = scripts/embed $(themes) $(demo)
 # model/
 
 # model/kinds/
+librollscope_a_SOURCES += model/kinds/deployment.c
+librollscope_a_SOURCES += model/kinds/kinds.c model/kinds/kinds.h
 
 # model/actions/
+librollscope_a_SOURCES += model/actions/plan.h
 
 # tui/ and themes/
 
 # app/: the dashboard
 
 # app/: the actions
+librollscope_a_SOURCES += app/action.h
 
 # app/: the commands
 
