@@ -1,0 +1,29 @@
+/* How a command ends. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1, /* The rollout failed, the action was refused, or NAME was not found. */
+    EXIT_USAGE = 2,
+    EXIT_UNAVAILABLE = 3, /* Cannot configure, connect or authenticate. */
+    EXIT_TIMEOUT = 4,
+} ExitCode;
+
+#define APP_ERROR app_error_quark()
+
+typedef enum {
+    APP_ERROR_FAILED,    /* EXIT_FAILED */
+    APP_ERROR_NOT_FOUND, /* EXIT_FAILED */
+    APP_ERROR_USAGE,     /* EXIT_USAGE */
+    APP_ERROR_CONFIG,    /* EXIT_UNAVAILABLE: the settings, a theme or a recording is unusable. */
+} AppError;
+
+GQuark app_error_quark(void);
+
+/* Prints "rollscope: MESSAGE" to standard error, and returns the exit code that goes with it.
+ * The message of an APP_ERROR is cleaned line by line, so scrub what it quotes from a server; any
+ * other is scrubbed here. A KUBE_ERROR is EXIT_UNAVAILABLE if it is about configuration, the
+ * connection or credentials; every other error is EXIT_FAILED. */
+ExitCode error_report(const GError *error);
