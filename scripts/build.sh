@@ -26,12 +26,13 @@ configure_tree() {
     (cd "$folder" && quietly "$root/configure" "$@")
 }
 
-make_release() {
-    configure_tree build ..
-    make -C build --no-print-directory -j"$JOBS" "$@"
-}
-
 make_checked() {
     configure_tree build/check ../.. --enable-sanitizers --enable-werror CFLAGS='-Og -g'
     make -C build/check --no-print-directory -j"$JOBS" "$@"
+}
+
+build() {
+    need build
+    configure_tree build ..
+    make -C build --no-print-directory -j"$JOBS"
 }

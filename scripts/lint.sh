@@ -58,18 +58,19 @@ check() {
 }
 
 lint() {
-    local files=("$@") c units python typed shell
+    local files=("$@") c units modules typed shell
+    need build test lint
     (($#)) || mapfile -t files < <(source_files)
     mapfile -t c < <(of_language 'c|h' none "${files[@]}")
     mapfile -t units < <(of_language c none "${files[@]}" | grep -v '^tests/')
-    mapfile -t python < <(of_language py python3 "${files[@]}")
+    mapfile -t modules < <(of_language py python3 "${files[@]}")
     mapfile -t typed < <(of_language py python3 "${files[@]}" | grep -v '^tests/')
     mapfile -t shell < <(of_language sh 'sh|bash' "${files[@]}")
 
     LINT_FAILURES=()
     check layers layers .
     check clang-format 'clang-format --dry-run --Werror' "${c[@]}"
-    check flake8 "$PYTHON -m flake8" "${python[@]}"
+    check flake8 "$PYTHON -m flake8" "${modules[@]}"
     check mypy "$PYTHON -m mypy" "${typed[@]}"
     check shellcheck 'shellcheck --external-sources' "${shell[@]}"
     check clang-tidy tidy "${units[@]}"

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# ./dev test: cmocka's programs, then pytest, both under ASan and UBSan.
+
+# unit_tests PROGRAM...
+unit_tests() {
+    local program
+    make_checked "$@"
+    for program; do
+        srcdir=$PWD G_SLICE=always-malloc G_DEBUG=fatal-criticals "build/check/$program"
+    done
+}
+
+end_to_end_tests() {
+    provide helm
+    make_checked
+    "$PYTHON" -m pytest "$@"
+}
+
+run_tests() {
+    local argument units=() others=()
+    need build lab test
+    for argument; do
+        case $argument in
+        *.c) units+=("${argument%.c}") ;;
+        *) others+=("$argument") ;;
+        esac
+    done
+    if (($# == 0)); then
+        VERBOSE=1 make_checked check
+        # The tests mostly wait for the cluster, so there are more workers than processors.
+        others=(-n "$((JOBS < 4 ? JOBS + 2 : 6))" --durations=10)
+    fi
+    ((${#units[@]} == 0)) || unit_tests "${units[@]}"
+    ((${#others[@]} == 0)) || end_to_end_tests "${others[@]}"
+}

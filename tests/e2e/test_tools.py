@@ -1,0 +1,53 @@
+"""The fetching of official releases, against a server on loopback."""
+
+import functools
+import hashlib
+import http.server
+import tarfile
+import threading
+
+import pytest
+
+import tools
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Serves a release of a program; nothing but that server can provide it."""
+    site = tmp_path / "site"
+    site.mkdir()
+    monkeypatch.setenv("PATH", str(tmp_path / "nowhere"))
+    monkeypatch.setenv("no_proxy", "*")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site)
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def release(name, sums, version="3.6.4"):
+        (site / "etcd").write_text(f"#!/bin/sh\necho etcd Version: {version}\n")
+        with tarfile.open(site / "etcd.tar.gz", "w:gz") as archive:
+            archive.add(site / "etcd", "etcd-linux/etcd")
+        (site / "sums").write_text(sums.format(hashlib.sha256((site / name).read_bytes()).hexdigest()))
+        base = f"http://127.0.0.1:{server.server_port}"
+        return tools.Tool("etcd", "--version", (3, 4), "etcd", f"{base}/{name}", f"{base}/sums")
+
+    yield release
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.mark.parametrize("name, sums", [("etcd", "{}"), ("etcd.tar.gz", "00  other.zip\n{}  etcd.tar.gz\n")])
+def test_a_release_that_matches_its_checksum_is_kept(publish, tmp_path, capsys, name, sums):
+    tool = publish(name, sums)
+    tools.fetch(tool, tmp_path / "etcd")
+    assert tools.suits(tool, tmp_path / "etcd")
+    assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("sums, version, reason", [
+    ("0" * 64, "3.6.4", "does not match its checksum"),
+    ("{}  other.zip", "3.6.4", "has no checksum for etcd"),
+    ("{}", "3.3.25", "too old")])
+def test_any_other_leaves_nothing_behind(publish, tmp_path, sums, version, reason):
+    with pytest.raises(tools.Unavailable, match=reason):
+        tools.fetch(publish("etcd", sums, version), tmp_path / "etcd")
+    assert [path.name for path in tmp_path.iterdir()] == ["site"]

@@ -1,0 +1,134 @@
+"""Runs a full-screen program in a private tmux server, to type at it and read its screen."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from lab.cluster import PATIENCE, until
+
+T = TypeVar("T")
+
+
+def process_fields(pid: int) -> list[str]:
+    """/proc/PID/stat from the state onward; a process that is gone reads as dead."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return ["X"]
+
+
+class Terminal:
+    """The program gets `env` and nothing of the caller's but PATH."""
+
+    def __init__(self, command: list[str], env: dict[str, str],
+                 size: tuple[int, int] = (160, 48)) -> None:
+        self._folder = tempfile.TemporaryDirectory()
+        self._open = True
+        self._written = Path(self._folder.name, "written")
+        self._written.touch()
+        settings = {"LANG": "C.UTF-8", "TERM": "tmux-256color", **env}
+        words = ["env", *(f"{key}={value}" for key, value in settings.items()), *command]
+        self.started = time.monotonic()
+        self.tmux("-f", "/dev/null", "start-server", ";", "set", "-g", "remain-on-exit", "on", ";",
+                  "set", "-g", "status", "off", ";", "set", "-s", "escape-time", "0", ";",
+                  "new-session", "-d", "-x", str(size[0]), "-y", str(size[1]),
+                  "-c", env.get("HOME", "."), f"exec {shlex.join(words)}", ";",
+                  "pipe-pane", f"cat >>{shlex.quote(str(self._written))}")
+        self.pid = int(self.query("pane_pid"))
+
+    def tmux(self, *args: str) -> str:
+        env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "SHELL": "/bin/sh"}
+        return subprocess.run(["tmux", "-u", "-S", f"{self._folder.name}/socket", *args], env=env,
+                              stdin=subprocess.DEVNULL, capture_output=True, check=True,
+                              encoding="utf-8", errors="replace").stdout
+
+    def query(self, variable: str) -> str:
+        """One of tmux's format variables, such as alternate_on or cursor_flag."""
+        return self.tmux("display", "-p", f"#{{{variable}}}").strip()
+
+    def __enter__(self) -> Terminal:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Hangs up, and waits for the program to end, as it must."""
+        if not self._written.exists():
+            return
+        self.hang_up()
+        try:
+            until(lambda: not self.running(), "exit after the terminal went away")
+        except TimeoutError:
+            os.kill(self.pid, signal.SIGKILL)
+            raise
+        finally:
+            self._folder.cleanup()
+
+    def hang_up(self) -> None:
+        if self._open:
+            self._open = False
+            self.tmux("kill-server")
+
+    def running(self) -> bool:
+        return process_fields(self.pid)[0] not in "XZ"
+
+    def exit_status(self) -> int:
+        """Waits for the program to end. Death by a signal is negative, as in subprocess."""
+        def status() -> str:
+            self.tmux("run-shell", "true")  # tmux can miss a SIGCHLD; this sends it another.
+            if self.query("pane_dead") != "1" or process_fields(self.pid)[0] != "X":
+                return ""
+            return self.query("pane_dead_status") or f"-{self.query('pane_dead_signal') or 1}"
+        return int(until(status, "exit"))
+
+    def screen(self, *, colours: bool = False) -> str:
+        return self.tmux("capture-pane", "-p", *(["-e", "-N"] if colours else []))
+
+    def press(self, *keys: str) -> None:
+        """Keys by tmux's names: j, Enter, Escape, C-c, Tab."""
+        self.tmux("send-keys", *keys)
+
+    def type(self, text: str) -> None:
+        self.tmux("send-keys", "-l", "--", text)
+
+    def paste(self, text: str) -> None:
+        self.tmux("set-buffer", "--", text, ";", "paste-buffer", "-p")
+
+    def resize(self, columns: int, rows: int) -> None:
+        self.tmux("resize-window", "-x", str(columns), "-y", str(rows))
+
+    def wait(self, check: Callable[[str], T | None], what: str, seconds: float = PATIENCE) -> T:
+        """Waits until check(screen) is truthy. A failure shows the screen."""
+        def look() -> T | None:
+            ended = self.query("pane_dead") == "1" if not self.running() else False
+            result = check(self.screen())
+            if ended and not result:
+                raise AssertionError(f"the program ended without {what}:\n{self.screen()}")
+            return result
+        try:
+            return until(look, what, seconds, every=0.05)
+        except TimeoutError as error:
+            raise AssertionError(f"{error}:\n{self.screen()}") from None
+
+    def expect(self, text: str | re.Pattern[str], seconds: float = PATIENCE) -> str:
+        """Waits for text or a compiled pattern; returns the screen that has it."""
+        pattern = re.compile(re.escape(text)) if isinstance(text, str) else text
+        return self.wait(lambda screen: screen if pattern.search(screen) else None,
+                         f"{text!r} on the screen", seconds)
+
+    def expect_gone(self, text: str, seconds: float = PATIENCE) -> None:
+        self.wait(lambda screen: text not in screen, f"screen without {text!r}", seconds)
+
+    def written(self) -> bytes:
+        """Every byte that the program has sent to the terminal."""
+        return self._written.read_bytes()
