@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# ./dev run and ./dev lab.
+# The commands that show the program: run, lab, picture and screenshot.
 
-# exec_python MODULE [ARG...]: runs a module of tests/ in the folder that ./dev was called from.
+# exec_python MODULE [ARG...]: runs a module of ours in the folder that ./dev was called from.
 exec_python() {
-    export PYTHONPATH=$PWD/tests
+    export PYTHONPATH=$PWD/tests:$PWD/scripts
     cd "$CALLER" || exit
     exec "$PYTHON" -m "$@"
 }
@@ -36,8 +36,22 @@ run() {
     exec "$program" "$@"
 }
 
-lab() {
+# in_lab MODULE [ARG...]: the same, with the control plane's programs at hand.
+in_lab() {
     need lab
     provide
-    exec_python lab "$@"
+    exec_python "$@"
+}
+
+picture() {
+    need lab
+    [[ $* != *.png* ]] || need picture
+    exec_python picture "$@"
+}
+
+screenshot() {
+    need test
+    build
+    (ROLLSCOPE_TEST_PROGRAM=$PWD/build/rollscope in_lab lab.screenshot) >build/screen.txt
+    picture "$PWD/docs/screen.svg" <build/screen.txt
 }

@@ -37,6 +37,8 @@ lint    program clang-tidy      clang-tidy
 lint    program shellcheck      shellcheck
 lint    module  flake8          flake8
 lint    module  mypy            mypy
+picture program rsvg-convert    librsvg2-bin
+picture debian  fonts-dejavu-core fonts-dejavu-core
 '
 
 have() {
