@@ -37,6 +37,7 @@ librollscope_a_SOURCES += model/actions/plan.h
 librollscope_a_SOURCES += app/action.h
 
 # app/: the commands
+librollscope_a_SOURCES += model/spelling.c model/spelling.h
 
 # Embedded files
 

@@ -16,8 +16,7 @@ typedef enum {
 
 /* Every callback may be NULL. None may free the session or switch it. */
 typedef struct {
-    /* After each settling. Workloads are whole from here until control returns to the main loop,
-     * and a session settles before any source of lower priority than G_PRIORITY_HIGH runs. */
+    /* After each settling. */
     void (*changed)(void *data);
     /* As for model_listen(). */
     void (*entry)(const Entry *entry, void *data);
@@ -50,7 +49,9 @@ Model *session_model(const Session *session);
 /* The server's clock; in a recording, the time that has been played up to. */
 Time session_now(const Session *session);
 
-/* The workloads that -l selects, in the table's order. Valid as for model_workloads(). */
+/* Whether -l, and for a recording -n, let it through. */
+bool session_selects(const Session *session, const Workload *workload);
+/* The workloads that are selected, in the table's order. Valid as for model_workloads(). */
 GPtrArray *session_workloads(const Session *session);
 /* The one workload that NAME means; see name_resolve(). */
 Workload *session_find(const Session *session, const char *name, GError **error);
@@ -75,6 +76,9 @@ bool session_protected(const Session *session);
  * A new context brings its own namespace, unless all are shown. It is refused with --kiosk. */
 bool session_switch_namespaces(Session *session, const char *namespaces, GError **error);
 bool session_switch_context(Session *session, const char *context, GError **error);
+
+/* The file that --record names, while it is being written; otherwise NULL. */
+const char *session_recording(const Session *session);
 
 /* The controls of `replay` and `demo` (playback.h); otherwise NULL. */
 Playback *session_playback(const Session *session);
