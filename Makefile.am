@@ -30,6 +30,21 @@ librollscope_a_SOURCES += model/kinds/kinds.c model/kinds/kinds.h
 librollscope_a_SOURCES += model/actions/plan.h
 
 # tui/ and themes/
+librollscope_a_SOURCES += tui/canvas.c tui/canvas.h
+librollscope_a_SOURCES += tui/color.c tui/color.h
+librollscope_a_SOURCES += tui/ini.c tui/ini.h
+librollscope_a_SOURCES += tui/input.c tui/input.h
+librollscope_a_SOURCES += tui/keys.c tui/keys.h
+librollscope_a_SOURCES += tui/measure.c tui/measure.h
+librollscope_a_SOURCES += tui/sheet.c tui/sheet.h
+librollscope_a_SOURCES += tui/terminal.c tui/terminal.h
+librollscope_a_SOURCES += tui/theme.c tui/theme.h
+themes += themes/colorblind.theme
+themes += themes/dark.theme
+themes += themes/default.theme
+themes += themes/high-contrast.theme
+themes += themes/light.theme
+themes += themes/monochrome.theme
 
 # app/: the dashboard
 

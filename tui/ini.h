@@ -1,0 +1,29 @@
+/* Reads files of [sections] and `key = value` lines. GKeyFile tells no line numbers, and reads
+ * neither a byte-order mark nor UTF-16. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { INI_MAX_SIZE = 256 * 1024 };
+
+/* Section and key are in lower case, and nothing has space around it. For a section's own line,
+ * `key` and `value` are NULL; above the first one, `section` is "". */
+typedef struct {
+    int number;
+    const char *section;
+    const char *key;
+    const char *value;
+} IniLine;
+
+typedef bool (*IniFunc)(const IniLine *line, gpointer data, GError **error);
+
+/* Calls `each` for every line but blank ones and those that start with # or ;. Stops at the first
+ * error, whose message then starts with "PATH:LINE: ". */
+bool ini_parse(const char *path, const char *bytes, gsize size, IniFunc each, gpointer data,
+               GError **error);
+bool ini_read(const char *path, IniFunc each, gpointer data, GError **error);
+
+/* Sets `error` to say that `word` is no `what`, and which of the NULL-terminated `valid` is
+ * nearest. Returns false. */
+bool ini_reject(const char *what, const char *word, const char *const *valid, GError **error);
