@@ -16,7 +16,7 @@ libtesting_a_SOURCES =
 themes =
 demo =
 
-EXTRA_DIST = scripts/embed $(themes) $(demo)
+EXTRA_DIST = $(themes) $(demo)
 
 # kubeclient/
 
@@ -67,6 +67,28 @@ embedded/demo.inc: scripts/embed $(demo)
 	$(embed)
 
 $(librollscope_a_OBJECTS): | $(BUILT_SOURCES)
+
+# Installing
+
+dist_bin_SCRIPTS = packaging/kubectl_complete-rollscope
+
+install-exec-hook:
+	cd "$(DESTDIR)$(bindir)" && rm -f kubectl-rollscope && $(LN_S) rollscope kubectl-rollscope
+
+uninstall-hook:
+	rm -f "$(DESTDIR)$(bindir)/kubectl-rollscope"
+
+# The tarball
+
+EXTRA_DIST += dev setup.cfg LICENSE Containerfile .dockerignore
+EXTRA_DIST += .clang-format .clang-tidy .editorconfig
+whole_folders = .ci deploy docs packaging scripts tests
+
+# EXTRA_DIST would take these folders from the build tree too, objects and all.
+dist-hook:
+	chmod -R u+w "$(distdir)"
+	tar -C "$(srcdir)" --exclude=__pycache__ -cf "$(distdir).tmp" $(whole_folders)
+	tar -C "$(distdir)" -xf "$(distdir).tmp" && rm "$(distdir).tmp"
 
 # Tests
 

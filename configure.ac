@@ -64,5 +64,10 @@ AS_IF([test "$enable_sanitizers" = yes], [
 AC_SUBST([AM_CFLAGS])
 AC_SUBST([AM_LDFLAGS])
 
+AC_ARG_WITH([zsh-completions],
+            [AS_HELP_STRING([--with-zsh-completions=DIR], [default: DATADIR/zsh/site-functions])],
+            [], [with_zsh_completions='${datadir}/zsh/site-functions'])
+AC_SUBST([zshdir], [$with_zsh_completions])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -47,6 +47,22 @@ layers() {
     return $failed
 }
 
+# A file that Makefile.am does not name is missing from the tarball, or is a test that never runs.
+listed() {
+    local file failed=0
+    for file; do
+        case $file in
+        tests/unit/test_*.c) file=${file%.c} ;;
+        tests/*) continue ;;
+        esac
+        if ! grep -qwF "$file" Makefile.am; then
+            echo "Makefile.am does not name $file" >&2
+            failed=1
+        fi
+    done
+    return $failed
+}
+
 # check NAME COMMAND FILE...: runs the command unless there are no files, and notes a failure.
 check() {
     local name=$1 command
@@ -69,6 +85,7 @@ lint() {
 
     LINT_FAILURES=()
     check layers layers .
+    check Makefile.am listed "${c[@]}"
     check clang-format 'clang-format --dry-run --Werror' "${c[@]}"
     check flake8 "$PYTHON -m flake8" "${modules[@]}"
     check mypy "$PYTHON -m mypy" "${typed[@]}"

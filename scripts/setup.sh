@@ -37,6 +37,9 @@ lint    program clang-tidy      clang-tidy
 lint    program shellcheck      shellcheck
 lint    module  flake8          flake8
 lint    module  mypy            mypy
+package debian  build-essential build-essential
+package program dh              debhelper
+package program lintian         lintian
 picture program rsvg-convert    librsvg2-bin
 picture debian  fonts-dejavu-core fonts-dejavu-core
 '

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev test: cmocka's programs, then pytest, both under ASan and UBSan.
+# ./dev test runs cmocka's programs, then pytest, under ASan and UBSan. ./dev bench measures.
 
 # unit_tests PROGRAM...
 unit_tests() {
@@ -32,4 +32,11 @@ run_tests() {
     fi
     ((${#units[@]} == 0)) || unit_tests "${units[@]}"
     ((${#others[@]} == 0)) || end_to_end_tests "${others[@]}"
+}
+
+bench() {
+    need lab test
+    build
+    provide k9s
+    ROLLSCOPE_TEST_PROGRAM=${ROLLSCOPE_TEST_PROGRAM:-$PWD/build/rollscope} exec_python bench "$@"
 }

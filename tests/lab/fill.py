@@ -24,7 +24,6 @@ def service(name: str) -> Json:
         ports=[{"name": "http", "containerPort": 5002}], readinessProbe=probe, livenessProbe=probe,
         resources={"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "256Mi"}})
     template["spec"]["containers"].append({"name": "proxy", "image": "registry.test/proxy:2.1"})
-    template["spec"]["nodeName"] = "idle"  # Not the simulated node, which then has nothing to track.
     return item
 
 
@@ -45,13 +44,19 @@ def fill(client: Client, count: int) -> None:
         client.call("POST", "/api/v1/namespaces", {"metadata": {"name": namespace}})
         for name in names:
             client.call("POST", f"/api/v1/namespaces/{namespace}/secrets", secret(name, {"TOKEN": name * 40}))
-            client.call("POST", f"/apis/apps/v1/namespaces/{namespace}/deployments", service(name), agent="helm")
+            item = service(name)
+            item["spec"]["template"]["spec"]["nodeName"] = "idle"  # The simulated node has nothing to track.
+            client.call("POST", f"/apis/apps/v1/namespaces/{namespace}/deployments", item, agent="helm")
 
         def all_pods(namespace: str = namespace, wanted: int = len(names) * PODS_EACH) -> list[Json]:
-            time.sleep(1)
             pods = client.get(f"/api/v1/namespaces/{namespace}/pods")["items"]
             return pods if len(pods) == wanted else []
 
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(mark_ready, until(all_pods, f"pods in {namespace}", 180)))
+            list(pool.map(mark_ready, until(all_pods, f"pods in {namespace}", 600, every=1)))
         print(f"{first + len(names)} of {count} Deployments", flush=True)
+
+    def available() -> int:
+        return sum(item["status"].get("availableReplicas") == PODS_EACH
+                   for item in client.get("/apis/apps/v1/deployments")["items"])
+    until(lambda: available() >= count, "availability of every Deployment", 600, every=2)

@@ -1,0 +1,113 @@
+"""Serves a printed cluster on loopback, as much of an API server as list and watch need."""
+
+from __future__ import annotations
+
+import http.server
+import itertools
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from bench.cluster import LISTED, Change, PrintedCluster
+from lab.cluster import until
+
+BATCH = 64  # Objects in one write.
+SLOWEST_LOAD = 600  # Seconds.
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Replay
+
+    def chunk(self, data: bytes) -> None:
+        """An empty one ends the reply."""
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        resource, query = url.path.rpartition("/")[2], parse_qs(url.query)
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        if "watch" in query:
+            self.finished = threading.Event()
+            self.server.watches[resource] = self
+            self.finished.wait()
+        elif resource == "version":
+            self.chunk(b'{"major":"1","minor":"34"}')
+        else:
+            self.send_list(resource)
+        self.chunk(b"")
+
+    def send_list(self, resource: str) -> None:
+        if resource in self.server.watches:
+            self.server.relisted.add(resource)
+        self.chunk(b'{"kind":"List","apiVersion":"v1","metadata":{"resourceVersion":"1"},"items":[')
+        items, separator = self.server.cluster.items(resource), b""
+        while batch := list(itertools.islice(items, BATCH)):
+            self.chunk(separator + b",".join(batch))
+            separator = b","
+        self.chunk(b"]}")
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+class Replay(http.server.ThreadingHTTPServer):
+    """For one watching client."""
+
+    request_queue_size = 64
+
+    def __init__(self, cluster: PrintedCluster, kubeconfig: Path) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.cluster = cluster
+        self.watches: dict[str, Handler] = {}
+        self.relisted: set[str] = set()
+        kubeconfig.write_text(json.dumps({
+            "current-context": "replay", "contexts": [{"name": "replay", "context": {"cluster": "replay"}}],
+            "clusters": [{"name": "replay", "cluster": {"server": f"http://127.0.0.1:{self.server_port}"}}]}))
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        for watch in self.watches.values():
+            watch.finished.set()
+        self.server_close()
+
+    def await_loaded(self) -> None:
+        """A client watches a resource only once it has read its list."""
+        until(lambda: LISTED.keys() <= self.watches.keys(), "watch of every resource", SLOWEST_LOAD, 0.01)
+
+    def send(self, changes: Iterable[Change]) -> int:
+        """Writes as fast as the client reads, and returns the count when it has taken them all."""
+        count, rest = 0, iter(changes)
+        while batch := list(itertools.islice(rest, BATCH)):
+            lines = defaultdict(list)
+            for resource, line in batch:
+                lines[resource].append(line)
+            for resource in lines:
+                self.watches[resource].chunk(b"".join(lines[resource]))
+            count += len(batch)
+        self._await_consumed()
+        return count
+
+    def _await_consumed(self) -> None:
+        """Ends the watches: a client asks for the next only when it has read to the end."""
+        ended = {resource: self.watches[resource] for resource in LISTED}
+        for watch in ended.values():
+            watch.chunk(b'{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"%d"}}}\n' % self.cluster.version)
+            watch.finished.set()
+        until(lambda: all(self.watches[resource] is not watch for resource, watch in ended.items()),
+              "resumed watches", SLOWEST_LOAD, 0.005)
+        if self.relisted:
+            raise RuntimeError(f"the client listed {sorted(self.relisted)} again")
