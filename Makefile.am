@@ -19,6 +19,40 @@ demo =
 EXTRA_DIST = $(themes) $(demo)
 
 # kubeclient/
+librollscope_a_SOURCES += kubeclient/backoff.c kubeclient/backoff.h
+librollscope_a_SOURCES += kubeclient/client.c kubeclient/client.h
+librollscope_a_SOURCES += kubeclient/cluster.c
+librollscope_a_SOURCES += kubeclient/config.c kubeclient/config.h
+librollscope_a_SOURCES += kubeclient/credentials.c kubeclient/credentials.h
+librollscope_a_SOURCES += kubeclient/document.c kubeclient/document.h
+librollscope_a_SOURCES += kubeclient/error.c kubeclient/error.h
+librollscope_a_SOURCES += kubeclient/events.c kubeclient/events.h
+librollscope_a_SOURCES += kubeclient/exchange.c kubeclient/exchange.h
+librollscope_a_SOURCES += kubeclient/file.c kubeclient/file.h
+librollscope_a_SOURCES += kubeclient/framer.c kubeclient/framer.h
+librollscope_a_SOURCES += kubeclient/grant.c kubeclient/grant.h
+librollscope_a_SOURCES += kubeclient/http.c kubeclient/http.h
+librollscope_a_SOURCES += kubeclient/hub.h
+librollscope_a_SOURCES += kubeclient/inbox.c kubeclient/inbox.h
+librollscope_a_SOURCES += kubeclient/kubeconfig.c kubeclient/kubeconfig.h
+librollscope_a_SOURCES += kubeclient/list.c kubeclient/list.h
+librollscope_a_SOURCES += kubeclient/liveness.c kubeclient/liveness.h
+librollscope_a_SOURCES += kubeclient/logs.c kubeclient/logs.h
+librollscope_a_SOURCES += kubeclient/path.c kubeclient/path.h
+librollscope_a_SOURCES += kubeclient/plugin.c kubeclient/plugin.h
+librollscope_a_SOURCES += kubeclient/pool.c kubeclient/pool.h
+librollscope_a_SOURCES += kubeclient/proxy.c kubeclient/proxy.h
+librollscope_a_SOURCES += kubeclient/request.c kubeclient/request.h
+librollscope_a_SOURCES += kubeclient/scan.c kubeclient/scan.h
+librollscope_a_SOURCES += kubeclient/settings.c kubeclient/settings.h
+librollscope_a_SOURCES += kubeclient/shape.c kubeclient/shape.h
+librollscope_a_SOURCES += kubeclient/status.c kubeclient/status.h
+librollscope_a_SOURCES += kubeclient/tls.c kubeclient/tls.h
+librollscope_a_SOURCES += kubeclient/transfer.c kubeclient/transfer.h
+librollscope_a_SOURCES += kubeclient/tree.c kubeclient/tree.h
+librollscope_a_SOURCES += kubeclient/user.c
+librollscope_a_SOURCES += kubeclient/watch.c kubeclient/watch.h
+librollscope_a_SOURCES += kubeclient/websocket.c kubeclient/websocket.h
 
 # model/
 

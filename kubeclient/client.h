@@ -1,8 +1,10 @@
 /* A connection to one cluster, driven by GLib's default main context.
  *
- * No callback in kubeclient/ runs before the call that registered it has returned, and any of them
- * may free any request, watch, log stream or client. Requests, watches and log streams keep their
- * client alive, so they can be freed in any order. */
+ * No callback in kubeclient/ runs before the call that registered it has returned. Those of a
+ * request, watch or log stream may free any of these, or the client. Requests, watches and log
+ * streams keep their client alive, so they can be freed in any order.
+ *
+ * libwebsockets ignores SIGPIPE for the whole process, from the first WebSocket on. */
 #pragma once
 
 #include "kubeclient/config.h"
@@ -10,7 +12,7 @@
 
 typedef enum { KUBE_TRANSPORT_HTTP, KUBE_TRANSPORT_WEBSOCKET } KubeTransport;
 
-/* Every callback may be NULL. None is called after kube_client_free(). */
+/* Every callback may be NULL. None may free anything, or is called after kube_client_free(). */
 typedef struct {
     bool read_only;          /* only GET leaves the process, for the client's whole life */
     KubeTransport transport; /* for watches; lists and writes always use HTTP */

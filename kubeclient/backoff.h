@@ -1,0 +1,16 @@
+/* How long to wait before trying again, so that many clients never return all at once. */
+#pragma once
+
+#include <glib.h>
+
+#define KUBE_BACKOFF_FIRST_MS 800
+#define KUBE_BACKOFF_CAP_MS 30000
+
+/* Zero it to start over. */
+typedef struct {
+    guint base_ms;
+} KubeBackoff;
+
+/* The base doubles up to the cap, from no less than `floor_ms`; up to as much again is added at
+ * random. */
+guint kube_backoff_next(KubeBackoff *backoff, guint floor_ms);

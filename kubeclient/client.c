@@ -1,0 +1,144 @@
+#include "kubeclient/client.h"
+
+#include "kubeclient/hub.h"
+#include "kubeclient/tls.h"
+#include "kubeclient/transfer.h"
+#include "kubeclient/websocket.h"
+
+#include <string.h>
+
+/* A Date header has whole seconds, and takes time to arrive. */
+#define CLOCK_TOLERANCE (2 * G_TIME_SPAN_SECOND)
+#define MAX_WARNINGS 256
+
+static void on_credentials_settled(void *data)
+{
+    kube_transfers_wake(data);
+}
+
+static void on_certificate_changed(void *data)
+{
+    KubeClient *client = data;
+    kube_client_retire_pool(client);
+    for (GList *link = client->exchanges.head; link; link = link->next) {
+        KubeExchange *exchange = link->data;
+        if (exchange->spec->purpose == KUBE_FOR_WATCH)
+            kube_exchange_abandon(exchange);
+    }
+}
+
+static bool check_usable(const KubeConfig *config, const KubeClientOptions *options, GError **error)
+{
+    const KubeCluster *cluster = &config->cluster;
+    const KubeUser *user = &config->user;
+    const char *obstacle = kube_websocket_obstacle(cluster);
+    if (options->transport == KUBE_TRANSPORT_WEBSOCKET && obstacle)
+        return kube_setting_fail(error, "%s; use --transport=http", obstacle);
+    return (!cluster->tls || !cluster->ca || kube_tls_check_authority(cluster->ca, error)) &&
+           (!user->certificate || kube_tls_check_identity(user->certificate, user->key, error));
+}
+
+KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options, GError **error)
+{
+    if (!check_usable(config, options, error))
+        return NULL;
+    KubeClient *client = g_rc_box_new0(KubeClient);
+    client->config = kube_config_ref(config);
+    client->options = *options;
+    client->options.user_agent = client->user_agent = g_strdup(options->user_agent);
+    client->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hook_list_init(&client->recovery_hooks, sizeof(GHook));
+    KubeCredentialsHandler handler = {on_credentials_settled, on_certificate_changed, client};
+    kube_credentials_init(&client->credentials, config, &client->options, handler);
+    return client;
+}
+
+static void client_clear(gpointer data)
+{
+    KubeClient *client = data;
+    g_clear_pointer(&client->probe, kube_exchange_free);
+    g_clear_handle_id(&client->ticker, g_source_remove);
+    g_clear_handle_id(&client->pump, g_source_remove);
+    kube_client_retire_pool(client);
+    kube_credentials_clear(&client->credentials);
+    g_hook_list_clear(&client->recovery_hooks);
+    g_hash_table_unref(client->warnings);
+    g_free(client->address);
+    g_free(client->user_agent);
+    kube_config_unref(client->config);
+}
+
+KubeClient *kube_client_ref(KubeClient *client)
+{
+    return g_rc_box_acquire(client);
+}
+
+void kube_client_unref(KubeClient *client)
+{
+    g_rc_box_release_full(client, client_clear);
+}
+
+void kube_client_free(KubeClient *client)
+{
+    if (!client)
+        return;
+    client->options = (KubeClientOptions){.read_only = client->options.read_only,
+                                          .transport = client->options.transport};
+    kube_credentials_stop(&client->credentials);
+    kube_transfers_wake(client);
+    kube_client_unref(client);
+}
+
+bool kube_client_read_only(const KubeClient *client)
+{
+    return client->options.read_only;
+}
+
+gint64 kube_client_clock_offset(const KubeClient *client)
+{
+    return client->clock_offset;
+}
+
+void kube_client_note_date(KubeClient *client, gint64 seconds)
+{
+    gint64 offset = seconds * G_TIME_SPAN_SECOND + G_TIME_SPAN_SECOND / 2 - g_get_real_time();
+    if (ABS(offset - client->clock_offset) > CLOCK_TOLERANCE)
+        client->clock_offset = ABS(offset) > CLOCK_TOLERANCE ? offset : 0;
+}
+
+void kube_client_log(const KubeClient *client, const char *format, ...)
+{
+    if (!client->options.log)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    client->options.log(line, client->options.data);
+}
+
+static void warn_once(KubeClient *client, const char *text)
+{
+    if (g_hash_table_size(client->warnings) < MAX_WARNINGS &&
+        g_hash_table_add(client->warnings, g_strdup(text)) && client->options.warning)
+        client->options.warning(text, client->options.data);
+}
+
+/* 299 AGENT "TEXT", and a proxy may have joined several with commas. */
+void kube_client_note_warning(KubeClient *client, const char *value)
+{
+    for (const char *at = value; (at = strstr(at, "299 ")) && (at = strchr(at, '"'));) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        for (at++; *at && *at != '"'; at++) {
+            if (*at == '\\' && at[1])
+                at++;
+            g_string_append_c(text, *at);
+        }
+        warn_once(client, text->str);
+    }
+}
+
+void kube_client_retire_pool(KubeClient *client)
+{
+    g_clear_pointer(&client->pool, kube_pool_unref);
+}

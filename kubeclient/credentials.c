@@ -1,0 +1,181 @@
+#include "kubeclient/credentials.h"
+
+#include "kubeclient/file.h"
+#include "kubeclient/tls.h"
+
+#define REREAD_INTERVAL G_TIME_SPAN_MINUTE
+/* A plugin that failed may have taken the terminal; leave the user time to quit. */
+#define PLUGIN_PAUSE_MS 5000
+
+static bool replace(char **text, const char *fresh)
+{
+    if (g_strcmp0(*text, fresh) == 0)
+        return false;
+    g_free(*text);
+    *text = g_strdup(fresh);
+    return true;
+}
+
+static void set_token(KubeCredentials *credentials, const char *token)
+{
+    if (replace(&credentials->token, token))
+        credentials->generation++;
+}
+
+static void set_certificate(KubeCredentials *credentials, const char *certificate, const char *key)
+{
+    replace(&credentials->key, key);
+    if (!replace(&credentials->certificate, certificate))
+        return;
+    credentials->generation++;
+    credentials->handler.certificate_changed(credentials->handler.data);
+}
+
+static char *stored_token(const KubeUser *user)
+{
+    if (user->token_file)
+        return kube_file_read(user->token_file, "token file", NULL, NULL);
+    g_autoptr(KubeFiles) files = kube_files_new();
+    if (!user->oidc_file || !g_file_test(user->oidc_file, G_FILE_TEST_IS_REGULAR) ||
+        !kube_files_add(files, user->oidc_file, NULL))
+        return NULL;
+    const KubeEntry *entry = kube_files_find(files, KUBE_USERS, user->name, NULL);
+    return entry ? g_strdup(kube_user_oidc_token(entry)) : NULL;
+}
+
+/* A file that is missing or half written leaves the last good value in force. */
+static void read_files(KubeCredentials *credentials)
+{
+    const KubeUser *user = &credentials->config->user;
+    credentials->files_read = g_get_monotonic_time();
+    g_autofree char *token = stored_token(user);
+    if (token && *g_strstrip(token) && kube_setting_fits_header(token))
+        set_token(credentials, token);
+
+    if (!user->certificate_file || !user->key_file)
+        return;
+    g_autofree char *certificate =
+        kube_file_read(user->certificate_file, "certificate", NULL, NULL);
+    g_autofree char *key = kube_file_read(user->key_file, "key", NULL, NULL);
+    if (certificate && key && kube_tls_check_identity(certificate, key, NULL))
+        set_certificate(credentials, certificate, key);
+}
+
+void kube_credentials_init(KubeCredentials *credentials, const KubeConfig *config,
+                           const KubeClientOptions *options, KubeCredentialsHandler handler)
+{
+    const KubeUser *user = &config->user;
+    *credentials = (KubeCredentials){.config = config,
+                                     .options = options,
+                                     .handler = handler,
+                                     .token = g_strdup(user->token),
+                                     .certificate = g_strdup(user->certificate),
+                                     .key = g_strdup(user->key),
+                                     .files_read = g_get_monotonic_time()};
+    /* The file beats a token written beside it. */
+    if (user->token_file)
+        credentials->files_read -= REREAD_INTERVAL;
+}
+
+void kube_credentials_clear(KubeCredentials *credentials)
+{
+    g_clear_pointer(&credentials->plugin, kube_plugin_free);
+    g_clear_error(&credentials->failure);
+    g_free(credentials->token);
+    g_free(credentials->certificate);
+    g_free(credentials->key);
+}
+
+static void pause_plugin(KubeCredentials *credentials)
+{
+    guint pause = kube_backoff_next(&credentials->backoff, PLUGIN_PAUSE_MS);
+    credentials->next_run = g_get_monotonic_time() + pause * G_TIME_SPAN_MILLISECOND;
+}
+
+static void on_plugin_done(const KubeGrant *grant, const GError *error, void *data)
+{
+    KubeCredentials *credentials = data;
+    credentials->granted = grant;
+    if (grant) {
+        credentials->expires = grant->expires;
+        set_certificate(credentials, grant->certificate, grant->key);
+        set_token(credentials, grant->token);
+    } else {
+        credentials->failure = g_error_copy(error);
+        pause_plugin(credentials);
+    }
+    g_clear_pointer(&credentials->plugin, kube_plugin_free);
+    credentials->handler.settled(credentials->handler.data);
+}
+
+static bool has_expired(const KubeCredentials *credentials)
+{
+    return credentials->expires && g_get_real_time() >= credentials->expires;
+}
+
+void kube_credentials_refresh(KubeCredentials *credentials)
+{
+    gint64 now = g_get_monotonic_time();
+    if (!credentials->config->user.exec) {
+        if (now - credentials->files_read >= REREAD_INTERVAL)
+            read_files(credentials);
+        return;
+    }
+    if (credentials->plugin || (credentials->granted && !has_expired(credentials)) ||
+        (credentials->failure && now < credentials->next_run))
+        return;
+    g_clear_error(&credentials->failure);
+    credentials->plugin =
+        kube_plugin_run(credentials->config, credentials->options, on_plugin_done, credentials);
+}
+
+bool kube_credentials_settled(const KubeCredentials *credentials, const GError **failure)
+{
+    *failure = credentials->failure;
+    return !credentials->plugin;
+}
+
+void kube_credentials_stop(KubeCredentials *credentials)
+{
+    if (!credentials->config->user.exec)
+        return;
+    g_clear_pointer(&credentials->plugin, kube_plugin_free);
+    g_clear_error(&credentials->failure);
+    credentials->failure = g_error_new(KUBE_ERROR, KUBE_ERROR_UNAUTHORIZED, "the client is closed");
+    credentials->next_run = G_MAXINT64;
+}
+
+bool kube_credentials_rejected(KubeCredentials *credentials, unsigned generation)
+{
+    if (generation != credentials->generation)
+        return true;
+    if (!credentials->config->user.exec) {
+        read_files(credentials);
+        return generation != credentials->generation;
+    }
+    /* The pause keeps a plugin whose every answer is refused from running for every request. */
+    if (credentials->granted && g_get_monotonic_time() >= credentials->next_run) {
+        credentials->granted = false;
+        pause_plugin(credentials);
+    }
+    return !credentials->granted;
+}
+
+void kube_credentials_accepted(KubeCredentials *credentials)
+{
+    if (!credentials->granted)
+        return;
+    credentials->backoff = (KubeBackoff){0};
+    credentials->next_run = 0;
+}
+
+void kube_credentials_add_headers(const KubeCredentials *credentials, GPtrArray *headers)
+{
+    const KubeUser *user = &credentials->config->user;
+    if (credentials->token)
+        g_ptr_array_add(headers, g_strconcat("Authorization: Bearer ", credentials->token, NULL));
+    else if (user->basic)
+        g_ptr_array_add(headers, g_strconcat("Authorization: Basic ", user->basic, NULL));
+    for (char **line = user->impersonation; *line; line++)
+        g_ptr_array_add(headers, g_strdup(*line));
+}

@@ -1,0 +1,258 @@
+#include "kubeclient/http.h"
+
+#include <string.h>
+
+#define MAX_BACKLOG ((size_t)1024 * 1024)
+#define KEEPALIVE_SECONDS 30L
+
+typedef struct {
+    KubeExchange *exchange;
+    KubePool *pool;
+    CURL *handle;
+    struct curl_slist *headers, *connect_to;
+    char *address;
+    char reason[CURL_ERROR_SIZE];
+} Wire;
+
+static bool is_congested(void *data)
+{
+    const KubeClient *client = data;
+    size_t backlog = 0;
+    for (const GList *link = client->exchanges.head; link; link = link->next) {
+        const KubeExchange *exchange = link->data;
+        if (!exchange->spec->websocket)
+            backlog += kube_inbox_backlog(exchange->inbox);
+    }
+    return backlog > MAX_BACKLOG;
+}
+
+static GError *explain(const Wire *wire, CURLcode result)
+{
+    const char *server = wire->exchange->client->config->cluster.url;
+    const char *reason = *wire->reason ? wire->reason : curl_easy_strerror(result);
+    if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE)
+        return g_error_new(KUBE_ERROR, KUBE_ERROR_CERTIFICATE,
+                           "the certificate of %s is not trusted (%s); check the kubeconfig's "
+                           "certificate-authority and tls-server-name",
+                           server, reason);
+    bool refused =
+        strstr(reason, "alert") && (strstr(reason, "certificate") || strstr(reason, "unknown ca"));
+    if (result == CURLE_SSL_CERTPROBLEM || refused)
+        return g_error_new(KUBE_ERROR, KUBE_ERROR_CERTIFICATE,
+                           "the client certificate was not accepted for %s (%s); it may have "
+                           "expired, so log in to the cluster again",
+                           server, reason);
+    long os_error = 0;
+    curl_easy_getinfo(wire->handle, CURLINFO_OS_ERRNO, &os_error);
+    if (result == CURLE_COULDNT_CONNECT && os_error)
+        reason = g_strerror((int)os_error);
+    else if (result == CURLE_ABORTED_BY_CALLBACK)
+        reason = "it closed before the reply came";
+    return kube_exchange_unreachable(wire->exchange, reason);
+}
+
+static void on_done(void *owner, CURLcode result)
+{
+    Wire *wire = owner;
+    KubeExchange *exchange = wire->exchange;
+    GError *error = NULL;
+    if (result != CURLE_OK)
+        error = explain(wire, result);
+    else if (!exchange->status)
+        error = kube_exchange_unreachable(exchange, "it closed before the reply came");
+    else
+        kube_exchange_note_life(exchange);
+    if (!exchange->finished)
+        exchange->transient = exchange->sent && result != CURLE_OPERATION_TIMEDOUT;
+    kube_exchange_finish(exchange, error);
+}
+
+/* Runs each time the request is about to go out. libcurl sends it again by itself when a reused
+ * connection turns out to be dead, although the server may have acted on the first copy. */
+static int on_connected(void *data, char *address, G_GNUC_UNUSED char *local_address,
+                        G_GNUC_UNUSED int port, int local_port)
+{
+    Wire *wire = data;
+    KubeExchange *exchange = wire->exchange;
+    if (exchange->finished || (exchange->sent && exchange->spec->method != KUBE_GET))
+        return CURL_PREREQFUNC_ABORT;
+    exchange->sent = true;
+    exchange->started = g_get_monotonic_time();
+    exchange->connection = local_port;
+    g_free(wire->address);
+    wire->address = g_strdup(address);
+    return CURL_PREREQFUNC_OK;
+}
+
+static void end_headers(Wire *wire)
+{
+    KubeClient *client = wire->exchange->client;
+    long status = 0, version = 0;
+    curl_easy_getinfo(wire->handle, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(wire->handle, CURLINFO_HTTP_VERSION, &version);
+    if (status < 200)
+        return;
+    client->multiplexed = version >= CURL_HTTP_VERSION_2_0;
+    client->located = true;
+    g_free(client->address);
+    client->address = g_strdup(wire->address);
+    kube_exchange_note_status(wire->exchange, (int)status);
+}
+
+static size_t on_header(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
+{
+    Wire *wire = data;
+    if (wire->exchange->status || wire->exchange->finished)
+        return length;
+    g_autofree char *line = g_strstrip(g_strndup(bytes, length));
+    char *colon = strchr(line, ':');
+    if (colon) {
+        *colon = '\0';
+        kube_exchange_note_header(wire->exchange, line, g_strchug(colon + 1));
+    } else if (!*line) {
+        end_headers(wire);
+    }
+    return length;
+}
+
+static size_t on_body(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
+{
+    const Wire *wire = data;
+    kube_exchange_note_bytes(wire->exchange, bytes, length);
+    return length;
+}
+
+static void add_header(Wire *wire, const char *start, const char *rest)
+{
+    g_autofree char *line = g_strconcat(start, rest, NULL);
+    wire->headers = curl_slist_append(wire->headers, line);
+}
+
+/* libcurl checks the URL's host, so tls-server-name goes there and the real one elsewhere. */
+static void set_destination(Wire *wire, const KubeCluster *cluster, const char *path)
+{
+    g_autofree char *url = g_strconcat(cluster->url, path, NULL);
+    if (cluster->tls && cluster->tls_name) {
+        g_autofree char *name = kube_bracketed(cluster->tls_name);
+        g_autofree char *host = kube_bracketed(cluster->host);
+        g_autofree char *route = g_strdup_printf("::%s:%d", host, cluster->port);
+        g_free(url);
+        url = g_strdup_printf("https://%s:%d%s%s", name, cluster->port, cluster->prefix, path);
+        wire->connect_to = curl_slist_append(NULL, route);
+        curl_easy_setopt(wire->handle, CURLOPT_CONNECT_TO, wire->connect_to);
+        add_header(wire, "Host: ", cluster->authority);
+    }
+    curl_easy_setopt(wire->handle, CURLOPT_URL, url);
+
+    g_autofree char *proxy = cluster->proxy ? g_uri_to_string(cluster->proxy) : NULL;
+    curl_easy_setopt(wire->handle, CURLOPT_PROXY, proxy ? proxy : "");
+    curl_easy_setopt(wire->handle, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(wire->handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+}
+
+static void set_pem(CURL *handle, CURLoption option, char *pem)
+{
+    struct curl_blob blob = {.data = pem, .len = strlen(pem), .flags = CURL_BLOB_COPY};
+    curl_easy_setopt(handle, option, &blob);
+}
+
+static void set_tls(CURL *handle, const KubeCluster *cluster, const KubeCredentials *credentials)
+{
+    curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+    curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
+    if (cluster->insecure) {
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+        curl_easy_setopt(handle, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
+        curl_easy_setopt(handle, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
+    }
+    /* A configured authority replaces the system's; OpenSSL's variables move the system's. */
+    const char *file = cluster->ca ? NULL : kube_setting(g_getenv("SSL_CERT_FILE"), NULL, NULL);
+    const char *folder = cluster->ca ? NULL : kube_setting(g_getenv("SSL_CERT_DIR"), NULL, NULL);
+    if (cluster->ca || file)
+        curl_easy_setopt(handle, CURLOPT_CAINFO, file);
+    if (cluster->ca || folder)
+        curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
+    if (cluster->ca) {
+        set_pem(handle, CURLOPT_CAINFO_BLOB, cluster->ca);
+        set_pem(handle, CURLOPT_PROXY_CAINFO_BLOB, cluster->ca);
+    }
+    if (credentials->certificate) {
+        set_pem(handle, CURLOPT_SSLCERT_BLOB, credentials->certificate);
+        set_pem(handle, CURLOPT_SSLKEY_BLOB, credentials->key);
+    }
+}
+
+static void set_request(Wire *wire, const KubeTransferSpec *spec, const KubeConfig *config)
+{
+    g_autoptr(GPtrArray) headers = kube_exchange_headers(wire->exchange);
+    for (guint i = 0; i < headers->len; i++)
+        add_header(wire, headers->pdata[i], NULL);
+    if (spec->purpose == KUBE_FOR_REPLY) {
+        curl_easy_setopt(wire->handle, CURLOPT_TIMEOUT_MS, config->request_timeout_ms);
+        if (!config->cluster.disable_compression)
+            add_header(wire, "Accept-Encoding: ", "gzip");
+    }
+    if (spec->method != KUBE_GET) {
+        add_header(wire,
+                   "Content-Type: ", spec->content_type ? spec->content_type : "application/json");
+        add_header(wire, "Expect:", NULL);
+        curl_easy_setopt(wire->handle, CURLOPT_CUSTOMREQUEST, kube_method_name(spec->method));
+        curl_easy_setopt(wire->handle, CURLOPT_POSTFIELDS, spec->body ? spec->body : "");
+    }
+    curl_easy_setopt(wire->handle, CURLOPT_HTTPHEADER, wire->headers);
+}
+
+static void set_plumbing(Wire *wire)
+{
+    CURL *handle = wire->handle;
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, wire);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, wire->reason);
+    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
+    curl_easy_setopt(handle, CURLOPT_PREREQDATA, wire);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, wire);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, wire);
+    curl_easy_setopt(handle, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Or else cancelling would wait for a name lookup to time out. */
+    curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
+#endif
+}
+
+static void close_wire(void *data)
+{
+    Wire *wire = data;
+    kube_pool_remove(wire->pool, wire->handle);
+    curl_easy_cleanup(wire->handle);
+    curl_slist_free_all(wire->headers);
+    curl_slist_free_all(wire->connect_to);
+    g_free(wire->address);
+    g_free(wire);
+}
+
+void kube_http_open(KubeExchange *exchange)
+{
+    static const KubeWireType type = {.close = close_wire};
+    KubeClient *client = exchange->client;
+    if (!client->pool)
+        client->pool = kube_pool_new((KubePoolHandler){is_congested, on_done, client});
+    Wire *wire = g_new0(Wire, 1);
+    wire->exchange = exchange;
+    wire->pool = client->pool;
+    wire->handle = curl_easy_init();
+    exchange->wire = wire;
+    exchange->wire_type = &type;
+
+    set_plumbing(wire);
+    set_destination(wire, &client->config->cluster, exchange->spec->path);
+    if (client->config->cluster.tls)
+        set_tls(wire->handle, &client->config->cluster, &client->credentials);
+    set_request(wire, exchange->spec, client->config);
+    kube_pool_add(wire->pool, wire->handle);
+}

@@ -1,0 +1,133 @@
+#include "kubeclient/list.h"
+
+#include "kubeclient/framer.h"
+#include "kubeclient/path.h"
+#include "kubeclient/scan.h"
+#include "kubeclient/status.h"
+
+#define PAGE_SIZE "500"
+
+/* Each is what to try when the server says that the one before is out of date. */
+typedef enum {
+    FROM_CACHE, /* the server's cache, which is cheapest read whole */
+    PAGED,      /* the newest state, perhaps from etcd */
+    UNPAGED,    /* for when the pages took too long */
+} Strategy;
+
+struct KubeList {
+    const KubeCollection *collection;
+    const KubeListHandler *handler;
+    void *data;
+
+    Strategy strategy;
+    char *token; /* of this page; NULL for the first */
+    KubeTransfer *transfer;
+    KubeFramer *framer; /* once the page is open */
+};
+
+static void request_page(KubeList *list, const char *version, const char *token);
+
+static void fail(KubeList *list, const GError *error)
+{
+    g_clear_pointer(&list->transfer, kube_transfer_free);
+    list->handler->end(&(KubeOutcome){.reply.error = error, .retry_after = -1}, NULL, list->data);
+}
+
+static void on_opened(void *data)
+{
+    KubeList *list = data;
+    /* Some of this page has been handed over already, and only a new beginning takes that back. */
+    if (list->framer && list->token) {
+        list->strategy = UNPAGED;
+        request_page(list, NULL, NULL);
+        return;
+    }
+    kube_framer_free(list->framer);
+    list->framer = kube_framer_new(KUBE_FRAMING_LIST, list->collection->shape);
+    if (!list->token)
+        list->handler->begin(list->data);
+}
+
+static void on_received(const char *bytes, size_t length, void *data)
+{
+    KubeList *list = g_rc_box_acquire(data);
+    g_autoptr(GError) error = NULL;
+    kube_framer_feed(list->framer, bytes, length);
+    for (json_object *item; list->transfer && (item = kube_framer_next(list->framer, &error));) {
+        list->handler->item(item, list->data);
+        json_object_put(item);
+    }
+    if (error)
+        fail(list, error);
+    g_rc_box_release(list);
+}
+
+static void end_page(KubeList *list, const KubeOutcome *outcome)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KubeTree) metadata = json_object_get(kube_framer_metadata(list->framer));
+    const char *token = kube_tree_text(metadata, "continue");
+    const char *version = kube_tree_text(metadata, "resourceVersion");
+    if (kube_framer_finish(list->framer, &error) &&
+        (token ? g_strcmp0(token, list->token) == 0 : !version))
+        kube_scan_set_error(KUBE_SCAN_MALFORMED, &error);
+    if (error)
+        fail(list, error);
+    else if (token)
+        request_page(list, NULL, token);
+    else
+        list->handler->end(outcome, version, list->data);
+}
+
+static void on_ended(const KubeOutcome *outcome, void *data)
+{
+    KubeList *list = data;
+    const KubeReply *reply = &outcome->reply;
+    bool outdated = g_error_matches(reply->error, KUBE_ERROR, KUBE_ERROR_EXPIRED) ||
+                    kube_status_version_too_large(reply->body);
+    if (!reply->error) {
+        end_page(list, outcome);
+    } else if (outdated && list->strategy != UNPAGED) {
+        list->strategy = list->strategy == FROM_CACHE && !list->token ? PAGED : UNPAGED;
+        request_page(list, NULL, NULL);
+    } else {
+        list->handler->end(outcome, NULL, list->data);
+    }
+}
+
+static void drop_page(KubeList *list)
+{
+    g_clear_pointer(&list->transfer, kube_transfer_free);
+    g_clear_pointer(&list->framer, kube_framer_free);
+    g_clear_pointer(&list->token, g_free);
+}
+
+static void request_page(KubeList *list, const char *version, const char *token)
+{
+    static const KubeTransferHandler handler = {on_opened, on_received, on_ended};
+    const KubeCollection *collection = list->collection;
+    g_autofree char *path = g_strdup(collection->path);
+    kube_path_add_query(&path, "resourceVersion", version);
+    kube_path_add_query(&path, "limit", list->strategy == PAGED ? PAGE_SIZE : NULL);
+    kube_path_add_query(&path, "continue", token);
+    KubeTransferSpec spec = {
+        .path = path, .accept = collection->metadata_only ? KUBE_ACCEPT_METADATA_LIST : NULL};
+    drop_page(list);
+    list->token = g_strdup(token);
+    list->transfer = kube_transfer_new(collection->client, &spec, &handler, list);
+}
+
+KubeList *kube_list_new(const KubeCollection *collection, const char *version,
+                        const KubeListHandler *handler, void *data)
+{
+    KubeList *list = g_rc_box_new0(KubeList);
+    *list = (KubeList){.collection = collection, .handler = handler, .data = data};
+    request_page(list, version, NULL);
+    return list;
+}
+
+void kube_list_free(KubeList *list)
+{
+    drop_page(list);
+    g_rc_box_release(list);
+}

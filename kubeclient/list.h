@@ -1,0 +1,27 @@
+/* One complete list, through all of its pages. */
+#pragma once
+
+#include "kubeclient/shape.h"
+#include "kubeclient/transfer.h"
+
+typedef struct {
+    KubeClient *client;
+    const char *path; /* with the selectors */
+    const KubeShape *shape;
+    bool metadata_only;
+} KubeCollection;
+
+/* Each may free the list. */
+typedef struct {
+    void (*begin)(void *data); /* again, if the list has to start over */
+    void (*item)(json_object *item, void *data);
+    /* On success, `version` is where a watch carries on. */
+    void (*end)(const KubeOutcome *outcome, const char *version, void *data);
+} KubeListHandler;
+
+typedef struct KubeList KubeList;
+
+/* Lists a state no older than `version`; "0" allows any. Borrows `collection` and `handler`. */
+KubeList *kube_list_new(const KubeCollection *collection, const char *version,
+                        const KubeListHandler *handler, void *data);
+void kube_list_free(KubeList *list);

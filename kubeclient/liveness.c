@@ -1,0 +1,117 @@
+#include "kubeclient/liveness.h"
+
+KubeVerdict kube_liveness_verdict(KubePurpose purpose, bool sent, bool can_ask, int silence)
+{
+    if (sent && can_ask && silence < KUBE_DEAD_AFTER)
+        return silence >= KUBE_ASK_AFTER ? KUBE_ASK : KUBE_WAIT;
+    int limit = G_MAXINT;
+    /* A watch that cannot be asked is told to end, and so to speak, every KUBE_ASK_AFTER. */
+    if (purpose == KUBE_FOR_WATCH || (sent && can_ask))
+        limit = KUBE_DEAD_AFTER;
+    else if (!sent)
+        limit = KUBE_CONNECT_LIMIT;
+    else if (purpose == KUBE_FOR_REPLY)
+        limit = KUBE_REPLY_LIMIT;
+    return silence >= limit ? KUBE_GIVE_UP : KUBE_WAIT;
+}
+
+static bool is_shared(const KubeExchange *exchange)
+{
+    return exchange->client->multiplexed && exchange->connection;
+}
+
+/* A sign of life on an HTTP/2 connection holds for every stream in it. */
+static void vouch_for_connection(const KubeExchange *witness)
+{
+    if (!is_shared(witness))
+        return;
+    for (GList *link = witness->client->exchanges.head; link; link = link->next) {
+        KubeExchange *other = link->data;
+        if (other->connection == witness->connection && !other->finished &&
+            other->heard < witness->heard && other != other->client->probe) {
+            other->silence = 0;
+            other->heard = witness->heard;
+        }
+    }
+}
+
+/* The probe took another connection, so it says nothing of this one, and no later probe will. */
+static void stop_asking(KubeExchange *exchange)
+{
+    exchange->connection = 0;
+    if (exchange->spec->purpose == KUBE_FOR_WATCH)
+        kube_exchange_abandon(exchange);
+}
+
+static void collect_probe(KubeClient *client)
+{
+    KubeExchange *probe = client->probe;
+    if (!probe || !probe->finished)
+        return;
+    bool gateway_alone = probe->status >= 502 && probe->status <= 504;
+    if (probe->status && !gateway_alone) {
+        vouch_for_connection(probe);
+        for (GList *link = client->exchanges.head; link; link = link->next) {
+            KubeExchange *other = link->data;
+            if (other->connection && other->silence >= KUBE_ASK_AFTER && other != probe)
+                stop_asking(other);
+        }
+    }
+    g_clear_pointer(&client->probe, kube_exchange_free);
+}
+
+static void give_up(KubeExchange *exchange)
+{
+    g_autofree char *reason = g_strdup_printf("no answer for %d seconds", exchange->silence);
+    exchange->transient = exchange->sent && exchange->silence <= KUBE_DEAD_AFTER;
+    kube_exchange_finish(exchange, kube_exchange_unreachable(exchange, reason));
+    kube_client_retire_pool(exchange->client);
+    /* It would never be answered, and would stand in the way of the next. */
+    KubeExchange *probe = exchange->client->probe;
+    if (probe && !probe->status)
+        kube_exchange_finish(probe, NULL);
+}
+
+/* Returns whether it needs the probe. */
+static bool judge(KubeExchange *exchange)
+{
+    if (exchange->finished || kube_inbox_backlog(exchange->inbox) > 0)
+        return false;
+    bool can_ping = exchange->wire_type->ping && exchange->status;
+    KubeVerdict verdict =
+        kube_liveness_verdict(exchange->spec->purpose, exchange->sent,
+                              can_ping || is_shared(exchange), ++exchange->silence);
+    if (verdict == KUBE_GIVE_UP)
+        give_up(exchange);
+    else if (verdict == KUBE_ASK && can_ping)
+        exchange->wire_type->ping(exchange->wire);
+    return verdict == KUBE_ASK && !can_ping;
+}
+
+static gboolean tick(gpointer data)
+{
+    KubeClient *client = data;
+    collect_probe(client);
+    if (g_queue_is_empty(&client->exchanges)) {
+        client->ticker = 0;
+        return G_SOURCE_REMOVE;
+    }
+    for (GList *link = client->exchanges.head; link; link = link->next) {
+        const KubeExchange *exchange = link->data;
+        if (exchange->silence == 0 && exchange != client->probe)
+            vouch_for_connection(exchange);
+    }
+    bool wanted = false;
+    for (GList *link = client->exchanges.head; link; link = link->next)
+        wanted |= judge(link->data);
+    if (wanted && !client->probe)
+        client->probe = kube_exchange_new(client, &KUBE_PROBE);
+    return G_SOURCE_CONTINUE;
+}
+
+void kube_liveness_start(KubeClient *client)
+{
+    /* At the sockets' own priority, so that a busy loop cannot count what it has not yet read. */
+    if (!client->ticker)
+        client->ticker = g_timeout_add_full(KUBE_PRIORITY, 1000, tick, client, NULL);
+}

@@ -1,0 +1,90 @@
+#include "kubeclient/proxy.h"
+
+#include <gio/gio.h>
+#include <string.h>
+
+static const char *variable(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    const char *value = kube_setting(g_getenv(name), NULL, NULL);
+    return value ? value : kube_setting(g_getenv(lower), NULL, NULL);
+}
+
+/* "example.com" covers itself and its subdomains; ".example.com" and "*.example.com" the latter. */
+static bool covers_name(const char *pattern, const char *host)
+{
+    if (g_str_has_prefix(pattern, "*."))
+        pattern++;
+    g_autofree char *suffix = g_strconcat(*pattern == '.' ? "" : ".", pattern, NULL);
+    return strcmp(host, pattern) == 0 || g_str_has_suffix(host, suffix);
+}
+
+static bool covers_address(const char *pattern, GInetAddress *address)
+{
+    g_autoptr(GInetAddressMask) mask = g_inet_address_mask_new_from_string(pattern, NULL);
+    return mask && g_inet_address_mask_matches(mask, address);
+}
+
+static bool covers(const char *item, const char *host, GInetAddress *address, int port)
+{
+    if (strcmp(item, "*") == 0 || (address && covers_address(item, address)))
+        return true;
+    g_autofree char *reference = g_strconcat("//", item, NULL);
+    g_autofree char *pattern = NULL;
+    int only_port = -1;
+    if (strchr(item, '/') || !g_uri_split(reference, G_URI_FLAGS_NONE, NULL, NULL, &pattern,
+                                          &only_port, NULL, NULL, NULL, NULL))
+        return false;
+    if (!pattern || !*pattern || (only_port >= 0 && only_port != port))
+        return false;
+    return address ? covers_address(pattern, address) : covers_name(pattern, host);
+}
+
+static bool is_exempt(const KubeCluster *cluster)
+{
+    g_autofree char *host = g_ascii_strdown(cluster->host, -1);
+    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
+    if (strcmp(host, "localhost") == 0 || (address && g_inet_address_get_is_loopback(address)))
+        return true;
+    const char *exemptions = variable("NO_PROXY");
+    g_autofree char *list = g_ascii_strdown(exemptions ? exemptions : "", -1);
+    g_auto(GStrv) items = g_strsplit(list, ",", -1);
+    for (char **item = items; *item; item++)
+        if (covers(g_strstrip(*item), host, address, cluster->port))
+            return true;
+    return false;
+}
+
+bool kube_proxy_choose(const KubeCluster *cluster, GUri **proxy, GError **error)
+{
+    static const char *const schemes[] = {"http", "https", "socks5", "socks5h", NULL};
+    const char *source = "proxy-url";
+    const char *text = cluster->proxy_url;
+    *proxy = NULL;
+    if (!text) {
+        source = cluster->tls ? "HTTPS_PROXY" : "HTTP_PROXY";
+        text = variable(source);
+        if (!text || is_exempt(cluster))
+            return true;
+    }
+    g_autofree char *whole = g_strconcat(strstr(text, "://") ? "" : "http://", text, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(whole, G_URI_FLAGS_ENCODED | G_URI_FLAGS_PARSE_RELAXED, NULL);
+    const char *host = uri ? g_uri_get_host(uri) : NULL;
+    if (!host || !*host || !g_strv_contains(schemes, g_uri_get_scheme(uri)))
+        return kube_setting_fail(error,
+                                 "%s is not a proxy's URL; write it as http://HOST:PORT, "
+                                 "https://HOST:PORT or socks5://HOST:PORT",
+                                 source);
+
+    /* Go lets a SOCKS proxy resolve names, which libcurl calls socks5h. */
+    const char *scheme = g_uri_get_scheme(uri);
+    bool socks = g_str_has_prefix(scheme, "socks");
+    int port = g_uri_get_port(uri);
+    if (port < 0 && socks)
+        port = 1080;
+    else if (port < 0)
+        port = strcmp(scheme, "https") == 0 ? 443 : 80;
+    *proxy = g_uri_build(G_URI_FLAGS_ENCODED, socks ? "socks5h" : scheme, g_uri_get_userinfo(uri),
+                         host, port, "", NULL, NULL);
+    return true;
+}

@@ -1,0 +1,73 @@
+#include "kubeclient/request.h"
+
+#include "kubeclient/scan.h"
+#include "kubeclient/transfer.h"
+
+struct KubeRequest {
+    KubeTransfer *transfer;
+    GString *body;
+    bool is_write;
+    KubeReplyFunc done;
+    void *data;
+};
+
+static void on_opened(void *data)
+{
+    KubeRequest *request = data;
+    g_string_truncate(request->body, 0);
+}
+
+static void on_received(const char *bytes, size_t length, void *data)
+{
+    KubeRequest *request = data;
+    if (g_string_append_len(request->body, bytes, (gssize)length)->len <= KUBE_MAX_OBJECT_BYTES)
+        return;
+    g_autoptr(GError) error = NULL;
+    kube_scan_set_error(KUBE_SCAN_TOO_LARGE, &error);
+    g_clear_pointer(&request->transfer, kube_transfer_free);
+    request->done(&(KubeReply){.error = error, .status = 200}, request->data);
+}
+
+static void on_ended(const KubeOutcome *outcome, void *data)
+{
+    KubeRequest *request = data;
+    KubeReply reply = outcome->reply;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(KubeTree) body = NULL;
+    if (!reply.error) {
+        reply.body = body = kube_shape_parse(NULL, request->body->str, request->body->len, &error);
+        if (error && request->is_write) {
+            error->code = KUBE_ERROR_REPLY_LOST;
+            g_prefix_error(&error, KUBE_WRITE_IN_DOUBT);
+        }
+        reply.error = error;
+    }
+    request->done(&reply, request->data);
+}
+
+KubeRequest *kube_request_new(KubeClient *client, const KubeRequestSpec *spec, KubeReplyFunc done,
+                              void *data)
+{
+    static const KubeTransferHandler handler = {on_opened, on_received, on_ended};
+    KubeTransferSpec transfer = {.method = spec->method,
+                                 .path = spec->path,
+                                 .accept = spec->metadata_only ? KUBE_ACCEPT_METADATA : NULL,
+                                 .body = spec->body,
+                                 .content_type = spec->content_type};
+    KubeRequest *request = g_new(KubeRequest, 1);
+    *request = (KubeRequest){.transfer = kube_transfer_new(client, &transfer, &handler, request),
+                             .body = g_string_new(NULL),
+                             .is_write = spec->method != KUBE_GET,
+                             .done = done,
+                             .data = data};
+    return request;
+}
+
+void kube_request_free(KubeRequest *request)
+{
+    if (!request)
+        return;
+    g_clear_pointer(&request->transfer, kube_transfer_free);
+    g_string_free(request->body, TRUE);
+    g_free(request);
+}

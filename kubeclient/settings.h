@@ -1,0 +1,84 @@
+/* The chosen cluster and user, with the flags applied. Every string is NULL when not set. */
+#pragma once
+
+#include "kubeclient/config.h"
+#include "kubeclient/kubeconfig.h"
+
+typedef struct {
+    char *url; /* scheme, authority and path prefix, with no trailing slash */
+    bool tls;
+    char *host; /* an IPv6 address has no brackets here */
+    int port;
+    char *authority; /* as in a Host header */
+    char *prefix;    /* "" or "/path" */
+    char *tls_name;
+    char *ca; /* PEM */
+    bool insecure;
+    char *proxy_url; /* as configured */
+    GUri *proxy;     /* the one to use, if any, be it from the environment */
+    bool disable_compression;
+    json_object *plugin_extension;
+} KubeCluster;
+
+typedef enum { KUBE_PROMPT_NEVER, KUBE_PROMPT_IF_AVAILABLE, KUBE_PROMPT_ALWAYS } KubePrompt;
+
+typedef struct {
+    char **argv;
+    char **environment; /* names and values, alternating */
+    char *api_version;
+    char *install_hint;
+    KubePrompt prompt;
+    bool wants_cluster;
+} KubeExec;
+
+typedef struct {
+    char *name;
+    char *certificate, *key; /* PEM */
+    char *certificate_file, *key_file;
+    char *token;
+    char *token_file;
+    char *oidc_file; /* the kubeconfig in which kubectl keeps this user's id-token fresh */
+    char *basic;     /* base64 of USER:PASSWORD */
+    KubeExec *exec;
+    char **impersonation; /* whole header lines */
+} KubeUser;
+
+struct KubeConfig {
+    char **contexts;
+    char *context;
+    char *namespace;
+    bool in_cluster;
+    long request_timeout_ms; /* 0 for none */
+    KubeCluster cluster;
+    KubeUser user;
+};
+
+/* As kube_config_load(), from files already read. `account` is where a pod's service account would
+ * be mounted. */
+KubeConfig *kube_config_resolve(const KubeFiles *files, const KubeOverrides *overrides,
+                                const char *account, GError **error);
+
+bool kube_cluster_read(KubeCluster *cluster, const KubeEntry *entry, const KubeOverrides *overrides,
+                       bool has_certificate, GError **error);
+void kube_cluster_clear(KubeCluster *cluster);
+/* The host as it is written before a port. */
+char *kube_bracketed(const char *host);
+
+bool kube_user_read(KubeUser *user, const KubeEntry *entry, const KubeOverrides *overrides,
+                    GError **error);
+/* Leaves the name and the impersonation. */
+void kube_user_forget_credentials(KubeUser *user);
+void kube_user_clear(KubeUser *user);
+/* The id-token of an oidc auth-provider, or NULL. */
+const char *kube_user_oidc_token(const KubeEntry *entry);
+
+/* The flag if it was given, else the entry's field, else NULL. `entry` may be NULL. */
+const char *kube_setting(const char *flag, const KubeEntry *entry, const char *field);
+/* PEM from the flag's file, or from the entry's FIELD (a file) or FIELD-data. *file is set if it
+ * came from one. */
+bool kube_setting_pem(const char *flag, const KubeEntry *entry, const char *field, char **pem,
+                      char **file, GError **error);
+/* Whether text can go into a header without ending it. */
+bool kube_setting_fits_header(const char *text);
+/* Sets a KUBE_ERROR_CONFIG, and returns false. */
+bool kube_setting_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,13 @@
+/* Turns a refusal by the server, or by a proxy in front of it, into an error. */
+#pragma once
+
+#include "kubeclient/error.h"
+
+#include <json.h>
+#include <stdbool.h>
+
+/* `status` is the server's Status object, or NULL. `text` is a body that was not one, or NULL. */
+GError *kube_status_error(int code, json_object *status, const char *text);
+
+/* Whether the resource version asked for is one that this server has not reached. */
+bool kube_status_version_too_large(json_object *status);
