@@ -53,6 +53,11 @@ librollscope_a_SOURCES += kubeclient/tree.c kubeclient/tree.h
 librollscope_a_SOURCES += kubeclient/user.c
 librollscope_a_SOURCES += kubeclient/watch.c kubeclient/watch.h
 librollscope_a_SOURCES += kubeclient/websocket.c kubeclient/websocket.h
+libtesting_a_SOURCES += tests/unit/scripted_server.c tests/unit/scripted_server.h
+unit_tests += tests/unit/test_kube_config
+unit_tests += tests/unit/test_kube_framing
+unit_tests += tests/unit/test_kube_request
+unit_tests += tests/unit/test_kube_watch
 
 # model/
 

@@ -42,8 +42,7 @@ static bool set_server(KubeCluster *cluster, const char *server, bool tls_by_def
 
 static bool is_true(const KubeEntry *entry, const char *field)
 {
-    json_object *value = kube_tree_get(entry->fields, field);
-    return json_object_is_type(value, json_type_boolean) && json_object_get_boolean(value);
+    return json_object_get_boolean(kube_tree_get(entry->fields, field));
 }
 
 static bool read_trust(KubeCluster *cluster, const KubeEntry *entry, const KubeOverrides *overrides,

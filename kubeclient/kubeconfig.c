@@ -16,6 +16,30 @@ static const struct {
     [KUBE_CONTEXTS] = {"contexts", "context"},
 };
 
+/* The fields whose meaning would silently change if a wrong type were passed over. */
+static const struct {
+    const char *name;
+    json_type type;
+} FIELDS[] = {
+    {"as", json_type_string},
+    {"as-uid", json_type_string},
+    {"cluster", json_type_string},
+    {"namespace", json_type_string},
+    {"proxy-url", json_type_string},
+    {"server", json_type_string},
+    {"token", json_type_string},
+    {"user", json_type_string},
+    {"args", json_type_array},
+    {"as-groups", json_type_array},
+    {"env", json_type_array},
+    {"as-user-extra", json_type_object},
+    {"auth-provider", json_type_object},
+    {"exec", json_type_object},
+    {"disable-compression", json_type_boolean},
+    {"insecure-skip-tls-verify", json_type_boolean},
+    {"provideClusterInfo", json_type_boolean},
+};
+
 static void entry_free(gpointer data)
 {
     KubeEntry *entry = data;
@@ -43,11 +67,24 @@ void kube_files_free(KubeFiles *files)
 
 static bool check_type(json_object *value, json_type type, const char *what, GError **error)
 {
-    if (!value || json_object_is_type(value, type))
+    static const char *const names[] = {[json_type_boolean] = "true or false, without quotes",
+                                        [json_type_object] = "a mapping",
+                                        [json_type_array] = "a list",
+                                        [json_type_string] = "text, in quotes if need be"};
+    bool is_text = type == json_type_string && json_object_is_type(value, json_type_int);
+    if (!value || is_text || json_object_is_type(value, type))
         return true;
-    g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG, "%s must be a %s", what,
-                type == json_type_array ? "list" : "mapping");
+    g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG, "%s must be %s", what, names[type]);
     return false;
+}
+
+static bool check_fields(json_object *fields, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++)
+        if (!check_type(kube_tree_get(fields, FIELDS[i].name), FIELDS[i].type, FIELDS[i].name,
+                        error))
+            return false;
+    return true;
 }
 
 static bool add_section(KubeFiles *files, KubeSection section, json_object *root, const char *file,
@@ -63,7 +100,8 @@ static bool add_section(KubeFiles *files, KubeSection section, json_object *root
         json_object *fields = kube_tree_get(item, kind);
         const char *name = kube_tree_text(item, "name");
         if (!check_type(item, json_type_object, kind, error) ||
-            !check_type(fields, json_type_object, kind, error))
+            !check_type(fields, json_type_object, kind, error) || !check_fields(fields, error) ||
+            !check_fields(kube_tree_get(fields, "exec"), error))
             return false;
         if (!name)
             continue;

@@ -19,10 +19,19 @@ static bool covers_name(const char *pattern, const char *host)
     return strcmp(host, pattern) == 0 || g_str_has_suffix(host, suffix);
 }
 
+/* An address or a range. GLib's own masks refuse 10.1.2.3/8, which Go takes for 10.0.0.0/8. */
 static bool covers_address(const char *pattern, GInetAddress *address)
 {
-    g_autoptr(GInetAddressMask) mask = g_inet_address_mask_new_from_string(pattern, NULL);
-    return mask && g_inet_address_mask_matches(mask, address);
+    g_auto(GStrv) parts = g_strsplit(pattern, "/", 2);
+    g_autoptr(GInetAddress) base = *parts ? g_inet_address_new_from_string(*parts) : NULL;
+    guint64 bits = 8 * g_inet_address_get_native_size(address);
+    if (!base || g_inet_address_get_family(base) != g_inet_address_get_family(address) ||
+        (parts[1] && !g_ascii_string_to_unsigned(parts[1], 10, 0, bits, &bits, NULL)))
+        return false;
+    const guint8 *ours = g_inet_address_to_bytes(address), *theirs = g_inet_address_to_bytes(base);
+    size_t whole = bits / 8;
+    return memcmp(ours, theirs, whole) == 0 &&
+           (bits % 8 == 0 || (ours[whole] ^ theirs[whole]) >> (8 - bits % 8) == 0);
 }
 
 static bool covers(const char *item, const char *host, GInetAddress *address, int port)

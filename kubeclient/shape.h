@@ -21,6 +21,7 @@ void kube_shape_free(KubeShape *shape);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeShape, kube_shape_free)
 
 /* Prunes and parses the text of one object; release the result with json_object_put().
- * metadata.resourceVersion is always kept. Fails with KUBE_ERROR_LIMIT or KUBE_ERROR_SERVER. */
+ * metadata.resourceVersion is always kept, and everything if `shape` is NULL. Fails with
+ * KUBE_ERROR_LIMIT or KUBE_ERROR_SERVER. */
 json_object *kube_shape_parse(const KubeShape *shape, const char *text, size_t length,
                               GError **error);

@@ -1,0 +1,175 @@
+#include "tests/unit/scripted_server.h"
+
+#include "kubeclient/settings.h"
+
+#include <gio/gio.h>
+#include <string.h>
+
+#define PATIENCE_SECONDS 90
+
+struct ScriptedServer {
+    const ScriptLine *script;
+    GSocket *listener;
+    GSource *accepting;
+    GPtrArray *peers;
+    GString *requests, *input;
+};
+
+typedef struct {
+    ScriptedServer *server;
+    GSocket *socket;
+    GSource *reading;
+    GString *request;
+    const char *unsent;
+    guint dripping;
+} Peer;
+
+static GSource *on_input(GSocket *socket, GSocketSourceFunc callback, void *data)
+{
+    GSource *source = g_socket_create_source(socket, G_IO_IN, NULL);
+    g_source_set_callback(source, G_SOURCE_FUNC(callback), data, NULL);
+    g_source_attach(source, NULL);
+    return source;
+}
+
+static void close_socket(GSocket *socket, GSource *source)
+{
+    g_source_destroy(source);
+    g_source_unref(source);
+    g_socket_close(socket, NULL);
+    g_object_unref(socket);
+}
+
+static void peer_free(gpointer data)
+{
+    Peer *peer = data;
+    close_socket(peer->socket, peer->reading);
+    g_clear_handle_id(&peer->dripping, g_source_remove);
+    g_string_free(peer->request, TRUE);
+    g_free(peer);
+}
+
+static gboolean drip(gpointer data)
+{
+    Peer *peer = data;
+    if (*peer->unsent)
+        g_socket_send(peer->socket, peer->unsent++, 1, NULL, NULL);
+    else
+        g_ptr_array_remove(peer->server->peers, peer);
+    return G_SOURCE_CONTINUE;
+}
+
+static void answer(Peer *peer)
+{
+    ScriptedServer *server = peer->server;
+    const char *request = peer->request->str;
+    g_string_append_len(server->requests, request, strstr(request, " HTTP/") - request);
+    g_string_append_c(server->requests, '\n');
+    g_string_truncate(peer->request, 0);
+    if (!server->script->reply)
+        return;
+    const ScriptLine *line = server->script++;
+    peer->unsent = line->reply;
+    if (line->ending == DRIP_THEN_CLOSE) {
+        peer->dripping = g_idle_add_full(G_PRIORITY_LOW, drip, peer, NULL);
+        return;
+    }
+    if (*line->reply)
+        g_socket_send(peer->socket, line->reply, strlen(line->reply), NULL, NULL);
+    if (line->ending == THEN_CLOSE)
+        g_ptr_array_remove(server->peers, peer);
+}
+
+static bool is_whole(const GString *request)
+{
+    const char *blank = strstr(request->str, "\r\n\r\n");
+    const char *header = strstr(request->str, "Content-Length: ");
+    size_t body = header ? g_ascii_strtoull(strchr(header, ' '), NULL, 10) : 0;
+    return blank && strlen(blank) >= strlen("\r\n\r\n") + body;
+}
+
+static gboolean on_readable(GSocket *socket, G_GNUC_UNUSED GIOCondition condition, gpointer data)
+{
+    Peer *peer = data;
+    char bytes[4096];
+    gssize count = g_socket_receive(socket, bytes, sizeof bytes, NULL, NULL);
+    if (count <= 0) {
+        g_ptr_array_remove(peer->server->peers, peer);
+        return G_SOURCE_REMOVE;
+    }
+    g_string_append_len(peer->server->input, bytes, count);
+    if (is_whole(g_string_append_len(peer->request, bytes, count)))
+        answer(peer);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_connection(GSocket *socket, G_GNUC_UNUSED GIOCondition condition, gpointer data)
+{
+    Peer *peer = g_new0(Peer, 1);
+    peer->server = data;
+    peer->socket = g_socket_accept(socket, NULL, NULL);
+    peer->request = g_string_new(NULL);
+    peer->reading = on_input(peer->socket, on_readable, peer);
+    g_ptr_array_add(peer->server->peers, peer);
+    return G_SOURCE_CONTINUE;
+}
+
+ScriptedServer *scripted_server_new(const ScriptLine *script)
+{
+    g_autoptr(GSocketAddress) loopback = g_inet_socket_address_new_from_string("127.0.0.1", 0);
+    ScriptedServer *server = g_new0(ScriptedServer, 1);
+    server->script = script;
+    server->listener = g_socket_new(G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, 0, NULL);
+    if (!g_socket_bind(server->listener, loopback, FALSE, NULL) ||
+        !g_socket_listen(server->listener, NULL))
+        g_error("cannot listen on loopback");
+    server->accepting = on_input(server->listener, on_connection, server);
+    server->peers = g_ptr_array_new_with_free_func(peer_free);
+    server->requests = g_string_new(NULL);
+    server->input = g_string_new(NULL);
+    return server;
+}
+
+void scripted_server_free(ScriptedServer *server)
+{
+    close_socket(server->listener, server->accepting);
+    g_ptr_array_unref(server->peers);
+    g_string_free(server->requests, TRUE);
+    g_string_free(server->input, TRUE);
+    g_free(server);
+}
+
+KubeClient *scripted_server_client(const ScriptedServer *server, const KubeClientOptions *options)
+{
+    g_autoptr(GSocketAddress) address = g_socket_get_local_address(server->listener, NULL);
+    g_autofree char *url = g_strdup_printf(
+        "http://127.0.0.1:%d", g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(address)));
+    g_autoptr(KubeFiles) files = kube_files_new();
+    g_autoptr(KubeConfig) config =
+        kube_config_resolve(files, &(KubeOverrides){.server = url}, "/nonexistent", NULL);
+    return kube_client_new(config, options ? options : &(KubeClientOptions){0}, NULL);
+}
+
+const char *scripted_server_requests(const ScriptedServer *server)
+{
+    return server->requests->str;
+}
+
+const char *scripted_server_input(const ScriptedServer *server)
+{
+    return server->input->str;
+}
+
+static gboolean run_out_of_patience(gpointer text)
+{
+    g_error("gave up waiting, with:\n%s", ((const GString *)text)->str);
+    return G_SOURCE_REMOVE;
+}
+
+void run_until_holds(const GString *text, const char *awaited)
+{
+    guint timer = g_timeout_add_seconds(PATIENCE_SECONDS, run_out_of_patience, (gpointer)text);
+    while (!strstr(text->str, awaited))
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(timer);
+}

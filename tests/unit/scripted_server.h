@@ -1,0 +1,33 @@
+/* An HTTP/1.1 server on loopback and on the test's own main loop, which answers from a script. */
+#pragma once
+
+#include "kubeclient/client.h"
+
+#define REPLY_OK "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"
+
+typedef enum {
+    THEN_CLOSE,
+    THEN_WAIT, /* for the next request, or as a quiet watch does */
+    DRIP_THEN_CLOSE,
+} Ending;
+
+typedef struct {
+    const char *reply; /* raw; NULL ends the script */
+    Ending ending;
+} ScriptLine;
+
+typedef struct ScriptedServer ScriptedServer;
+
+/* The Nth request gets the Nth line; requests past the end get no answer. */
+ScriptedServer *scripted_server_new(const ScriptLine *script);
+void scripted_server_free(ScriptedServer *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScriptedServer, scripted_server_free)
+
+KubeClient *scripted_server_client(const ScriptedServer *server, const KubeClientOptions *options);
+/* Each request line so far, without its HTTP version, a line each. */
+const char *scripted_server_requests(const ScriptedServer *server);
+/* All that was received. */
+const char *scripted_server_input(const ScriptedServer *server);
+
+/* Runs the main loop until `text` holds `awaited`. Fails the test if that never happens. */
+void run_until_holds(const GString *text, const char *awaited);

@@ -1,0 +1,204 @@
+/* Requests and log streams against a server that misbehaves. */
+#include "kubeclient/logs.h"
+#include "kubeclient/path.h"
+#include "kubeclient/request.h"
+#include "tests/unit/scripted_server.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define EMPTY_OK(headers) "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n" headers "\r\n{}"
+#define REFUSAL(code, headers, body)                                                               \
+    "HTTP/1.1 " #code " No\r\nConnection: close\r\n" headers "\r\n" body
+#define NO_ERROR (-1)
+
+typedef struct {
+    GString *text;
+    int code;
+    KubeRequest *request;
+} Result;
+
+static void on_reply(const KubeReply *reply, void *data)
+{
+    Result *result = data;
+    kube_request_free(result->request);
+    result->code = reply->error ? reply->error->code : NO_ERROR;
+    g_string_printf(result->text, "%d %s.", reply->status,
+                    reply->error ? reply->error->message : json_object_get_string(reply->body));
+}
+
+static void assert_reply(KubeClient *client, KubeMethod method, int code, const char *words)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    Result result = {.text = text};
+    KubeRequestSpec spec = {method, "/x", method == KUBE_GET ? NULL : "[]", KUBE_JSON_PATCH};
+    result.request = kube_request_new(client, &spec, on_reply, &result);
+    run_until_holds(text, ".");
+    if (result.code != code || !strstr(text->str, words))
+        fail_msg("expected %d and \"%s\", not %d: %s", code, words, result.code, text->str);
+}
+
+static void refusals_are_readable(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *reply;
+        KubeError code;
+        const char *words;
+    } cases[] = {
+        {REFUSAL(401, "", ""), KUBE_ERROR_UNAUTHORIZED, "log in"},
+        {REFUSAL(403, "", "{\"message\":\"not you\"}"), KUBE_ERROR_FORBIDDEN, "403 not you"},
+        {REFUSAL(404, "", "{\"message\":7}"), KUBE_ERROR_NOT_FOUND, "404"},
+        {REFUSAL(409, "", "{\"message\":\"modified\"}"), KUBE_ERROR_CONFLICT, "409 modified"},
+        {REFUSAL(422, "", "{\"message\":\"test failed\"}"), KUBE_ERROR_INVALID, "422 test failed"},
+        {REFUSAL(502, "", "<html>\n<h1>Bad\x1b Gateway</h1>\n<hr>nginx</html>"), KUBE_ERROR_SERVER,
+         "HTTP 502: Bad Gateway nginx."},
+        {REFUSAL(302, "Location: /elsewhere\r\n", ""), KUBE_ERROR_SERVER, "redirect"},
+        {REFUSAL(429, "Retry-After: 9999\r\n", ""), KUBE_ERROR_SERVER, "HTTP 429"},
+        {REPLY_OK "<html>Sign in</html>", KUBE_ERROR_SERVER, "login page"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const ScriptLine script[] = {{cases[i].reply}, {0}};
+        g_autoptr(ScriptedServer) server = scripted_server_new(script);
+        g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+        assert_reply(client, KUBE_GET, (int)cases[i].code, cases[i].words);
+        assert_string_equal(scripted_server_requests(server), "GET /x\n");
+    }
+}
+
+/* On a reused connection, which is where libcurl would send it again by itself. */
+static void a_dropped_write_is_never_sent_again(G_GNUC_UNUSED void **state)
+{
+    static const char *const endings[] = {"", "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{",
+                                          REFUSAL(504, "Retry-After: 0\r\n", "")};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        const ScriptLine script[] = {{EMPTY_OK(""), THEN_WAIT}, {endings[i]}, {EMPTY_OK("")}, {0}};
+        g_autoptr(ScriptedServer) server = scripted_server_new(script);
+        g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+        assert_reply(client, KUBE_GET, NO_ERROR, "200");
+        assert_reply(client, KUBE_PATCH, KUBE_ERROR_REPLY_LOST, "sent but not confirmed");
+        assert_string_equal(scripted_server_requests(server), "GET /x\nPATCH /x\n");
+        assert_true(g_str_has_suffix(scripted_server_input(server),
+                                     KUBE_JSON_PATCH "\r\nContent-Length: 2\r\n\r\n[]"));
+    }
+}
+
+static void a_read_is_sent_again(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine script[] = {{""},
+                                 {"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{"},
+                                 {REFUSAL(503, "Retry-After: 1\r\n", "")},
+                                 {EMPTY_OK("")},
+                                 {0}};
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    gint64 start = g_get_monotonic_time();
+    assert_reply(client, KUBE_GET, NO_ERROR, "200 { }");
+    assert_true(g_get_monotonic_time() - start >= G_TIME_SPAN_SECOND);
+}
+
+static void read_only_lets_only_get_out(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine script[] = {{EMPTY_OK("")}, {0}};
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(KubeClient) client =
+        scripted_server_client(server, &(KubeClientOptions){.read_only = true});
+    assert_reply(client, KUBE_PATCH, KUBE_ERROR_READ_ONLY, "read-only");
+    assert_reply(client, KUBE_POST, KUBE_ERROR_READ_ONLY, "read-only");
+    assert_reply(client, KUBE_GET, NO_ERROR, "200");
+    assert_string_equal(scripted_server_requests(server), "GET /x\n");
+}
+
+static void on_warning(const char *text, void *data)
+{
+    g_string_append_printf(data, "%s|", text);
+}
+
+static void headers_give_warnings_once_and_the_clock(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autoptr(GDateTime) later = g_date_time_add_hours(now, 1);
+    g_autofree char *reply = g_date_time_format(
+        later, EMPTY_OK("Date: %a, %d %b %Y %T GMT\r\nWarning: 299 - \"old \\\"api\\\"\"\r\n"
+                        "warning: 299 - \"b\", 299 - \"c\"\r\n"));
+    const ScriptLine script[] = {{reply}, {reply}, {0}};
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(GString) warnings = g_string_new(NULL);
+    g_autoptr(KubeClient) client = scripted_server_client(
+        server, &(KubeClientOptions){.warning = on_warning, .data = warnings});
+    assert_reply(client, KUBE_GET, NO_ERROR, "200");
+    assert_reply(client, KUBE_GET, NO_ERROR, "200");
+    assert_string_equal(warnings->str, "old \"api\"|b|c|");
+    assert_in_range(kube_client_clock_offset(client) / G_TIME_SPAN_MINUTE, 57, 60);
+}
+
+static void names_cannot_steer_a_path(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *path = kube_path("/api/v1", "a/b", "pods", "..", "log");
+    kube_path_add_query(&path, "unset", NULL);
+    kube_path_add_query(&path, "container", "x&previous=true");
+    assert_string_equal(path,
+                        "/api/v1/namespaces/a%2Fb/pods/%20../log?container=x%26previous%3Dtrue");
+}
+
+static void on_line(const char *text, size_t length, void *data)
+{
+    assert_true(g_utf8_validate(text, (gssize)length, NULL));
+    g_string_append_printf(data, length > 20 ? "%.3s…|" : "%s|", text);
+}
+
+static void on_log_end(const GError *error, void *data)
+{
+    g_string_append_printf(data, "%s.", error ? error->message : "end");
+}
+
+static void assert_log(const ScriptLine *script, const char *expected)
+{
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    g_autoptr(GString) seen = g_string_new(NULL);
+    KubeLogSpec spec = {"shop", "web", "app", .previous = true, .tail_lines = 5};
+    g_autoptr(KubeLog) log =
+        kube_log_new(client, &spec, &(KubeLogHandler){on_line, on_log_end}, seen);
+    run_until_holds(seen, ".");
+    assert_string_equal(seen->str, expected);
+    assert_true(g_str_has_suffix(
+        scripted_server_requests(server),
+        "GET /api/v1/namespaces/shop/pods/web/log?container=app&previous=true&tailLines=5\n"));
+}
+
+static void logs_fall_back_on_http_and_keep_characters_whole(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine split[] = {
+        {EMPTY_OK("")}, {REFUSAL(400, "", "")}, {REPLY_OK "naïve\n\nlast €", DRIP_THEN_CLOSE}, {0}};
+    assert_log(split, "naïve||last €|end.");
+
+    g_autofree char *start = g_strnfill(KUBE_MAX_LOG_LINE - 1, 'x');
+    g_autofree char *reply = g_strconcat(REPLY_OK, start, "€ rest\n", NULL);
+    const ScriptLine overlong[] = {{EMPTY_OK("")}, {REFUSAL(400, "", "")}, {reply}, {0}};
+    assert_log(overlong, "xxx…|€ rest|end.");
+
+    const ScriptLine refused[] = {{EMPTY_OK("")},
+                                  {REFUSAL(400, "", "")},
+                                  {REFUSAL(400, "", "{\"message\":\"waiting to start\"}")},
+                                  {0}};
+    assert_log(refused, "waiting to start.");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(refusals_are_readable),
+        cmocka_unit_test(a_dropped_write_is_never_sent_again),
+        cmocka_unit_test(a_read_is_sent_again),
+        cmocka_unit_test(read_only_lets_only_get_out),
+        cmocka_unit_test(headers_give_warnings_once_and_the_clock),
+        cmocka_unit_test(names_cannot_steer_a_path),
+        cmocka_unit_test(logs_fall_back_on_http_and_keep_characters_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
