@@ -6,6 +6,8 @@
 #define REREAD_INTERVAL G_TIME_SPAN_MINUTE
 /* A plugin that failed may have taken the terminal; leave the user time to quit. */
 #define PLUGIN_PAUSE_MS 5000
+/* For a credential that our clock, which may be wrong, says has expired already. */
+#define SKEWED_LIFETIME (30 * G_TIME_SPAN_SECOND)
 
 static bool replace(char **text, const char *fresh)
 {
@@ -97,7 +99,9 @@ static void on_plugin_done(const KubeGrant *grant, const GError *error, void *da
     KubeCredentials *credentials = data;
     credentials->granted = grant;
     if (grant) {
-        credentials->expires = grant->expires;
+        gint64 now = g_get_real_time();
+        bool born_expired = grant->expires && grant->expires <= now;
+        credentials->expires = born_expired ? now + SKEWED_LIFETIME : grant->expires;
         set_certificate(credentials, grant->certificate, grant->key);
         set_token(credentials, grant->token);
     } else {

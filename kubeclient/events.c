@@ -16,6 +16,7 @@ struct KubeEvents {
     KubeTransfer *transfer;
     KubeFramer *framer;
     bool opened;
+    guint deadline;
 };
 
 static void on_opened(void *data)
@@ -85,6 +86,15 @@ static void on_ended(const KubeOutcome *outcome, void *data)
     events->handler->ended(&own, events->data);
 }
 
+/* A proxy may keep up its end of a stream whose other end is gone. */
+static gboolean on_deadline(gpointer data)
+{
+    KubeEvents *events = data;
+    events->deadline = 0;
+    events->handler->ended(&(KubeOutcome){.abandoned = true, .retry_after = -1}, events->data);
+    return G_SOURCE_REMOVE;
+}
+
 KubeEvents *kube_events_new(const KubeCollection *collection, const char *version,
                             const KubeEventsHandler *handler, void *data)
 {
@@ -110,12 +120,15 @@ KubeEvents *kube_events_new(const KubeCollection *collection, const char *versio
                            .data = data,
                            .transfer = kube_transfer_new(client, &spec, &transfer_handler, events),
                            .framer = kube_framer_new(KUBE_FRAMING_WATCH, collection->shape)};
+    events->deadline =
+        g_timeout_add_seconds((guint)seconds + KUBE_REPLY_LIMIT, on_deadline, events);
     return events;
 }
 
 void kube_events_free(KubeEvents *events)
 {
     kube_transfer_free(events->transfer);
+    g_clear_handle_id(&events->deadline, g_source_remove);
     g_clear_pointer(&events->framer, kube_framer_free);
     g_rc_box_release(events);
 }

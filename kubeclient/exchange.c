@@ -63,7 +63,8 @@ GPtrArray *kube_exchange_headers(const KubeExchange *exchange)
 void kube_exchange_note_life(KubeExchange *exchange)
 {
     exchange->silence = 0;
-    exchange->heard = g_get_real_time();
+    if (!kube_liveness_overslept(exchange->client))
+        exchange->heard = g_get_real_time();
 }
 
 void kube_exchange_note_header(KubeExchange *exchange, const char *name, const char *value)

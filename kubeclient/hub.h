@@ -16,6 +16,7 @@ struct KubeClient {
     guint pump;
 
     guint ticker;
+    gint64 ticked; /* real time */
     struct KubeExchange *probe;
 
     bool multiplexed; /* the last reply came over HTTP/2 */

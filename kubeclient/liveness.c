@@ -1,5 +1,7 @@
 #include "kubeclient/liveness.h"
 
+#define LONG_SLEEP (30 * G_TIME_SPAN_SECOND)
+
 KubeVerdict kube_liveness_verdict(KubePurpose purpose, bool sent, bool can_ask, int silence)
 {
     if (sent && can_ask && silence < KUBE_DEAD_AFTER)
@@ -88,9 +90,30 @@ static bool judge(KubeExchange *exchange)
     return verdict == KUBE_ASK && !can_ping;
 }
 
+bool kube_liveness_overslept(const KubeClient *client)
+{
+    return g_get_real_time() - client->ticked > LONG_SLEEP;
+}
+
+/* What is on the screen is old, and is not left looking live while the silence is counted. */
+static void wake_up(KubeClient *client)
+{
+    kube_client_retire_pool(client);
+    for (GList *link = client->exchanges.head; link; link = link->next) {
+        KubeExchange *exchange = link->data;
+        if (exchange->spec->purpose == KUBE_FOR_WATCH)
+            kube_exchange_finish(
+                exchange, g_error_new_literal(KUBE_ERROR, KUBE_ERROR_UNREACHABLE,
+                                              "this machine slept, or the process was suspended"));
+    }
+}
+
 static gboolean tick(gpointer data)
 {
     KubeClient *client = data;
+    if (kube_liveness_overslept(client))
+        wake_up(client);
+    client->ticked = g_get_real_time();
     collect_probe(client);
     if (g_queue_is_empty(&client->exchanges)) {
         client->ticker = 0;
@@ -104,14 +127,19 @@ static gboolean tick(gpointer data)
     bool wanted = false;
     for (GList *link = client->exchanges.head; link; link = link->next)
         wanted |= judge(link->data);
-    if (wanted && !client->probe)
+    if (wanted && !client->probe) {
+        /* It does not wait for the renewal: a 401 is an answer too. */
+        kube_credentials_refresh(&client->credentials);
         client->probe = kube_exchange_new(client, &KUBE_PROBE);
+    }
     return G_SOURCE_CONTINUE;
 }
 
 void kube_liveness_start(KubeClient *client)
 {
+    if (client->ticker)
+        return;
+    client->ticked = g_get_real_time();
     /* At the sockets' own priority, so that a busy loop cannot count what it has not yet read. */
-    if (!client->ticker)
-        client->ticker = g_timeout_add_full(KUBE_PRIORITY, 1000, tick, client, NULL);
+    client->ticker = g_timeout_add_full(KUBE_PRIORITY, 1000, tick, client, NULL);
 }

@@ -200,6 +200,9 @@ static void on_ended(const KubeOutcome *outcome, void *data)
     watch->must_list = error ? !may_resume(&outcome->reply) : barren;
     if (error ? expired_in_peace(watch, error) : !barren) {
         carry_on(watch);
+        /* A stream may be over before it has settled. */
+        if (watch->state == KUBE_WATCH_STALE && !outcome->abandoned)
+            go_live(watch);
         return;
     }
     g_autoptr(GError) closed = g_error_new_literal(

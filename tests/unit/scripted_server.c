@@ -20,7 +20,7 @@ typedef struct {
     GSocket *socket;
     GSource *reading;
     GString *request;
-    const char *unsent;
+    GString *unsent;
     guint dripping;
 } Peer;
 
@@ -46,36 +46,63 @@ static void peer_free(gpointer data)
     close_socket(peer->socket, peer->reading);
     g_clear_handle_id(&peer->dripping, g_source_remove);
     g_string_free(peer->request, TRUE);
+    g_string_free(peer->unsent, TRUE);
     g_free(peer);
+}
+
+static void send_some(Peer *peer, size_t length)
+{
+    if (length > 0)
+        g_socket_send(peer->socket, peer->unsent->str, length, NULL, NULL);
+    g_string_erase(peer->unsent, 0, (gssize)length);
 }
 
 static gboolean drip(gpointer data)
 {
     Peer *peer = data;
-    if (*peer->unsent)
-        g_socket_send(peer->socket, peer->unsent++, 1, NULL, NULL);
+    if (peer->unsent->len > 0)
+        send_some(peer, 1);
     else
         g_ptr_array_remove(peer->server->peers, peer);
     return G_SOURCE_CONTINUE;
+}
+
+static void accept_websocket(Peer *peer)
+{
+    const char *key = strchr(strstr(peer->request->str, "Sec-WebSocket-Key:"), ' ') + 1;
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
+    guint8 digest[20];
+    gsize length = sizeof digest;
+    g_checksum_update(sum, (const guchar *)key, (gssize)strcspn(key, "\r"));
+    g_checksum_update(sum, (const guchar *)"258EAFA5-E914-47DA-95CA-C5AB0DC85B11", -1);
+    g_checksum_get_digest(sum, digest, &length);
+    g_autofree char *proof = g_base64_encode(digest, length);
+    g_string_printf(peer->unsent,
+                    "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
+                    "Connection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n",
+                    proof);
+    send_some(peer, peer->unsent->len);
 }
 
 static void answer(Peer *peer)
 {
     ScriptedServer *server = peer->server;
     const char *request = peer->request->str;
+    const ScriptLine *line = server->script;
     g_string_append_len(server->requests, request, strstr(request, " HTTP/") - request);
     g_string_append_c(server->requests, '\n');
+    if (line->frame_bytes)
+        accept_websocket(peer);
     g_string_truncate(peer->request, 0);
-    if (!server->script->reply)
+    if (!line->reply)
         return;
-    const ScriptLine *line = server->script++;
-    peer->unsent = line->reply;
-    if (line->ending == DRIP_THEN_CLOSE) {
+    server->script++;
+    g_string_append_len(peer->unsent, line->reply,
+                        line->frame_bytes ? (gssize)line->frame_bytes : -1);
+    if (line->ending == DRIP_THEN_CLOSE)
         peer->dripping = g_idle_add_full(G_PRIORITY_LOW, drip, peer, NULL);
-        return;
-    }
-    if (*line->reply)
-        g_socket_send(peer->socket, line->reply, strlen(line->reply), NULL, NULL);
+    else
+        send_some(peer, peer->unsent->len);
     if (line->ending == THEN_CLOSE)
         g_ptr_array_remove(server->peers, peer);
 }
@@ -109,6 +136,7 @@ static gboolean on_connection(GSocket *socket, G_GNUC_UNUSED GIOCondition condit
     peer->server = data;
     peer->socket = g_socket_accept(socket, NULL, NULL);
     peer->request = g_string_new(NULL);
+    peer->unsent = g_string_new(NULL);
     peer->reading = on_input(peer->socket, on_readable, peer);
     g_ptr_array_add(peer->server->peers, peer);
     return G_SOURCE_CONTINUE;

@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     const char *reply; /* raw; NULL ends the script */
     Ending ending;
+    size_t frame_bytes; /* if set, it accepts a WebSocket, and `reply` is this long */
 } ScriptLine;
 
 typedef struct ScriptedServer ScriptedServer;

@@ -4,6 +4,8 @@
 #include "kubeclient/request.h"
 #include "tests/unit/scripted_server.h"
 
+#include <lws_config.h>
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -171,6 +173,21 @@ static void assert_log(const ScriptLine *script, const char *expected)
         "GET /api/v1/namespaces/shop/pods/web/log?container=app&previous=true&tailLines=5\n"));
 }
 
+static void logs_come_whole_out_of_websocket_frames(G_GNUC_UNUSED void **state)
+{
+    /* An empty frame, a euro sign across two, and a close. */
+    static const char frames[] = "\x82\x00"
+                                 "\x82\x04"
+                                 "a\n\xe2\x82"
+                                 "\x82\x02\xac\n"
+                                 "\x88\x02\x03\xe8";
+#ifndef LWS_WITH_GLIB
+    skip();
+#endif
+    const ScriptLine whole[] = {{EMPTY_OK("")}, {frames, THEN_WAIT, sizeof frames - 1}, {0}};
+    assert_log(whole, "a|€|end.");
+}
+
 static void logs_fall_back_on_http_and_keep_characters_whole(G_GNUC_UNUSED void **state)
 {
     const ScriptLine split[] = {
@@ -198,6 +215,7 @@ int main(void)
         cmocka_unit_test(read_only_lets_only_get_out),
         cmocka_unit_test(headers_give_warnings_once_and_the_clock),
         cmocka_unit_test(names_cannot_steer_a_path),
+        cmocka_unit_test(logs_come_whole_out_of_websocket_frames),
         cmocka_unit_test(logs_fall_back_on_http_and_keep_characters_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -205,6 +205,25 @@ static void selectors_stay_text(G_GNUC_UNUSED void **state)
         "/api/v1/namespaces/..%2Fa%3F/pods?labelSelector=a%20in%20%28b%29%26c&resourceVersion=0\n");
 }
 
+static void waking_from_sleep_is_stale_at_once(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine script[] = {{LIST("5", "")}, QUIET, QUIET, {0}};
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    g_autoptr(GString) seen = g_string_new(NULL);
+    Witness witness = {seen};
+    g_autoptr(KubeWatch) watch = kube_watch_new(client, &(KubeWatchSpec){"/api/v1", "pods"},
+                                                &(KubeWatchHandler){.status = on_status}, &witness);
+    run_until_holds(seen, "live ");
+    client->ticked -= G_TIME_SPAN_HOUR;
+    while (kube_liveness_overslept(client))
+        g_main_context_iteration(NULL, TRUE);
+    while (g_main_context_iteration(NULL, FALSE))
+        continue;
+    assert_true(g_str_has_prefix(seen->str, "live stale "));
+    run_until_holds(seen, "live stale live ");
+}
+
 static void back_off_doubles_to_its_cap_with_jitter(G_GNUC_UNUSED void **state)
 {
     static const guint bases[] = {800, 1600, 3200, 6400, 12800, 25600, 30000, 30000};
@@ -254,6 +273,7 @@ int main(void)
         cmocka_unit_test(refusals_are_told_apart),
         cmocka_unit_test(an_absent_resource_appears_once_installed),
         cmocka_unit_test(selectors_stay_text),
+        cmocka_unit_test(waking_from_sleep_is_stale_at_once),
         cmocka_unit_test(back_off_doubles_to_its_cap_with_jitter),
         cmocka_unit_test(a_silent_watch_is_given_up_within_15_seconds),
     };
