@@ -8,6 +8,11 @@ typedef enum { CERTAINTY_SEEN, CERTAINTY_REBUILT, CERTAINTY_LIKELY } Certainty;
 
 const char *certainty_name(Certainty certainty);
 
+typedef struct {
+    const char *actor; /* An id, static or interned; never NULL. */
+    Certainty certainty;
+} Author;
+
 typedef enum {
     ROLE_OTHER,
     ROLE_BY_HAND,    /* A person's tool: its restarts are meant. */

@@ -13,30 +13,46 @@ typedef struct {
     char *marks;
     char *keys;    /* The names in its data, separated by spaces. */
     Fields *data;  /* Key → token; only with --secrets=digest. */
-    Fields *hints; /* The labels and annotations that operators leave: key → value. */
+    Fields *hints; /* The annotations that operators leave: key → value. */
     char *writer;  /* The field manager that last wrote its data. */
     Time written;  /* When, by managedFields. */
 
     /* Filled in by the update. */
-    const Actor *operator; /* Who keeps it, or NULL. */
-    const char *version;   /* The operator's; a token, within `hints`. */
-    Time changed;          /* The last change to its data; 0 if none shows since it was made. */
-    Author author;         /* Of that change. */
-    Time recreated;        /* When it was seen to be made again, or 0. */
-    Time absent_since;     /* When the one before it was deleted. */
-    Time since;            /* When it was first seen. */
+    const Actor *keeper; /* The operator that keeps it, or NULL. */
+    const char *version; /* The operator's; a token, within `hints`. */
+    bool hollow;         /* That version came with the very same data. */
+    Time changed;        /* The last change to its data; 0 if none shows since it was made. */
+    Author author;       /* Of that change. */
+    Time recreated;      /* When it was seen to be made again, or 0. */
+    Time absent_since;   /* When the one before it was deleted. */
 } Config;
 
 /* "Secret" or "ConfigMap". */
 const char *config_kind(const Resource *resource);
+
+/* "Secret creds changed", with what is known of how. */
+Entry *config_last_change(const Config *config);
 
 #define PLACE_RELEASE "release" /* By the release's name. */
 
 typedef struct {
     Object object;
     char *name;
+    Time written; /* Helm's last write to it. */
     int number;
     char *status; /* "deployed", "failed", "pending-upgrade" */
     char *error;  /* For a failed one: NULL until it is read, and empty if it cannot be. */
     bool asked;   /* Its error is being fetched. */
 } Release;
+
+/* NULL if the Secret is no release of Helm's. */
+Release *release_read(struct json_object *cleaned);
+void release_update(const Update *update);
+bool release_is(const Object *secret);
+
+/* Its present status, as a line of the timeline. */
+Entry *release_entry(const Release *release, Time time, Certainty certainty);
+
+/* Of `releases`, the one that Helm was applying at `time`: the newest begun by then. Of several
+ * begun in one second, the first that is newer than `after`. */
+const Release *release_at(const GPtrArray *releases, Time time, int after);

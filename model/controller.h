@@ -2,7 +2,8 @@
 #pragma once
 
 #include "model/history.h"
-#include "model/object.h"
+#include "model/manager.h"
+#include "model/store.h"
 
 /* -1 where it is not known. */
 typedef struct {
@@ -13,14 +14,6 @@ typedef struct {
     int ready;
     int available;
 } Counts;
-
-/* One entry of managedFields. */
-typedef struct {
-    char *name; /* Shared. */
-    Time time;
-    bool scale;       /* It wrote through the scale subresource. */
-    GPtrArray *paths; /* Shared strings, as in fields.h. */
-} Manager;
 
 typedef struct {
     Object object;
@@ -42,6 +35,7 @@ typedef struct {
     char *refusal;         /* Why it cannot create pods or a revision, in the server's words. */
     Time refused_since;    /* Goes with `refusal`. */
     Time deadline_expired; /* When it gave up waiting for progress, or 0. */
+    int deadline_seconds;  /* 0 if it has none. */
     int collisions;
 
     gpointer detail; /* The kind's own, freed with `free_detail`. */
@@ -60,5 +54,7 @@ const char *controller_label(const Controller *controller, const char *key);
 
 /* The name of the Helm release that it belongs to, or NULL. */
 const char *controller_release(const Controller *controller);
+/* That release's revisions, in no order; or NULL. `reader` is as for store_read(). */
+const GPtrArray *controller_releases(const Controller *controller, Store *store, Workload *reader);
 /* The GitOps controller whose marks it bears, or NULL. */
 const Actor *controller_gitops(const Controller *controller, const Actors *actors);

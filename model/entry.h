@@ -31,14 +31,23 @@ typedef struct {
     guint64 order; /* Within one second, the order of telling. */
     EntryType type;
     Certainty certainty;
-    Severity severity;     /* Of a finding. */
-    int revision;          /* Of a rollout. */
-    const char *actor;     /* An id; static or from g_intern_string(). */
-    const char *code;      /* Of a finding, raised or cleared; static. */
-    const char *namespace; /* These two are NULL for a gap and for `synced`. */
+    Severity severity; /* Of a finding. */
+    int revision;      /* Of a rollout. */
+    const char *actor; /* An id; static or from g_intern_string(). */
+    const char *code;  /* Of a finding, raised or cleared; static. */
+    const char *uid;   /* The workload's; these three are NULL for a gap and for `synced`. */
+    const char *namespace;
     const char *workload;
     char *summary;
 } Entry;
+
+/* The speaker of findings, gaps and `synced`. */
+#define ACTOR_SELF "rollscope"
+
+/* Takes `summary`. */
+Entry *entry_new(EntryType type, Time time, Author author, char *summary);
+void entry_free(Entry *entry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
 
 /* Oldest first; for g_ptr_array_sort(). */
 int entry_compare(gconstpointer one, gconstpointer other);

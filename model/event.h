@@ -1,6 +1,7 @@
 /* A Kubernetes Event. Repeats are merged into one, so only the first and the last have a time. */
 #pragma once
 
+#include "model/entry.h"
 #include "model/object.h"
 
 typedef struct {
@@ -17,3 +18,9 @@ typedef struct {
 
 /* The newest of `events` with one of the space-separated `reasons`, or NULL. */
 const Event *event_latest(const GPtrArray *events, const char *reasons);
+
+/* Oldest first; for g_ptr_array_sort(). */
+int event_compare(gconstpointer one, gconstpointer other);
+
+/* A line of the timeline at its last repeat, which says so if there were others. */
+Entry *event_entry(const Event *event, EntryType type, const char *actor, const char *summary);

@@ -8,9 +8,13 @@
 #include <glib.h>
 #include <stdbool.h>
 
+struct json_object;
+
 #define FIELD_WORKLOAD "workload."
 #define FIELD_REPLICAS FIELD_WORKLOAD "replicas"
 #define FIELD_PAUSED FIELD_WORKLOAD "paused"
+#define FIELD_SELECTOR FIELD_WORKLOAD "selector"
+#define FIELD_ANNOTATIONS FIELD_WORKLOAD "annotations"
 
 /* Both are shared strings. A value may hold tokens: show it through labels_show(). */
 typedef struct {
@@ -22,7 +26,19 @@ typedef GArray Fields;
 
 Fields *fields_new(void);
 void fields_add(Fields *fields, const char *path, const char *value);
+void fields_add_map(Fields *fields, const char *group, struct json_object *map); /* group[KEY] */
 void fields_sort(Fields *fields); /* Once, after the last addition. */
+
+static inline const Field *fields_at(const Fields *fields, guint index)
+{
+    return fields && index < fields->len ? &g_array_index(fields, Field, index) : NULL;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here.
+#define EACH_FIELD(field, fields)                                                                  \
+    for (const Field *field = fields_at(fields, 0), *field##_first = field; field;                 \
+         field = fields_at(fields, (guint)(field - field##_first) + 1))
+// NOLINTEND(bugprone-macro-parentheses)
 
 const char *fields_get(const Fields *fields, const char *path);
 /* The value at group[key], as in fields_get_key(fields, "labels", "app"). */
@@ -30,6 +46,14 @@ const char *fields_get_key(const Fields *fields, const char *group, const char *
 
 /* If `path` is group[key] and no more, a copy of the key; else NULL. */
 char *field_key(const char *path, const char *group);
+
+/* A copy of the key, if `path` is an annotation of the template or of the workload. */
+char *field_annotation(const char *path);
+/* A copy of the name, if `path` lies within an environment variable. */
+char *field_variable(const char *path);
+
+/* Whether it is an annotation that a controller keeps for itself, and so no one's edit. */
+bool field_is_bookkeeping(const char *path);
 
 /* A side is NULL where the field is absent. The strings belong to the compared fields. */
 typedef struct {

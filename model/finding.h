@@ -14,8 +14,8 @@ typedef enum {
     FINDING_CONFIG_MISSING,
     FINDING_OOM_KILLED,
     FINDING_CRASH_LOOP,
-    FINDING_UNSCHEDULABLE,
     FINDING_VOLUME_STUCK,
+    FINDING_UNSCHEDULABLE,
     FINDING_READINESS_FLAP,
     FINDING_PROBE_FAILING,
     FINDING_READINESS_GATE,
@@ -64,6 +64,7 @@ typedef struct {
 } Finding;
 
 void finding_free(Finding *finding);
+/* These two do nothing with a NULL finding. */
 void finding_evidence(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void finding_advise(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -2,13 +2,8 @@
  * Each list is oldest first, and bounded. */
 #pragma once
 
+#include "model/entry.h"
 #include "model/template.h"
-#include "model/text.h"
-
-typedef struct {
-    const char *actor; /* An id; never NULL. */
-    Certainty certainty;
-} Author;
 
 /* A change to one field. */
 typedef struct {
@@ -40,6 +35,14 @@ typedef struct {
     bool failed;        /* Seen with an error finding about its pods, and not well since. */
 } Rollout;
 
+/* A watched change to the template. It waits for the revision that comes of it. */
+typedef struct {
+    Time time;
+    Author author;
+    Template *template;
+    char *change_cause;
+} Write;
+
 typedef struct {
     Time time;
     int desired;
@@ -52,8 +55,10 @@ typedef struct {
     GPtrArray *rollouts; /* Rollout, by number. */
     GPtrArray *edits;    /* Edit */
     GArray *samples;     /* Sample; each holds until the next. */
-    GPtrArray *writes;   /* Template writes that no revision has yet come of. */
+    GPtrArray *writes;   /* Write */
     GPtrArray *news;     /* Entry, for the workload to take over. */
+    int floor;           /* Revisions up to this one are dealt with, and may have been dropped. */
+    Time config_missed;  /* When a pod was last seen to lack a Secret or ConfigMap. */
     bool rebuilt;        /* Its past has been told. */
 } History;
 
@@ -61,6 +66,16 @@ History *history_new(Time since);
 History *history_ref(History *history);
 void history_unref(History *history);
 
+/* These take what they are given, but for the strings of `edit`, which they share. */
+void history_add_rollout(History *history, Rollout *rollout);
+void history_add_edit(History *history, const Edit *edit);
+void history_add_write(History *history, Write *write);
+void history_add_sample(History *history, Sample sample);
+
+/* The last edit of `path` before the one at `index`, or NULL. */
+const Edit *history_edit_before(const History *history, guint index, const char *path);
+/* The newest rollout before this number, or NULL. */
+Rollout *history_before(const History *history, int number);
 Rollout *history_rollout(const History *history, int number);
 /* The counts in force at `time`; NULL before the first. */
 const Sample *history_sample_at(const History *history, Time time);

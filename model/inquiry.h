@@ -24,6 +24,8 @@ Finding *inquiry_raise(Inquiry *inquiry, FindingCode code, Time since, const cha
 /* Likewise for a change made at `when`, which fades after an hour and is NULL a day later. */
 Finding *inquiry_recall(Inquiry *inquiry, FindingCode code, Time when, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+/* Whether a change made at `when` is too old to be recalled. */
+bool inquiry_forgets(const Inquiry *inquiry, Time when);
 Finding *inquiry_raised(const Inquiry *inquiry, FindingCode code);
 
 /* Text that lasts as long as the inquiry. inquiry_keep() takes `text`. */
@@ -33,3 +35,7 @@ const char *inquiry_word(Inquiry *inquiry, const char *word); /* Quoted for a sh
 const char *inquiry_command(Inquiry *inquiry, const char *program);
 /* "deployment/web", quoted for a shell. */
 const char *inquiry_target(Inquiry *inquiry, const Side *side);
+/* "rollscope --context prod -n shop rollback deployment/web" */
+const char *inquiry_action(Inquiry *inquiry, const char *action);
+
+const GPtrArray *inquiry_events(Inquiry *inquiry, const Object *about);

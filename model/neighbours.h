@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Object object;
     Fields *selector; /* labels[KEY] */
+    Time configured;  /* When its selector was last written, at the latest. */
     char *hash;       /* Shared: the revision that it is pinned to, or NULL. */
 } Service;
 

@@ -15,7 +15,7 @@ struct Object {
     Time created;
 
     /* The rest is the store's. */
-    char *place; /* Shared: the key of the shelf it belongs on; see store.h. */
+    char *place; /* The key of the shelf it belongs on, until it is there; see store.h. */
     Shelf *shelf;
     guint position;
     guint pass;
@@ -28,6 +28,9 @@ struct Object {
 gpointer object_new(gsize size, struct json_object *cleaned, char *place, GDestroyNotify clear);
 gpointer object_ref(gpointer object);
 void object_unref(gpointer object);
+
+/* The shelf of an object that is found by its name. */
+char *object_place_by_name(const Resource *resource, struct json_object *cleaned);
 
 /* The controlling entry of metadata.ownerReferences, or NULL. */
 struct json_object *object_owner(struct json_object *cleaned);

@@ -43,5 +43,9 @@ typedef struct {
 /* Whether it counts towards its workload: neither terminating nor finished. */
 bool pod_is_active(const Pod *pod);
 
-/* "crash loop: app exited with code 1" */
+/* Whether it is active and unready, and was ready before. */
+bool pod_was_ready(const Pod *pod);
+Time pod_unready_since(const Pod *pod);
+
+/* "crash loop: container app exited with code 1" */
 char *pod_describe(const Pod *pod);

@@ -26,3 +26,9 @@ typedef struct {
     guint pass;    /* Counts lists; an object that the last one did not touch is gone. */
     GHashTable *objects;
 } Source;
+
+Source *source_new(const Resource *resource, const char *scope);
+void source_free(Source *source);
+
+/* The object of this name, or NULL. */
+Object *source_find(const Source *source, const char *namespace, const char *name);

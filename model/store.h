@@ -27,7 +27,8 @@ Store *store_new(const ModelOptions *options);
 void store_free(Store *store);
 const ModelOptions *store_options(const Store *store);
 
-/* The objects on a shelf, in no order; valid until the next observation. */
+/* The objects on a shelf, in no order; valid until the next observation. With `reader` NULL,
+ * nobody is told of later changes. */
 const GPtrArray *store_read(Store *store, Workload *reader, const char *relation,
                             const char *namespace, const char *name);
 /* The object of this name, or NULL. */
@@ -35,6 +36,11 @@ gpointer store_find(Store *store, Workload *reader, const Resource *resource, co
 
 /* Puts a copy of `entry` on the timeline of each workload that reads the shelf of `about`. */
 void store_tell(Store *store, const Object *about, const Entry *entry);
+
+/* Keeps a deleted object for as long as a workload reads its shelf, so that one made again under
+ * its name can ask for it. */
+void store_keep_departed(Object *object, Time when);
+gpointer store_departed(const Object *successor, Time *when);
 
 /* The source that covers a namespace, or NULL. */
 const Source *store_source(const Store *store, const Resource *resource, const char *namespace);

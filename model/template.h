@@ -17,6 +17,7 @@ typedef struct {
     Fields *fields;
     GPtrArray *uses;     /* ConfigUse, each object once. */
     int startup_seconds; /* How long its probes allow a start to take. */
+    char *image;
     guint hash;
 } Template;
 
@@ -32,6 +33,9 @@ bool template_equal_but_stamps(const Template *one, const Template *other, const
 
 /* An array of Change. Either side may be NULL. */
 GPtrArray *template_diff(const Template *before, const Template *after);
+
+/* A map of labels as labels[KEY], unsorted, without the controllers' hash labels. */
+Fields *template_labels(struct json_object *map);
 
 /* The first container's image, or NULL. */
 const char *template_image(const Template *template);

@@ -39,3 +39,9 @@ const char *text_plural(gint64 count);
 
 /* Whether `word` is one of the space-separated `words`, which may be NULL. */
 bool text_among(const char *word, const char *words);
+
+/* Appends to a list, after `separator` unless the list is empty. */
+void text_list(GString *list, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* For g_ptr_array_sort() on an array of strings. */
+int text_compare(gconstpointer one, gconstpointer other);

@@ -95,19 +95,37 @@ struct Workload {
 
     /* The model's bookkeeping. */
     Store *store;
+    const Kind *own_kind;
     GPtrArray *readings; /* The shelves it has read. */
     Workload *host;      /* The workload that it is a side of; it then has no row. */
     bool dirty;
+    Time judged; /* The time that the rules last took for now. */
     Time wake;
+    GSequenceIter *alarm;
+    GList turn; /* Its place in the queue, while it is dirty. */
 };
+
+Workload *workload_new(Store *store, const Kind *kind, const Object *controller);
+void workload_free(Workload *workload);
+Side *workload_add_side(Workload *workload, const Kind *kind, Controller *controller);
+/* Lets go of all that was put together; its further sides get their own rows back. */
+void workload_release_sides(Workload *workload);
 
 /* The worst standing finding, or NULL. */
 const Finding *workload_worst(const Workload *workload);
-/* The table's order; for g_ptr_array_sort(). */
+/* The table's order: by rank, the lowest first, then by name. For g_ptr_array_sort(). */
+int workload_rank(const Workload *workload);
 int workload_compare(gconstpointer one, gconstpointer other);
 
 /* The cohort that has, or once had, this revision number; or NULL. */
 const Cohort *side_cohort(const Side *side, int number);
+
+/* The pods of the current revision; NULL if there is none. */
+const GPtrArray *side_new_pods(const Side *side);
+/* How many pods started, and read their environment, before `time`. `cohort` may be NULL. */
+int cohort_pods_older_than(const Cohort *cohort, Time time);
+/* Whether the side's pods can be seen. */
+bool workload_knows_pods(const Workload *workload, const Side *side);
 
 /* For a kind's compose(). */
 
@@ -119,5 +137,9 @@ CanaryProgress *workload_set_canary(Workload *workload, const char *provider, co
 
 /* Adds a copy of `entry` to the timeline. Tokens in its summary become labels. */
 void workload_tell(Workload *workload, const Entry *entry);
+/* The same for an entry that has been told already: the listener does not get it again. */
+Entry *workload_keep(Workload *workload, const Entry *entry);
 /* Tells the Events about the object with `uid` that have not been told. */
 void workload_tell_events(Workload *workload, const char *uid, EntryType type, const char *actor);
+/* Those Events, oldest first, for a caller that words them itself. They then count as told. */
+GPtrArray *workload_take_events(Workload *workload, const char *uid);

@@ -1,0 +1,212 @@
+#include "model/attribution.h"
+
+#include <string.h>
+
+#include "model/each.h"
+#include "model/mask.h"
+
+enum {
+    /* Helm makes its record, runs its hooks and then writes. With slow hooks it goes unnamed. */
+    HELM_WRITES_WITHIN = 10,
+    /* A revision is made this soon after the write that calls for it. */
+    CONTROLLER_LAG = 2,
+};
+
+/* What a program is called when nobody has named it. */
+static const char *const generic_managers = "manager operator controller main Go-http-client";
+
+/* Whose stamp was added or changed, preferring one that only its owner writes. `alone` tells
+ * whether nothing but stamps was. A removed key says nothing of who removed it. */
+static const Actor *stamper_of(const Actors *actors, const GPtrArray *changes, bool *alone)
+{
+    const Actor *stamper = NULL;
+    *alone = true;
+    EACH (const Change, change, changes) {
+        if (!change->after)
+            continue;
+        const Actor *actor = actors_stamp(actors, change->path);
+        if (actor && (!stamper || stamper->common))
+            stamper = actor;
+        *alone &= actor || g_str_has_prefix(change->path, FIELD_ANNOTATIONS);
+    }
+    return stamper;
+}
+
+const char *attribute_manager(const Actors *actors, const Manager *manager,
+                              const GPtrArray *changes)
+{
+    const Actor *known = manager ? actors_match(actors, BY_MANAGER, manager->name) : NULL;
+    /* The controller manager is the autoscaler only when it scales. */
+    if (known && (known->role != ROLE_AUTOSCALER || manager->scale ||
+                  !g_str_equal(manager->name, "kube-controller-manager")))
+        return known->id;
+    bool alone;
+    const Actor *stamper = stamper_of(actors, changes, &alone);
+    bool generic = manager && text_among(manager->name, generic_managers);
+    if (stamper && !stamper->common && (alone || generic))
+        return stamper->id;
+    return manager ? g_intern_string(manager->name) : ACTOR_UNKNOWN;
+}
+
+static bool is_unchanged(const Manager *manager, const GPtrArray *before)
+{
+    EACH (const Manager, old, before)
+        if (old->name == manager->name && old->scale == manager->scale &&
+            old->time == manager->time)
+            return true;
+    return false;
+}
+
+/* The owner of a field that the write set; else the one whose time it moved. */
+static const Manager *writer_of(const Controller *before, const Controller *after,
+                                const GPtrArray *changes)
+{
+    EACH (const Change, change, changes) {
+        const Manager *owner =
+            change->after ? managers_owner(after->managers, change->path, 0) : NULL;
+        if (owner)
+            return owner;
+    }
+    EACH (const Manager, manager, after->managers)
+        if (!before || !is_unchanged(manager, before->managers))
+            return manager;
+    return NULL;
+}
+
+static bool helm_was_writing(const Release *release, Time time)
+{
+    return release && (time - release->object.created <= HELM_WRITES_WITHIN ||
+                       g_str_has_prefix(release->status, "pending"));
+}
+
+/* For a write that left no trace, as one that only removes fields does. */
+static Author suspect(const Actors *actors, const Controller *controller, bool helm_writing)
+{
+    const Actor *gitops = controller_gitops(controller, actors);
+    if (gitops || helm_writing)
+        return (Author){gitops ? gitops->id : "helm", CERTAINTY_LIKELY};
+    return (Author){ACTOR_UNKNOWN, CERTAINTY_SEEN};
+}
+
+Author attribute_write(const Update *update, const GPtrArray *changes)
+{
+    const Actors *actors = store_options(update->store)->actors;
+    const Controller *after = (Controller *)update->after;
+    const Manager *writer = writer_of((Controller *)update->before, after, changes);
+    const char *actor = attribute_manager(actors, writer, changes);
+    if (!g_str_equal(actor, ACTOR_UNKNOWN))
+        return (Author){actor, CERTAINTY_SEEN};
+    const Release *release =
+        release_at(controller_releases(after, update->store, NULL), update->time, 0);
+    return suspect(actors, after, release && g_str_has_prefix(release->status, "pending"));
+}
+
+/* Ownership speaks of a revision only if nothing has written the field since. */
+static bool still_stands(const Traces *traces, const Change *change)
+{
+    EACH (const Template, template, traces->later)
+        if (mask_differs(fields_get(template->fields, change->path), change->after))
+            return false;
+    return !mask_differs(fields_get(traces->controller->template->fields, change->path),
+                         change->after);
+}
+
+static const Manager *surviving_owner(const Traces *traces, const GPtrArray *changes)
+{
+    const GPtrArray *managers = traces->controller->managers;
+    if (!traces->previous)
+        return traces->rollout->number == 1 ? managers_owner(managers, FIELD_SELECTOR, 0) : NULL;
+    EACH (const Change, change, changes) {
+        if (!change->after || !still_stands(traces, change))
+            continue;
+        const Manager *owner =
+            managers_owner(managers, change->path, traces->previous->time - CONTROLLER_LAG);
+        if (owner)
+            return owner;
+    }
+    return NULL;
+}
+
+/* The only manager whose last write came just before this revision, and before no other. */
+static const Manager *writer_at_the_time(const Traces *traces)
+{
+    const Manager *found = NULL;
+    Time time = traces->rollout->time;
+    EACH (const Manager, manager, traces->controller->managers) {
+        if (manager->time > time || manager->time < time - 1 ||
+            (traces->previous && manager->time <= traces->previous->time) ||
+            (traces->next && manager->time >= traces->next - 1))
+            continue;
+        if (found)
+            return NULL;
+        found = manager;
+    }
+    return traces->rollout->time_estimated ? NULL : found;
+}
+
+/* rollscope, Keel and `kubectl --record` begin the change-cause with their names. */
+static const Actor *signer_of(const Traces *traces)
+{
+    const char *cause = traces->rollout->change_cause;
+    g_autofree char *word = cause ? g_strndup(cause, strcspn(cause, " :")) : NULL;
+    return word ? actors_match(traces->actors, BY_MANAGER, word) : NULL;
+}
+
+static bool only_removes(const GPtrArray *changes)
+{
+    EACH (const Change, change, changes)
+        if (change->after)
+            return false;
+    return changes->len > 0;
+}
+
+/* A return to an old template brings its old stamps, whoever asks for it. */
+static bool brings_back_old_stamps(const Traces *traces, const GPtrArray *changes)
+{
+    EACH (const Change, change, changes)
+        if (change->before && traces->rollout->returns_to)
+            return true;
+    return false;
+}
+
+static Author infer(const Traces *traces, const GPtrArray *changes)
+{
+    const Rollout *rollout = traces->rollout;
+    bool alone;
+    const Actor *stamper = stamper_of(traces->actors, changes, &alone);
+    if (!alone || brings_back_old_stamps(traces, changes))
+        stamper = NULL;
+    if (stamper && !stamper->common)
+        return (Author){stamper->id, rollout->returns_to ? CERTAINTY_LIKELY : CERTAINTY_REBUILT};
+    if (signer_of(traces))
+        return (Author){signer_of(traces)->id, CERTAINTY_REBUILT};
+
+    const Manager *writer = writer_at_the_time(traces);
+    if (writer)
+        return (Author){attribute_manager(traces->actors, writer, changes), CERTAINTY_LIKELY};
+    if (stamper && stamper->role == ROLE_BY_HAND)
+        return (Author){stamper->id, CERTAINTY_LIKELY};
+
+    int spent = traces->previous ? traces->previous->release : 0;
+    const Release *release = release_at(traces->releases, rollout->time, spent);
+    bool by_helm = !rollout->time_estimated && helm_was_writing(release, rollout->time) &&
+                   release->number > spent;
+    if (by_helm || only_removes(changes)) {
+        Author author = suspect(traces->actors, traces->controller, by_helm);
+        if (author.certainty == CERTAINTY_LIKELY)
+            return author;
+    }
+    return (Author){ACTOR_UNKNOWN, CERTAINTY_REBUILT};
+}
+
+Author attribute_revision(const Traces *traces, Time *written)
+{
+    const Rollout *rollout = traces->rollout;
+    g_autoptr(GPtrArray) changes =
+        template_diff(rollout->previous, rollout->previous ? rollout->template : NULL);
+    const Manager *owner = surviving_owner(traces, changes);
+    *written = owner ? owner->time : 0;
+    if (owner)
+        return (Author){attribute_manager(traces->actors, owner, changes), CERTAINTY_REBUILT};
+    return infer(traces, changes);
+}

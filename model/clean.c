@@ -1,0 +1,324 @@
+#include "model/clean.h"
+
+#include <string.h>
+
+#include "model/config.h"
+
+/* Tools keep a copy of the whole object in these, and so of a Secret's data. */
+static const char *const embedded_copies =
+    "kubectl.kubernetes.io/last-applied-configuration kapp.k14s.io/original "
+    "kapp.k14s.io/original-diff kapp.k14s.io/original-diff-full "
+    "kapp.k14s.io/original-diff-md5 objectset.rio.cattle.io/applied banzaicloud.com/last-applied "
+    "kopf.zalando.org/last-handled-configuration";
+
+/* Of a Secret's annotations only these, and those that the fingerprints name, are kept. */
+static const char *const config_annotations =
+    "helm.sh/hook helm.sh/hook-delete-policy flagger.app/config-tracking "
+    "reloader.stakater.com/match reloader.stakater.com/ignore";
+
+/* Keys that speak of a hash, and hold none of any secret. */
+static const char *const public_hashes =
+    "pod-template-hash rollouts-pod-template-hash controller-revision-hash "
+    "controller.kubernetes.io/hash keel.sh/digest";
+
+typedef void (*TextRule)(const Cleaner *cleaner, GString *out, const char *key, const char *value);
+
+static bool mentions(const char *text, const char *const *words)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    for (; *words; words++)
+        if (strstr(lower, *words))
+            return true;
+    return false;
+}
+
+static bool names_a_digest(const char *key)
+{
+    static const char *const words[] = {"checksum",   "-hash",      "/hash",  ".hash",  "_hash",
+                                        "confighash", "secrethash", "digest", "sha256", "sha1",
+                                        "md5",        "etag",       NULL};
+    return mentions(key, words) && !text_among(key, public_hashes);
+}
+
+static bool names_a_credential(const char *text)
+{
+    static const char *const words[] = {"password",      "passwd",  "token",  "apikey",
+                                        "api-key",       "api_key", "secret", "credential",
+                                        "authorization", NULL};
+    return mentions(text, words);
+}
+
+/* As in postgres://user:password@host. */
+static bool holds_a_login(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, "://"));) {
+        at += 3;
+        if (at[strcspn(at, "@/ ")] == '@')
+            return true;
+    }
+    return false;
+}
+
+static void append_whole(const Cleaner *cleaner, GString *out, const char *key G_GNUC_UNUSED,
+                         const char *value)
+{
+    mask_append_digest(cleaner->mask, out, value, strlen(value));
+}
+
+static void append_plain(const Cleaner *cleaner, GString *out, const char *value)
+{
+    for (const char *at = value; *at;) {
+        gsize digest = text_digest_at(value, at);
+        if (digest)
+            mask_append_digest(cleaner->mask, out, at, digest);
+        else
+            g_string_append_c(out, *at);
+        at += MAX(digest, 1);
+    }
+}
+
+static bool holds_a_digest(const char *value)
+{
+    for (const char *at = value; *at; at++)
+        if (text_digest_at(value, at))
+            return true;
+    return false;
+}
+
+/* A literal can be revealed, and a digest must never be. */
+static void append_hidden(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+{
+    if (holds_a_digest(value))
+        append_whole(cleaner, out, key, value);
+    else
+        mask_append_literal(cleaner->mask, out, value);
+}
+
+static void append_label(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+{
+    if (text_among(key, public_hashes))
+        g_string_append(out, value);
+    else if (names_a_digest(key))
+        append_whole(cleaner, out, key, value);
+    else
+        append_plain(cleaner, out, value);
+}
+
+static void append_annotation(const Cleaner *cleaner, GString *out, const char *key,
+                              const char *value)
+{
+    const Actor *stamper = actors_match(cleaner->actors, BY_STAMP, key);
+    bool is_switch =
+        text_among(value, "true false") || actors_match(cleaner->actors, BY_OPT_IN, key);
+    bool is_document = strpbrk(value, "{") || (!stamper && holds_a_login(value));
+    const char *name = strchr(key, '/') ? strchr(key, '/') : key;
+    if ((stamper && stamper->digest) || actors_match(cleaner->actors, BY_VERSION, key) ||
+        strstr(value, "apiVersion") || strstr(value, "\"data\"") || strstr(value, "stringData"))
+        append_whole(cleaner, out, key, value);
+    else if (stamper || is_switch)
+        append_plain(cleaner, out, value);
+    else if (!names_a_digest(key) && (is_document || names_a_credential(name)))
+        append_hidden(cleaner, out, key, value);
+    else
+        append_label(cleaner, out, key, value);
+}
+
+static void append_variable(const Cleaner *cleaner, GString *out, const char *name,
+                            const char *value)
+{
+    const Actor *stamper = actors_match(cleaner->actors, BY_ENV_STAMP, name);
+    if ((stamper && stamper->digest) || names_a_digest(name))
+        append_whole(cleaner, out, name, value);
+    else
+        append_hidden(cleaner, out, name, value);
+}
+
+/* `before` is the preceding argument, for `--password VALUE`. */
+static void append_argument(const Cleaner *cleaner, GString *out, const char *before,
+                            const char *value)
+{
+    bool follows_flag = *before == '-' && !strchr(before, '=') && names_a_credential(before);
+    if (follows_flag || holds_a_login(value) || (strpbrk(value, "= ") && names_a_credential(value)))
+        append_hidden(cleaner, out, before, value);
+    else
+        append_plain(cleaner, out, value);
+}
+
+static void clean_value(const Cleaner *cleaner, json_object *value);
+
+static void clean_string(json_object *string)
+{
+    const char *text = json_object_get_string(string);
+    int length = json_object_get_string_len(string);
+    if (text_is_clean(text, (gsize)length))
+        return;
+    g_autofree char *clean = text_clean(text, length);
+    json_object_set_string(string, clean);
+}
+
+static void rewrite(const Cleaner *cleaner, const char *key, json_object *value, TextRule rule)
+{
+    clean_value(cleaner, value);
+    const char *text = lookup_text(value, NULL);
+    if (!text || !*text)
+        return;
+    g_autoptr(GString) out = g_string_sized_new(64);
+    rule(cleaner, out, key, text);
+    json_object_set_string_len(value, out->str, (int)out->len);
+}
+
+static bool has_clean_key(json_object *map, const struct lh_entry *member)
+{
+    if (text_is_clean(member_key(member), strlen(member_key(member))))
+        return true;
+    json_object_object_del(map, member_key(member));
+    return false;
+}
+
+static void rewrite_map(const Cleaner *cleaner, json_object *map, TextRule rule)
+{
+    EACH_MEMBER (member, map) {
+        if (text_among(member_key(member), embedded_copies))
+            json_object_object_del(map, member_key(member));
+        else if (!has_clean_key(map, member))
+            continue;
+        else if (g_str_equal(member_key(member), "matchLabels"))
+            rewrite_map(cleaner, member_value(member), rule);
+        else
+            rewrite(cleaner, member_key(member), member_value(member), rule);
+    }
+}
+
+/* A list of {name, value}. */
+static void rewrite_pairs(const Cleaner *cleaner, json_object *list, TextRule rule)
+{
+    clean_value(cleaner, list);
+    for (size_t i = 0; i < json_object_array_length(list); i++) {
+        json_object *pair = lookup_item(list, i);
+        const char *name = lookup_text(pair, "name");
+        rewrite(cleaner, name ? name : "", lookup(pair, "value"), rule);
+    }
+}
+
+/* Backwards, so that each rule sees the item before it as it came. */
+static void rewrite_list(const Cleaner *cleaner, json_object *list, TextRule rule)
+{
+    for (size_t i = json_object_array_length(list); i > 0; i--) {
+        const char *before = i > 1 ? lookup_text(lookup_item(list, i - 2), NULL) : NULL;
+        rewrite(cleaner, before ? before : "", lookup_item(list, i - 1), rule);
+    }
+}
+
+static void scrub_message(const Cleaner *cleaner G_GNUC_UNUSED, json_object *message,
+                          TextRule rule G_GNUC_UNUSED)
+{
+    g_autofree char *scrubbed = text_scrub(json_object_get_string(message));
+    json_object_set_string(message, scrubbed);
+}
+
+/* By a member's name alone, so that they hold wherever a template is nested, in any kind. */
+static const struct {
+    const char *name;
+    json_type type;
+    void (*walk)(const Cleaner *cleaner, json_object *value, TextRule rule);
+    TextRule rule;
+} rules[] = {
+    {"annotations", json_type_object, rewrite_map, append_annotation},
+    {"labels", json_type_object, rewrite_map, append_label},
+    {"selector", json_type_object, rewrite_map, append_label},
+    {"trackedConfigs", json_type_object, rewrite_map, append_whole},
+    {"env", json_type_array, rewrite_pairs, append_variable},
+    {"httpHeaders", json_type_array, rewrite_pairs, append_hidden},
+    {"args", json_type_array, rewrite_list, append_argument},
+    {"command", json_type_array, rewrite_list, append_argument},
+    {"message", json_type_string, scrub_message, NULL},
+};
+
+static void clean_member(const Cleaner *cleaner, const char *name, json_object *value)
+{
+    json_type type = json_object_get_type(value);
+    for (guint i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (rules[i].type == type && g_str_equal(rules[i].name, name)) {
+            rules[i].walk(cleaner, value, rules[i].rule);
+            return;
+        }
+    }
+    clean_value(cleaner, value);
+}
+
+static void clean_value(const Cleaner *cleaner, json_object *value)
+{
+    if (json_object_is_type(value, json_type_string)) {
+        clean_string(value);
+    } else if (json_object_is_type(value, json_type_array)) {
+        for (size_t i = 0; i < json_object_array_length(value); i++)
+            clean_value(cleaner, json_object_array_get_idx(value, i));
+    } else {
+        EACH_MEMBER (member, value)
+            if (has_clean_key(value, member))
+                clean_member(cleaner, member_key(member), member_value(member));
+    }
+}
+
+static bool is_needed_on_config(const Actors *actors, const char *key)
+{
+    return text_among(key, config_annotations) || actors_match(actors, BY_VERSION, key) ||
+           actors_match(actors, BY_OPT_IN, key);
+}
+
+/* One token for the metadata that people edit, to tell a new label from new data. */
+static json_object *marks_of(const Cleaner *cleaner, json_object *metadata)
+{
+    static const char *const members[] = {"labels", "annotations", "finalizers", "ownerReferences"};
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(members); i++) {
+        json_object *part = lookup(metadata, members[i]);
+        if (part && (!lookup_map(part, NULL) || json_object_object_length(part)))
+            g_string_append(all, json_object_to_json_string_ext(part, JSON_C_TO_STRING_PLAIN));
+    }
+    g_autoptr(GString) token = g_string_new(NULL);
+    append_whole(cleaner, token, NULL, all->str);
+    return json_object_new_string(token->str);
+}
+
+static void clean_config(const Cleaner *cleaner, json_object *config)
+{
+    json_object *metadata = lookup_map(config, "metadata");
+    json_object *annotations = lookup_map(metadata, "annotations");
+    EACH_MEMBER (member, annotations)
+        if (text_among(member_key(member), embedded_copies))
+            json_object_object_del(annotations, member_key(member));
+    json_object *marks = marks_of(cleaner, metadata);
+    EACH_MEMBER (member, annotations)
+        if (!is_needed_on_config(cleaner->actors, member_key(member)))
+            json_object_object_del(annotations, member_key(member));
+
+    bool is_release = lookup_is(metadata, "labels.owner", "helm");
+    EACH_MEMBER (member, config) {
+        if (g_str_equal(member_key(member), "metadata"))
+            clean_value(cleaner, metadata);
+        else if (g_str_equal(member_key(member), "data") && lookup_map(config, "data") &&
+                 !is_release)
+            rewrite_map(cleaner, member_value(member), append_whole);
+        else
+            json_object_object_del(config, member_key(member));
+    }
+    if (!metadata || json_object_object_add(metadata, CONFIG_MARKS, marks))
+        json_object_put(marks);
+}
+
+void clean_object(const Cleaner *cleaner, const Resource *resource, json_object *object)
+{
+    if (resource == &resource_secrets || resource == &resource_configmaps)
+        clean_config(cleaner, object);
+    else
+        clean_value(cleaner, object);
+}
+
+char *clean_label(const Cleaner *cleaner, const char *key, const char *value)
+{
+    GString *out = g_string_new(NULL);
+    if (*value)
+        append_label(cleaner, out, key, value);
+    return g_string_free(out, FALSE);
+}

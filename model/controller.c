@@ -1,0 +1,137 @@
+#include "model/controller.h"
+
+#include "model/config.h"
+#include "model/each.h"
+#include "model/lookup.h"
+#include "model/shared.h"
+
+static void controller_clear(gpointer data)
+{
+    Controller *controller = data;
+    template_unref(controller->template);
+    g_array_unref(controller->settings);
+    g_array_unref(controller->labels);
+    g_ptr_array_unref(controller->managers);
+    g_clear_pointer(&controller->history, history_unref);
+    shared_unref(controller->current_hash);
+    g_free(controller->refusal);
+    if (controller->detail && controller->free_detail)
+        controller->free_detail(controller->detail);
+}
+
+static Fields *settings_of(json_object *cleaned)
+{
+    Fields *settings = fields_new();
+    if (lookup(cleaned, "spec.replicas")) {
+        char replicas[16];
+        g_snprintf(replicas, sizeof replicas, "%d", lookup_int(cleaned, "spec.replicas"));
+        fields_add(settings, FIELD_REPLICAS, replicas);
+    }
+    if (lookup_bool(cleaned, "spec.paused"))
+        fields_add(settings, FIELD_PAUSED, "true");
+    fields_add_map(settings, FIELD_ANNOTATIONS, lookup(cleaned, "metadata.annotations"));
+    fields_sort(settings);
+    return settings;
+}
+
+static void read_counts(Controller *controller, json_object *cleaned)
+{
+    json_object *status = lookup(cleaned, "status");
+    Counts counts = {
+        .desired = lookup(cleaned, "spec.replicas") ? lookup_int(cleaned, "spec.replicas") : 1,
+        .total = lookup_int(status, "replicas"),
+        .updated = lookup_int(status, "updatedReplicas"),
+        .updated_ready = -1,
+        .ready = lookup_int(status, "readyReplicas"),
+        .available = lookup_int(status, "availableReplicas"),
+    };
+    controller->counts = counts;
+    controller->observed = lookup_long(status, "observedGeneration") >= controller->generation;
+    controller->complete =
+        controller->observed && counts.updated == counts.desired && counts.total == counts.desired;
+    controller->collisions = lookup_int(status, "collisionCount");
+}
+
+static void read_conditions(Controller *controller, json_object *cleaned)
+{
+    json_object *progress = lookup_condition(cleaned, "Progressing");
+    json_object *failure = lookup_condition(cleaned, "ReplicaFailure");
+    if (lookup_is(progress, "reason", "ProgressDeadlineExceeded"))
+        controller->deadline_expired = lookup_time(progress, "lastUpdateTime");
+    if (lookup_is(progress, "reason", "ReplicaSetCreateError"))
+        failure = progress;
+    else if (!lookup_is(failure, "reason", "FailedCreate"))
+        return;
+    controller->refusal = g_strdup(lookup_text(failure, "message"));
+    controller->refused_since = lookup_time(failure, "lastTransitionTime");
+}
+
+Controller *controller_read(const Resource *resource, json_object *cleaned)
+{
+    Controller *controller = object_new(sizeof *controller, cleaned,
+                                        object_place_by_name(resource, cleaned), controller_clear);
+    controller->generation = lookup_long(cleaned, "metadata.generation");
+    controller->template = template_new(lookup(cleaned, "spec.template"));
+    controller->settings = settings_of(cleaned);
+    controller->labels = fields_new();
+    fields_add_map(controller->labels, "labels", lookup(cleaned, "metadata.labels"));
+    fields_sort(controller->labels);
+    controller->managers = managers_read(cleaned);
+    controller->paused = lookup_bool(cleaned, "spec.paused");
+    controller->min_ready_seconds = lookup_int(cleaned, "spec.minReadySeconds");
+    controller->deadline_seconds = lookup_int(cleaned, "spec.progressDeadlineSeconds");
+    json_object *annotations = lookup_map(cleaned, "metadata.annotations");
+    controller->revision =
+        lookup_int(json_object_object_get(annotations, "deployment.kubernetes.io/revision"), NULL);
+    read_counts(controller, cleaned);
+    read_conditions(controller, cleaned);
+    return controller;
+}
+
+const char *controller_annotation(const Controller *controller, const char *key)
+{
+    return fields_get_key(controller->settings, FIELD_ANNOTATIONS, key);
+}
+
+const char *controller_label(const Controller *controller, const char *key)
+{
+    return fields_get_key(controller->labels, "labels", key);
+}
+
+const char *controller_release(const Controller *controller)
+{
+    return controller_annotation(controller, "meta.helm.sh/release-name");
+}
+
+const GPtrArray *controller_releases(const Controller *controller, Store *store, Workload *reader)
+{
+    const char *name = controller_release(controller);
+    if (!name)
+        return NULL;
+    const char *namespace = controller_annotation(controller, "meta.helm.sh/release-namespace");
+    return store_read(store, reader, PLACE_RELEASE,
+                      namespace ? namespace : controller->object.namespace, name);
+}
+
+static const Actor *gitops_mark(const Fields *fields, const char *group, const Actors *actors)
+{
+    EACH_FIELD (field, fields) {
+        g_autofree char *key = field_key(field->path, group);
+        const Actor *actor = key ? actors_match(actors, BY_MARK, key) : NULL;
+        if (actor && actor->role == ROLE_GITOPS)
+            return actor;
+    }
+    return NULL;
+}
+
+const Actor *controller_gitops(const Controller *controller, const Actors *actors)
+{
+    const Actor *actor = gitops_mark(controller->labels, "labels", actors);
+    if (actor || (actor = gitops_mark(controller->settings, FIELD_ANNOTATIONS, actors)))
+        return actor;
+    /* Before version 3, Argo CD leaves only a label that charts set as well. */
+    EACH (const Manager, manager, controller->managers)
+        if ((actor = actors_match(actors, BY_MANAGER, manager->name)) && actor->role == ROLE_GITOPS)
+            return actor;
+    return NULL;
+}

@@ -1,0 +1,286 @@
+#include "model/model.h"
+
+#include "model/intake.h"
+#include "model/review.h"
+#include "model/store_private.h"
+
+enum { MOST_GAPS = 256 };
+
+typedef enum {
+    PHASE_LOADING, /* Rows are kept up; nothing is judged on half the facts. */
+    PHASE_TELLING, /* Every source has answered, and each workload's past is being rebuilt. */
+    PHASE_SYNCED,
+} Phase;
+
+struct Model {
+    Store *store;
+    Phase phase;
+    guint64 version;
+    GSequence *alarms; /* Workload, by its `wake`. */
+    GPtrArray *gaps;
+    Entry *synced;
+    ModelListener listener;
+    gpointer listener_data;
+};
+
+Model *model_new(const ModelOptions *options)
+{
+    Model *model = g_new0(Model, 1);
+    model->store = store_new(options);
+    model->alarms = g_sequence_new(NULL);
+    model->gaps = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
+    return model;
+}
+
+void model_free(Model *model)
+{
+    store_free(model->store);
+    g_sequence_free(model->alarms);
+    g_ptr_array_unref(model->gaps);
+    g_clear_pointer(&model->synced, entry_free);
+    g_free(model);
+}
+
+static Source *source_of(Model *model, const Observation *observation)
+{
+    EACH (Source, source, model->store->sources)
+        if (source->resource == observation->resource &&
+            !g_strcmp0(source->scope, observation->scope))
+            return source;
+    g_ptr_array_add(model->store->sources, source_new(observation->resource, observation->scope));
+    return each_last(model->store->sources);
+}
+
+Time model_stale_since(const Model *model)
+{
+    Time since = 0;
+    EACH (const Source, source, model->store->sources)
+        if (source->state == SOURCE_STALE && (!since || source->since < since))
+            since = source->since;
+    return since;
+}
+
+static void open_gap(Model *model, const Source *source)
+{
+    const Entry *last = each_last(model->gaps);
+    if (last && !last->until && source->state == SOURCE_STALE)
+        return;
+    char *summary = source->state == SOURCE_STALE
+                        ? g_strdup_printf("not live from here on%s%s", source->message ? ": " : "",
+                                          source->message ? source->message : "")
+                        : g_strdup_printf("%s can no longer be read", source->resource->plural);
+    Entry *gap = entry_new(ENTRY_GAP, source->since, (Author){ACTOR_SELF, CERTAINTY_SEEN}, summary);
+    /* A role that was narrowed may stay so; the rest is live, and no period hangs on it. */
+    gap->until = source->state == SOURCE_STALE ? 0 : gap->time;
+    if (model->gaps->len == MOST_GAPS)
+        g_ptr_array_remove_index(model->gaps, 0);
+    g_ptr_array_insert(model->gaps, last && !last->until ? (int)model->gaps->len - 1 : -1, gap);
+    store_announce(model->store, gap);
+}
+
+static void close_gap(Model *model, Time time)
+{
+    Entry *gap = each_last(model->gaps);
+    if (!gap || gap->until || model_stale_since(model))
+        return;
+    gap->until = MAX(time, gap->time);
+    g_free(gap->summary);
+    gap->summary = g_strdup_printf("not live for %s", text_span(gap->until - gap->time).text);
+}
+
+static void change_state(Model *model, Source *source, const Observation *observation)
+{
+    SourceState was = source->state, state = observation->state;
+    g_free(source->message);
+    source->message = g_strdup(observation->message);
+    /* Data that is being listed again is as stale as it was. */
+    if (state == was || (state == SOURCE_LOADING && was == SOURCE_STALE))
+        return;
+    source->state = state;
+    if (state == SOURCE_LIVE)
+        source->since = 0;
+    else if (!source->since && state != SOURCE_LOADING)
+        source->since = observation->since ? observation->since : observation->time;
+
+    if (state == SOURCE_STALE || (was == SOURCE_LIVE && state == SOURCE_FORBIDDEN))
+        open_gap(model, source);
+    close_gap(model, observation->time);
+    if (state == SOURCE_FORBIDDEN || state == SOURCE_ABSENT || state == SOURCE_OFF)
+        intake_withdraw(model->store, source, observation->time);
+    if (was != SOURCE_LOADING)
+        store_mark_all(model->store, source->scope);
+}
+
+void model_observe(Model *model, const Observation *observation)
+{
+    Source *source = source_of(model, observation);
+    model->store->now = observation->time;
+    if (observation->type == OBSERVED_STATE)
+        change_state(model, source, observation);
+    else
+        intake_observe(model->store, source, observation);
+    /* An object that no workload reads changes nothing that can be seen. */
+    model->version += observation->type != OBSERVED_CHANGE;
+}
+
+static int by_wake(gconstpointer one, gconstpointer other, gpointer data G_GNUC_UNUSED)
+{
+    const Workload *a = one, *b = other;
+    return a->wake != b->wake ? (a->wake < b->wake ? -1 : 1) : g_strcmp0(a->uid, b->uid);
+}
+
+static Workload *next_alarm(const Model *model)
+{
+    GSequenceIter *first = g_sequence_get_begin_iter(model->alarms);
+    return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
+}
+
+static void set_alarm(Model *model, Workload *workload, Time wake)
+{
+    g_clear_pointer(&workload->alarm, g_sequence_remove);
+    workload->wake = wake;
+    if (wake)
+        workload->alarm = g_sequence_insert_sorted(model->alarms, workload, by_wake, NULL);
+}
+
+Time model_wake(const Model *model)
+{
+    const Workload *workload = next_alarm(model);
+    return workload ? workload->wake : 0;
+}
+
+/* All are put together before any is judged, since one may turn out to be a side of another. */
+static guint review_batch(Model *model, Time now, guint limit)
+{
+    Store *store = model->store;
+    g_autoptr(GPtrArray) batch = g_ptr_array_new();
+    g_autoptr(GPtrArray) readings = g_ptr_array_new();
+    for (Workload *workload; batch->len < limit && (workload = store_next_dirty(store));) {
+        g_ptr_array_add(batch, workload);
+        g_ptr_array_add(readings, workload->readings);
+        workload->readings = g_ptr_array_new();
+        review_compose(workload);
+    }
+    EACH (Workload, workload, batch) {
+        set_alarm(model, workload, review_judge(workload, now, model->phase != PHASE_LOADING));
+        workload->version = ++model->version;
+    }
+    /* Only now, so that a shelf which is read again is not dropped in between. */
+    EACH (GPtrArray, old, readings)
+        store_forget(store, old);
+    return batch->len;
+}
+
+static bool all_answered(const Model *model)
+{
+    EACH (const Source, source, model->store->sources)
+        if (source->state == SOURCE_LOADING && !source->listed)
+            return false;
+    return model->store->sources->len && !model->store->unanswered;
+}
+
+static void become_synced(Model *model, Time now)
+{
+    model->phase = PHASE_SYNCED;
+    model->version++;
+    Entry *synced = entry_new(ENTRY_SYNCED, now, (Author){ACTOR_SELF, CERTAINTY_SEEN},
+                              g_strdup("what is above was rebuilt; what follows is watched"));
+    model->store->listener = model->listener;
+    model->store->listener_data = model->listener_data;
+    store_announce(model->store, synced);
+    model->synced = synced;
+}
+
+bool model_settle(Model *model, Time now, guint limit)
+{
+    model->store->now = now;
+    for (Workload *workload; (workload = next_alarm(model)) && workload->wake <= now;) {
+        set_alarm(model, workload, 0);
+        store_mark(model->store, workload);
+    }
+    for (guint left = limit ? limit : G_MAXUINT;;) {
+        if (model->store->dirty.length && !left)
+            return false;
+        if (model->store->dirty.length) {
+            left -= review_batch(model, now, left);
+        } else if (model->phase == PHASE_LOADING && all_answered(model)) {
+            model->phase = PHASE_TELLING;
+            store_mark_all(model->store, NULL);
+        } else {
+            if (model->phase == PHASE_TELLING)
+                become_synced(model, now);
+            return true;
+        }
+    }
+}
+
+Object *model_take_question(Model *model)
+{
+    GPtrArray *questions = model->store->questions;
+    return questions->len ? g_ptr_array_steal_index(questions, questions->len - 1) : NULL;
+}
+
+bool model_synced(const Model *model)
+{
+    return model->phase == PHASE_SYNCED;
+}
+
+void model_listen(Model *model, ModelListener listener, gpointer data)
+{
+    model->listener = listener;
+    model->listener_data = data;
+    if (model_synced(model)) {
+        model->store->listener = listener;
+        model->store->listener_data = data;
+    }
+}
+
+guint64 model_version(const Model *model)
+{
+    return model->version;
+}
+
+static bool has_row(const Workload *workload)
+{
+    return workload && workload->edited && !workload->host;
+}
+
+GPtrArray *model_workloads(const Model *model)
+{
+    GPtrArray *rows = g_ptr_array_sized_new(g_hash_table_size(model->store->workloads));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, model->store->workloads);
+    for (gpointer workload; g_hash_table_iter_next(&iterator, NULL, &workload);)
+        if (has_row(workload))
+            g_ptr_array_add(rows, workload);
+    return rows;
+}
+
+Workload *model_workload(const Model *model, const char *uid)
+{
+    Workload *workload = uid ? g_hash_table_lookup(model->store->workloads, uid) : NULL;
+    return has_row(workload) ? workload : NULL;
+}
+
+GPtrArray *model_timeline(const Model *model, const GPtrArray *workloads)
+{
+    g_autoptr(GPtrArray) all = workloads ? NULL : model_workloads(model);
+    GPtrArray *entries = g_ptr_array_new();
+    EACH (const Workload, workload, workloads ? workloads : all)
+        g_ptr_array_extend(entries, workload->timeline, NULL, NULL);
+    g_ptr_array_extend(entries, model->gaps, NULL, NULL);
+    if (model->synced)
+        g_ptr_array_add(entries, model->synced);
+    g_ptr_array_sort(entries, entry_compare);
+    return entries;
+}
+
+const GPtrArray *model_sources(const Model *model)
+{
+    return model->store->sources;
+}
+
+const GPtrArray *model_gaps(const Model *model)
+{
+    return model->gaps;
+}

@@ -1,0 +1,90 @@
+#include "model/neighbours.h"
+
+#include "model/lookup.h"
+#include "model/manager.h"
+#include "model/mask.h"
+#include "model/revision.h"
+#include "model/shared.h"
+#include "model/store.h"
+
+static Object *read_autoscaler(json_object *cleaned)
+{
+    const char *kind = lookup_text(cleaned, "spec.scaleTargetRef.kind");
+    const char *name = lookup_text(cleaned, "spec.scaleTargetRef.name");
+    if (!kind || !name)
+        return NULL;
+    g_autofree char *target = g_strconcat(kind, "/", name, NULL);
+    char *place = place_of(PLACE_SCALES, lookup_text(cleaned, "metadata.namespace"), target);
+    Autoscaler *autoscaler = object_new(sizeof *autoscaler, cleaned, place, NULL);
+    autoscaler->floor = lookup_int(cleaned, "spec.minReplicas");
+    autoscaler->keda = lookup_key(cleaned, "metadata.labels", "scaledobject.keda.sh/name") != NULL;
+    Time written = managers_last_write(cleaned, false);
+    autoscaler->configured = MAX(written, autoscaler->object.created);
+    return &autoscaler->object;
+}
+
+const Resource resource_autoscalers = {
+    .plural = "horizontalpodautoscalers",
+    .api = "/apis/autoscaling/v2",
+    .shape = SHAPE_IDENTITY "labels{scaledobject.keda.sh/name},managedFields{time,subresource}},"
+                            "spec{scaleTargetRef,minReplicas,maxReplicas}",
+    .optional = true, /* Before Kubernetes 1.23. */
+    .read = read_autoscaler,
+};
+
+static void service_clear(gpointer data)
+{
+    Service *service = data;
+    g_array_unref(service->selector);
+    shared_unref(service->hash);
+}
+
+/* Every workload that has this pair looks at the Service, so it should be one that few have. */
+static const Field *telling_pair(const Fields *selector)
+{
+    EACH_FIELD (field, selector)
+        if (text_among(field->path, "labels[app] labels[app.kubernetes.io/name] labels[k8s-app]"))
+            return field;
+    return fields_at(selector, 0);
+}
+
+static Time selector_written(json_object *cleaned)
+{
+    Time written = lookup_time(cleaned, "metadata.creationTimestamp");
+    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields"))
+        if (lookup(entry, "fieldsV1.f:spec.f:selector") && lookup_time(entry, "time") > written)
+            written = lookup_time(entry, "time");
+    return written;
+}
+
+static Object *read_service(json_object *cleaned)
+{
+    json_object *map = lookup(cleaned, "spec.selector");
+    g_autoptr(GArray) selector = template_labels(map);
+    fields_sort(selector);
+    const Field *pair = telling_pair(selector);
+    if (!pair)
+        return NULL;
+    g_autofree char *name = g_strconcat(pair->path, "=", pair->value, NULL);
+    char *place = place_of(PLACE_SELECTS, lookup_text(cleaned, "metadata.namespace"), name);
+    Service *service = object_new(sizeof *service, cleaned, place, service_clear);
+    service->selector = g_steal_pointer(&selector);
+    service->configured = selector_written(cleaned);
+    service->hash = revision_hash_in(map);
+    return &service->object;
+}
+
+bool service_selects(const Service *service, const Fields *template, const char *hash)
+{
+    EACH_FIELD (field, service->selector)
+        if (mask_differs(field->value, fields_get(template, field->path)))
+            return false;
+    return !service->hash || service->hash == hash;
+}
+
+const Resource resource_services = {
+    .plural = "services",
+    .api = "/api/v1",
+    .shape = SHAPE_IDENTITY "managedFields{time,fieldsV1{f:spec{f:selector}}}},spec{selector}",
+    .read = read_service,
+};

@@ -1,0 +1,61 @@
+#include "model/object.h"
+
+#include "model/lookup.h"
+#include "model/shared.h"
+#include "model/store.h"
+
+static const char *text_or_empty(json_object *metadata, const char *name)
+{
+    const char *text = lookup_text(metadata, name);
+    return text ? text : "";
+}
+
+gpointer object_new(gsize size, json_object *cleaned, char *place, GDestroyNotify clear)
+{
+    json_object *metadata = lookup(cleaned, "metadata");
+    Object *object = g_malloc0(size);
+    object->namespace = shared_new(text_or_empty(metadata, "namespace"));
+    object->name = g_strdup(text_or_empty(metadata, "name"));
+    object->uid = g_strdup(text_or_empty(metadata, "uid"));
+    object->created = lookup_time(metadata, "creationTimestamp");
+    object->place = place;
+    object->references = 1;
+    object->clear = clear;
+    return object;
+}
+
+gpointer object_ref(gpointer object)
+{
+    if (object)
+        ((Object *)object)->references++;
+    return object;
+}
+
+void object_unref(gpointer data)
+{
+    Object *object = data;
+    if (!object || --object->references)
+        return;
+    if (object->clear)
+        object->clear(object);
+    shared_unref(object->namespace);
+    g_free(object->name);
+    g_free(object->uid);
+    g_free(object->place);
+    g_free(object);
+}
+
+char *object_place_by_name(const Resource *resource, json_object *cleaned)
+{
+    json_object *metadata = lookup(cleaned, "metadata");
+    return place_of(resource->plural, text_or_empty(metadata, "namespace"),
+                    text_or_empty(metadata, "name"));
+}
+
+json_object *object_owner(json_object *cleaned)
+{
+    EACH_ITEM (owner, lookup(cleaned, "metadata.ownerReferences"))
+        if (lookup_bool(owner, "controller"))
+            return owner;
+    return NULL;
+}

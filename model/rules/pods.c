@@ -1,0 +1,251 @@
+/* Pods that cannot start or serve, grouped by cause. */
+#include <string.h>
+
+#include "model/event.h"
+#include "model/rules/rules.h"
+
+enum {
+    RESTARTS_BEYOND_DOUBT = 4, /* So many are no passing state, however young the pod. */
+    LOSSES_BEYOND_DOUBT = 3,
+    NEW_FOR = 10 * MINUTE, /* A pod that loses readiness later has not flapped; it has broken. */
+    MOST_EVIDENCE = 3,
+};
+
+typedef struct {
+    FindingCode code;
+    const char *one;     /* What one pod does, and */
+    const char *several; /* what several do. */
+    const char *advice;
+    const char *command; /* For kubectl, before the pod's name. */
+    const char *flag;    /* Set for a command that takes the container too. */
+} Trouble;
+
+static const Trouble troubles[] = {
+    {FINDING_IMAGE_PULL, "cannot pull its image", "cannot pull their image",
+     "Check that the tag exists and that the pull Secret may read it", "describe pod"},
+    {FINDING_CONFIG_MISSING, "lacks a Secret or ConfigMap", "lack a Secret or ConfigMap",
+     "Create the missing object or key, and the pods start by themselves", "describe pod"},
+    {FINDING_OOM_KILLED, "runs out of memory", "run out of memory",
+     "Raise the container's memory limit, or find what grew", "logs", " --previous"},
+    {FINDING_CRASH_LOOP, "keeps crashing", "keep crashing", "Read why it exits", "logs",
+     " --previous"},
+    {FINDING_VOLUME_STUCK, "waits for a volume", "wait for a volume",
+     "Check that the claim is bound, and not still attached to another node", "describe pod"},
+    {FINDING_UNSCHEDULABLE, "has no node to run on", "have no node to run on",
+     "Add room or relax the constraint; if old pods hold the places, allow maxUnavailable: 1",
+     "describe pod"},
+    {FINDING_READINESS_FLAP, "became available and then lost readiness",
+     "became available and then lost readiness",
+     "Set minReadySeconds above the time they stay ready, so that a rollout stops at the first "
+     "such pod. Read why it fails",
+     "logs", ""},
+    {FINDING_PROBE_FAILING, "runs but fails its probe", "run but fail their probe",
+     "Check the probe's port and path against what the application does", "logs", ""},
+    {FINDING_READINESS_GATE, "waits on a readiness gate", "wait on a readiness gate",
+     "Check the controller that sets the gate, often a load balancer's", "describe pod"},
+};
+
+/* One pod's part in a trouble. */
+typedef struct {
+    const Pod *pod;
+    const Cohort *cohort;
+    const char *words; /* The server's, or NULL. */
+} Case;
+
+static Time start_allowed_from(const Cohort *cohort, const Pod *pod)
+{
+    if (pod_was_ready(pod))
+        return pod->ready_changed;
+    /* Time spent waiting for a node or pulling an image is not the probe's. */
+    return MAX(pod->object.created, pod->started) + cohort->revision->template->startup_seconds;
+}
+
+bool rules_pod_is_starting(Inquiry *inquiry, const Cohort *cohort, const Pod *pod)
+{
+    bool on_its_way = pod->state == POD_STARTING || pod->state == POD_NOT_READY ||
+                      pod->state == POD_GATED || pod->state == POD_UNSCHEDULABLE;
+    return on_its_way && !pod_was_ready(pod) &&
+           !inquiry_due(inquiry, start_allowed_from(cohort, pod));
+}
+
+bool rules_pods_in_trouble(const Cohort *cohort)
+{
+    EACH (const Pod, pod, cohort->pods)
+        if (pod->state == POD_IMAGE_PULL || pod->state == POD_CONFIG_MISSING ||
+            pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED ||
+            (pod->state == POD_NOT_READY && pod_was_ready(pod)))
+            return true;
+    return false;
+}
+
+static const char *event_words(Inquiry *inquiry, const Pod *pod, const char *reasons)
+{
+    const Event *event = event_latest(inquiry_events(inquiry, &pod->object), reasons);
+    return event ? event->message : NULL;
+}
+
+static bool has_flapped(const Side *side, const Cohort *cohort, const Pod *pod)
+{
+    Time ready_for = pod->ready_changed - pod->started;
+    return cohort == side->current && pod_was_ready(pod) && ready_for <= NEW_FOR &&
+           pod->ready_changed - pod->object.created <= HOUR &&
+           ready_for >= side->controller->min_ready_seconds;
+}
+
+/* The code for a pod whose trouble has lasted, or FINDING_COUNT. */
+static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
+{
+    const Pod *pod = one->pod;
+    one->words = pod->message;
+    switch (pod->state) {
+    case POD_IMAGE_PULL: {
+        /* The status soon says only "Back-off"; the reason stays in an Event. */
+        EACH (const Event, event, inquiry_events(inquiry, &pod->object))
+            if (g_str_has_prefix(event->message, "Failed to pull image"))
+                one->words = event->message;
+        return FINDING_IMAGE_PULL;
+    }
+    case POD_CONFIG_MISSING:
+        return FINDING_CONFIG_MISSING;
+    case POD_CRASHING:
+        return FINDING_CRASH_LOOP;
+    case POD_OOM_KILLED:
+        return FINDING_OOM_KILLED;
+    case POD_UNSCHEDULABLE:
+        return FINDING_UNSCHEDULABLE;
+    case POD_GATED:
+        return FINDING_READINESS_GATE;
+    case POD_NOT_READY:
+        one->words = event_words(inquiry, pod, "Unhealthy");
+        return has_flapped(side, one->cohort, pod) ? FINDING_READINESS_FLAP : FINDING_PROBE_FAILING;
+    case POD_STARTING:
+        one->words = event_words(inquiry, pod, "FailedMount FailedAttachVolume FailedMapVolume");
+        if (!one->words)
+            return FINDING_COUNT;
+        bool config = strstr(one->words, "secret \"") || strstr(one->words, "configmap \"") ||
+                      strstr(one->words, "references non-existent");
+        return config ? FINDING_CONFIG_MISSING : FINDING_VOLUME_STUCK;
+    default:
+        return FINDING_COUNT;
+    }
+}
+
+static bool has_lasted(Inquiry *inquiry, const Cohort *cohort, const Pod *pod)
+{
+    bool crashes = pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED;
+    if (pod->readiness_losses >= LOSSES_BEYOND_DOUBT && (crashes || pod->state == POD_NOT_READY))
+        return true;
+    if (crashes && pod->restarts >= RESTARTS_BEYOND_DOUBT &&
+        inquiry->now - pod->object.created < NEW_FOR)
+        return true;
+    if (crashes) /* Without a probe it is ready for a moment after each restart. */
+        return inquiry_due(inquiry, pod->restarts > 1
+                                        ? pod->object.created
+                                        : MAX(pod->ready_changed, pod->object.created));
+    bool runs = pod->state == POD_NOT_READY || pod->state == POD_GATED;
+    return inquiry_due(inquiry, runs ? start_allowed_from(cohort, pod) : pod_unready_since(pod));
+}
+
+static bool waits_for_a_claim(const Pod *pod)
+{
+    return pod->state == POD_UNSCHEDULABLE && pod->message &&
+           (strstr(pod->message, "ersistentVolumeClaim") ||
+            strstr(pod->message, "persistentvolumeclaim") ||
+            strstr(pod->message, "volume node affinity"));
+}
+
+/* The node that all the failing pods are on, if that sets them apart from the others. */
+static const char *shared_node(const Side *side, const GArray *cases)
+{
+    const char *node = g_array_index(cases, Case, 0).pod->node;
+    for (guint i = 0; i < cases->len; i++)
+        if (g_array_index(cases, Case, i).pod->node != node)
+            return NULL;
+    bool well_elsewhere = false;
+    EACH (const Pod, pod, side_new_pods(side))
+        well_elsewhere |= pod->state == POD_READY && pod->node != node;
+    return cases->len > 1 || well_elsewhere ? node : NULL;
+}
+
+static void advise(Inquiry *inquiry, Finding *finding, const Trouble *trouble, const Side *side,
+                   const Case *one)
+{
+    g_autoptr(GString) advice = g_string_new(NULL);
+    g_string_printf(advice, "%s: `%s %s %s", trouble->advice, inquiry_command(inquiry, "kubectl"),
+                    trouble->command, inquiry_word(inquiry, one->pod->object.name));
+    if (trouble->flag && one->pod->container)
+        g_string_append_printf(advice, " -c %s", inquiry_word(inquiry, one->pod->container));
+    g_string_append_printf(advice, "%s`.", trouble->flag ? trouble->flag : "");
+    if (one->cohort == side->current && side->cohorts->len > 1)
+        g_string_append_printf(advice, " To go back: `%s`.", inquiry_action(inquiry, "rollback"));
+    finding_advise(finding, "%s", advice->str);
+}
+
+static void raise_trouble(Inquiry *inquiry, const Side *side, const Trouble *trouble,
+                          const GArray *cases)
+{
+    const Case *first = &g_array_index(cases, Case, 0); /* Of the newest revision. */
+    int revision = first->cohort->revision->number;
+    Time since = G_MAXINT64;
+    bool one_revision = true;
+    for (guint i = 0; i < cases->len; i++) {
+        since = MIN(since, pod_unready_since(g_array_index(cases, Case, i).pod));
+        one_revision &= g_array_index(cases, Case, i).cohort == first->cohort;
+    }
+    g_autoptr(GString) summary = g_string_new(NULL);
+    g_string_printf(summary, "%u %s%spod%s", cases->len, side->role ? side->role : "",
+                    side->role ? " " : "", text_plural(cases->len));
+    if (one_revision)
+        g_string_append_printf(summary, " of revision %d", revision);
+    text_list(summary, " ", "%s", cases->len == 1 ? trouble->one : trouble->several);
+    const char *node = shared_node(side, cases);
+    if (node)
+        text_list(summary, ", ", "%s node %s", cases->len == 1 ? "on" : "all on", node);
+    if (first->words)
+        text_list(summary, ": ", "%s", inquiry_keep(inquiry, text_shorten(first->words, 200)));
+
+    Finding *finding = inquiry_raise(inquiry, trouble->code, since, "%s", summary->str);
+    if (!finding)
+        return;
+    finding->revision = revision;
+    for (guint i = 0; i < MIN(cases->len, MOST_EVIDENCE); i++) {
+        const Case *one = &g_array_index(cases, Case, i);
+        const Pod *pod = one->pod;
+        finding_evidence(finding, "pod %s%s%s, %d restart%s: %s", pod->object.name,
+                         pod->node ? " on " : "", pod->node ? pod->node : "", pod->restarts,
+                         text_plural(pod->restarts),
+                         one->words ? one->words : pod_state_name(pod->state));
+    }
+    if (cases->len > MOST_EVIDENCE)
+        finding_evidence(finding, "and %u more", cases->len - MOST_EVIDENCE);
+    advise(inquiry, finding, trouble, side, first);
+}
+
+static void add_case(GArray **by_code, FindingCode code, const Case *one)
+{
+    if (code == FINDING_COUNT)
+        return;
+    if (!by_code[code])
+        by_code[code] = g_array_new(FALSE, FALSE, sizeof *one);
+    g_array_append_vals(by_code[code], one, 1);
+}
+
+void rule_failing_pods(Inquiry *inquiry, const Side *side)
+{
+    GArray *by_code[FINDING_COUNT] = {0};
+    EACH_REVERSED (const Cohort, cohort, side->cohorts) {
+        EACH (const Pod, pod, cohort->pods) {
+            if (pod->state == POD_READY || !pod_is_active(pod) || !has_lasted(inquiry, cohort, pod))
+                continue;
+            Case one = {pod, cohort};
+            add_case(by_code, classify(inquiry, side, &one), &one);
+            if (waits_for_a_claim(pod))
+                add_case(by_code, FINDING_VOLUME_STUCK, &one);
+        }
+    }
+    for (guint i = 0; i < G_N_ELEMENTS(troubles); i++) {
+        g_autoptr(GArray) cases = by_code[troubles[i].code];
+        if (cases)
+            raise_trouble(inquiry, side, &troubles[i], cases);
+    }
+}

@@ -1,0 +1,49 @@
+/* The rules behind the findings that every kind shares. A new one is a function here, a row of the
+ * table in rules.c, and a row of the table in finding.c. */
+#pragma once
+
+#include "model/inquiry.h"
+
+void rules_apply(Inquiry *inquiry);
+
+/* Whether an unready pod is on its way up, and has not yet taken longer than it may. */
+bool rules_pod_is_starting(Inquiry *inquiry, const Cohort *cohort, const Pod *pod);
+/* Whether any of a revision's pods crashes or cannot start, however briefly so far. */
+bool rules_pods_in_trouble(const Cohort *cohort);
+
+/* pods.c */
+void rule_failing_pods(Inquiry *inquiry, const Side *side);
+
+/* progress.c */
+void rule_replicaset_runaway(Inquiry *inquiry, const Side *side);
+void rule_create_refused(Inquiry *inquiry, const Side *side);
+void rule_deadline_exceeded(Inquiry *inquiry, const Side *side);
+void rule_paused(Inquiry *inquiry, const Side *side);
+
+/* serving.c */
+void rule_outage(Inquiry *inquiry, const Side *side);
+void rule_no_endpoints(Inquiry *inquiry, const Side *side);
+void rule_waiting_min_ready(Inquiry *inquiry, const Side *side);
+void rule_mixed_images(Inquiry *inquiry, const Side *side);
+
+/* stamps.c */
+void rule_double_rollout(Inquiry *inquiry, const Side *side);
+void rule_annotation_stripped(Inquiry *inquiry, const Side *side);
+void rule_annotation_churn(Inquiry *inquiry, const Side *side);
+void rule_field_dropped(Inquiry *inquiry, const Side *side);
+
+/* writes.c */
+void rule_replicas_reset(Inquiry *inquiry, const Side *side);
+void rule_write_fight(Inquiry *inquiry, const Side *side);
+void rule_change_reverted(Inquiry *inquiry, const Side *side);
+
+/* secrets.c */
+void rule_config_not_taken_up(Inquiry *inquiry, const Side *side);
+void rule_secret_recreated(Inquiry *inquiry, const Side *side);
+
+/* helm.c */
+void rule_helm_failed(Inquiry *inquiry, const Side *side);
+void rule_helm_stuck(Inquiry *inquiry, const Side *side);
+
+/* How to keep the tool of this actor from replacing fields that others own. */
+const char *rules_how_not_to_replace(const char *actor);

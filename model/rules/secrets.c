@@ -1,0 +1,215 @@
+/* Secrets and ConfigMaps that moved on while the pods did not. */
+#include <string.h>
+
+#include "model/rollouts.h"
+#include "model/rules/rules.h"
+
+/* A pod that lacked a Secret reports so until the kubelet's next try. */
+enum { KUBELET_RETRIES_WITHIN = 15 };
+
+static bool opt_in_covers(const char *key, const char *value, const Config *config)
+{
+    bool secret = config->object.resource == &resource_secrets;
+    if (g_str_has_prefix(key, secret ? "configmap." : "secret."))
+        return false;
+    if (g_str_has_suffix(key, "/search"))
+        return g_str_equal(value, "true") &&
+               fields_get(config->hints, "reloader.stakater.com/match");
+    g_autofree char *names = g_strdelimit(g_strdup(value), ",", ' ');
+    return g_str_equal(value, "true") || text_among(config->object.name, names);
+}
+
+static const Actor *asked_in(const Fields *fields, const Config *config, const Actors *actors)
+{
+    EACH_FIELD (field, fields) {
+        g_autofree char *key =
+            fields == config->hints ? g_strdup(field->path) : field_annotation(field->path);
+        const Actor *actor = key ? actors_match(actors, BY_OPT_IN, key) : NULL;
+        /* An operator that versions Secrets restarts only for its own. */
+        if (actor && (!actor->version || actor == config->keeper) &&
+            opt_in_covers(key, field->value, config))
+            return actor;
+    }
+    return NULL;
+}
+
+/* The operator that has been asked to restart the pods when `config` changes, or NULL. */
+static const Actor *reloader_for(const Controller *controller, const Config *config,
+                                 const Actors *actors)
+{
+    if (fields_get(config->hints, "reloader.stakater.com/ignore"))
+        return NULL;
+    const Fields *const places[] = {controller->settings, controller->template->fields,
+                                    config->hints};
+    for (guint i = 0; i < G_N_ELEMENTS(places); i++) {
+        const Actor *actor = asked_in(places[i], config, actors);
+        if (actor)
+            return actor;
+    }
+    /* Vault's operator is asked in a resource of its own; its stamp shows that it has been. */
+    EACH_FIELD (field,
+                config->keeper && !config->keeper->opt_ins ? controller->template->fields : NULL)
+        if (actors_stamp(actors, field->path) == config->keeper)
+            return config->keeper;
+    return NULL;
+}
+
+/* The template's copy of the Secret's version, or NULL. */
+static const char *version_stamp(const Template *template, const ConfigUse *use,
+                                 const Actor *reloader, const Actors *actors)
+{
+    EACH_FIELD (field, reloader->version ? template->fields : NULL)
+        if (actors_stamp(actors, field->path) == reloader &&
+            stamp_use(template, field->path) == use)
+            return field->value;
+    return NULL;
+}
+
+static const char *likely_obstacle(Inquiry *inquiry, const Side *side, const Actor *reloader)
+{
+    if (side->controller->paused)
+        return inquiry_keep(
+            inquiry, g_strdup_printf("The workload is paused, which holds the restart back: `%s`.",
+                                     inquiry_action(inquiry, "resume")));
+    EACH_FIELD (field, side->controller->template->fields)
+        if (g_str_has_prefix(field->path, "initContainers[") &&
+            g_str_has_suffix(field->path, "].restartPolicy"))
+            return inquiry_keep(
+                inquiry, g_strdup_printf("Most likely %s's operator predates sidecars: it writes "
+                                         "the template back without their "
+                                         "restartPolicy, and the server refuses that. Upgrade it.",
+                                         reloader->id));
+    return inquiry_keep(
+        inquiry,
+        g_strdup_printf("Check that %s runs, and read its log for a refused write.", reloader->id));
+}
+
+static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *use,
+                         const Config *config, const Actor *reloader)
+{
+    const Rollout *newest = each_last(side->controller->history->rollouts);
+    const char *stamp =
+        version_stamp(side->controller->template, use, reloader, inquiry->options->actors);
+    bool lags = stamp && config->version && mask_differs(stamp, config->version) && !config->hollow;
+    Time moved =
+        lags ? MAX(config->changed, MAX(config->written, config->object.created)) : config->changed;
+    int stale = cohort_pods_older_than(side->current, moved);
+    bool restarted = newest && newest->time >= moved;
+    if (!lags && (stamp || !stale || restarted))
+        return;
+    /* A rollout that took the stamp back gives the operator its time anew. */
+    if (!inquiry_due(inquiry, MAX(moved, newest ? newest->time : 0)))
+        return;
+    const char *kind = config_kind(use->resource);
+    bool harmless = !stale && side->current && side->current->total > 0 &&
+                    workload_knows_pods(inquiry->workload, side) &&
+                    !cohort_pods_older_than(side->current, moved + 1);
+    Finding *finding =
+        harmless ? inquiry_raise(inquiry, FINDING_RESTART_BLOCKED, moved,
+                                 "The pods have the new %s %s, but %s's stamp still lags: its "
+                                 "restart does not get through",
+                                 kind, use->name, reloader->id)
+                 : inquiry_raise(inquiry, FINDING_RESTART_BLOCKED, moved,
+                                 "%s %s changed, and the restart that %s should make never came",
+                                 kind, use->name, reloader->id);
+    if (!finding)
+        return;
+    finding->severity = harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
+    finding->certainty = lags ? CERTAINTY_SEEN : config->author.certainty;
+    if (lags)
+        finding_evidence(finding, "the template's stamp is %s, and the Secret is at %s", stamp,
+                         config->version);
+    finding_evidence(finding, "%d pod%s started before the change", stale, text_plural(stale));
+    finding_advise(finding, "%s %s: `%s`.", likely_obstacle(inquiry, side, reloader),
+                   harmless ? "Until then, after each change" : "To get the new values now",
+                   inquiry_action(inquiry, "redeploy"));
+}
+
+/* A chart with a checksum restarts its pods for new data, so Helm's write was to a label. */
+static bool checksum_vouches(const Template *template, const Config *config)
+{
+    if (config->author.certainty != CERTAINTY_LIKELY ||
+        !text_among(config->author.actor, "helm flux argocd"))
+        return false;
+    EACH_FIELD (field, template->fields)
+        if (g_str_has_prefix(field->path, "annotations[checksum/"))
+            return true;
+    return false;
+}
+
+static void check_stale(Inquiry *inquiry, const Side *side, const ConfigUse *use,
+                        const Config *config)
+{
+    int stale = use->at_start ? cohort_pods_older_than(side->current, config->changed) : 0;
+    if (!stale || checksum_vouches(side->controller->template, config) ||
+        !inquiry_due(inquiry, config->changed))
+        return;
+    bool certain = config->author.certainty != CERTAINTY_LIKELY;
+    Finding *finding = inquiry_raise(inquiry, FINDING_STALE_SECRET, config->changed,
+                                     "%s %s %s after %d pod%s read it, and nothing will restart %s",
+                                     config_kind(use->resource), use->name,
+                                     certain ? "changed" : "seems to have changed", stale,
+                                     text_plural(stale), stale == 1 ? "it" : "them");
+    if (finding)
+        finding->certainty = config->author.certainty;
+    finding_evidence(finding,
+                     "the pods take it by environment or subPath, which is read only at start");
+    finding_evidence(finding,
+                     certain ? "its data was changed by %s"
+                             : "%s, who owns its keys, wrote to it; metadata cannot prove more",
+                     config->author.actor);
+    finding_advise(finding,
+                   "Restart them: `%s`. A checksum annotation or a reloader would do it each time.",
+                   inquiry_action(inquiry, "redeploy"));
+}
+
+void rule_config_not_taken_up(Inquiry *inquiry, const Side *side)
+{
+    Workload *workload = inquiry->workload;
+    const Controller *controller = side->controller;
+    EACH (const ConfigUse, use, side->counts.desired ? controller->template->uses : NULL) {
+        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+        if (!config || (!config->changed && !config->version))
+            continue;
+        const Actor *reloader = reloader_for(controller, config, inquiry->options->actors);
+        if (reloader)
+            check_reload(inquiry, side, use, config, reloader);
+        else
+            check_stale(inquiry, side, use, config);
+    }
+}
+
+void rule_secret_recreated(Inquiry *inquiry, const Side *side)
+{
+    Workload *workload = inquiry->workload;
+    const Config *newest = NULL;
+    EACH (const ConfigUse, use, side->controller->template->uses) {
+        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+        if (config && config->recreated && (!newest || config->recreated > newest->recreated))
+            newest = config;
+    }
+    if (!newest)
+        return;
+    Time missed = side->controller->history->config_missed;
+    bool harmed =
+        missed >= newest->absent_since && (missed <= newest->recreated + KUBELET_RETRIES_WITHIN);
+    Finding *finding = inquiry_recall(inquiry, FINDING_SECRET_RECREATED, newest->recreated,
+                                      "%s %s was deleted and made again; %s",
+                                      config_kind(newest->object.resource), newest->object.name,
+                                      harmed ? "a pod failed to start in between"
+                                             : "running pods were not harmed");
+    if (finding && harmed)
+        finding->severity = SEVERITY_WARNING;
+    finding_evidence(finding, "it was absent for %s",
+                     text_span(newest->recreated - newest->absent_since).text);
+    const char *policy = fields_get(newest->hints, "helm.sh/hook-delete-policy");
+    if (fields_get(newest->hints, "helm.sh/hook"))
+        finding_evidence(finding, "it is a Helm hook, with the delete policy %s",
+                         policy ? policy : "before-hook-creation");
+    finding_advise(finding,
+                   "A pod that starts while it is absent fails. Update it in place (in a chart: as "
+                   "an ordinary "
+                   "object, not a hook). To see it: `%s describe %s %s`.",
+                   inquiry_command(inquiry, "kubectl"), newest->object.resource->plural,
+                   inquiry_word(inquiry, newest->object.name));
+}

@@ -1,0 +1,260 @@
+/* Actors who undo each other's work. */
+#include <string.h>
+
+#include "model/event.h"
+#include "model/rules/rules.h"
+#include "model/wording.h"
+
+enum {
+    REVERSALS_OF_A_FIGHT = 3,
+    FIGHT_WITHIN = 10 * MINUTE,
+    AUTOSCALER_REACTS_WITHIN = 2 * MINUTE,
+};
+
+static int number_in(const char *value)
+{
+    return value ? (int)g_ascii_strtoll(value, NULL, 10) : 1;
+}
+
+static const char *shown(const char *value)
+{
+    return value ? value : "(none)";
+}
+
+static void advise_on_replicas(Inquiry *inquiry, Finding *finding, const Side *side,
+                               const char *actor)
+{
+    const char *kubectl = inquiry_command(inquiry, "kubectl");
+    if (inquiry->workload->autoscaler)
+        finding_advise(finding,
+                       "Leave replicas out of the manifest, for the autoscaler owns the count. %s "
+                       "To check: `%s get hpa %s`.",
+                       rules_how_not_to_replace(actor), kubectl,
+                       inquiry_word(inquiry, inquiry->workload->autoscaler->object.name));
+    else
+        finding_advise(finding,
+                       "A manifest that is replaced, or that loses its replicas line, falls back "
+                       "to 1. If that was not "
+                       "meant, put the count in the manifest. To check: `%s get %s`.",
+                       kubectl, inquiry_target(inquiry, side));
+}
+
+static bool is_reset(const Inquiry *inquiry, const Edit *edit)
+{
+    const Autoscaler *autoscaler = inquiry->workload->autoscaler;
+    ActorRole role = actors_role(inquiry->options->actors, edit->author.actor);
+    if (!g_str_equal(edit->change.path, FIELD_REPLICAS) || edit->through_scale ||
+        role == ROLE_DELIVERY || role == ROLE_AUTOSCALER)
+        return false;
+    int before = number_in(edit->change.before), after = number_in(edit->change.after);
+    bool under_floor =
+        autoscaler && after < autoscaler->floor && autoscaler->configured <= edit->time;
+    return after < before && (after == 1 || under_floor);
+}
+
+/* The rollout after which the autoscaler had to lift the count back to its floor. */
+static const Rollout *rollout_before_lift(const Inquiry *inquiry, const History *history,
+                                          const Event *lift)
+{
+    const Autoscaler *autoscaler = inquiry->workload->autoscaler;
+    EACH (const Edit, edit, history->edits)
+        if (g_str_equal(edit->change.path, FIELD_REPLICAS) &&
+            edit->author.certainty == CERTAINTY_SEEN && edit->time <= lift->last + 1 &&
+            lift->last - edit->time <= AUTOSCALER_REACTS_WITHIN &&
+            number_in(edit->change.after) < number_in(edit->change.before))
+            return NULL; /* The fall was watched, and has been judged as it was. */
+    EACH_REVERSED (const Rollout, rollout, history->rollouts) {
+        /* A new autoscaler, or a raised floor, lifts the count with nothing having lowered it. */
+        if (lift->last - rollout->time > AUTOSCALER_REACTS_WITHIN ||
+            rollout->time <= autoscaler->configured + 1)
+            return NULL;
+        ActorRole role = actors_role(inquiry->options->actors, rollout->author.actor);
+        bool restart =
+            role == ROLE_RELOADER ||
+            (role == ROLE_BY_HAND && template_equal_but_stamps(rollout->previous, rollout->template,
+                                                               inquiry->options->actors));
+        /* The first lift is the autoscaler's start, if that may still have been to come. */
+        bool first =
+            lift->count == 1 && lift->last - autoscaler->configured <= AUTOSCALER_REACTS_WITHIN / 4;
+        if (rollout->time <= lift->last && rollout->previous && !restart && !first)
+            return rollout;
+    }
+    return NULL;
+}
+
+static void find_reset_by_events(Inquiry *inquiry, const Side *side)
+{
+    const Autoscaler *autoscaler = inquiry->workload->autoscaler;
+    EACH (const Event, event, autoscaler ? inquiry_events(inquiry, &autoscaler->object) : NULL) {
+        const Rollout *rollout =
+            strstr(event->message, "below Spec.MinReplicas")
+                ? rollout_before_lift(inquiry, side->controller->history, event)
+                : NULL;
+        /* A rollout that was watched had its counts watched too. */
+        if (!rollout || rollout->author.certainty == CERTAINTY_SEEN)
+            continue;
+        Finding *finding = inquiry_recall(
+            inquiry, FINDING_REPLICAS_RESET, event->last,
+            "Revision %d, by %s, seems to have cut the replicas below the autoscaler's floor of %d",
+            rollout->number, rollout->author.actor, autoscaler->floor);
+        if (!finding)
+            continue;
+        finding->certainty = CERTAINTY_LIKELY;
+        finding_evidence(finding, "%s later, the autoscaler said: %s",
+                         text_span(event->last - rollout->time).text, event->message);
+        advise_on_replicas(inquiry, finding, side, rollout->author.actor);
+    }
+}
+
+void rule_replicas_reset(Inquiry *inquiry, const Side *side)
+{
+    EACH_REVERSED (const Edit, edit, side->controller->history->edits) {
+        if (!is_reset(inquiry, edit))
+            continue;
+        Finding *finding = inquiry_recall(
+            inquiry, FINDING_REPLICAS_RESET, edit->time, "%s cut the replicas from %d to %d",
+            edit->author.actor, number_in(edit->change.before), number_in(edit->change.after));
+        if (!finding)
+            break;
+        finding->certainty = edit->author.certainty;
+        finding_evidence(finding,
+                         "the write went to the object itself, not through its scale subresource");
+        if (inquiry->workload->autoscaler)
+            finding_evidence(finding, "the autoscaler's floor is %d",
+                             inquiry->workload->autoscaler->floor);
+        advise_on_replicas(inquiry, finding, side, edit->author.actor);
+        return;
+    }
+    find_reset_by_events(inquiry, side);
+}
+
+/* The edit by another actor that the one at `index` takes back, or NULL. */
+static const Edit *reversed_by(const History *history, guint index)
+{
+    const Edit *edit = each_at(history->edits, index);
+    const Edit *before = history_edit_before(history, index, edit->change.path);
+    return before && before->change.before == edit->change.after &&
+                   !g_str_equal(before->author.actor, edit->author.actor)
+               ? before
+               : NULL;
+}
+
+/* Resuming and undoing leave no name, so an unknown opponent of a person is that person. */
+static bool can_fight(const Actors *actors, const char *one, const char *other)
+{
+    ActorRole mine = actors_role(actors, one), theirs = actors_role(actors, other);
+    bool one_is_person = mine == ROLE_BY_HAND || g_str_equal(one, ACTOR_UNKNOWN);
+    bool other_is_person = theirs == ROLE_BY_HAND || g_str_equal(other, ACTOR_UNKNOWN);
+    return !(one_is_person && other_is_person) &&
+           !(mine == ROLE_AUTOSCALER && theirs == ROLE_AUTOSCALER);
+}
+
+static bool is_between(const Edit *edit, const Edit *undone, const char *one, const char *other)
+{
+    return (g_str_equal(edit->author.actor, one) && g_str_equal(undone->author.actor, other)) ||
+           (g_str_equal(edit->author.actor, other) && g_str_equal(undone->author.actor, one));
+}
+
+/* The reversals on one field, between the same two, in the minutes up to the edit at `index`. */
+static int count_reversals(const History *history, guint index, const Edit *undone)
+{
+    const Edit *last = each_at(history->edits, index);
+    int reversals = 0;
+    for (guint i = index + 1; i-- > 0;) {
+        const Edit *edit = each_at(history->edits, i);
+        if (last->time - edit->time > FIGHT_WITHIN)
+            break;
+        const Edit *other = edit->change.path == last->change.path ? reversed_by(history, i) : NULL;
+        reversals += other && is_between(edit, other, last->author.actor, undone->author.actor);
+    }
+    return reversals;
+}
+
+void rule_write_fight(Inquiry *inquiry, const Side *side)
+{
+    const History *history = side->controller->history;
+    for (guint i = history->edits->len; i-- > 0;) {
+        const Edit *edit = each_at(history->edits, i);
+        if (inquiry_forgets(inquiry, edit->time))
+            return;
+        const Edit *undone = reversed_by(history, i);
+        if (!undone ||
+            !can_fight(inquiry->options->actors, edit->author.actor, undone->author.actor))
+            continue;
+        int reversals = count_reversals(history, i, undone);
+        if (reversals < REVERSALS_OF_A_FIGHT)
+            continue;
+        const char *field = inquiry_keep(inquiry, wording_field(edit->change.path));
+        Finding *finding =
+            inquiry_recall(inquiry, FINDING_WRITE_FIGHT, edit->time,
+                           "%s and %s keep undoing each other on %s: %d times in ten minutes",
+                           undone->author.actor, edit->author.actor, field, reversals);
+        if (finding)
+            finding->certainty = MAX(edit->author.certainty, undone->author.certainty);
+        finding_evidence(finding, "%s sets it to %s", undone->author.actor,
+                         shown(undone->change.after));
+        finding_evidence(finding, "%s sets it to %s", edit->author.actor,
+                         shown(edit->change.after));
+        finding_advise(finding,
+                       "Give the field one owner: take %s out of the manifest, or have the tool "
+                       "that syncs it ignore "
+                       "the field. To see who owns it: `%s get %s -o yaml --show-managed-fields`.",
+                       field, inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, side));
+        return;
+    }
+}
+
+static const char *deed_of(const Actors *actors, const Edit *edit)
+{
+    if (actors_stamp(actors, edit->change.path))
+        return "restart";
+    if (g_str_equal(edit->change.path, FIELD_REPLICAS))
+        return "scale";
+    return g_str_equal(edit->change.path, FIELD_PAUSED) ? "pause" : "change";
+}
+
+/* Who made the change that a GitOps controller's edit takes back, or NULL. */
+static const char *victim_of(const Actors *actors, const History *history, guint index)
+{
+    const Edit *edit = each_at(history->edits, index);
+    if (actors_role(actors, edit->author.actor) != ROLE_GITOPS ||
+        g_str_has_prefix(edit->change.path, FIELD_ANNOTATIONS))
+        return NULL;
+    const Edit *undone = reversed_by(history, index);
+    /* A restart from before the history begins is still undone when its stamp is taken away. */
+    const char *victim = undone ? undone->author.actor
+                         : !edit->change.after && actors_stamp(actors, edit->change.path)
+                             ? edit->displaced
+                             : NULL;
+    if (!victim || g_str_equal(victim, ACTOR_UNKNOWN) || g_str_equal(victim, edit->author.actor))
+        return NULL;
+    ActorRole role = actors_role(actors, victim);
+    return role == ROLE_AUTOSCALER || role == ROLE_DELIVERY ? NULL : victim;
+}
+
+void rule_change_reverted(Inquiry *inquiry, const Side *side)
+{
+    const Actors *actors = inquiry->options->actors;
+    const History *history = side->controller->history;
+    for (guint i = history->edits->len; i-- > 0;) {
+        const char *victim = victim_of(actors, history, i);
+        if (!victim)
+            continue;
+        const Edit *edit = each_at(history->edits, i);
+        bool restart = actors_stamp(actors, edit->change.path);
+        Finding *finding = inquiry_recall(
+            inquiry, FINDING_CHANGE_REVERTED, edit->time, "%s undid %s's %s%s", edit->author.actor,
+            victim, deed_of(actors, edit), restart ? ", and the pods rolled again" : "");
+        if (finding)
+            finding->certainty = edit->author.certainty;
+        finding_evidence(finding, "%s: %s → %s",
+                         inquiry_keep(inquiry, wording_field(edit->change.path)),
+                         shown(edit->change.before), shown(edit->change.after));
+        finding_advise(finding, "%s To see what was undone: `%s`.",
+                       restart ? rules_how_not_to_replace(edit->author.actor)
+                               : "What Git says wins: make the change there, or suspend the sync "
+                                 "before making it here.",
+                       inquiry_action(inquiry, "timeline"));
+        return;
+    }
+}
