@@ -145,6 +145,49 @@ librollscope_a_SOURCES += app/action.h
 
 # app/: the commands
 librollscope_a_SOURCES += model/spelling.c model/spelling.h
+librollscope_a_SOURCES += app/chronicle.c app/chronicle.h
+librollscope_a_SOURCES += app/command.c app/command.h
+librollscope_a_SOURCES += app/completion.c
+librollscope_a_SOURCES += app/error.c app/error.h
+librollscope_a_SOURCES += app/feed.c app/feed.h
+librollscope_a_SOURCES += app/flags.c app/flags.h
+librollscope_a_SOURCES += app/gate.c app/gate.h
+librollscope_a_SOURCES += app/help.c app/help.h
+librollscope_a_SOURCES += app/invocation.c app/invocation.h
+librollscope_a_SOURCES += app/journal.c app/journal.h
+librollscope_a_SOURCES += app/launch.c
+librollscope_a_SOURCES += app/ledger.c app/ledger.h
+librollscope_a_SOURCES += app/links.c app/links.h
+librollscope_a_SOURCES += app/live.c app/live.h
+librollscope_a_SOURCES += app/manual.c
+librollscope_a_SOURCES += app/markdown.c app/markdown.h
+librollscope_a_SOURCES += app/name.c app/name.h
+librollscope_a_SOURCES += app/options.c app/options.h
+librollscope_a_SOURCES += app/output.c app/output.h
+librollscope_a_SOURCES += app/packer.c app/packer.h
+librollscope_a_SOURCES += app/playback.c app/playback.h
+librollscope_a_SOURCES += app/player.c app/player.h
+librollscope_a_SOURCES += app/quantity.c app/quantity.h
+librollscope_a_SOURCES += app/record.c
+librollscope_a_SOURCES += app/recorder.c app/recorder.h
+librollscope_a_SOURCES += app/recording.c app/recording.h
+librollscope_a_SOURCES += app/report.c
+librollscope_a_SOURCES += app/scene.c app/scene.h
+librollscope_a_SOURCES += app/scope.c app/scope.h
+librollscope_a_SOURCES += app/selector.c app/selector.h
+librollscope_a_SOURCES += app/session.c app/session.h
+librollscope_a_SOURCES += app/settings.c app/settings.h
+librollscope_a_SOURCES += app/sources.c app/sources.h
+librollscope_a_SOURCES += app/status.c
+librollscope_a_SOURCES += app/tail.c app/tail.h
+librollscope_a_SOURCES += app/tape.c app/tape.h
+librollscope_a_SOURCES += app/timeline.c
+librollscope_a_SOURCES += app/wait.c
+librollscope_a_SOURCES += app/handlers.h
+demo += app/demo.rollscope
+unit_tests += tests/unit/test_invocation
+unit_tests += tests/unit/test_settings
+unit_tests += tests/unit/test_recording
 
 # Embedded files
 

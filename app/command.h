@@ -30,5 +30,9 @@ struct Command {
 const Command *command_at(guint index);
 const Command *command_named(const char *name);
 
-/* All of main(). */
-ExitCode command_main(char **argv);
+bool command_takes(const Command *command, const Flag *flag);
+
+/* The command that `word` may be a slip for, or NULL. */
+const char *command_meant(const char *word);
+/* Sets a usage error for an unknown command, and returns false. */
+bool command_refuse(const char *word, GError **error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef enum {
     EXIT_DONE = 0,
@@ -22,8 +23,13 @@ typedef enum {
 
 GQuark app_error_quark(void);
 
+/* Sets an APP_ERROR, and returns false. */
+bool error_set(GError **error, AppError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Whether it is a KUBE_ERROR about configuration, the connection or credentials. */
+bool error_is_connection(const GError *error);
+
 /* Prints "rollscope: MESSAGE" to standard error, and returns the exit code that goes with it.
  * The message of an APP_ERROR is cleaned line by line, so scrub what it quotes from a server; any
- * other is scrubbed here. A KUBE_ERROR is EXIT_UNAVAILABLE if it is about configuration, the
- * connection or credentials; every other error is EXIT_FAILED. */
+ * other is scrubbed here. It is EXIT_UNAVAILABLE if error_is_connection(), else EXIT_FAILED. */
 ExitCode error_report(const GError *error);

@@ -28,3 +28,11 @@ void playback_seek(Playback *playback, Time time);
 void playback_next_finding(Playback *playback);
 /* The uid of the workload at whose finding the last such run stopped, once; or NULL. */
 char *playback_take_found(Playback *playback);
+
+/* For the session. Only findings that pass `selects` are stopped at. */
+typedef struct Player Player;
+typedef struct Scene Scene;
+
+Playback *playback_new(Player *player, Scene *scene,
+                       bool (*selects)(const Entry *entry, void *data), void *data);
+void playback_free(Playback *playback);

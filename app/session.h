@@ -8,6 +8,7 @@
 
 typedef struct Session Session;
 typedef struct Playback Playback;
+typedef struct Tape Tape;
 
 typedef enum {
     SESSION_ONCE,   /* Lists once, or reads all of --from. */
@@ -36,6 +37,9 @@ typedef struct {
 
 /* Fails on an unusable kubeconfig, selector or recording; error_report() knows the exit code. */
 Session *session_new(const Invocation *invocation, SessionMode mode, GError **error);
+/* On a recording, which it takes. SESSION_FOLLOW plays it. */
+Session *session_new_replay(const Invocation *invocation, Tape *tape, SessionMode mode,
+                            GError **error);
 void session_free(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 
@@ -48,6 +52,8 @@ bool session_load(Session *session, GError **error);
 Model *session_model(const Session *session);
 /* The server's clock; in a recording, the time that has been played up to. */
 Time session_now(const Session *session);
+/* Where --since starts, counted back from now or from a recording's end; 0 without it. */
+Time session_since(const Session *session);
 
 /* Whether -l, and for a recording -n, let it through. */
 bool session_selects(const Session *session, const Workload *workload);

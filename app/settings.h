@@ -17,10 +17,11 @@ typedef struct {
     int theme_line;
     GPtrArray *keys;   /* KeySetting */
     char **namespaces; /* Or NULL. */
+    bool all_namespaces;
     bool utc;
     bool bell;
-    char **read_only; /* Patterns of contexts; or NULL. */
-    char **protected;
+    GPtrArray *read_only; /* Patterns of contexts. */
+    GPtrArray *protected;
     Actors *actors; /* The user's rows, then the built-in ones. */
 } Settings;
 

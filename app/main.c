@@ -1,0 +1,20 @@
+#include "app/invocation.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    /* A core dump would hold credentials. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+
+    /* A closed pipe or socket, and a file at its size limit, are errors like any other. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    /* Only the character set: messages are in English, and numbers must stay valid JSON. */
+    setlocale(LC_CTYPE, "");
+
+    return invocation_run(argv);
+}

@@ -1,0 +1,253 @@
+#include "app/recorder.h"
+
+#include "app/error.h"
+#include "app/journal.h"
+#include "app/ledger.h"
+#include "app/packer.h"
+#include "model/each.h"
+#include "model/lookup.h"
+
+#include <string.h>
+
+enum {
+    FLUSH_MILLIS = 500,
+    HEARTBEAT_SECONDS = 5, /* How nearly a killed run's end is known, if nothing was happening. */
+    SNAPSHOT_ROWS = 4096,  /* The least between two, unless time or size calls for one. */
+    SLICES = 8,            /* Pruning drops about this fraction of a recording at once, or less. */
+    LONGEST_DICTIONARY = 8192,
+};
+
+typedef struct {
+    const Resource *resource;
+    char *scope;
+    gint64 id;
+    char *dictionary;
+    Ledger *ledger;
+} Track;
+
+struct Recorder {
+    RecorderSpec spec;
+    Journal *journal;
+    Packer *packer;
+    guint timer;
+    GError *error;
+
+    GPtrArray *tracks;
+    bool begun;   /* The run has its first row. */
+    bool listed;  /* And something worth keeping. */
+    bool pending; /* Rows wait for a commit. */
+    Time beaten;
+
+    /* Since the last base. */
+    Time base_time;
+    gint64 rows;
+    gint64 bytes;
+};
+
+static void track_free(gpointer data)
+{
+    Track *track = data;
+    ledger_free(track->ledger);
+    g_free(track->dictionary);
+    g_free(track->scope);
+    g_free(track);
+}
+
+static Track *find_track(Recorder *recorder, const Resource *resource, const char *scope)
+{
+    EACH (Track, track, recorder->tracks)
+        if (track->resource == resource && !g_strcmp0(track->scope, scope))
+            return track;
+
+    Track *track = g_new(Track, 1);
+    gint64 id = journal_add_source(recorder->journal, resource->plural, scope);
+    *track = (Track){resource, g_strdup(scope), id, .ledger = ledger_new()};
+    g_ptr_array_add(recorder->tracks, track);
+    return track;
+}
+
+static gint64 add_row(Recorder *recorder, int type, Time time, gint64 subject, GBytes *body)
+{
+    enum { ROW_OVERHEAD = 32 };
+    recorder->pending = true;
+    recorder->rows++;
+    recorder->bytes += ROW_OVERHEAD + (body ? g_bytes_get_size(body) : 0);
+    return journal_add_row(recorder->journal, type, time, subject, body);
+}
+
+static void add_base(Recorder *recorder, int type, Time time, GBytes *members)
+{
+    add_row(recorder, type, time, 0, members);
+    recorder->base_time = time;
+    recorder->rows = recorder->bytes = 0;
+}
+
+static const char *compact(json_object *object)
+{
+    return json_object_to_json_string_ext(object,
+                                          JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+static GBytes *pack_state(Recorder *recorder, const Observation *observation)
+{
+    g_autoptr(json_object) body = json_object_new_object();
+    json_object_object_add(body, "state",
+                           json_object_new_string(source_state_name(observation->state)));
+    json_object_object_add(body, "since", json_object_new_int64(observation->since));
+    if (observation->message)
+        json_object_object_add(body, "message", json_object_new_string(observation->message));
+    return packer_pack(recorder->packer, compact(body), NULL);
+}
+
+static GBytes *pack_object(Recorder *recorder, Track *track, json_object *object)
+{
+    const char *text = compact(object);
+    if (!track->dictionary) {
+        g_autofree char *start = g_strndup(text, LONGEST_DICTIONARY);
+        track->dictionary = g_utf8_make_valid(start, -1);
+        journal_set_dictionary(recorder->journal, track->id, track->dictionary);
+    }
+    return packer_pack(recorder->packer, text, track->dictionary);
+}
+
+void recorder_observe(Recorder *recorder, const Observation *observation)
+{
+    if (!recorder->begun)
+        add_base(recorder, ROW_RUN, observation->time, NULL);
+    recorder->begun = true;
+    recorder->listed |= observation->type != OBSERVED_STATE;
+
+    Track *track = find_track(recorder, observation->resource, observation->scope);
+    g_autoptr(GBytes) body = NULL;
+    if (observation->type == OBSERVED_STATE)
+        body = pack_state(recorder, observation);
+    else if (observation->object)
+        body = pack_object(recorder, track, observation->object);
+    gint64 row = add_row(recorder, observation->type, observation->time, track->id, body);
+    ledger_note(track->ledger, observation, row);
+}
+
+static bool snapshot_due(const Recorder *recorder, Time now)
+{
+    guint objects = 0;
+    EACH (const Track, track, recorder->tracks) {
+        if (ledger_is_listing(track->ledger))
+            return false;
+        objects += ledger_size(track->ledger);
+    }
+    return recorder->rows >= MAX(SNAPSHOT_ROWS, objects / 2) ||
+           recorder->bytes >= recorder->spec.max_size / SLICES ||
+           now - recorder->base_time > MIN(recorder->spec.keep / SLICES, HOUR);
+}
+
+static void take_snapshot(Recorder *recorder, Time now)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(gint64));
+    EACH (const Track, track, recorder->tracks)
+        ledger_list_rows(track->ledger, rows);
+
+    g_autoptr(GString) text = g_string_new("[");
+    for (guint i = 0; i < rows->len; i++)
+        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, i ? "," : "",
+                               g_array_index(rows, gint64, i));
+    g_string_append_c(text, ']');
+    g_autoptr(GBytes) members = packer_pack(recorder->packer, text->str, NULL);
+    add_base(recorder, ROW_SNAPSHOT, now, members);
+}
+
+void recorder_settle(Recorder *recorder, Time now, guint limit)
+{
+    add_row(recorder, ROW_SETTLE, now, limit, NULL);
+    if (snapshot_due(recorder, now))
+        take_snapshot(recorder, now);
+}
+
+static bool too_large(const Recorder *recorder)
+{
+    /* The rest is for the write-ahead log, and for what arrives before the next look. */
+    return journal_size(recorder->journal) > recorder->spec.max_size / SLICES * (SLICES - 2);
+}
+
+static void prune(Recorder *recorder, Time now)
+{
+    while (journal_prune(recorder->journal, too_large(recorder) ? now : now - recorder->spec.keep))
+        continue;
+    if (journal_size(recorder->journal) > recorder->spec.max_size)
+        error_set(&recorder->error, APP_ERROR_CONFIG,
+                  "the cluster's present state alone does not fit in %s; raise --max-size",
+                  recorder->spec.path);
+}
+
+static void flush(Recorder *recorder, bool always)
+{
+    if (recorder->error || !recorder->listed)
+        return;
+    Time now = recorder->spec.now(recorder->spec.data);
+    bool beat = ABS(now - recorder->beaten) >= HEARTBEAT_SECONDS;
+    if (!always && !beat && !recorder->pending)
+        return;
+
+    /* A cluster may fall quiet with old rows that only a later base lets go of. */
+    if (beat && !recorder->pending && recorder->rows && snapshot_due(recorder, now))
+        take_snapshot(recorder, now);
+    prune(recorder, now);
+    if (recorder->error || !journal_commit(recorder->journal, now, &recorder->error))
+        return;
+    recorder->pending = false;
+    if (beat) {
+        recorder->beaten = now;
+        journal_checkpoint(recorder->journal);
+    }
+}
+
+bool recorder_flush(Recorder *recorder, GError **error)
+{
+    flush(recorder, false);
+    if (recorder->error)
+        g_propagate_error(error, g_error_copy(recorder->error));
+    return !recorder->error;
+}
+
+static gboolean on_timer(gpointer data)
+{
+    Recorder *recorder = data;
+    g_autoptr(GError) error = NULL;
+    if (!recorder_flush(recorder, &error))
+        recorder->spec.stopped(error, recorder->spec.data);
+    return G_SOURCE_CONTINUE;
+}
+
+void recorder_start_run(Recorder *recorder, const char *context, const char *server,
+                        const char *const *namespaces)
+{
+    flush(recorder, true);
+    journal_rollback(recorder->journal);
+    g_ptr_array_set_size(recorder->tracks, 0);
+    recorder->begun = recorder->listed = false;
+
+    g_autofree char *list = namespaces ? g_strjoinv(",", (char **)namespaces) : NULL;
+    journal_add_run(recorder->journal, context, server, list);
+}
+
+Recorder *recorder_new(const RecorderSpec *spec, GError **error)
+{
+    Journal *journal = journal_open(spec->path, spec->max_size, error);
+    if (!journal)
+        return NULL;
+    Recorder *recorder = g_new(Recorder, 1);
+    *recorder = (Recorder){*spec, journal, packer_new()};
+    recorder->tracks = g_ptr_array_new_with_free_func(track_free);
+    recorder->timer = g_timeout_add(FLUSH_MILLIS, on_timer, recorder);
+    return recorder;
+}
+
+void recorder_free(Recorder *recorder)
+{
+    flush(recorder, true);
+    g_source_remove(recorder->timer);
+    journal_close(recorder->journal);
+    packer_free(recorder->packer);
+    g_ptr_array_unref(recorder->tracks);
+    g_clear_error(&recorder->error);
+    g_free(recorder);
+}

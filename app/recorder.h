@@ -1,0 +1,31 @@
+/* Writes observations, and the points at which the model was settled, to a recording. It commits
+ * twice a second, takes snapshots, and prunes. */
+#pragma once
+
+#include "model/observation.h"
+
+typedef struct {
+    const char *path;
+    gint64 keep;     /* Seconds. */
+    gint64 max_size; /* Bytes. */
+    Time (*now)(void *data);
+    /* Nothing more can be written. It must free the recorder. */
+    void (*stopped)(const GError *error, void *data);
+    void *data;
+} RecorderSpec;
+
+typedef struct Recorder Recorder;
+
+Recorder *recorder_new(const RecorderSpec *spec, GError **error);
+/* Commits what is left. */
+void recorder_free(Recorder *recorder);
+
+/* Before the first observation of each model. A run that lists nothing leaves no trace. */
+void recorder_start_run(Recorder *recorder, const char *context, const char *server,
+                        const char *const *namespaces);
+
+void recorder_observe(Recorder *recorder, const Observation *observation);
+void recorder_settle(Recorder *recorder, Time now, guint limit);
+
+/* What is otherwise done on a timer. */
+bool recorder_flush(Recorder *recorder, GError **error);

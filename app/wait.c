@@ -1,0 +1,275 @@
+/* `rollscope wait` */
+#include "app/gate.h"
+#include "app/handlers.h"
+#include "app/name.h"
+#include "app/output.h"
+#include "app/sources.h"
+#include "app/tail.h"
+#include "model/detail.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    TICK_MILLIS = 200,
+    LEAST_PATIENCE = MINUTE, /* With a server that has gone: it may only be restarting. */
+    OVERTIME_SECONDS = 5,    /* After --timeout, for a reader that has stopped reading. */
+};
+
+typedef struct Wait Wait;
+
+typedef struct {
+    Wait *wait;
+    char *uid;
+    char *namespace;
+    char *name;
+    char *title;
+    Gate *gate;
+    GateState state;
+} Target;
+
+struct Wait {
+    const Invocation *invocation;
+    Session *session;
+    GPtrArray *targets; /* NULL until the cluster has been read. */
+    Tail *tail;
+    gint64 deadline; /* Monotonic. */
+
+    bool ended;
+    ExitCode code;
+    GError *error;
+};
+
+static void end(Wait *wait, ExitCode code)
+{
+    wait->code = code;
+    wait->ended = true;
+}
+
+/* `target` and `finding` may be NULL. */
+static void print(Wait *wait, const char *type, const Target *target, const char *message,
+                  const Finding *finding)
+{
+    Time now = session_now(wait->session);
+    if (wait->invocation->options.output == OUTPUT_JSON) {
+        g_autoptr(json_object) object = json_object_new_object();
+        output_add_time(object, "time", now);
+        output_add_text(object, "type", type);
+        output_add_text(object, "namespace", target ? target->namespace : NULL);
+        output_add_text(object, "workload", target ? target->name : NULL);
+        output_add_text(object, "message", message);
+        if (finding)
+            json_object_object_add(object, "finding", output_finding_json(finding));
+        output_json(object, true);
+        return;
+    }
+    g_autofree char *time = settings_format_time(wait->invocation->settings, now, "%H:%M:%S");
+    g_autofree char *text = finding ? output_finding_text(finding) : NULL;
+    printf("%s %s%s%s\n", time, target ? target->title : "", target ? ": " : "", message);
+    if (text)
+        puts(text);
+}
+
+static void say(const char *line, const Finding *finding, void *data)
+{
+    const Target *target = data;
+    print(target->wait, "progress", target, line, finding);
+}
+
+static void add_target(Wait *wait, const Workload *workload)
+{
+    EACH (const Target, other, wait->targets)
+        if (g_str_equal(other->uid, workload->uid))
+            return;
+
+    const Options *options = &wait->invocation->options;
+    const char *const *scope = session_namespaces(wait->session);
+    g_autofree char *name = name_of(workload);
+    Target *target = g_new(Target, 1);
+    *target = (Target){
+        wait,
+        g_strdup(workload->uid),
+        g_strdup(workload->namespace),
+        g_strdup(workload->name),
+        scope && !scope[1] ? g_strdup(name) : g_strconcat(name, " in ", workload->namespace, NULL),
+        gate_new(workload, &(GateRules){options->stable_for, options->grace, say, target}),
+    };
+    g_ptr_array_add(wait->targets, target);
+}
+
+static void target_free(gpointer data)
+{
+    Target *target = data;
+    gate_free(target->gate);
+    g_free(target->uid);
+    g_free(target->namespace);
+    g_free(target->name);
+    g_free(target->title);
+    g_free(target);
+}
+
+static bool find_targets(Wait *wait, GError **error)
+{
+    char **names = wait->invocation->arguments;
+    wait->targets = g_ptr_array_new_with_free_func(target_free);
+    for (char **name = names; *name; name++) {
+        const Workload *workload = session_find(wait->session, *name, error);
+        if (!workload)
+            return false;
+        add_target(wait, workload);
+    }
+    if (*names)
+        return true;
+
+    if (sources_failed(wait->session, true))
+        return error_set(error, APP_ERROR_CONFIG,
+                         "the server did not list every kind of workload, so -l may miss some");
+    g_autoptr(GPtrArray) selected = session_workloads(wait->session);
+    EACH (const Workload, workload, selected)
+        add_target(wait, workload);
+    return selected->len || error_set(error, APP_ERROR_NOT_FOUND, "no workload matches -l %s",
+                                      wait->invocation->options.selector);
+}
+
+static const Workload *workload_of(const Target *target)
+{
+    return model_workload(session_model(target->wait->session), target->uid);
+}
+
+static void judge(Wait *wait)
+{
+    Time now = session_now(wait->session);
+    gint64 patience = MAX(wait->invocation->options.grace, LEAST_PATIENCE);
+    bool all_open = true;
+    EACH (Target, target, wait->targets) {
+        const Workload *workload = workload_of(target);
+        /* A storm is settled a part at a time. */
+        target->state = workload && workload->dirty
+                            ? GATE_PENDING
+                            : gate_judge(target->gate, workload, now, g_get_monotonic_time());
+        all_open &= target->state == GATE_OPEN;
+        if (target->state == GATE_FAILED) {
+            end(wait, EXIT_FAILED);
+        } else if (workload->stale_since && now - workload->stale_since > patience &&
+                   !wait->ended) {
+            error_set(&wait->error, APP_ERROR_CONFIG, "%s has been out of sight for %s; giving up",
+                      target->title, text_span(now - workload->stale_since).text);
+            end(wait, EXIT_UNAVAILABLE);
+        } else if (wait->tail) {
+            tail_follow(wait->tail, gate_cohort(workload));
+        }
+    }
+    if (all_open)
+        end(wait, EXIT_DONE);
+}
+
+static void on_changed(void *data)
+{
+    Wait *wait = data;
+    if (wait->ended || !model_synced(session_model(wait->session)))
+        return;
+    if (!wait->targets) {
+        sources_print_notes(wait->session, wait->invocation->settings);
+        wait->ended = !find_targets(wait, &wait->error);
+    }
+    if (!wait->ended)
+        judge(wait);
+    wait->ended |= !output_flush();
+}
+
+static void on_failed(const GError *error, void *data)
+{
+    Wait *wait = data;
+    if (!wait->ended)
+        wait->error = g_error_copy(error);
+    wait->ended = true;
+}
+
+static gboolean on_tick(gpointer data)
+{
+    Wait *wait = data;
+    on_changed(wait);
+    if (!wait->ended && g_get_monotonic_time() >= wait->deadline)
+        end(wait, EXIT_TIMEOUT);
+    return G_SOURCE_CONTINUE;
+}
+
+static void explain_timeout(Wait *wait)
+{
+    EACH (const Target, target, wait->targets) {
+        const Workload *workload = workload_of(target);
+        if (!workload || target->state == GATE_OPEN)
+            continue;
+        print(wait, "progress", target, "timed out", workload_worst(workload));
+        g_autoptr(GPtrArray) sentences = detail_serving(workload, session_now(wait->session));
+        EACH (const char, sentence, sentences)
+            print(wait, "progress", target, sentence, NULL);
+    }
+}
+
+static void print_last_logs(Wait *wait)
+{
+    GateState culprit = wait->code == EXIT_FAILED ? GATE_FAILED : GATE_PENDING;
+    EACH (const Target, target, wait->targets) {
+        if (target->state == culprit && workload_of(target)) {
+            tail_finish(wait->tail, gate_cohort(workload_of(target)));
+            return;
+        }
+    }
+}
+
+static ExitCode conclude(Wait *wait)
+{
+    if (wait->error)
+        return error_report(wait->error);
+    if (wait->code == EXIT_TIMEOUT)
+        explain_timeout(wait);
+    if (wait->tail && wait->code != EXIT_DONE)
+        print_last_logs(wait);
+
+    const char *result = wait->code == EXIT_DONE     ? "succeeded"
+                         : wait->code == EXIT_FAILED ? "failed"
+                         : wait->targets             ? "timed out"
+                                                     : "timed out before the cluster had answered";
+    print(wait, "result", NULL, result, NULL);
+    return wait->code;
+}
+
+static void on_overtime(G_GNUC_UNUSED int number)
+{
+    _exit(EXIT_TIMEOUT);
+}
+
+ExitCode wait_run(const Invocation *invocation)
+{
+    const Options *options = &invocation->options;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Session) session = session_new(invocation, SESSION_FOLLOW, &error);
+    if (!session)
+        return error_report(error);
+
+    /* A closed pipe ends it with the code that it starts with. */
+    Wait wait = {invocation, session, .code = EXIT_FAILED,
+                 .deadline = g_get_monotonic_time() + options->timeout * G_USEC_PER_SEC};
+    if (options->logs)
+        wait.tail = tail_new(session_client(session), options->log_limit, options->output);
+    session_listen(session, &(SessionHandler){on_changed, .failed = on_failed, .data = &wait});
+    signal(SIGALRM, on_overtime);
+    alarm(options->timeout + OVERTIME_SECONDS);
+
+    guint ticker = g_timeout_add(TICK_MILLIS, on_tick, &wait);
+    guint watch = output_watch(&wait.ended);
+    while (!wait.ended)
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(ticker);
+    g_source_remove(watch);
+
+    ExitCode code = conclude(&wait);
+    output_flush();
+    alarm(0);
+    g_clear_pointer(&wait.tail, tail_free);
+    g_clear_pointer(&wait.targets, g_ptr_array_unref);
+    g_clear_error(&wait.error);
+    return code;
+}

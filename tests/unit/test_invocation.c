@@ -1,0 +1,225 @@
+/* The command line: flags, quantities, selectors and what each command accepts. */
+#include "app/invocation.h"
+#include "app/markdown.h"
+#include "app/quantity.h"
+#include "app/selector.h"
+#include "model/spelling.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
+
+static bool parse(Invocation *invocation, const char *line, GError **error)
+{
+    g_auto(GStrv) argv = NULL;
+    assert_true(g_shell_parse_argv(line, NULL, &argv, NULL));
+    return invocation_parse(invocation, argv, error);
+}
+
+static void defaults_are_the_documented_ones(G_GNUC_UNUSED void **state)
+{
+    g_auto(Invocation) it;
+    assert_true(parse(&it, "rollscope wait web", NULL));
+    assert_int_equal(it.options.timeout, 600);
+    assert_int_equal(it.options.stable_for, 30);
+    assert_int_equal(it.options.log_limit, 1 << 20);
+    assert_int_equal(it.options.grace, 90);
+    assert_int_equal(it.options.keep, 7 * DAY);
+    assert_int_equal(it.options.secrets, SECRETS_METADATA);
+    assert_false(it.options.read_only);
+}
+
+static void flags_read_as_in_kubectl(G_GNUC_UNUSED void **state)
+{
+    static const char *const lines[] = {
+        "rollscope -n shop -o json -A -v status web",
+        "rollscope status -nshop -ojson -Av web",
+        "rollscope status web -n=shop -o=json -A=true -v=6",
+        "rollscope --namespace shop status --output=json --all-namespaces --v 6 -- web",
+        "rollscope -An shop --token -x status -v 9 web -o text -o json",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
+        g_auto(Invocation) it;
+        assert_true(parse(&it, lines[i], NULL));
+        assert_string_equal(it.command->name, "status");
+        assert_string_equal(it.arguments[0], "web");
+        assert_string_equal(it.options.kube.namespace, "shop");
+        assert_int_equal(it.options.output, OUTPUT_JSON);
+        assert_true(it.options.all_namespaces && it.options.verbosity);
+    }
+}
+
+static void a_switch_heeds_its_value(G_GNUC_UNUSED void **state)
+{
+    g_auto(Invocation) it;
+    assert_true(parse(&it,
+                      "kubectl-rollscope pause web --yes=false --dry-run=server --kiosk "
+                      "--read-only=false --as-group a --as-group=b",
+                      NULL));
+    assert_false(it.options.yes);
+    assert_true(it.options.dry_run);
+    assert_true(it.options.read_only);
+    assert_string_equal(it.options.kube.as_groups[1], "b");
+    assert_string_equal(it.program, "kubectl rollscope");
+}
+
+static void mistakes_are_named(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"status --contxt=hunter2", "unknown flag --contxt; did you mean --context?"},
+        {"status -Z", "unknown flag -Z"},
+        {"status -n", "--namespace needs a value"},
+        {"status --from ''", "--from needs a value"},
+        {"status -n Shop", "cannot be a namespace"},
+        {"status -n ,", "names no namespace"},
+        {"status -o yaml", "takes text|json"},
+        {"status --yes", "status takes no --yes"},
+        {"status a b", "one word too many"},
+        {"status shop/web", "no kind of workload"},
+        {"status deploy/", "names no workload"},
+        {"stauts web", "did you mean status?"},
+        {"pause", "pause needs a NAME"},
+        {"pause web -l a=b", "never -l"},
+        {"pause web --yes=maybe", "true, false or no value"},
+        {"wait", "a NAME or -l"},
+        {"wait web --timeout 0", "at least 1s"},
+        {"record f --keep 7", "with its unit"},
+        {"record f --kiosk", "writes no file"},
+        {"--kiosk --record f", "writes no file"},
+        {"timeline --from f --follow", "use replay"},
+        {"rollback web --to-revision -1", "a whole number"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *line = g_strconcat("rollscope ", cases[i][0], NULL);
+        g_autoptr(GError) error = NULL;
+        g_auto(Invocation) it;
+        assert_false(parse(&it, line, &error));
+        assert_true(g_error_matches(error, APP_ERROR, APP_ERROR_USAGE));
+        if (!strstr(error->message, cases[i][1]) || strstr(error->message, "hunter2"))
+            fail_msg("%s: %s", line, error->message);
+    }
+}
+
+static void every_example_is_valid(G_GNUC_UNUSED void **state)
+{
+    const Command *command;
+    for (guint i = 0; (command = command_at(i)); i++) {
+        g_auto(GStrv) examples = g_strsplit(command->summary ? command->examples : "", "\n", -1);
+        for (char **example = examples; *example; example++) {
+            g_autofree char *line = g_strconcat("rollscope ", *example, NULL);
+            line[strcspn(line, ">")] = '\0';
+            g_auto(Invocation) it;
+            assert_true(parse(&it, line, NULL));
+            assert_ptr_equal(it.command, command);
+        }
+    }
+}
+
+static void quantities(G_GNUC_UNUSED void **state)
+{
+    assert_int_equal(quantity_span("1h30m"), 5400);
+    assert_int_equal(quantity_span("1.5h"), 5400);
+    assert_int_equal(quantity_span("1500ms"), 2);
+    assert_int_equal(quantity_span("0"), 0);
+    assert_int_equal(quantity_size("4096"), 4096);
+    assert_int_equal(quantity_size("500kB"), 500000);
+    assert_int_equal(quantity_size("1.5 MiB"), 3 << 19);
+    assert_int_equal(quantity_size("2Gi"), 2LL << 30);
+
+    static const char *const bad[] = {
+        "", "-1s", "1.2.3m", "1e9s", "s", "1x", "99999999999999999999d"};
+    for (gsize i = 0; i < G_N_ELEMENTS(bad); i++) {
+        assert_int_equal(quantity_span(bad[i]), -1);
+        assert_int_equal(quantity_size(bad[i]), -1);
+    }
+}
+
+static void selectors(G_GNUC_UNUSED void **state)
+{
+    enum { INVALID = -1 };
+    static const struct {
+        const char *text;
+        int matches;
+    } cases[] = {
+        {"app=web", 1},
+        {"app==web, example.com/tier = 2", 1},
+        {"app=web,example.com/tier=3", 0},
+        {"app!=web", 0},
+        {"team!=shop", 1},
+        {"app in (db, web),app notin(db)", 1},
+        {"team in (shop)", 0},
+        {"team notin (shop)", 1},
+        {"app,!team", 1},
+        {"!app", 0},
+        {"empty=", 1},
+        {"app=", 0},
+        {"example.com/tier>1,example.com/tier<3", 1},
+        {"app>1", 0},
+        {"app=web,", INVALID},
+        {"app=a b", INVALID},
+        {"=web", INVALID},
+        {"!app=web", INVALID},
+        {"app in web", INVALID},
+        {"app in (web", INVALID},
+    };
+    g_autoptr(Mask) mask = mask_new((guint8[MASK_KEY_SIZE]){1}, false);
+    g_autoptr(Actors) actors = actors_new();
+    g_autoptr(GArray) labels = fields_new();
+    fields_add(labels, "labels[app]", "web");
+    fields_add(labels, "labels[empty]", "");
+    fields_add(labels, "labels[example.com/tier]", "2");
+    fields_sort(labels);
+
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Selector) selector = selector_new(cases[i].text, &(Cleaner){mask, actors}, NULL);
+        if ((selector ? selector_matches(selector, labels) : INVALID) != cases[i].matches)
+            fail_msg("%s", cases[i].text);
+    }
+}
+
+static void slips(G_GNUC_UNUSED void **state)
+{
+    static const char *const names[] = {"status", "wait", "replay", NULL};
+    assert_string_equal(spelling_slip("wiat", names), "wait");
+    assert_string_equal(spelling_slip("STATSU", names), "status");
+    assert_null(spelling_slip("web", names));
+    assert_string_equal(spelling_nearest("playback", names), "replay");
+}
+
+static void markdown_stays_text(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"Run `kubectl get <x>` now.", "Run `kubectl get <x>` now."},
+        {"![a](http://x.test) @all <img> #1", "`![a](http://x.test)` `@all` `<img>` `#1`"},
+        {"a ` *b*", "a `'` `*b*`"},
+        {"\\`<b>`", "`\\` `<b>`"},
+        {"``<b>`` WWW.x.test", "`<b>` `WWW.x.test`"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) out = g_string_new(NULL);
+        markdown_append(out, cases[i][0]);
+        assert_string_equal(out->str, cases[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(defaults_are_the_documented_ones),
+        cmocka_unit_test(flags_read_as_in_kubectl),
+        cmocka_unit_test(a_switch_heeds_its_value),
+        cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(every_example_is_valid),
+        cmocka_unit_test(quantities),
+        cmocka_unit_test(selectors),
+        cmocka_unit_test(slips),
+        cmocka_unit_test(markdown_stays_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,301 @@
+/* Recordings: what is written is what is played, across snapshots, pruning and restarts. */
+#include "app/links.h"
+#include "app/playback.h"
+#include "app/recorder.h"
+#include "app/tape.h"
+
+#include <glib/gstdio.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { START = 1700000000 };
+
+#define DEPLOYMENT                                                                                 \
+    "{'metadata':{'namespace':'shop','name':'web','uid':'web','generation':%d,"                    \
+    "'creationTimestamp':'2023-11-14T00:00:00Z'},'spec':{'replicas':%d,'template':{}},"            \
+    "'status':{'observedGeneration':%d,'replicas':%d,'updatedReplicas':%d,'readyReplicas':%d,"     \
+    "'availableReplicas':%d}}"
+
+typedef struct {
+    char *folder;
+    char *path;
+    Recorder *recorder;
+    Time now;
+    Invocation invocation;
+} Bench;
+
+static int set_up(void **state)
+{
+    Bench *bench = *state = g_new0(Bench, 1);
+    bench->folder = g_dir_make_tmp(NULL, NULL);
+    bench->path = g_build_filename(bench->folder, "test.rollscope", NULL);
+    bench->now = START;
+    bench->invocation.options.from = bench->path;
+    bench->invocation.settings = settings_load("/dev/null", NULL);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    Bench *bench = *state;
+    g_clear_pointer(&bench->recorder, recorder_free);
+    g_autoptr(GDir) folder = g_dir_open(bench->folder, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(bench->folder, name, NULL);
+        g_unlink(path);
+    }
+    g_rmdir(bench->folder);
+    settings_free(bench->invocation.settings);
+    g_free(bench->path);
+    g_free(bench->folder);
+    g_free(bench);
+    return 0;
+}
+
+static Time read_clock(void *data)
+{
+    const Bench *bench = data;
+    return bench->now;
+}
+
+static void put(Bench *bench, const char *plural, Observation observation, const char *json)
+{
+    g_autoptr(json_object) object = json ? json_tokener_parse(json) : NULL;
+    observation.time = bench->now;
+    observation.resource = resource_named(plural);
+    observation.object = object;
+    recorder_observe(bench->recorder, &observation);
+}
+
+static void put_list(Bench *bench, const char *plural, const char *json)
+{
+    put(bench, plural, (Observation){OBSERVED_STATE, .state = SOURCE_LOADING}, NULL);
+    put(bench, plural, (Observation){OBSERVED_LIST_BEGIN}, NULL);
+    put(bench, plural, (Observation){OBSERVED_LISTED}, json);
+    put(bench, plural, (Observation){OBSERVED_LIST_END}, NULL);
+    put(bench, plural, (Observation){OBSERVED_STATE, .state = SOURCE_LIVE}, NULL);
+}
+
+/* Its replica count tells the second at which it was written. */
+static char *deployment_now(const Bench *bench)
+{
+    int n = bench->now - START + 1;
+    return g_strdup_printf(DEPLOYMENT, n, n, n, n, n, n, n);
+}
+
+static void start(Bench *bench, const char *context, gint64 keep, gint64 max_size)
+{
+    RecorderSpec spec = {bench->path, keep, max_size, read_clock, .data = bench};
+    g_clear_pointer(&bench->recorder, recorder_free);
+    bench->recorder = recorder_new(&spec, NULL);
+    recorder_start_run(bench->recorder, context, "https://server.test", NULL);
+
+    g_autofree char *json = deployment_now(bench);
+    put_list(bench, "deployments", json);
+    recorder_settle(bench->recorder, bench->now, 0);
+}
+
+static void pass(Bench *bench, int seconds)
+{
+    for (int i = 1; i <= seconds; i++) {
+        bench->now++;
+        g_autofree char *json = deployment_now(bench);
+        put(bench, "deployments", (Observation){OBSERVED_CHANGE}, json);
+        recorder_settle(bench->recorder, bench->now, 0);
+        if (i % 50 == 0 || i == seconds)
+            assert_true(recorder_flush(bench->recorder, NULL));
+    }
+}
+
+static void assert_shows(const Session *session, Time time)
+{
+    const Workload *web = session_find(session, "web", NULL);
+    assert_non_null(web);
+    assert_int_equal(session_now(session), time);
+    assert_int_equal(web->serving->counts.desired, time - START + 1);
+}
+
+static Time seen_since(const Session *session)
+{
+    return session_find(session, "web", NULL)->edited->controller->history->since;
+}
+
+static void a_seek_lands_exactly_and_starts_nearby(void **state)
+{
+    Bench *bench = *state;
+    start(bench, "prod", 7 * DAY, 1 << 30);
+    pass(bench, 9000);
+    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    Playback *playback = session_playback(session);
+
+    playback_seek(playback, START + 8500);
+    assert_shows(session, START + 8500);
+    assert_true(seen_since(session) > START);
+
+    playback_seek(playback, START + 10);
+    assert_shows(session, START + 10);
+    assert_int_equal(seen_since(session), START);
+
+    playback_seek(playback, G_MAXINT);
+    assert_shows(session, START + 9000);
+}
+
+static void pruning_by_age_keeps_a_base(void **state)
+{
+    Bench *bench = *state;
+    start(bench, "prod", 400, 1 << 30);
+    put_list(bench, "secrets",
+             "{'metadata':{'namespace':'shop','name':'sh.helm.release.v1.shop.v1','uid':'r',"
+             "'labels':{'owner':'helm','name':'shop','version':'1','status':'failed'}}}");
+    put(bench, "secrets", (Observation){OBSERVED_RELEASE_ERROR},
+        "{'metadata':{'namespace':'shop','name':'sh.helm.release.v1.shop.v1'},'error':'no'}");
+    pass(bench, 1000);
+
+    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    Time first = playback_state(session_playback(session)).first;
+    assert_in_range(bench->now - first, 400, 460);
+    playback_seek(session_playback(session), first);
+    assert_shows(session, first);
+    assert_true(model_synced(session_model(session))); /* It has the release's error. */
+    const Source *secrets = model_sources(session_model(session))->pdata[1];
+    assert_int_equal(g_hash_table_size(secrets->objects), 1);
+}
+
+static goffset size_of(const char *path, const char *suffix)
+{
+    g_autofree char *name = g_strconcat(path, suffix, NULL);
+    GStatBuf file;
+    return g_stat(name, &file) ? 0 : file.st_size;
+}
+
+static void pruning_by_size_goes_on_under_a_reader(void **state)
+{
+    enum { LIMIT = 512 * 1024 };
+    Bench *bench = *state;
+    start(bench, "prod", 7 * DAY, LIMIT);
+    pass(bench, 2000);
+    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    for (int i = 0; i < 50; i++) {
+        pass(bench, 50);
+        assert_in_range(size_of(bench->path, "") + size_of(bench->path, "-wal"), 1, LIMIT);
+    }
+
+    playback_seek(session_playback(session), START + 2000);
+    assert_shows(session, START + 2000);
+    assert_true(playback_state(session_playback(session)).first > START);
+}
+
+static void a_restart_leaves_a_gap_and_another_context_a_new_model(void **state)
+{
+    Bench *bench = *state;
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 10);
+    g_clear_pointer(&bench->recorder, recorder_free);
+    bench->now += 100;
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 10);
+    start(bench, "test", DAY, 1 << 30);
+    pass(bench, 10);
+
+    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    playback_seek(session_playback(session), START + 50);
+    assert_int_equal(model_stale_since(session_model(session)), START + 10);
+    playback_seek(session_playback(session), START + 115);
+    assert_shows(session, START + 115);
+    const Entry *gap = each_last(model_gaps(session_model(session)));
+    assert_int_equal(gap->time, START + 10);
+    assert_int_equal(gap->until, START + 110);
+    assert_string_equal(session_context(session), "prod");
+
+    playback_seek(session_playback(session), START + 130);
+    assert_string_equal(session_context(session), "test");
+    assert_int_equal(model_gaps(session_model(session))->len, 0);
+}
+
+static void text_that_was_never_cleaned_is_refused(void **state)
+{
+    Bench *bench = *state;
+    start(bench, "prod", DAY, 1 << 30);
+    put(bench, "deployments", (Observation){OBSERVED_CHANGE},
+        "{'metadata':{'namespace':'shop','name':'\\u001b[2J','uid':'x'}}");
+    pass(bench, 1);
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_ONCE, NULL);
+    assert_false(session_load(session, &error));
+    assert_non_null(strstr(error->message, "damaged"));
+}
+
+/* An object whose stamp is `value`, as one run would clean it. */
+static char *stamped(guint8 run, const char *name, int version, const char *value)
+{
+    g_autoptr(Mask) mask = mask_new((guint8[MASK_KEY_SIZE]){run}, false);
+    GString *json = g_string_new(NULL);
+    g_string_printf(json,
+                    "{'metadata':{'name':'%s','uid':'%s','resourceVersion':'%d'},'spec':{'s':'",
+                    name, name, version);
+    mask_append_digest(mask, json, value, strlen(value));
+    return g_string_free(g_string_append(json, "'}}"), FALSE);
+}
+
+static void translate(Links *links, const Resource *resource, char *json)
+{
+    links_translate(links, resource, json, false);
+}
+
+static void stamps_are_linked_across_runs(G_GNUC_UNUSED void **state)
+{
+    const Resource *deployments = resource_named("deployments");
+    const Resource *const resources[] = {deployments, &resource_replicasets, &resource_secrets};
+    g_autofree char *web = stamped(1, "web", 1, "a");
+    g_autofree char *set = stamped(1, "set", 1, "a");
+    g_autofree char *secret = stamped(1, "secret", 1, "s");
+    char *before[] = {web, set, secret};
+    /* In the gap the stamp changed, and the Secret was written to. */
+    g_autofree char *new_web = stamped(2, "web", 2, "b");
+    g_autofree char *new_set = stamped(2, "set", 2, "a");
+    g_autofree char *new_secret = stamped(2, "secret", 2, "s");
+    char *after[] = {new_web, new_set, new_secret};
+
+    Links *links = links_new();
+    for (int i = 0; i < 3; i++)
+        translate(links, resources[i], before[i]);
+    links_restart(links);
+    for (int i = 0; i < 6; i++)
+        links_learn(links, resources[i % 3], after[i % 3], i < 3);
+    for (int i = 0; i < 3; i++)
+        translate(links, resources[i], after[i]);
+    assert_string_equal(mask_find(new_set), mask_find(set));
+    assert_true(mask_differs(mask_find(new_web), mask_find(web)));
+    assert_false(mask_differs(mask_find(new_secret), mask_find(secret)));
+
+    /* What changes after the restart is exact again. */
+    g_autofree char *put_back = stamped(2, "web", 3, "a");
+    g_autofree char *rotated = stamped(2, "secret", 3, "t");
+    translate(links, deployments, put_back);
+    translate(links, &resource_secrets, rotated);
+    assert_string_equal(mask_find(put_back), mask_find(web));
+    assert_true(mask_differs(mask_find(rotated), mask_find(new_secret)));
+    links_free(links);
+}
+
+#define ON_BENCH(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_BENCH(a_seek_lands_exactly_and_starts_nearby),
+        ON_BENCH(pruning_by_age_keeps_a_base),
+        ON_BENCH(pruning_by_size_goes_on_under_a_reader),
+        ON_BENCH(a_restart_leaves_a_gap_and_another_context_a_new_model),
+        ON_BENCH(text_that_was_never_cleaned_is_refused),
+        cmocka_unit_test(stamps_are_linked_across_runs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
