@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The commands that show the program: run, lab, picture and screenshot.
+# The commands that show the program: run, lab, picture, screenshot, demo and manual.
 
 # exec_python MODULE [ARG...]: runs a module of ours in the folder that ./dev was called from.
 exec_python() {
@@ -54,4 +54,15 @@ screenshot() {
     build
     (ROLLSCOPE_TEST_PROGRAM=$PWD/build/rollscope in_lab lab.screenshot) >build/screen.txt
     picture "$PWD/docs/screen.svg" <build/screen.txt
+}
+
+demo() {
+    need test
+    build
+    ROLLSCOPE_TEST_PROGRAM=$PWD/build/rollscope in_lab lab.demo "$PWD/app/demo.rollscope"
+}
+
+manual() {
+    build
+    build/rollscope __manual >docs/rollscope.1
 }
