@@ -19,7 +19,7 @@ static void on_credentials_settled(void *data)
 static void on_certificate_changed(void *data)
 {
     KubeClient *client = data;
-    kube_client_retire_pool(client);
+    kube_client_retire_pools(client);
     for (GList *link = client->exchanges.head; link; link = link->next) {
         KubeExchange *exchange = link->data;
         if (exchange->spec->purpose == KUBE_FOR_WATCH)
@@ -47,6 +47,8 @@ KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options
     client->options = *options;
     client->options.user_agent = client->user_agent = g_strdup(options->user_agent);
     client->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    client->pools = g_ptr_array_new_with_free_func((GDestroyNotify)kube_pool_unref);
+    client->probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)kube_exchange_free);
     g_hook_list_init(&client->recovery_hooks, sizeof(GHook));
     KubeCredentialsHandler handler = {on_credentials_settled, on_certificate_changed, client};
     kube_credentials_init(&client->credentials, config, &client->options, handler);
@@ -56,10 +58,10 @@ KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options
 static void client_clear(gpointer data)
 {
     KubeClient *client = data;
-    g_clear_pointer(&client->probe, kube_exchange_free);
+    g_hash_table_unref(client->probes);
     g_clear_handle_id(&client->ticker, g_source_remove);
     g_clear_handle_id(&client->pump, g_source_remove);
-    kube_client_retire_pool(client);
+    g_ptr_array_unref(client->pools);
     kube_credentials_clear(&client->credentials);
     g_hook_list_clear(&client->recovery_hooks);
     g_hash_table_unref(client->warnings);
@@ -138,7 +140,7 @@ void kube_client_note_warning(KubeClient *client, const char *value)
     }
 }
 
-void kube_client_retire_pool(KubeClient *client)
+void kube_client_retire_pools(KubeClient *client)
 {
-    g_clear_pointer(&client->pool, kube_pool_unref);
+    g_ptr_array_set_size(client->pools, 0);
 }

@@ -17,11 +17,12 @@ const char *kube_method_name(KubeMethod method)
     return names[method];
 }
 
-KubeExchange *kube_exchange_new(KubeClient *client, const KubeTransferSpec *spec)
+KubeExchange *kube_exchange_new(KubeClient *client, const KubeTransferSpec *spec, KubePool *pool)
 {
     KubeExchange *exchange = g_new(KubeExchange, 1);
     *exchange = (KubeExchange){.client = client,
                                .spec = spec,
+                               .pool = pool,
                                .generation = client->credentials.generation,
                                .started = g_get_monotonic_time(),
                                .retry_after = -1,

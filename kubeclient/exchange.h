@@ -40,9 +40,10 @@ struct KubeExchange {
     unsigned generation; /* of the credentials it carries */
     const KubeWireType *wire_type;
     void *wire;
+    KubePool *pool; /* NULL for a WebSocket */
 
     bool sent;      /* the request may have reached the server */
-    int connection; /* the local port, if the connection is shared; else 0 */
+    int connection; /* the local port; 0 if unknown, or out of a probe's reach */
     gint64 started; /* monotonic */
     int status;     /* once all the headers are in */
     int retry_after;
@@ -57,8 +58,8 @@ struct KubeExchange {
     GError *error;
 };
 
-/* Sends the request with the credentials now in force. Borrows `spec`. */
-KubeExchange *kube_exchange_new(KubeClient *client, const KubeTransferSpec *spec);
+/* Sends the request with the credentials now in force. Borrows `spec`. A NULL `pool` means any. */
+KubeExchange *kube_exchange_new(KubeClient *client, const KubeTransferSpec *spec, KubePool *pool);
 void kube_exchange_free(KubeExchange *exchange);
 
 const char *kube_method_name(KubeMethod method);

@@ -7,7 +7,6 @@
 
 typedef struct {
     KubeExchange *exchange;
-    KubePool *pool;
     CURL *handle;
     struct curl_slist *headers, *connect_to;
     char *address;
@@ -228,7 +227,7 @@ static void set_plumbing(Wire *wire)
 static void close_wire(void *data)
 {
     Wire *wire = data;
-    kube_pool_remove(wire->pool, wire->handle);
+    kube_pool_remove(wire->exchange->pool, wire->handle);
     curl_easy_cleanup(wire->handle);
     curl_slist_free_all(wire->headers);
     curl_slist_free_all(wire->connect_to);
@@ -236,15 +235,24 @@ static void close_wire(void *data)
     g_free(wire);
 }
 
+static KubePool *find_pool(KubeClient *client)
+{
+    for (guint i = 0; i < client->pools->len; i++)
+        if (kube_pool_has_room(client->pools->pdata[i]))
+            return client->pools->pdata[i];
+    KubePool *pool = kube_pool_new((KubePoolHandler){is_congested, on_done, client});
+    g_ptr_array_add(client->pools, pool);
+    return pool;
+}
+
 void kube_http_open(KubeExchange *exchange)
 {
     static const KubeWireType type = {.close = close_wire};
     KubeClient *client = exchange->client;
-    if (!client->pool)
-        client->pool = kube_pool_new((KubePoolHandler){is_congested, on_done, client});
+    if (!exchange->pool)
+        exchange->pool = find_pool(client);
     Wire *wire = g_new0(Wire, 1);
     wire->exchange = exchange;
-    wire->pool = client->pool;
     wire->handle = curl_easy_init();
     exchange->wire = wire;
     exchange->wire_type = &type;
@@ -254,5 +262,5 @@ void kube_http_open(KubeExchange *exchange)
     if (client->config->cluster.tls)
         set_tls(wire->handle, &client->config->cluster, &client->credentials);
     set_request(wire, exchange->spec, client->config);
-    kube_pool_add(wire->pool, wire->handle);
+    kube_pool_add(exchange->pool, wire->handle);
 }

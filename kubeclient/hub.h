@@ -10,14 +10,14 @@ struct KubeClient {
     char *user_agent;
     KubeCredentials credentials;
 
-    KubePool *pool; /* for new exchanges; NULL until one needs it */
+    GPtrArray *pools; /* those open to new exchanges */
     GQueue exchanges;
     GQueue transfers;
     guint pump;
 
     guint ticker;
-    gint64 ticked; /* real time */
-    struct KubeExchange *probe;
+    gint64 ticked;      /* real time */
+    GHashTable *probes; /* KubePool to the KubeExchange that tests its connection */
 
     bool multiplexed; /* the last reply came over HTTP/2 */
     char *address;    /* the IP address, the server's or the proxy's, that last answered */
@@ -36,4 +36,4 @@ void kube_client_note_warning(KubeClient *client, const char *value);
 /* The server's time, in whole seconds, of a moment ago. */
 void kube_client_note_date(KubeClient *client, gint64 seconds);
 /* Later exchanges get new connections; the old ones close with their last exchange. */
-void kube_client_retire_pool(KubeClient *client);
+void kube_client_retire_pools(KubeClient *client);

@@ -22,6 +22,13 @@ static bool is_shared(const KubeExchange *exchange)
     return exchange->client->multiplexed && exchange->connection;
 }
 
+/* Even on another connection, a probe tells a request whether the server is there at all. */
+static bool wants_probes(const KubeExchange *exchange)
+{
+    return is_shared(exchange) ||
+           (exchange->connection && exchange->spec->purpose == KUBE_FOR_REPLY);
+}
+
 /* A sign of life on an HTTP/2 connection holds for every stream in it. */
 static void vouch_for_connection(const KubeExchange *witness)
 {
@@ -30,7 +37,7 @@ static void vouch_for_connection(const KubeExchange *witness)
     for (GList *link = witness->client->exchanges.head; link; link = link->next) {
         KubeExchange *other = link->data;
         if (other->connection == witness->connection && !other->finished &&
-            other->heard < witness->heard && other != other->client->probe) {
+            other->heard < witness->heard && other->spec != &KUBE_PROBE) {
             other->silence = 0;
             other->heard = witness->heard;
         }
@@ -45,21 +52,31 @@ static void stop_asking(KubeExchange *exchange)
         kube_exchange_abandon(exchange);
 }
 
-static void collect_probe(KubeClient *client)
+/* Returns whether the probe is over. */
+static gboolean collect_probe(gpointer pool, gpointer value, G_GNUC_UNUSED gpointer data)
 {
-    KubeExchange *probe = client->probe;
-    if (!probe || !probe->finished)
-        return;
+    const KubeExchange *probe = value;
     bool gateway_alone = probe->status >= 502 && probe->status <= 504;
-    if (probe->status && !gateway_alone) {
-        vouch_for_connection(probe);
-        for (GList *link = client->exchanges.head; link; link = link->next) {
-            KubeExchange *other = link->data;
-            if (other->connection && other->silence >= KUBE_ASK_AFTER && other != probe)
-                stop_asking(other);
-        }
+    if (!probe->finished || !probe->status || gateway_alone)
+        return probe->finished;
+    vouch_for_connection(probe);
+    for (GList *link = probe->client->exchanges.head; link; link = link->next) {
+        KubeExchange *other = link->data;
+        if (other->pool == pool && wants_probes(other) && other->silence >= KUBE_ASK_AFTER)
+            stop_asking(other);
     }
-    g_clear_pointer(&client->probe, kube_exchange_free);
+    return TRUE;
+}
+
+static void send_probe(const KubeExchange *exchange)
+{
+    KubeClient *client = exchange->client;
+    if (g_hash_table_contains(client->probes, exchange->pool))
+        return;
+    /* It does not wait for the renewal: a 401 is an answer too. */
+    kube_credentials_refresh(&client->credentials);
+    g_hash_table_insert(client->probes, exchange->pool,
+                        kube_exchange_new(client, &KUBE_PROBE, exchange->pool));
 }
 
 static void give_up(KubeExchange *exchange)
@@ -67,27 +84,26 @@ static void give_up(KubeExchange *exchange)
     g_autofree char *reason = g_strdup_printf("no answer for %d seconds", exchange->silence);
     exchange->transient = exchange->sent && exchange->silence <= KUBE_DEAD_AFTER;
     kube_exchange_finish(exchange, kube_exchange_unreachable(exchange, reason));
-    kube_client_retire_pool(exchange->client);
-    /* It would never be answered, and would stand in the way of the next. */
-    KubeExchange *probe = exchange->client->probe;
-    if (probe && !probe->status)
-        kube_exchange_finish(probe, NULL);
+    KubeClient *client = exchange->client;
+    /* A pool that was retired already says nothing against those that replaced it. */
+    if (!exchange->pool || g_ptr_array_find(client->pools, exchange->pool, NULL))
+        kube_client_retire_pools(client);
 }
 
-/* Returns whether it needs the probe. */
-static bool judge(KubeExchange *exchange)
+static void judge(KubeExchange *exchange)
 {
     if (exchange->finished || kube_inbox_backlog(exchange->inbox) > 0)
-        return false;
+        return;
     bool can_ping = exchange->wire_type->ping && exchange->status;
     KubeVerdict verdict =
         kube_liveness_verdict(exchange->spec->purpose, exchange->sent,
-                              can_ping || is_shared(exchange), ++exchange->silence);
+                              can_ping || wants_probes(exchange), ++exchange->silence);
     if (verdict == KUBE_GIVE_UP)
         give_up(exchange);
     else if (verdict == KUBE_ASK && can_ping)
         exchange->wire_type->ping(exchange->wire);
-    return verdict == KUBE_ASK && !can_ping;
+    else if (verdict == KUBE_ASK)
+        send_probe(exchange);
 }
 
 bool kube_liveness_overslept(const KubeClient *client)
@@ -98,7 +114,7 @@ bool kube_liveness_overslept(const KubeClient *client)
 /* What is on the screen is old, and is not left looking live while the silence is counted. */
 static void wake_up(KubeClient *client)
 {
-    kube_client_retire_pool(client);
+    kube_client_retire_pools(client);
     for (GList *link = client->exchanges.head; link; link = link->next) {
         KubeExchange *exchange = link->data;
         if (exchange->spec->purpose == KUBE_FOR_WATCH)
@@ -114,24 +130,18 @@ static gboolean tick(gpointer data)
     if (kube_liveness_overslept(client))
         wake_up(client);
     client->ticked = g_get_real_time();
-    collect_probe(client);
+    g_hash_table_foreach_remove(client->probes, collect_probe, NULL);
     if (g_queue_is_empty(&client->exchanges)) {
         client->ticker = 0;
         return G_SOURCE_REMOVE;
     }
     for (GList *link = client->exchanges.head; link; link = link->next) {
         const KubeExchange *exchange = link->data;
-        if (exchange->silence == 0 && exchange != client->probe)
+        if (exchange->silence == 0 && exchange->spec != &KUBE_PROBE)
             vouch_for_connection(exchange);
     }
-    bool wanted = false;
     for (GList *link = client->exchanges.head; link; link = link->next)
-        wanted |= judge(link->data);
-    if (wanted && !client->probe) {
-        /* It does not wait for the renewal: a 401 is an answer too. */
-        kube_credentials_refresh(&client->credentials);
-        client->probe = kube_exchange_new(client, &KUBE_PROBE);
-    }
+        judge(link->data);
     return G_SOURCE_CONTINUE;
 }
 

@@ -2,11 +2,16 @@
 
 #include <glib-unix.h>
 
+/* Servers allow 100 streams a connection. Past that, libcurl opens a connection for every
+ * request that is waiting, all at once, and a probe could no longer choose which to take. */
+#define MAX_HANDLES 90
+
 struct KubePool {
     KubePoolHandler handler;
     CURLM *multi;
     GHashTable *sources; /* socket to source id */
     guint timer;
+    int handles;
 };
 
 static void act(KubePool *pool, curl_socket_t socket, int events)
@@ -81,8 +86,6 @@ KubePool *kube_pool_new(KubePoolHandler handler)
     curl_multi_setopt(pool->multi, CURLMOPT_SOCKETDATA, pool);
     curl_multi_setopt(pool->multi, CURLMOPT_TIMERFUNCTION, set_timer);
     curl_multi_setopt(pool->multi, CURLMOPT_TIMERDATA, pool);
-    /* The server's own limit then decides when a second connection is needed. */
-    curl_multi_setopt(pool->multi, CURLMOPT_MAX_CONCURRENT_STREAMS, 1000L);
     return pool;
 }
 
@@ -100,8 +103,14 @@ void kube_pool_unref(KubePool *pool)
     g_rc_box_release_full(pool, pool_clear);
 }
 
+bool kube_pool_has_room(const KubePool *pool)
+{
+    return pool->handles < MAX_HANDLES;
+}
+
 void kube_pool_add(KubePool *pool, CURL *handle)
 {
+    pool->handles++;
     g_rc_box_acquire(pool);
     curl_multi_add_handle(pool->multi, handle);
 }
@@ -109,5 +118,6 @@ void kube_pool_add(KubePool *pool, CURL *handle)
 void kube_pool_remove(KubePool *pool, CURL *handle)
 {
     curl_multi_remove_handle(pool->multi, handle);
+    pool->handles--;
     kube_pool_unref(pool);
 }

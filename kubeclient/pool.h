@@ -23,6 +23,9 @@ typedef struct KubePool KubePool;
 KubePool *kube_pool_new(KubePoolHandler handler);
 void kube_pool_unref(KubePool *pool);
 
+/* Whether one more handle still fits in a single HTTP/2 connection. */
+bool kube_pool_has_room(const KubePool *pool);
+
 /* A handle holds a reference, from here until it is removed. */
 void kube_pool_add(KubePool *pool, CURL *handle);
 void kube_pool_remove(KubePool *pool, CURL *handle);

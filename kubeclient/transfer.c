@@ -94,7 +94,7 @@ static void send_request(KubeTransfer *transfer)
     }
     bool lost = transfer->spec.websocket && !client->located;
     transfer->stage = lost ? LOCATING : EXCHANGING;
-    transfer->exchange = kube_exchange_new(client, lost ? &KUBE_PROBE : &transfer->spec);
+    transfer->exchange = kube_exchange_new(client, lost ? &KUBE_PROBE : &transfer->spec, NULL);
 }
 
 static void finish_locating(KubeTransfer *transfer)
@@ -104,7 +104,7 @@ static void finish_locating(KubeTransfer *transfer)
     if (error)
         end(transfer, error, NULL);
     else
-        transfer->exchange = kube_exchange_new(transfer->client, &transfer->spec);
+        transfer->exchange = kube_exchange_new(transfer->client, &transfer->spec, NULL);
 }
 
 static gboolean on_waited(gpointer data)
