@@ -115,11 +115,25 @@ librollscope_a_SOURCES += model/rules/stamps.c
 librollscope_a_SOURCES += model/rules/writes.c
 
 # model/kinds/
+librollscope_a_SOURCES += model/kinds/argo.c model/kinds/argo.h
+librollscope_a_SOURCES += model/kinds/argo_actions.c
+librollscope_a_SOURCES += model/kinds/daemonset.c
 librollscope_a_SOURCES += model/kinds/deployment.c
+librollscope_a_SOURCES += model/kinds/flagger.c model/kinds/flagger.h
+librollscope_a_SOURCES += model/kinds/flagger_actions.c
+librollscope_a_SOURCES += model/kinds/flagger_rules.c
+librollscope_a_SOURCES += model/kinds/in_place.c model/kinds/in_place.h
 librollscope_a_SOURCES += model/kinds/kinds.c model/kinds/kinds.h
+librollscope_a_SOURCES += model/kinds/statefulset.c
 
 # model/actions/
-librollscope_a_SOURCES += model/actions/plan.h
+librollscope_a_SOURCES += model/actions/draft.c model/actions/draft.h
+librollscope_a_SOURCES += model/actions/owners.c model/actions/owners.h
+librollscope_a_SOURCES += model/actions/patch.c model/actions/patch.h
+librollscope_a_SOURCES += model/actions/pause.c model/actions/pause.h
+librollscope_a_SOURCES += model/actions/plan.c model/actions/plan.h
+librollscope_a_SOURCES += model/actions/rewrite.c model/actions/rewrite.h
+librollscope_a_SOURCES += model/actions/stamps.c model/actions/stamps.h
 
 # tui/ and themes/
 librollscope_a_SOURCES += tui/canvas.c tui/canvas.h
@@ -141,7 +155,13 @@ themes += themes/monochrome.theme
 # app/: the dashboard
 
 # app/: the actions
-librollscope_a_SOURCES += app/action.h
+librollscope_a_SOURCES += app/action.c app/action.h
+librollscope_a_SOURCES += app/action_access.c
+librollscope_a_SOURCES += app/action_command.c
+librollscope_a_SOURCES += app/action_log.c app/action_log.h
+librollscope_a_SOURCES += app/action_print.c app/action_print.h
+librollscope_a_SOURCES += app/action_prompt.c app/action_prompt.h
+librollscope_a_SOURCES += app/interrupt.c app/interrupt.h
 
 # app/: the commands
 librollscope_a_SOURCES += model/spelling.c model/spelling.h

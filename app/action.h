@@ -20,6 +20,8 @@ typedef enum {
     ACTION_UNKNOWN, /* The write was sent, and reading back did not settle what came of it. */
 } ActionState;
 
+const char *action_state_name(ActionState state);
+
 typedef struct Action Action;
 
 /* The state or the preview changed. It is never called from within an action_*() call, and may
@@ -40,6 +42,8 @@ const Preview *action_preview(const Action *action);
 /* The result, in the last states. Before them NULL, unless a confirmation wrote nothing because
  * the object had changed: it then says so, and the preview is the new one. */
 const char *action_message(const Action *action);
+/* The failed request behind a refusal or a failure, scrubbed; or NULL. */
+const GError *action_error(const Action *action);
 
 /* Each of these prepares a new preview, and does nothing once the action is confirmed. */
 void action_choose(Action *action, int revision);

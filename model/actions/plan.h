@@ -59,5 +59,9 @@ typedef struct {
     int revision;       /* The choice that the diff is of, or 0. */
 } Preview;
 
+/* With no more than its title. */
+Preview *preview_new(const Workload *workload, ActionType type);
+/* The first reason stands, unless it is forceable and a later one is not. */
+void preview_refuse(Preview *preview, const char *reason, bool forceable);
 void preview_free(Preview *preview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preview, preview_free)

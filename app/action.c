@@ -1,0 +1,427 @@
+#include "app/action.h"
+
+#include "app/action_log.h"
+#include "app/session.h"
+#include "kubeclient/path.h"
+#include "kubeclient/request.h"
+#include "model/actions/draft.h"
+
+enum {
+    /* A key may be pressed before the model has loaded. It gets this long to finish. */
+    LOAD_POLL_MS = 50,
+    LOAD_POLLS = 100,
+    /* A dry run fails its tests if the spec changes under it, as it may while an autoscaler works.
+     */
+    DRY_RUN_TRIES = 3,
+    /* A write whose reply was lost may still be on its way through the server. */
+    READ_BACK_MS = 1000,
+    READ_BACKS = 3,
+};
+
+struct Action {
+    Session *session;
+    char *uid;
+    ActionListener listener;
+    void *data;
+
+    ActionState state;
+    Preview *preview; /* The one that is shown. */
+    char *message;
+    GError *error; /* What the last request that failed said. */
+
+    PlanInput input;
+    Plan *plan;      /* Being made or tried; then the one that was previewed. */
+    Plan *confirmed; /* From the confirmation until it is known what came of it. */
+    bool sent;
+
+    /* At most one of these is under way. */
+    KubeRequest *request;
+    guint timer;
+    int polls;
+    int tries;
+};
+
+static gboolean advance(gpointer data);
+static gboolean read_back(gpointer data);
+
+static void stop_waiting(Action *action)
+{
+    g_clear_pointer(&action->request, kube_request_free);
+    g_clear_handle_id(&action->timer, g_source_remove);
+}
+
+/* Planning always starts from a timer: within a reply's callback the model may be unsettled. */
+static void later(Action *action, guint milliseconds, GSourceFunc next)
+{
+    stop_waiting(action);
+    action->timer = g_timeout_add(milliseconds, next, action);
+}
+
+static void send_request(Action *action, const KubeRequestSpec *spec, KubeReplyFunc done)
+{
+    stop_waiting(action);
+    action->request = kube_request_new(session_client(action->session), spec, done, action);
+}
+
+static char *path_of(const Object *object, const char *subresource)
+{
+    return kube_path(object->resource->api, object->namespace, object->resource->plural,
+                     object->name, subresource);
+}
+
+static void get(Action *action, const Object *object, KubeReplyFunc done)
+{
+    g_autofree char *path = path_of(object, NULL);
+    send_request(action, &(KubeRequestSpec){.method = KUBE_GET, .path = path}, done);
+}
+
+static void patch(Action *action, const Plan *plan, bool dry_run, KubeReplyFunc done)
+{
+    g_autofree char *path = path_of(plan->object, plan->subresource);
+    kube_path_add_query(&path, "fieldManager", "rollscope");
+    kube_path_add_query(&path, "dryRun", dry_run ? "All" : NULL);
+    send_request(action,
+                 &(KubeRequestSpec){.method = KUBE_PATCH,
+                                    .path = path,
+                                    .body = patch_text(plan->patch),
+                                    .content_type = KUBE_JSON_PATCH},
+                 done);
+}
+
+static void set_message(Action *action, char *message)
+{
+    g_free(action->message);
+    action->message = message;
+}
+
+static void keep_error(Action *action, const GError *error)
+{
+    g_clear_error(&action->error);
+    g_autofree char *words = text_scrub(error->message);
+    action->error = g_error_new_literal(error->domain, error->code, words);
+}
+
+/* The listener may free the action, so this is the last thing that its callers do. */
+static void announce(Action *action, ActionState state)
+{
+    stop_waiting(action);
+    action->state = state;
+    action->listener(action, action->data);
+}
+
+static void log_write(Action *action, const char *result)
+{
+    const Object *object = action->confirmed->object;
+    g_autofree char *name = g_strconcat(object->resource->plural, "/", object->name, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!action_log_append(session_now(action->session), action->preview, name, result,
+                           action->message, &error))
+        set_message(action, g_strconcat(action->message, " ", error->message, NULL));
+    action->sent = false;
+}
+
+/* Takes `message`. */
+static void finish(Action *action, ActionState state, char *message)
+{
+    set_message(action, message);
+    if (action->sent)
+        log_write(action, action_state_name(state));
+    announce(action, state);
+}
+
+static void fail(Action *action)
+{
+    finish(action, ACTION_FAILED,
+           g_strconcat("Nothing was written: ", action->error->message, NULL));
+}
+
+/* Shows the plan's preview. Whatever comes next is about the revision that it names. */
+static void show_plan(Action *action)
+{
+    preview_free(action->preview);
+    action->preview = g_steal_pointer(&action->plan->preview);
+    action->preview->needs_name = session_protected(action->session);
+    if (!action->preview->refusal)
+        action->input.request.revision = action->preview->revision;
+    announce(action, action->preview->refusal ? ACTION_REFUSED : ACTION_READY);
+}
+
+static void refuse(Action *action, const char *reason)
+{
+    if (action->confirmed) {
+        finish(action, ACTION_FAILED, g_strconcat("Nothing was written: ", reason, NULL));
+        return;
+    }
+    preview_refuse(action->preview, reason, false);
+    announce(action, ACTION_REFUSED);
+}
+
+static void read_afresh(Action *action)
+{
+    g_hash_table_remove_all(action->input.raw);
+    later(action, 0, advance);
+}
+
+/* A failed test is a 422 like any other, in words that tell nothing. */
+static bool may_be_failed_test(const GError *error)
+{
+    return error->code == KUBE_ERROR_INVALID || error->code == KUBE_ERROR_CONFLICT;
+}
+
+static void on_dry_run(const KubeReply *reply, void *data)
+{
+    Action *action = data;
+    if (reply->error) {
+        if (may_be_failed_test(reply->error) && ++action->tries < DRY_RUN_TRIES) {
+            read_afresh(action);
+            return;
+        }
+        keep_error(action, reply->error);
+        g_autofree char *reason = g_strconcat("The dry run failed: ", action->error->message, NULL);
+        preview_refuse(action->plan->preview, reason, false);
+    }
+    show_plan(action);
+}
+
+static void succeed(Action *action, const char *how)
+{
+    g_clear_error(&action->error);
+    finish(action, ACTION_DONE, g_strdup_printf("%s: %s.", action->preview->title, how));
+}
+
+static void on_read_back(const KubeReply *reply, void *data)
+{
+    Action *action = data;
+    PatchOutcome outcome =
+        reply->error ? PATCH_OVERTAKEN : patch_outcome(action->confirmed->patch, reply->body);
+    if (outcome == PATCH_APPLIED) {
+        succeed(action, "the reply was lost, but reading back shows that it was written");
+    } else if (++action->tries < READ_BACKS) {
+        later(action, READ_BACK_MS, read_back);
+    } else if (outcome == PATCH_NOT_APPLIED) {
+        finish(action, ACTION_FAILED,
+               g_strconcat("Reading back shows that nothing was written, and it was not sent "
+                           "again: ",
+                           action->error->message, NULL));
+    } else {
+        finish(action, ACTION_UNKNOWN,
+               g_strdup_printf("It may or may not have been written: the reply was lost, and the "
+                               "object %s. It was not sent again. Look at the timeline first.",
+                               reply->error ? "cannot be read back" : "has changed since"));
+    }
+}
+
+static gboolean read_back(gpointer data)
+{
+    Action *action = data;
+    action->timer = 0;
+    get(action, action->confirmed->object, on_read_back);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_written(const KubeReply *reply, void *data)
+{
+    Action *action = data;
+    if (!reply->error) {
+        succeed(action, "accepted");
+        return;
+    }
+
+    keep_error(action, reply->error);
+    /* A proxy's 502, or the server's own timeout, may come after the write was stored. */
+    if (reply->error->code == KUBE_ERROR_REPLY_LOST || reply->error->code == KUBE_ERROR_SERVER ||
+        reply->error->code == KUBE_ERROR_LIMIT) {
+        action->tries = 0;
+        later(action, 0, read_back);
+    } else if (may_be_failed_test(reply->error)) {
+        read_afresh(action);
+    } else {
+        fail(action);
+    }
+}
+
+/* The confirmation was for a plan that no longer holds. */
+static void withdraw_confirmation(Action *action)
+{
+    set_message(action, g_strdup("It changed after the preview, so nothing was written."));
+    if (action->sent)
+        log_write(action, action_state_name(ACTION_FAILED));
+    g_clear_pointer(&action->confirmed, plan_free);
+    g_clear_error(&action->error);
+    action->tries = 0;
+}
+
+static void carry_out_plan(Action *action)
+{
+    if (action->confirmed && plan_same(action->confirmed, action->plan)) {
+        if (action->sent) {
+            fail(action); /* So it was not a test that the server had turned down. */
+        } else {
+            action->sent = true;
+            patch(action, action->confirmed, false, on_written);
+        }
+        return;
+    }
+
+    if (action->confirmed)
+        withdraw_confirmation(action);
+    if (action->plan->patch)
+        patch(action, action->plan, true, on_dry_run);
+    else
+        show_plan(action);
+}
+
+static void on_fetched(const KubeReply *reply, void *data)
+{
+    Action *action = data;
+    if (reply->error && reply->error->code != KUBE_ERROR_NOT_FOUND) {
+        keep_error(action, reply->error);
+        refuse(action, action->error->message);
+        return;
+    }
+    const Object *object = each_at(action->plan->wanted, 0);
+    g_hash_table_insert(action->input.raw, g_strdup(object->uid),
+                        reply->error ? NULL : json_object_get(reply->body));
+    later(action, 0, advance);
+}
+
+static gboolean advance(gpointer data)
+{
+    Action *action = data;
+    action->timer = 0;
+    Workload *workload = model_workload(session_model(action->session), action->uid);
+
+    if (!session_client(action->session)) {
+        refuse(action, "This is a recording, which cannot be changed.");
+    } else if (session_read_only(action->session)) {
+        refuse(action, "rollscope is read-only here, by --read-only, --kiosk or the settings.");
+    } else if (!workload) {
+        refuse(action, "It has been deleted. One made under its name is another object.");
+    } else if (!workload->told && action->polls++ < LOAD_POLLS) {
+        later(action, LOAD_POLL_MS, advance);
+    } else {
+        action->input.cleaner = session_cleaner(action->session);
+        plan_free(action->plan);
+        action->plan = plan_new(workload, &action->input);
+        if (action->plan->wanted->len)
+            get(action, each_at(action->plan->wanted, 0), on_fetched);
+        else
+            carry_out_plan(action);
+    }
+    return G_SOURCE_REMOVE;
+}
+
+static void prepare(Action *action)
+{
+    action->state = ACTION_PREPARING;
+    action->tries = 0;
+    action->input.time = session_now(action->session);
+    set_message(action, NULL);
+    g_clear_error(&action->error);
+    read_afresh(action);
+}
+
+static void release_raw(gpointer raw)
+{
+    json_object_put(raw);
+}
+
+Action *action_begin(Session *session, const Workload *workload, const ActionRequest *request,
+                     ActionListener listener, void *data)
+{
+    Action *action = g_new0(Action, 1);
+    action->session = session;
+    action->uid = g_strdup(workload->uid);
+    action->listener = listener;
+    action->data = data;
+    action->preview = preview_new(workload, request->type);
+    action->input.request = *request;
+    action->input.raw = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_raw);
+    prepare(action);
+    return action;
+}
+
+void action_free(Action *action)
+{
+    if (!action)
+        return;
+    if (action->sent) {
+        set_message(action, g_strdup("rollscope stopped waiting for the reply."));
+        log_write(action, action_state_name(ACTION_UNKNOWN));
+    }
+    stop_waiting(action);
+    g_free(action->uid);
+    preview_free(action->preview);
+    g_free(action->message);
+    g_clear_error(&action->error);
+    g_hash_table_unref(action->input.raw);
+    plan_free(action->plan);
+    plan_free(action->confirmed);
+    g_free(action);
+}
+
+const char *action_state_name(ActionState state)
+{
+    static const char *const names[] = {
+        [ACTION_PREPARING] = "preparing", [ACTION_READY] = "ready", [ACTION_REFUSED] = "refused",
+        [ACTION_WRITING] = "writing",     [ACTION_DONE] = "done",   [ACTION_FAILED] = "failed",
+        [ACTION_UNKNOWN] = "unknown",
+    };
+    return names[state];
+}
+
+ActionState action_state(const Action *action)
+{
+    return action->state;
+}
+
+const Preview *action_preview(const Action *action)
+{
+    return action->preview;
+}
+
+const char *action_message(const Action *action)
+{
+    return action->message;
+}
+
+const GError *action_error(const Action *action)
+{
+    return action->error;
+}
+
+void action_choose(Action *action, int revision)
+{
+    if (action->state >= ACTION_WRITING)
+        return;
+    action->input.request.revision = revision;
+    prepare(action);
+}
+
+void action_force(Action *action)
+{
+    if (action->state >= ACTION_WRITING)
+        return;
+    action->input.request.force = true;
+    prepare(action);
+}
+
+void action_reveal(Action *action, bool reveal)
+{
+    if (action->state >= ACTION_WRITING)
+        return;
+    action->input.reveal = reveal;
+    prepare(action);
+}
+
+bool action_confirm(Action *action, const char *typed)
+{
+    if (action->state != ACTION_READY ||
+        (action->preview->needs_name && g_strcmp0(typed, action->preview->name) != 0))
+        return false;
+    action->state = ACTION_WRITING;
+    action->confirmed = g_steal_pointer(&action->plan);
+    set_message(action, NULL);
+    read_afresh(action);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* While one of these exists, SIGINT and SIGTERM wake the main loop instead of ending the process.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    bool came;
+    guint sources[2];
+} Interrupt;
+
+Interrupt *interrupt_new(void);
+void interrupt_free(Interrupt *interrupt);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Interrupt, interrupt_free)

@@ -1,0 +1,37 @@
+/* A JSON patch for one raw object. It starts with tests of the object's uid and generation, so the
+ * server applies it to the version that was previewed or not at all, and never twice. */
+#pragma once
+
+#include "model/lookup.h"
+
+typedef struct Patch Patch;
+
+/* The members that lead to a field: PATH("spec", "paused"). */
+#define PATH(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+Patch *patch_new(json_object *raw);
+void patch_free(Patch *patch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
+
+/* Also requires that this field is still as it is in the raw object. */
+void patch_guard(Patch *patch, const char *const *path);
+/* Takes `value`, and makes the maps that lead to it. NULL removes the field. The last change must
+ * be one that the object does not have yet, for patch_outcome() goes by it. */
+void patch_set(Patch *patch, const char *const *path, json_object *value);
+
+/* The request's body; valid until the patch changes. */
+const char *patch_text(const Patch *patch);
+
+typedef enum {
+    PATCH_APPLIED,
+    PATCH_NOT_APPLIED, /* All that it tests is as it was. */
+    PATCH_OVERTAKEN,   /* The object has moved on, with or without it. */
+} PatchOutcome;
+
+/* What the object, read again, shows of the patch. */
+PatchOutcome patch_outcome(const Patch *patch, json_object *raw);
+
+/* A deep copy; NULL for NULL. */
+json_object *patch_copy(json_object *value);
+/* The map at `key` in `parent`, which is made if it is missing. */
+json_object *patch_map(json_object *parent, const char *key);

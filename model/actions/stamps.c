@@ -1,0 +1,64 @@
+#include "model/actions/stamps.h"
+
+#include "model/actions/patch.h"
+
+/* Copies the annotations of `template` that are stamps, or those that are not. */
+static void copy_annotations(const Actors *actors, json_object *template, bool stamps,
+                             json_object *into)
+{
+    json_object *annotations = lookup_map(template, "metadata.annotations");
+    if (!annotations)
+        return;
+    json_object_object_foreach (annotations, key, value) {
+        if ((actors_match(actors, BY_STAMP, key) != NULL) == stamps)
+            json_object_object_add(into, key, patch_copy(value));
+    }
+}
+
+static void copy_variables(const Actors *actors, json_object *container, bool stamps,
+                           json_object *into)
+{
+    EACH_ITEM (variable, lookup(container, "env")) {
+        const char *name = lookup_text(variable, "name");
+        if ((name && actors_match(actors, BY_ENV_STAMP, name)) == stamps)
+            json_object_array_add(into, patch_copy(variable));
+    }
+}
+
+static json_object *namesake(json_object *containers, json_object *container)
+{
+    EACH_ITEM (other, containers) {
+        if (g_strcmp0(lookup_text(other, "name"), lookup_text(container, "name")) == 0)
+            return other;
+    }
+    return NULL;
+}
+
+static void carry_variables(const Actors *actors, json_object *today, json_object *containers)
+{
+    EACH_ITEM (container, containers) {
+        g_autoptr(json_object) variables = json_object_new_array();
+        copy_variables(actors, container, false, variables);
+        copy_variables(actors, namesake(today, container), true, variables);
+        if (json_object_array_length(variables))
+            json_object_object_add(container, "env", g_steal_pointer(&variables));
+        else
+            json_object_object_del(container, "env");
+    }
+}
+
+void stamps_carry(const Actors *actors, json_object *today, json_object *template)
+{
+    g_autoptr(json_object) annotations = json_object_new_object();
+    copy_annotations(actors, template, false, annotations);
+    copy_annotations(actors, today, true, annotations);
+    json_object *metadata = patch_map(template, "metadata");
+    if (json_object_object_length(annotations))
+        json_object_object_add(metadata, "annotations", g_steal_pointer(&annotations));
+    else
+        json_object_object_del(metadata, "annotations");
+
+    static const char *const lists[] = {"spec.containers", "spec.initContainers"};
+    for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
+        carry_variables(actors, lookup(today, lists[i]), lookup(template, lists[i]));
+}

@@ -1,0 +1,207 @@
+/* The writes of Argo's own kubectl plugin, each as one guarded patch. */
+#include "model/actions/pause.h"
+#include "model/actions/rewrite.h"
+#include "model/kinds/argo.h"
+
+/* kubectl hands a plugin no flag that stands before the plugin's name. */
+static void name_command(Draft *draft, const char *verb, const char *flags)
+{
+    const char *connection = inquiry_command(&draft->words, "kubectl") + strlen("kubectl");
+    draft->preview->command =
+        g_strdup_printf("kubectl argo rollouts %s %s%s%s", verb,
+                        inquiry_word(&draft->words, draft->workload->name), flags, connection);
+}
+
+static bool waits_at_step(json_object *rollout)
+{
+    return lookup_item(lookup(rollout, "status.pauseConditions"), 0) != NULL;
+}
+
+static void plan_pause(Draft *draft)
+{
+    if (!pause_switch(draft, "paused"))
+        return;
+    draft_outcome(draft, "No step is taken and no update starts until it is resumed. The pods "
+                         "that run keep their share of the traffic.");
+    name_command(draft, "pause", "");
+}
+
+static void plan_resume(Draft *draft)
+{
+    bool waits = waits_at_step(draft->raw);
+    if (waits && !lookup_bool(draft->raw, "spec.paused"))
+        draft_refuse(draft, "Nobody paused it: it waits at one of its own steps. To pass that: %s.",
+                     draft_suggest(draft, ACTION_PROMOTE));
+    if (!pause_switch(draft, "paused"))
+        return;
+    draft_outcome(draft, waits ? "It goes back to waiting at its step, which is not skipped."
+                               : "The controller goes on, with any change that has waited.");
+    draft_command(draft, "patch %s --type=merge -p '{\"spec\":{\"paused\":false}}'",
+                  inquiry_target(&draft->words, draft->workload->edited));
+}
+
+static void plan_redeploy(Draft *draft)
+{
+    if (rewrite_refuse_paused(draft, draft->raw))
+        return;
+    draft_set(draft, PATH("spec", "restartAt"),
+              draft_stamp(draft, lookup(draft->raw, "spec.restartAt")));
+    draft_outcome(draft, "The controller evicts the pods, within maxUnavailable. There is no new "
+                         "revision, no step and no extra pod.");
+    if (draft->workload->edited->counts.desired == 1)
+        draft_warn(draft, "It has one replica, so nothing serves until the new pod is ready.");
+    name_command(draft, "restart", "");
+}
+
+/* Promoting and aborting are about one update, and leave the generation as it is. */
+static bool bind_to_update(Draft *draft)
+{
+    if (!argo_observed(draft->raw))
+        draft_refuse(draft, "The controller has not seen its latest change yet.");
+    else if (!argo_under_way(draft->raw))
+        draft_refuse(draft, "No update is under way: its newest revision is the stable one.");
+    else if (lookup_bool(draft->raw, "status.abort"))
+        draft_refuse(draft, "The update has been aborted. Change its template, or roll back: %s.",
+                     draft_suggest(draft, ACTION_ROLLBACK));
+    else {
+        patch_guard(draft->patch, PATH("status", "currentPodHash"));
+        patch_guard(draft->patch, PATH("status", "stableRS"));
+        patch_guard(draft->patch, PATH("status", "abort"));
+        return true;
+    }
+    return false;
+}
+
+static void plan_abort(Draft *draft)
+{
+    if (!bind_to_update(draft))
+        return;
+    if (!lookup_text(draft->raw, "status.stableRS"))
+        draft_refuse(draft, "This is its first revision, so there is no stable one to go back to.");
+    draft_set(draft, PATH("status", "abort"), json_object_new_boolean(true));
+    draft_outcome(draft, "All traffic goes back to the stable revision. The template stays, so the "
+                         "Rollout is Degraded until that is changed or rolled back.");
+    name_command(draft, "abort", "");
+}
+
+static void promote_one_step(Draft *draft)
+{
+    json_object *rollout = draft->raw;
+    int step = lookup_int(rollout, "status.currentStepIndex");
+    int steps = argo_steps(rollout);
+    bool waits = waits_at_step(rollout);
+    bool inconclusive =
+        g_strcmp0(lookup_text(rollout, "status.canary.currentStepAnalysisRunStatus.status"),
+                  "Inconclusive") == 0;
+    if (!waits && step >= steps) {
+        draft_refuse(draft, "It waits at no pause and has no step left. To skip analysis too, "
+                            "promote it in full.");
+        return;
+    }
+
+    patch_guard(draft->patch, PATH("status", "currentStepIndex"));
+    patch_guard(draft->patch, PATH("status", "pauseConditions"));
+    if (waits)
+        draft_set(draft, PATH("status", "pauseConditions"), NULL);
+    else
+        draft_warn(draft, "It is not paused: this skips a step that is still under way.");
+    /* The controller itself moves past a pause whose condition is gone. */
+    if (step < steps && (!waits || inconclusive))
+        draft_set(draft, PATH("status", "currentStepIndex"), json_object_new_int(step + 1));
+    if (waits && inconclusive)
+        draft_set(draft, PATH("status", "controllerPause"), json_object_new_boolean(false));
+
+    if (step < steps)
+        draft_outcome(draft, "It leaves step %d of %d, and goes on to its next pause or its end.",
+                      step + 1, steps);
+    else
+        draft_outcome(draft, "Traffic switches to the new revision.");
+}
+
+static void plan_promote(Draft *draft)
+{
+    if (rewrite_refuse_paused(draft, draft->raw) || !bind_to_update(draft))
+        return;
+    bool full = draft->input->request.full;
+    if (full) {
+        draft_set(draft, PATH("status", "promoteFull"), json_object_new_boolean(true));
+        draft_outcome(draft, "The new revision takes all traffic, with no more steps or analysis.");
+    } else {
+        promote_one_step(draft);
+    }
+    patch_set(draft->patch, PATH("status", "message"), json_object_new_string(ARGO_PROMOTED));
+
+    const Cohort *current = draft->workload->edited->current;
+    if (current && current->ready < current->total)
+        draft_warn(draft, "Only %d of the new revision's %d pods are ready.", current->ready,
+                   current->total);
+    name_command(draft, "promote", full ? " --full" : "");
+}
+
+static void remove_keys(json_object *map, json_object *keys)
+{
+    if (!map || !keys)
+        return;
+    json_object_object_foreach (keys, key, value) {
+        (void)value;
+        json_object_object_del(map, key);
+    }
+}
+
+/* The controller marks the pods of a ReplicaSet as canary or stable, and notes how. */
+static void strip(json_object *template, json_object *revision)
+{
+    json_object *labels = lookup_map(template, "metadata.labels");
+    if (labels)
+        json_object_object_del(labels, "rollouts-pod-template-hash");
+
+    const char *note =
+        lookup_key(revision, "metadata.annotations", "rollout.argoproj.io/ephemeral-metadata");
+    g_autoptr(json_object) marks = note ? json_tokener_parse(note) : NULL;
+    remove_keys(labels, lookup_map(marks, "labels"));
+    remove_keys(lookup_map(template, "metadata.annotations"), lookup_map(marks, "annotations"));
+}
+
+static Object *template_holder(Workload *workload)
+{
+    Controller *holder =
+        argo_refers(workload) ? argo_referenced(workload) : workload->edited->controller;
+    return holder ? &holder->object : NULL;
+}
+
+static void plan_rollback(Draft *draft)
+{
+    Workload *workload = draft->workload;
+    json_object *rollout = draft_fetch(draft, &workload->edited->controller->object);
+    if (!rollout || rewrite_refuse_paused(draft, rollout))
+        return;
+    const char *hash = lookup_text(rollout, "status.currentPodHash");
+    draft_premise(draft, hash);
+    if (!argo_observed(rollout) || g_strcmp0(hash, workload->edited->controller->current_hash) != 0)
+        draft_object(draft, "It has only just changed, so the revisions may be out of date.");
+
+    RewriteStyle style = {.strip = strip, .undefaulted = !argo_refers(workload)};
+    if (!rewrite_rollback(draft, &style))
+        return;
+    const Revision *revision = side_cohort(workload->edited, draft->preview->revision)->revision;
+    if (g_strcmp0(revision->hash, lookup_text(rollout, "status.stableRS")) == 0)
+        draft_outcome(draft, "That is the stable revision. If its stamps are today's, all traffic "
+                             "returns to it at once, with no steps.");
+    else
+        draft_outcome(draft, "It goes out as any update does, through the steps or the preview, "
+                             "unless spec.rollbackWindow covers it.");
+    if (argo_refers(workload))
+        draft_warn(draft, "The template is in Deployment %s, so that is what changes.",
+                   draft->plan->object->name);
+    g_autofree char *flags = g_strdup_printf(" --to-revision=%d", revision->number);
+    name_command(draft, "undo", flags);
+}
+
+const Planner argo_planner = {{
+    [ACTION_PAUSE] = {plan_pause},
+    [ACTION_RESUME] = {plan_resume},
+    [ACTION_REDEPLOY] = {plan_redeploy},
+    [ACTION_ROLLBACK] = {plan_rollback, .subject = template_holder},
+    [ACTION_PROMOTE] = {plan_promote, .subresource = "status"},
+    [ACTION_ABORT] = {plan_abort, .subresource = "status"},
+}};

@@ -1,0 +1,262 @@
+#include "model/kinds/flagger.h"
+
+#include "model/actions/pause.h"
+#include "model/kinds/kinds.h"
+#include "model/shared.h"
+
+#define PLACE_CANARY "canary" /* By the target's name. */
+#define PRIMARY "-primary"
+
+enum { DEFAULT_INTERVAL = MINUTE, SHORTEST_INTERVAL = 10 };
+
+FlaggerStage flagger_stage(const char *phase)
+{
+    static const char *const phases[] = {
+        [STAGE_IDLE] = "Initialized Succeeded",
+        [STAGE_GATED] = "Waiting",
+        [STAGE_ANALYSING] = "Progressing WaitingPromotion",
+        [STAGE_PROMOTING] = "Promoting Finalising",
+        [STAGE_FAILED] = "Failed",
+    };
+    for (guint stage = 0; phase && stage < G_N_ELEMENTS(phases); stage++) {
+        if (text_among(phase, phases[stage]))
+            return stage;
+    }
+    return STAGE_UNSETTLED;
+}
+
+static json_object *analysis_of(json_object *canary)
+{
+    json_object *analysis = lookup_map(canary, "spec.analysis");
+    return analysis ? analysis : lookup_map(canary, "spec.canaryAnalysis");
+}
+
+bool flagger_skips_analysis(json_object *canary)
+{
+    return lookup_bool(canary, "spec.skipAnalysis") || !analysis_of(canary);
+}
+
+int flagger_threshold(json_object *canary)
+{
+    return MAX(lookup_int(analysis_of(canary), "threshold"), 1);
+}
+
+/* The CRD allows a number and then "m" or "s". */
+static int interval_of(json_object *canary)
+{
+    const char *text = lookup_text(analysis_of(canary), "interval");
+    if (!text)
+        return DEFAULT_INTERVAL;
+    char *unit = NULL;
+    gint64 number = g_ascii_strtoll(text, &unit, 10);
+    return (int)MAX(CLAMP(number, 0, DAY) * (*unit == 'm' ? MINUTE : 1), SHORTEST_INTERVAL);
+}
+
+static Fields *read_tracked(json_object *cleaned)
+{
+    Fields *tracked = fields_new();
+    json_object *configs = lookup_map(cleaned, "status.trackedConfigs");
+    if (configs) {
+        json_object_object_foreach (configs, name, token) {
+            if (token)
+                fields_add(tracked, name, json_object_get_string(token));
+        }
+    }
+    fields_sort(tracked);
+    return tracked;
+}
+
+static void canary_clear(gpointer data)
+{
+    Canary *canary = data;
+    g_free(canary->phase);
+    shared_unref(canary->switcher);
+    shared_unref(canary->aborter);
+    g_free(canary->resumed_at);
+    g_free(canary->applied);
+    g_array_unref(canary->tracked);
+}
+
+static Object *read_canary(json_object *cleaned)
+{
+    const char *target = lookup_text(cleaned, "spec.targetRef.name");
+    if (!target || g_strcmp0(lookup_text(cleaned, "spec.targetRef.kind"), "Deployment") != 0)
+        return NULL;
+
+    char *place = place_of(PLACE_CANARY, lookup_text(cleaned, "metadata.namespace"), target);
+    Canary *canary = object_new(sizeof *canary, cleaned, place, canary_clear);
+    const char *phase = lookup_text(cleaned, "status.phase");
+    canary->phase = g_strdup(phase && *phase ? phase : "Initializing");
+    canary->stage = flagger_stage(phase);
+
+    /* status.lastTransitionTime moves at every step, and every interval after a failure. */
+    json_object *promoted = lookup_condition(cleaned, "Promoted");
+    Time updated = lookup_time(promoted, "lastUpdateTime");
+    canary->phase_since = updated ? updated : lookup_time(cleaned, "status.lastTransitionTime");
+    canary->phase_since = MAX(canary->phase_since, canary->object.created);
+    canary->run_since = lookup_time(promoted, "lastTransitionTime");
+
+    canary->interval = interval_of(cleaned);
+    canary->skips_analysis = flagger_skips_analysis(cleaned);
+    canary->suspended = lookup_bool(cleaned, "spec.suspend");
+    canary->switcher = kinds_manager_of(cleaned, "f:spec.f:suspend");
+    canary->resumed_at = g_strdup(lookup_key(cleaned, "metadata.annotations", PAUSE_RESUMED_AT));
+    canary->weight = lookup_int(cleaned, "status.canaryWeight");
+    canary->iteration = lookup_int(cleaned, "status.iterations");
+    canary->iterations = lookup_int(analysis_of(cleaned), "iterations");
+    canary->failed_checks = lookup_int(cleaned, "status.failedChecks");
+    canary->threshold = flagger_threshold(cleaned);
+    canary->aborter = kinds_manager_of(cleaned, "f:status.f:failedChecks");
+    canary->applied = g_strdup(lookup_text(cleaned, "status.lastAppliedSpec"));
+    canary->tracked = read_tracked(cleaned);
+    return &canary->object;
+}
+
+/* Such a run makes no new revision, so nothing else on the timeline would explain it. */
+static void tell_config_runs(const Update *update, const Canary *before, const Canary *after)
+{
+    g_autoptr(GPtrArray) changes = fields_diff(before->tracked, after->tracked);
+    EACH (Change, change, changes) {
+        if (change->before && change->after && mask_differs(change->before, change->after))
+            kinds_tell(update, ENTRY_CANARY, "flagger", "run started by a change to %s",
+                       change->path);
+    }
+}
+
+static void update_canary(const Update *update)
+{
+    const Canary *before = (const Canary *)update->before;
+    const Canary *after = (const Canary *)update->after;
+    if (!before || !after)
+        return;
+
+    if (before->suspended != after->suspended) {
+        bool ours = g_strcmp0(before->resumed_at, after->resumed_at) != 0;
+        kinds_tell(update, ENTRY_PAUSE, ours ? "rollscope" : kinds_actor(update, after->switcher),
+                   "canary %s", after->suspended ? "suspended" : "resumed");
+    }
+    const char *checker = kinds_actor(update, after->aborter);
+    if (before->failed_checks < after->threshold && after->failed_checks >= after->threshold &&
+        !text_among(checker, "flagger " ACTOR_UNKNOWN))
+        kinds_tell(update, ENTRY_CANARY, checker, "run aborted: failed checks set to %d",
+                   after->failed_checks);
+    if (!g_str_equal(before->phase, after->phase))
+        kinds_tell(update, ENTRY_CANARY, "flagger", "%s → %s", before->phase, after->phase);
+    if (after->stage == STAGE_ANALYSING && g_strcmp0(before->applied, after->applied) == 0)
+        tell_config_runs(update, before, after);
+}
+
+const Resource resource_canaries = {
+    .plural = "canaries",
+    .api = "/apis/flagger.app/v1beta1",
+    /* Webhooks are left out: their addresses and metadata often hold credentials. */
+    .shape = SHAPE_IDENTITY "managedFields,annotations{" PAUSE_RESUMED_AT "}},status,"
+                            "spec{targetRef,suspend,skipAnalysis,"
+                            "analysis{interval,threshold,iterations},"
+                            "canaryAnalysis{interval,threshold,iterations}}",
+    .optional = true,
+    .read = read_canary,
+    .update = update_canary,
+};
+
+Canary *flagger_canary(Workload *workload)
+{
+    if (workload->edited->kind != &kind_deployment)
+        return NULL;
+    Canary *oldest = NULL;
+    EACH (
+        Canary, canary,
+        store_read(workload->store, workload, PLACE_CANARY, workload->namespace, workload->name)) {
+        if (!oldest || canary->object.created < oldest->object.created)
+            oldest = canary;
+    }
+    return oldest;
+}
+
+const Side *flagger_primary(const Workload *workload)
+{
+    return each_at(workload->sides, 1);
+}
+
+static char *without_suffixes(const char *value)
+{
+    GString *text = g_string_new(value);
+    g_string_replace(text, PRIMARY, "", 0);
+    return g_string_free(text, FALSE);
+}
+
+static bool is_renaming(const Change *change)
+{
+    if (!change->before || !change->after)
+        return false;
+    g_autofree char *before = without_suffixes(change->before);
+    g_autofree char *after = without_suffixes(change->after);
+    return g_str_equal(before, after);
+}
+
+bool flagger_is_copy(const Template *target, const Template *primary, const Actors *actors)
+{
+    g_autoptr(GPtrArray) changes = template_diff(target, primary);
+    EACH (Change, change, changes) {
+        if (!g_str_equal(change->path, "annotations[flagger-id]") && !is_renaming(change) &&
+            !(actors && actors_stamp(actors, change->path)))
+            return false;
+    }
+    return true;
+}
+
+static bool claims(Workload *workload)
+{
+    return flagger_canary(workload) != NULL;
+}
+
+static void describe_progress(Workload *workload, const Canary *canary)
+{
+    CanaryProgress *progress =
+        workload_set_canary(workload, "flagger", canary->object.name, canary->phase);
+    progress->running = canary->stage == STAGE_GATED || canary->stage == STAGE_ANALYSING ||
+                        canary->stage == STAGE_PROMOTING;
+    progress->suspended = canary->suspended;
+    progress->failed_checks = canary->failed_checks;
+    progress->threshold = canary->threshold;
+    if (canary->iterations || canary->iteration) {
+        /* Flagger counts one further while it promotes. */
+        progress->steps = canary->iterations ? canary->iterations : -1;
+        progress->step =
+            canary->iterations ? MIN(canary->iteration, canary->iterations) : canary->iteration;
+    }
+    if (progress->step < 0 || canary->weight)
+        progress->weight = canary->weight;
+    kinds_gather_messages(workload, &canary->object);
+}
+
+static void compose(Workload *workload)
+{
+    const Canary *canary = flagger_canary(workload);
+    describe_progress(workload, canary);
+
+    g_autofree char *name = g_strconcat(workload->name, PRIMARY, NULL);
+    Side *primary = workload_join(workload, &resource_deployments, name);
+    if (!primary)
+        return;
+    workload->edited->role = "canary";
+    primary->role = "primary";
+
+    /* The target serves until the primary is set up, and again after a promotion that broke it. */
+    bool target_serves =
+        workload->edited->controller->counts.desired > 0 &&
+        (canary->stage == STAGE_UNSETTLED || (canary->stage == STAGE_FAILED && canary->weight > 0));
+    if (!target_serves)
+        workload->serving = primary;
+}
+
+const Kind kind_flagger = {
+    .name = "Canary",
+    .words = "canary canaries canary.flagger.app canaries.flagger.app",
+    .resource = &resource_canaries,
+    .revisions = &resource_replicasets,
+    .claims = claims,
+    .compose = compose,
+    .examine = flagger_examine,
+    .planner = &flagger_planner,
+};

@@ -1,0 +1,230 @@
+/* The actions that are safe in each of Flagger's phases. They write to the Canary or the target,
+ * never to the primary, whose template Flagger neither watches nor repairs. */
+#include "model/actions/pause.h"
+#include "model/actions/rewrite.h"
+#include "model/kinds/flagger.h"
+
+/* The Canary, as just read. */
+typedef struct {
+    json_object *raw;
+    const char *name; /* Quoted for a shell. */
+    const char *phase;
+    FlaggerStage stage;
+    int weight;
+    bool suspended;
+} Reading;
+
+static Object *the_canary(Workload *workload)
+{
+    return &flagger_canary(workload)->object;
+}
+
+/* False if it is yet to be fetched, or if the action is refused. */
+static bool read_canary(Draft *draft, Reading *canary)
+{
+    Object *object = the_canary(draft->workload);
+    json_object *raw = draft_fetch(draft, object);
+    if (!raw)
+        return false;
+    const char *phase = lookup_text(raw, "status.phase");
+    *canary = (Reading){
+        .raw = raw,
+        .name = inquiry_word(&draft->words, object->name),
+        .phase = draft_clean(draft, phase ? phase : "Initializing"),
+        .stage = flagger_stage(phase),
+        .weight = lookup_int(raw, "status.canaryWeight"),
+        .suspended = lookup_bool(raw, "spec.suspend"),
+    };
+    draft_premise(draft, canary->phase);
+
+    if (draft->preview->type == ACTION_RESUME)
+        return true;
+    if (canary->stage == STAGE_UNSETTLED)
+        draft_refuse(draft, "The canary is %s. Wait until Flagger has finished.", canary->phase);
+    if (canary->stage == STAGE_PROMOTING)
+        draft_refuse(draft,
+                     "The canary is %s: the primary takes the new version whatever is done now. "
+                     "Wait for the result.",
+                     canary->phase);
+    return canary->stage != STAGE_UNSETTLED && canary->stage != STAGE_PROMOTING;
+}
+
+static void plan_pause(Draft *draft)
+{
+    Reading canary;
+    if (!read_canary(draft, &canary) || !pause_switch(draft, "suspend"))
+        return;
+    bool pausing = draft->preview->type == ACTION_PAUSE;
+    draft_command(draft, "patch canary %s --type=merge -p '{\"spec\":{\"suspend\":%s}}'",
+                  canary.name, pausing ? "true" : "false");
+
+    if (!pausing) {
+        draft_outcome(draft,
+                      "Flagger goes on from %s within one interval, and runs any change "
+                      "that has waited.",
+                      canary.phase);
+    } else if (canary.stage == STAGE_ANALYSING) {
+        draft_outcome(draft, "The run freezes at weight %d.", canary.weight);
+        draft_warn(draft,
+                   "Flagger's automatic rollback stops too: a bad canary keeps its traffic.");
+    } else {
+        draft_outcome(draft, "Flagger starts no run until it is resumed.");
+    }
+}
+
+static bool refuse_suspended(Draft *draft, const Reading *canary)
+{
+    if (canary->suspended)
+        draft_refuse(draft,
+                     "The canary is suspended, so Flagger would not act. Resume it first: %s.",
+                     draft_suggest(draft, ACTION_RESUME));
+    return canary->suspended;
+}
+
+static bool may_change_target(Draft *draft, Reading *canary)
+{
+    if (!read_canary(draft, canary) || refuse_suspended(draft, canary))
+        return false;
+    if (lookup_bool(draft->raw, "spec.paused"))
+        draft_refuse(draft, "The Deployment is paused, so its pods would not take the change.");
+    else if (canary->stage == STAGE_FAILED && canary->weight > 0)
+        draft_refuse(draft, "The promotion broke the primary, and the canary has the traffic. A "
+                            "change to it would send that back to the primary: repair that first.");
+    else
+        return true;
+    return false;
+}
+
+static void describe_run(Draft *draft, const Reading *canary)
+{
+    const char *run = flagger_skips_analysis(canary->raw)
+                          ? "promotes it as soon as its pods are ready"
+                          : "analyses it in full; the primary changes only if that passes";
+    if (canary->stage == STAGE_ANALYSING)
+        draft_outcome(draft,
+                      "Within one interval Flagger takes the canary's weight from %d to 0, "
+                      "starts again with this template, and %s.",
+                      canary->weight, run);
+    else
+        draft_outcome(draft, "%s Flagger starts a run with this template, and %s.",
+                      canary->stage == STAGE_GATED ? "Once the gate opens," : "Within one interval",
+                      run);
+
+    const Side *primary = flagger_primary(draft->workload);
+    if (primary && primary->counts.updated_ready == 0 && primary->counts.desired > 0 &&
+        !flagger_skips_analysis(canary->raw))
+        draft_warn(draft, "The primary is not ready, and Flagger analyses nothing until it is.");
+}
+
+static void plan_redeploy(Draft *draft)
+{
+    Reading canary;
+    if (!may_change_target(draft, &canary))
+        return;
+    if (canary.stage == STAGE_GATED) {
+        draft_refuse(draft, "A run waits at its gate already, and will start new pods.");
+        return;
+    }
+    rewrite_restart(draft);
+    describe_run(draft, &canary);
+    if (canary.stage == STAGE_FAILED)
+        draft_warn(draft, "The last run failed, and this tries the Deployment's template again.");
+    draft_command(draft, "rollout restart %s",
+                  inquiry_target(&draft->words, draft->workload->edited));
+}
+
+/* The target's history holds the failed versions too, and the primary's only the promoted ones. */
+static Fate judge(Workload *workload, const Cohort *cohort)
+{
+    const Side *primary = flagger_primary(workload);
+    const Actors *actors = store_options(workload->store)->actors;
+    if (cohort == workload->edited->current && workload->verdict == VERDICT_PENDING)
+        return FATE_ROLLING;
+    if (!primary)
+        return FATE_UNKNOWN;
+
+    EACH_REVERSED (Rollout, promotion, primary->controller->history->rollouts) {
+        if (flagger_is_copy(cohort->revision->template, promotion->template, actors))
+            return detail_fate(workload, primary, promotion);
+    }
+    return FATE_INCOMPLETE;
+}
+
+static void refuse_needless_rollback(Draft *draft, const Reading *canary)
+{
+    const Side *primary = flagger_primary(draft->workload);
+    g_autoptr(Template) today = draft_template(draft, lookup_map(draft->raw, "spec.template"));
+    if (canary->stage == STAGE_FAILED)
+        draft_object(draft, "Flagger has rolled back already: the primary never took the failed "
+                            "version. This would only put the Deployment back, through a new run.");
+    else if (canary->stage != STAGE_IDLE && primary &&
+             flagger_is_copy(today, primary->controller->template, draft->words.options->actors))
+        draft_object(draft,
+                     "This run is for a restart, a Secret or a ConfigMap, so a rollback would go "
+                     "back past the version that serves. To end the run: %s.",
+                     draft_suggest(draft, ACTION_ABORT));
+}
+
+/* The new stamp matters: Flagger takes an exact return to the promoted template for no change, and
+ * would carry on with the run. */
+static void plan_rollback(Draft *draft)
+{
+    Reading canary;
+    if (!may_change_target(draft, &canary) ||
+        !rewrite_rollback(draft, &(RewriteStyle){.judge = judge, .restart = true}))
+        return;
+    if (!draft->input->request.revision)
+        refuse_needless_rollback(draft, &canary);
+    describe_run(draft, &canary);
+}
+
+/* Flagger has no field for it, but rolls back once the failed checks reach their threshold. */
+static void plan_abort(Draft *draft)
+{
+    Reading canary;
+    if (!read_canary(draft, &canary) || refuse_suspended(draft, &canary))
+        return;
+    if (canary.stage != STAGE_ANALYSING) {
+        draft_refuse(draft, "The canary is %s, so no analysis is under way.", canary.phase);
+        return;
+    }
+    if (flagger_skips_analysis(canary.raw)) {
+        draft_refuse(draft, "It skips analysis, so Flagger counts no failed checks. Roll back: %s.",
+                     draft_suggest(draft, ACTION_ROLLBACK));
+        return;
+    }
+    int threshold = flagger_threshold(canary.raw);
+    if (lookup_int(canary.raw, "status.failedChecks") >= threshold) {
+        draft_refuse(draft,
+                     "Its failed checks have reached the threshold: Flagger will roll back.");
+        return;
+    }
+
+    patch_guard(draft->patch, PATH("status", "phase"));
+    patch_guard(draft->patch, PATH("status", "lastAppliedSpec"));
+    draft_set(draft, PATH("status", "failedChecks"), json_object_new_int(threshold));
+    draft_outcome(draft, "Within one interval Flagger sends all traffic to the primary, scales the "
+                         "canary to zero, and marks the run Failed.");
+    draft_warn(draft, "Flagger has no official abort, and its own next write can undo this one. "
+                      "Watch for the phase Failed.");
+    EACH (Side, side, draft->workload->sides) {
+        if (side->counts.available < side->counts.desired)
+            draft_warn(draft,
+                       "The %s is not ready, and Flagger counts failed checks only once it "
+                       "is. A rollback does not wait for the canary.",
+                       side->role ? side->role : "canary");
+    }
+    draft_command(draft,
+                  "patch canary %s --subresource=status --type=merge -p "
+                  "'{\"status\":{\"failedChecks\":%d}}'",
+                  canary.name, threshold);
+}
+
+const Planner flagger_planner = {{
+    [ACTION_PAUSE] = {plan_pause, .subject = the_canary},
+    [ACTION_RESUME] = {plan_pause, .subject = the_canary},
+    [ACTION_REDEPLOY] = {plan_redeploy},
+    [ACTION_ROLLBACK] = {plan_rollback},
+    [ACTION_PROMOTE] = {.lacking = "Flagger promotes when its analysis passes and its gates open."},
+    [ACTION_ABORT] = {plan_abort, .subject = the_canary, .subresource = "status"},
+}};

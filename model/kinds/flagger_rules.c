@@ -1,0 +1,280 @@
+/* What a Flagger canary's state means: the verdict on its template, and its findings. */
+#include "model/event.h"
+#include "model/kinds/flagger.h"
+#include "model/kinds/kinds.h"
+
+static const Rollout *current_rollout(const Side *side)
+{
+    return side && side->current
+               ? history_rollout(side->controller->history, side->current->revision->number)
+               : NULL;
+}
+
+static const char *describe_canary(Inquiry *inquiry, const Canary *canary)
+{
+    return inquiry_keep(inquiry, g_strdup_printf("`%s describe canary %s`",
+                                                 inquiry_command(inquiry, "kubectl"),
+                                                 inquiry_word(inquiry, canary->object.name)));
+}
+
+/* Whether Flagger has had its turn since `time`, with one to spare. */
+static bool had_its_turn(Inquiry *inquiry, const Canary *canary, Time time)
+{
+    return !canary->suspended && inquiry_past(inquiry, time + 2 * (Time)canary->interval + 1);
+}
+
+/* The Secret or ConfigMap, among those that Flagger tracks, that changed last; or NULL. */
+static const Config *newest_config(Workload *workload, const Canary *canary)
+{
+    const Config *newest = NULL;
+    EACH (ConfigUse, use, workload->edited->controller->template->uses) {
+        g_autofree char *kind = g_ascii_strdown(config_kind(use->resource), -1);
+        g_autofree char *key = g_strconcat(kind, "/", use->name, NULL);
+        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+        if (config && fields_get(canary->tracked, key) &&
+            config->changed > (newest ? newest->changed : 0))
+            newest = config;
+    }
+    return newest;
+}
+
+static bool primary_is_copy(const Workload *workload)
+{
+    const Side *primary = flagger_primary(workload);
+    return primary && flagger_is_copy(workload->edited->controller->template,
+                                      primary->controller->template, NULL);
+}
+
+/* The phase is about the last run, and stays for up to an interval after the next change. */
+static Verdict find_verdict(Inquiry *inquiry, const Canary *canary)
+{
+    Workload *workload = inquiry->workload;
+    if (canary->stage != STAGE_IDLE && canary->stage != STAGE_FAILED)
+        return VERDICT_PENDING;
+    const Config *config = newest_config(workload, canary);
+    if (config && config->changed > canary->phase_since &&
+        !had_its_turn(inquiry, canary, config->changed))
+        return VERDICT_PENDING;
+
+    const Rollout *rollout = current_rollout(workload->edited);
+    bool unseen_history = !store_knows(workload->store, &resource_replicasets, workload->namespace);
+    bool ran = rollout ? rollout->time <= canary->phase_since : unseen_history;
+    if (canary->stage == STAGE_FAILED && ran)
+        return VERDICT_REJECTED;
+    if (primary_is_copy(workload))
+        return VERDICT_PROMOTED;
+    /* An admission webhook can make the copy differ. Flagger would have started a run by now. */
+    return rollout && ran && had_its_turn(inquiry, canary, canary->phase_since) ? VERDICT_PROMOTED
+                                                                                : VERDICT_PENDING;
+}
+
+/* Flagger repeats these while pods start, which the rules about pods judge better. */
+static bool is_routine(const Event *event)
+{
+    return strstr(event->message, "waiting for rollout to finish") ||
+           strstr(event->message, "waiting for canary to be") ||
+           g_str_has_prefix(event->message, "skipping canary run");
+}
+
+/* The warning that the run has not got past, or NULL. Sets `moving` if it has just advanced. */
+static const Event *standing_warning(const Workload *workload, const Canary *canary, bool *moving)
+{
+    EACH_REVERSED (Event, event, workload->canary->messages) {
+        if (event->last < canary->run_since)
+            break;
+        if (is_routine(event) || g_str_has_prefix(event->message, "Starting canary analysis"))
+            continue;
+        *moving = !event->warning;
+        return event->warning ? event : NULL;
+    }
+    return NULL;
+}
+
+static void examine_halt(Inquiry *inquiry, const Canary *canary)
+{
+    bool moving = false;
+    const Event *warning = standing_warning(inquiry->workload, canary, &moving);
+    const char *message = warning ? warning->message : "";
+    Time since = warning ? MAX(warning->first, canary->run_since) : canary->phase_since;
+    bool at_gate = g_str_has_prefix(canary->phase, "Waiting") || strstr(message, " approval ");
+    bool failing = canary->failed_checks > 0 && !moving;
+    if (at_gate ? !inquiry_due(inquiry, since) : !failing)
+        return;
+
+    const char *summary = "its checks fail";
+    const char *advice = "Compare the failing check with the new version's logs";
+    if (at_gate) {
+        summary = "it waits for approval at a gate";
+        advice = "Open the gate, or find out why its webhook refuses";
+    } else if (strstr(message, "no values found")) {
+        summary = "its metrics have no values, so the new version has not been judged";
+        advice = "Send the canary traffic, or repair the query or the scraping";
+    } else if (strstr(message, "query failed")) {
+        summary = "its metrics cannot be queried, so the new version has not been judged";
+        advice = "Check the metrics server and the query";
+    }
+
+    Finding *finding = inquiry_raise(inquiry, FINDING_CANARY_HALTED, since,
+                                     "The canary cannot advance: %s.", summary);
+    if (warning)
+        finding_evidence(finding, "Flagger: %s", warning->message);
+    finding_evidence(finding, "%s, with %d of %d failed checks.", canary->phase,
+                     canary->failed_checks, canary->threshold);
+    finding_advise(finding, "%s: %s", advice, describe_canary(inquiry, canary));
+}
+
+static void examine_failure(Inquiry *inquiry, const Canary *canary)
+{
+    Workload *workload = inquiry->workload;
+    Finding *finding = inquiry_raise(
+        inquiry, FINDING_CANARY_FAILED, canary->phase_since, "%s",
+        canary->weight > 0 ? "The promotion broke the primary, so the canary now takes the traffic."
+                           : "The canary failed, and Flagger left the primary as it was.");
+    if (workload->edited->current)
+        finding->revision = workload->edited->current->revision->number;
+
+    int quoted = 0;
+    EACH_REVERSED (Event, event, workload->canary->messages) {
+        if (g_str_has_prefix(event->message, "New revision detected") || quoted == 3)
+            break;
+        if (event->warning && !g_str_has_prefix(event->message, "Canary failed!")) {
+            finding_evidence(finding, "Flagger: %s", event->message);
+            quoted++;
+        }
+    }
+    finding_evidence(finding, "Canary %s is Failed.", canary->object.name);
+
+    const Config *config = newest_config(workload, canary);
+    if (config && primary_is_copy(workload))
+        finding_evidence(finding,
+                         "The run was for a change to %s %s: the primary keeps the old data.",
+                         config_kind(config->object.resource), config->object.name);
+    finding_advise(finding, "Find the cause with %s. The next change to %s starts a new run.",
+                   describe_canary(inquiry, canary), workload->name);
+}
+
+/* The target's counts when the primary was written at `time`, if that was watched. Flagger scales
+ * the target to zero within the same second, so those with no pod wanted are passed over. */
+static const Sample *counts_at_promotion(const History *history, Time time)
+{
+    for (guint i = history->samples->len; i-- > 0;) {
+        const Sample *sample = &g_array_index(history->samples, Sample, i);
+        if (sample->time <= time && sample->desired > 0)
+            return sample;
+        if (sample->time < time - 1)
+            break;
+    }
+    return NULL;
+}
+
+static void examine_promotion(Inquiry *inquiry, const Canary *canary)
+{
+    Workload *workload = inquiry->workload;
+    const Side *primary = flagger_primary(workload);
+    const Rollout *promotion = current_rollout(primary);
+    if (!promotion || !promotion->previous || promotion->completed ||
+        primary->current->ready != 0 || primary->counts.desired == 0)
+        return;
+
+    const Sample *counts =
+        counts_at_promotion(workload->edited->controller->history, promotion->time);
+    bool seen = counts && counts->ready == 0;
+    bool likely = !counts && g_str_equal(canary->phase, "Succeeded") &&
+                  !primary->controller->complete && inquiry_due(inquiry, promotion->time);
+    if (!seen && !likely)
+        return;
+
+    Finding *finding = inquiry_raise(inquiry, FINDING_PROMOTED_UNREADY, promotion->time,
+                                     "Flagger %spromoted a canary whose pods were not ready.",
+                                     seen ? "" : "likely ");
+    finding->certainty = seen ? CERTAINTY_SEEN : CERTAINTY_LIKELY;
+    finding->revision = promotion->number;
+    if (seen)
+        finding_evidence(finding,
+                         "0 of the canary's %d pods were ready when the primary was written.",
+                         counts->desired);
+    finding_evidence(finding, "The canary is %s, and no pod of the primary's revision %d is ready.",
+                     canary->phase, promotion->number);
+    if (canary->skips_analysis)
+        finding_evidence(finding, "It skips analysis. Before 1.2, Flagger then promoted a canary "
+                                  "that had missed its deadline.");
+    finding_advise(finding, "Go back to the version before: `%s rollback %s`",
+                   inquiry_command(inquiry, "rollscope"),
+                   inquiry_target(inquiry, workload->edited));
+}
+
+static void examine_missing_primary(Inquiry *inquiry, const Canary *canary)
+{
+    Workload *workload = inquiry->workload;
+    if (canary->stage == STAGE_UNSETTLED || workload->edited->counts.ready > 0)
+        return;
+
+    workload->state = STATE_DOWN;
+    Finding *finding =
+        inquiry_raise(inquiry, FINDING_OUTAGE, canary->phase_since,
+                      "Nothing serves: Deployment %s-primary is missing.", workload->name);
+    if (!finding)
+        return;
+    finding_evidence(finding, "Canary %s is %s, so traffic goes to the primary.",
+                     canary->object.name, canary->phase);
+    finding_advise(finding, "Flagger makes it again if it runs and is not suspended: %s",
+                   describe_canary(inquiry, canary));
+}
+
+static void examine_suspension(Inquiry *inquiry, const Canary *canary)
+{
+    Workload *workload = inquiry->workload;
+    bool waits = workload->verdict == VERDICT_PENDING;
+    Finding *finding =
+        inquiry_raise(inquiry, FINDING_PAUSED, canary->phase_since, "The canary is suspended%s.",
+                      waits ? ", and a change waits behind that" : "");
+    if (!finding)
+        return;
+    if (waits)
+        finding->severity = SEVERITY_WARNING;
+    finding_evidence(finding, "Flagger neither advances nor rolls back. It is %s, at weight %d.",
+                     canary->phase, canary->weight);
+    finding_advise(finding, "`%s resume %s`", inquiry_command(inquiry, "rollscope"),
+                   inquiry_target(inquiry, workload->edited));
+}
+
+/* A viewer that came late missed the change of Flagger's own record of the data. */
+static void tell_past_config_run(Workload *workload, const Canary *canary)
+{
+    const Config *config = newest_config(workload, canary);
+    const Rollout *promotion = current_rollout(flagger_primary(workload));
+    if (!config || !promotion || config->changed <= promotion->time || !primary_is_copy(workload))
+        return;
+    g_autofree char *kind = g_ascii_strdown(config_kind(config->object.resource), -1);
+    g_autofree char *summary =
+        g_strdup_printf("run started by a change to %s/%s", kind, config->object.name);
+    workload_tell(workload, &(Entry){.time = MAX(canary->run_since, config->changed),
+                                     .type = ENTRY_CANARY,
+                                     .certainty = CERTAINTY_LIKELY,
+                                     .actor = "flagger",
+                                     .summary = summary});
+}
+
+void flagger_examine(Inquiry *inquiry)
+{
+    Workload *workload = inquiry->workload;
+    const Canary *canary = flagger_canary(workload);
+    workload_tell_events(workload, canary->object.uid, ENTRY_CANARY, "flagger");
+    if (!workload->told && workload->canary->running)
+        tell_past_config_run(workload, canary);
+
+    workload->verdict = find_verdict(inquiry, canary);
+    workload->paused = canary->suspended;
+    if (canary->suspended)
+        examine_suspension(inquiry, canary);
+    else if (canary->stage == STAGE_GATED || canary->stage == STAGE_ANALYSING)
+        examine_halt(inquiry, canary);
+    if (workload->verdict == VERDICT_REJECTED)
+        examine_failure(inquiry, canary);
+
+    if (flagger_primary(workload))
+        examine_promotion(inquiry, canary);
+    else
+        examine_missing_primary(inquiry, canary);
+    kinds_settle_state(inquiry);
+}

@@ -1,0 +1,16 @@
+/* What StatefulSets and DaemonSets share: they replace pods in place, and cannot be paused. */
+#pragma once
+
+#include "model/actions/draft.h"
+
+#define SHAPE_IN_PLACE                                                                             \
+    SHAPE_CONTROLLER_METADATA ",status,spec{minReadySeconds,template,updateStrategy"
+
+/* Whether a raw or cleaned object leaves the replacing of pods to whoever deletes them. */
+bool in_place_on_delete(json_object *object);
+
+/* Says that pods of older revisions wait to be deleted, if any do. */
+void in_place_examine_on_delete(Inquiry *inquiry);
+
+/* Plans a redeploy or a rollback, whichever is asked. True if pods will then be replaced. */
+bool in_place_plan(Draft *draft);
