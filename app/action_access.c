@@ -116,7 +116,7 @@ bool action_access_allows(ActionAccess *access, const Workload *workload, Action
     if (session_read_only(access->session))
         return false;
     const char *subresource = NULL;
-    const Object *object = plan_subject((Workload *)workload, type, &subresource);
+    const Object *object = plan_subject(workload, type, &subresource);
     /* A role may name single objects, which only a question about that name shows. */
     return object && !(denied(access, object, subresource, NULL) &&
                        denied(access, object, subresource, object->name));

@@ -123,7 +123,7 @@ Template *draft_template(const Draft *draft, json_object *raw)
     return template_new(cleaned);
 }
 
-Object *plan_subject(Workload *workload, ActionType type, const char **subresource)
+Object *plan_subject(const Workload *workload, ActionType type, const char **subresource)
 {
     const Step *step = &workload->kind->planner->steps[type];
     *subresource = step->subresource;

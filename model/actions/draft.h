@@ -35,7 +35,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 bool plan_same(const Plan *previewed, const Plan *fresh);
 
 /* The object that an action would patch, and through which subresource; NULL if there is none. */
-Object *plan_subject(Workload *workload, ActionType type, const char **subresource);
+Object *plan_subject(const Workload *workload, ActionType type, const char **subresource);
 
 /* The rest is for the kinds' planners. */
 
@@ -53,7 +53,7 @@ typedef struct {
     void (*plan)(Draft *draft); /* NULL where the kind lacks the action. */
     const char *lacking;        /* What to do then; optional. */
     /* What it patches; NULL for the edited controller. */
-    Object *(*subject)(Workload *workload);
+    Object *(*subject)(const Workload *workload);
     const char *subresource;
 } Step;
 

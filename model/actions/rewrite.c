@@ -36,10 +36,10 @@ static json_object *add_restart_stamp(Draft *draft, json_object *template)
  * to run, or 0 for today's. */
 static void check_configs(Draft *draft, const Template *template, Time then)
 {
-    Workload *workload = draft->workload;
+    const Workload *workload = draft->workload;
     EACH (ConfigUse, use, template->uses) {
         const char *kind = config_kind(use->resource);
-        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+        const Config *config = each_at(store_read(workload->store, NULL, use->resource->plural, workload->namespace, use->name), 0);
         if (config) {
             Time changed = MAX(config->changed, config->recreated);
             if (then && changed > then)

@@ -160,7 +160,7 @@ const Resource resource_rollouts = {
     /* Steps of analysis and plugins are left out: their arguments may hold credentials. */
     .shape = SHAPE_CONTROLLER_METADATA
     ",status{*,canary{weights}},"
-    "spec{replicas,paused,minReadySeconds,template,workloadRef,"
+    "spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template,workloadRef,"
     "strategy{canary{steps{setWeight,pause}},blueGreen{autoPromotionEnabled}}}",
     .optional = true,
     .read = read_rollout,

@@ -162,7 +162,7 @@ static void strip(json_object *template, json_object *revision)
     remove_keys(lookup_map(template, "metadata.annotations"), lookup_map(marks, "annotations"));
 }
 
-static Object *template_holder(Workload *workload)
+static Object *template_holder(const Workload *workload)
 {
     Controller *holder =
         argo_refers(workload) ? argo_referenced(workload) : workload->edited->controller;
@@ -171,7 +171,7 @@ static Object *template_holder(Workload *workload)
 
 static void plan_rollback(Draft *draft)
 {
-    Workload *workload = draft->workload;
+    const Workload *workload = draft->workload;
     json_object *rollout = draft_fetch(draft, &workload->edited->controller->object);
     if (!rollout || rewrite_refuse_paused(draft, rollout))
         return;

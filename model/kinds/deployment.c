@@ -11,8 +11,7 @@ static Object *read_deployment(json_object *cleaned)
 const Resource resource_deployments = {
     .plural = "deployments",
     .api = "/apis/apps/v1",
-    .shape = SHAPE_CONTROLLER_METADATA ",spec{replicas,paused,minReadySeconds,"
-                                       "progressDeadlineSeconds,template},status",
+    .shape = SHAPE_CONTROLLER_METADATA ",spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template},status",
     .read = read_deployment,
     .update = controller_update,
 };

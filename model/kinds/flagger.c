@@ -159,18 +159,20 @@ const Resource resource_canaries = {
     .update = update_canary,
 };
 
-Canary *flagger_canary(Workload *workload)
+static Canary *find_canary(const Workload *workload, Workload *reader)
 {
-    if (workload->edited->kind != &kind_deployment)
-        return NULL;
     Canary *oldest = NULL;
-    EACH (
-        Canary, canary,
-        store_read(workload->store, workload, PLACE_CANARY, workload->namespace, workload->name)) {
+    EACH (Canary, canary,
+          store_read(workload->store, reader, PLACE_CANARY, workload->namespace, workload->name)) {
         if (!oldest || canary->object.created < oldest->object.created)
             oldest = canary;
     }
     return oldest;
+}
+
+Canary *flagger_canary(const Workload *workload)
+{
+    return find_canary(workload, NULL);
 }
 
 const Side *flagger_primary(const Workload *workload)
@@ -207,7 +209,7 @@ bool flagger_is_copy(const Template *target, const Template *primary, const Acto
 
 static bool claims(Workload *workload)
 {
-    return flagger_canary(workload) != NULL;
+    return workload->edited->kind == &kind_deployment && find_canary(workload, workload);
 }
 
 static void describe_progress(Workload *workload, const Canary *canary)

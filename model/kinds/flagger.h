@@ -40,7 +40,7 @@ typedef struct {
     Fields *tracked; /* "secret/NAME" or "configmap/NAME" → a token for its data. */
 } Canary;
 
-Canary *flagger_canary(Workload *workload);
+Canary *flagger_canary(const Workload *workload);
 /* NULL while there is no primary. */
 const Side *flagger_primary(const Workload *workload);
 

@@ -14,7 +14,7 @@ typedef struct {
     bool suspended;
 } Reading;
 
-static Object *the_canary(Workload *workload)
+static Object *the_canary(const Workload *workload)
 {
     return &flagger_canary(workload)->object;
 }
@@ -134,7 +134,7 @@ static void plan_redeploy(Draft *draft)
 }
 
 /* The target's history holds the failed versions too, and the primary's only the promoted ones. */
-static Fate judge(Workload *workload, const Cohort *cohort)
+static Fate judge(const Workload *workload, const Cohort *cohort)
 {
     const Side *primary = flagger_primary(workload);
     const Actors *actors = store_options(workload->store)->actors;

@@ -69,7 +69,7 @@ class Client:
         self._tls.load_cert_chain(home / "admin.crt", home / "admin.key")
         self._local = threading.local()
 
-    def _connect(self, timeout: float | None = PATIENCE) -> http.client.HTTPSConnection:
+    def connect(self, timeout: float | None = PATIENCE) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection("127.0.0.1", self.port, context=self._tls,
                                            timeout=timeout)
 
@@ -82,7 +82,7 @@ class Client:
     def call(self, method: str, path: str, body: Json = None, *, agent: str = "lab",
              content_type: str = "application/json") -> Json:
         """`agent` becomes the manager name in managedFields."""
-        link = self._idle_link() or self._connect()
+        link = self._idle_link() or self.connect()
         link.request(method, path, None if body is None else json.dumps(body),
                      {"Content-Type": content_type, "User-Agent": agent})
         reply = link.getresponse()
@@ -97,12 +97,12 @@ class Client:
 
     def download(self, path: str) -> int:
         """Reads a reply without parsing it; returns its size."""
-        link = self._connect()
+        link = self.connect()
         link.request("GET", path, headers={"User-Agent": "lab"})
         return len(link.getresponse().read())
 
     def watch(self, path: str) -> Iterator[Json]:
-        link = self._connect(timeout=None)
+        link = self.connect(timeout=None)
         link.request("GET", path + ("&" if "?" in path else "?") + "watch=1")
         for line in link.getresponse():
             yield json.loads(line)

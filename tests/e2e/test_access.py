@@ -1,0 +1,116 @@
+"""The roles in deploy/rbac, and the kiosk behind deploy/sshd_config."""
+
+import getpass
+import json
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lab.cluster import ROOT, until
+from lab.incidents import healthy, set_image
+
+SSHD = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")
+
+
+def rules(space, *roles):
+    """As the server takes them."""
+    return [rule for role in roles for rule in json.loads(space.kubectl(
+        "apply", "--dry-run=server", "-o", "json", "-f", str(ROOT / f"deploy/rbac/{role}.yaml")).stdout)["rules"]]
+
+
+def unread(product):
+    return {source["resource"] for source in product.status()["sources"] if source["state"] != "live"}
+
+
+def test_the_viewer_reads_all_but_secrets_and_writes_nothing(space, product):
+    healthy(space)
+    product.env["KUBECONFIG"] = space.account("viewer", rules(space, "viewer"))
+    assert unread(product) == {"secrets"}
+    assert "forbidden" in product.run("pause", "web", "--yes", expect=1).stderr
+    product.env["KUBECONFIG"] = space.account("insider", rules(space, "viewer", "secrets"))
+    assert not unread(product)
+
+
+def test_the_operator_may_do_every_action(space, product):
+    healthy(space)
+    set_image(space, "2")
+    space.settle("web")
+    viewer, operator = rules(space, "viewer"), rules(space, "operator")
+    assert operator[:len(viewer)] == viewer
+    assert {verb for rule in operator[len(viewer):] for verb in rule["verbs"]} == {"patch"}
+
+    product.env["KUBECONFIG"] = kubeconfig = space.account("operator", operator)
+    for action in ("pause", "resume", "rollback", "redeploy"):
+        product.run(action, "web", "--yes")
+    for resource in ("statefulsets", "daemonsets", "canaries", "rollouts"):
+        for part in ("", "status") if resource in ("canaries", "rollouts") else ("",):
+            space.kubectl("auth", "can-i", "patch", resource, f"--subresource={part}", "--kubeconfig", kubeconfig)
+
+
+def test_keys_that_the_role_cannot_use_are_dimmed(space, product):
+    def look_of_pause(account):
+        product.env["KUBECONFIG"] = space.account(account, granted[account])
+        screen = product.dashboard()
+        screen.expect("healthy")
+        until(lambda: any(request["verb"] == "create" for request in space.requests_by(account)), "access review")
+        return lambda: screen.screen(colours=True).rstrip().splitlines()[-1]
+
+    healthy(space)
+    viewer = rules(space, "viewer")
+    granted = {"viewer": viewer, "operator": rules(space, "operator"), "owner": [*viewer, {
+        "apiGroups": ["apps"], "resources": ["deployments"], "resourceNames": ["web"], "verbs": ["patch"]}]}
+    dimmed, lit, named = map(look_of_pause, granted)
+    until(lambda: dimmed() != lit() == named(), "keys dimmed for the viewer alone")
+
+
+@pytest.fixture
+def ssh(space, product, tmp_path):
+    """The command that logs in to an sshd on loopback, which has the shipped settings."""
+    if not SSHD:
+        pytest.skip("needs sshd, which ./dev does not install because its package starts a service")
+    for key in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / key], check=True)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    program = shlex.join(["env", *(f"{key}={value}" for key, value in product.env.items()), product.program])
+    shipped = ((ROOT / "deploy/sshd_config").read_text().replace("oncall", getpass.getuser())
+               .replace(" -A ", f" -n {space.name} ").replace("/usr/bin/rollscope", program)
+               .replace("/etc/rollscope/kubeconfig", space.account("kiosk", rules(space, "operator"))))
+    (tmp_path / "config").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {tmp_path}/host\nAuthorizedKeysFile {tmp_path}/user.pub\n"
+        f"PidFile none\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n{shipped}")
+    (tmp_path / "known").write_text(f"[127.0.0.1]:{port} {(tmp_path / 'host.pub').read_text()}")
+    if os.geteuid() == 0:
+        Path("/run/sshd").mkdir(exist_ok=True)
+
+    with subprocess.Popen([SSHD, "-D", "-e", "-f", tmp_path / "config"]) as server:
+        try:
+            until(lambda: socket.create_connection(("127.0.0.1", port)).close() or True, "sshd")
+            yield ["ssh", "-F", "none", "-t", "-p", str(port), "-i", f"{tmp_path}/user", "-o", "BatchMode=yes",
+                   "-o", f"UserKnownHostsFile={tmp_path}/known", "127.0.0.1"]
+        finally:
+            server.terminate()
+
+
+def test_a_kiosk_over_ssh_shows_the_dashboard_and_allows_no_more(space, product, ssh):
+    healthy(space)
+    screen = product.terminal([*ssh, "touch", str(product.home / "ran")])
+    screen.expect("READ-ONLY")
+    screen.expect("healthy")
+    screen.press("p")
+    screen.expect("read-only")
+    screen.press("y", "Escape")
+    screen.expect("healthy")
+    screen.press("C-z")
+    screen.type(":ctx other\r")
+    screen.expect("kiosk")
+    screen.press("C-c")
+    screen.exit_status()
+
+    assert not list(product.home.iterdir())
+    assert {request["verb"] for request in space.requests_by("kiosk")} <= {"get", "list", "watch"}
