@@ -92,8 +92,8 @@ static Object *read_canary(json_object *cleaned)
     /* status.lastTransitionTime moves at every step, and every interval after a failure. */
     json_object *promoted = lookup_condition(cleaned, "Promoted");
     Time updated = lookup_time(promoted, "lastUpdateTime");
-    canary->phase_since = updated ? updated : lookup_time(cleaned, "status.lastTransitionTime");
-    canary->phase_since = MAX(canary->phase_since, canary->object.created);
+    canary->stepped = lookup_time(cleaned, "status.lastTransitionTime");
+    canary->phase_since = MAX(updated ? updated : canary->stepped, canary->object.created);
     canary->run_since = lookup_time(promoted, "lastTransitionTime");
 
     canary->interval = interval_of(cleaned);
@@ -126,9 +126,15 @@ static void tell_config_runs(const Update *update, const Canary *before, const C
 static void update_canary(const Update *update)
 {
     const Canary *before = (const Canary *)update->before;
-    const Canary *after = (const Canary *)update->after;
+    Canary *after = (Canary *)update->after;
     if (!before || !after)
         return;
+
+    after->trend = before->trend;
+    if (after->failed_checks > before->failed_checks)
+        after->trend = TREND_CHECK_FAILED;
+    else if (after->iteration != before->iteration || after->weight != before->weight)
+        after->trend = TREND_ADVANCED;
 
     if (before->suspended != after->suspended) {
         bool ours = g_strcmp0(before->resumed_at, after->resumed_at) != 0;

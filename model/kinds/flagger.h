@@ -19,12 +19,17 @@ FlaggerStage flagger_stage(const char *phase);
 bool flagger_skips_analysis(json_object *canary);
 int flagger_threshold(json_object *canary);
 
+/* What Flagger's last step was seen to do. */
+typedef enum { TREND_UNKNOWN, TREND_ADVANCED, TREND_CHECK_FAILED } Trend;
+
 typedef struct {
     Object object;
     char *phase; /* Never NULL. */
     FlaggerStage stage;
     Time phase_since;
     Time run_since;
+    Time stepped;
+    Trend trend;
     int interval; /* Flagger looks at it once in so many seconds. */
     bool skips_analysis;
     bool suspended;

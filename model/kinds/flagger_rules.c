@@ -3,6 +3,9 @@
 #include "model/kinds/flagger.h"
 #include "model/kinds/kinds.h"
 
+/* Flagger records an Event just before it writes the status. */
+enum { EVENT_SLACK = 2 };
+
 static const Rollout *current_rollout(const Side *side)
 {
     return side && side->current
@@ -76,29 +79,28 @@ static bool is_routine(const Event *event)
            g_str_has_prefix(event->message, "skipping canary run");
 }
 
-/* The warning that the run has not got past, or NULL. Sets `moving` if it has just advanced. */
-static const Event *standing_warning(const Workload *workload, const Canary *canary, bool *moving)
+/* What Flagger said of its last step, or NULL: a busy canary's Events are dropped by a filter. */
+static const Event *last_word(const Workload *workload, const Canary *canary)
 {
     EACH_REVERSED (Event, event, workload->canary->messages) {
-        if (event->last < canary->run_since)
+        if (event->last < canary->stepped - EVENT_SLACK)
             break;
-        if (is_routine(event) || g_str_has_prefix(event->message, "Starting canary analysis"))
-            continue;
-        *moving = !event->warning;
-        return event->warning ? event : NULL;
+        if (!is_routine(event))
+            return event;
     }
     return NULL;
 }
 
 static void examine_halt(Inquiry *inquiry, const Canary *canary)
 {
-    bool moving = false;
-    const Event *warning = standing_warning(inquiry->workload, canary, &moving);
+    const Event *word = last_word(inquiry->workload, canary);
+    const Event *warning = word && word->warning ? word : NULL;
     const char *message = warning ? warning->message : "";
     Time since = warning ? MAX(warning->first, canary->run_since) : canary->phase_since;
     bool at_gate = g_str_has_prefix(canary->phase, "Waiting") || strstr(message, " approval ");
-    bool failing = canary->failed_checks > 0 && !moving;
-    if (at_gate ? !inquiry_due(inquiry, since) : !failing)
+    bool advanced = canary->trend == TREND_UNKNOWN ? word && !warning : canary->trend == TREND_ADVANCED;
+    if (at_gate ? !inquiry_due(inquiry, MAX(since, canary->phase_since))
+                : canary->failed_checks == 0 || advanced)
         return;
 
     const char *summary = "its checks fail";
