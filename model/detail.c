@@ -166,7 +166,7 @@ static char *shown(const Workload *workload, const char *value, const Mask *reve
     return value ? labels_show(workload->labels, value, reveal) : NULL;
 }
 
-static void diff_line_free(gpointer data)
+void diff_line_free(gpointer data)
 {
     DiffLine *line = data;
     g_free(line->path);

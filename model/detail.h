@@ -31,6 +31,8 @@ typedef struct {
     bool stamp;
 } DiffLine;
 
+void diff_line_free(gpointer data);
+
 /* DiffLine. Literal values stay hidden unless `reveal` is given. */
 GPtrArray *detail_diff(const Workload *workload, const Template *before, const Template *after,
                        const Mask *reveal);

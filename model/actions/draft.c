@@ -66,10 +66,8 @@ const char *draft_clean(Draft *draft, const char *text)
 
 const char *draft_suggest(Draft *draft, ActionType type)
 {
-    Inquiry *words = &draft->words;
-    return inquiry_keep(words, g_strdup_printf("`%s %s %s`", inquiry_command(words, "rollscope"),
-                                               action_name(type),
-                                               inquiry_target(words, draft->workload->edited)));
+    return inquiry_keep(&draft->words,
+                        g_strdup_printf("`%s`", inquiry_action(&draft->words, action_name(type))));
 }
 
 json_object *draft_fetch(Draft *draft, Object *object)

@@ -26,15 +26,6 @@ bool action_applies(const Workload *workload, ActionType type)
     return workload->kind->planner->steps[type].plan != NULL;
 }
 
-static void diff_line_clear(gpointer data)
-{
-    DiffLine *line = data;
-    g_free(line->path);
-    g_free(line->before);
-    g_free(line->after);
-    g_free(line);
-}
-
 static void choice_free(gpointer data)
 {
     Choice *choice = data;
@@ -54,7 +45,7 @@ Preview *preview_new(const Workload *workload, ActionType type)
     preview->name = g_strdup(workload->name);
     preview->target = g_strdup_printf("%.*s/%s", (int)strcspn(words, " "), words, workload->name);
     preview->title = g_strdup_printf("%s %s", action_verb(type), preview->target);
-    preview->diff = g_ptr_array_new_with_free_func(diff_line_clear);
+    preview->diff = g_ptr_array_new_with_free_func(diff_line_free);
     preview->warnings = g_ptr_array_new_with_free_func(g_free);
     preview->choices = g_ptr_array_new_with_free_func(choice_free);
     return preview;

@@ -19,7 +19,7 @@ static void record_cause(Draft *draft, const char *what)
     g_autoptr(json_object) now = draft_stamp(draft, NULL);
     g_autofree char *cause =
         g_strdup_printf("rollscope %s at %s", what, json_object_get_string(now));
-    patch_set(draft->patch, PATH("metadata", "annotations", "kubernetes.io/change-cause"),
+    patch_set(draft->patch, PATH("metadata", "annotations", CHANGE_CAUSE),
               json_object_new_string(cause));
 }
 
@@ -39,7 +39,9 @@ static void check_configs(Draft *draft, const Template *template, Time then)
     const Workload *workload = draft->workload;
     EACH (ConfigUse, use, template->uses) {
         const char *kind = config_kind(use->resource);
-        const Config *config = each_at(store_read(workload->store, NULL, use->resource->plural, workload->namespace, use->name), 0);
+        const Config *config = each_at(store_read(workload->store, NULL, use->resource->plural,
+                                                  workload->namespace, use->name),
+                                       0);
         if (config) {
             Time changed = MAX(config->changed, config->recreated);
             if (then && changed > then)

@@ -6,12 +6,10 @@
 static void copy_annotations(const Actors *actors, json_object *template, bool stamps,
                              json_object *into)
 {
-    json_object *annotations = lookup_map(template, "metadata.annotations");
-    if (!annotations)
-        return;
-    json_object_object_foreach (annotations, key, value) {
-        if ((actors_match(actors, BY_STAMP, key) != NULL) == stamps)
-            json_object_object_add(into, key, patch_copy(value));
+    EACH_MEMBER (annotation, lookup(template, "metadata.annotations")) {
+        if ((actors_match(actors, BY_STAMP, member_key(annotation)) != NULL) == stamps)
+            json_object_object_add(into, member_key(annotation),
+                                   patch_copy(member_value(annotation)));
     }
 }
 

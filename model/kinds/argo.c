@@ -112,7 +112,7 @@ static Progress *read_progress(json_object *cleaned, Time created)
     read_pause(cleaned, progress);
 
     progress->refers = lookup(cleaned, "spec.workloadRef") != NULL;
-    if (g_strcmp0(lookup_text(cleaned, "spec.workloadRef.kind"), "Deployment") == 0)
+    if (lookup_is(cleaned, "spec.workloadRef.kind", "Deployment"))
         progress->deployment = lookup_shared(cleaned, "spec.workloadRef.name");
     progress->observed_deployment = lookup_long(cleaned, "status.workloadObservedGeneration");
     return progress;
@@ -146,7 +146,7 @@ static void update_rollout(const Update *update)
     const Progress *after = ((Controller *)update->after)->detail;
 
     if (after->message != before->message && g_strcmp0(after->message, ARGO_PROMOTED) == 0)
-        kinds_tell(update, ENTRY_CANARY, "rollscope", "promoted");
+        kinds_tell(update, ENTRY_CANARY, ACTOR_SELF, "promoted");
     if (after->aborted && !before->aborted)
         kinds_tell(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "aborted");
     /* Any change to the spec reads as Progressing for a moment, which is no news. */
@@ -224,16 +224,16 @@ static void raise_failure(Inquiry *inquiry, const Progress *progress)
     const Side *side = inquiry->workload->edited;
     Finding *finding = inquiry_raise(
         inquiry, FINDING_CANARY_FAILED, progress->aborted ? progress->aborted : inquiry->now, "%s",
-        progress->aborted ? "The update was aborted, and traffic goes to the stable revision."
-                          : "The controller refuses the Rollout's spec, and does nothing.");
+        progress->aborted ? "The update was aborted, and traffic goes to the stable revision"
+                          : "The controller refuses the Rollout's spec, and does nothing");
     finding->revision = side->current ? side->current->revision->number : 0;
     finding_evidence(finding, "%s: %s", progress->phase,
                      progress->message ? progress->message : "no message");
     if (progress->aborted)
-        finding_advise(finding, "It stays Degraded until its template changes: `%s rollback %s`",
-                       inquiry_command(inquiry, "rollscope"), inquiry_target(inquiry, side));
+        finding_advise(finding, "It stays Degraded until its template changes: `%s`.",
+                       inquiry_action(inquiry, "rollback"));
     else
-        finding_advise(finding, "Correct the spec: `%s describe %s`",
+        finding_advise(finding, "Correct the spec: `%s describe %s`.",
                        inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, side));
 }
 
@@ -243,13 +243,12 @@ static void examine_pause(Inquiry *inquiry, const Progress *progress)
     if (!inconclusive && !inquiry_due(inquiry, progress->pause_since))
         return;
     Finding *finding = inquiry_raise(
-        inquiry, FINDING_CANARY_HALTED, progress->pause_since, "The update cannot advance: %s.",
+        inquiry, FINDING_CANARY_HALTED, progress->pause_since, "The update cannot advance: %s",
         inconclusive ? "its analysis was inconclusive" : "it waits for someone to promote it");
-    const char *rollscope = inquiry_command(inquiry, "rollscope");
-    const char *target = inquiry_target(inquiry, inquiry->workload->edited);
-    finding_evidence(finding, "Paused by the controller: %s", progress->pause);
-    finding_advise(finding, "Go on with `%s promote %s`, or back with `%s abort %s`", rollscope,
-                   target, rollscope, target);
+
+    finding_evidence(finding, "paused by the controller: %s", progress->pause);
+    finding_advise(finding, "Go on with `%s`, or back with `%s`.",
+                   inquiry_action(inquiry, "promote"), inquiry_action(inquiry, "abort"));
 }
 
 static void examine(Inquiry *inquiry)

@@ -91,8 +91,7 @@ static void promote_one_step(Draft *draft)
     int steps = argo_steps(rollout);
     bool waits = waits_at_step(rollout);
     bool inconclusive =
-        g_strcmp0(lookup_text(rollout, "status.canary.currentStepAnalysisRunStatus.status"),
-                  "Inconclusive") == 0;
+        lookup_is(rollout, "status.canary.currentStepAnalysisRunStatus.status", "Inconclusive");
     if (!waits && step >= steps) {
         draft_refuse(draft, "It waits at no pause and has no step left. To skip analysis too, "
                             "promote it in full.");
@@ -140,12 +139,8 @@ static void plan_promote(Draft *draft)
 
 static void remove_keys(json_object *map, json_object *keys)
 {
-    if (!map || !keys)
-        return;
-    json_object_object_foreach (keys, key, value) {
-        (void)value;
-        json_object_object_del(map, key);
-    }
+    EACH_MEMBER (key, map ? keys : NULL)
+        json_object_object_del(map, member_key(key));
 }
 
 /* The controller marks the pods of a ReplicaSet as canary or stable, and notes how. */

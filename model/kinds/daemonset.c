@@ -72,7 +72,7 @@ static void raise_blockage(Inquiry *inquiry, GPtrArray *stranded, Time since, in
     Workload *workload = inquiry->workload;
     Finding *finding = inquiry_raise(
         inquiry, FINDING_ROLLOUT_BLOCKED, since,
-        "The rollout cannot go on: dead nodes use up the %d that may be unavailable (%s).",
+        "The rollout cannot go on: dead nodes use up the %d that may be unavailable (%s)",
         allowance, nodes->str);
     finding->certainty = CERTAINTY_LIKELY;
     for (guint i = 0; i < MIN(stranded->len, NODES_NAMED); i++) {
@@ -82,7 +82,7 @@ static void raise_blockage(Inquiry *inquiry, GPtrArray *stranded, Time since, in
     }
     finding_advise(finding,
                    "Repair or delete the nodes, or raise maxUnavailable. Start with `%s describe "
-                   "node %s`",
+                   "node %s`.",
                    inquiry_command(inquiry, "kubectl"),
                    inquiry_word(inquiry, ((Pod *)stranded->pdata[0])->node));
     if (workload->state != STATE_DOWN)

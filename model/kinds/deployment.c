@@ -11,7 +11,8 @@ static Object *read_deployment(json_object *cleaned)
 const Resource resource_deployments = {
     .plural = "deployments",
     .api = "/apis/apps/v1",
-    .shape = SHAPE_CONTROLLER_METADATA ",spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template},status",
+    .shape = SHAPE_CONTROLLER_METADATA
+    ",spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template},status",
     .read = read_deployment,
     .update = controller_update,
 };
@@ -26,7 +27,7 @@ static void describe_rollout(Draft *draft)
     int replicas = lookup_int(draft->raw, "spec.replicas");
     if (replicas == 0) {
         draft_outcome(draft, "It is scaled to zero, so no pod starts until it is scaled up.");
-    } else if (g_strcmp0(lookup_text(draft->raw, "spec.strategy.type"), "Recreate") == 0) {
+    } else if (lookup_is(draft->raw, "spec.strategy.type", "Recreate")) {
         draft_outcome(draft, "All pods stop, and then %d new pod%s will start.", replicas,
                       text_plural(replicas));
         draft_warn(draft, "Its strategy is Recreate: nothing serves until a new pod is ready.");

@@ -55,12 +55,9 @@ static int interval_of(json_object *canary)
 static Fields *read_tracked(json_object *cleaned)
 {
     Fields *tracked = fields_new();
-    json_object *configs = lookup_map(cleaned, "status.trackedConfigs");
-    if (configs) {
-        json_object_object_foreach (configs, name, token) {
-            if (token)
-                fields_add(tracked, name, json_object_get_string(token));
-        }
+    EACH_MEMBER (config, lookup(cleaned, "status.trackedConfigs")) {
+        if (member_value(config))
+            fields_add(tracked, member_key(config), json_object_get_string(member_value(config)));
     }
     fields_sort(tracked);
     return tracked;
@@ -80,7 +77,7 @@ static void canary_clear(gpointer data)
 static Object *read_canary(json_object *cleaned)
 {
     const char *target = lookup_text(cleaned, "spec.targetRef.name");
-    if (!target || g_strcmp0(lookup_text(cleaned, "spec.targetRef.kind"), "Deployment") != 0)
+    if (!target || !lookup_is(cleaned, "spec.targetRef.kind", "Deployment"))
         return NULL;
 
     char *place = place_of(PLACE_CANARY, lookup_text(cleaned, "metadata.namespace"), target);
@@ -138,7 +135,7 @@ static void update_canary(const Update *update)
 
     if (before->suspended != after->suspended) {
         bool ours = g_strcmp0(before->resumed_at, after->resumed_at) != 0;
-        kinds_tell(update, ENTRY_PAUSE, ours ? "rollscope" : kinds_actor(update, after->switcher),
+        kinds_tell(update, ENTRY_PAUSE, ours ? ACTOR_SELF : kinds_actor(update, after->switcher),
                    "canary %s", after->suspended ? "suspended" : "resumed");
     }
     const char *checker = kinds_actor(update, after->aborter);
@@ -242,6 +239,7 @@ static void compose(Workload *workload)
 {
     const Canary *canary = flagger_canary(workload);
     describe_progress(workload, canary);
+    workload->paused = false; /* Its pauses are told by flagger_examine(). */
 
     g_autofree char *name = g_strconcat(workload->name, PRIMARY, NULL);
     Side *primary = workload_join(workload, &resource_deployments, name);

@@ -66,9 +66,13 @@ static Verdict find_verdict(Inquiry *inquiry, const Canary *canary)
         return VERDICT_REJECTED;
     if (primary_is_copy(workload))
         return VERDICT_PROMOTED;
-    /* An admission webhook can make the copy differ. Flagger would have started a run by now. */
-    return rollout && ran && had_its_turn(inquiry, canary, canary->phase_since) ? VERDICT_PROMOTED
-                                                                                : VERDICT_PENDING;
+
+    /* A reused revision is hard to date, and a webhook can make the copy differ. But for a change
+     * that it had not run, Flagger would have started by now. */
+    if (!rollout || (!ran && !(rollout->time_estimated && canary->stage == STAGE_FAILED)) ||
+        !had_its_turn(inquiry, canary, MAX(rollout->time, canary->phase_since)))
+        return VERDICT_PENDING;
+    return canary->stage == STAGE_FAILED ? VERDICT_REJECTED : VERDICT_PROMOTED;
 }
 
 /* Flagger repeats these while pods start, which the rules about pods judge better. */
@@ -98,7 +102,8 @@ static void examine_halt(Inquiry *inquiry, const Canary *canary)
     const char *message = warning ? warning->message : "";
     Time since = warning ? MAX(warning->first, canary->run_since) : canary->phase_since;
     bool at_gate = g_str_has_prefix(canary->phase, "Waiting") || strstr(message, " approval ");
-    bool advanced = canary->trend == TREND_UNKNOWN ? word && !warning : canary->trend == TREND_ADVANCED;
+    bool advanced =
+        canary->trend == TREND_UNKNOWN ? word && !warning : canary->trend == TREND_ADVANCED;
     if (at_gate ? !inquiry_due(inquiry, MAX(since, canary->phase_since))
                 : canary->failed_checks == 0 || advanced)
         return;
@@ -117,12 +122,12 @@ static void examine_halt(Inquiry *inquiry, const Canary *canary)
     }
 
     Finding *finding = inquiry_raise(inquiry, FINDING_CANARY_HALTED, since,
-                                     "The canary cannot advance: %s.", summary);
+                                     "The canary cannot advance: %s", summary);
     if (warning)
         finding_evidence(finding, "Flagger: %s", warning->message);
-    finding_evidence(finding, "%s, with %d of %d failed checks.", canary->phase,
+    finding_evidence(finding, "%s, with %d of %d failed checks", canary->phase,
                      canary->failed_checks, canary->threshold);
-    finding_advise(finding, "%s: %s", advice, describe_canary(inquiry, canary));
+    finding_advise(finding, "%s: %s.", advice, describe_canary(inquiry, canary));
 }
 
 static void examine_failure(Inquiry *inquiry, const Canary *canary)
@@ -130,8 +135,8 @@ static void examine_failure(Inquiry *inquiry, const Canary *canary)
     Workload *workload = inquiry->workload;
     Finding *finding = inquiry_raise(
         inquiry, FINDING_CANARY_FAILED, canary->phase_since, "%s",
-        canary->weight > 0 ? "The promotion broke the primary, so the canary now takes the traffic."
-                           : "The canary failed, and Flagger left the primary as it was.");
+        canary->weight > 0 ? "The promotion broke the primary, so the canary now takes the traffic"
+                           : "The canary failed, and Flagger left the primary as it was");
     if (workload->edited->current)
         finding->revision = workload->edited->current->revision->number;
 
@@ -144,12 +149,12 @@ static void examine_failure(Inquiry *inquiry, const Canary *canary)
             quoted++;
         }
     }
-    finding_evidence(finding, "Canary %s is Failed.", canary->object.name);
+    finding_evidence(finding, "Canary %s is Failed", canary->object.name);
 
     const Config *config = newest_config(workload, canary);
     if (config && primary_is_copy(workload))
         finding_evidence(finding,
-                         "The run was for a change to %s %s: the primary keeps the old data.",
+                         "the run was for a change to %s %s: the primary keeps the old data",
                          config_kind(config->object.resource), config->object.name);
     finding_advise(finding, "Find the cause with %s. The next change to %s starts a new run.",
                    describe_canary(inquiry, canary), workload->name);
@@ -187,22 +192,21 @@ static void examine_promotion(Inquiry *inquiry, const Canary *canary)
         return;
 
     Finding *finding = inquiry_raise(inquiry, FINDING_PROMOTED_UNREADY, promotion->time,
-                                     "Flagger %spromoted a canary whose pods were not ready.",
+                                     "Flagger %spromoted a canary whose pods were not ready",
                                      seen ? "" : "likely ");
     finding->certainty = seen ? CERTAINTY_SEEN : CERTAINTY_LIKELY;
     finding->revision = promotion->number;
     if (seen)
         finding_evidence(finding,
-                         "0 of the canary's %d pods were ready when the primary was written.",
+                         "0 of the canary's %d pods were ready when the primary was written",
                          counts->desired);
-    finding_evidence(finding, "The canary is %s, and no pod of the primary's revision %d is ready.",
+    finding_evidence(finding, "the canary is %s, and no pod of the primary's revision %d is ready",
                      canary->phase, promotion->number);
     if (canary->skips_analysis)
-        finding_evidence(finding, "It skips analysis. Before 1.2, Flagger then promoted a canary "
-                                  "that had missed its deadline.");
-    finding_advise(finding, "Go back to the version before: `%s rollback %s`",
-                   inquiry_command(inquiry, "rollscope"),
-                   inquiry_target(inquiry, workload->edited));
+        finding_evidence(finding, "it skips analysis. Before 1.2, Flagger then promoted a canary "
+                                  "that had missed its deadline");
+    finding_advise(finding, "Go back to the version before: `%s`.",
+                   inquiry_action(inquiry, "rollback"));
 }
 
 static void examine_missing_primary(Inquiry *inquiry, const Canary *canary)
@@ -214,12 +218,12 @@ static void examine_missing_primary(Inquiry *inquiry, const Canary *canary)
     workload->state = STATE_DOWN;
     Finding *finding =
         inquiry_raise(inquiry, FINDING_OUTAGE, canary->phase_since,
-                      "Nothing serves: Deployment %s-primary is missing.", workload->name);
+                      "Nothing serves: Deployment %s-primary is missing", workload->name);
     if (!finding)
         return;
-    finding_evidence(finding, "Canary %s is %s, so traffic goes to the primary.",
+    finding_evidence(finding, "Canary %s is %s, so traffic goes to the primary",
                      canary->object.name, canary->phase);
-    finding_advise(finding, "Flagger makes it again if it runs and is not suspended: %s",
+    finding_advise(finding, "Flagger makes it again if it runs and is not suspended: %s.",
                    describe_canary(inquiry, canary));
 }
 
@@ -228,16 +232,28 @@ static void examine_suspension(Inquiry *inquiry, const Canary *canary)
     Workload *workload = inquiry->workload;
     bool waits = workload->verdict == VERDICT_PENDING;
     Finding *finding =
-        inquiry_raise(inquiry, FINDING_PAUSED, canary->phase_since, "The canary is suspended%s.",
+        inquiry_raise(inquiry, FINDING_PAUSED, canary->phase_since, "The canary is suspended%s",
                       waits ? ", and a change waits behind that" : "");
     if (!finding)
         return;
     if (waits)
         finding->severity = SEVERITY_WARNING;
-    finding_evidence(finding, "Flagger neither advances nor rolls back. It is %s, at weight %d.",
+    finding_evidence(finding, "Flagger neither advances nor rolls back. It is %s, at weight %d",
                      canary->phase, canary->weight);
-    finding_advise(finding, "`%s resume %s`", inquiry_command(inquiry, "rollscope"),
-                   inquiry_target(inquiry, workload->edited));
+    finding_advise(finding, "To let it go on: `%s`.", inquiry_action(inquiry, "resume"));
+}
+
+static void examine_paused_target(Inquiry *inquiry, const Canary *canary)
+{
+    Finding *finding = inquiry_raise(inquiry, FINDING_PAUSED, canary->phase_since,
+                                     "The target is paused, so a run cannot start its new pods");
+    if (!finding)
+        return;
+    finding_evidence(finding,
+                     "spec.paused is set on the Deployment, not spec.suspend on the Canary");
+    finding_advise(finding, "To let it go on: `%s rollout resume %s`.",
+                   inquiry_command(inquiry, "kubectl"),
+                   inquiry_target(inquiry, inquiry->workload->edited));
 }
 
 /* A viewer that came late missed the change of Flagger's own record of the data. */
@@ -271,6 +287,8 @@ void flagger_examine(Inquiry *inquiry)
         examine_suspension(inquiry, canary);
     else if (canary->stage == STAGE_GATED || canary->stage == STAGE_ANALYSING)
         examine_halt(inquiry, canary);
+    if (workload->edited->controller->paused)
+        examine_paused_target(inquiry, canary);
     if (workload->verdict == VERDICT_REJECTED)
         examine_failure(inquiry, canary);
 

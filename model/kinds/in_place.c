@@ -4,7 +4,7 @@
 
 bool in_place_on_delete(json_object *object)
 {
-    return g_strcmp0(lookup_text(object, "spec.updateStrategy.type"), "OnDelete") == 0;
+    return lookup_is(object, "spec.updateStrategy.type", "OnDelete");
 }
 
 void in_place_examine_on_delete(Inquiry *inquiry)
@@ -20,12 +20,12 @@ void in_place_examine_on_delete(Inquiry *inquiry)
     Time since = workload->last_change ? workload->last_change->time : controller->object.created;
     Finding *finding = inquiry_raise(inquiry, FINDING_PAUSED, since,
                                      "The newest revision has not reached %d pod%s, and waits "
-                                     "for someone to delete each.",
+                                     "for someone to delete each",
                                      waiting, text_plural(waiting));
     if (!finding)
         return;
-    finding_evidence(finding, "Its update strategy is OnDelete.");
-    finding_advise(finding, "See which pods are behind: `%s get pods -L controller-revision-hash`",
+    finding_evidence(finding, "its update strategy is OnDelete");
+    finding_advise(finding, "See which pods are behind: `%s get pods -L controller-revision-hash`.",
                    inquiry_command(inquiry, "kubectl"));
 }
 

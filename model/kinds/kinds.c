@@ -33,33 +33,19 @@ void kinds_tell(const Update *update, EntryType type, const char *actor, const c
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *summary = g_strdup_vprintf(format, arguments);
+    Author author = {actor, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
+    g_autoptr(Entry) entry =
+        entry_new(type, update->time, author, g_strdup_vprintf(format, arguments));
     va_end(arguments);
-
-    store_tell(update->store, update->after,
-               &(Entry){.time = update->time,
-                        .type = type,
-                        .certainty = update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT,
-                        .actor = actor,
-                        .summary = summary});
-}
-
-/* Within one second, the order of their names, which end in the time in nanoseconds. */
-static int compare_events(gconstpointer one, gconstpointer other)
-{
-    const Event *first = *(Event *const *)one;
-    const Event *second = *(Event *const *)other;
-    if (first->last != second->last)
-        return first->last < second->last ? -1 : 1;
-    return strcmp(first->object.name, second->object.name);
+    store_tell(update->store, update->after, entry);
 }
 
 void kinds_gather_messages(Workload *workload, const Object *about)
 {
     GPtrArray *messages = workload->canary->messages;
     EACH (Event, event, store_read(workload->store, workload, PLACE_EVENTS, NULL, about->uid))
-        g_ptr_array_add(messages, event);
-    g_ptr_array_sort(messages, compare_events);
+        g_ptr_array_add(messages, object_ref(event));
+    g_ptr_array_sort(messages, event_compare);
 }
 
 void kinds_settle_state(Inquiry *inquiry)

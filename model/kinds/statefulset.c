@@ -13,7 +13,7 @@ static Strategy strategy_of(json_object *object)
 {
     return (Strategy){
         .on_delete = in_place_on_delete(object),
-        .ordered = g_strcmp0(lookup_text(object, "spec.podManagementPolicy"), "Parallel") != 0,
+        .ordered = !lookup_is(object, "spec.podManagementPolicy", "Parallel"),
         .partition = lookup_int(object, "spec.updateStrategy.rollingUpdate.partition"),
     };
 }
@@ -76,13 +76,13 @@ static void examine_blockage(Inquiry *inquiry)
     Finding *finding =
         inquiry_raise(inquiry, FINDING_ROLLOUT_BLOCKED, since,
                       "The rollout waits for pod %s, which is of the abandoned revision %d and "
-                      "is not ready.",
+                      "is not ready",
                       pod->object.name, revision);
     g_autofree char *trouble = pod_describe(pod);
     finding->revision = side->current->revision->number;
     finding_evidence(finding, "%s: %s", pod->object.name, trouble);
-    finding_evidence(finding, "Under OrderedReady no pod is replaced until every pod is ready.");
-    finding_advise(finding, "Delete the pod, and it comes back as revision %d: %s",
+    finding_evidence(finding, "under OrderedReady no pod is replaced until every pod is ready");
+    finding_advise(finding, "Delete the pod, and it comes back as revision %d: %s.",
                    finding->revision, deletion_of(inquiry, pod));
     if (inquiry->workload->state != STATE_DOWN)
         inquiry->workload->state = STATE_STUCK;
@@ -97,15 +97,15 @@ static void examine_partition(Inquiry *inquiry, int partition)
         return;
 
     Finding *finding = inquiry_raise(inquiry, FINDING_PAUSED, workload->last_change->time,
-                                     "Partition %d holds %d pod%s back on an older revision.",
+                                     "Partition %d holds %d pod%s back on an older revision",
                                      partition, held, text_plural(held));
     if (!finding)
         return;
-    finding_evidence(finding, "%d of %d pods are of the newest revision.",
+    finding_evidence(finding, "%d of %d pods are of the newest revision",
                      controller->counts.updated, controller->counts.desired);
     finding_advise(finding,
                    "To finish the rollout: `%s patch %s -p "
-                   "'{\"spec\":{\"updateStrategy\":{\"rollingUpdate\":{\"partition\":0}}}}'`",
+                   "'{\"spec\":{\"updateStrategy\":{\"rollingUpdate\":{\"partition\":0}}}}'`.",
                    inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, workload->edited));
 }
 
