@@ -29,4 +29,4 @@ void dashboard_each_key(KeyFunc each, gpointer data) __attribute__((weak));
 
 /* pause, resume, redeploy, rollback, promote and abort, by invocation->command->name. There is
  * one argument, and no selector. */
-ExitCode action_run(const Invocation *invocation) __attribute__((weak));
+ExitCode action_run(const Invocation *invocation);
