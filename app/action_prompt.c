@@ -23,7 +23,7 @@ enum {
 typedef struct {
     const Preview *preview;
     GString *typed;
-    bool pasting;
+    GString *paste; /* What has come since a paste began; empty outside one. */
     bool over;
     bool agreed;
 } Prompt;
@@ -75,10 +75,21 @@ static void take_key(Prompt *prompt, char key)
     fputs(prompt->agreed ? "yes" : "no", stderr);
 }
 
+/* The closing mark may come in pieces, so as much is kept as could be its start. */
+static void follow_paste(GString *paste, const GString *burst)
+{
+    g_string_append_len(paste, burst->str, burst->len);
+    const char *end = g_strrstr(paste->str, PASTE_END);
+    if (end && !strstr(end, PASTE_BEGIN))
+        g_string_truncate(paste, 0);
+    else if (paste->len > strlen(PASTE_END))
+        g_string_erase(paste, 0, paste->len - strlen(PASTE_END));
+}
+
 static void take_burst(Prompt *prompt, const GString *burst)
 {
-    if (prompt->pasting || strstr(burst->str, PASTE_BEGIN)) {
-        prompt->pasting = !g_str_has_suffix(burst->str, PASTE_END);
+    if (prompt->paste->len || strstr(burst->str, PASTE_BEGIN)) {
+        follow_paste(prompt->paste, burst);
     } else if (burst->len == 1) {
         take_key(prompt, burst->str[0]);
     } else if (prompt->preview->needs_name && !strpbrk(burst->str, "\r\n\033")) {
@@ -127,7 +138,8 @@ char *action_prompt(const Preview *preview)
     else
         fputs("Press y to go ahead, or any other key to cancel: ", stderr);
 
-    Prompt prompt = {.preview = preview, .typed = g_string_new(NULL)};
+    g_autoptr(GString) paste = g_string_new(NULL);
+    Prompt prompt = {.preview = preview, .paste = paste, .typed = g_string_new(NULL)};
     wait_for_answer(&prompt);
 
     fputs(PASTE_OFF "\n", stderr);
