@@ -137,22 +137,58 @@ librollscope_a_SOURCES += model/actions/stamps.c model/actions/stamps.h
 
 # tui/ and themes/
 librollscope_a_SOURCES += tui/canvas.c tui/canvas.h
+librollscope_a_SOURCES += tui/chart.c tui/chart.h
 librollscope_a_SOURCES += tui/color.c tui/color.h
+librollscope_a_SOURCES += tui/commands.c tui/commands.h
+librollscope_a_SOURCES += tui/control.c tui/control.h
+librollscope_a_SOURCES += tui/dialog.c tui/dialog.h
+librollscope_a_SOURCES += tui/findings.c tui/findings.h
+librollscope_a_SOURCES += tui/footer.c tui/footer.h
+librollscope_a_SOURCES += tui/frame.c tui/frame.h
+librollscope_a_SOURCES += tui/header.c tui/header.h
+librollscope_a_SOURCES += tui/help.c tui/help.h
 librollscope_a_SOURCES += tui/ini.c tui/ini.h
 librollscope_a_SOURCES += tui/input.c tui/input.h
 librollscope_a_SOURCES += tui/keys.c tui/keys.h
+librollscope_a_SOURCES += tui/logbook.c tui/logbook.h
 librollscope_a_SOURCES += tui/measure.c tui/measure.h
+librollscope_a_SOURCES += tui/page.c tui/page.h
+librollscope_a_SOURCES += tui/parts.c tui/parts.h
+librollscope_a_SOURCES += tui/prompt.c tui/prompt.h
+librollscope_a_SOURCES += tui/rows.c tui/rows.h
+librollscope_a_SOURCES += tui/selection.c tui/selection.h
+librollscope_a_SOURCES += tui/series.c tui/series.h
 librollscope_a_SOURCES += tui/sheet.c tui/sheet.h
+librollscope_a_SOURCES += tui/state.h
+librollscope_a_SOURCES += tui/story.c tui/story.h
+librollscope_a_SOURCES += tui/table.c tui/table.h
+librollscope_a_SOURCES += tui/tabs/annotations.c
+librollscope_a_SOURCES += tui/tabs/canary.c
+librollscope_a_SOURCES += tui/tabs/logs.c tui/tabs/logs.h
+librollscope_a_SOURCES += tui/tabs/pods.c tui/tabs/pods.h
+librollscope_a_SOURCES += tui/tabs/revisions.c
+librollscope_a_SOURCES += tui/tabs/secrets.c
+librollscope_a_SOURCES += tui/tabs/tab.c tui/tabs/tab.h
+librollscope_a_SOURCES += tui/tabs/timeline.c
 librollscope_a_SOURCES += tui/terminal.c tui/terminal.h
 librollscope_a_SOURCES += tui/theme.c tui/theme.h
+librollscope_a_SOURCES += tui/ui.c tui/ui.h
 themes += themes/colorblind.theme
 themes += themes/dark.theme
 themes += themes/default.theme
 themes += themes/high-contrast.theme
 themes += themes/light.theme
 themes += themes/monochrome.theme
+unit_tests += tests/unit/test_tui_keys
+unit_tests += tests/unit/test_tui_text
+unit_tests += tests/unit/test_tui_theme
+unit_tests += tests/unit/test_tui_views
 
 # app/: the dashboard
+librollscope_a_SOURCES += app/dashboard.c
+librollscope_a_SOURCES += app/dashboard_logs.c app/dashboard_logs.h
+librollscope_a_SOURCES += app/dashboard_setup.c app/dashboard_setup.h
+librollscope_a_SOURCES += app/dashboard_yaml.c app/dashboard_yaml.h
 
 # app/: the actions
 librollscope_a_SOURCES += app/action.c app/action.h

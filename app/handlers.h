@@ -20,12 +20,11 @@ ExitCode launch_demo(const Invocation *invocation);
 /* The screen, on a session that has not started to run: a live one, or a recording if
  * session_playback() says so. `name` is the NAME to open, or NULL. The caller has checked that
  * there is a terminal, and frees the session. */
-ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name)
-    __attribute__((weak));
+ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name);
 
 /* Calls `each` with every action's name in the settings, its default keys, and what it does. */
 typedef void (*KeyFunc)(const char *action, const char *keys, const char *help, gpointer data);
-void dashboard_each_key(KeyFunc each, gpointer data) __attribute__((weak));
+void dashboard_each_key(KeyFunc each, gpointer data);
 
 /* pause, resume, redeploy, rollback, promote and abort, by invocation->command->name. There is
  * one argument, and no selector. */

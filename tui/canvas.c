@@ -131,9 +131,16 @@ void canvas_end(G_GNUC_UNUSED Canvas *canvas)
     refresh();
 }
 
-void canvas_veil(Canvas *canvas, Style style)
+Style canvas_veil(Canvas *canvas, Style style)
 {
-    canvas->veil = style;
+    Style before = canvas->veil;
+    canvas->veil = style == STYLE_TEXT ? before : style;
+    return before;
+}
+
+void canvas_unveil(Canvas *canvas, Style before)
+{
+    canvas->veil = before;
 }
 
 bool canvas_is_ascii(const Canvas *canvas)

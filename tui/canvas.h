@@ -29,8 +29,10 @@ void canvas_free(Canvas *canvas);
 Box canvas_begin(Canvas *canvas);
 void canvas_end(Canvas *canvas);
 
-/* While it is set, all that is drawn has this style in place of its own; STYLE_TEXT lifts it. */
-void canvas_veil(Canvas *canvas, Style style);
+/* From now on, all that is drawn has this style in place of its own. STYLE_TEXT changes nothing.
+ * Returns what to give canvas_unveil(). */
+Style canvas_veil(Canvas *canvas, Style style);
+void canvas_unveil(Canvas *canvas, Style before);
 
 /* Whether the terminal lacks UTF-8, so that text must pass through measure_ascii(). */
 bool canvas_is_ascii(const Canvas *canvas);

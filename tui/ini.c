@@ -108,7 +108,7 @@ bool ini_read(const char *path, IniFunc each, gpointer data, GError **error)
 
 bool ini_reject(const char *what, const char *word, const char *const *valid, GError **error)
 {
-    g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_NOT_FOUND,
+    g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_KEY_NOT_FOUND,
                 "unknown %s \"%.60s\"; the nearest is \"%s\"", what, word,
                 spelling_nearest(word, valid));
     return false;

@@ -60,13 +60,18 @@ static void mark_edge(Sheet *sheet, int y, Glyph glyph)
                 (Ink){STYLE_KEY}, canvas_glyph(sheet->canvas, glyph));
 }
 
+void sheet_mark_more(Sheet *sheet, bool above, bool below)
+{
+    if (sheet->box.height && above)
+        mark_edge(sheet, sheet->box.y, GLYPH_ABOVE);
+    if (sheet->box.height && below)
+        mark_edge(sheet, sheet->box.y + sheet->box.height - 1, GLYPH_BELOW);
+}
+
 void sheet_finish(Sheet *sheet, Scroll *scroll)
 {
     scroll->lines = sheet->lines;
-    if (sheet->box.height && sheet->top > 0)
-        mark_edge(sheet, sheet->box.y, GLYPH_ABOVE);
-    if (sheet->box.height && sheet->lines > sheet->top + sheet->box.height)
-        mark_edge(sheet, sheet->box.y + sheet->box.height - 1, GLYPH_BELOW);
+    sheet_mark_more(sheet, sheet->top > 0, sheet->lines > sheet->top + sheet->box.height);
 }
 
 static bool shows(const Sheet *sheet)
@@ -209,6 +214,21 @@ bool sheet_flow(Sheet *sheet, Style style, const char *text, int indent, int lin
     bool whole = !text[measure_fit(text, sheet_room(sheet))];
     put_within(sheet, style, text, sheet_room(sheet));
     return whole;
+}
+
+void sheet_spill(Sheet *sheet, Style style, const char *text, int indent)
+{
+    g_autofree char *copy = NULL;
+    text = spelled(sheet, text, &copy);
+    for (;;) {
+        gsize length = measure_fit(text, sheet_room(sheet));
+        put_bytes(sheet, style, text, length);
+        text += length;
+        if (!*text)
+            return;
+        sheet_line(sheet);
+        sheet->x = MIN(indent, sheet->box.width / 2);
+    }
 }
 
 void sheet_wrap(Sheet *sheet, Style style, const char *text)

@@ -35,6 +35,7 @@ Sheet sheet_trial(Canvas *canvas, int width);
 Sheet sheet_scrolled(Canvas *canvas, Box box, Scroll *scroll);
 /* Notes the length, and marks that there is more above or below. */
 void sheet_finish(Sheet *sheet, Scroll *scroll);
+void sheet_mark_more(Sheet *sheet, bool above, bool below);
 
 /* Begins a line. False if it does not show, and so need not be written. */
 bool sheet_line(Sheet *sheet);
@@ -59,5 +60,7 @@ void sheet_sign(Sheet *sheet, Style style, Glyph glyph);
 void sheet_wrap(Sheet *sheet, Style style, const char *text);
 /* Likewise, but within `lines`, and they start at `indent`. False if it had to be cut. */
 bool sheet_flow(Sheet *sheet, Style style, const char *text, int indent, int lines);
+/* Fills each line to its end, whatever the words. */
+void sheet_spill(Sheet *sheet, Style style, const char *text, int indent);
 /* A whole paragraph, on lines of its own. */
 void sheet_paragraph(Sheet *sheet, Style style, const char *text);

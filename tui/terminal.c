@@ -193,7 +193,7 @@ static gboolean on_signalled(int fd, G_GNUC_UNUSED GIOCondition condition, gpoin
         terminal_reset(terminal);
     else if (number == SIGTSTP)
         terminal_suspend(terminal);
-    else
+    else if (number != SIGINT || rescue.held) /* While it is lent, Ctrl-C is the borrower's. */
         terminal->handler.ended(terminal->handler.data);
     return G_SOURCE_CONTINUE;
 }

@@ -48,13 +48,13 @@ static const char *const glyph_names[GLYPH_BAR_1 + 2] = {
     [GLYPH_GOOD] = "good",       [GLYPH_INFO] = "info",       [GLYPH_WARNING] = "warning",
     [GLYPH_ERROR] = "error",     [GLYPH_ROLLOUT] = "rollout", [GLYPH_CHANGE] = "change",
     [GLYPH_REBUILT] = "rebuilt", [GLYPH_UNKNOWN] = "unknown", [GLYPH_RULE] = "rule",
-    [GLYPH_TRACK] = "track",     [GLYPH_CURSOR] = "cursor",   [GLYPH_ABOVE] = "above",
-    [GLYPH_BELOW] = "below",     [GLYPH_PLAYING] = "playing", [GLYPH_PAUSED] = "paused",
-    [GLYPH_ZERO] = "zero",       [GLYPH_BAR_1] = "bars",
+    [GLYPH_DIVIDER] = "divider", [GLYPH_TRACK] = "track",     [GLYPH_CURSOR] = "cursor",
+    [GLYPH_ABOVE] = "above",     [GLYPH_BELOW] = "below",     [GLYPH_PLAYING] = "playing",
+    [GLYPH_PAUSED] = "paused",   [GLYPH_ZERO] = "zero",       [GLYPH_BAR_1] = "bars",
 };
 
 /* In the order of Glyph. */
-static const char ascii_glyphs[GLYPH_COUNT + 1] = ">*o+i!X#o~.-=|^v>=_,,--==##";
+static const char ascii_glyphs[GLYPH_COUNT + 1] = ">*o+i!X#o~.-|=|^v>=_,,--==##";
 
 /* In the order of LookFlag. */
 static const char *const flag_names[] = {"bold", "dim", "italic", "underline", "reverse", NULL};
@@ -163,7 +163,10 @@ static bool reject_theme(const char *name, const char *folder, GError **error)
         if (g_str_has_suffix(file, EXTENSION))
             g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(EXTENSION)));
     g_ptr_array_add(names, NULL);
-    return ini_reject("theme", name, (const char *const *)names->pdata, error);
+    ini_reject("theme", name, (const char *const *)names->pdata, error);
+    if (error)
+        (*error)->code = G_KEY_FILE_ERROR_NOT_FOUND;
+    return false;
 }
 
 bool theme_load(Theme *theme, const char *name, const char *folder, GError **error)

@@ -46,6 +46,7 @@ typedef enum {
     GLYPH_REBUILT,
     GLYPH_UNKNOWN,
     GLYPH_RULE,
+    GLYPH_DIVIDER,
     GLYPH_TRACK,
     GLYPH_CURSOR,
     GLYPH_ABOVE,

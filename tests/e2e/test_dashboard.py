@@ -1,0 +1,263 @@
+"""What the dashboard shows, and what its keys do."""
+
+import base64
+import json
+import re
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from lab.cluster import MERGE, until
+from lab.incidents import NEVER_SHOWN, begin, healthy, set_image
+from lab.relay import Relay
+from lab.workloads import READER, deployment
+
+SMALL = (80, 24)
+
+
+def selected(screen, name):
+    screen.expect(re.compile(rf"^▸{name} ", re.M))
+
+
+def press_alone(screen, key):
+    """After a pause such as a person makes: a key on the heels of another confirms nothing."""
+    time.sleep(0.1)
+    screen.press(key)
+
+
+def enter(screen, line):
+    screen.type(line)
+    screen.press("Enter")
+
+
+def copied(screen):
+    found = until(lambda: re.findall(rb"\x1b\]52;c;(.*?)\x07", screen.written()), "a copy")
+    return base64.b64decode(found[-1]).decode()
+
+
+def settings(product, text):
+    folder = product.home / ".config/rollscope"
+    folder.mkdir(parents=True)
+    (folder / "settings.ini").write_text(text)
+
+
+def generation(space):
+    return space.read("web")["metadata"]["generation"]
+
+
+def test_an_incident_is_told_on_a_small_screen_and_rolled_back(space, product):
+    happen = begin(space, "forced-upgrade")
+    screen = product.dashboard(size=SMALL)
+    screen.expect("● live")
+    happen()
+    screen.wait(lambda text: all(re.search(pattern, text) for pattern in (
+        "▲ rolled twice", r"helm +◆ revision 3", r"doppler +◆ revision 4", "--force")), "the story")
+
+    screen.press("f")
+    screen.expect("double-rollout, warning")
+    screen.press("f", "Enter")
+    for expected in ("revision 4 (current)", "what revision 4 changed", "secretsupdate.creds", "kept by doppler"):
+        screen.press("Tab")
+        screen.expect(expected)
+    screen.press("y")
+    screen.expect("kind: Deployment")
+    screen.press("G")
+    screen.expect("updatedReplicas:")
+    screen.press("y", "u")
+    screen.expect(" y  confirm")
+    screen.expect(re.compile(r"^▸.* suggested", re.M))
+    press_alone(screen, "y")
+    screen.expect("Now healthy, 4/4 new pods ready")
+    screen.expect(re.compile(r"rollscope +◆ revision 5"))
+    assert space.read("web")["spec"]["template"]["spec"]["containers"][0]["image"].endswith(":1")
+    assert not [value for value in NEVER_SHOWN if value.encode() in screen.written()]
+
+
+def test_the_cursor_stays_on_top_until_it_is_moved_and_then_follows_its_workload(space, product):
+    space.apply(*(deployment(f"app-{n:02}", replicas=0) for n in range(1, 13)))
+    screen = product.dashboard(size=SMALL)
+    screen.expect("● live")
+    space.apply(deployment("app-00", replicas=0))
+    selected(screen, "app-00")
+    screen.press("G")
+    selected(screen, "app-12")
+    screen.press("g", "j")
+    selected(screen, "app-01")
+    space.apply(deployment("broken", "registry.test/web:missing", replicas=1))
+    screen.expect("broken")
+    selected(screen, "app-01")
+
+    enter(screen, "/app-1 !11")
+    screen.expect("2 of 14")
+    selected(screen, "app-10")
+    screen.press("c")
+    assert copied(screen) == "app-10"
+    screen.press("Escape")
+    screen.expect_gone("2 of 14")
+    space.kubectl("delete", "deployment", "app-10")
+    screen.expect("The selected workload is gone")
+
+
+def test_only_a_typed_y_on_a_drawn_preview_confirms(space, product):
+    healthy(space)
+    before = generation(space)
+    screen = product.dashboard(size=SMALL)
+    screen.expect("● live")
+    screen.paste("ry")
+    screen.expect("Pasted text is never taken as keys")
+    screen.type("ry")
+    screen.expect(" y  confirm")
+    screen.press("Enter")
+    screen.paste("y")
+    screen.expect("Pasted text is never taken as keys")
+    screen.type("yyy")
+    screen.expect("as in a paste")
+    screen.resize(40, 10)
+    screen.expect("too small")
+    press_alone(screen, "y")
+    press_alone(screen, "q")
+    assert screen.exit_status() == 0
+    assert generation(space) == before
+
+
+def test_a_protected_context_wants_the_name(space, product):
+    healthy(space)
+    settings(product, "[contexts]\nprotected = *\n[keys]\npause = Ctrl-P\n")
+    screen = product.dashboard(size=SMALL)
+    screen.expect("Ctrl-P pause")
+    screen.press("C-p")
+    for name, answer in (("wep", "That is not its name"), ("web", "Now paused")):
+        assert not space.read("web")["spec"].get("paused")
+        screen.expect(" y  confirm")
+        press_alone(screen, "y")
+        screen.expect("Type web and press Enter")
+        screen.type(name)
+        screen.expect(f"Enter: {name}")
+        press_alone(screen, "Enter")
+        screen.expect(answer)
+
+
+def test_values_are_revealed_by_a_key_but_not_in_a_kiosk(space, product):
+    item = deployment("web", replicas=0)
+    space.apply(item)
+    item["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "MODE", "value": "tangerine"}]
+    healthy(space, item)
+    for flags, answer in (((), "+ tangerine"), (("--kiosk",), "A kiosk reveals no values")):
+        screen = product.dashboard(*flags)
+        screen.expect("● live")
+        screen.press("d")
+        screen.expect("<hidden>")
+        assert b"tangerine" not in screen.written()
+        screen.press("v")
+        screen.expect(answer)
+    enter(screen, ":ctx other")
+    screen.expect("A kiosk stays in its context")
+    screen.press("C-z", "?")
+    screen.expect("Help for rollscope")
+    assert b"tangerine" not in screen.written()
+
+
+def test_empty_forbidden_and_partly_forbidden_look_different(space, new_space, product):
+    healthy(space)
+    rules = [{"apiGroups": ["apps"], "resources": ["*"], "verbs": READER}]
+    empty = new_space()
+    screen = product.dashboard("-n", empty.name)
+    screen.expect("No workloads here")
+    enter(screen, f":ns {space.name}")
+    selected(screen, "web")
+
+    product.env["KUBECONFIG"] = space.account("viewer", rules)
+    screen = product.dashboard("-n", empty.name)
+    screen.expect("You may not list deployments")
+    screen.expect("NO ACCESS")
+    enter(screen, f":ns {space.name}")
+    selected(screen, "web")
+    screen.expect(re.compile("forbidden: .*pods"))
+    screen.expect("(p pause)")
+
+
+def test_stale_data_never_looks_live_and_contexts_switch(space, product):
+    healthy(space)
+    config = json.loads(Path(space.client.kubeconfig).read_text())
+    cluster, context = config["clusters"][0]["cluster"], config["contexts"][0]["context"]
+    relay = Relay(urlsplit(cluster["server"]).port)
+    config["clusters"].append({"name": "far", "cluster": {**cluster, "server": f"https://127.0.0.1:{relay.port}"}})
+    config["contexts"].append({"name": "far", "context": {**context, "cluster": "far", "namespace": space.name}})
+    path = space.client.home / f"kubeconfig-{space.name}-far"
+    path.write_text(json.dumps(config))
+    screen = product.dashboard("--kubeconfig", str(path), "--read-only")
+    screen.expect("● live")
+    screen.type(":ctx f")
+    screen.press("Tab", "Enter")
+    screen.expect(re.compile("far / .*READ-ONLY.*● live"))
+
+    relay.refusing = True
+    relay.cut()
+    stale = screen.expect(re.compile(r"STALE.*\n.*stale since (.*\n)+▸web +healthy\?"))
+    assert "● live" not in stale
+    relay.refusing = False
+    screen.expect(re.compile(r"● live(.*\n)+▸web +healthy "))
+
+
+def test_text_from_the_cluster_stays_text_and_keeps_its_columns(space, product):
+    healthy(space)
+    screen = product.dashboard(size=SMALL)
+    screen.expect("● live")
+    text = "\x1b]0;owned\x07 %s%n " + "日本語" * 20
+    space.client.call("PATCH", f"{space.apps}/deployments/web",
+                      {"spec": {"template": {"metadata": {"annotations": {"note": text}}}}}, content_type=MERGE)
+    screen.press("d")
+    screen.wait(lambda shown: sum(map(shown.split("what revision")[-1].count, "日本語")) >= 60, "every character")
+    assert b"\x1b]0" not in screen.written()
+
+
+def test_logs_follow_search_and_survive_a_flood(space, product):
+    healthy(space, deployment("web", "registry.test/web:chatty"))
+    screen = product.dashboard(size=SMALL)
+    screen.expect("● live")
+    screen.press("l")
+    screen.expect("revision 1, 2 pods")
+    screen.expect(re.compile(r"\d+ dropped +following"))
+    enter(screen, "/HEALTH")
+    screen.expect(re.compile("/HEALTH.*not following"))
+    screen.press("Escape", "Right")
+    screen.expect(re.compile(r"^ web-\w+-\w+ +app", re.M))
+    screen.press("Escape")
+    screen.expect(" want ")
+
+
+def test_a_crash_loop_rings_and_shows_the_previous_container(space, product):
+    healthy(space)
+    settings(product, "[general]\nbell = yes\n")
+    screen = product.dashboard("--grace=1s", size=SMALL)
+    screen.expect("● live")
+    assert b"\a" not in screen.written()
+    set_image(space, "crash")
+    screen.expect("✖ crash loop")
+    until(lambda: b"\a" in screen.written(), "the bell")
+    screen.press("f")
+    screen.expect(re.compile("▸ kubectl"))
+    screen.press("c")
+    assert re.fullmatch(rf"kubectl .*{space.name}.* --previous.*", copied(screen))
+    screen.press("f", "l")
+    screen.expect("(previous container)")
+    screen.expect("listening on")
+
+
+def test_a_recording_shows_in_the_header_and_replays_without_actions(space, product):
+    healthy(space)
+    screen = product.dashboard("--record", "night", "--grace=1s")
+    screen.expect(re.compile("REC .*● live"))
+    set_image(space, "missing")
+    screen.expect("✖ image pull")
+    screen.press("q")
+    assert screen.exit_status() == 0
+
+    screen = product.dashboard("replay", "night", "--grace=1s")
+    screen.expect("REPLAY")
+    screen.press(">", "]", "]", "]", "]", "]", "]")
+    screen.expect("✖ image pull")
+    screen.expect("2x")
+    screen.press("u")
+    screen.expect("it has no actions")
+    assert b"live" not in screen.written()

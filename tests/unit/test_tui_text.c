@@ -1,0 +1,104 @@
+/* Text in columns, and the buffer of log lines. */
+#include "model/each.h"
+#include "tui/logbook.h"
+#include "tui/measure.h"
+
+#include <locale.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static void characters_take_none_one_or_two_columns(G_GNUC_UNUSED void **state)
+{
+    assert_int_equal(measure_text("a日本e\u0301"), 6);
+    assert_int_equal(measure_fit("日本語", 5), strlen("日本"));
+    assert_int_equal(measure_break("one two three", 9), strlen("one two"));
+    assert_int_equal(measure_break("日本語", 1), strlen("日"));
+    g_autofree char *ascii = measure_ascii("1 → 2 café… 語");
+    assert_string_equal(ascii, "1 -> 2 cafe... ?");
+}
+
+static void a_wrapped_command_means_the_same_at_every_width(G_GNUC_UNUSED void **state)
+{
+    const char *command =
+        "kubectl --context 'it'\\''s a long name' -n shop patch deployment/web -p "
+        "'{\"spec\":{\"paused\":true}}' -o \"a \\\"quoted\\\" word\" x=日本語日本語";
+    g_auto(GStrv) expected = NULL;
+    assert_true(g_shell_parse_argv(command, NULL, &expected, NULL));
+    for (int columns = 10; columns < 160; columns++) {
+        g_autoptr(GPtrArray) lines = measure_command(command, columns);
+        g_autoptr(GString) pasted = g_string_new(NULL);
+        EACH (const char, line, lines) {
+            assert_true(measure_text(line) <= columns);
+            g_string_append_printf(pasted, "%s\n", line);
+        }
+        g_auto(GStrv) words = NULL;
+        assert_true(g_shell_parse_argv(pasted->str, NULL, &words, NULL));
+        assert_true(g_strv_equal((const char **)words, (const char **)expected));
+    }
+}
+
+static void add(Logbook *book, const char *pod, const char *raw)
+{
+    logbook_add(book, pod, raw, strlen(raw));
+}
+
+static const char *text_at(const Logbook *book, guint index)
+{
+    assert_true(index < book->lines->len);
+    return ((const LogLine *)book->lines->pdata[index])->text;
+}
+
+static void logs_merge_by_time(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Logbook) book = logbook_new();
+    add(book, "a", "2026-01-01T00:00:01.000000001Z first");
+    add(book, "a", "2026-01-01T00:00:03Z third");
+    add(book, "b", "2026-01-01T00:00:02.5Z Second");
+    add(book, "b", "404 with no time");
+    assert_string_equal(text_at(book, 1), "Second");
+    assert_string_equal(text_at(book, 3), "404 with no time");
+    assert_int_equal(logbook_find(book, "second", 4, -1), 1);
+    assert_int_equal(logbook_find(book, "second", 1, 1), -1);
+}
+
+static void a_log_line_cannot_control_the_terminal(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Logbook) book = logbook_new();
+    add(book, "a", "\033[1;32mok\033[0m\r");
+    add(book, "a", "\033]0;x\a\xff\033");
+    assert_string_equal(text_at(book, 0), "ok");
+    assert_string_equal(text_at(book, 1), "\ufffd]0;x\ufffd\ufffd\ufffd");
+}
+
+static void the_book_is_bounded_and_counts_what_it_drops(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Logbook) book = logbook_new();
+    for (int i = 0; i < 3 * LOGBOOK_MAX_LINES; i++)
+        add(book, "a", "short");
+    assert_true(book->lines->len <= LOGBOOK_MAX_LINES);
+    assert_int_equal(book->dropped + book->lines->len, 3 * LOGBOOK_MAX_LINES);
+
+    g_autofree char *long_line = g_strnfill(16000, 'x');
+    for (int i = 0; i < 600; i++)
+        add(book, "a", long_line);
+    assert_true(book->lines->len * 16000 <= LOGBOOK_MAX_BYTES);
+}
+
+int main(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(characters_take_none_one_or_two_columns),
+        cmocka_unit_test(a_wrapped_command_means_the_same_at_every_width),
+        cmocka_unit_test(logs_merge_by_time),
+        cmocka_unit_test(a_log_line_cannot_control_the_terminal),
+        cmocka_unit_test(the_book_is_bounded_and_counts_what_it_drops),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,129 @@
+/* Theme files, and colours on lesser terminals. */
+#include "tui/theme.h"
+
+#include <glib/gstdio.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define SAMPLE "# Mine\n[colors]\nerror = bold #ff8000 on blue\n\n[glyphs]\npointer = »\n"
+
+static bool load(Theme *theme, const char *bytes, gssize size, GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "mine.theme", NULL);
+    assert_true(g_file_set_contents(path, bytes, size, NULL));
+    bool loaded = theme_load(theme, "mine", folder, error);
+    g_remove(path);
+    g_rmdir(folder);
+    return loaded;
+}
+
+static void assert_reads_as_the_sample(const char *bytes, gssize size)
+{
+    Theme theme;
+    assert_true(load(&theme, bytes, size, NULL));
+    assert_int_equal(theme.looks[STYLE_ERROR].foreground, COLOR_RGB | 0xff8000);
+    assert_int_equal(theme.looks[STYLE_ERROR].background, 4);
+    assert_int_equal(theme.looks[STYLE_ERROR].flags, LOOK_BOLD);
+    assert_int_equal(theme.glyphs[GLYPH_POINTER], U'»');
+    assert_int_equal(theme.looks[STYLE_GOOD].foreground, 2);
+}
+
+static void a_file_reads_the_same_however_it_was_saved(G_GNUC_UNUSED void **state)
+{
+    assert_reads_as_the_sample(SAMPLE, -1);
+    assert_reads_as_the_sample("\ufeff[Colors]\r\n  Error=BOLD #FF8000 on Blue # loud\r\n"
+                               "[glyphs]\r\npointer =\u00a0»",
+                               -1);
+    static const char *const encodings[] = {"UTF-16", "UTF-16LE", "UTF-16BE", "WINDOWS-1252"};
+    for (gsize i = 0; i < G_N_ELEMENTS(encodings); i++) {
+        gsize size = 0;
+        g_autofree char *bytes = g_convert(SAMPLE, -1, encodings[i], "UTF-8", NULL, &size, NULL);
+        assert_reads_as_the_sample(bytes, (gssize)size);
+    }
+}
+
+static void a_mistake_gets_its_line_and_the_nearest_name(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"[colours]", "mine.theme:1: unknown section \"colours\"; the nearest is \"colors\""},
+        {"[colors]\n\nwarnign = red", ":3: unknown role \"warnign\"; the nearest is \"warning\""},
+        {"[colors]\ngood = gren", "the nearest is \"green\""},
+        {"[colors]\ngood = #12345", ":2: a colour is"},
+        {"[colors]\ngood = 256", ":2: a colour is"},
+        {"[colors]\ngood = red blue", ":2: two colours"},
+        {"[colors]\ngood = red on", ":2: a colour must follow"},
+        {"[colors]\ngood: red", ":2: expected NAME = VALUE"},
+        {"good = red", ":1: start with a section"},
+        {"[glyphs]\npointer = 語", ":2: a glyph is one character"},
+        {"[glyphs]\npointer = \033", ":2: a glyph is one character"},
+        {"[glyphs]\nbars = 123", ":2: bars are eight"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Theme theme;
+        g_autoptr(GError) error = NULL;
+        assert_false(load(&theme, cases[i][0], -1, &error));
+        if (!strstr(error->message, cases[i][1]))
+            fail_msg("%s", error->message);
+    }
+}
+
+static void every_shipped_theme_is_valid_and_built_in(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *folder = g_build_filename(g_getenv("srcdir"), "themes", NULL);
+    g_autoptr(GDir) directory = g_dir_open(folder, 0, NULL);
+    int count = 0;
+    for (const char *file; (file = g_dir_read_name(directory)); count++) {
+        g_autofree char *name = g_strndup(file, strcspn(file, "."));
+        Theme from_file = {0}, built_in = {0};
+        assert_true(theme_load(&from_file, name, folder, NULL));
+        assert_true(theme_load(&built_in, name, NULL, NULL));
+        assert_memory_equal(&from_file, &built_in, sizeof(Theme));
+
+        theme_drop_colors(&built_in);
+        theme_keep_to_ascii(&built_in);
+        for (Style style = 0; style < STYLE_COUNT; style++)
+            assert_true(built_in.looks[style].foreground == COLOR_OWN &&
+                        built_in.looks[style].background == COLOR_OWN);
+        for (Glyph glyph = 0; glyph < GLYPH_COUNT; glyph++)
+            assert_true(from_file.glyphs[glyph] && g_ascii_isgraph(built_in.glyphs[glyph]));
+    }
+    assert_true(count >= 6);
+}
+
+static void colors_degrade(G_GNUC_UNUSED void **state)
+{
+    enum { PASTEL_RED = COLOR_RGB | 0xf7737c, BRIGHT_GREEN = 10 };
+    static const int cases[][3] = {
+        {PASTEL_RED, COLOR_RGB, 0xf7737c},
+        {PASTEL_RED, 256, 204},
+        {PASTEL_RED, 8, 1},
+        {PASTEL_RED, 0, -1},
+        {BRIGHT_GREEN, 256, 10},
+        {BRIGHT_GREEN, 8, 2},
+        {196, COLOR_RGB, 0xff0000},
+        {3, COLOR_RGB, 3},
+        {COLOR_RGB | 1, COLOR_RGB, 8},
+        {COLOR_RGB | 0x16191f, 8, 0},
+        {COLOR_OWN, 256, -1},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_int_equal(color_reduce(cases[i][0], cases[i][1]), cases[i][2]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
+        cmocka_unit_test(a_mistake_gets_its_line_and_the_nearest_name),
+        cmocka_unit_test(every_shipped_theme_is_valid_and_built_in),
+        cmocka_unit_test(colors_degrade),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,210 @@
+#include "tui/chart.h"
+
+#include "tui/parts.h"
+#include "tui/series.h"
+
+#include <string.h>
+
+enum { LABEL_WIDTH = 8, VALUE_WIDTH = 4, EIGHTHS = 8, LEAST_BOX = 7, TALL_BOX = 24 };
+
+typedef struct {
+    Ui *ui;
+    Sheet sheet;
+    Window window;
+    int cursor; /* Its column, or -1. */
+    int rows;   /* For each series. */
+    int scale;  /* The count that fills them. */
+} Chart;
+
+typedef struct {
+    int count; /* -1 if it is not known. */
+    Style style;
+} Bar;
+
+static int columns_in(Box box)
+{
+    return box.width - LABEL_WIDTH - VALUE_WIDTH - 4;
+}
+
+static Chart chart_on(Ui *ui, Box box, gint64 chosen_step)
+{
+    /* The scale holds still under the cursor. */
+    if (ui->zoom || !ui->place.cursor || !ui->step)
+        ui->step = ui->zoom ? ui->zoom : chosen_step;
+    Window window = window_at(ui->situation.now, ui->place.cursor, ui->step, columns_in(box));
+    return (Chart){ui,
+                   sheet_on(ui->canvas, box),
+                   window,
+                   window_column(&window, ui->place.cursor),
+                   box.height >= TALL_BOX ? 2 : 1,
+                   1};
+}
+
+/* The top eighth stays free, to keep one series apart from the next; and whatever is below the
+ * scale is drawn lower, so that one missing pod in a hundred shows. */
+static int eighths_of(const Chart *chart, int count)
+{
+    int full = chart->rows * EIGHTHS - 1;
+    if (count >= chart->scale)
+        return full;
+    return CLAMP((int)((gint64)count * full / chart->scale), count > 0, full - 1);
+}
+
+static void draw_bar(Chart *chart, Bar bar, int row, bool at_cursor)
+{
+    Sheet *sheet = &chart->sheet;
+    int eighths = MIN(eighths_of(chart, bar.count) - row * EIGHTHS, EIGHTHS);
+    if (at_cursor)
+        sheet_glyph(sheet, STYLE_KEY, GLYPH_CURSOR);
+    else if (bar.count > 0 && eighths > 0)
+        sheet_glyph(sheet, bar.style, GLYPH_BAR_1 + eighths - 1);
+    else if (row)
+        sheet->x++;
+    else if (bar.count < 0)
+        sheet_glyph(sheet, STYLE_BORDER, GLYPH_UNKNOWN);
+    else
+        sheet_glyph(sheet, bar.style, GLYPH_ZERO);
+}
+
+static void draw_series(Chart *chart, const char *label, const Bar *bars, int value)
+{
+    Sheet *sheet = &chart->sheet;
+    for (int row = chart->rows - 1; row >= 0; row--) {
+        sheet_line(sheet);
+        sheet_cell(sheet, STYLE_HEADING, LABEL_WIDTH, row ? "" : label);
+        for (int i = 0; i < chart->window.columns; i++)
+            draw_bar(chart, bars[i], row, i == chart->cursor);
+    }
+    sheet->x++;
+    part_count_cell(sheet, STYLE_STRONG, VALUE_WIDTH, value);
+}
+
+static Bar bar_against(int count, int desired)
+{
+    return (Bar){count, count >= desired ? STYLE_CHART_MET
+                        : count          ? STYLE_CHART_SHORT
+                                         : STYLE_ERROR};
+}
+
+static void draw_counts(Chart *chart, const Workload *workload)
+{
+    int columns = chart->window.columns;
+    g_autofree Sample *samples =
+        series_columns(&chart->window, workload->serving->controller->history->samples,
+                       model_gaps(chart->ui->situation.model));
+    g_autofree Bar *bars = g_new(Bar, 3 * columns);
+    Bar *wanted = bars, *ready = wanted + columns, *available = ready + columns;
+    for (int i = 0; i < columns; i++) {
+        chart->scale = MAX(chart->scale, MAX(samples[i].desired, samples[i].ready));
+        wanted[i] = (Bar){samples[i].desired, STYLE_CHART_WANTED};
+        ready[i] = bar_against(samples[i].ready, samples[i].desired);
+        available[i] = bar_against(samples[i].available, samples[i].desired);
+    }
+
+    const Counts *counts = &workload->serving->counts;
+    Sample shown = {0, counts->desired, counts->ready, counts->available};
+    if (chart->cursor >= 0)
+        shown = samples[chart->cursor];
+    else if (workload->stale_since)
+        shown = (Sample){0, -1, -1, -1};
+    draw_series(chart, "want", wanted, shown.desired);
+    draw_series(chart, "ready", ready, shown.ready);
+    draw_series(chart, "avail", available, shown.available);
+}
+
+/* Which entry gets a column's mark; 0 for one that gets none. */
+static int mark_weight(const Entry *entry)
+{
+    if (!entry || entry->type == ENTRY_POD || entry->type > ENTRY_FINDING)
+        return 0;
+    if (entry->type == ENTRY_FINDING)
+        return entry->severity >= SEVERITY_WARNING;
+    return entry->type == ENTRY_ROLLOUT ? 3 : 2;
+}
+
+static void draw_mark(Sheet *sheet, const Entry *entry, int room)
+{
+    if (entry->type == ENTRY_FINDING) {
+        sheet_glyph(sheet, part_severity_style(entry->severity),
+                    entry->severity == SEVERITY_ERROR ? GLYPH_ERROR : GLYPH_WARNING);
+        return;
+    }
+    bool rollout = entry->type == ENTRY_ROLLOUT;
+    sheet_glyph(sheet, rollout ? STYLE_KEY : STYLE_TEXT, rollout ? GLYPH_ROLLOUT : GLYPH_CHANGE);
+    if (entry->actor && !g_str_equal(entry->actor, ACTOR_UNKNOWN) &&
+        sheet_measure(sheet, entry->actor) <= room)
+        sheet_put(sheet, STYLE_ACTOR, entry->actor);
+}
+
+/* Its label is the span that shows, or the cursor's time. */
+static void draw_track(Chart *chart, const GPtrArray *entries)
+{
+    const Window *window = &chart->window;
+    Sheet *sheet = &chart->sheet;
+    g_autofree const Entry **marks = g_new0(const Entry *, window->columns);
+    EACH (const Entry, entry, entries) {
+        int column = window_column(window, entry->time);
+        if (column >= 0 && mark_weight(entry) > mark_weight(marks[column]))
+            marks[column] = entry;
+    }
+
+    g_autofree char *span =
+        g_strconcat("last ", text_span(window->columns * window->step).text, NULL);
+    Time cursor = chart->ui->place.cursor;
+    sheet_line(sheet);
+    sheet_cell(sheet, cursor ? STYLE_KEY : STYLE_HEADING, LABEL_WIDTH,
+               cursor ? ui_format_time(chart->ui, cursor, "%T").text : span);
+    for (int left = sheet->x, i; (i = sheet->x - left) < window->columns;) {
+        int next = i + 1;
+        while (marks[i] && next < window->columns && !marks[next])
+            next++;
+        if (marks[i])
+            draw_mark(sheet, marks[i], next - i - 1 + (next == window->columns) * VALUE_WIDTH);
+        else if (i == chart->cursor)
+            sheet_glyph(sheet, STYLE_KEY, GLYPH_CURSOR);
+        else
+            sheet_glyph(sheet, STYLE_BORDER, GLYPH_TRACK);
+    }
+}
+
+static void finish(Chart *chart, Box *box)
+{
+    box_cut_top(box, chart->sheet.lines + (chart->rows > 1));
+}
+
+void chart_draw(Ui *ui, const Workload *workload, Box *box)
+{
+    if (box->height < LEAST_BOX)
+        return;
+    gint64 step = series_choose_step(workload->serving->controller->history->samples,
+                                     workload->last_change ? workload->last_change->time : 0,
+                                     ui->situation.now, columns_in(*box));
+    Chart chart = chart_on(ui, *box, step);
+    draw_counts(&chart, workload);
+    draw_track(&chart, workload->timeline);
+    finish(&chart, box);
+}
+
+void chart_draw_story(Ui *ui, const Story *story, Box *box)
+{
+    if (box->height < LEAST_BOX)
+        return;
+    Chart chart = chart_on(ui, *box, MINUTE);
+    chart.rows++;
+    g_autofree Bar *bars = g_new0(Bar, chart.window.columns);
+    for (int i = 0; i < chart.window.columns; i++)
+        bars[i].style = STYLE_BORDER;
+    int total = 0;
+    for (guint i = 0; i < story->rollouts->len; i++) {
+        int column = window_column(&chart.window, g_array_index(story->rollouts, Time, i));
+        if (column < 0)
+            continue;
+        bars[column] = (Bar){bars[column].count + 1, STYLE_BUSY};
+        chart.scale = MAX(chart.scale, MAX(bars[column].count, STORY_CROWD));
+        total++;
+    }
+    draw_series(&chart, "rollouts", bars, chart.cursor < 0 ? total : bars[chart.cursor].count);
+    draw_track(&chart, story->entries);
+    chart.rows--;
+    finish(&chart, box);
+}

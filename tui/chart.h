@@ -1,0 +1,9 @@
+/* The chart above the timeline. Each takes its lines off the top of `box`, more of a tall one. */
+#pragma once
+
+#include "tui/state.h"
+
+/* Wanted, ready and available, and under them what changed. */
+void chart_draw(Ui *ui, const Workload *workload, Box *box);
+/* How many rollouts began when. */
+void chart_draw_story(Ui *ui, const Story *story, Box *box);

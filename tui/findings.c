@@ -1,0 +1,110 @@
+#include "tui/findings.h"
+
+#include "tui/parts.h"
+
+enum { INDENT = 2 };
+
+static void draw_summary(Sheet *sheet, const Finding *finding, int lines)
+{
+    sheet_line(sheet);
+    part_severity_sign(sheet, finding->severity);
+    part_prose(sheet, part_severity_style(finding->severity), finding->summary, lines);
+}
+
+/* Half a command is worse than none: the advice stops before one that would be cut. */
+static void draw_advice_briefly(Sheet *sheet, const char *advice, int lines)
+{
+    g_autofree char *text = g_strdup(advice);
+    for (;;) {
+        Sheet trial = sheet_trial(sheet->canvas, sheet->box.width);
+        trial.x += INDENT;
+        char *close = g_strrstr(text, "`");
+        if (part_prose(&trial, STYLE_TEXT, text, lines) || !close)
+            break;
+        *close = '\0';
+        char *open = g_strrstr(text, "`");
+        if (open)
+            *open = '\0';
+        char *shorter = g_strconcat(g_strchomp(text), " …", NULL);
+        g_free(text);
+        text = shorter;
+    }
+    sheet_line(sheet);
+    sheet->x += INDENT;
+    part_prose(sheet, STYLE_TEXT, text, lines);
+}
+
+void findings_draw_worst(const Ui *ui, const Workload *workload, Sheet *sheet, int lines)
+{
+    const Finding *worst = workload_worst(workload);
+    if (!worst)
+        return;
+    int first = sheet->lines;
+    draw_summary(sheet, worst, MAX(lines - 1, 1));
+    int left = lines - (sheet->lines - first);
+    if (worst->advice && left > 0)
+        draw_advice_briefly(sheet, worst->advice, left);
+
+    const char *key = keymap_key(ui->options.keymap, DO_FINDINGS);
+    guint others = workload->findings->len - 1;
+    g_autofree char *more = others ? g_strdup_printf(" %u more", others) : g_strdup(" in full");
+    int width = sheet_measure(sheet, key) + sheet_measure(sheet, more);
+    if (key && sheet_room(sheet) > width + 1) {
+        sheet->x += sheet_room(sheet) - width;
+        sheet_put(sheet, STYLE_KEY, key);
+        sheet_put(sheet, STYLE_DIM, more);
+    }
+}
+
+static void draw_facts(const Ui *ui, Sheet *sheet, const Finding *finding)
+{
+    sheet_line(sheet);
+    sheet->x += INDENT;
+    sheet_printf(sheet, STYLE_DIM, "%s, %s", finding_type(finding->code)->code,
+                 finding->faded ? "past" : severity_name(finding->severity));
+    if (finding->certainty != CERTAINTY_SEEN)
+        sheet_printf(sheet, STYLE_DIM, ", %s", certainty_name(finding->certainty));
+    if (finding->since)
+        sheet_printf(sheet, STYLE_DIM, ", since %s", ui_clock(ui, finding->since).text);
+    EACH (const char, evidence, finding->evidence) {
+        sheet_line(sheet);
+        sheet->x += INDENT;
+        sheet_put(sheet, STYLE_DIM, "- ");
+        sheet_wrap(sheet, STYLE_TEXT, evidence);
+    }
+}
+
+int findings_draw_all(const Ui *ui, const Workload *workload, Sheet *sheet, int marked)
+{
+    int commands = 0, marked_line = -1;
+    if (!workload->findings->len) {
+        /* No finding is good news only if they were looked for just now. */
+        bool sure = workload->told && !workload->stale_since;
+        sheet_line(sheet);
+        part_severity_sign(sheet, sure ? SEVERITY_NONE : SEVERITY_INFO);
+        sheet_put(sheet, STYLE_DIM, sure ? "No findings." : "Findings are not known just now.");
+    }
+    EACH (const Finding, finding, workload->findings) {
+        Style before = canvas_veil(ui->canvas, finding->faded ? STYLE_DIM : STYLE_TEXT);
+        if (finding_index)
+            sheet_line(sheet);
+        draw_summary(sheet, finding, G_MAXINT);
+        draw_facts(ui, sheet, finding);
+        if (finding->advice) {
+            sheet_line(sheet);
+            sheet->x += INDENT;
+            int line = part_advice(sheet, finding->advice, &commands, marked);
+            marked_line = MAX(marked_line, line);
+        }
+        canvas_unveil(ui->canvas, before);
+    }
+    return marked_line;
+}
+
+GPtrArray *findings_commands(const Workload *workload)
+{
+    GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
+    EACH (const Finding, finding, workload->findings)
+        part_find_commands(finding->advice, commands);
+    return commands;
+}

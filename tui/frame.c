@@ -1,0 +1,118 @@
+#include "tui/frame.h"
+
+#include "tui/dialog.h"
+#include "tui/findings.h"
+#include "tui/footer.h"
+#include "tui/header.h"
+#include "tui/page.h"
+#include "tui/parts.h"
+#include "tui/selection.h"
+#include "tui/table.h"
+#include "tui/tabs/tab.h"
+
+enum {
+    LEAST_WIDTH = 60,
+    LEAST_HEIGHT = 14,
+    TWO_PANES_WIDTH = 150, /* From here on, the findings stand beside the tab. */
+};
+
+static void draw_serving(const Ui *ui, const Workload *workload, Sheet *sheet, int lines)
+{
+    g_autoptr(GPtrArray) sentences = detail_serving(workload, ui->situation.now);
+    g_ptr_array_add(sentences, NULL);
+    g_autofree char *text = g_strjoinv(" · ", (char **)sentences->pdata);
+    if (!*text)
+        return;
+    sheet_line(sheet);
+    sheet_flow(sheet, STYLE_TEXT, text, sheet->x, lines);
+}
+
+static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
+{
+    canvas_fill(ui->canvas, (Box){box.x, box.y, 1, box.height}, (Ink){STYLE_BORDER},
+                canvas_glyph(ui->canvas, GLYPH_DIVIDER));
+    Sheet sheet = sheet_on(ui->canvas, box_cut_right(&box, box.width - 1));
+    g_autoptr(GPtrArray) sentences = detail_serving(workload, ui->situation.now);
+    EACH (const char, sentence, sentences)
+        sheet_paragraph(&sheet, STYLE_TEXT, sentence);
+    if (sentences->len)
+        sheet_line(&sheet);
+    findings_draw_all(ui, workload, &sheet, -1);
+    sheet_mark_more(&sheet, false, sheet.lines > box.height);
+}
+
+/* Takes what it needs off the top and the bottom of `box`. */
+static void draw_verdicts(const Ui *ui, const Workload *workload, Box *box)
+{
+    int lines = ui->open && ui->tab != TAB_TIMELINE ? 1 : CLAMP(box->height / 3, 1, 8);
+    Sheet trial = sheet_trial(ui->canvas, box->width);
+    findings_draw_worst(ui, workload, &trial, lines);
+    Sheet worst = sheet_on(ui->canvas, box_cut_bottom(box, trial.lines));
+    findings_draw_worst(ui, workload, &worst, lines);
+
+    if (ui->tab > TAB_PODS)
+        return;
+    Sheet serving = sheet_on(ui->canvas, *box);
+    draw_serving(ui, workload, &serving, CLAMP(box->height / 5, 1, 4));
+    box_cut_top(box, serving.lines);
+}
+
+static void draw_detail(Ui *ui, const Workload *workload, Box box)
+{
+    tab_draw_bar(ui, workload, box_cut_top(&box, 1));
+    /* Logs and the merged timeline need the room, and do not come from this workload's objects. */
+    bool whole = ui->tab == TAB_LOGS || (ui->tab == TAB_TIMELINE && ui->merged);
+    Style before =
+        canvas_veil(ui->canvas, workload->stale_since && !whole ? STYLE_STALE : STYLE_TEXT);
+    if (!whole && box.width >= TWO_PANES_WIDTH)
+        draw_side_pane(ui, workload, box_cut_right(&box, box.width * 2 / 5));
+    else if (!whole)
+        draw_verdicts(ui, workload, &box);
+    tab_of(ui->tab)->draw(ui, workload, box);
+    canvas_unveil(ui->canvas, before);
+}
+
+static void draw_workloads(Ui *ui, Box box)
+{
+    const Workload *workload = selection_workload(ui);
+    if (!rows_count(ui->rows) && !(ui->open && workload)) {
+        table_explain_emptiness(ui, box);
+        return;
+    }
+    int rows = ui->open ? 1 : MIN(rows_count(ui->rows), MAX(box.height * 3 / 10, 2));
+    table_draw(ui, box_cut_top(&box, table_height(ui, rows)));
+    if (workload)
+        draw_detail(ui, workload, box);
+}
+
+static void draw_screen(Ui *ui, Box screen)
+{
+    header_draw(ui, &screen);
+    Box last_line = footer_draw_news(ui, &screen);
+    Style before = canvas_veil(ui->canvas, ui->situation.preview ? STYLE_DIM : STYLE_TEXT);
+    if (ui->page)
+        page_draw(ui, screen);
+    else
+        draw_workloads(ui, screen);
+    canvas_unveil(ui->canvas, before);
+    if (ui->situation.preview)
+        dialog_draw(ui, screen);
+    footer_draw_keys(ui, last_line);
+}
+
+void frame_draw(Ui *ui)
+{
+    Box screen = canvas_begin(ui->canvas);
+    ui->cramped = screen.width < LEAST_WIDTH || screen.height < LEAST_HEIGHT;
+    if (ui->cramped) {
+        Sheet sheet = sheet_on(ui->canvas, screen);
+        g_autofree char *text =
+            g_strdup_printf("The window is too small: it is %dx%d, and rollscope needs %dx%d.",
+                            screen.width, screen.height, LEAST_WIDTH, LEAST_HEIGHT);
+        sheet_paragraph(&sheet, STYLE_WARNING, text);
+    } else {
+        draw_screen(ui, screen);
+    }
+    canvas_end(ui->canvas);
+    dialog_drawn(ui);
+}

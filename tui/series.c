@@ -1,0 +1,94 @@
+#include "tui/series.h"
+
+#include "model/each.h"
+
+static const gint64 steps[] = {1, 2, 5, 15, 30, MINUTE, 5 * MINUTE, 20 * MINUTE, 3 * HOUR};
+
+enum {
+    LULL = MINUTE,
+    /* A finer chart would scroll so often that an idle screen loaded a slow link. */
+    IDLE_STEP = 15,
+    WIDEST_CHOSEN_STEP = MINUTE,
+};
+
+Window window_at(Time now, Time cursor, gint64 step, int columns)
+{
+    Window window = {(now / step + 1 - columns) * step, step, columns};
+    gint64 leap = MAX(columns / 2, 1) * step;
+    if (cursor && cursor < window.start)
+        window.start -= (window.start - cursor + leap - 1) / leap * leap;
+    return window;
+}
+
+int window_column(const Window *window, Time time)
+{
+    gint64 column = (time - window->start) / window->step;
+    return time < window->start || column >= window->columns ? -1 : (int)column;
+}
+
+gint64 series_zoom(gint64 step, int direction)
+{
+    int index = 0, last = G_N_ELEMENTS(steps) - 1;
+    while (index < last && steps[index] < step)
+        index++;
+    return steps[CLAMP(index + direction, 0, last)];
+}
+
+/* When the run of changes that is still going on began; 0 if there is none. The first sample is
+ * only where watching began. */
+static Time episode_start(const GArray *samples, Time now)
+{
+    Time start = 0;
+    for (guint i = samples->len; i-- > 1;) {
+        Time time = g_array_index(samples, Sample, i).time;
+        if ((start ? start : now) - time > LULL)
+            break;
+        start = time;
+    }
+    return start;
+}
+
+gint64 series_choose_step(const GArray *samples, Time last_rollout, Time now, int columns)
+{
+    Time start = episode_start(samples, now);
+    gint64 step = start ? steps[0] : IDLE_STEP;
+    if (!start && now - last_rollout < (gint64)WIDEST_CHOSEN_STEP * columns * 3 / 4)
+        start = last_rollout;
+    while (start && step < WIDEST_CHOSEN_STEP && now - start > step * columns * 9 / 10)
+        step = series_zoom(step, 1);
+    return step;
+}
+
+static void lower(Sample *lowest, const Sample *sample)
+{
+    lowest->desired = MIN(lowest->desired, sample->desired);
+    lowest->ready = MIN(lowest->ready, sample->ready);
+    lowest->available = MIN(lowest->available, sample->available);
+}
+
+static bool in_gap(const GPtrArray *gaps, Time from, Time to)
+{
+    EACH_REVERSED (const Entry, gap, gaps)
+        if (gap->time < to && (!gap->until || gap->until > from))
+            return true;
+    return false;
+}
+
+Sample *series_columns(const Window *window, const GArray *samples, const GPtrArray *gaps)
+{
+    const Sample *all = (const Sample *)(gconstpointer)samples->data;
+    Sample *columns = g_new(Sample, window->columns);
+    guint next = 0;
+    for (int i = 0; i < window->columns; i++) {
+        Time from = window->start + i * window->step, to = from + window->step;
+        while (next < samples->len && all[next].time < from)
+            next++;
+        Sample lowest = {from, G_MAXINT, G_MAXINT, G_MAXINT};
+        if (next && (next == samples->len || all[next].time > from))
+            lower(&lowest, &all[next - 1]);
+        for (; next < samples->len && all[next].time < to; next++)
+            lower(&lowest, &all[next]);
+        columns[i] = next && !in_gap(gaps, from, to) ? lowest : (Sample){from, -1, -1, -1};
+    }
+    return columns;
+}

@@ -1,0 +1,351 @@
+/* The log of one pod, or of all pods of a revision. */
+#include "tui/tabs/logs.h"
+
+#include "tui/parts.h"
+#include "tui/prompt.h"
+#include "tui/selection.h"
+#include "tui/tabs/pods.h"
+#include "tui/tabs/tab.h"
+
+#include <string.h>
+
+enum { MOST_STREAMS = 20 };
+
+/* What to stream */
+
+static char **containers_of(const Pod *pod)
+{
+    return g_strsplit(pod->containers ? pod->containers : "", " ", -1);
+}
+
+static char *container_for(const LogView *view, const Pod *pod)
+{
+    if (view->container || pod->container)
+        return g_strdup(view->container ? view->container : pod->container);
+    g_auto(GStrv) names = containers_of(pod);
+    return g_strdup(names[0]);
+}
+
+static void target_free(gpointer data)
+{
+    LogTarget *target = data;
+    g_free(target->pod);
+    g_free(target->container);
+    g_free(target);
+}
+
+/* The pod whose log, or whose revision's logs, are wanted; NULL if there is none. */
+static const ListedPod *subject_of(const Ui *ui, const GArray *pods)
+{
+    int picked = pods_picked(ui, pods);
+    if (picked < 0 && ui->logs.all && pods->len)
+        picked = 0;
+    return picked < 0 ? NULL : &g_array_index(pods, ListedPod, picked);
+}
+
+static GPtrArray *targets_of(const Ui *ui, const GArray *pods)
+{
+    GPtrArray *targets = g_ptr_array_new_with_free_func(target_free);
+    const ListedPod *subject = subject_of(ui, pods);
+    for (guint i = 0; subject && i < pods->len && targets->len < MOST_STREAMS; i++) {
+        const ListedPod *listed = &g_array_index(pods, ListedPod, i);
+        if (ui->logs.all ? listed->cohort != subject->cohort : listed != subject)
+            continue;
+        const Pod *pod = listed->pod;
+        LogTarget *target = g_new(LogTarget, 1);
+        *target = (LogTarget){g_strdup(pod->object.name), container_for(&ui->logs, pod),
+                              ui->logs.previous, pod->restarts, pod->state};
+        g_ptr_array_add(targets, target);
+    }
+    return targets;
+}
+
+static void close_streams(Ui *ui)
+{
+    if (ui->logs.wanted)
+        ui_intend(ui, &(Intent){INTENT_LOGS});
+    g_clear_pointer(&ui->logs.wanted, g_free);
+    logbook_clear(ui->logs.book);
+    ui->logs.bottom = ui->logs.match = -1;
+}
+
+/* In a crash loop, what tells is the last words of the container before. */
+static void look_at_pod(Ui *ui, const Workload *workload, int distance)
+{
+    pods_step(ui, workload, distance);
+    g_autoptr(GArray) pods = pods_list(workload);
+    int picked = pods_picked(ui, pods);
+    const Pod *pod = picked < 0 ? NULL : g_array_index(pods, ListedPod, picked).pod;
+    ui->logs.previous =
+        pod && pod->restarts && (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
+}
+
+static void begin(Ui *ui, const Workload *workload)
+{
+    bool picked = ui->place.pod != NULL;
+    close_streams(ui);
+    logs_clear(&ui->logs);
+    look_at_pod(ui, workload, 0);
+    ui->logs.open = true;
+    ui->logs.all = !picked && !ui->logs.previous;
+    if (ui->logs.all)
+        g_clear_pointer(&ui->place.pod, g_free);
+}
+
+void logs_keep_up(Ui *ui)
+{
+    const Workload *workload = selection_workload(ui);
+    if (!workload || ui->tab != TAB_LOGS) {
+        ui->logs.open = false;
+        close_streams(ui);
+        return;
+    }
+    if (!ui->logs.open)
+        begin(ui, workload);
+
+    g_autoptr(GArray) pods = pods_list(workload);
+    g_autoptr(GPtrArray) targets = targets_of(ui, pods);
+    g_autoptr(GString) wanted = g_string_new(NULL);
+    EACH (const LogTarget, target, targets)
+        g_string_append_printf(wanted, "%s %d %d\n", target->pod, target->restarts, target->state);
+    /* The log of a pod that is gone is all that is left of it: let it end by itself. */
+    if (!targets->len || !g_strcmp0(wanted->str, ui->logs.wanted))
+        return;
+    g_free(ui->logs.wanted);
+    ui->logs.wanted = g_strdup(wanted->str);
+    ui_intend(ui, &(Intent){INTENT_LOGS, .workload = workload, .logs = targets});
+}
+
+void logs_clear(LogView *view)
+{
+    g_free(view->container);
+    g_free(view->search);
+    g_free(view->wanted);
+    logbook_clear(view->book);
+    *view = (LogView){.wrap = view->wrap, .match = -1, .bottom = -1, .book = view->book};
+}
+
+/* Drawing */
+
+static void draw_subject(const Ui *ui, const Workload *workload, Sheet *sheet)
+{
+    const LogView *view = &ui->logs;
+    g_autoptr(GArray) pods = pods_list(workload);
+    const ListedPod *subject = subject_of(ui, pods);
+    if (!subject) {
+        sheet_printf(sheet, STYLE_WARNING, "%s is gone",
+                     ui->place.pod ? ui->place.pod : "every pod");
+        return;
+    }
+    int count = (int)subject->cohort->pods->len;
+    if (!view->all)
+        sheet_put(sheet, STYLE_STRONG, subject->pod->object.name);
+    else if (count > MOST_STREAMS)
+        sheet_printf(sheet, STYLE_STRONG, "revision %d, %d of %d pods",
+                     subject->cohort->revision->number, MOST_STREAMS, count);
+    else
+        sheet_printf(sheet, STYLE_STRONG, "revision %d, %d pod%s",
+                     subject->cohort->revision->number, count, text_plural(count));
+    g_autofree char *container = container_for(view, subject->pod);
+    sheet_printf(sheet, STYLE_TEXT, "  %s", container ? container : "");
+    if (view->previous)
+        sheet_put(sheet, STYLE_WARNING, " (previous container)");
+}
+
+static void draw_status(const LogView *view, Sheet *sheet)
+{
+    if (view->search)
+        sheet_printf(sheet, STYLE_STRONG, "/%s  ", view->search);
+    if (view->book->dropped)
+        sheet_printf(sheet, STYLE_DIM, "%" G_GINT64_FORMAT " dropped  ", view->book->dropped);
+    if (view->bottom >= 0)
+        sheet_put(sheet, STYLE_WARNING, "not following");
+    else
+        sheet_put(sheet, view->book->streams ? STYLE_GOOD : STYLE_DIM,
+                  view->book->streams ? "following" : "ended");
+}
+
+static void draw_head(const Ui *ui, const Workload *workload, Box line)
+{
+    Sheet trial = sheet_trial(ui->canvas, line.width / 2);
+    draw_status(&ui->logs, &trial);
+    Sheet status = sheet_on(ui->canvas, box_cut_right(&line, trial.x + 1));
+    sheet_line(&status);
+    draw_status(&ui->logs, &status);
+    Sheet subject = sheet_on(ui->canvas, line);
+    sheet_line(&subject);
+    draw_subject(ui, workload, &subject);
+}
+
+/* Logs wrap at the edge, not between words. */
+static void draw_piece(const LogView *view, Sheet *sheet, Style style, const char *text,
+                       gsize length, int indent)
+{
+    g_autofree char *piece = g_strndup(text, length);
+    if (view->wrap)
+        sheet_spill(sheet, style, piece, indent);
+    else
+        sheet_put(sheet, style, piece);
+}
+
+static void draw_line(const Ui *ui, Sheet *sheet, int index)
+{
+    const LogView *view = &ui->logs;
+    const LogLine *line = view->book->lines->pdata[index];
+    sheet_line(sheet);
+    if (view->book->dropped + index == view->match) {
+        sheet->x = 0;
+        sheet_glyph(sheet, STYLE_KEY, GLYPH_POINTER);
+    }
+    if (line->time && !line->remark)
+        sheet_printf(sheet, STYLE_DIM, "%s ",
+                     ui_format_time(ui, line->time / G_USEC_PER_SEC, "%T").text);
+    /* What follows the last dash tells a revision's pods apart. */
+    const char *dash = strrchr(line->pod, '-');
+    if (view->all)
+        sheet_printf(sheet, STYLE_ACTOR, "%s ", dash ? dash + 1 : line->pod);
+    if (line->remark) {
+        sheet_wrap(sheet, STYLE_WARNING, line->text);
+        return;
+    }
+
+    int indent = sheet->x;
+    const char *at = line->text;
+    for (const char *found; view->search && (found = strcasestr(at, view->search));) {
+        draw_piece(view, sheet, STYLE_TEXT, at, found - at, indent);
+        draw_piece(view, sheet, STYLE_MATCH, found, strlen(view->search), indent);
+        at = found + strlen(view->search);
+    }
+    draw_piece(view, sheet, STYLE_TEXT, at, strlen(at), indent);
+}
+
+/* The index of the last line that shows. */
+static int bottom_index(const LogView *view)
+{
+    gint64 last = (gint64)view->book->lines->len - 1;
+    return (int)(view->bottom < 0 ? last : MIN(MAX(view->bottom - view->book->dropped, 0), last));
+}
+
+static void draw(Ui *ui, const Workload *workload, Box box)
+{
+    const LogView *view = &ui->logs;
+    draw_head(ui, workload, box_cut_top(&box, 1));
+    int count = (int)view->book->lines->len, first = bottom_index(view) + 1;
+    Sheet trial = sheet_trial(ui->canvas, box.width);
+    while (first > 0 && trial.lines < box.height)
+        draw_line(ui, &trial, --first);
+
+    Sheet sheet = sheet_on(ui->canvas, box);
+    sheet.top = MAX(trial.lines - box.height, 0);
+    int end = first;
+    while (end < count && sheet.lines < sheet.top + box.height)
+        draw_line(ui, &sheet, end++);
+    if (!count)
+        sheet_paragraph(&sheet, STYLE_DIM, view->book->streams ? "No lines yet." : "No lines.");
+    ui->place.scroll.height = end - first;
+    sheet_mark_more(&sheet, first > 0, end < count);
+}
+
+/* Keys */
+
+static void scroll(Ui *ui, int distance)
+{
+    LogView *view = &ui->logs;
+    int last = (int)view->book->lines->len - 1;
+    int index = MAX(bottom_index(view) + distance, MIN(ui->place.scroll.height - 1, last));
+    view->bottom = index >= last && distance > 0 ? -1 : view->book->dropped + MAX(index, 0);
+}
+
+static void find(Ui *ui, int from, int direction)
+{
+    LogView *view = &ui->logs;
+    int index = view->search ? logbook_find(view->book, view->search, from, direction) : -1;
+    if (index < 0) {
+        ui_say(ui, SEVERITY_INFO, "No %s line matches.", direction < 0 ? "earlier" : "later");
+        return;
+    }
+    view->match = view->book->dropped + index;
+    view->bottom = view->match + (view->wrap ? 0 : ui->place.scroll.height / 2);
+}
+
+static void find_next(Ui *ui, int direction)
+{
+    const LogView *view = &ui->logs;
+    bool kept = view->match >= view->book->dropped;
+    find(ui, kept ? (int)(view->match - view->book->dropped) : bottom_index(view) + 1, direction);
+}
+
+void logs_search(Ui *ui, const char *text)
+{
+    g_free(ui->logs.search);
+    ui->logs.search = *text ? g_strdup(text) : NULL;
+    ui->logs.match = -1;
+    if (*text)
+        find(ui, (int)ui->logs.book->lines->len, -1);
+}
+
+static void next_container(Ui *ui, const Workload *workload)
+{
+    g_autoptr(GArray) pods = pods_list(workload);
+    const ListedPod *subject = subject_of(ui, pods);
+    if (!subject)
+        return;
+    g_auto(GStrv) names = containers_of(subject->pod);
+    g_autofree char *current = container_for(&ui->logs, subject->pod);
+    char **name = names;
+    while (*name && g_strcmp0(*name, current))
+        name++;
+    g_free(ui->logs.container);
+    ui->logs.container = g_strdup(*name && name[1] ? name[1] : names[0]);
+}
+
+/* The keys that choose other streams. */
+static bool choose(Ui *ui, const Workload *workload, KeyAction action)
+{
+    LogView *view = &ui->logs;
+    if (action == DO_LEFT || action == DO_RIGHT) {
+        look_at_pod(ui, workload, view->all ? 0 : action == DO_LEFT ? -1 : 1);
+        view->all = false;
+    } else if (action == DO_LOG_ALL) {
+        pods_step(ui, workload, 0);
+        view->all = !view->all;
+    } else if (action == DO_LOG_CONTAINER) {
+        next_container(ui, workload);
+    } else if (action == DO_LOG_PREVIOUS) {
+        view->previous = !view->previous;
+    } else if (action != DO_LOGS) {
+        return false;
+    }
+    close_streams(ui);
+    return true;
+}
+
+static bool act(Ui *ui, const Workload *workload, KeyAction action)
+{
+    LogView *view = &ui->logs;
+    if (!view->open)
+        begin(ui, workload);
+    int distance = scroll_distance(action, ui->place.scroll.height);
+    if (distance)
+        scroll(ui, distance);
+    else if (action == DO_LOG_FOLLOW)
+        view->bottom = view->bottom < 0 ? view->book->dropped + MAX(bottom_index(view), 0) : -1;
+    else if (action == DO_LOG_WRAP)
+        view->wrap = !view->wrap;
+    else if (action == DO_FILTER && ui->open)
+        prompt_open(ui, PROMPT_SEARCH);
+    else if (action == DO_LOG_NEXT_MATCH || action == DO_LOG_PREVIOUS_MATCH)
+        find_next(ui, action == DO_LOG_NEXT_MATCH ? 1 : -1);
+    else if (action == DO_BACK && view->search)
+        logs_search(ui, "");
+    else
+        return choose(ui, workload, action) && action != DO_LOGS;
+    return true;
+}
+
+const Tab tab_logs = {
+    "Logs",
+    draw,
+    act,
+    {DO_LOG_ALL, DO_LOG_CONTAINER, DO_LOG_PREVIOUS, DO_FILTER, DO_LOG_FOLLOW, DO_LOG_WRAP},
+};

@@ -1,0 +1,12 @@
+/* The Logs tab, as the rest of the screen sees it. */
+#pragma once
+
+#include "tui/state.h"
+
+/* Before a frame: asks for the streams that the tab shows now, and for none if it is out of sight.
+ */
+void logs_keep_up(Ui *ui);
+/* Goes to the newest line that holds `text`; "" ends the search. */
+void logs_search(Ui *ui, const char *text);
+/* Frees all but the book. */
+void logs_clear(LogView *view);

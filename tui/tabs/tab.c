@@ -1,0 +1,68 @@
+#include "tui/tabs/tab.h"
+
+#include <string.h>
+
+const Tab *tab_of(TabId id)
+{
+    static const Tab *const tabs[TAB_COUNT] = {
+        [TAB_TIMELINE] = &tab_timeline,   [TAB_PODS] = &tab_pods,
+        [TAB_REVISIONS] = &tab_revisions, [TAB_ANNOTATIONS] = &tab_annotations,
+        [TAB_SECRETS] = &tab_secrets,     [TAB_CANARY] = &tab_canary,
+        [TAB_LOGS] = &tab_logs,
+    };
+    return tabs[id];
+}
+
+bool tab_applies(const Ui *ui, const Workload *workload, TabId id)
+{
+    if (id == TAB_CANARY)
+        return workload->canary || ui->tab == TAB_CANARY;
+    return id != TAB_LOGS || !ui_is_replay(ui);
+}
+
+void tab_show(Ui *ui, TabId id)
+{
+    if (id == ui->tab)
+        return;
+    ui->tab = id;
+    ui->place.scroll = ui->place.list = (Scroll){0};
+    ui->place.reveal = false;
+}
+
+void tab_cycle(Ui *ui, const Workload *workload, int direction)
+{
+    int id = (int)ui->tab;
+    do
+        id = (id + TAB_COUNT + direction) % TAB_COUNT;
+    while (!tab_applies(ui, workload, id));
+    tab_show(ui, id);
+}
+
+void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
+{
+    enum { LEAST_NAME = 8, TRIMMINGS = 6 };
+    Sheet sheet = sheet_on(ui->canvas, box);
+    int all = 0;
+    for (TabId id = 0; id < TAB_COUNT; id++)
+        all += tab_applies(ui, workload, id) ? (int)strlen(tab_of(id)->name) + 2 : 0;
+    bool fit = sheet_room(&sheet) - all - TRIMMINGS >= LEAST_NAME;
+    int tabs = fit ? all : (int)strlen(tab_of(ui->tab)->name) + 2;
+
+    const char *name = ui->tab == TAB_TIMELINE && ui->merged ? "all workloads" : workload->name;
+    sheet_rule(&sheet);
+    sheet.x++;
+    sheet_put(&sheet, STYLE_TEXT, " ");
+    int width = MIN(sheet_measure(&sheet, name), sheet_room(&sheet) - tabs - TRIMMINGS / 2);
+    sheet_cell(&sheet, STYLE_STRONG, width, name);
+    sheet.x--;
+    sheet_put(&sheet, STYLE_TEXT, " ");
+    sheet.x += 2;
+
+    for (TabId id = 0; id < TAB_COUNT; id++) {
+        if (id != ui->tab && (!fit || !tab_applies(ui, workload, id)))
+            continue;
+        sheet_put(&sheet, STYLE_TEXT, " ");
+        sheet_put(&sheet, id == ui->tab ? STYLE_TAB : STYLE_DIM, tab_of(id)->name);
+        sheet_put(&sheet, STYLE_TEXT, " ");
+    }
+}

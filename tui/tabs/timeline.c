@@ -1,0 +1,239 @@
+/* The chart, and under it what happened, the newest last. */
+#include "tui/chart.h"
+#include "tui/parts.h"
+#include "tui/selection.h"
+#include "tui/series.h"
+#include "tui/tabs/tab.h"
+
+enum { WIDEST_ACTOR = 14, CLOSED_LINES = 2, OPEN_LINES = 6 };
+
+typedef struct {
+    Ui *ui;
+    GPtrArray *entries;
+    int cursor; /* The index of the entry that it is on, or -1. */
+    int lines;  /* The most that one entry may take. */
+    int time_width, name_width, actor_width;
+} Listing;
+
+static const Story *current_story(Ui *ui)
+{
+    if (ui->story && !ui_is_due(ui, &ui->story_pace, false))
+        return ui->story;
+    gint64 began = g_get_monotonic_time();
+    g_autoptr(GPtrArray) workloads = selection_shown(ui);
+    g_clear_pointer(&ui->story, story_free);
+    ui->story = story_new(workloads, model_gaps(ui->situation.model), ui_spans_namespaces(ui));
+    ui_did(ui, &ui->story_pace, began);
+    return ui->story;
+}
+
+static GPtrArray *entries_of(Ui *ui, const Workload *workload)
+{
+    if (ui->merged)
+        return g_ptr_array_ref(current_story(ui)->entries);
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, (Workload *)workload);
+    return model_timeline(ui->situation.model, alone);
+}
+
+/* The last entry that is not after the cursor, or -1. */
+static int index_at_cursor(const Place *place, const GPtrArray *entries)
+{
+    EACH_REVERSED (const Entry, entry, entries)
+        if (!place->cursor || entry->time < place->cursor ||
+            (entry->time == place->cursor && entry->order <= place->cursor_order))
+            return (int)entry_index;
+    return -1;
+}
+
+/* Pods and findings are nobody's doing. */
+static const char *actor_of(const Entry *entry)
+{
+    return entry->type == ENTRY_POD || entry->type >= ENTRY_FINDING ? NULL : entry->actor;
+}
+
+static void draw_sign(Sheet *sheet, const Entry *entry)
+{
+    if (entry->type == ENTRY_FINDING || entry->type == ENTRY_CLEARED)
+        part_severity_sign(sheet, entry->type == ENTRY_CLEARED ? SEVERITY_NONE : entry->severity);
+    else if (entry->type == ENTRY_GAP)
+        part_severity_sign(sheet, SEVERITY_WARNING);
+    else if (entry->type == ENTRY_ROLLOUT)
+        sheet_sign(sheet, STYLE_KEY, GLYPH_ROLLOUT);
+    else
+        sheet->x += 2;
+}
+
+static Style style_of(const Entry *entry)
+{
+    switch (entry->type) {
+    case ENTRY_POD:
+    case ENTRY_CLEARED:
+    case ENTRY_SYNCED:
+        return STYLE_DIM;
+    case ENTRY_GAP:
+        return STYLE_WARNING;
+    case ENTRY_ROLLOUT:
+        return STYLE_STRONG;
+    default:
+        return STYLE_TEXT;
+    }
+}
+
+static void draw_entry(const Listing *listing, Sheet *sheet, int index)
+{
+    const Entry *entry = listing->entries->pdata[index];
+    sheet_line(sheet);
+    if (index == listing->cursor)
+        sheet_shade(sheet, STYLE_SELECTION);
+    if (entry->certainty == CERTAINTY_SEEN)
+        sheet->x++;
+    else
+        sheet_glyph(sheet, STYLE_DIM, GLYPH_REBUILT);
+    sheet_cell(sheet, STYLE_DIM, listing->time_width, ui_clock(listing->ui, entry->time).text);
+    if (listing->name_width)
+        sheet_cell(sheet, STYLE_STRONG, listing->name_width, entry->workload);
+    part_actor_cell(sheet, listing->actor_width, actor_of(entry), entry->certainty);
+    draw_sign(sheet, entry);
+    /* Findings are told in full further down. */
+    bool brief = !listing->ui->open && !actor_of(entry);
+    sheet_flow(sheet, style_of(entry), entry->summary, sheet->x, brief ? 1 : listing->lines);
+}
+
+static int entry_height(const Listing *listing, int index, int width)
+{
+    Sheet trial = sheet_trial(listing->ui->canvas, width);
+    draw_entry(listing, &trial, index);
+    return trial.lines;
+}
+
+static void measure_columns(Listing *listing, const Sheet *sheet)
+{
+    const Entry *oldest = each_at(listing->entries, 0);
+    bool today = !oldest || listing->ui->situation.now - oldest->time < DAY;
+    listing->time_width = today ? sizeof "14:02:31" - 1 : sizeof "Tue 14:02" - 1;
+    listing->actor_width = 1;
+    EACH (const Entry, entry, listing->entries) {
+        int actor = sheet_measure(sheet, actor_of(entry)) + (entry->certainty == CERTAINTY_LIKELY);
+        listing->actor_width = CLAMP(actor, listing->actor_width, WIDEST_ACTOR);
+        if (listing->ui->merged)
+            listing->name_width = CLAMP(sheet_measure(sheet, entry->workload), listing->name_width,
+                                        sheet->box.width / 4);
+    }
+}
+
+/* In a few lines, a rollout's own pods would push the rollout off the screen. So the entries that
+ * say least go first, the oldest of them first; the very last one always stays. */
+static void make_room(Listing *listing, Box box)
+{
+    static const EntryType expendable[] = {ENTRY_POD, ENTRY_SYNCED, ENTRY_CLEARED, ENTRY_FINDING};
+    GPtrArray *entries = listing->entries;
+    int excess = -box.height;
+    for (guint i = 0; i < entries->len; i++)
+        excess += i + 4 * box.height < entries->len ? 1 : entry_height(listing, (int)i, box.width);
+    for (gsize type = 0; type < G_N_ELEMENTS(expendable); type++) {
+        for (guint i = 0; excess > 0 && i + 1 < entries->len;) {
+            if (((Entry *)entries->pdata[i])->type == expendable[type]) {
+                g_ptr_array_remove_index(entries, i);
+                excess--;
+            } else {
+                i++;
+            }
+        }
+    }
+}
+
+static void draw_horizon(Ui *ui, const Workload *workload, Sheet *sheet)
+{
+    g_autofree char *horizon = NULL;
+    if (!ui->merged)
+        horizon = workload->told ? detail_horizon(workload, ui->situation.now)
+                                 : g_strdup("Its past is still loading");
+    else if (ui->story->cut)
+        horizon = g_strdup("Earlier entries are on each workload's own timeline");
+    if (!horizon)
+        return;
+    sheet_line(sheet);
+    sheet_sign(sheet, STYLE_DIM, GLYPH_REBUILT);
+    sheet_wrap(sheet, STYLE_DIM, horizon);
+}
+
+/* Grows the range from the cursor, a little forwards and then backwards, until the box is full. */
+static void draw_entries(Listing *listing, const Workload *workload, Box box)
+{
+    int count = (int)listing->entries->len;
+    int first = listing->ui->place.cursor ? listing->cursor + 1 : count, end = first, height = 0;
+    for (int next;
+         end < count && height + (next = entry_height(listing, end, box.width)) <= box.height / 3;
+         end++)
+        height += next;
+    for (int next; first > 0 && (next = entry_height(listing, first - 1, box.width),
+                                height + next <= box.height || first == end);
+         first--)
+        height += next;
+
+    Sheet sheet = sheet_on(listing->ui->canvas, box);
+    Sheet trial = sheet_trial(sheet.canvas, box.width);
+    draw_horizon(listing->ui, workload, &trial);
+    if (first == 0 && height + trial.lines <= box.height)
+        draw_horizon(listing->ui, workload, &sheet);
+    for (end = first; end < count && sheet.lines < box.height; end++)
+        draw_entry(listing, &sheet, end);
+    listing->ui->place.scroll.height = end - first;
+    sheet_mark_more(&sheet, first > 0, end < count);
+}
+
+static void draw(Ui *ui, const Workload *workload, Box box)
+{
+    if (ui->merged)
+        chart_draw_story(ui, current_story(ui), &box);
+    else
+        chart_draw(ui, workload, &box);
+
+    g_autoptr(GPtrArray) entries = entries_of(ui, workload);
+    Listing listing = {ui, entries, ui->place.cursor ? index_at_cursor(&ui->place, entries) : -1,
+                       ui->open ? OPEN_LINES : CLOSED_LINES};
+    Sheet sheet = sheet_on(ui->canvas, box);
+    measure_columns(&listing, &sheet);
+    if (!ui->open && !ui->place.cursor && !ui->merged)
+        make_room(&listing, box);
+    draw_entries(&listing, workload, box);
+}
+
+static void step_entries(Ui *ui, const Workload *workload, int distance)
+{
+    g_autoptr(GPtrArray) entries = entries_of(ui, workload);
+    Place *place = &ui->place;
+    int from = place->cursor ? index_at_cursor(place, entries) : (int)entries->len;
+    const Entry *entry = each_at(entries, MAX(from + distance, 0));
+    place->cursor = entry ? entry->time : 0;
+    place->cursor_order = entry ? entry->order : 0;
+}
+
+/* The cursor stands at a column's last second, so that all of the column's entries show. */
+static void step_columns(Ui *ui, int direction)
+{
+    Time now = ui->situation.now;
+    gint64 step = MAX(ui->step, 1);
+    Time cursor = ((ui->place.cursor ? ui->place.cursor : now) / step + direction + 1) * step - 1;
+    ui->place.cursor = cursor >= now ? 0 : cursor;
+    ui->place.cursor_order = G_MAXUINT64;
+}
+
+static bool act(Ui *ui, const Workload *workload, KeyAction action)
+{
+    int distance = scroll_distance(action, ui->place.scroll.height);
+    if (distance)
+        step_entries(ui, workload, distance);
+    else if (action == DO_LEFT || action == DO_RIGHT)
+        step_columns(ui, action == DO_LEFT ? -1 : 1);
+    else if (action == DO_ZOOM_IN || action == DO_ZOOM_OUT)
+        ui->step = ui->zoom = series_zoom(ui->step, action == DO_ZOOM_IN ? -1 : 1);
+    else if (action == DO_BACK && ui->place.cursor)
+        ui->place.cursor = 0;
+    else
+        return false;
+    return true;
+}
+
+const Tab tab_timeline = {"Timeline", draw, act, {DO_LEFT, DO_ZOOM_IN, DO_MERGE}};
