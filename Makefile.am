@@ -113,6 +113,16 @@ librollscope_a_SOURCES += model/rules/secrets.c
 librollscope_a_SOURCES += model/rules/serving.c
 librollscope_a_SOURCES += model/rules/stamps.c
 librollscope_a_SOURCES += model/rules/writes.c
+libtesting_a_SOURCES += tests/unit/fixture.c tests/unit/fixture.h
+libtesting_a_SOURCES += tests/unit/story.c tests/unit/story.h
+libtesting_a_SOURCES += tests/unit/world.c tests/unit/world.h
+libtesting_a_SOURCES += tests/unit/world_roll.c
+libtesting_a_SOURCES += tests/unit/world_view.c
+unit_tests += tests/unit/test_clean
+unit_tests += tests/unit/test_model
+unit_tests += tests/unit/test_rules_pods
+unit_tests += tests/unit/test_rules_secrets
+unit_tests += tests/unit/test_rules_writes
 
 # model/kinds/
 librollscope_a_SOURCES += model/kinds/argo.c model/kinds/argo.h

@@ -1,0 +1,302 @@
+/* Who is named, what is rebuilt, and how the model lives through gaps. */
+#include <string.h>
+
+#include "model/detail.h"
+#include "tests/unit/story.h"
+
+static void roll(World *world, const char *manager, const char *patch, const char *container)
+{
+    world_wait(world, MINUTE);
+    story_edit(world, manager, patch);
+    world_roll(world, container);
+}
+
+static const Rollout *rollout(const Fixture *fixture, int number)
+{
+    const Rollout *found =
+        history_rollout(fixture_workload(fixture, "web")->edited->controller->history, number);
+    assert_non_null(found);
+    return found;
+}
+
+static void every_actor_is_named_live_and_late(void **state G_GNUC_UNUSED)
+{
+    static const char *const writes[][3] = {
+        {"manager", DOPPLER_STAMP, "doppler"},
+        {"manager", "secrets.infisical.com/managed-secret.creds", "infisical"},
+        {"manager", "operator.1password.io/last-restarted", "1password"},
+        {"Reloader", "reloader.stakater.com/last-reloaded-from", "reloader"},
+        {"vault-secrets-operator", "vso.secrets.hashicorp.com/restartedAt", "vault"},
+        {"wave", "wave.pusher.com/config-hash", "wave"},
+        {"keel", "keel.sh/update-time", "keel"},
+        {"Mozilla", "cattle.io/timestamp", "rancher"},
+        {"flagger", "flagger-id", "flagger"},
+        {"kubectl-rollout", "kubectl.kubernetes.io/restartedAt", "kubectl"},
+        {"argocd-server", "kubectl.kubernetes.io/restartedAt", "argocd"},
+        {"rollscope", "kubectl.kubernetes.io/restartedAt", "rollscope"},
+        {"manager", "kubectl.kubernetes.io/restartedAt", "manager"},
+        {"helm", DOPPLER_STAMP, "helm"},
+        {"terraform", "checksum/config", "terraform"},
+        {"k9s", "note", "k9s"},
+        {"kapp", "note", "kapp"},
+        {"helm-controller", "note", "flux"},
+        {"kubectl-argo-rollouts", "note", "argo-rollouts"},
+        {"externalsecrets.external-secrets.io", "note", "externalsecrets.external-secrets.io"},
+        {"kube-controller-manager", "note", "kube-controller-manager"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(writes); i++) {
+        g_autoptr(World) world = world_new();
+        story_install(world, "kubectl-create", "{}");
+        world_open(world);
+        roll(world, writes[i][0], story_annotation(writes[i][1], "'x'"), NULL);
+        g_autoptr(Fixture) live = world_view_live(world);
+        g_autoptr(Fixture) late = world_view_late(world);
+        assert_string_equal(rollout(live, 2)->author.actor, writes[i][2]);
+        assert_int_equal(rollout(live, 2)->author.certainty, CERTAINTY_SEEN);
+        assert_string_equal(rollout(late, 2)->author.actor, writes[i][2]);
+        assert_int_equal(rollout(late, 2)->author.certainty, CERTAINTY_REBUILT);
+    }
+}
+
+static void a_users_fingerprint_comes_first(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Actors) actors = actors_new();
+    actors_add(actors,
+               &(Actor){"pipeline", .managers = "kubectl-ci  deployer-*", .stamps = "acme.io/run"});
+    assert_string_equal(actors_match(actors, BY_MANAGER, "kubectl-ci")->id, "pipeline");
+    assert_string_equal(actors_match(actors, BY_MANAGER, "kubectl-set")->id, "kubectl");
+    assert_string_equal(actors_stamp(actors, "annotations[acme.io/run]")->id, "pipeline");
+    assert_string_equal(actors_stamp(actors, "containers[a].env[STAKATER_X_SECRET].value")->id,
+                        "reloader");
+}
+
+static void an_overwritten_author_is_a_hole(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_install(world, "kapp", "{}");
+    roll(world, "k9s", story_image("2"), NULL);
+    roll(world, "keel", story_image("3"), NULL);
+    g_autoptr(Fixture) late = world_view_late(world);
+    assert_string_equal(rollout(late, 1)->author.actor, "kapp");
+    assert_string_equal(rollout(late, 2)->author.actor, "unknown");
+    assert_string_equal(rollout(late, 3)->author.actor, "keel");
+}
+
+static void helm_is_known_by_its_records(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_release(world, 7, "superseded");
+    story_install(world, "helm",
+                  "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}");
+    for (int number = 8; number <= 10; number++) {
+        world_wait(world, MINUTE);
+        story_release(world, number, "deployed");
+        story_edit(world, "helm", story_image(number == 10 ? "3" : "2")); /* 9 changes nothing. */
+        world_roll(world, NULL);
+    }
+    g_autoptr(Fixture) late = world_view_late(world);
+    assert_string_equal(rollout(late, 2)->author.actor, "helm");
+    assert_int_equal(rollout(late, 2)->author.certainty, CERTAINTY_LIKELY);
+    assert_int_equal(rollout(late, 1)->release, 7);
+    assert_int_equal(rollout(late, 2)->release, 8);
+    assert_int_equal(rollout(late, 3)->release, 10);
+}
+
+static void a_reused_replicaset_is_dated_by_its_return(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_install(world, "helm", "{}");
+    roll(world, "helm", story_image("2"), NULL);
+    world_wait(world, DAY);
+    Time back = world->now + MINUTE;
+    roll(world, "kubectl", story_image("1"), NULL);
+    roll(world, "kubectl/scale", "{'spec':{'replicas':5}}", NULL);
+    g_autoptr(Fixture) late = world_view_late(world);
+    assert_int_equal(rollout(late, 1)->time, FIXTURE_START);
+    assert_int_equal(rollout(late, 3)->time, back);
+    assert_string_equal(rollout(late, 3)->summary, "image web:2 → web:1, back to revision 1");
+    const Workload *web = fixture_workload(late, "web");
+    assert_int_equal(detail_fate(web, web->edited, rollout(late, 2)), FATE_BACKED_OUT);
+}
+
+static void an_inherited_change_cause_is_not_believed(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_install(world, "helm", "{}");
+    world_open(world);
+    roll(world, "kubectl",
+         "{'metadata':{'annotations':{'" CHANGE_CAUSE
+         "':'to 2'}},'spec':{'template':{'spec':{'hostname':'two'}}}}",
+         NULL);
+    roll(world, "helm", story_image("3"), NULL);
+    g_autoptr(Fixture) live = world_view_live(world);
+    g_autoptr(Fixture) late = world_view_late(world);
+    assert_string_equal(rollout(live, 2)->change_cause, "to 2");
+    assert_string_equal(rollout(late, 2)->change_cause, "to 2");
+    assert_null(rollout(live, 3)->change_cause);
+    assert_null(rollout(late, 3)->change_cause);
+}
+
+static void old_pods_show_which_revisions_never_completed(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_install(world, "helm", "{}");
+    roll(world, "helm", story_image("2"), UNREADY);
+    roll(world, "helm", story_image("3"), UNREADY);
+    g_autoptr(Fixture) late = world_view_late(world);
+    const Workload *web = fixture_workload(late, "web");
+    assert_int_equal(detail_fate(web, web->edited, rollout(late, 1)), FATE_COMPLETED);
+    assert_int_equal(detail_fate(web, web->edited, rollout(late, 2)), FATE_INCOMPLETE);
+    g_autoptr(GPtrArray) lines = detail_serving(web, late->now);
+    assert_string_equal(each_at(lines, 0), "Serving: revision 1 (2 pods)");
+}
+
+static World *failing_world(void)
+{
+    World *world = world_new();
+    story_install(world, "helm", "{}");
+    world_open(world);
+    roll(world, "helm", story_image("2"), WAITING("ImagePullBackOff"));
+    return world;
+}
+
+static void grace_runs_from_the_servers_times(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = failing_world();
+    Time due = world->now - 2 + FIXTURE_GRACE;
+    world_wait(world, 50);
+    g_autoptr(Fixture) late = world_view_late(world);
+    fixture_wait(late, due - late->now);
+    assert_null(workload_worst(fixture_workload(late, "web")));
+    assert_int_equal(model_wake(late->model), due + 1);
+    fixture_wait(late, 1);
+    assert_int_equal(workload_worst(fixture_workload(late, "web"))->code, FINDING_IMAGE_PULL);
+}
+
+static void nothing_is_concluded_during_a_gap(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = failing_world();
+    g_autoptr(Fixture) fixture = world_view_live(world);
+    Time lost = fixture->now;
+    fixture_set_state(fixture, &resource_pods, SOURCE_STALE);
+    fixture_set_state(fixture, &resource_events, SOURCE_STALE);
+    fixture_wait(fixture, HOUR);
+    fixture_settle(fixture);
+    const Workload *web = fixture_workload(fixture, "web");
+    assert_int_equal(web->stale_since, lost);
+    assert_null(workload_worst(web));
+
+    fixture_set_state(fixture, &resource_pods, SOURCE_LIVE);
+    assert_int_equal(model_stale_since(fixture->model), lost);
+    fixture_set_state(fixture, &resource_events, SOURCE_LIVE);
+    fixture_settle(fixture);
+    assert_int_equal(web->stale_since, 0);
+    assert_non_null(workload_worst(web));
+    assert_int_equal(model_gaps(fixture->model)->len, 1);
+    assert_int_equal(((const Entry *)each_last(model_gaps(fixture->model)))->until, lost + HOUR);
+}
+
+static void a_withdrawn_role_leaves_nothing_that_looks_live(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = failing_world();
+    g_autoptr(Fixture) fixture = world_view_live(world);
+    fixture_set_state(fixture, &resource_pods, SOURCE_FORBIDDEN);
+    fixture_settle(fixture);
+    const Workload *web = fixture_workload(fixture, "web");
+    assert_int_equal(side_new_pods(web->serving)->len, 0);
+    assert_int_equal(web->stale_since, 0);
+    assert_contains(fixture->told->str, "gap rollscope seen: pods can no longer be read");
+    fixture_set_state(fixture, &resource_deployments, SOURCE_FORBIDDEN);
+    fixture_settle(fixture);
+    assert_int_equal(web->stale_since, fixture->now);
+}
+
+static void a_new_uid_is_a_new_workload(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = failing_world();
+    g_autoptr(Fixture) fixture = world_view_live(world);
+    g_autofree char *uid = g_strdup(fixture_workload(fixture, "web")->uid);
+    g_autoptr(json_object) again =
+        fixture_json("{'metadata':{'namespace':'shop','name':'web','uid':'again'}}");
+    fixture_observe(fixture, OBSERVED_LIST_BEGIN, &resource_deployments, NULL);
+    fixture_observe(fixture, OBSERVED_LISTED, &resource_deployments, again);
+    fixture_observe(fixture, OBSERVED_LIST_END, &resource_deployments, NULL);
+    fixture_settle(fixture);
+    assert_null(model_workload(fixture->model, uid));
+    assert_int_equal(fixture_workload(fixture, "web")->edited->cohorts->len, 0);
+    assert_contains(fixture->told->str, "Deployment web was deleted");
+}
+
+static void pod_entries_are_dropped_before_rollouts(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_install(world, "helm", "{'spec':{'replicas':20}}");
+    world_open(world);
+    for (int i = 2; i <= 12; i++)
+        roll(world, "helm", story_image(text_span(i).text), NULL);
+    g_autoptr(Fixture) live = world_view_live(world);
+    const GPtrArray *timeline = fixture_workload(live, "web")->timeline;
+    int rollouts = 0;
+    EACH (const Entry, entry, timeline)
+        rollouts += entry->type == ENTRY_ROLLOUT;
+    assert_int_equal(rollouts, 12);
+    assert_in_range(timeline->len, 40, 160);
+}
+
+static void annotations_and_secrets_are_tabled(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_sync_secret(world, "first");
+    story_install(world, "helm", "{}");
+    world_open(world);
+    story_restamp(world);
+    roll(world, "helm", story_annotation(DOPPLER_STAMP, "'old'"), NULL);
+    story_sync_secret(world, "second");
+    g_autoptr(Fixture) live = world_view_live(world);
+    g_autoptr(GPtrArray) annotations = detail_annotations(fixture_workload(live, "web"));
+    const AnnotationRow *stamp = each_at(annotations, 0);
+    assert_int_equal(annotations->len, 2);
+    assert_string_equal(stamp->writers, "doppler, helm");
+    assert_string_equal(stamp->value, "#2");
+    assert_int_equal(stamp->rollouts, 2);
+    g_autoptr(GPtrArray) configs = detail_configs(fixture_workload(live, "web"));
+    const ConfigRow *creds = each_at(configs, 0);
+    assert_string_equal(creds->keeper, "doppler");
+    assert_int_equal(creds->stale_pods, 2);
+}
+
+static void the_manual_has_every_finding(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *path = g_build_filename(g_getenv("srcdir"), "docs", "findings.md", NULL);
+    g_autofree char *page = NULL;
+    assert_true(g_file_get_contents(path, &page, NULL, NULL));
+    for (FindingCode code = 0; code < FINDING_COUNT; code++) {
+        const FindingType *type = finding_type(code);
+        g_autofree char *row =
+            g_strdup_printf("\n| `%s` | %s", type->code, severity_name(type->severity));
+        assert_contains(page, row);
+    }
+    g_auto(GStrv) rows = g_strsplit(page, "\n| `", -1);
+    assert_int_equal(g_strv_length(rows) - 1, FINDING_COUNT);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_actor_is_named_live_and_late),
+        cmocka_unit_test(a_users_fingerprint_comes_first),
+        cmocka_unit_test(an_overwritten_author_is_a_hole),
+        cmocka_unit_test(helm_is_known_by_its_records),
+        cmocka_unit_test(a_reused_replicaset_is_dated_by_its_return),
+        cmocka_unit_test(an_inherited_change_cause_is_not_believed),
+        cmocka_unit_test(old_pods_show_which_revisions_never_completed),
+        cmocka_unit_test(grace_runs_from_the_servers_times),
+        cmocka_unit_test(nothing_is_concluded_during_a_gap),
+        cmocka_unit_test(a_withdrawn_role_leaves_nothing_that_looks_live),
+        cmocka_unit_test(a_new_uid_is_a_new_workload),
+        cmocka_unit_test(pod_entries_are_dropped_before_rollouts),
+        cmocka_unit_test(annotations_and_secrets_are_tabled),
+        cmocka_unit_test(the_manual_has_every_finding),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,241 @@
+/* Findings about Secrets, ConfigMaps and Helm, each beside the nearest harmless thing. */
+#include "tests/unit/story.h"
+
+#define ANNOTATED(pairs) "{'metadata':{'annotations':{" pairs "}}}"
+#define MOUNTED(source, mount)                                                                     \
+    "{'spec':{'template':{'spec':{'volumes':[{'name':'v'," source                                  \
+    "}],'containers':[{'name':'app',"                                                              \
+    "'image':'web:1','volumeMounts':[{'name':'v','mountPath':'/v'" mount "}]}]}}}}"
+
+static void edit_secret(World *world, const char *install, const char *manager, const char *patch)
+{
+    story_install(world, "helm", install);
+    world_open(world);
+    world_patch(world, &resource_secrets, "creds", manager, "%s", patch);
+    story_linger(world);
+}
+
+static void rotate(World *world, const char *install)
+{
+    edit_secret(world, install, "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
+}
+
+static void unnoticed(World *world)
+{
+    rotate(world, "{}");
+}
+
+static void unnoticed_with_digests(World *world)
+{
+    world->digests = true;
+    unnoticed(world);
+}
+
+static void restarted_after(World *world)
+{
+    unnoticed(world);
+    story_edit(world, "rollscope", story_annotation("kubectl.kubernetes.io/restartedAt", "'now'"));
+    world_roll(world, NULL);
+}
+
+static void labelled(World *world)
+{
+    edit_secret(world, "{}", "kubectl-label", "{'metadata':{'labels':{'team':'shop'}}}");
+}
+
+static void labelled_by_its_owner(World *world)
+{
+    edit_secret(world, "{}", "kubectl-create", "{'metadata':{'labels':{'team':'shop'}}}");
+}
+
+static void mounted(World *world)
+{
+    rotate(world, MOUNTED("'secret':{'secretName':'creds'}", ""));
+}
+
+static void mounted_by_subpath(World *world)
+{
+    rotate(world, MOUNTED("'secret':{'secretName':'creds'}", ",'subPath':'PASSWORD'"));
+}
+
+static void configmap(World *world)
+{
+    world_patch(world, &resource_configmaps, "conf", "helm", "{'data':{'a':'1'}}");
+    story_install(
+        world, "helm",
+        MOUNTED("'projected':{'sources':[{'configMap':{'name':'conf'}}]}", ",'subPath':'a'"));
+    world_open(world);
+    world_patch(world, &resource_configmaps, "conf", "kubectl-edit", "{'data':{'a':'2'}}");
+    story_linger(world);
+}
+
+static void reloader_silent(World *world)
+{
+    rotate(world, ANNOTATED("'secret.reloader.stakater.com/reload':'tls,creds'"));
+}
+
+static void reloader_for_another(World *world)
+{
+    rotate(world, ANNOTATED("'secret.reloader.stakater.com/reload':'tls'"));
+}
+
+static void doppler_rotates(World *world)
+{
+    story_sync_secret(world, "first");
+    story_install(world, "helm", ANNOTATED("'secrets.doppler.com/reload':'true'"));
+    story_restamp(world);
+    world_open(world);
+    story_sync_secret(world, "second");
+}
+
+static void doppler_lags(World *world)
+{
+    doppler_rotates(world);
+    world_wait(world, 60);
+    story_restamp(world);
+    story_linger(world);
+}
+
+static void doppler_silent(World *world)
+{
+    doppler_rotates(world);
+    story_linger(world);
+}
+
+static void redeployed_meanwhile(World *world)
+{
+    doppler_silent(world);
+    story_edit(world, "rollscope", story_annotation("kubectl.kubernetes.io/restartedAt", "'now'"));
+    world_roll(world, NULL);
+    story_linger(world);
+}
+
+static void hollow_version(World *world)
+{
+    world->digests = true;
+    story_sync_secret(world, "first");
+    story_install(world, "helm", ANNOTATED("'secrets.doppler.com/reload':'true'"));
+    story_restamp(world);
+    world_open(world);
+    world_patch(world, &resource_secrets, "creds", "manager",
+                ANNOTATED("'secrets.doppler.com/version':'second'"));
+    world_wait(world, 10);
+    story_restamp(world);
+}
+
+static void recreate(World *world, const char *meanwhile)
+{
+    story_install(world, "helm", "{}");
+    world_open(world);
+    world_delete(world, &resource_secrets, "creds");
+    world_wait(world, 5);
+    story_edit(world, "kubectl/scale", meanwhile ? "{'spec':{'replicas':3}}" : "{}");
+    world_roll(world, meanwhile);
+    world_wait(world, 5);
+    world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
+    world_set_pods(world, NULL);
+    story_linger(world);
+}
+
+static void recreated(World *world)
+{
+    recreate(world, NULL);
+}
+
+static void recreated_under_a_pod(World *world)
+{
+    recreate(world, WAITING("CreateContainerConfigError"));
+}
+
+static void begin_upgrade(World *world)
+{
+    story_release(world, 1, "deployed");
+    story_install(world, "helm", ANNOTATED("'meta.helm.sh/release-name':'shop'"));
+    world_open(world);
+    story_release(world, 2, "pending-upgrade");
+}
+
+static void hook_exists(World *world)
+{
+    begin_upgrade(world);
+    world->helm_error = "pre-upgrade hooks failed: warning: Hook pre-upgrade shop/templates/0.yaml "
+                        "failed: 1 error occurred:\n"
+                        "\t* secrets \"creds\" already exists\n\n";
+    story_release(world, 2, "failed");
+}
+
+static void failed_half_way(World *world)
+{
+    begin_upgrade(world);
+    story_edit(world, "helm", story_image("2"));
+    world_roll(world, NULL);
+    world->helm_error = "cannot patch \"creds\": Invalid value: "
+                        "\"{\\\"PASSWORD\\\":\\\"hunter2\\\"}\": not a string";
+    story_release(world, 2, "failed");
+}
+
+static void failed_then_mended(World *world)
+{
+    failed_half_way(world);
+    world_wait(world, MINUTE);
+    story_release(world, 3, "deployed");
+}
+
+static void hanging(World *world)
+{
+    begin_upgrade(world);
+    world_wait(world, (gint64)11 * MINUTE);
+}
+
+static void still_working(World *world)
+{
+    begin_upgrade(world);
+    world_wait(world, (gint64)9 * MINUTE);
+}
+
+static const Story stories[] = {
+    {"unnoticed rotation", unnoticed, "stale-secret", NULL, "healthy", "",
+     "warning likely: Secret creds seems to have changed"},
+    {"the same, with digests", unnoticed_with_digests, "stale-secret", NULL, "healthy", "",
+     "secret kubectl seen: Secret creds changed: PASSWORD"},
+    {"a restart cures it", restarted_after, "", NULL, "healthy", "rollscope",
+     "cleared: stale secret"},
+    {"harmless: a label", labelled, "", NULL, "healthy"},
+    {"harmless if watched: a label by the data's owner", labelled_by_its_owner, "", "stale-secret",
+     "healthy"},
+    {"harmless: the kubelet refreshes it", mounted, "", NULL, "healthy", "",
+     "Secret creds changed"},
+    {"subPath", mounted_by_subpath, "stale-secret", NULL, "healthy"},
+    {"a ConfigMap", configmap, "stale-secret", NULL, "healthy", "", "ConfigMap conf"},
+    {"Reloader stays silent", reloader_silent, "restart-blocked", NULL, "healthy", "",
+     "restart that reloader should make"},
+    {"Reloader was asked about another", reloader_for_another, "stale-secret", NULL, "healthy"},
+    {"harmless: an operator's lag", doppler_lags, "", NULL, "healthy", "doppler",
+     "secret doppler seen: Secret creds changed: version #1 → #2"},
+    {"Doppler stays silent", doppler_silent, "restart-blocked", NULL, "healthy", "",
+     "error seen: Secret creds changed"},
+    {"the pods are new, the stamp lags", redeployed_meanwhile, "restart-blocked", NULL, "healthy",
+     "rollscope", "warning seen: The pods have"},
+    {"harmless: a new version of the same data", hollow_version, "", NULL, "healthy", "doppler",
+     "the data of Secret creds has not changed"},
+    {"recreated", recreated, "secret-recreated", "", "healthy", "",
+     "info seen: Secret creds was deleted and made again; running pods were not"},
+    {"recreated under a starting pod", recreated_under_a_pod, "secret-recreated", "", "healthy", "",
+     "warning seen: Secret creds was deleted"},
+    {"hook exists", hook_exists, "helm-failed helm-hook-conflict", NULL, "healthy", "",
+     "hook secrets/creds already exists"},
+    {"failed half way", failed_half_way, "helm-failed", NULL, "healthy", "helm",
+     "Invalid value: [cut]: not a string"},
+    {"says what it reached", failed_half_way, "helm-failed", NULL, "healthy", "helm",
+     "after it had rolled out revision 2"},
+    {"failed, then mended", failed_then_mended, "", NULL, "healthy", "helm",
+     "helm helm seen: release shop v3: deployed"},
+    {"hanging", hanging, "helm-stuck", NULL, "healthy", "",
+     "`helm --kube-context prod -n shop rollback shop 1`"},
+    {"harmless: Helm is still at work", still_working, "", NULL, "healthy"},
+};
+
+int main(void)
+{
+    return stories_run("secrets", stories, G_N_ELEMENTS(stories));
+}
