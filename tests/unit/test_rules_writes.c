@@ -286,7 +286,7 @@ static const Story stories[] = {
      "plain init container"},
     {"sidecar restored", sidecar_restored, "", NULL, "healthy", "infisical helm",
      "cleared: field dropped"},
-    {"harmless: a sidecar retired on purpose", sidecar_retired, "", NULL, "healthy", "helm"},
+    {"harmless: a sidecar retired on purpose", sidecar_retired, "", NULL, "healthy", "unknown"},
     {"sidecar lost by pods", sidecar_lost_by_pods, "field-dropped", NULL, "healthy", "", "webhook"},
 };
 
