@@ -10,6 +10,9 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 #define QUOTED_STDERR 400
 
@@ -170,14 +173,22 @@ static void watch_pipe(KubePlugin *plugin, Pipe *pipe)
     pipe->source = g_unix_fd_add(pipe->fd, G_IO_IN | G_IO_HUP | G_IO_ERR, on_readable, plugin);
 }
 
+/* Runs in the child. A signal may end the program before it has freed anything. */
+static void end_with_parent(G_GNUC_UNUSED gpointer data)
+{
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+#endif
+}
+
 static bool spawn(KubePlugin *plugin, bool interactive, GError **error)
 {
     g_auto(GStrv) environment = make_environment(plugin->config, interactive);
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES;
     bool shares_stderr = interactive || !plugin->options->lend_terminal;
     if (!g_spawn_async_with_pipes(NULL, plugin->config->user.exec->argv, environment,
-                                  flags | (interactive ? G_SPAWN_CHILD_INHERITS_STDIN : 0), NULL,
-                                  NULL, &plugin->pid, NULL, &plugin->out.fd,
+                                  flags | (interactive ? G_SPAWN_CHILD_INHERITS_STDIN : 0),
+                                  end_with_parent, NULL, &plugin->pid, NULL, &plugin->out.fd,
                                   shares_stderr ? NULL : &plugin->err.fd, error))
         return false;
     watch_pipe(plugin, &plugin->out);

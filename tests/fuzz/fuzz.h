@@ -1,0 +1,7 @@
+/* What libFuzzer calls. A target aborts when a property does not hold. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
