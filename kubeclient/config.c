@@ -108,7 +108,7 @@ static bool read_service_account(KubeConfig *config, const KubeOverrides *overri
     return read_entries(config, &entry, &entry, overrides, error);
 }
 
-static bool explain_no_cluster(const KubeConfig *config, GError **error)
+static bool explain_no_cluster(const KubeConfig *config, const char *flag, GError **error)
 {
     if (*config->context)
         return kube_setting_fail(error,
@@ -118,11 +118,10 @@ static bool explain_no_cluster(const KubeConfig *config, GError **error)
     if (*config->contexts)
         return kube_setting_fail(error, "the kubeconfig has no current context; pass --context, "
                                         "or run `kubectl config use-context NAME`");
-    const char *list = kube_setting(g_getenv("KUBECONFIG"), NULL, NULL);
-    return kube_setting_fail(error,
-                             "no kubeconfig with a cluster was found (by default: %s); set "
-                             "KUBECONFIG, or pass --kubeconfig",
-                             list ? list : "~/.kube/config");
+    const char *list = kube_setting(flag && *flag ? flag : g_getenv("KUBECONFIG"), NULL, NULL);
+    return kube_setting_fail(
+        error, "no kubeconfig with a cluster was found in %s; set KUBECONFIG, or pass --kubeconfig",
+        list ? list : "~/.kube/config");
 }
 
 static bool read_context(KubeConfig *config, const KubeFiles *files, const KubeEntry *context,
@@ -133,7 +132,7 @@ static bool read_context(KubeConfig *config, const KubeFiles *files, const KubeE
     bool has_server = kube_setting(overrides->server, NULL, NULL);
     if (!cluster_name && !has_server)
         return in_pod(account) ? read_service_account(config, overrides, account, error)
-                               : explain_no_cluster(config, error);
+                               : explain_no_cluster(config, overrides->kubeconfig, error);
 
     /* As in kubectl, a context may name a user that is gone, and with --server a cluster too. */
     config->user.name = g_strdup(kube_setting(overrides->user, context, "user"));

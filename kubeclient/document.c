@@ -50,6 +50,9 @@ static bool next_event(Parser *parser)
     yaml_event_delete(&parser->event);
     if (yaml_parser_parse(&parser->yaml, &parser->event))
         return true;
+    if (g_strcmp0(parser->yaml.problem, "found character that cannot start any token") == 0)
+        return fail_at(parser, parser->yaml.problem_mark,
+                       "a tab, ` or @ starts a value, which YAML does not allow");
     if (parser->yaml.error != YAML_READER_ERROR)
         return fail_at(parser, parser->yaml.problem_mark, parser->yaml.problem);
     g_set_error(parser->error, KUBE_ERROR, KUBE_ERROR_CONFIG, "byte %zu: not UTF-8 text (%s)",

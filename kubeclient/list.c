@@ -122,6 +122,7 @@ KubeList *kube_list_new(const KubeCollection *collection, const char *version,
 {
     KubeList *list = g_rc_box_new0(KubeList);
     *list = (KubeList){.collection = collection, .handler = handler, .data = data};
+    list->strategy = version ? FROM_CACHE : PAGED;
     request_page(list, version, NULL);
     return list;
 }

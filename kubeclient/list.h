@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct KubeList KubeList;
 
-/* Lists a state no older than `version`; "0" allows any. Borrows `collection` and `handler`. */
+/* Lists a state no older than `version`; "0" allows any, and NULL asks for the newest. Borrows
+ * `collection` and `handler`. */
 KubeList *kube_list_new(const KubeCollection *collection, const char *version,
                         const KubeListHandler *handler, void *data);
 void kube_list_free(KubeList *list);

@@ -269,7 +269,7 @@ KubeWatch *kube_watch_new(KubeClient *client, const KubeWatchSpec *spec,
                          .list_only = spec->list_only,
                          .handler = *handler,
                          .data = data,
-                         .version = g_strdup("0"),
+                         .version = g_strdup(spec->latest ? NULL : "0"),
                          .must_list = true,
                          .recovery_hook = g_hook_alloc(&client->recovery_hooks)};
     kube_path_add_query(&watch->path, "labelSelector", spec->label_selector);

@@ -15,6 +15,7 @@ typedef struct {
     bool metadata_only;
     bool optional;  /* a 404 means that its CRD is not installed, and is no fault */
     bool list_only; /* no watch and no long retries: the first state reported is the last */
+    bool latest;    /* the first list holds every write so far, where the server's cache may lag */
 } KubeWatchSpec;
 
 /* A watch starts as LOADING, which is not reported. Unless it is list_only, it keeps trying in

@@ -121,6 +121,7 @@ static void mistakes_are_named(G_GNUC_UNUSED void **state)
     static const char *const cases[][2] = {
         {"", "no kubeconfig"},
         {"a: 1\nusers: [token: hunter2\nb: 2", "line 3"},
+        {"users:\n\t- name: u", "line 2: a tab"},
         {"just text", "must be a mapping"},
         {"kind: Secret", "not Config"},
         {"users: {name: u}", "users must be a list"},

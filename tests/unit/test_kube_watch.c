@@ -154,6 +154,12 @@ static void a_version_from_the_future_is_dropped_at_once(G_GNUC_UNUSED void **st
          LISTS("?resourceVersion=0") LISTS("?limit=500"));
 }
 
+static void the_latest_state_is_not_read_from_the_cache(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine script[] = {{LIST("2", "")}, QUIET, {0}};
+    play(script, (KubeWatchSpec){.latest = true}, "[ ] live ", LISTS("?limit=500") WATCHES("2"));
+}
+
 static void a_list_that_breaks_off_never_ends(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {
@@ -268,6 +274,7 @@ int main(void)
         cmocka_unit_test(an_error_in_the_stream_is_followed_by_a_list),
         cmocka_unit_test(an_expired_page_starts_the_list_over),
         cmocka_unit_test(a_version_from_the_future_is_dropped_at_once),
+        cmocka_unit_test(the_latest_state_is_not_read_from_the_cache),
         cmocka_unit_test(a_list_that_breaks_off_never_ends),
         cmocka_unit_test(a_cut_event_and_a_429_resume_from_the_last_whole_one),
         cmocka_unit_test(refusals_are_told_apart),
