@@ -137,6 +137,10 @@ static const Manager *writer_at_the_time(const Traces *traces)
             (traces->previous && manager->time <= traces->previous->time) ||
             (traces->next && manager->time >= traces->next - 1))
             continue;
+        /* A canary controller writes in answer to each new revision. */
+        const Actor *actor = actors_match(traces->actors, BY_MANAGER, manager->name);
+        if (actor && actor->role == ROLE_DELIVERY)
+            continue;
         if (found)
             return NULL;
         found = manager;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/config.h"
+#include "model/revision.h"
 
 /* Tools keep a copy of the whole object in these, and so of a Secret's data. */
 static const char *const embedded_copies =
@@ -309,6 +310,8 @@ static void clean_config(const Cleaner *cleaner, json_object *config)
 
 void clean_object(const Cleaner *cleaner, const Resource *resource, json_object *object)
 {
+    if (resource == &resource_replicasets)
+        revision_drop_passing_marks(object);
     if (resource == &resource_secrets || resource == &resource_configmaps)
         clean_config(cleaner, object);
     else

@@ -64,6 +64,7 @@ static Cohort *current_cohort(const Side *side)
 static Side *gather_side(Workload *workload, const Kind *kind, Controller *controller)
 {
     Side *side = workload_add_side(workload, kind, controller);
+    side->author = controller;
     const GPtrArray *owned = owned_by(workload, &controller->object);
     EACH (Object, object, owned)
         if (object->resource == kind->revisions)

@@ -139,7 +139,7 @@ static bool was_outlived(const Side *side, const Rollout *rollout, const Rollout
     return false;
 }
 
-Fate detail_fate(const Workload *workload, const Side *side, const Rollout *rollout)
+static Fate fate_shown(const Workload *workload, const Side *side, const Rollout *rollout)
 {
     const History *history = side->controller->history;
     const Rollout *next = NULL;
@@ -159,6 +159,14 @@ Fate detail_fate(const Workload *workload, const Side *side, const Rollout *roll
     if (rollout->failed || was_outlived(side, rollout, next) || (holds_own_pods && !own->ready))
         return FATE_INCOMPLETE;
     return holds_own_pods ? FATE_COMPLETED : FATE_UNKNOWN;
+}
+
+Fate detail_fate(const Workload *workload, const Side *side, const Rollout *rollout)
+{
+    Fate fate = fate_shown(workload, side, rollout);
+    return workload->kind->judge && side == workload->edited
+               ? workload->kind->judge(workload, rollout, fate)
+               : fate;
 }
 
 static char *shown(const Workload *workload, const char *value, const Mask *reveal)

@@ -12,14 +12,6 @@ GPtrArray *detail_serving(const Workload *workload, Time now);
 char *detail_horizon(const Workload *workload, Time now);
 
 /* How a revision fared, as far as anything shows. */
-typedef enum {
-    FATE_UNKNOWN,
-    FATE_ROLLING,
-    FATE_COMPLETED,
-    FATE_INCOMPLETE, /* It failed, or an older revision's pods outlived it. */
-    FATE_BACKED_OUT, /* A later revision went back to one before it. */
-} Fate;
-
 Fate detail_fate(const Workload *workload, const Side *side, const Rollout *rollout);
 const char *fate_name(Fate fate);
 

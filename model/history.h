@@ -43,6 +43,14 @@ typedef struct {
     char *change_cause;
 } Write;
 
+typedef enum {
+    FATE_UNKNOWN,
+    FATE_ROLLING,
+    FATE_COMPLETED,
+    FATE_INCOMPLETE, /* It failed, or an older revision's pods outlived it. */
+    FATE_BACKED_OUT, /* A later revision went back to one before it. */
+} Fate;
+
 typedef struct {
     Time time;
     int desired;

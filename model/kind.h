@@ -2,6 +2,7 @@
  * nothing outside that folder branches on kinds. */
 #pragma once
 
+#include "model/history.h"
 #include "model/resource.h"
 
 typedef struct Workload Workload;
@@ -22,6 +23,8 @@ typedef struct Kind {
     /* Optional. Runs after the common rules: raises the kind's own findings, tells its Events,
      * and may correct the workload's state. */
     void (*examine)(Inquiry *inquiry);
+    /* Optional. Corrects how a revision of the edited side fared, from what its pods show. */
+    Fate (*judge)(const Workload *workload, const Rollout *rollout, Fate shown);
 
     const Planner *planner; /* Its actions; see actions/. */
 } Kind;

@@ -13,6 +13,19 @@ char *revision_hash_in(json_object *labels)
     return NULL;
 }
 
+#define PASSING_MARKS "rollout.argoproj.io/ephemeral-metadata"
+
+void revision_drop_passing_marks(json_object *raw)
+{
+    const char *note = lookup_key(raw, "metadata.annotations", PASSING_MARKS);
+    g_autoptr(json_object) marks = note ? json_tokener_parse(note) : NULL;
+    EACH_MEMBER (group, marks) {
+        json_object *map = lookup_map(lookup(raw, "spec.template.metadata"), member_key(group));
+        EACH_MEMBER (mark, map ? member_value(group) : NULL)
+            json_object_object_del(map, member_key(mark));
+    }
+}
+
 static void revision_clear(gpointer data)
 {
     Revision *revision = data;
@@ -113,7 +126,8 @@ static void revision_update(const Update *update)
                                "annotations{deployment.kubernetes.io/revision,"                    \
                                "deployment.kubernetes.io/revision-history,"                        \
                                "rollout.argoproj.io/revision,"                                     \
-                               "rollout.argoproj.io/revision-history," CHANGE_CAUSE "}}"
+                               "rollout.argoproj.io/revision-history," PASSING_MARKS               \
+                               "," CHANGE_CAUSE "}}"
 
 const Resource resource_replicasets = {
     .plural = "replicasets",

@@ -12,6 +12,10 @@
 /* The value of whichever of those labels is in `labels`, as a shared string; or NULL. */
 char *revision_hash_in(struct json_object *labels);
 
+/* Takes out of a raw ReplicaSet's template the labels and annotations by which Argo Rollouts marks
+ * its pods as canary or stable for a time. */
+void revision_drop_passing_marks(struct json_object *raw);
+
 typedef struct {
     Object object;
     int number;

@@ -61,7 +61,7 @@ static int acknowledged(const Side *side)
 /* How many of the waiting writes a revision accounts for. The last of them is its own. */
 static guint writes_behind(const Side *side, const Numbering *numbering)
 {
-    const GPtrArray *writes = side->controller->history->writes;
+    const GPtrArray *writes = side->author->history->writes;
     const Rollout *newest = each_last(side->controller->history->rollouts);
     if (newest && newest->number > numbering->number)
         return 0;
@@ -147,12 +147,9 @@ static void rebuild(Workload *workload, const Side *side, const GPtrArray *untol
     History *history = side->controller->history;
     const Numbering *numbering = each_at(untold, index);
     g_autoptr(GPtrArray) later = g_ptr_array_new();
-    Traces traces = {store_options(workload->store)->actors,
-                     side->controller,
-                     workload->releases,
-                     rollout,
-                     history_before(history, rollout->number),
-                     later};
+    Traces traces = {
+        store_options(workload->store)->actors,   side->author, workload->releases, rollout,
+        history_before(history, rollout->number), later};
     for (guint i = index + 1; i < untold->len; i++) {
         const Numbering *next = untold->pdata[i];
         g_ptr_array_add(later, next->revision->template);
@@ -258,7 +255,7 @@ static void follow_revisions(Workload *workload, Side *side)
         }
         Rollout *rollout = rollout_new(history, numbering->number, numbering->revision->template);
         if (writes)
-            credit_write(history, writes, rollout);
+            credit_write(side->author->history, writes, rollout);
         else
             rebuild(workload, side, untold, i, rollout);
         record(workload, side, rollout);
@@ -291,10 +288,11 @@ static void drop_lapsed_writes(const Side *side, Time now)
 {
     History *history = side->controller->history;
     const Rollout *newest = each_last(history->rollouts);
-    const Write *last = each_last(history->writes);
+    GPtrArray *writes = side->author->history->writes;
+    const Write *last = each_last(writes);
     if (newest && last && now - last->time > WRITE_LAPSES_AFTER && side->controller->observed &&
         newest->number == acknowledged(side) && template_equal(newest->template, last->template))
-        g_ptr_array_set_size(history->writes, 0);
+        g_ptr_array_set_size(writes, 0);
 }
 
 void rollouts_follow(Workload *workload, Side *side, Time now)
@@ -303,6 +301,8 @@ void rollouts_follow(Workload *workload, Side *side, Time now)
         store_source(workload->store, side->kind->revisions, workload->namespace);
     if (source && source->listing)
         return; /* A list comes in no order of revisions. */
+    if (side != workload->edited && side->controller == workload->edited->author)
+        return; /* Its writes are told as the revisions of the side that runs them. */
     drop_lapsed_writes(side, now);
     if (source && source->listed)
         follow_revisions(workload, side);

@@ -42,6 +42,7 @@ typedef struct {
     GPtrArray *cohorts; /* Cohort, oldest first. */
     Cohort *current;    /* The one with the controller's template; NULL while there is none. */
     Counts counts;
+    Controller *author; /* Where its template is written: `controller`, unless a kind says so. */
 } Side;
 
 /* How far a canary has come. The numbers are -1 where they do not apply. */

@@ -76,7 +76,7 @@ void rewrite_restart(Draft *draft)
               json_object_get(stamp));
 }
 
-static Choice *choice_new(Draft *draft, const RewriteStyle *style, const Cohort *cohort)
+static Choice *choice_new(Draft *draft, const Cohort *cohort)
 {
     const Side *side = draft->workload->edited;
     const Rollout *rollout = history_rollout(side->controller->history, cohort->revision->number);
@@ -90,8 +90,7 @@ static Choice *choice_new(Draft *draft, const RewriteStyle *style, const Cohort 
         choice->author = rollout->author;
         choice->fate = detail_fate(draft->workload, side, rollout);
     }
-    if (style->judge)
-        choice->fate = style->judge(draft->workload, cohort);
+
     const char *summary = rollout ? rollout->summary : template_image(cohort->revision->template);
     choice->summary = labels_show(draft->workload->labels, summary ? summary : "", NULL);
     return choice;
@@ -104,7 +103,7 @@ static bool fared_badly(const Choice *choice)
 
 /* Suggests the newest revision that differs from today's in more than stamps and did not fare
  * badly. Returns the choice that the request means, or NULL. */
-static const Choice *list_choices(Draft *draft, const RewriteStyle *style, const Template *today)
+static const Choice *list_choices(Draft *draft, const Template *today)
 {
     const Side *side = draft->workload->edited;
     int requested = draft->input->request.revision;
@@ -114,7 +113,7 @@ static const Choice *list_choices(Draft *draft, const RewriteStyle *style, const
 
     EACH_REVERSED (Cohort, cohort, side->cohorts) {
         const Template *template = cohort->revision->template;
-        Choice *choice = choice_new(draft, style, cohort);
+        Choice *choice = choice_new(draft, cohort);
         choice->current = template_equal(template, today);
         choice->suggested =
             !suggested && !fared_badly(choice) &&
@@ -147,14 +146,18 @@ static void refuse_for_lack_of_choice(Draft *draft)
 /* A ReplicaSet holds the template itself, and a ControllerRevision a patch that replaces it. */
 static json_object *template_from(json_object *revision)
 {
-    json_object *held = lookup_map(revision, "spec.template");
-    json_object *template = patch_copy(held ? held : lookup_map(revision, "data.spec.template"));
+    g_autoptr(json_object) copy = patch_copy(revision);
+    revision_drop_passing_marks(copy);
+    json_object *held = lookup_map(copy, "spec.template");
+    json_object *template = held ? held : lookup_map(copy, "data.spec.template");
     if (template)
         json_object_object_del(template, "$patch");
     json_object *labels = lookup_map(template, "metadata.labels");
-    if (labels)
-        json_object_object_del(labels, "pod-template-hash");
-    return template;
+    EACH_MEMBER (label, labels) {
+        if (text_among(member_key(label), REVISION_HASH_LABELS))
+            json_object_object_del(labels, member_key(label));
+    }
+    return json_object_get(template);
 }
 
 static bool restore(Draft *draft, const RewriteStyle *style, const Choice *choice,
@@ -171,8 +174,6 @@ static bool restore(Draft *draft, const RewriteStyle *style, const Choice *choic
         return false;
     }
 
-    if (style->strip)
-        style->strip(template, revision);
     stamps_carry(actors, lookup_map(draft->raw, "spec.template"), template);
     if (style->restart)
         add_restart_stamp(draft, template);
@@ -203,7 +204,7 @@ bool rewrite_rollback(Draft *draft, const RewriteStyle *style)
             ? template_ref(current->revision->template)
             : draft_template(draft, lookup_map(draft->raw, "spec.template"));
 
-    const Choice *choice = list_choices(draft, style, today);
+    const Choice *choice = list_choices(draft, today);
     if (!choice) {
         refuse_for_lack_of_choice(draft);
         return false;

@@ -8,10 +8,6 @@
 void rewrite_restart(Draft *draft);
 
 typedef struct {
-    /* Optional: how a revision fared, where the provider knows better than detail_fate(). */
-    Fate (*judge)(const Workload *workload, const Cohort *cohort);
-    /* Optional: takes out of a revision's template what its controller had put in. */
-    void (*strip)(json_object *template, json_object *revision);
     bool restart; /* Adds a new stamp to today's. */
     /* The subject's template lacks the defaults that revisions have, and so cannot be compared. */
     bool undefaulted;

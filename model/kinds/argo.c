@@ -9,6 +9,7 @@
 typedef struct {
     char *phase;
     char *message;
+    char *stable; /* The hash of the last revision that was promoted. */
     bool blue_green;
     bool under_way;
     int step; /* Counts from 0; `steps` once all are done. */
@@ -89,6 +90,7 @@ static void progress_free(gpointer data)
     Progress *progress = data;
     shared_unref(progress->phase);
     shared_unref(progress->message);
+    shared_unref(progress->stable);
     shared_unref(progress->aborter);
     shared_unref(progress->pause);
     shared_unref(progress->deployment);
@@ -99,8 +101,9 @@ static Progress *read_progress(json_object *cleaned, Time created)
 {
     Progress *progress = g_new0(Progress, 1);
     const char *phase = lookup_text(cleaned, "status.phase");
-    progress->phase = shared_new(phase && argo_observed(cleaned) ? phase : "Progressing");
+    progress->phase = shared_new(phase ? phase : "Progressing");
     progress->message = lookup_shared(cleaned, "status.message");
+    progress->stable = lookup_shared(cleaned, "status.stableRS");
     progress->blue_green = lookup(cleaned, "spec.strategy.blueGreen") != NULL;
     progress->under_way = argo_under_way(cleaned);
     progress->steps = argo_steps(cleaned);
@@ -149,7 +152,7 @@ static void update_rollout(const Update *update)
         kinds_tell(update, ENTRY_CANARY, ACTOR_SELF, "promoted");
     if (after->aborted && !before->aborted)
         kinds_tell(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "aborted");
-    /* Any change to the spec reads as Progressing for a moment, which is no news. */
+    /* Scaling reads as Progressing for a moment, which is no news. */
     if (after->phase != before->phase && (before->under_way || after->under_way))
         kinds_tell(update, ENTRY_CANARY, ARGO, "%s → %s", before->phase, after->phase);
 }
@@ -186,7 +189,8 @@ Controller *argo_referenced(const Workload *workload)
 static void compose(Workload *workload)
 {
     const Progress *progress = progress_of(workload);
-    CanaryProgress *canary = workload_set_canary(workload, ARGO, workload->name, progress->phase);
+    const char *phase = workload->edited->controller->observed ? progress->phase : "Progressing";
+    CanaryProgress *canary = workload_set_canary(workload, ARGO, workload->name, phase);
     canary->running = progress->under_way && !progress->aborted;
     canary->suspended = workload->edited->controller->paused;
     canary->weight = progress->weight;
@@ -200,7 +204,7 @@ static void compose(Workload *workload)
                        ? workload_join(workload, &resource_deployments, progress->deployment)
                        : NULL;
     if (holder) {
-        workload->edited->role = "rollout";
+        workload->edited->author = holder->controller;
         holder->role = "template";
     }
 }
@@ -265,6 +269,25 @@ static void examine(Inquiry *inquiry)
     kinds_settle_state(inquiry);
 }
 
+static Fate judge(const Workload *workload, const Rollout *rollout, Fate shown)
+{
+    const Cohort *cohort = side_cohort(workload->edited, rollout->number);
+    if (!cohort || cohort->revision->number != rollout->number)
+        return shown;
+    if (cohort == workload->edited->current)
+        return workload->verdict == VERDICT_REJECTED ? FATE_INCOMPLETE : shown;
+    if (cohort->revision->hash == progress_of(workload)->stable)
+        return FATE_COMPLETED;
+
+    /* Whatever came after the stable revision was never promoted. */
+    EACH (Cohort, earlier, workload->edited->cohorts) {
+        if (earlier->revision->number < rollout->number &&
+            earlier->revision->hash == progress_of(workload)->stable)
+            return FATE_INCOMPLETE;
+    }
+    return shown;
+}
+
 const Kind kind_argo = {
     .name = "Rollout",
     .words = "rollout rollouts ro rollout.argoproj.io rollouts.argoproj.io",
@@ -272,5 +295,6 @@ const Kind kind_argo = {
     .revisions = &resource_replicasets,
     .compose = compose,
     .examine = examine,
+    .judge = judge,
     .planner = &argo_planner,
 };

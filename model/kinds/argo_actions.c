@@ -137,26 +137,6 @@ static void plan_promote(Draft *draft)
     name_command(draft, "promote", full ? " --full" : "");
 }
 
-static void remove_keys(json_object *map, json_object *keys)
-{
-    EACH_MEMBER (key, map ? keys : NULL)
-        json_object_object_del(map, member_key(key));
-}
-
-/* The controller marks the pods of a ReplicaSet as canary or stable, and notes how. */
-static void strip(json_object *template, json_object *revision)
-{
-    json_object *labels = lookup_map(template, "metadata.labels");
-    if (labels)
-        json_object_object_del(labels, "rollouts-pod-template-hash");
-
-    const char *note =
-        lookup_key(revision, "metadata.annotations", "rollout.argoproj.io/ephemeral-metadata");
-    g_autoptr(json_object) marks = note ? json_tokener_parse(note) : NULL;
-    remove_keys(labels, lookup_map(marks, "labels"));
-    remove_keys(lookup_map(template, "metadata.annotations"), lookup_map(marks, "annotations"));
-}
-
 static Object *template_holder(const Workload *workload)
 {
     Controller *holder =
@@ -175,13 +155,13 @@ static void plan_rollback(Draft *draft)
     if (!argo_observed(rollout) || g_strcmp0(hash, workload->edited->controller->current_hash) != 0)
         draft_object(draft, "It has only just changed, so the revisions may be out of date.");
 
-    RewriteStyle style = {.strip = strip, .undefaulted = !argo_refers(workload)};
+    RewriteStyle style = {.undefaulted = !argo_refers(workload)};
     if (!rewrite_rollback(draft, &style))
         return;
     const Revision *revision = side_cohort(workload->edited, draft->preview->revision)->revision;
     if (g_strcmp0(revision->hash, lookup_text(rollout, "status.stableRS")) == 0)
-        draft_outcome(draft, "That is the stable revision. If its stamps are today's, all traffic "
-                             "returns to it at once, with no steps.");
+        draft_outcome(draft, "That is the stable revision: all traffic returns to it with no "
+                             "steps, unless today's stamps make it a new one.");
     else
         draft_outcome(draft, "It goes out as any update does, through the steps or the preview, "
                              "unless spec.rollbackWindow covers it.");

@@ -256,6 +256,24 @@ static void compose(Workload *workload)
         workload->serving = primary;
 }
 
+/* The target's history holds the failed versions too, and the primary's only the promoted ones. */
+static Fate judge(const Workload *workload, const Rollout *rollout, Fate shown)
+{
+    const Side *primary = flagger_primary(workload);
+    if (!primary || shown == FATE_BACKED_OUT)
+        return shown;
+    if (rollout == each_last(workload->edited->controller->history->rollouts) &&
+        workload->verdict != VERDICT_PROMOTED)
+        return workload->verdict == VERDICT_PENDING ? FATE_ROLLING : FATE_INCOMPLETE;
+
+    EACH_REVERSED (Rollout, promotion, primary->controller->history->rollouts) {
+        if (flagger_is_copy(rollout->template, promotion->template,
+                            store_options(workload->store)->actors))
+            return detail_fate(workload, primary, promotion);
+    }
+    return FATE_INCOMPLETE;
+}
+
 const Kind kind_flagger = {
     .name = "Canary",
     .words = "canary canaries canary.flagger.app canaries.flagger.app",
@@ -264,5 +282,6 @@ const Kind kind_flagger = {
     .claims = claims,
     .compose = compose,
     .examine = flagger_examine,
+    .judge = judge,
     .planner = &flagger_planner,
 };

@@ -102,9 +102,9 @@ static void describe_run(Draft *draft, const Reading *canary)
                           : "analyses it in full; the primary changes only if that passes";
     if (canary->stage == STAGE_ANALYSING)
         draft_outcome(draft,
-                      "Within one interval Flagger takes the canary's weight from %d to 0, "
+                      "Within one interval Flagger sends all traffic to the primary, "
                       "starts again with this template, and %s.",
-                      canary->weight, run);
+                      run);
     else
         draft_outcome(draft, "%s Flagger starts a run with this template, and %s.",
                       canary->stage == STAGE_GATED ? "Once the gate opens," : "Within one interval",
@@ -133,23 +133,6 @@ static void plan_redeploy(Draft *draft)
                   inquiry_target(&draft->words, draft->workload->edited));
 }
 
-/* The target's history holds the failed versions too, and the primary's only the promoted ones. */
-static Fate judge(const Workload *workload, const Cohort *cohort)
-{
-    const Side *primary = flagger_primary(workload);
-    const Actors *actors = store_options(workload->store)->actors;
-    if (cohort == workload->edited->current && workload->verdict == VERDICT_PENDING)
-        return FATE_ROLLING;
-    if (!primary)
-        return FATE_UNKNOWN;
-
-    EACH_REVERSED (Rollout, promotion, primary->controller->history->rollouts) {
-        if (flagger_is_copy(cohort->revision->template, promotion->template, actors))
-            return detail_fate(workload, primary, promotion);
-    }
-    return FATE_INCOMPLETE;
-}
-
 static void refuse_needless_rollback(Draft *draft, const Reading *canary)
 {
     const Side *primary = flagger_primary(draft->workload);
@@ -171,7 +154,7 @@ static void plan_rollback(Draft *draft)
 {
     Reading canary;
     if (!may_change_target(draft, &canary) ||
-        !rewrite_rollback(draft, &(RewriteStyle){.judge = judge, .restart = true}))
+        !rewrite_rollback(draft, &(RewriteStyle){.restart = true}))
         return;
     if (!draft->input->request.revision)
         refuse_needless_rollback(draft, &canary);

@@ -80,7 +80,7 @@ static bool is_routine(const Event *event)
 {
     return strstr(event->message, "waiting for rollout to finish") ||
            strstr(event->message, "waiting for canary to be") ||
-           g_str_has_prefix(event->message, "skipping canary run");
+           strstr(event->message, "skipping canary run");
 }
 
 /* What Flagger said of its last step, or NULL: a busy canary's Events are dropped by a filter. */
@@ -142,9 +142,9 @@ static void examine_failure(Inquiry *inquiry, const Canary *canary)
 
     int quoted = 0;
     EACH_REVERSED (Event, event, workload->canary->messages) {
-        if (g_str_has_prefix(event->message, "New revision detected") || quoted == 3)
+        if (strstr(event->message, "New revision detected") || quoted == 3)
             break;
-        if (event->warning && !g_str_has_prefix(event->message, "Canary failed!")) {
+        if (event->warning && !strstr(event->message, "Canary failed!")) {
             finding_evidence(finding, "Flagger: %s", event->message);
             quoted++;
         }
@@ -230,7 +230,7 @@ static void examine_missing_primary(Inquiry *inquiry, const Canary *canary)
 static void examine_suspension(Inquiry *inquiry, const Canary *canary)
 {
     Workload *workload = inquiry->workload;
-    bool waits = workload->verdict == VERDICT_PENDING;
+    bool waits = workload->verdict == VERDICT_PENDING && flagger_primary(workload);
     Finding *finding =
         inquiry_raise(inquiry, FINDING_PAUSED, canary->phase_since, "The canary is suspended%s",
                       waits ? ", and a change waits behind that" : "");

@@ -13,10 +13,15 @@ static void hear(const Entry *entry, gpointer data)
 
 Fixture *fixture_new(void)
 {
+    return fixture_new_with_grace(FIXTURE_GRACE);
+}
+
+Fixture *fixture_new_with_grace(gint64 grace)
+{
     Fixture *fixture = g_new0(Fixture, 1);
     fixture->actors = actors_new();
     fixture->cleaner = (Cleaner){mask_new((const guint8[MASK_KEY_SIZE]){7}, true), fixture->actors};
-    fixture->model = model_new(&(ModelOptions){fixture->actors, FIXTURE_GRACE, "prod"});
+    fixture->model = model_new(&(ModelOptions){fixture->actors, grace, "prod"});
     fixture->now = FIXTURE_START;
     fixture->told = g_string_new(NULL);
     model_listen(fixture->model, hear, fixture);

@@ -25,6 +25,7 @@ typedef struct {
 
 /* Every source is loading, and has begun its list. The context is "prod". */
 Fixture *fixture_new(void);
+Fixture *fixture_new_with_grace(gint64 grace);
 void fixture_free(Fixture *fixture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fixture, fixture_free)
 

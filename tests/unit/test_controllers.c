@@ -1,0 +1,217 @@
+/* Replays what the real Flagger and Argo Rollouts wrote: see docs/actions.md.
+ *
+ * Each file in controllers/ is JSON Lines, gzipped: the events of one namespace's watches
+ * (time, resource, type, object), and marks (time, mark) at the moments that are checked here,
+ * both for a viewer who watched and for one who starts just then. */
+#include <zlib.h>
+
+#include "tests/unit/cluster.h"
+
+enum { LONGEST_LINE = 1 << 16 };
+
+typedef struct {
+    const char *mark;
+    WorkloadState state;
+    Verdict verdict;
+    const char *codes;
+    const char *actions; /* Those that are allowed; a rollback with its suggested revision. */
+    const char *says;    /* Part of the worst finding's summary; or NULL. */
+} Moment;
+
+typedef struct {
+    const char *name;
+    Moment moments[12];
+    const char *told[6]; /* Parts of the timeline. */
+} Run;
+
+#define PENDING VERDICT_PENDING
+#define PROMOTED VERDICT_PROMOTED
+#define REJECTED VERDICT_REJECTED
+#define HALTED "canary-halted"
+#define FAILED "canary-failed"
+
+static const Run runs[] = {
+    {"flagger-promotion",
+     {{"initializing", STATE_ROLLING, PENDING, "", ""},
+      {"initialized", STATE_HEALTHY, PROMOTED, "", "pause redeploy"},
+      {"changed", STATE_ROLLING, PENDING, "", "pause redeploy rollback:1"},
+      {"gated", STATE_STUCK, PENDING, HALTED, "pause rollback:1", "gate"},
+      {"analysing", STATE_ROLLING, PENDING, "", "pause redeploy rollback:1 abort"},
+      {"suspended", STATE_PAUSED, PENDING, "paused", "resume", "a change waits"},
+      {"awaiting promotion", STATE_STUCK, PENDING, HALTED, "pause redeploy rollback:1 abort",
+       "gate"},
+      {"promoting", STATE_ROLLING, PENDING, "", ""},
+      {"finalising", STATE_ROLLING, PENDING, "", ""},
+      {"succeeded", STATE_HEALTHY, PROMOTED, "", "pause redeploy rollback:1"},
+      {"rollback asked", STATE_ROLLING, PENDING, "", "pause redeploy"},
+      {"rolled back", STATE_HEALTHY, PROMOTED, "", "pause redeploy"}},
+     {"pause rollscope seen: canary suspended", "pause rollscope seen: canary resumed",
+      "canary flagger seen: Finalising → Succeeded", "rollout flagger seen: primary revision 2",
+      "rollout rollscope seen: revision 3: image web:2 → web:1"}},
+    {"flagger-failure",
+     {{"no values", STATE_STUCK, PENDING, HALTED, "pause redeploy rollback:1 abort", "no values"},
+      {"bad values", STATE_STUCK, PENDING, HALTED, "pause redeploy rollback:1 abort",
+       "checks fail"},
+      {"failed", STATE_STUCK, REJECTED, FAILED, "pause redeploy"},
+      {"retry asked", STATE_ROLLING, PENDING, "", "pause redeploy"},
+      {"aborted", STATE_STUCK, REJECTED, FAILED, "pause redeploy"},
+      {"crashing", STATE_STUCK, PENDING, "crash-loop", "pause redeploy rollback:1 abort"},
+      {"rolled back", STATE_HEALTHY, PROMOTED, "", "pause redeploy"}},
+     {"canary rollscope seen: run aborted", "advancement errors 7.00 > 1"}},
+    {"flagger-secret",
+     {{"secret changed", STATE_ROLLING, PENDING, "", "pause redeploy"},
+      {"secret run", STATE_ROLLING, PENDING, "", "pause redeploy abort"},
+      {"secret run failed", STATE_STUCK, REJECTED, FAILED, "pause redeploy"},
+      {"redeployed", STATE_HEALTHY, PROMOTED, "", "pause redeploy"},
+      {"no primary", STATE_DOWN, PENDING, "outage paused", "resume", "web-primary is missing"}},
+     {"canary flagger seen: run started by a change to secret/creds"}},
+    {"argo-canary",
+     {{"healthy", STATE_HEALTHY, PROMOTED, "", "pause redeploy"},
+      {"first pause", STATE_STUCK, PENDING, HALTED, "pause redeploy rollback:1 promote abort"},
+      {"paused", STATE_PAUSED, PENDING, HALTED " paused", "resume abort"},
+      {"timed pause", STATE_ROLLING, PENDING, "", "pause redeploy rollback:1 promote abort"},
+      {"promoted", STATE_HEALTHY, PROMOTED, "", "pause redeploy rollback:1"},
+      {"crashing", STATE_STUCK, PENDING, "crash-loop", "pause redeploy rollback:2 promote abort"},
+      {"aborted", STATE_STUCK, REJECTED, FAILED, "pause redeploy rollback:2"},
+      {"rolled back", STATE_HEALTHY, PROMOTED, "", "pause redeploy rollback:1"},
+      {"restarted", STATE_HEALTHY, PROMOTED, "", "pause redeploy rollback:1"}},
+     {"rollout kubectl seen: revision 2: image web:1 → web:2\n", "canary rollscope seen: promoted",
+      "canary rollscope seen: aborted", "rollout rollscope seen: revision 4"}},
+    {"argo-blue-green",
+     {{"preview", STATE_STUCK, PENDING, HALTED, "pause redeploy rollback:1 promote abort"},
+      {"switched", STATE_HEALTHY, PROMOTED, "", "pause redeploy rollback:1"},
+      {"aborted", STATE_STUCK, REJECTED, FAILED, "pause redeploy rollback:2"},
+      {"rolled back", STATE_HEALTHY, PROMOTED, "", "pause redeploy rollback:1"}},
+     {"canary argo-rollouts seen: Progressing → Paused"}},
+    {"argo-reference",
+     {{"healthy", STATE_HEALTHY, PROMOTED, "", "pause redeploy"},
+      {"inconclusive", STATE_STUCK, PENDING, HALTED, "pause redeploy rollback:1 promote abort",
+       "inconclusive"},
+      {"promoted", STATE_HEALTHY, PROMOTED, "", "pause redeploy rollback:1"},
+      {"analysis failed", STATE_STUCK, REJECTED, FAILED, "pause redeploy rollback:2"},
+      {"rolled back", STATE_HEALTHY, PROMOTED, "", "pause redeploy rollback:1"}},
+     {"rollout kubectl seen: revision 3", "canary argo-rollouts seen: aborted",
+      "rollout rollscope seen: revision 4"}},
+};
+
+static json_object *read_lines(const char *name)
+{
+    g_autofree char *path =
+        g_strdup_printf("%s/tests/unit/controllers/%s.jsonl.gz", g_getenv("srcdir"), name);
+    gzFile file = gzopen(path, "r");
+    assert_non_null(file);
+    json_object *lines = json_object_new_array();
+    for (g_autofree char *line = g_malloc(LONGEST_LINE); gzgets(file, line, LONGEST_LINE);)
+        json_object_array_add(lines, fixture_json("%s", line));
+    gzclose(file);
+    return lines;
+}
+
+static Cluster *new_viewer(json_object *line)
+{
+    Cluster *cluster = cluster_new();
+    cluster->fixture->now = lookup_long(line, "time");
+
+    return cluster;
+}
+
+static const Resource *resource_of(json_object *line)
+{
+    return resource_named(lookup_text(line, "resource"));
+}
+
+/* Lists the objects that the watcher has now. */
+static Cluster *late_viewer(const Cluster *watcher, json_object *lines, json_object *mark)
+{
+    Cluster *late = new_viewer(mark);
+    EACH_ITEM (line, lines) {
+        const char *uid = lookup_text(line, "object.metadata.uid");
+        json_object *object = uid ? g_hash_table_lookup(watcher->raw, uid) : NULL;
+        if (object && !g_hash_table_contains(late->raw, uid))
+            cluster_put(late, resource_of(line), object);
+    }
+    cluster_sync(late);
+    return late;
+}
+
+static char *allowed_actions(const Cluster *cluster)
+{
+    GString *allowed = g_string_new(NULL);
+    for (ActionType type = 0; type < ACTION_COUNT; type++) {
+        g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){type});
+        if (!plan->patch)
+            continue;
+        text_list(allowed, " ", "%s", action_name(type));
+        if (plan->preview->revision)
+            g_string_append_printf(allowed, ":%d", plan->preview->revision);
+
+        /* Nothing that a controller added to its copies may find its way back. */
+        assert_string_equal(plan->object->name, "web");
+        static const char *const additions[] = {"-primary", "template-hash", "flagger-id", "role"};
+        for (guint i = 0; i < G_N_ELEMENTS(additions); i++)
+            assert_null(strstr(patch_text(plan->patch), additions[i]));
+    }
+    return g_string_free(allowed, FALSE);
+}
+
+static char *describe(const char *viewer, const Moment *moment)
+{
+    return g_strdup_printf("%s, %s: %s, verdict %d, [%s], [%s]", moment->mark, viewer,
+                           workload_state_name(moment->state), moment->verdict, moment->codes,
+                           moment->actions);
+}
+
+static void check(const Cluster *cluster, const char *viewer, const Moment *moment)
+{
+    g_autoptr(GPtrArray) rows = model_workloads(cluster->fixture->model);
+    assert_int_equal(rows->len, 1);
+
+    const Workload *web = cluster_web(cluster);
+    g_autofree char *codes = fixture_codes(web);
+    g_autofree char *actions = allowed_actions(cluster);
+    g_autofree char *found =
+        describe(viewer, &(Moment){moment->mark, web->state, web->verdict, codes, actions});
+    g_autofree char *expected = describe(viewer, moment);
+    assert_string_equal(found, expected);
+    if (moment->says)
+        assert_contains(workload_worst(web)->summary, moment->says);
+}
+
+static void replay(void **state)
+{
+    const Run *run = *state;
+    const Moment *moment = run->moments;
+    const Moment *end = moment + G_N_ELEMENTS(run->moments);
+    g_autoptr(json_object) lines = read_lines(run->name);
+    g_autoptr(Cluster) watcher = new_viewer(lookup_item(lines, 0));
+    cluster_sync(watcher);
+
+    EACH_ITEM (line, lines) {
+        fixture_wait(watcher->fixture, MAX(lookup_long(line, "time") - watcher->fixture->now, 0));
+        if (lookup_is(line, "type", "DELETED")) {
+            cluster_delete(watcher, resource_of(line), lookup(line, "object"));
+        } else if (lookup(line, "object")) {
+            cluster_put(watcher, resource_of(line), lookup(line, "object"));
+        } else if (moment < end && moment->mark && lookup_is(line, "mark", moment->mark)) {
+            g_autoptr(Cluster) late = late_viewer(watcher, lines, line);
+            check(watcher, "watched", moment);
+            check(late, "late", moment++);
+        }
+    }
+
+    assert_true(moment == end || !moment->mark);
+    const char *told = watcher->fixture->told->str;
+    for (const char *const *part = run->told; *part; part++)
+        assert_contains(told, *part);
+    assert_null(strstr(told, "rollout unknown"));
+    assert_null(strstr(told, "promoted a canary"));
+    assert_null(strstr(told, "Not serving"));
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[G_N_ELEMENTS(runs)];
+    for (guint i = 0; i < G_N_ELEMENTS(runs); i++)
+        tests[i] = (struct CMUnitTest){runs[i].name, replay, .initial_state = (void *)&runs[i]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

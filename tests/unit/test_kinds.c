@@ -1,0 +1,175 @@
+/* What no controller on the test control plane can be brought to: dead nodes, weights from a mesh,
+ * a promotion that breaks the primary, and Events that were dropped. */
+#include "model/kinds/kinds.h"
+#include "tests/unit/cluster.h"
+
+#define LONG_AGO "'2023-11-14T20:00:00Z'"
+#define NAMED(name) "'name':'" name "','namespace':'shop','uid':'" name "'"
+#define OWNED_BY_WEB "'ownerReferences':[{'uid':'web','controller':true}]"
+
+#define PUT(cluster, resource, ...)                                                                \
+    do {                                                                                           \
+        g_autoptr(json_object) object = fixture_json(__VA_ARGS__);                                 \
+        cluster_put(cluster, resource, object);                                                    \
+    } while (0)
+
+static void assert_codes(const Cluster *cluster, const char *expected)
+{
+    g_autofree char *codes = fixture_codes(cluster_web(cluster));
+    assert_string_equal(codes, expected);
+}
+
+/* Of ten nodes, none has been updated, and on `dead` of them the old pod will not go. */
+static Cluster *daemons(const char *allowance, int dead, Time deleted)
+{
+    Cluster *cluster = cluster_new();
+    PUT(cluster, &resource_daemonsets,
+        "{'metadata':{" NAMED(
+            "web") ",'generation':2},"
+                   "'spec':{'updateStrategy':{'rollingUpdate':{'maxUnavailable':%s}}},"
+                   "'status':{'observedGeneration':2,'desiredNumberScheduled':10,'"
+                   "currentNumberScheduled':10,"
+                   "'numberReady':8,'numberAvailable':8}}",
+        allowance);
+    PUT(cluster, &resource_controllerrevisions,
+        "{'metadata':{" NAMED(
+            "old") "," OWNED_BY_WEB ",'labels':{'controller-revision-hash':'a'}},"
+                   "'revision':1,'data':{'spec':{'template':{'spec':{'hostname':'old'}}}}}");
+    for (int i = 0; i < dead; i++)
+        PUT(cluster, &resource_pods,
+            "{'metadata':{'name':'web-%d','namespace':'shop','uid':'p%d'," OWNED_BY_WEB ","
+            "'labels':{'controller-revision-hash':'a'},'deletionTimestamp':'%s'},"
+            "'spec':{'nodeName':'node-%d'}}",
+            i, i, fixture_time(deleted).text, i);
+    cluster_sync(cluster);
+    return cluster;
+}
+
+static void dead_nodes_block_a_daemonset_once_they_use_its_allowance(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) room_left = daemons("'25%'", 2, FIXTURE_START - HOUR);
+    assert_codes(room_left, "");
+
+    g_autoptr(Cluster) cluster = daemons("'15%'", 2, FIXTURE_START);
+    assert_codes(cluster, "");
+    fixture_wait(cluster->fixture, MINUTE);
+    const Workload *web = cluster_web(cluster);
+    assert_contains(fixture_finding(web, FINDING_ROLLOUT_BLOCKED)->summary, "node-0, node-1");
+    assert_int_equal(web->state, STATE_STUCK);
+}
+
+static void put_side(Cluster *cluster, const char *name, int ready)
+{
+    PUT(cluster, &resource_deployments,
+        "{'metadata':{'name':'%s','namespace':'shop','uid':'%s','generation':1},"
+        "'spec':{'replicas':2,'template':{'metadata':{'labels':{'app':'%s'}}}},"
+        "'status':{'observedGeneration':1,'replicas':2,'updatedReplicas':2,'readyReplicas':%d,"
+        "'availableReplicas':%d}}",
+        name, name, name, ready, ready);
+}
+
+static void put_canary(Cluster *cluster, const char *phase, int weight, int failed_checks)
+{
+    PUT(cluster, &resource_canaries,
+        "{'metadata':{'name':'shop-web','namespace':'shop','uid':'c','generation':1},"
+        "'spec':{'targetRef':{'kind':'Deployment','name':'web'},'analysis':{'threshold':5}},"
+        "'status':{'phase':'%s','canaryWeight':%d,'failedChecks':%d,'lastTransitionTime':" LONG_AGO
+        "}}",
+        phase, weight, failed_checks);
+}
+
+static Cluster *canary_at(const char *phase, int weight, int primary_ready)
+{
+    Cluster *cluster = cluster_new();
+    fixture_set_state(cluster->fixture, &resource_pods, SOURCE_FORBIDDEN);
+    fixture_set_state(cluster->fixture, &resource_replicasets, SOURCE_FORBIDDEN);
+    put_side(cluster, "web", 2);
+    put_side(cluster, "web-primary", primary_ready);
+    put_canary(cluster, phase, weight, 0);
+    cluster_sync(cluster);
+    return cluster;
+}
+
+static void a_halt_is_told_from_the_status_alone(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = canary_at("Progressing", 20, 2);
+    assert_int_equal(cluster_web(cluster)->canary->weight, 20);
+    assert_codes(cluster, "");
+    put_canary(cluster, "Progressing", 20, 1);
+    assert_codes(cluster, "canary-halted");
+    put_canary(cluster, "Progressing", 30, 1);
+    assert_codes(cluster, "");
+
+    g_autoptr(Plan) pause = cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
+    assert_contains(pause->preview->outcome, "weight 30");
+    assert_contains(pause->preview->command, "patch canary shop-web");
+}
+
+static void a_canary_that_stands_in_for_its_primary_is_left_alone(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = canary_at("Failed", 100, 0);
+    const Workload *web = cluster_web(cluster);
+    assert_ptr_equal(web->serving, web->edited);
+    assert_contains(fixture_finding(web, FINDING_CANARY_FAILED)->summary, "broke the primary");
+    for (ActionType type = ACTION_REDEPLOY; type < ACTION_COUNT; type++) {
+        g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){type, .force = true});
+        assert_null(plan->patch);
+    }
+}
+
+static void a_new_phase_voids_a_confirmation(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = canary_at("Succeeded", 0, 2);
+    g_autoptr(Plan) previewed = cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
+    put_canary(cluster, "Progressing", 0, 0);
+    g_autoptr(Plan) fresh = cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
+    assert_string_equal(patch_text(previewed->patch), patch_text(fresh->patch));
+    assert_false(plan_same(previewed, fresh));
+}
+
+static void without_its_canary_each_side_has_a_row_again(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = canary_at("Succeeded", 0, 2);
+    assert_null(fixture_workload(cluster->fixture, "web-primary"));
+    g_autoptr(json_object) canary = json_object_get(g_hash_table_lookup(cluster->raw, "c"));
+    cluster_delete(cluster, &resource_canaries, canary);
+    assert_non_null(fixture_workload(cluster->fixture, "web-primary"));
+    assert_null(cluster_web(cluster)->canary);
+}
+
+static void argo_shows_its_routers_weight_and_no_stale_verdict(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = cluster_new();
+    cluster_sync(cluster);
+#define ROLLOUT(generation, status)                                                                \
+    "{'metadata':{" NAMED(                                                                         \
+        "web") ",'generation':" generation "},'spec':{'strategy':{'canary':"                       \
+               "{'steps':[{'setWeight':20},{'analysis':{}},{'setWeight':50}]}}},"                  \
+               "'status':{'observedGeneration':'1','stableRS':'a'," status "}}"
+
+    PUT(cluster, &resource_rollouts, ROLLOUT("1", "'currentPodHash':'b','currentStepIndex':1"));
+    assert_int_equal(cluster_web(cluster)->canary->weight, 20);
+    g_autoptr(Plan) skip = cluster_plan(cluster, (ActionRequest){ACTION_PROMOTE});
+    assert_contains(patch_text(skip->patch), "\"/status/currentStepIndex\",\"value\":2");
+
+    PUT(cluster, &resource_rollouts,
+        ROLLOUT("1", "'currentPodHash':'b','canary':{'weights':{'canary':{'weight':7}}}"));
+    assert_int_equal(cluster_web(cluster)->canary->weight, 7);
+
+    PUT(cluster, &resource_rollouts, ROLLOUT("2", "'currentPodHash':'a','phase':'Healthy'"));
+    assert_int_equal(cluster_web(cluster)->verdict, VERDICT_PENDING);
+    assert_string_equal(cluster_web(cluster)->canary->phase, "Progressing");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(dead_nodes_block_a_daemonset_once_they_use_its_allowance),
+        cmocka_unit_test(a_halt_is_told_from_the_status_alone),
+        cmocka_unit_test(a_canary_that_stands_in_for_its_primary_is_left_alone),
+        cmocka_unit_test(a_new_phase_voids_a_confirmation),
+        cmocka_unit_test(without_its_canary_each_side_has_a_row_again),
+        cmocka_unit_test(argo_shows_its_routers_weight_and_no_stale_verdict),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
