@@ -45,8 +45,8 @@ char *help_flag_text(const Flag *flag)
 /* Prints `head`, and then `text` wrapped between the column `indent` and the right margin. */
 static void print_item(const char *head, int indent, const char *text)
 {
-    int column = *head ? printf("  %s ", head) : 0;
-    if (column >= indent && column) {
+    int column = *head ? printf("  %s", head) : 0;
+    if (column && column + 2 > indent) {
         putchar('\n');
         column = 0;
     }

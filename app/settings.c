@@ -189,7 +189,9 @@ static const Setting table[] = {
 
 static bool read_section(Reading *reading, const char *section, GError **error)
 {
-    static const char *const sections[] = {"general", "contexts", "keys", "actor NAME", NULL};
+    static const char *const sections[] = {"general", "contexts", "keys", "actor", NULL};
+    if (g_str_equal(section, "actor"))
+        return error_set(error, APP_ERROR_CONFIG, "an actor needs a name, as in [actor shipit]");
     if (!g_str_has_prefix(section, ACTOR_SECTION))
         return g_strv_contains(sections, section) ||
                error_set(error, APP_ERROR_CONFIG, "unknown section [%s]; the nearest is [%s]",

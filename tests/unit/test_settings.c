@@ -110,7 +110,7 @@ static void a_mistake_gets_its_line_and_the_nearest_name(G_GNUC_UNUSED void **st
         {"[general]\ntime = utx", ":2: time cannot be \"utx\"; the nearest value is utc"},
         {"[general]\nbell = on\nbell = off", ":3: bell is set twice"},
         {"[general]\nnamespaces = Shop", ":2: \"Shop\" cannot be a namespace"},
-        {"[actor]\nrole = gitops", ":1: unknown section [actor]; the nearest is [actor NAME]"},
+        {"[actor]\nrole = gitops", ":1: an actor needs a name"},
         {"[actor a]\nrole = gitop", ":2: role cannot be \"gitop\"; the nearest value is gitops"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
