@@ -154,7 +154,9 @@ static const char *complete_value(const Flag *flag, const char *typed, const Opt
     } else if (flag == flag_named("namespace")) {
         offer_namespaces(typed, options);
     } else if (flag == flag_named("context")) {
-        g_autoptr(KubeConfig) config = load_config(options);
+        /* With a server named, though never asked, no context need be current. */
+        KubeOverrides overrides = {options->kube.kubeconfig, .server = (char *)"http://localhost"};
+        g_autoptr(KubeConfig) config = kube_config_load(&overrides, NULL);
         if (config)
             offer_all(&to, kube_config_contexts(config));
     }
