@@ -48,14 +48,16 @@ static void watch_entry(const Entry *entry, gpointer data)
 
 static Time destination(Playback *playback, gint64 clock)
 {
-    /* A finding's whole second is played, as a seek to it would. */
-    if (playback->hunting && !playback->found)
+    /* Nobody wants to watch the first lists load. */
+    if (!model_synced(playback->scene->model) || (playback->hunting && !playback->found))
         return player_last(playback->player);
+    /* A finding's whole second is played, as a seek to it would. */
     if (playback->hunting)
         return player_now(playback->player);
     if (playback->playing)
         playback->position += (clock - playback->ticked) * playback->speed;
     playback->ticked = clock;
+    playback->position = MAX(playback->position, player_now(playback->player) * G_USEC_PER_SEC);
     return playback->position / G_USEC_PER_SEC;
 }
 
