@@ -258,6 +258,7 @@ demo += app/demo.rollscope
 unit_tests += tests/unit/test_invocation
 unit_tests += tests/unit/test_settings
 unit_tests += tests/unit/test_recording
+unit_tests += tests/unit/test_session
 
 # Embedded files
 

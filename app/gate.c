@@ -31,10 +31,19 @@ struct Gate {
 
 G_STATIC_ASSERT(FINDING_COUNT <= 64);
 
+/* A controller may borrow its template from another. */
+static Template *template_of(const Workload *workload)
+{
+    EACH (const Side, side, workload->sides)
+        if (template_image(side->controller->template))
+            return side->controller->template;
+    return workload->edited->controller->template;
+}
+
 Gate *gate_new(const Workload *workload, const GateRules *rules)
 {
     Gate *gate = g_new(Gate, 1);
-    *gate = (Gate){*rules, template_ref(workload->edited->controller->template)};
+    *gate = (Gate){*rules, template_ref(template_of(workload))};
     return gate;
 }
 
@@ -81,28 +90,38 @@ static const Finding *standing(const Workload *workload, FindingCode code)
     return NULL;
 }
 
+/* The newest rollout, once it is that of `template`. A custom resource's template lacks the
+ * defaults that its revision's has, so there the controller's word must do. */
+static const Rollout *rollout_of(const Side *side, const Template *template)
+{
+    const Controller *controller = side->controller;
+    const Rollout *rollout = each_last(controller->history->rollouts);
+    if (!rollout || template_equal(rollout->template, template))
+        return rollout;
+    bool vouched = controller->observed && controller->template == template;
+    return vouched && rollout->number == current_number(side) ? rollout : NULL;
+}
+
 /* GATE_OPEN if the awaited template is still there, give or take a stamp. */
 static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
 {
-    const Controller *controller = workload->edited->controller;
-    bool replaced = !template_equal(gate->template, controller->template);
+    Template *template = template_of(workload);
+    bool replaced = !template_equal(gate->template, template);
     bool overdue = has_lasted(&gate->replaced, replaced, clock, ATTRIBUTION_SECONDS);
     if (!replaced)
         return GATE_OPEN;
 
     gate->steady.holds = false;
-    const Rollout *rollout = each_last(controller->history->rollouts);
-    if (rollout && !template_equal(rollout->template, controller->template))
-        rollout = NULL;
+    const Rollout *rollout = rollout_of(workload->edited, template);
     if (!rollout && !overdue)
         return GATE_PENDING;
 
     const char *actor = rollout ? rollout->author.actor : ACTOR_UNKNOWN;
     const char *who = g_str_equal(actor, ACTOR_UNKNOWN) ? "someone" : actor;
     const Actors *actors = store_options(workload->store)->actors;
-    if (template_equal_but_stamps(gate->template, controller->template, actors)) {
+    if (template_equal_but_stamps(gate->template, template, actors)) {
         template_unref(gate->template);
-        gate->template = template_ref(controller->template);
+        gate->template = template_ref(template);
         gate->replaced.holds = false;
         gate->mentioned = 0;
         return say(gate, GATE_OPEN, NULL,
@@ -129,7 +148,7 @@ static bool is_about_change(const Workload *workload, const Finding *finding)
     if (finding->faded || !deciding_side(workload)->controller->observed)
         return false;
     if (!finding->revision)
-        return finding_type(finding->code)->stalls;
+        return finding_type(finding->code)->stalls || workload->verdict == VERDICT_PROMOTED;
     return finding->revision == current_number(deciding_side(workload));
 }
 

@@ -4,8 +4,8 @@
 
 enum {
     BATCH_ROWS = 512,
-    /* A skip starts up to this many rows earlier than it must, for a past that was seen. */
-    RUN_UP_ROWS = 8192,
+    /* A skip starts earlier than it must, for a past that was seen, if it plays no more rows. */
+    RUN_UP_ROWS = 13000,
     /* A wake-up that the recorder did not have this long before its next settling was not merely
      * late: it is for a rule of a later version, or another --grace. */
     WAKE_SLACK_SECONDS = 5,
@@ -291,7 +291,7 @@ bool player_step(Player *player, Time until)
     until = MIN(until, player_last(player));
     bool more = step(player, until, &error);
 
-    if (g_error_matches(error, APP_ERROR, APP_ERROR_NOT_FOUND)) {
+    if (error && error->code == APP_ERROR_NOT_FOUND) {
         rewind_to(player, base_at(player, 0));
         scene_reset(player->scene);
         scene_notice(player->scene, error->message);
@@ -309,8 +309,10 @@ void player_skip_towards(Player *player, Time time)
     guint nearest = 0;
     while (base_at(player, nearest + 1) && base_at(player, nearest + 1)->time <= time)
         nearest++;
+    const TapeRow *next = base_at(player, nearest + 1);
+    gint64 furthest = next ? next->id : tape_last_id(player->tape);
     guint start = nearest;
-    while (start && base_at(player, nearest)->id - base_at(player, start - 1)->id <= RUN_UP_ROWS)
+    while (start && furthest - base_at(player, start - 1)->id <= RUN_UP_ROWS)
         start--;
 
     const TapeRow *base = base_at(player, start);

@@ -1,26 +1,13 @@
 /* `rollscope record` */
 #include "app/handlers.h"
+#include "app/interrupt.h"
 #include "app/sources.h"
 
-#include <glib-unix.h>
 #include <stdio.h>
-
-typedef struct {
-    bool stopped;
-    GError *error;
-} Ending;
-
-static gboolean on_signal(gpointer data)
-{
-    Ending *ending = data;
-    ending->stopped = true;
-    return G_SOURCE_CONTINUE;
-}
 
 static void on_failed(const GError *error, void *data)
 {
-    Ending *ending = data;
-    ending->error = g_error_copy(error);
+    g_propagate_error(data, g_error_copy(error));
 }
 
 static void announce(const Invocation *invocation, const Session *session)
@@ -34,29 +21,23 @@ static void announce(const Invocation *invocation, const Session *session)
     sources_print_notes(session, invocation->settings);
 }
 
-ExitCode record_run(const Invocation *given)
+ExitCode record_run(const Invocation *invocation)
 {
-    Invocation invocation = *given;
-    invocation.options.record = given->arguments[0];
-    invocation.options.read_only = true;
+    Invocation recording = *invocation;
+    recording.options.record = invocation->arguments[0];
+    recording.options.read_only = true;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = session_new(&invocation, SESSION_FOLLOW, &error);
+    g_autoptr(Session) session = session_new(&recording, SESSION_FOLLOW, &error);
     if (!session)
         return error_report(error);
 
-    Ending ending = {false};
-    session_listen(session, &(SessionHandler){.failed = on_failed, .data = &ending});
-    guint on_term = g_unix_signal_add(SIGTERM, on_signal, &ending);
-    guint on_int = g_unix_signal_add(SIGINT, on_signal, &ending);
-    for (bool announced = false; !ending.stopped && !ending.error && session_recording(session);) {
+    g_autoptr(Interrupt) interrupt = interrupt_new();
+    session_listen(session, &(SessionHandler){.failed = on_failed, .data = &error});
+    for (bool announced = false; !interrupt->came && !error && session_recording(session);) {
         if (!announced && (announced = model_synced(session_model(session))))
-            announce(&invocation, session);
+            announce(&recording, session);
         g_main_context_iteration(NULL, TRUE);
     }
-    g_source_remove(on_term);
-    g_source_remove(on_int);
-
-    error = ending.error;
     if (error)
         return error_report(error);
     return session_recording(session) ? EXIT_DONE : EXIT_UNAVAILABLE;

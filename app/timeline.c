@@ -1,6 +1,7 @@
 /* `rollscope timeline` */
 #include "app/chronicle.h"
 #include "app/handlers.h"
+#include "app/interrupt.h"
 #include "app/output.h"
 #include "app/sources.h"
 
@@ -81,8 +82,9 @@ ExitCode timeline_run(const Invocation *invocation)
     if (!follow)
         return sources_failed(session, true) ? EXIT_UNAVAILABLE : EXIT_DONE;
 
+    g_autoptr(Interrupt) interrupt = interrupt_new();
     guint watch = output_watch(&printer.closed);
-    while (!printer.closed)
+    while (!printer.closed && !interrupt->came)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(watch);
     return EXIT_DONE;

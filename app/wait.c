@@ -149,7 +149,7 @@ static void judge(Wait *wait)
                             ? GATE_PENDING
                             : gate_judge(target->gate, workload, now, g_get_monotonic_time());
         all_open &= target->state == GATE_OPEN;
-        if (target->state == GATE_FAILED) {
+        if (!workload || target->state == GATE_FAILED) {
             end(wait, EXIT_FAILED);
         } else if (workload->stale_since && now - workload->stale_since > patience &&
                    !wait->ended) {

@@ -1,0 +1,144 @@
+"""status, timeline and report; errors and exit codes; help, the manual and completion."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from lab.cluster import PATIENCE, ROOT, until
+from lab.incidents import healthy, set_image
+from lab.product import entries
+from lab.relay import Relay
+from lab.workloads import READER, deployment
+
+
+def labelled(name, **labels):
+    item = deployment(name, replicas=0)
+    item["metadata"]["labels"] = labels
+    return item
+
+
+def names(status):
+    return [(row["namespace"], row["name"]) for row in status["workloads"]]
+
+
+def test_status_of_a_healthy_and_then_a_broken_workload(space, product):
+    healthy(space)
+    status = product.status("--check")
+    assert status["version"] == 1
+    assert status["workloads"] == [{
+        "namespace": space.name, "name": "web", "kind": "Deployment", "state": "healthy", "revision": 1,
+        "desired": 2, "updated": 2, "updatedReady": 2, "ready": 2, "available": 2,
+        "paused": False, "canary": None, "findings": []}]
+    assert {"resource": "pods", "namespace": space.name, "state": "live"} in status["sources"]
+    assert re.search(r"^web +healthy +2 +2 +2/2 +2 +1 ", product.run("status").stdout, re.M)
+
+    set_image(space, "missing")
+    until(lambda: product.run("status", "--check", "--grace=0", expect=None).returncode == 1, "failed check")
+    finding = product.status("--grace=0")["workloads"][0]["findings"][0]
+    assert list(finding) == ["code", "severity", "certainty", "summary", "evidence", "advice"]
+    told = product.run("status", "deploy/web", "--grace=0").stdout
+    assert "error image-pull" in told and finding["advice"] in told
+
+    report = product.run("report", "web", "--grace=0").stdout
+    assert "### image-pull" in report and "+ containers[app].image: registry.test/web:missing" in report
+
+
+def test_names_selectors_and_namespaces(space, new_space, product):
+    other = new_space()
+    digest = "0123456789abcdef" * 3
+    space.apply(labelled("web", team="shop", sum=digest), labelled("worker", team="ops"))
+    other.apply(labelled("web"))
+    both = f"{space.name},{other.name}"
+    assert len(names(product.status("-n", both))) == 3
+    assert names(product.status("-n", both, "-l", f"team in (shop),sum={digest}")) == [(space.name, "web")]
+    assert f"deployment/web -n {other.name}" in product.run("status", "web", "-n", both, expect=1).stderr
+    assert "did you mean worker?" in product.run("timeline", "wroker", expect=1).stderr
+    told = entries(product.run("timeline", "-l", "team=ops", "-o", "json").stdout)
+    assert {entry["workload"] for entry in told} <= {"worker", None} and told[-1]["type"] == "synced"
+
+    settings = product.home / ".config/rollscope/settings.ini"
+    settings.parent.mkdir(parents=True)
+    settings.write_text(f"[general]\nnamespaces = {other.name}\n")
+    product.namespace = None
+    assert names(product.status()) == [(other.name, "web")]
+    settings.write_text("[contexts]\nreadonly = *\n")
+    assert f"{settings}:2:" in product.run("pause", "web", "--yes", expect=3).stderr
+
+
+def test_what_cannot_be_read_is_said(space, product):
+    healthy(space)
+    rule = {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": READER}
+    product.env["KUBECONFIG"] = space.account("narrow", [rule])
+    status = product.status("--secrets=off")
+    states = {source["resource"]: source["state"] for source in status["sources"]}
+    assert (states["deployments"], states["pods"], states["secrets"]) == ("live", "forbidden", "off")
+    assert re.search(r"forbidden.*pods", product.run("status", "--secrets=off").stdout)
+    requests = [entry["requestURI"] for entry in space.requests_by("narrow")]
+    assert requests and not any("secrets" in uri or "watch=" in uri for uri in requests)
+
+    product.env["KUBECONFIG"] = space.account("nobody", [])
+    assert "your role cannot list workloads" in product.run("status", expect=3).stderr
+
+
+def test_a_first_failure_is_one_message(space, product):
+    relay = Relay(space.client.port)
+    relay.refusing = True
+    for command in (["status"], ["timeline", "--follow"], ["wait", "web"], ["record", "new.rollscope"]):
+        done = product.run(*command, f"--server=https://127.0.0.1:{relay.port}", expect=3)
+        assert not done.stdout and done.stderr.count("\n") == 1
+
+    product.env["KUBECONFIG"] = space.account("expired", [])
+    said = product.run("status", "--token=not-a-valid-token", "-v", expect=3).stderr
+    assert "GET" in said and "not-a-valid-token" not in said
+
+
+def test_follow_ends_with_its_reader(space, product):
+    with subprocess.Popen(product.command("timeline", "--follow", "-o", "json"), env=product.env,
+                          stdout=subprocess.PIPE) as viewer:
+        assert json.loads(viewer.stdout.readline())["type"] == "synced"
+        viewer.stdout.close()
+        assert viewer.wait(PATIENCE) == 0
+
+
+def test_usage_needs_no_cluster(offline):
+    assert "kubeconfig" in offline.run("status", expect=3).stderr
+    assert "rollscope --help" in offline.run("--frobnicate", expect=2).stderr
+    assert "terminal" in offline.run("demo", expect=2).stderr
+    assert re.fullmatch(r"rollscope \d+\.\d+\.\d+\n", offline.run("--version").stdout)
+    with open("/dev/full", "w") as full:
+        assert subprocess.run(offline.command("--help"), env=offline.env, stdout=full).returncode == 1
+
+    (offline.home / "kubectl-rollscope").symlink_to(offline.program)
+    offline.program = str(offline.home / "kubectl-rollscope")
+    assert "kubectl rollscope wait web" in offline.run("wait", "--help").stdout
+
+
+def test_the_manual_is_in_step_with_the_tables(offline):
+    manual = offline.run("__manual").stdout
+    assert manual == (ROOT / "docs/rollscope.1").read_text(), "run ./dev manual"
+    pages = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    flags = set(re.findall(r"--[a-z-]+", manual.replace("\\-", "-")))
+    assert len(flags) > 40 and not {flag for flag in flags if flag not in pages}
+
+
+def complete_in_bash(product, line):
+    script = ('. "$1"; COMP_LINE=$2; COMP_POINT=${#2}; COMP_WORDBREAKS=" =:"; _rollscope; '
+              'printf "%s\\n" "${COMPREPLY[@]}"')
+    env = {**product.env, "PATH": f"{Path(product.program).parent}:{product.env['PATH']}"}
+    return subprocess.run(["bash", "-c", script, "-", ROOT / "completions/rollscope.bash", line], env=env,
+                          capture_output=True, text=True, check=True).stdout.split()
+
+
+def test_completion(space, product):
+    space.apply(labelled("web"), labelled("worker"))
+    (product.home / "config").write_text("contexts: [{name: 'arn:aws:$(x)', context: {cluster: k}}]")
+
+    assert complete_in_bash(product, "rollscope rol") == ["rollback"]
+    assert complete_in_bash(product, "rollscope wait --st") == ["--stable-for"]
+    assert complete_in_bash(product, "rollscope status --st") == []
+    assert complete_in_bash(product, "rollscope --secrets=d") == ["digest"]
+    assert complete_in_bash(product, "rollscope --kubeconfig ~/config --context arn:a") == [r"aws:\$\(x\)"]
+    # Completion gives a slow cluster up, and offers nothing.
+    until(lambda: complete_in_bash(product, f"rollscope -n a,{space.name[:-1]}") == [f"a,{space.name}"], "namespace")
+    until(lambda: complete_in_bash(product, f"rollscope -n {space.name} pause deploy/wo") == ["deploy/worker"], "name")

@@ -1,0 +1,156 @@
+"""A recording explains an incident later, with no cluster; holds no secret; and is hard to harm."""
+
+import json
+import resource
+import shutil
+import sqlite3
+import subprocess
+import zlib
+from contextlib import closing
+
+from lab.cluster import PATIENCE, ROOT, until
+from lab.incidents import DOPPLER, NEVER_SHOWN, SECOND, begin, healthy, restamp, set_image, sync_secret
+from lab.product import entries, since_sync
+from lab.workloads import deployment
+
+FILE = "night.rollscope"
+FIXTURE = ROOT / "tests/fixtures/recording-1.rollscope"
+
+
+def recording(product, *args):
+    job = product.start("record", FILE, *args)
+    job.wait(lambda: "Recording" in job.stderr(), "start of the recording")
+    return job
+
+
+def told(product, *args, source=FILE):
+    return entries(product.run("timeline", "--from", str(source), "-o", "json", *args, expect=None).stdout)
+
+
+def of_type(timeline, kind, field):
+    return [entry[field] for entry in timeline if entry["type"] == kind]
+
+
+def stored_text(path):
+    """Every body, unpacked as docs/recording.md says."""
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
+        rows = db.execute("SELECT body, coalesce(dictionary, '') FROM log LEFT JOIN sources ON sources.id = subject"
+                          " WHERE body IS NOT NULL").fetchall()
+    return "".join(zlib.decompressobj(zdict=known.encode()).decompress(body).decode() for body, known in rows)
+
+
+def test_a_killed_recorder_tells_what_was_seen_live(space, product):
+    happen = begin(space, "forced-upgrade")
+    recorder = recording(product, "--secrets=digest")
+    viewer = product.following("--secrets=digest")
+    happen()
+    viewer.expect(type="finding", code="double-rollout")
+    until(lambda: "double-rollout" in of_type(told(product), "finding", "code"), "the finding on file")
+    recorder.process.kill()
+    recorder.exit_status()
+
+    product.env["KUBECONFIG"] = "/nonexistent"
+    live, replayed = since_sync(viewer()), since_sync(told(product))
+    assert of_type(replayed, "rollout", "summary") == of_type(live, "rollout", "summary")
+    assert of_type(replayed, "rollout", "actor") == ["helm", "doppler"]
+    assert {"double-rollout", "replicas-reset"} <= set(of_type(replayed, "finding", "code"))
+    report = product.run("report", "web", "--from", FILE).stdout
+    assert "### double-rollout" in report and "- containers[app].image: registry.test/web:1" in report
+    assert "From a recording" in product.run("status", "--from", FILE).stdout
+
+    stored = stored_text(product.home / FILE)
+    assert "registry.test/web:2" in stored
+    assert not [text for text in NEVER_SHOWN if text in stored + report]
+    assert {path.stat().st_mode & 0o777 for path in product.home.glob(FILE + "*")} == {0o600}
+
+
+def test_replay_gives_the_very_timeline_that_was_live(space, product):
+    happen = begin(space, "forced-upgrade")
+    viewer = product.following("--record", FILE)
+    happen()
+    viewer.expect(type="finding", code="double-rollout")
+    live = viewer()
+    until(lambda: len(told(product)) >= len(live), "the same entries on file")
+    assert told(product)[:len(live)] == live
+
+
+def test_starting_again_appends_with_a_gap_and_invents_nothing(space, product):
+    begin(space, "forced-upgrade")
+    space.kubectl("set", "env", "deployment/web", "MODE=literal-value")
+    space.settle("web")
+    recording(product).close()
+    space.kubectl("label", "secret/creds", "touched=yes")
+    recorder = recording(product)
+    assert "another rollscope is recording" in product.run("record", FILE, expect=3).stderr
+    sync_secret(space, DOPPLER, SECOND)
+    restamp(space, DOPPLER)
+    until(lambda: of_type(since_sync(told(product)), "rollout", "actor"), "the restart on file")
+    recorder.close()
+
+    assert recorder.exit_status() == 0
+    timeline = since_sync(told(product))
+    assert len(of_type(timeline, "gap", "time")) == 1
+    assert of_type(timeline, "rollout", "actor") == of_type(timeline, "secret", "actor") == ["doppler"]
+    assert "MODE" not in json.dumps(timeline) and not of_type(timeline, "finding", "code")
+    assert "literal-value" not in stored_text(product.home / FILE)
+
+
+def test_a_full_disk_stops_it_and_harms_nothing(space, product):
+    healthy(space)
+    recording(product).close()
+    limit = (product.home / FILE).stat().st_size
+    set_image(space, "2")
+    space.apply(*(deployment(f"idle-{index}", replicas=0) for index in range(20)))
+    with subprocess.Popen(product.command("record", FILE), env=product.env, cwd=product.home, text=True,
+                          stderr=subprocess.PIPE,
+                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))) as recorder:
+        said = recorder.communicate(timeout=PATIENCE)[1]
+    assert recorder.returncode == 3 and "what was recorded is intact" in said
+    assert "web" in [row["name"] for row in product.status("--from", FILE)["workloads"]]
+
+
+def test_files_that_are_refused_stay_as_they_are(space, product):
+    path = product.home / FILE
+
+    def refused(why):
+        before = path.read_bytes()
+        assert why in product.run("record", FILE, expect=3).stderr
+        assert why in product.run("timeline", "--from", FILE, expect=3).stderr
+        assert path.read_bytes() == before and not list(product.home.glob(FILE + "-*"))
+        path.unlink()
+
+    def alter(sql):
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript(sql)
+
+    path.write_text("my notes\n")
+    refused("not a rollscope recording")
+    alter("CREATE TABLE mine (x)")
+    refused("not a rollscope recording")
+    shutil.copyfile(FIXTURE, path)
+    alter("PRAGMA user_version = 2")
+    refused("newer format")
+    path.write_bytes(FIXTURE.read_bytes()[:-5000])
+    refused("damaged")
+
+
+def test_the_first_format_still_reads(offline):
+    timeline = since_sync(told(offline, source=FIXTURE))
+    assert of_type(timeline, "rollout", "actor") == ["helm", "doppler"]
+    assert of_type(timeline, "gap", "time") and "double-rollout" in of_type(timeline, "finding", "code")
+
+
+def test_the_demo_holds_its_incidents_and_plays(offline):
+    found = {(entry["namespace"], entry["code"]) for entry in told(offline, source=ROOT / "app/demo.rollscope")
+             if entry["type"] == "finding"}
+    assert {("forced-upgrade", "double-rollout"), ("skipped-analysis", "promoted-unready"),
+            ("rejected-restart", "restart-blocked"), ("hook-exists", "helm-hook-conflict"),
+            ("hook-recreated", "secret-recreated")} <= found
+    offline.dashboard("demo").expect("rolled twice")
+
+
+def test_the_recorders_manifest_is_accepted(space):
+    manifest = (ROOT / "deploy/recorder.yaml").read_text().replace("namespace: rollscope", f"namespace: {space.name}")
+    space.kubectl("label", "namespace", space.name, "pod-security.kubernetes.io/warn=restricted")
+    done = space.kubectl("apply", "--dry-run=server", "--warnings-as-errors", "-f", "-", stdin=manifest)
+    assert "statefulset.apps/recorder created" in done.stdout

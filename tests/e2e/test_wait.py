@@ -1,0 +1,142 @@
+"""`wait` always ends, and its exit code is the truth."""
+
+import signal
+import subprocess
+
+import pytest
+
+from lab.cluster import MERGE, PATIENCE, next_second
+from lab.incidents import DOPPLER, FIRST, begin, healthy, restamp, set_image, sync_secret
+from lab.node import stamp
+from lab.product import entries
+from lab.relay import Relay
+from lab.workloads import deployment
+
+
+def waiting(product, *args, said="pods updated"):
+    job = product.start("wait", *args)
+    job.wait(lambda: said in job.stdout(), said)
+    return job
+
+
+def test_an_older_revisions_trouble_is_not_charged(space, product):
+    space.apply(deployment("web", "registry.test/web:crash"), deployment("worker"))
+    space.await_pod("CrashLoopBackOff")
+    set_image(space, "2")
+    told = entries(product.run("wait", "web", "worker", "--stable-for=1s", "--grace=0", "-o", "json").stdout)
+    assert space.read("web")["status"]["availableReplicas"] == 2
+    assert {line["workload"] for line in told if "rolled out" in line["message"]} == {"web", "worker"}
+    assert (told[-1]["type"], told[-1]["message"]) == ("result", "succeeded")
+
+
+@pytest.mark.parametrize("tag, code", [("missing", "image-pull"), ("flap", "readiness-flap")])
+def test_it_fails_early_with_the_finding(space, product, tag, code):
+    item = deployment("web")
+    item["metadata"]["labels"] = {"team": "shop"}
+    healthy(space, item)
+    set_image(space, tag)
+    assert f"error {code}" in product.run("wait", "-l", "team=shop", "--grace=1s", "--stable-for=5m", expect=1).stdout
+
+
+def test_a_pod_that_waits_for_a_node_gets_the_whole_timeout(space, product):
+    item = deployment("web")
+    item["spec"]["template"]["spec"]["nodeSelector"] = {"pool": "new"}
+    space.apply(item)
+    job = waiting(product, "web", "--grace=0", said="unschedulable")
+    product.run("wait", "web", "--grace=0", "--timeout=2s", expect=4)
+    job.process.send_signal(signal.SIGTERM)
+    assert job.exit_status() == -signal.SIGTERM
+
+
+def test_it_follows_a_stamp_and_fails_on_a_replacement(space, product):
+    sync_secret(space, DOPPLER, FIRST)
+    healthy(space, deployment("web", secret="creds"))
+    job = waiting(product, "web", "--stable-for=5m", said="watching")
+    restamp(space, DOPPLER)
+    job.wait(lambda: "doppler changed a restart stamp" in job.stdout(), "word of the stamp")
+    space.settle("web")
+    set_image(space, "2")
+    assert job.exit_status() == 1 and "kubectl replaced it with revision 3" in job.stdout()
+
+    job = waiting(product, "web", "--stable-for=5m", said="watching")
+    space.kubectl("rollout", "undo", "deployment/web")
+    assert job.exit_status() == 1 and "rolled it back to revision 2" in job.stdout()
+
+
+def test_it_fails_on_a_pause_and_on_a_deletion(space, product):
+    healthy(space)
+    space.kubectl("rollout", "pause", "deployment/web")
+    set_image(space, "2")
+    assert "it is paused" in product.run("wait", "web", "--grace=1s", expect=1).stdout
+    job = waiting(product, "web")
+    space.kubectl("delete", "deployment/web")
+    assert job.exit_status() == 1 and "deleted" in job.stdout()
+
+
+def test_a_canary_needs_the_verdict_on_this_change(space, product):
+    begin(space, "skipped-analysis")
+    product.run("wait", "web", "--stable-for=0")
+    set_image(space, "2")
+    job = waiting(product, "web", "--stable-for=0", said="has not started on this change")
+
+    def flagger(phase):
+        space.client.call("PATCH", f"/apis/flagger.app/v1beta1/namespaces/{space.name}/canaries/web/status",
+                          {"status": {"phase": phase, "lastAppliedSpec": "2222", "lastTransitionTime": stamp()}},
+                          agent="flagger", content_type=MERGE)
+    next_second()
+    flagger("Progressing")
+    job.wait(lambda: "canary Progressing" in job.stdout(), "word of the run")
+    flagger("Failed")
+    assert job.exit_status() == 1 and "rolled back" in job.stdout()
+
+
+def test_an_argo_rollout_is_followed_to_its_verdict(space, product):
+    item = {**deployment("web"), "apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout"}
+    item["spec"]["strategy"] = {"canary": {"steps": [{"setWeight": 20}, {"pause": {}}]}}
+    space.apply(item)
+
+    def argo(**status):
+        space.client.call("PATCH", f"/apis/argoproj.io/v1alpha1/namespaces/{space.name}/rollouts/web/status",
+                          {"status": status}, content_type=MERGE)
+    argo(observedGeneration="1", phase="Healthy", currentPodHash="a", stableRS="a", currentStepIndex=2,
+         replicas=2, updatedReplicas=2, readyReplicas=2, availableReplicas=2)
+    product.run("wait", "rollout/web", "--stable-for=0")
+
+    item["spec"]["template"]["spec"]["containers"][0]["image"] = "registry.test/web:2"
+    space.apply(item)
+    job = waiting(product, "web", "--stable-for=0", "--grace=0", said="waiting for the controller")
+    argo(observedGeneration="2", phase="Paused", currentPodHash="b", currentStepIndex=1, updatedReplicas=1)
+    job.wait(lambda: "at 20%" in job.stdout(), "word of the step")
+    argo(abort=True, phase="Degraded", abortedAt=stamp())
+    assert job.exit_status() == 1 and "canary-failed" in job.stdout()
+
+
+def test_logs_keep_to_their_limit_and_leave_room_for_the_end(space, product):
+    item = deployment("web", "registry.test/web:chatty", replicas=1)
+    item["spec"]["template"]["spec"]["containers"].append({"name": "side", "image": "registry.test/side:1"})
+    healthy(space, item)
+    job = product.start("wait", "web", "--logs", "--log-limit=8KiB", "--stable-for=5m", "--grace=0")
+    job.wait(lambda: "--log-limit is reached" in job.stderr(), "end of the logs")
+    space.kubectl("set", "image", "pods", "--all", "side=registry.test/side:crash")
+    assert job.exit_status() == 1
+
+    logs = [line for line in job.stdout().splitlines() if line.startswith("[")]
+    assert "GET /health" in logs[-2] and 2048 < sum(len(line) + 1 for line in logs) <= 8192
+    assert logs[-1].endswith("/side] side listening on :5002") and "crash-loop" in job.stdout()
+
+
+def test_it_ends_on_a_closed_pipe_and_never_succeeds_blind(space, product):
+    healthy(space)
+    with subprocess.Popen(product.command("wait", "web", "--stable-for=5m"), env=product.env,
+                          stdout=subprocess.PIPE) as piped:
+        piped.stdout.readline()
+        piped.stdout.close()
+        assert piped.wait(PATIENCE) == 1
+
+    relay = Relay(space.client.port)
+    job = waiting(product, "web", "--stable-for=5m", f"--server=https://127.0.0.1:{relay.port}", said="watching")
+    relay.refusing = True
+    relay.cut()
+    job.wait(lambda: "lost sight" in job.stdout(), "word of the outage")
+    relay.refusing = False
+    job.wait(lambda: job.stdout().count("watching") == 2, "a fresh start of the watch")
