@@ -180,6 +180,7 @@ static void add_tap(Feed *feed, const Resource *resource, const char *scope)
         .metadata_only = resource->metadata_only && mode != SECRETS_DIGEST,
         .optional = resource->optional,
         .list_only = feed->spec.once,
+        .latest = feed->spec.latest && name_may_be(NULL, resource),
     };
     tap->watch = kube_watch_new(feed->spec.client, &spec, &handler, tap);
     feed->unanswered++;

@@ -13,7 +13,8 @@ typedef struct {
     const Cleaner *cleaner;
     const char *const *namespaces;
     SecretsMode secrets;
-    bool once; /* Lists, and does not watch. */
+    bool latest; /* Workloads are listed with every write so far, not from a cache that may lag. */
+    bool once;   /* Lists, and does not watch. */
 
     /* The first call comes once the server has answered or failed to, and so its clock is known. */
     void (*observe)(const Observation *observation, void *data);

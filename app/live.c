@@ -168,6 +168,7 @@ static void start_feed(Live *live, const char *const *namespaces)
         .cleaner = live->cleaner,
         .namespaces = (const char *const *)scene->namespaces,
         .secrets = live->invocation->options.secrets,
+        .latest = live->invocation->command->flags & (FLAGS_WAIT | FLAGS_WRITE),
         .once = live->mode == SESSION_ONCE,
         .observe = on_observation,
         .fail = on_failure,

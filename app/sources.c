@@ -27,8 +27,7 @@ static char *describe(const Session *session, SourceState state)
 
 GPtrArray *sources_notes(const Session *session, const Settings *settings)
 {
-    static const SourceState states[] = {SOURCE_STALE, SOURCE_LOADING, SOURCE_FORBIDDEN,
-                                         SOURCE_OFF};
+    static const SourceState states[] = {SOURCE_STALE, SOURCE_FORBIDDEN, SOURCE_OFF};
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
     if (!session_client(session)) {
         g_autofree char *end =

@@ -3,8 +3,8 @@
 
 #include "app/session.h"
 
-/* A sentence for the recording, if it is one, and one for each state but live that a source is in.
- * A CRD that is not installed gets none. */
+/* A sentence for the recording, if it is one, and one for the sources that are stale, one for
+ * the forbidden ones, and one for those that are off. */
 GPtrArray *sources_notes(const Session *session, const Settings *settings);
 
 /* Prints them to standard error. */

@@ -1,8 +1,10 @@
 """status, timeline and report; errors and exit codes; help, the manual and completion."""
 
+import http.server
 import json
 import re
 import subprocess
+import threading
 from pathlib import Path
 
 from lab.cluster import PATIENCE, ROOT, until
@@ -91,6 +93,33 @@ def test_a_first_failure_is_one_message(space, product):
     product.env["KUBECONFIG"] = space.account("expired", [])
     said = product.run("status", "--token=not-a-valid-token", "-v", expect=3).stderr
     assert "GET" in said and "not-a-valid-token" not in said
+
+
+def test_a_list_that_keeps_failing_gives_no_all_clear(offline):
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            failing = f"/{self.server.failing}?" in self.path
+            body = {"kind": "Status", "message": "broken \x1b[2J"} if failing else {
+                "metadata": {"resourceVersion": "1"}, "items": []}
+            self.send_response(500 if failing else 200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    class Server(http.server.ThreadingHTTPServer):
+        request_queue_size = 64
+        failing = "pods"
+
+    with Server(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        flag = f"--server=http://127.0.0.1:{server.server_port}"
+        said = offline.run("status", flag).stdout
+        assert "Not known (stale): pods" in said and "broken" in said and "\x1b" not in said
+        offline.run("status", "--check", flag, expect=3)
+        server.failing = "deployments"
+        offline.run("status", flag, expect=3)
+        assert "may be among the deployments" in offline.run("status", "web", flag, expect=3).stderr
+        server.shutdown()
 
 
 def test_follow_ends_with_its_reader(space, product):

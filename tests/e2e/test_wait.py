@@ -79,14 +79,15 @@ def test_a_canary_needs_the_verdict_on_this_change(space, product):
     set_image(space, "2")
     job = waiting(product, "web", "--stable-for=0", said="has not started on this change")
 
-    def flagger(phase):
+    def flagger(phase, promoted):
         space.client.call("PATCH", f"/apis/flagger.app/v1beta1/namespaces/{space.name}/canaries/web/status",
-                          {"status": {"phase": phase, "lastAppliedSpec": "2222", "lastTransitionTime": stamp()}},
+                          {"status": {"phase": phase, "lastAppliedSpec": "2222", "conditions": [
+                              {"type": "Promoted", "status": promoted, "reason": phase, "lastUpdateTime": stamp()}]}},
                           agent="flagger", content_type=MERGE)
     next_second()
-    flagger("Progressing")
+    flagger("Progressing", "Unknown")
     job.wait(lambda: "canary Progressing" in job.stdout(), "word of the run")
-    flagger("Failed")
+    flagger("Failed", "False")
     assert job.exit_status() == 1 and "rolled back" in job.stdout()
 
 
