@@ -66,6 +66,18 @@ static void draw_bar(Chart *chart, Bar bar, int row, bool at_cursor)
         sheet_glyph(sheet, bar.style, GLYPH_ZERO);
 }
 
+/* Says what the dots mean, where there are enough of them. */
+static void explain_unknown(Chart *chart, const Bar *bars)
+{
+    static const char text[] = " not observed ";
+    int unknown = 0;
+    while (unknown < chart->window.columns && bars[unknown].count < 0 && unknown != chart->cursor)
+        unknown++;
+    chart->sheet.x = LABEL_WIDTH + 4;
+    if (unknown > (int)strlen(text) + 4)
+        sheet_put(&chart->sheet, STYLE_DIM, text);
+}
+
 static void draw_series(Chart *chart, const char *label, const Bar *bars, int value)
 {
     Sheet *sheet = &chart->sheet;
@@ -109,6 +121,7 @@ static void draw_counts(Chart *chart, const Workload *workload)
         shown = (Sample){0, -1, -1, -1};
     draw_series(chart, "want", wanted, shown.desired);
     draw_series(chart, "ready", ready, shown.ready);
+    explain_unknown(chart, ready);
     draw_series(chart, "avail", available, shown.available);
 }
 
@@ -189,7 +202,10 @@ void chart_draw_story(Ui *ui, const Story *story, Box *box)
 {
     if (box->height < LEAST_BOX)
         return;
-    Chart chart = chart_on(ui, *box, MINUTE);
+    Time newest =
+        story->rollouts->len ? g_array_index(story->rollouts, Time, story->rollouts->len - 1) : 0;
+    Chart chart =
+        chart_on(ui, *box, series_choose_step(NULL, newest, ui->situation.now, columns_in(*box)));
     chart.rows++;
     g_autofree Bar *bars = g_new0(Bar, chart.window.columns);
     for (int i = 0; i < chart.window.columns; i++)

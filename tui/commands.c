@@ -108,7 +108,7 @@ const TypedCommand typed_commands[] = {
      offer_namespaces},
     {"ctx", "context contexts", "NAME", "another context", switch_context, offer_contexts},
     {"sort", NULL, "NAME", "sort by a column", sort, offer_columns},
-    {"since", NULL, "SPAN", "only what changed in 1h, 2d", since},
+    {"since", NULL, "SPAN", "only what changed in 2h", since},
     {"seek", NULL, "TIME", "in a replay, go to 14:02", seek},
     {"q", "q! quit exit", "", "quit", quit},
     {NULL},

@@ -2,6 +2,8 @@
 
 #include "tui/parts.h"
 
+#include <string.h>
+
 enum { INDENT = 2 };
 
 static void draw_summary(Sheet *sheet, const Finding *finding, int lines)
@@ -11,27 +13,46 @@ static void draw_summary(Sheet *sheet, const Finding *finding, int lines)
     part_prose(sheet, part_severity_style(finding->severity), finding->summary, lines);
 }
 
-/* Half a command is worse than none: the advice stops before one that would be cut. */
-static void draw_advice_briefly(Sheet *sheet, const char *advice, int lines)
+static void draw_advice(Sheet *sheet, const char *advice, int *commands, int marked, int *line)
 {
-    g_autofree char *text = g_strdup(advice);
-    for (;;) {
-        Sheet trial = sheet_trial(sheet->canvas, sheet->box.width);
-        trial.x += INDENT;
-        char *close = g_strrstr(text, "`");
-        if (part_prose(&trial, STYLE_TEXT, text, lines) || !close)
-            break;
-        *close = '\0';
-        char *open = g_strrstr(text, "`");
-        if (open)
-            *open = '\0';
-        char *shorter = g_strconcat(g_strchomp(text), " …", NULL);
-        g_free(text);
-        text = shorter;
-    }
     sheet_line(sheet);
     sheet->x += INDENT;
-    part_prose(sheet, STYLE_TEXT, text, lines);
+    int marked_line = part_advice(sheet, advice, commands, marked);
+    *line = MAX(*line, marked_line);
+}
+
+/* Takes off the last command, and the words that lead up to it unless they are all there is. */
+static bool drop_command(char *advice)
+{
+    for (int quotes = 0; quotes < 2; quotes++) {
+        char *quote = strrchr(advice, '`');
+        if (!quote)
+            return false;
+        *quote = '\0';
+    }
+    char *stop = g_strrstr(advice, ". ");
+    if (stop)
+        stop[1] = '\0';
+    return true;
+}
+
+/* Half a command is worse than none. False if something was left out. */
+static bool draw_advice_within(Sheet *sheet, const char *advice, int lines)
+{
+    g_autofree char *text = g_strdup(advice);
+    int commands = 0, line = 0;
+    do {
+        Sheet trial = sheet_trial(sheet->canvas, sheet->box.width);
+        draw_advice(&trial, text, &commands, -1, &line);
+        if (trial.lines <= lines) {
+            draw_advice(sheet, text, &commands, -1, &line);
+            return g_str_equal(text, advice);
+        }
+    } while (drop_command(text));
+    sheet_line(sheet);
+    sheet->x += INDENT;
+    sheet_flow(sheet, STYLE_TEXT, text, sheet->x, lines);
+    return false;
 }
 
 void findings_draw_worst(const Ui *ui, const Workload *workload, Sheet *sheet, int lines)
@@ -39,17 +60,15 @@ void findings_draw_worst(const Ui *ui, const Workload *workload, Sheet *sheet, i
     const Finding *worst = workload_worst(workload);
     if (!worst)
         return;
-    int first = sheet->lines;
     draw_summary(sheet, worst, MAX(lines - 1, 1));
-    int left = lines - (sheet->lines - first);
-    if (worst->advice && left > 0)
-        draw_advice_briefly(sheet, worst->advice, left);
+    int left = lines - sheet->lines;
+    bool whole = !worst->advice || (left > 0 && draw_advice_within(sheet, worst->advice, left));
 
     const char *key = keymap_key(ui->options.keymap, DO_FINDINGS);
     guint others = workload->findings->len - 1;
-    g_autofree char *more = others ? g_strdup_printf(" %u more", others) : g_strdup(" in full");
+    g_autofree char *more = others ? g_strdup_printf(" %u more", others) : g_strdup(" more");
     int width = sheet_measure(sheet, key) + sheet_measure(sheet, more);
-    if (key && sheet_room(sheet) > width + 1) {
+    if (key && (others || !whole) && sheet_room(sheet) > width + 1) {
         sheet->x += sheet_room(sheet) - width;
         sheet_put(sheet, STYLE_KEY, key);
         sheet_put(sheet, STYLE_DIM, more);
@@ -90,12 +109,8 @@ int findings_draw_all(const Ui *ui, const Workload *workload, Sheet *sheet, int 
             sheet_line(sheet);
         draw_summary(sheet, finding, G_MAXINT);
         draw_facts(ui, sheet, finding);
-        if (finding->advice) {
-            sheet_line(sheet);
-            sheet->x += INDENT;
-            int line = part_advice(sheet, finding->advice, &commands, marked);
-            marked_line = MAX(marked_line, line);
-        }
+        if (finding->advice)
+            draw_advice(sheet, finding->advice, &commands, marked, &marked_line);
         canvas_unveil(ui->canvas, before);
     }
     return marked_line;

@@ -37,7 +37,8 @@ void footer_hint(const Ui *ui, Sheet *sheet, KeyAction action, const char *label
     const char *other = is_paired(action) ? keymap_key(ui->options.keymap, action + 1) : NULL;
     g_autofree char *keys = key ? g_strjoin("/", key, other, NULL) : NULL;
     if (keys)
-        footer_key(sheet, keys, label ? label : binding_of(action)->label, true);
+        footer_key(sheet, g_str_equal(keys, "Left/Right") ? "←/→" : keys,
+                   label ? label : binding_of(action)->label, true);
 }
 
 static void hint_each(const Ui *ui, Sheet *sheet, const KeyAction *actions)
@@ -77,19 +78,22 @@ static void hint_main(const Ui *ui, Sheet *sheet)
     }
     if (in_logs && ui->logs.search)
         footer_hint(ui, sheet, DO_LOG_NEXT_MATCH, "match");
+    if (ui->open && !in_logs)
+        footer_hint(ui, sheet, DO_NEXT_TAB, NULL);
     if (ui->open || in_logs)
         hint_each(ui, sheet, tab_of(ui->tab)->hints);
     for (KeyAction action = DO_PAUSE; action <= DO_ABORT && !in_logs && !ui_is_replay(ui); action++)
         hint_write(ui, sheet, workload, action);
     if (!ui->open)
-        footer_hint(ui, sheet, DO_OPEN, NULL);
-    hint_each(ui, sheet, (KeyAction[]){DO_NEXT_TAB, DO_FINDINGS, 0});
-    if (!ui->open)
-        hint_each(ui, sheet, (KeyAction[]){DO_FILTER, DO_DIFF, 0});
-    if (!ui->open && !in_logs && !ui_is_replay(ui))
+        hint_each(ui, sheet, (KeyAction[]){DO_OPEN, DO_NEXT_TAB, 0});
+    if (workload->findings->len)
+        footer_hint(ui, sheet, DO_FINDINGS, NULL);
+    if (ui->open)
+        return;
+    hint_each(ui, sheet, (KeyAction[]){DO_FILTER, DO_DIFF, 0});
+    if (!in_logs && !ui_is_replay(ui))
         footer_hint(ui, sheet, DO_LOGS, NULL);
-    if (!ui->open)
-        hint_each(ui, sheet, (KeyAction[]){DO_MERGE, DO_TROUBLE, DO_SORT, DO_COMMAND, DO_QUIT, 0});
+    hint_each(ui, sheet, (KeyAction[]){DO_MERGE, DO_TROUBLE, DO_SORT, DO_COMMAND, DO_QUIT, 0});
 }
 
 static void hint_page(const Ui *ui, Sheet *sheet)

@@ -44,7 +44,7 @@ static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
 /* Takes what it needs off the top and the bottom of `box`. */
 static void draw_verdicts(const Ui *ui, const Workload *workload, Box *box)
 {
-    int lines = ui->open && ui->tab != TAB_TIMELINE ? 1 : CLAMP(box->height / 3, 1, 8);
+    int lines = ui->tab != TAB_TIMELINE ? 1 + !ui->open : CLAMP(box->height * 3 / 10, 1, 8);
     Sheet trial = sheet_trial(ui->canvas, box->width);
     findings_draw_worst(ui, workload, &trial, lines);
     Sheet worst = sheet_on(ui->canvas, box_cut_bottom(box, trial.lines));

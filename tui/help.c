@@ -80,7 +80,7 @@ void help_draw(const Ui *ui, Sheet *sheet)
         if (item->keys)
             sheet_cell(sheet, STYLE_KEY, KEYS_WIDTH, item->keys);
         sheet_cell(sheet, item->keys ? STYLE_TEXT : STYLE_STRONG,
-                   width - (item->keys ? KEYS_WIDTH + 1 : 0), item->text);
+                   width - 1 - (item->keys ? KEYS_WIDTH + 1 : 0), item->text);
     }
     sheet->lines = tallest;
 }

@@ -25,7 +25,7 @@ static const Binding bindings[DO_COUNT] = {
 
     [DO_FINDINGS] = {"findings", "f", "findings", "all findings, in full", "Look"},
     [DO_DIFF] = {"diff", "d", "diff", "revisions and their diff"},
-    [DO_MARK] = {"mark", "m", "mark", "diff against this revision"},
+    [DO_MARK] = {"mark", "m", "mark", "diff from this revision"},
     [DO_REVEAL] = {"reveal", "v", "reveal", "reveal values in a diff"},
     [DO_LOGS] = {"logs", "l", "logs", "logs"},
     [DO_YAML] = {"yaml", "y", "yaml", "YAML, masked"},
@@ -33,8 +33,8 @@ static const Binding bindings[DO_COUNT] = {
     [DO_COPY] = {"copy", "c", "copy", "copy the name or command"},
     [DO_COPY_COMMAND] = {"copy-command", "C", "copy command", "copy a kubectl command"},
 
-    [DO_LEFT] = {"left", "Left", "scrub", "earlier; previous pod's log", "Timeline"},
-    [DO_RIGHT] = {"right", "Right", NULL, "later; next pod's log"},
+    [DO_LEFT] = {"left", "Left", "scrub", "earlier; the previous pod", "Timeline"},
+    [DO_RIGHT] = {"right", "Right", NULL, "later; the next pod"},
     [DO_ZOOM_IN] = {"zoom-in", "+ =", "zoom", "zoom in"},
     [DO_ZOOM_OUT] = {"zoom-out", "-", NULL, "zoom out"},
     [DO_MERGE] = {"merge", "a", "all", "all workloads together"},
@@ -46,7 +46,7 @@ static const Binding bindings[DO_COUNT] = {
     [DO_ABORT] = {"abort", "A", "abort", "abort a canary"},
     [DO_FORCE] = {"force", "F", "force", "override a refusal"},
 
-    [DO_LOG_ALL] = {"log-all", "a", "all pods", "one pod, or its revision's", "Logs", true},
+    [DO_LOG_ALL] = {"log-all", "a", "pods", "one pod, or its revision's", "Logs", true},
     [DO_LOG_CONTAINER] = {"log-container", "c", "container", "next container", NULL, true},
     [DO_LOG_PREVIOUS] = {"log-previous", "p", "previous", "the previous container", NULL, true},
     [DO_LOG_FOLLOW] = {"log-follow", "s", "follow", "follow new lines", NULL, true},

@@ -154,11 +154,10 @@ void part_find_commands(const char *text, GPtrArray *commands)
 
 void part_revision(Sheet *sheet, const RevisionLine *line, bool with_helm)
 {
-    enum { NUMBER = 4, AGE = 4, ACTOR = 10, FATE = 10, NOTE = 9 };
+    enum { NUMBER = 4, AGE = 4, ACTOR = 10, FATE = 10 };
     if (!line) {
-        sheet_printf(sheet, STYLE_HEADING, "%*s %s%*s  %-*s %-*s %*s %s", NUMBER, "REV",
-                     with_helm ? "HELM " : "", AGE, "AGE", ACTOR, "BY", FATE, "OUTCOME", NOTE, "",
-                     "CHANGE");
+        sheet_printf(sheet, STYLE_HEADING, "%*s %s%*s  %-*s %-*s CHANGE", NUMBER, "REV",
+                     with_helm ? "HELM " : "", AGE, "AGE", ACTOR, "BY", FATE, "OUTCOME");
         return;
     }
     part_count_cell(sheet, STYLE_STRONG, NUMBER, line->number);
@@ -170,6 +169,7 @@ void part_revision(Sheet *sheet, const RevisionLine *line, bool with_helm)
     sheet->x++;
     part_actor_cell(sheet, ACTOR, line->author.actor, line->author.certainty);
     sheet_cell(sheet, part_fate_style(line->fate), FATE, fate_name(line->fate));
-    sheet_cell(sheet, STYLE_KEY, NOTE, line->note);
+    if (line->note)
+        sheet_printf(sheet, STYLE_KEY, "[%s] ", line->note);
     sheet_put(sheet, STYLE_TEXT, line->summary);
 }

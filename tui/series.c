@@ -50,7 +50,7 @@ static Time episode_start(const GArray *samples, Time now)
 
 gint64 series_choose_step(const GArray *samples, Time last_rollout, Time now, int columns)
 {
-    Time start = episode_start(samples, now);
+    Time start = samples ? episode_start(samples, now) : 0;
     gint64 step = start ? steps[0] : IDLE_STEP;
     if (!start && now - last_rollout < (gint64)WIDEST_CHOSEN_STEP * columns * 3 / 4)
         start = last_rollout;

@@ -65,7 +65,7 @@ def test_an_incident_is_told_on_a_small_screen_and_rolled_back(space, product):
     screen.expect("updatedReplicas:")
     screen.press("y", "u")
     screen.expect(" y  confirm")
-    screen.expect(re.compile(r"^▸.* suggested", re.M))
+    screen.expect(re.compile(r"^▸.*suggested", re.M))
     press_alone(screen, "y")
     screen.expect("Now healthy, 4/4 new pods ready")
     screen.expect(re.compile(r"rollscope +◆ revision 5"))

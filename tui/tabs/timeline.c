@@ -5,7 +5,7 @@
 #include "tui/series.h"
 #include "tui/tabs/tab.h"
 
-enum { WIDEST_ACTOR = 14, CLOSED_LINES = 2, OPEN_LINES = 6 };
+enum { WIDEST_ACTOR = 14, CLOSED_LINES = 2, OPEN_LINES = 6, LULL = 2 * MINUTE };
 
 typedef struct {
     Ui *ui;
@@ -122,20 +122,35 @@ static void measure_columns(Listing *listing, const Sheet *sheet)
     }
 }
 
-/* In a few lines, a rollout's own pods would push the rollout off the screen. So the entries that
- * say least go first, the oldest of them first; the very last one always stays. */
+/* The index at which the latest run of entries starts. */
+static guint episode_start(const GPtrArray *entries)
+{
+    EACH_REVERSED (const Entry, entry, entries) {
+        const Entry *before = each_at(entries, entry_index - 1);
+        if (before && entry->time - before->time > LULL && actor_of(entry))
+            return entry_index;
+    }
+    return 0;
+}
+
+/* In a few lines, a rollout's own pods would push the rollout off the screen. So until the latest
+ * episode fits, the entries that say least go, the oldest of them first. */
 static void make_room(Listing *listing, Box box)
 {
-    static const EntryType expendable[] = {ENTRY_POD, ENTRY_SYNCED, ENTRY_CLEARED, ENTRY_FINDING};
+    static const EntryType expendable[] = {ENTRY_POD, ENTRY_SYNCED, ENTRY_CLEARED, ENTRY_FINDING,
+                                           ENTRY_HELM};
     GPtrArray *entries = listing->entries;
+    guint start = episode_start(entries);
     int excess = -box.height;
-    for (guint i = 0; i < entries->len; i++)
-        excess += i + 4 * box.height < entries->len ? 1 : entry_height(listing, (int)i, box.width);
+    for (guint i = start; i < entries->len; i++) {
+        const Entry *entry = entries->pdata[i];
+        excess += actor_of(entry) ? entry_height(listing, (int)i, box.width) : 1;
+    }
     for (gsize type = 0; type < G_N_ELEMENTS(expendable); type++) {
-        for (guint i = 0; excess > 0 && i + 1 < entries->len;) {
+        for (guint i = start; excess > 0 && i < entries->len;) {
             if (((Entry *)entries->pdata[i])->type == expendable[type]) {
+                excess -= entry_height(listing, (int)i, box.width);
                 g_ptr_array_remove_index(entries, i);
-                excess--;
             } else {
                 i++;
             }
