@@ -293,8 +293,9 @@ static void on_reset(void *data)
 static void on_failed(const GError *error, void *data)
 {
     Dashboard *dashboard = data;
-    if (g_error_matches(error, KUBE_ERROR, KUBE_ERROR_FORBIDDEN))
-        return;
+    EACH (const Source, source, model_sources(session_model(dashboard->session)))
+        if (source->state == SOURCE_FORBIDDEN)
+            return;
     if (dashboard->switched)
         say_error(dashboard, error);
     else

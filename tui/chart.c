@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LABEL_WIDTH = 8, VALUE_WIDTH = 4, EIGHTHS = 8, LEAST_BOX = 7, TALL_BOX = 24 };
+enum { LABEL_WIDTH = 9, VALUE_WIDTH = 4, EIGHTHS = 8, LEAST_BOX = 7, TALL_BOX = 24 };
 
 typedef struct {
     Ui *ui;

@@ -123,7 +123,7 @@ static void draw_body(const Ui *ui, Sheet *sheet)
 
 void dialog_draw(Ui *ui, Box box)
 {
-    enum { LEAST_BODY = 2 };
+    enum { LEAST_BODY = 2, LEAST_WITH_LIST = 22 };
     const Preview *preview = ui->situation.preview;
     Sheet head = sheet_trial(ui->canvas, box.width), body = head;
     draw_head(ui, &head);
@@ -132,7 +132,7 @@ void dialog_draw(Ui *ui, Box box)
     int list = count ? 2 + MIN(count, MAX(box.height / 5, 2)) : 0;
     /* A list must hold still while its diffs come and go. */
     int wanted = head.lines + list + MAX(body.lines, LEAST_BODY) + 2;
-    ui->dialog.height = MAX(count ? MAX(ui->dialog.height, box.height * 2 / 3) : 0, wanted);
+    ui->dialog.height = MAX(count ? MAX(ui->dialog.height, LEAST_WITH_LIST) : 0, wanted);
     box = box_cut_bottom(&box, ui->dialog.height);
     canvas_fill(ui->canvas, box, (Ink){0}, ' ');
 

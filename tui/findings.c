@@ -36,8 +36,8 @@ static bool drop_command(char *advice)
     return true;
 }
 
-/* Half a command is worse than none. False if something was left out. */
-static bool draw_advice_within(Sheet *sheet, const char *advice, int lines)
+/* Half a command is worse than none. */
+static void draw_advice_within(Sheet *sheet, const char *advice, int lines)
 {
     g_autofree char *text = g_strdup(advice);
     int commands = 0, line = 0;
@@ -46,33 +46,25 @@ static bool draw_advice_within(Sheet *sheet, const char *advice, int lines)
         draw_advice(&trial, text, &commands, -1, &line);
         if (trial.lines <= lines) {
             draw_advice(sheet, text, &commands, -1, &line);
-            return g_str_equal(text, advice);
+            return;
         }
     } while (drop_command(text));
     sheet_line(sheet);
     sheet->x += INDENT;
     sheet_flow(sheet, STYLE_TEXT, text, sheet->x, lines);
-    return false;
 }
 
-void findings_draw_worst(const Ui *ui, const Workload *workload, Sheet *sheet, int lines)
+void findings_draw_worst(const Workload *workload, Sheet *sheet, int lines)
 {
     const Finding *worst = workload_worst(workload);
     if (!worst)
         return;
     draw_summary(sheet, worst, MAX(lines - 1, 1));
-    int left = lines - sheet->lines;
-    bool whole = !worst->advice || (left > 0 && draw_advice_within(sheet, worst->advice, left));
-
-    const char *key = keymap_key(ui->options.keymap, DO_FINDINGS);
-    guint others = workload->findings->len - 1;
-    g_autofree char *more = others ? g_strdup_printf(" %u more", others) : g_strdup(" more");
-    int width = sheet_measure(sheet, key) + sheet_measure(sheet, more);
-    if (key && (others || !whole) && sheet_room(sheet) > width + 1) {
-        sheet->x += sheet_room(sheet) - width;
-        sheet_put(sheet, STYLE_KEY, key);
+    g_autofree char *more = g_strdup_printf("  +%u more", workload->findings->len - 1);
+    if (workload->findings->len > 1 && sheet_measure(sheet, more) <= sheet_room(sheet))
         sheet_put(sheet, STYLE_DIM, more);
-    }
+    if (worst->advice && lines > sheet->lines)
+        draw_advice_within(sheet, worst->advice, lines - sheet->lines);
 }
 
 static void draw_facts(const Ui *ui, Sheet *sheet, const Finding *finding)

@@ -5,7 +5,7 @@
 
 /* The worst one with its advice, on a fresh sheet and in at most `lines`; nothing if none stands.
  */
-void findings_draw_worst(const Ui *ui, const Workload *workload, Sheet *sheet, int lines);
+void findings_draw_worst(const Workload *workload, Sheet *sheet, int lines);
 
 /* All of them, with evidence and whole commands. Marks the command whose index is `marked`, and
  * returns the line on which it starts, or -1. */

@@ -164,9 +164,13 @@ static void draw_following(const Ui *ui, Sheet *sheet, const Workload *workload)
     sheet_sign(sheet, STYLE_GOOD, GLYPH_GOOD);
     int indent = sheet->x;
     sheet_flow(sheet, STYLE_TEXT, ui->following.message, indent, NEWS_LINES - 1);
+    if (sheet_measure(sheet, progress) >= sheet_room(sheet)) {
+        sheet_line(sheet);
+        sheet->x = indent - 1;
+    }
     sheet->x++;
-    sheet_flow(sheet, workload->stale_since ? STYLE_STALE : part_state_style(workload->state),
-               progress, indent, 2);
+    sheet_put(sheet, workload->stale_since ? STYLE_STALE : part_state_style(workload->state),
+              progress);
 }
 
 static void draw_news(Ui *ui, Sheet *sheet)

@@ -44,11 +44,11 @@ static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
 /* Takes what it needs off the top and the bottom of `box`. */
 static void draw_verdicts(const Ui *ui, const Workload *workload, Box *box)
 {
-    int lines = ui->tab != TAB_TIMELINE ? 1 + !ui->open : CLAMP(box->height * 3 / 10, 1, 8);
+    int lines = ui->tab != TAB_TIMELINE ? 1 : CLAMP(box->height * 3 / 10, 1, 8);
     Sheet trial = sheet_trial(ui->canvas, box->width);
-    findings_draw_worst(ui, workload, &trial, lines);
+    findings_draw_worst(workload, &trial, lines);
     Sheet worst = sheet_on(ui->canvas, box_cut_bottom(box, trial.lines));
-    findings_draw_worst(ui, workload, &worst, lines);
+    findings_draw_worst(workload, &worst, lines);
 
     if (ui->tab > TAB_PODS)
         return;

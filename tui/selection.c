@@ -110,7 +110,7 @@ void ui_follow(Ui *ui, const char *uid, const char *message)
     ui->following = (Following){g_strdup(uid), text_clean(message, -1), now};
     ui_select(ui, uid, false);
     ui->tab = TAB_TIMELINE;
-    ui->merged = false;
+    ui->open = ui->merged = false;
     ui->place.cursor = 0;
 }
 

@@ -56,9 +56,9 @@ static Layout lay_out(const Ui *ui, int room)
         MAX(rows_width(ui->rows, COLUMN_FINDING) + SIGN_WIDTH, columns[COLUMN_FINDING].least);
     widths[COLUMN_NAMESPACE] *= ui_spans_namespaces(ui);
 
-    /* Half of what is left over goes to the finding's summary, once the change has enough. */
+    /* What is left over goes to the finding's summary, once the change has enough. */
     int spare = MAX(spare_room(&layout, room), 0);
-    int change = MIN(spare, MAX(spare / 2, 24));
+    int change = MIN(spare, CLAMP(spare / 2, 24, 40));
     widths[COLUMN_CHANGE] += change;
     widths[COLUMN_FINDING] += spare - change;
 
@@ -71,8 +71,9 @@ static Layout lay_out(const Ui *ui, int room)
     return layout;
 }
 
-static void draw_heading(const Ui *ui, Sheet *sheet, const Layout *layout)
+static void draw_heading(const Ui *ui, Sheet *sheet, const Layout *layout, bool scrolls)
 {
+    g_autofree char *counted = g_strdup_printf("NAME (%d)", rows_count(ui->rows));
     sheet_line(sheet);
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         int width = layout->widths[column];
@@ -81,6 +82,8 @@ static void draw_heading(const Ui *ui, Sheet *sheet, const Layout *layout)
             continue;
         if (width < (int)strlen(heading))
             heading = column == COLUMN_CHANGE ? " AGE" : "NS";
+        if (column == COLUMN_NAME && scrolls && (int)strlen(counted) <= width)
+            heading = counted;
         bool sorted = column == ui->arrangement.sort && column != COLUMN_FINDING;
         sheet_cell(sheet, sorted ? STYLE_TAB : STYLE_HEADING,
                    columns[column].numeric ? -width : width, heading);
@@ -203,7 +206,7 @@ void table_draw(Ui *ui, Box box)
     Layout layout = lay_out(ui, sheet_room(&head));
     if (tells_arrangement(ui))
         draw_arrangement(ui, &head);
-    draw_heading(ui, &head, &layout);
+    draw_heading(ui, &head, &layout, !ui->open && rows_count(ui->rows) > box.height);
 
     if (ui->open) {
         Sheet sheet = sheet_on(ui->canvas, box);
@@ -211,6 +214,9 @@ void table_draw(Ui *ui, Box box)
         return;
     }
     int count = rows_count(ui->rows);
+    /* The worst rows are at the top, so it shows whenever it can. */
+    if (ui->position < box.height)
+        ui->table.top = 0;
     scroll_show(&ui->table, ui->position, count, box.height);
     Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->table);
     sheet.lines = sheet.top;

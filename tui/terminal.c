@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -226,6 +227,16 @@ static void release_signals(Terminal *terminal)
 
 /* Opening */
 
+/* A newterm() that fails would leak. */
+static bool is_described(const char *name)
+{
+    int status = 0;
+    if (!name || !*name || setupterm(name, STDOUT_FILENO, &status) != OK)
+        return false;
+    del_curterm(cur_term);
+    return true;
+}
+
 /* A new terminal's description is often missing at the far end of SSH; nearly all follow xterm. */
 static SCREEN *open_screen(const char *term, bool true_color)
 {
@@ -237,7 +248,7 @@ static SCREEN *open_screen(const char *term, bool true_color)
     const char *names[] = {direct, term, indexed, family, "xterm-256color", "xterm", "vt100"};
     SCREEN *screen = NULL;
     for (gsize i = 0; i < G_N_ELEMENTS(names) && !screen; i++)
-        screen = names[i] && *names[i] ? newterm(names[i], stdout, stdin) : NULL;
+        screen = is_described(names[i]) ? newterm(names[i], stdout, stdin) : NULL;
     return screen;
 }
 
