@@ -132,9 +132,41 @@ static bool find_targets(Wait *wait, GError **error)
                                       wait->invocation->options.selector);
 }
 
+/* Without its Canary, a canary's target looks like a workload that was scaled to zero, and done. */
+static bool check_canary(const Wait *wait, const Workload *workload, GError **error)
+{
+    g_autofree char *primary = g_strconcat(workload->name, "-primary", NULL);
+    const Kind *kind;
+    for (guint i = 0; (kind = kind_at(i)); i++) {
+        const Source *source = store_source(workload->store, kind->resource, workload->namespace);
+        if (!kind->claims || !source || source->listed || source->state == SOURCE_ABSENT)
+            continue;
+        g_autoptr(GPtrArray) all = model_workloads(session_model(wait->session));
+        EACH (const Workload, other, all)
+            if (g_str_equal(other->name, primary) &&
+                g_str_equal(other->namespace, workload->namespace))
+                return error_set(error, APP_ERROR_CONFIG,
+                                 "%s seems to be a canary, as there is a %s; its verdict needs a "
+                                 "role that can list and watch %s",
+                                 workload->name, primary, kind->resource->plural);
+    }
+    return true;
+}
+
 static const Workload *workload_of(const Target *target)
 {
     return model_workload(session_model(target->wait->session), target->uid);
+}
+
+static bool begin(Wait *wait, GError **error)
+{
+    sources_print_notes(wait->session, wait->invocation->settings);
+    if (!find_targets(wait, error))
+        return false;
+    EACH (const Target, target, wait->targets)
+        if (!check_canary(wait, workload_of(target), error))
+            return false;
+    return true;
 }
 
 static void judge(Wait *wait)
@@ -169,10 +201,8 @@ static void on_changed(void *data)
     Wait *wait = data;
     if (wait->ended || !model_synced(session_model(wait->session)))
         return;
-    if (!wait->targets) {
-        sources_print_notes(wait->session, wait->invocation->settings);
-        wait->ended = !find_targets(wait, &wait->error);
-    }
+    if (!wait->targets)
+        wait->ended = !begin(wait, &wait->error);
     if (!wait->ended)
         judge(wait);
     wait->ended |= !output_flush();

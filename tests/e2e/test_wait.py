@@ -10,7 +10,7 @@ from lab.incidents import DOPPLER, FIRST, begin, healthy, restamp, set_image, sy
 from lab.node import stamp
 from lab.product import entries
 from lab.relay import Relay
-from lab.workloads import deployment
+from lab.workloads import READER, deployment
 
 
 def waiting(product, *args, said="pods updated"):
@@ -77,6 +77,8 @@ def test_a_canary_needs_the_verdict_on_this_change(space, product):
     begin(space, "skipped-analysis")
     product.run("wait", "web", "--stable-for=0")
     set_image(space, "2")
+    blind = space.account("blind", [{"apiGroups": ["apps"], "resources": ["deployments"], "verbs": READER}])
+    assert "canaries" in product.run("wait", "web", "--stable-for=0", "--kubeconfig", blind, expect=3).stderr
     job = waiting(product, "web", "--stable-for=0", said="has not started on this change")
 
     def flagger(phase, promoted):
