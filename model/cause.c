@@ -35,6 +35,8 @@ static char *explain_version(Workload *workload, const History *history, Rollout
 {
     const char *former = former_value(history, rollout, stamp->path);
     const Config *config = store_find(workload->store, workload, use->resource, use->name);
+    bool untouched = rollout->cause == CAUSE_NONE && config && config->version != stamp->after;
+    rollout->cause = CAUSE_UNKNOWN;
     if (!former)
         return g_strdup_printf("first stamp for Secret %s (%s)", use->name, stamp->after);
     if (former == stamp->after) {
@@ -43,7 +45,7 @@ static char *explain_version(Workload *workload, const History *history, Rollout
     }
     if (!mask_differs(former, stamp->after))
         return g_strdup_printf("stamp for Secret %s; whether it changed is not known", use->name);
-    if (config && config->hollow && config->version == stamp->after) {
+    if (untouched || (config && config->hollow && config->version == stamp->after)) {
         rollout->cause = CAUSE_NONE;
         return g_strdup_printf("stamp %s → %s; the data of Secret %s has not changed", former,
                                stamp->after, use->name);
@@ -60,11 +62,11 @@ static const Config *find_cause(Workload *workload, Rollout *rollout, const Roll
         previous->time_estimated || rollout->time_estimated ? CAUSE_UNKNOWN : CAUSE_NONE;
     EACH (const ConfigUse, use, rollout->template->uses) {
         const Config *config = store_find(workload->store, workload, use->resource, use->name);
-        if (!config) {
-            if (!store_knows(workload->store, use->resource, workload->namespace))
-                rollout->cause = CAUSE_UNKNOWN;
+        const Source *source = store_source(workload->store, use->resource, workload->namespace);
+        if (!source || !source->listed || source->listing || source->since)
+            rollout->cause = CAUSE_UNKNOWN; /* Its change may be yet to be heard of. */
+        if (!config)
             continue;
-        }
         bool accounted = config->changed == previous->time && previous->cause == CAUSE_CONFIG;
         if (config->changed >= previous->time && config->changed <= rollout->time + CLOCK_SLACK &&
             !accounted) {
@@ -92,10 +94,8 @@ static char *explain_restart(Workload *workload, const History *history, Rollout
 {
     const Actor *stamper = actors_stamp(store_options(workload->store)->actors, stamp->path);
     const ConfigUse *use = stamper->version ? stamp_use(rollout->template, stamp->path) : NULL;
-    if (use) {
-        rollout->cause = CAUSE_UNKNOWN;
+    if (use)
         return explain_version(workload, history, rollout, stamp, use);
-    }
     if (changed)
         return g_strdup_printf("restart after %s %s changed", config_kind(changed->object.resource),
                                changed->object.name);
@@ -105,10 +105,8 @@ static char *explain_restart(Workload *workload, const History *history, Rollout
         rollout->cause = CAUSE_NONE;
         return g_strdup("stamp put back; what it stands for has not changed");
     }
-    if (!stamp->before) {
-        rollout->cause = CAUSE_UNKNOWN;
+    if (!stamp->before)
         return g_strdup("first stamp");
-    }
     return g_strdup(rollout->cause == CAUSE_NONE ? "new stamp; no Secret or ConfigMap has changed"
                                                  : "new stamp; its cause is not known");
 }

@@ -211,7 +211,7 @@ static void config_update(const Update *update)
         succeed(before, after, update, false);
     } else if (after) {
         arrive(after, update);
-    } else if (!update->initial) {
+    } else if (before && !update->initial) {
         tell(update, before, ACTOR_UNKNOWN, "was deleted");
         store_keep_departed(update->before, update->time);
     }

@@ -31,11 +31,8 @@ gpointer object_ref(gpointer object)
     return object;
 }
 
-void object_unref(gpointer data)
+static void object_free(Object *object)
 {
-    Object *object = data;
-    if (!object || --object->references)
-        return;
     if (object->clear)
         object->clear(object);
     shared_unref(object->namespace);
@@ -43,6 +40,12 @@ void object_unref(gpointer data)
     g_free(object->uid);
     g_free(object->place);
     g_free(object);
+}
+
+void object_unref(gpointer object)
+{
+    if (object && !--((Object *)object)->references)
+        object_free(object);
 }
 
 char *object_place_by_name(const Resource *resource, json_object *cleaned)

@@ -5,6 +5,7 @@
 
 enum {
     MOST_REBUILT = 32,
+    TRACES_AGREE_WITHIN = 2,
     MOST_EDITS_REBUILT = 24,
     WRITE_LAPSES_AFTER = 30, /* Seconds; for one that was undone before any revision came of it. */
 };
@@ -141,6 +142,17 @@ static void rebuild_edits(History *history, const Rollout *rollout, const Actors
     }
 }
 
+/* Each trace is at or after the true time. Where two of them agree, that is it. */
+static void refine_estimate(Rollout *rollout, Time earliest, Time authored, Time next)
+{
+    if (authored && authored >= earliest) {
+        rollout->time_estimated = ABS(rollout->time - authored) > TRACES_AGREE_WITHIN;
+        rollout->time = rollout->time > earliest ? MIN(rollout->time, authored) : authored;
+    }
+    if (next && next >= earliest)
+        rollout->time = MIN(rollout->time, next);
+}
+
 static void rebuild(Workload *workload, const Side *side, const GPtrArray *untold, guint index,
                     Rollout *rollout)
 {
@@ -161,11 +173,8 @@ static void rebuild(Workload *workload, const Side *side, const GPtrArray *untol
 
     Time written;
     rollout->author = attribute_revision(&traces, &written);
-    Time earliest = traces.previous ? traces.previous->time : 0;
-    if (rollout->time_estimated && written >= earliest && written)
-        rollout->time = rollout->time > earliest ? MIN(rollout->time, written) : written;
-    if (rollout->time_estimated && traces.next >= earliest && traces.next)
-        rollout->time = MIN(rollout->time, traces.next);
+    if (rollout->time_estimated)
+        refine_estimate(rollout, traces.previous ? traces.previous->time : 0, written, traces.next);
     if (rollout->previous)
         rebuild_edits(history, rollout, traces.actors);
 }

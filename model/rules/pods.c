@@ -130,8 +130,11 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
     }
 }
 
-static bool has_lasted(Inquiry *inquiry, const Cohort *cohort, const Pod *pod)
+static bool has_lasted(Inquiry *inquiry, const Side *side, const Cohort *cohort, const Pod *pod)
 {
+    /* An outage is raised at once, and must not stand there unexplained. */
+    if (!side->counts.ready && pod_was_ready(pod))
+        return true;
     bool crashes = pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED;
     if (pod->readiness_losses >= LOSSES_BEYOND_DOUBT && (crashes || pod->state == POD_NOT_READY))
         return true;
@@ -235,7 +238,8 @@ void rule_failing_pods(Inquiry *inquiry, const Side *side)
     GArray *by_code[FINDING_COUNT] = {0};
     EACH_REVERSED (const Cohort, cohort, side->cohorts) {
         EACH (const Pod, pod, cohort->pods) {
-            if (pod->state == POD_READY || !pod_is_active(pod) || !has_lasted(inquiry, cohort, pod))
+            if (pod->state == POD_READY || !pod_is_active(pod) ||
+                !has_lasted(inquiry, side, cohort, pod))
                 continue;
             Case one = {pod, cohort};
             add_case(by_code, classify(inquiry, side, &one), &one);

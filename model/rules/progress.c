@@ -135,8 +135,8 @@ static Time deadline_passed_at(Inquiry *inquiry, const Side *side)
     Time moved = MAX(last_progress(side), newest ? newest->time : 0);
     if (is_told && controller->deadline_expired > moved)
         return controller->deadline_expired;
-    if (!controller->deadline_seconds || controller->paused || !last_progress(side) ||
-        side->current->ready)
+    if (!controller->deadline_seconds || controller->paused || !side->current ||
+        !last_progress(side) || side->current->ready)
         return 0;
     EACH (const Pod, pod, side_new_pods(side))
         if (pod_was_ready(pod))

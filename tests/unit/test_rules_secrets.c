@@ -123,6 +123,13 @@ static void hollow_version(World *world)
     story_restamp(world);
 }
 
+static void stamp_undone(World *world)
+{
+    doppler_lags(world);
+    story_edit(world, "kubectl", story_annotation(DOPPLER_STAMP, "'first'"));
+    world_roll(world, NULL);
+}
+
 static void recreate(World *world, const char *meanwhile)
 {
     story_install(world, "helm", "{}");
@@ -218,6 +225,8 @@ static const Story stories[] = {
      "rollscope", "warning seen: The pods have"},
     {"harmless: a new version of the same data", hollow_version, "", NULL, "healthy", "doppler",
      "the data of Secret creds has not changed"},
+    {"harmless: an undo brings an old stamp", stamp_undone, "", NULL, "healthy", "doppler kubectl",
+     "stamp #2 → #1; the data of Secret creds has not changed"},
     {"recreated", recreated, "secret-recreated", "", "healthy", "",
      "info seen: Secret creds was deleted and made again; running pods were not"},
     {"recreated under a starting pod", recreated_under_a_pod, "secret-recreated", "", "healthy", "",
