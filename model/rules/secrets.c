@@ -84,6 +84,19 @@ static const char *likely_obstacle(Inquiry *inquiry, const Side *side, const Act
         g_strdup_printf("Check that %s runs, and read its log for a refused write.", reloader->id));
 }
 
+static Time template_written(const Inquiry *inquiry, const Side *side)
+{
+    const Controller *controller = side->controller;
+    const Rollout *newest = each_last(controller->history->rollouts);
+    const Write *write = each_last(controller->history->writes);
+    if (write)
+        return write->time;
+    /* It was written during a gap, and its revision is not here yet. */
+    if (newest && newest->number < controller->revision)
+        return inquiry->now;
+    return newest ? newest->time : 0;
+}
+
 static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *use,
                          const Config *config, const Actor *reloader)
 {
@@ -97,8 +110,8 @@ static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *us
     bool restarted = newest && newest->time >= moved;
     if (!lags && (stamp || !stale || restarted))
         return;
-    /* A rollout that took the stamp back gives the operator its time anew. */
-    if (!inquiry_due(inquiry, MAX(moved, newest ? newest->time : 0)))
+    /* A write that took the stamp back gives the operator its time anew. */
+    if (!inquiry_due(inquiry, MAX(moved, template_written(inquiry, side))))
         return;
     const char *kind = config_kind(use->resource);
     bool harmless = !stale && side->current && side->current->total > 0 &&
