@@ -88,10 +88,39 @@ static Author suspect(const Actors *actors, const Controller *controller, bool h
     return (Author){ACTOR_UNKNOWN, CERTAINTY_SEEN};
 }
 
+/* The server books a scale to nobody if nobody owned the count, as under server-side apply with a
+ * manifest that leaves it to an autoscaler. Any other write to it leaves or loses an owner. */
+bool attribute_is_scale(const Update *update)
+{
+    const Controller *before = (Controller *)update->before, *after = (Controller *)update->after;
+    if (!before || before->counts.desired == after->counts.desired ||
+        !fields_get(after->settings, FIELD_REPLICAS))
+        return false;
+    const Manager *owner = managers_owner(after->managers, FIELD_REPLICAS, 0);
+    return owner ? owner->scale : !managers_owner(before->managers, FIELD_REPLICAS, 0);
+}
+
+Author attribute_scale(const Update *update)
+{
+    const Controller *after = (Controller *)update->after;
+    const Manager *owner = managers_owner(after->managers, FIELD_REPLICAS, 0);
+    const Autoscaler *autoscaler = controller_autoscaler(after, update->store, NULL);
+    Author author = {attribute_manager(store_options(update->store)->actors, owner, NULL),
+                     update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
+    /* KEDA takes a workload to zero itself, below its autoscaler's floor. */
+    if (!owner && autoscaler && (after->counts.desired >= autoscaler->floor || autoscaler->keda))
+        author = (Author){"hpa", CERTAINTY_LIKELY};
+    if (autoscaler && autoscaler->keda && g_str_equal(author.actor, "hpa"))
+        author.actor = "keda";
+    return author;
+}
+
 Author attribute_write(const Update *update, const GPtrArray *changes)
 {
     const Actors *actors = store_options(update->store)->actors;
     const Controller *after = (Controller *)update->after;
+    if (attribute_is_scale(update) && changes->len == 1)
+        return attribute_scale(update);
     const Manager *writer = writer_of((Controller *)update->before, after, changes);
     const char *actor = attribute_manager(actors, writer, changes);
     if (!g_str_equal(actor, ACTOR_UNKNOWN))

@@ -11,6 +11,11 @@ const char *attribute_manager(const Actors *actors, const Manager *manager,
 /* The author of one watched write, which made `changes` to the template and the settings. */
 Author attribute_write(const Update *update, const GPtrArray *changes);
 
+/* Whether the replica count was changed through the scale subresource. */
+bool attribute_is_scale(const Update *update);
+/* Who did that. */
+Author attribute_scale(const Update *update);
+
 /* A revision whose write was not watched. */
 typedef struct {
     const Actors *actors;

@@ -137,20 +137,6 @@ static void gather_releases(Workload *workload)
     }
 }
 
-static void gather_autoscaler(Workload *workload)
-{
-    const Side *side = workload->serving;
-    g_autofree char *target =
-        g_strconcat(side->kind->name, "/", side->controller->object.name, NULL);
-    const GPtrArray *all =
-        store_read(workload->store, workload, PLACE_SCALES, workload->namespace, target);
-    Autoscaler *first = NULL;
-    EACH (Autoscaler, autoscaler, all)
-        if (!first || by_name(&autoscaler, &first) < 0)
-            first = autoscaler;
-    workload->autoscaler = object_ref(first);
-}
-
 /* Collects, once each, the Services that a template's labels might satisfy. */
 static void collect_services(Workload *workload, const Template *template, GHashTable *pairs,
                              GPtrArray *services)
@@ -223,6 +209,7 @@ void review_compose(Workload *workload)
     if (workload->kind->compose)
         workload->kind->compose(workload);
     gather_releases(workload);
-    gather_autoscaler(workload);
+    workload->autoscaler =
+        object_ref(controller_autoscaler(workload->serving->controller, workload->store, workload));
     gather_endpoints(workload);
 }

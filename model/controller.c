@@ -2,6 +2,7 @@
 
 #include "model/config.h"
 #include "model/each.h"
+#include "model/kind.h"
 #include "model/lookup.h"
 #include "model/shared.h"
 
@@ -111,6 +112,19 @@ const GPtrArray *controller_releases(const Controller *controller, Store *store,
     const char *namespace = controller_annotation(controller, "meta.helm.sh/release-namespace");
     return store_read(store, reader, PLACE_RELEASE,
                       namespace ? namespace : controller->object.namespace, name);
+}
+
+Autoscaler *controller_autoscaler(const Controller *controller, Store *store, Workload *reader)
+{
+    const Object *object = &controller->object;
+    g_autofree char *target =
+        g_strconcat(resource_kind(object->resource)->name, "/", object->name, NULL);
+    const GPtrArray *all = store_read(store, reader, PLACE_SCALES, object->namespace, target);
+    Autoscaler *first = NULL;
+    EACH (Autoscaler, autoscaler, all)
+        if (!first || g_strcmp0(autoscaler->object.name, first->object.name) < 0)
+            first = autoscaler;
+    return first;
 }
 
 static const Actor *gitops_mark(const Fields *fields, const char *group, const Actors *actors)

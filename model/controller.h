@@ -3,6 +3,7 @@
 
 #include "model/history.h"
 #include "model/manager.h"
+#include "model/neighbours.h"
 #include "model/store.h"
 
 /* -1 where it is not known. */
@@ -56,5 +57,7 @@ const char *controller_label(const Controller *controller, const char *key);
 const char *controller_release(const Controller *controller);
 /* That release's revisions, in no order; or NULL. `reader` is as for store_read(). */
 const GPtrArray *controller_releases(const Controller *controller, Store *store, Workload *reader);
+/* Its autoscaler, or NULL. */
+Autoscaler *controller_autoscaler(const Controller *controller, Store *store, Workload *reader);
 /* The GitOps controller whose marks it bears, or NULL. */
 const Actor *controller_gitops(const Controller *controller, const Actors *actors);

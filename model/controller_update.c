@@ -47,14 +47,14 @@ static const char *displaced_by(const Passage *passage, const Change *change)
 
 static void remember(const Passage *passage, const GPtrArray *changes)
 {
-    const Manager *scaler = managers_owner(passage->after->managers, FIELD_REPLICAS, 0);
     EACH (const Change, change, changes) {
         if (changes->len > MOST_EDITS_A_WRITE && !g_str_has_prefix(change->path, FIELD_WORKLOAD) &&
             !g_str_has_prefix(change->path, "annotations["))
             continue;
         Edit edit = {passage->time, passage->author, *change,
                      change->before ? displaced_by(passage, change) : NULL,
-                     g_str_equal(change->path, FIELD_REPLICAS) && scaler && scaler->scale};
+                     g_str_equal(change->path, FIELD_REPLICAS) &&
+                         attribute_is_scale(passage->update)};
         history_add_edit(passage->after->history, &edit);
     }
 }
@@ -119,6 +119,8 @@ static void follow_gap(Passage *passage)
             owner && owner->time ? MIN(owner->time, passage->update->time) : passage->update->time;
         passage->author =
             (Author){attribute_manager(passage->actors, owner, one), CERTAINTY_REBUILT};
+        if (g_str_equal(change->path, FIELD_REPLICAS) && attribute_is_scale(passage->update))
+            passage->author = attribute_scale(passage->update);
         remember(passage, one);
         tell_changes(passage, one, false);
     }

@@ -3,16 +3,6 @@
 #include "model/lookup.h"
 #include "model/store_private.h"
 
-/* The kind whose controllers these are, or NULL. */
-static const Kind *kind_of(const Resource *resource)
-{
-    const Kind *kind;
-    for (guint i = 0; (kind = kind_at(i)); i++)
-        if (kind->resource == resource && !kind->claims)
-            break;
-    return kind;
-}
-
 static void end_workload(const Update *update)
 {
     Workload *workload = g_hash_table_lookup(update->store->workloads, update->before->uid);
@@ -32,7 +22,7 @@ static void remove_object(Source *source, Update update, Object *object)
     update.before = object;
     if (source->resource->update)
         source->resource->update(&update);
-    if (kind_of(source->resource))
+    if (resource_kind(source->resource))
         end_workload(&update);
     store_unshelve(update.store, object);
     g_hash_table_remove(source->objects, object);
@@ -56,7 +46,7 @@ static void put_object(Source *source, Update update, Object *before, Object *af
         store_unshelve(update.store, before);
     g_hash_table_add(source->objects, after);
 
-    const Kind *kind = before ? NULL : kind_of(source->resource);
+    const Kind *kind = before ? NULL : resource_kind(source->resource);
     if (kind && !g_hash_table_contains(update.store->workloads, after->uid)) {
         Workload *workload = workload_new(update.store, kind, after);
         g_hash_table_insert(update.store->workloads, workload->uid, workload);
@@ -129,7 +119,7 @@ void intake_observe(Store *store, Source *source, const Observation *observation
 void intake_withdraw(Store *store, Source *source, Time time)
 {
     source->listing = false;
-    if (source->state == SOURCE_FORBIDDEN && kind_of(source->resource))
+    if (source->state == SOURCE_FORBIDDEN && resource_kind(source->resource))
         return;
     source->pass++;
     source->listed = false;

@@ -31,3 +31,5 @@ typedef struct Kind {
 
 /* NULL past the last. */
 const Kind *kind_at(guint index);
+/* The kind whose controllers these are, or NULL. */
+const Kind *resource_kind(const Resource *resource);

@@ -19,8 +19,6 @@ static void tell_news(Workload *workload, const Side *side)
 {
     GPtrArray *news = side->controller->history->news;
     EACH (Entry, entry, news) {
-        if (g_str_equal(entry->actor, "hpa") && workload->autoscaler && workload->autoscaler->keda)
-            entry->actor = "keda";
         g_autoptr(Entry) worded =
             entry_new(entry->type, entry->time, (Author){entry->actor, entry->certainty},
                       side->role ? g_strconcat(side->role, ": ", entry->summary, NULL)

@@ -26,3 +26,12 @@ const Resource *resource_named(const char *plural)
             break;
     return resource;
 }
+
+const Kind *resource_kind(const Resource *resource)
+{
+    const Kind *kind;
+    for (guint i = 0; (kind = kind_at(i)); i++)
+        if (kind->resource == resource && !kind->claims)
+            break;
+    return kind;
+}

@@ -150,6 +150,18 @@ static void under_flux(World *world)
     world_open(world);
 }
 
+static void scaled_with_no_owner(World *world)
+{
+    story_install(world, "kustomize-controller", "{}");
+    story_edit(world, "", "{'spec':{'replicas':3}}");
+    world_patch(world, &resource_autoscalers, "web", "kustomize-controller",
+                "{'spec':{'minReplicas':1,'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
+    world_roll(world, NULL);
+    world_open(world);
+    for (int i = 0; i < 4; i++)
+        write_and_roll(world, "", i % 2 ? "{'spec':{'replicas':3}}" : "{'spec':{'replicas':1}}");
+}
+
 static void erased_restart(World *world)
 {
     under_flux(world);
@@ -268,6 +280,8 @@ static const Story stories[] = {
      "argocd and hpa"},
     {"pausing by hand is no fight", pausing_by_hand, "", NULL, "healthy", "",
      "pause unknown seen: resumed"},
+    {"harmless: a count that nobody owns", scaled_with_no_owner, "", NULL, "healthy", "",
+     "scale hpa likely: replicas 3 → 1"},
     {"erased restart", erased_restart, "annotation-stripped change-reverted", NULL, "healthy",
      "kubectl flux", "rollout flux likely"},
     {"reverted hotfix", reverted_hotfix, "change-reverted", "", "healthy", "kubectl flux",

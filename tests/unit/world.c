@@ -109,7 +109,10 @@ static bool take_fields(GHashTable *owners, json_object *before, json_object *af
     for (g_hash_table_iter_init(&iterator, new);
          g_hash_table_iter_next(&iterator, &path, &value);) {
         if (g_strcmp0(g_hash_table_lookup(old, path), value)) {
-            g_hash_table_insert(owners, g_strdup(path), g_strdup(manager));
+            if (*manager)
+                g_hash_table_insert(owners, g_strdup(path), g_strdup(manager));
+            else
+                g_hash_table_remove(owners, path);
             took = true;
         }
     }

@@ -34,7 +34,7 @@ void world_wait(World *world, gint64 seconds);
 void world_open(World *world);
 
 /* A JSON merge patch, which creates what is not there. A manager "NAME/scale" or "NAME/status"
- * writes through that subresource. */
+ * writes through that subresource, and "" is booked to nobody. */
 void world_patch(World *world, const Resource *resource, const char *name, const char *manager,
                  const char *format, ...) G_GNUC_PRINTF(5, 6);
 void world_delete(World *world, const Resource *resource, const char *name);
