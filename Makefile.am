@@ -277,6 +277,13 @@ $(librollscope_a_OBJECTS): | $(BUILT_SOURCES)
 # Installing
 
 dist_bin_SCRIPTS = packaging/kubectl_complete-rollscope
+dist_man_MANS = docs/rollscope.1
+
+bashdir = $(datadir)/bash-completion/completions
+fishdir = $(datadir)/fish/vendor_completions.d
+dist_bash_DATA = completions/rollscope.bash
+dist_fish_DATA = completions/rollscope.fish
+dist_zsh_DATA = completions/_rollscope
 
 install-exec-hook:
 	cd "$(DESTDIR)$(bindir)" && rm -f kubectl-rollscope && $(LN_S) rollscope kubectl-rollscope

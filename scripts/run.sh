@@ -15,7 +15,7 @@ wants_playground() {
     for argument; do
         case $argument in
         --kubeconfig* | --server* | -s | --from*) return 1 ;;
-        demo | replay | completion | help | --help | -h | --version) return 1 ;;
+        demo | replay | help | --help | -h | --version) return 1 ;;
         esac
     done
 }
