@@ -32,6 +32,8 @@ test    library cmocka          libcmocka-dev
 test    module  pytest          python3-pytest
 test    module  xdist           python3-pytest-xdist
 test    program tmux            tmux
+clang   program clang           clang
+fuzzer  fuzzer  libFuzzer       libclang-rt-dev
 lint    program clang-format    clang-format
 lint    program clang-tidy      clang-tidy
 lint    program shellcheck      shellcheck
@@ -48,6 +50,7 @@ have() {
     case $1 in
     program) command -v "$2" ;;
     header) echo "#include <$2>" | cc -E - ;;
+    fuzzer) echo 'int LLVMFuzzerTestOneInput() { return 0; }' | clang -fsanitize=fuzzer -xc - -o /dev/null ;;
     library) pkg-config --exists "$2" ;;
     curl) curl-config --ssl-backends | grep OpenSSL ;;
     module) "$PYTHON" -c "import importlib.util as u; exit(not u.find_spec('$2'))" ;;

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# ./dev test runs cmocka's programs, then pytest, under ASan and UBSan. ./dev bench measures.
+# ./dev test runs cmocka's programs, the fuzzers and pytest, under ASan and UBSan. ./dev bench measures.
 
 # unit_tests PROGRAM...
 unit_tests() {
@@ -16,6 +16,12 @@ end_to_end_tests() {
     "$PYTHON" -m pytest "$@"
 }
 
+fuzz() {
+    need build clang
+    need fuzzer # Ubuntu 22.04 has no such package, but there clang has just brought it.
+    tests/fuzz/run "$@"
+}
+
 run_tests() {
     local argument units=() others=()
     need build lab test
@@ -27,6 +33,7 @@ run_tests() {
     done
     if (($# == 0)); then
         VERBOSE=1 make_checked check
+        fuzz
         # The tests mostly wait for the cluster, so there are more workers than processors.
         others=(-n "$((JOBS < 4 ? JOBS + 2 : 6))" --durations=10)
     fi

@@ -5,7 +5,9 @@ from __future__ import annotations
 import http.server
 import itertools
 import json
+import queue
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,10 +15,11 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from bench.cluster import LISTED, Change, PrintedCluster
-from lab.cluster import until
+from lab.cluster import PATIENCE, until
 
 BATCH = 64  # Objects in one write.
 SLOWEST_LOAD = 600  # Seconds.
+BOOKMARK = b'{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"%d"}}}\n'
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -36,17 +39,28 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         if "watch" in query:
-            self.finished = threading.Event()
-            self.server.watches[resource] = self
-            self.finished.wait()
+            self.send_watch(resource, time.monotonic() + int(query["timeoutSeconds"][0]))
         elif resource == "version":
             self.chunk(b'{"major":"1","minor":"34"}')
         else:
             self.send_list(resource)
         self.chunk(b"")
 
+    def send_watch(self, resource: str, deadline: float) -> None:
+        self.server.watched.add(resource)
+        if receipt := self.server.receipts.pop(resource, None):
+            receipt.set()
+        with suppress(queue.Empty):
+            while (left := deadline - time.monotonic()) > 0:
+                message = self.server.outbox[resource].get(timeout=left)
+                if isinstance(message, threading.Event):
+                    self.server.receipts[resource] = message
+                    break
+                self.chunk(message)
+        self.chunk(BOOKMARK % self.server.cluster.version)
+
     def send_list(self, resource: str) -> None:
-        if resource in self.server.watches:
+        if resource in self.server.watched:
             self.server.relisted.add(resource)
         self.chunk(b'{"kind":"List","apiVersion":"v1","metadata":{"resourceVersion":"1"},"items":[')
         items, separator = self.server.cluster.items(resource), b""
@@ -71,7 +85,10 @@ class Replay(http.server.ThreadingHTTPServer):
     def __init__(self, cluster: PrintedCluster, kubeconfig: Path) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.cluster = cluster
-        self.watches: dict[str, Handler] = {}
+        # By resource: lines for its watch, or a receipt that ends it and that the next watch signs.
+        self.outbox: dict[str, queue.Queue[bytes | threading.Event]] = defaultdict(lambda: queue.Queue(2))
+        self.receipts: dict[str, threading.Event] = {}
+        self.watched: set[str] = set()
         self.relisted: set[str] = set()
         kubeconfig.write_text(json.dumps({
             "current-context": "replay", "contexts": [{"name": "replay", "context": {"cluster": "replay"}}],
@@ -80,13 +97,11 @@ class Replay(http.server.ThreadingHTTPServer):
 
     def close(self) -> None:
         self.shutdown()
-        for watch in self.watches.values():
-            watch.finished.set()
         self.server_close()
 
     def await_loaded(self) -> None:
         """A client watches a resource only once it has read its list."""
-        until(lambda: LISTED.keys() <= self.watches.keys(), "watch of every resource", SLOWEST_LOAD, 0.01)
+        until(lambda: LISTED.keys() <= self.watched, "watch of every resource", SLOWEST_LOAD, 0.01)
 
     def send(self, changes: Iterable[Change]) -> int:
         """Writes as fast as the client reads, and returns the count when it has taken them all."""
@@ -96,18 +111,17 @@ class Replay(http.server.ThreadingHTTPServer):
             for resource, line in batch:
                 lines[resource].append(line)
             for resource in lines:
-                self.watches[resource].chunk(b"".join(lines[resource]))
+                self.outbox[resource].put(b"".join(lines[resource]), timeout=PATIENCE)
             count += len(batch)
         self._await_consumed()
         return count
 
     def _await_consumed(self) -> None:
         """Ends the watches: a client asks for the next only when it has read to the end."""
-        ended = {resource: self.watches[resource] for resource in LISTED}
-        for watch in ended.values():
-            watch.chunk(b'{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"%d"}}}\n' % self.cluster.version)
-            watch.finished.set()
-        until(lambda: all(self.watches[resource] is not watch for resource, watch in ended.items()),
-              "resumed watches", SLOWEST_LOAD, 0.005)
+        receipts = {resource: threading.Event() for resource in LISTED}
+        for resource, receipt in receipts.items():
+            self.outbox[resource].put(receipt, timeout=PATIENCE)
+        if not all(receipt.wait(PATIENCE) for receipt in receipts.values()):
+            raise TimeoutError("the client did not resume its watches")
         if self.relisted:
             raise RuntimeError(f"the client listed {sorted(self.relisted)} again")
