@@ -64,7 +64,8 @@ static Brush mix(const Theme *theme, Ink ink)
 {
     const Look *looks = theme->looks;
     Look backdrop = over(looks[ink.backdrop], looks[STYLE_TEXT]);
-    Look look = over(looks[ink.style], backdrop);
+    Look own = ink.style == STYLE_TEXT ? (Look){COLOR_OWN, COLOR_OWN} : looks[ink.style];
+    Look look = over(own, backdrop);
     if (!has_colors())
         return (Brush){attributes_of(look.flags), 0};
 
@@ -72,7 +73,7 @@ static Brush mix(const Theme *theme, Ink ink)
     int plain = color_reduce(looks[STYLE_TEXT].background, COLORS);
     if (ink.backdrop == STYLE_SELECTION && color_reduce(backdrop.background, COLORS) == plain) {
         backdrop.flags |= LOOK_REVERSE;
-        look = over(looks[ink.style], backdrop);
+        look = over(own, backdrop);
     }
     int foreground = color_reduce(look.foreground, COLORS);
     int background = color_reduce(look.background, COLORS);

@@ -10,7 +10,8 @@ static void draw_summary(Sheet *sheet, const Finding *finding, int lines)
 {
     sheet_line(sheet);
     part_severity_sign(sheet, finding->severity);
-    part_prose(sheet, part_severity_style(finding->severity), finding->summary, lines);
+    part_prose(sheet, finding->severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_STRONG,
+               finding->summary, lines);
 }
 
 static void draw_advice(Sheet *sheet, const char *advice, int *commands, int marked, int *line)

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MOST_NAMESPACES = 3 }; /* More are only counted. */
+
 static bool holds_workloads(const Resource *resource)
 {
     for (guint i = 0; kind_at(i); i++)
@@ -89,7 +91,10 @@ static void draw_context(const Ui *ui, Sheet *sheet, int width)
 static void draw_scope(const Ui *ui, Sheet *sheet)
 {
     const char *const *namespaces = ui->situation.namespaces;
-    g_autofree char *raw = namespaces ? g_strjoinv(",", (char **)namespaces) : NULL;
+    guint count = namespaces ? g_strv_length((char **)namespaces) : 0;
+    g_autofree char *raw = count > MOST_NAMESPACES ? g_strdup_printf("%u namespaces", count)
+                           : count                 ? g_strjoinv(",", (char **)namespaces)
+                                                   : NULL;
     g_autofree char *scope = text_clean(raw ? raw : "all namespaces", -1);
     sheet_put(sheet, STYLE_TITLE, "rollscope  ");
     int room = sheet_room(sheet) - (int)strlen(" / ");
@@ -157,7 +162,7 @@ static void draw_stale(const Ui *ui, Sheet *sheet, Time since)
     sheet_printf(sheet, STYLE_TEXT, "%s since %s (%s)",
                  ui_is_replay(ui) ? "The recording was stale" : "Data is stale",
                  ui_clock(ui, since).text, ui_age(ui, since).text);
-    if (names && any_source(ui, SOURCE_LIVE))
+    if (names && any_source(ui, SOURCE_LIVE) && sheet_measure(sheet, names) < sheet_room(sheet) / 2)
         sheet_printf(sheet, STYLE_TEXT, " for %s", names);
     sheet_printf(sheet, STYLE_TEXT, ": %s", reason ? reason : "reconnecting");
 }

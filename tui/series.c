@@ -6,7 +6,8 @@ static const gint64 steps[] = {1, 2, 5, 15, 30, MINUTE, 5 * MINUTE, 20 * MINUTE,
 
 enum {
     LULL = MINUTE,
-    /* A finer chart would scroll so often that an idle screen loaded a slow link. */
+    /* Finer than these, the chart would scroll so often that an idle screen loaded a slow link. */
+    SETTLED_STEP = 5,
     IDLE_STEP = 15,
     WIDEST_CHOSEN_STEP = MINUTE,
 };
@@ -34,15 +35,16 @@ gint64 series_zoom(gint64 step, int direction)
     return steps[CLAMP(index + direction, 0, last)];
 }
 
-/* When the run of changes that is still going on began; 0 if there is none. The first sample is
+/* When the last run of changes began, and when it ended; 0 if there was none. The first sample is
  * only where watching began. */
-static Time episode_start(const GArray *samples, Time now)
+static Time last_episode(const GArray *samples, Time *end)
 {
     Time start = 0;
-    for (guint i = samples->len; i-- > 1;) {
-        Time time = g_array_index(samples, Sample, i).time;
-        if ((start ? start : now) - time > LULL)
+    for (guint i = samples ? samples->len : 0; i > 1; i--) {
+        Time time = g_array_index(samples, Sample, i - 1).time;
+        if (start && start - time > LULL)
             break;
+        *end = MAX(*end, time);
         start = time;
     }
     return start;
@@ -50,11 +52,14 @@ static Time episode_start(const GArray *samples, Time now)
 
 gint64 series_choose_step(const GArray *samples, Time last_rollout, Time now, int columns)
 {
-    Time start = samples ? episode_start(samples, now) : 0;
-    gint64 step = start ? steps[0] : IDLE_STEP;
-    if (!start && now - last_rollout < (gint64)WIDEST_CHOSEN_STEP * columns * 3 / 4)
+    Time end = 0, start = last_episode(samples, &end);
+    gint64 step = !start ? IDLE_STEP : now - end > LULL ? SETTLED_STEP : steps[0];
+    if (!start)
         start = last_rollout;
-    while (start && step < WIDEST_CHOSEN_STEP && now - start > step * columns * 9 / 10)
+    gint64 reach = (gint64)columns * 9 / 10;
+    if (now - (end ? end : start) > WIDEST_CHOSEN_STEP * reach)
+        return IDLE_STEP;
+    while (step < WIDEST_CHOSEN_STEP && now - start > step * reach)
         step = series_zoom(step, 1);
     return step;
 }

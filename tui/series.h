@@ -19,8 +19,8 @@ int window_column(const Window *window, Time time);
 
 /* The next larger or smaller of the steps that zooming offers; the same one at either end. */
 gint64 series_zoom(gint64 step, int direction);
-/* A step that shows what is going on, or else the last rollout if it is recent. `samples` may be
- * NULL. */
+/* A step that shows the last changes, or else the last rollout, if they are recent. `samples` may
+ * be NULL. */
 gint64 series_choose_step(const GArray *samples, Time last_rollout, Time now, int columns);
 
 /* For each column the lowest counts, so that no dip is lost; -1 where some of its time went

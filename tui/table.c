@@ -62,6 +62,8 @@ static Layout lay_out(const Ui *ui, int room)
     widths[COLUMN_CHANGE] += change;
     widths[COLUMN_FINDING] += spare - change;
 
+    int name = MAX(rows_width(ui->rows, COLUMN_NAME), (int)strlen(columns[COLUMN_NAME].heading));
+    shrink(&layout, room, COLUMN_NAME, name);
     shrink(&layout, room, COLUMN_CHANGE, columns[COLUMN_CHANGE].least);
     shrink(&layout, room, COLUMN_NAMESPACE, room / 7);
     shrink(&layout, room, COLUMN_NAME, room / 4);
@@ -91,10 +93,20 @@ static void draw_heading(const Ui *ui, Sheet *sheet, const Layout *layout, bool 
     }
 }
 
+/* Only the selected row counts every second: a table full of them would load a slow link. */
+static TextSpan age_of(const Ui *ui, const Sheet *sheet, const Rollout *change)
+{
+    enum { COARSE_SECONDS = 10 };
+    Time time = change ? change->time : 0;
+    gint64 age = ui->situation.now - time;
+    bool coarse = time && age > COARSE_SECONDS && sheet->backdrop != STYLE_SELECTION;
+    return ui_age(ui, coarse ? time + age % COARSE_SECONDS : time);
+}
+
 static void draw_change(const Ui *ui, Sheet *sheet, const Rollout *change, int width)
 {
     int end = sheet->x + width;
-    sheet_cell(sheet, STYLE_DIM, -AGE_WIDTH, change ? ui_age(ui, change->time).text : "?");
+    sheet_cell(sheet, STYLE_DIM, -AGE_WIDTH, age_of(ui, sheet, change).text);
     if (change && end - sheet->x >= 4) {
         g_autofree char *actor = part_actor(change->author.actor, change->author.certainty);
         bool known = !g_str_equal(actor, ACTOR_UNKNOWN);
@@ -145,7 +157,7 @@ static void draw_row(const Ui *ui, Sheet *sheet, const Layout *layout, const Wor
     sheet_line(sheet);
     if (!workload)
         return;
-    if (g_str_equal(workload->uid, ui->selected ? ui->selected : ""))
+    if (!ui->open && !g_strcmp0(workload->uid, ui->selected))
         sheet_shade(sheet, STYLE_SELECTION);
     Style before = canvas_veil(ui->canvas, workload->stale_since ? STYLE_STALE : STYLE_TEXT);
     for (Column column = 0; column < COLUMN_CHANGE; column++) {
