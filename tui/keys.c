@@ -177,7 +177,7 @@ static bool add_keys(Keymap *keymap, KeyAction action, const char *keys, bool ch
     for (char **name = names; *name; name++) {
         if (!**name || g_str_equal(*name, "none"))
             continue;
-        Slot slot;
+        Slot slot = {0};
         if (!parse_key(*name, &slot, error))
             return false;
         slot.action = action;

@@ -89,7 +89,7 @@ static bool reject_word(const char *word, GError **error)
 static bool parse_look(const char *value, Look *look, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(value, -1);
-    g_auto(GStrv) words = g_strsplit_set(lower, " \t", -1);
+    g_auto(GStrv) words = g_strsplit_set(lower, " \t\"'", -1);
     *look = (Look){COLOR_OWN, COLOR_OWN};
     Color *next = &look->foreground;
     for (char **word = words; *word && !g_str_equal(*word, "#") && **word != ';'; word++) {
@@ -113,7 +113,11 @@ static bool parse_look(const char *value, Look *look, GError **error)
 
 static bool parse_glyphs(const char *value, gunichar *glyphs, int count, GError **error)
 {
-    bool fits = g_utf8_strlen(value, -1) == count;
+    glong length = g_utf8_strlen(value, -1);
+    bool quoted =
+        length == count + 2 && strchr("\"'", *value) && value[strlen(value) - 1] == *value;
+    bool fits = quoted || length == count;
+    value += quoted;
     for (int i = 0; fits && i < count; i++, value = g_utf8_next_char(value)) {
         glyphs[i] = g_utf8_get_char(value);
         fits = g_unichar_isprint(glyphs[i]) && !g_unichar_iswide(glyphs[i]) &&

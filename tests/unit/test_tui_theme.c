@@ -38,6 +38,8 @@ static void assert_reads_as_the_sample(const char *bytes, gssize size)
 static void a_file_reads_the_same_however_it_was_saved(G_GNUC_UNUSED void **state)
 {
     assert_reads_as_the_sample(SAMPLE, -1);
+    assert_reads_as_the_sample(
+        "[colors]\nerror = \"bold #ff8000 on blue\"\n[glyphs]\npointer = '»'", -1);
     assert_reads_as_the_sample("\ufeff[Colors]\r\n  Error=BOLD #FF8000 on Blue # loud\r\n"
                                "[glyphs]\r\npointer =\u00a0»",
                                -1);
