@@ -239,7 +239,7 @@ static void clean_member(const Cleaner *cleaner, const char *name, json_object *
 {
     json_type type = json_object_get_type(value);
     for (guint i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (rules[i].type == type && g_str_equal(rules[i].name, name)) {
+        if (rules[i].type == type && *rules[i].name == *name && g_str_equal(rules[i].name, name)) {
             rules[i].walk(cleaner, value, rules[i].rule);
             return;
         }

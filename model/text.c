@@ -25,6 +25,8 @@ static gsize allowed_length(const char *at, const char *end)
 bool text_is_clean(const char *text, gsize length)
 {
     const char *end = text + length;
+    while (text < end && *text >= ' ' && *text <= '~')
+        text++; /* Nearly all text ends here. */
     for (gsize step; text < end; text += step)
         if (!(step = allowed_length(text, end)))
             return false;
