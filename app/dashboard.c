@@ -29,12 +29,6 @@ typedef struct {
     DashboardYaml *yaml;
 } Dashboard;
 
-static void say_error(const Dashboard *dashboard, const GError *error)
-{
-    g_autofree char *message = text_scrub(error->message);
-    ui_say(dashboard->ui, SEVERITY_ERROR, "%s", message);
-}
-
 static void redraw(void *data)
 {
     const Dashboard *dashboard = data;
@@ -174,7 +168,8 @@ static void switch_scope(Dashboard *dashboard, const Intent *intent)
         dashboard->switched = true;
         dashboard->name = NULL;
     } else {
-        say_error(dashboard, error);
+        g_autofree char *message = text_scrub(error->message);
+        ui_say(dashboard->ui, SEVERITY_ERROR, "%s", message);
     }
 }
 
@@ -289,16 +284,15 @@ static void on_reset(void *data)
     ui_reset(dashboard->ui);
 }
 
-/* Where one may not look, another namespace may do; so that is shown, and ends nothing. */
+/* Only a first connection that fails ends the program. The screen shows any other failure, and
+ * another namespace or context may do. */
 static void on_failed(const GError *error, void *data)
 {
     Dashboard *dashboard = data;
     EACH (const Source, source, model_sources(session_model(dashboard->session)))
         if (source->state == SOURCE_FORBIDDEN)
             return;
-    if (dashboard->switched)
-        say_error(dashboard, error);
-    else
+    if (!dashboard->switched)
         fail(dashboard, error);
 }
 

@@ -22,7 +22,7 @@ static void draw_advice(Sheet *sheet, const char *advice, int *commands, int mar
     *line = MAX(*line, marked_line);
 }
 
-/* Takes off the last command, and the words that lead up to it unless they are all there is. */
+/* Takes off the last command, and the sentence that leads up to it. */
 static bool drop_command(char *advice)
 {
     for (int quotes = 0; quotes < 2; quotes++) {
@@ -32,8 +32,7 @@ static bool drop_command(char *advice)
         *quote = '\0';
     }
     char *stop = g_strrstr(advice, ". ");
-    if (stop)
-        stop[1] = '\0';
+    *(stop ? stop + 1 : advice) = '\0';
     return true;
 }
 
@@ -43,6 +42,8 @@ static void draw_advice_within(Sheet *sheet, const char *advice, int lines)
     g_autofree char *text = g_strdup(advice);
     int commands = 0, line = 0;
     do {
+        if (!*text)
+            return;
         Sheet trial = sheet_trial(sheet->canvas, sheet->box.width);
         draw_advice(&trial, text, &commands, -1, &line);
         if (trial.lines <= lines) {

@@ -183,6 +183,18 @@ void sheet_cell(Sheet *sheet, Style style, int width, const char *text)
     sheet->x = end + 1;
 }
 
+void sheet_name(Sheet *sheet, Style style, int width, const char *name)
+{
+    int kept = width - sheet_measure(sheet, "…");
+    if (sheet_measure(sheet, name) <= width || kept < 2 || !g_str_is_ascii(name)) {
+        sheet_cell(sheet, style, width, name);
+        return;
+    }
+    g_autofree char *shortened =
+        g_strdup_printf("%.*s…%s", kept / 2, name, name + strlen(name) - (kept + 1) / 2);
+    sheet_cell(sheet, style, width, shortened);
+}
+
 void sheet_glyph(Sheet *sheet, Style style, Glyph glyph)
 {
     if (sheet_room(sheet))

@@ -52,6 +52,8 @@ void sheet_put(Sheet *sheet, Style style, const char *text);
 void sheet_printf(Sheet *sheet, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* In exactly `width` columns, to the right if it is negative, and then a gap of one. */
 void sheet_cell(Sheet *sheet, Style style, int width, const char *text);
+/* A cell that loses its middle if it must, since names often differ only at the end. */
+void sheet_name(Sheet *sheet, Style style, int width, const char *name);
 void sheet_glyph(Sheet *sheet, Style style, Glyph glyph);
 /* A glyph and a space. */
 void sheet_sign(Sheet *sheet, Style style, Glyph glyph);

@@ -87,6 +87,7 @@ struct Ui {
     Canvas *canvas;
     GSource *next_frame;
     gint64 rest_until; /* Monotonic: no frame before it, but for a key. */
+    bool answering;    /* This frame answers a key, so all that can wait does. */
     bool cramped;      /* The window is too small for anything to show. */
 
     Rows *rows;

@@ -165,8 +165,11 @@ static void draw_row(const Ui *ui, Sheet *sheet, const Layout *layout, const Wor
         if (!width)
             continue;
         g_autofree char *text = rows_cell(workload, column);
-        sheet_cell(sheet, cell_style(workload, column, text),
-                   columns[column].numeric ? -width : width, text);
+        Style style = cell_style(workload, column, text);
+        if (columns[column].numeric)
+            sheet_cell(sheet, style, -width, text);
+        else
+            sheet_name(sheet, style, width, text);
         sheet->x += layout->gap;
     }
     draw_change(ui, sheet, workload->last_change, layout->widths[COLUMN_CHANGE]);

@@ -120,6 +120,11 @@ void terminal_lend(Terminal *terminal)
     g_clear_handle_id(&terminal->reading, g_source_remove);
     g_clear_handle_id(&terminal->quiet, g_source_remove);
     g_clear_pointer(&terminal->input, input_free);
+    /* With no other screen to go back to, ours would stay and look live. */
+    if (!tigetstr("rmcup")) {
+        erase();
+        refresh();
+    }
     send_text(PASTE_OFF);
     endwin();
     rescue.held = false;
@@ -254,7 +259,7 @@ static SCREEN *open_screen(const char *term, bool true_color)
 
 static void prepare_rescue(void)
 {
-    static const char *const capabilities[] = {"sgr0", "cnorm", "rmcup"};
+    const char *capabilities[] = {"sgr0", "cnorm", tigetstr("rmcup") ? "rmcup" : "clear"};
     g_strlcpy(rescue.leave, PASTE_OFF, sizeof rescue.leave);
     for (gsize i = 0; i < G_N_ELEMENTS(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);

@@ -68,7 +68,7 @@ bool ui_is_due(Ui *ui, const Pace *pace, bool each_second)
     if (pace->version == model_version(ui->situation.model) &&
         (!each_second || pace->time == ui->situation.now))
         return false;
-    if (g_get_monotonic_time() >= pace->not_before)
+    if (!ui->answering && g_get_monotonic_time() >= pace->not_before)
         return true;
     draw_by(ui, pace->not_before);
     return false;
@@ -89,7 +89,9 @@ static void on_pressed(const GArray *presses, void *data)
     look_around(ui);
     for (guint i = 0; i < presses->len && !terminal_is_lent(ui->terminal); i++)
         control_press(ui, &g_array_index(presses, Press, i));
+    ui->answering = true;
     draw(ui);
+    ui->answering = false;
 }
 
 static void on_exposed(void *data)

@@ -203,7 +203,7 @@ static void draw_line(const Ui *ui, Sheet *sheet, int index)
     /* What follows the last dash tells a revision's pods apart. */
     const char *dash = strrchr(line->pod, '-');
     if (view->all)
-        sheet_printf(sheet, STYLE_ACTOR, "%s ", dash ? dash + 1 : line->pod);
+        sheet_printf(sheet, STYLE_ACTOR, "%s ", dash ? dash : line->pod);
     if (line->remark) {
         sheet_wrap(sheet, STYLE_WARNING, line->text);
         return;

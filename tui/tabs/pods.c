@@ -89,7 +89,7 @@ static void draw_pod(const Ui *ui, Sheet *sheet, const Pod *pod, int name_width,
         if (picked)
             sheet_shade(sheet, STYLE_SELECTION);
         sheet->x += 2;
-        sheet_cell(sheet, STYLE_TEXT, name_width, pod->object.name);
+        sheet_name(sheet, STYLE_TEXT, name_width, pod->object.name);
         sheet_cell(sheet, style_of(pod), STATE_WIDTH, pod_state_name(pod->state));
         part_count_cell(sheet, pod->restarts ? STYLE_WARNING : STYLE_DIM, RESTARTS_WIDTH,
                         pod->restarts);

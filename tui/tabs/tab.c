@@ -53,7 +53,7 @@ void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
     sheet.x++;
     sheet_put(&sheet, STYLE_TEXT, " ");
     int width = MIN(sheet_measure(&sheet, name), sheet_room(&sheet) - tabs - TRIMMINGS / 2);
-    sheet_cell(&sheet, STYLE_STRONG, width, name);
+    sheet_name(&sheet, STYLE_STRONG, width, name);
     sheet.x--;
     sheet_put(&sheet, STYLE_TEXT, " ");
     sheet.x += 2;

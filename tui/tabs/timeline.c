@@ -92,7 +92,7 @@ static void draw_entry(const Listing *listing, Sheet *sheet, int index)
         sheet_glyph(sheet, STYLE_DIM, GLYPH_REBUILT);
     sheet_cell(sheet, STYLE_DIM, listing->time_width, ui_clock(listing->ui, entry->time).text);
     if (listing->name_width)
-        sheet_cell(sheet, STYLE_STRONG, listing->name_width, entry->workload);
+        sheet_name(sheet, STYLE_STRONG, listing->name_width, entry->workload);
     part_actor_cell(sheet, listing->actor_width, actor_of(entry), entry->certainty);
     draw_sign(sheet, entry);
     /* Findings are told in full further down. */
