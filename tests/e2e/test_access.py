@@ -57,7 +57,8 @@ def test_keys_that_the_role_cannot_use_are_dimmed(space, product):
         product.env["KUBECONFIG"] = space.account(account, granted[account])
         screen = product.dashboard()
         screen.expect("healthy")
-        until(lambda: any(request["verb"] == "create" for request in space.requests_by(account)), "access review")
+        reviews = 1 if account == "operator" else 2  # Of the namespace, and after a no of the one object.
+        until(lambda: sum(r["verb"] == "create" for r in space.requests_by(account)) >= reviews, "access reviews")
         return lambda: screen.screen(colours=True).rstrip().splitlines()[-1]
 
     healthy(space)
