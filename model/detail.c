@@ -139,12 +139,21 @@ static bool was_outlived(const Side *side, const Rollout *rollout, const Rollout
     return false;
 }
 
+/* The template has moved on, no revision has come of that yet, and this one still has every pod. */
+static bool serves_alone(const Side *side, const Rollout *rollout)
+{
+    const Cohort *own = side_cohort(side, rollout->number);
+    return own && own != side->current && own->ready > 0 && own->ready >= side->counts.total;
+}
+
 static Fate fate_shown(const Workload *workload, const Side *side, const Rollout *rollout)
 {
     const History *history = side->controller->history;
     const Rollout *next = NULL;
     EACH_REVERSED (const Rollout, later, history->rollouts)
         next = later->number > rollout->number ? later : next;
+    if (!next && serves_alone(side, rollout))
+        return FATE_COMPLETED;
     if (!next)
         return rollout->failed        ? FATE_INCOMPLETE
                : rollout->completed   ? FATE_COMPLETED

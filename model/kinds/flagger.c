@@ -262,7 +262,8 @@ static Fate judge(const Workload *workload, const Rollout *rollout, Fate shown)
     const Side *primary = flagger_primary(workload);
     if (!primary || shown == FATE_BACKED_OUT)
         return shown;
-    if (rollout == each_last(workload->edited->controller->history->rollouts) &&
+    const Cohort *current = workload->edited->current;
+    if (current && current->revision->number == rollout->number &&
         workload->verdict != VERDICT_PROMOTED)
         return workload->verdict == VERDICT_PENDING ? FATE_ROLLING : FATE_INCOMPLETE;
 

@@ -109,7 +109,7 @@ def test_a_kiosk_over_ssh_shows_the_dashboard_and_allows_no_more(space, product,
     screen.expect("healthy")
     screen.press("C-z")
     screen.type(":ctx other\r")
-    screen.expect("kiosk")
+    screen.expect("A kiosk stays in its context")
     screen.press("C-c")
     screen.exit_status()
 

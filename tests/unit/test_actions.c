@@ -135,6 +135,29 @@ static void a_rollback_passes_what_was_backed_out_of(G_GNUC_UNUSED void **state)
     assert_true(((Choice *)each_at(plan->preview->choices, 3))->suggested);
 }
 
+static void a_change_with_no_revision_yet_goes_back_one_step(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = cluster_new();
+    put_replicaset(cluster, 1, PLAIN("1"));
+    put_replicaset(cluster, 2, PLAIN("2"));
+    g_autoptr(json_object) pod = fixture_json(
+        "{'metadata':{'name':'p','namespace':'shop','uid':'p',"
+        "'ownerReferences':[{'uid':'r2','controller':true}]},"
+        "'status':{'phase':'Running','conditions':[{'type':'Ready','status':'True'}]}}");
+    g_autoptr(json_object) web =
+        fixture_json("{'metadata':{'name':'web','namespace':'shop','uid':'d','generation':3,"
+                     "'annotations':{'deployment.kubernetes.io/revision':'2'}},"
+                     "'spec':{'replicas':1,'template':" PLAIN(
+                         "3") "},"
+                              "'status':{'observedGeneration':2,'replicas':1,'readyReplicas':1}}");
+    cluster_put(cluster, &resource_pods, pod);
+    cluster_put(cluster, &resource_deployments, web);
+    cluster_sync(cluster);
+
+    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
+    assert_int_equal(plan->preview->revision, 2);
+}
+
 static void a_resume_shows_the_change_that_waits(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Cluster) cluster = WEB("", PLAIN("1"));
@@ -218,6 +241,7 @@ int main(void)
         cmocka_unit_test(a_second_redeploy_in_one_second_restarts_again),
         cmocka_unit_test(a_rollback_sends_raw_values_with_todays_stamps),
         cmocka_unit_test(a_rollback_passes_what_was_backed_out_of),
+        cmocka_unit_test(a_change_with_no_revision_yet_goes_back_one_step),
         cmocka_unit_test(a_resume_shows_the_change_that_waits),
         cmocka_unit_test(owners_are_named_with_a_command_that_stays_one),
         cmocka_unit_test(stale_data_needs_force),
