@@ -9,12 +9,13 @@ enum {
     LEVEL = 4,
     MEMORY_LEVEL = 5,                /* Its tables are cleared for every row. */
     LARGEST_TEXT = 64 * 1024 * 1024, /* Far more than any object; only a damaged row has it. */
-    FIRST_GUESS = 2048,
+    FIRST_GUESS = 16 * 1024,
 };
 
 struct Packer {
     z_stream deflater;
     z_stream inflater;
+    GString *buffer;
 };
 
 Packer *packer_new(void)
@@ -24,6 +25,7 @@ Packer *packer_new(void)
                      Z_DEFAULT_STRATEGY) != Z_OK ||
         inflateInit(&packer->inflater) != Z_OK)
         g_error("no memory for zlib");
+    packer->buffer = g_string_new(NULL);
     return packer;
 }
 
@@ -31,6 +33,7 @@ void packer_free(Packer *packer)
 {
     deflateEnd(&packer->deflater);
     inflateEnd(&packer->inflater);
+    g_string_free(packer->buffer, TRUE);
     g_free(packer);
 }
 
@@ -56,7 +59,7 @@ char *packer_unpack(Packer *packer, GBytes *bytes, const char *dictionary)
     stream->next_in = g_bytes_get_data(bytes, NULL);
     stream->avail_in = g_bytes_get_size(bytes);
 
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_truncate(packer->buffer, 0);
     int result = Z_OK;
     while (result == Z_OK && text->len < LARGEST_TEXT) {
         gsize length = text->len;
@@ -68,5 +71,5 @@ char *packer_unpack(Packer *packer, GBytes *bytes, const char *dictionary)
         if (result == Z_NEED_DICT && dictionary)
             result = inflateSetDictionary(stream, (const Bytef *)dictionary, strlen(dictionary));
     }
-    return result == Z_STREAM_END ? g_string_free(g_steal_pointer(&text), FALSE) : NULL;
+    return result == Z_STREAM_END ? g_strdup(text->str) : NULL;
 }

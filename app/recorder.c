@@ -135,7 +135,7 @@ static bool snapshot_due(const Recorder *recorder, Time now)
             return false;
         objects += ledger_size(track->ledger);
     }
-    return recorder->rows >= MAX(SNAPSHOT_ROWS, objects / 4) ||
+    return recorder->rows >= MAX(SNAPSHOT_ROWS, objects / 8) ||
            recorder->bytes >= recorder->spec.max_size / SLICES ||
            now - recorder->base_time > MIN(recorder->spec.keep / SLICES, HOUR);
 }

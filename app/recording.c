@@ -122,12 +122,18 @@ bool recording_connect(const char *path, int mode, sqlite3 **db, GError **error)
 
 bool recording_is_clean(const char *json)
 {
-    for (const char *at = strchr(json, '\\'); at; at = strchr(at + 2, '\\'))
-        if (at[1] != '"' && at[1] != '\\')
-            return false;
-
-    for (const char *token; (token = mask_find(json)); json = token + MASK_MARK_LENGTH)
-        if (!text_is_clean(json, token - json))
-            return false;
-    return text_is_clean(json, strlen(json));
+    for (const char *at = json; *at; at++) {
+        if (*at == '\\') {
+            if (*++at != '"' && *at != '\\')
+                return false;
+        } else if (*at < ' ' || *at > '~') {
+            gsize length = strnlen(at, g_utf8_next_char(at) - at);
+            bool is_mark = !strncmp(at, MASK_DIGEST, MASK_MARK_LENGTH) ||
+                           !strncmp(at, MASK_LITERAL, MASK_MARK_LENGTH);
+            if (!is_mark && !text_is_clean(at, length))
+                return false;
+            at += length - 1;
+        }
+    }
+    return true;
 }
