@@ -293,7 +293,7 @@ uninstall-hook:
 
 # The tarball
 
-EXTRA_DIST += dev setup.cfg LICENSE Containerfile .dockerignore
+EXTRA_DIST += README.md dev setup.cfg LICENSE Containerfile .dockerignore
 EXTRA_DIST += .clang-format .clang-tidy .editorconfig
 whole_folders = .ci deploy docs packaging scripts tests
 

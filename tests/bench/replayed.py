@@ -125,14 +125,25 @@ def slow_link(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
         yield Figure("the whole screen (Ctrl-L), bytes", whole, least=2 * move)
 
 
+def seek(pty: Pty, moment: float) -> float:
+    """The letter typed after it is echoed only when the seek is done."""
+    took = seconds(lambda: pty.expect("ж", time.strftime(":seek %H:%M:%S\r:ж", time.localtime(moment))))
+    pty.press("\x7f\r")
+    await_idle(pty.pid)
+    return took
+
+
 def recording(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
     with serving(templates, sizes.workloads) as (replay, product):
         file = product.home / "bench.rollscope"
         with product.start("record", str(file), "-A"):
             replay.await_loaded()
+            began = time.time()
             events = churn(replay, sizes.events)
+            moments = [began + (time.time() - began) * part for part in (0.9, 0.3, 0.7, 0.1, 0.5)]
         yield Figure(f"a recording of {events} observations, MiB", file.stat().st_size / 2**20)
         with closing(Pty(product.command("replay", str(file)), product.env)) as pty:
             yield Figure("replay, to the first rows, s", seconds(lambda: pty.expect("svc-")), most=2)
-        yield Figure("status --from, which seeks to the end, s",
-                     seconds(lambda: product.run("status", "-A", "--from", str(file), seconds=SLOWEST_LOAD)), most=2)
+            yield Figure("the slowest of five seeks, s", max(seek(pty, moment) for moment in moments), most=2)
+        yield Figure("status --from, which reads to the end, s",
+                     seconds(lambda: product.run("status", "-A", "--from", str(file), seconds=SLOWEST_LOAD)))

@@ -3,16 +3,17 @@
 import os
 import sys
 import tempfile
+import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from lab.cluster import next_second
 from lab.control_plane import cluster_at, unwind_on_signals
 from lab.incidents import begin
 from lab.product import Product
 from lab.workloads import Namespace, deployment
 
 NEIGHBOURS = {"checkout": 3, "search": 6, "worker": 2}
+SECONDS_BEFORE, SECONDS_AFTER = 80, 20  # Of quiet, which fill the chart.
 
 
 def capture() -> str:
@@ -24,12 +25,13 @@ def capture() -> str:
             space.helm(name, [deployment(name, f"registry.test/{name}:4.2", replicas=replicas)])
         happen = begin(space, "forced-upgrade")
         product = stack.enter_context(closing(Product(folder, client.kubeconfig, space.name)))
-        dashboard = product.dashboard(size=(110, 30))
+        dashboard = product.dashboard(size=(120, 30))
         dashboard.expect("healthy")
+        time.sleep(SECONDS_BEFORE)
         happen()
         dashboard.press("g")
         dashboard.expect("twice")
-        next_second()
+        time.sleep(SECONDS_AFTER)
         return dashboard.screen(colours=True)
 
 
