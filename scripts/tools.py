@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,7 +94,17 @@ def installed(tool: Tool) -> Path | None:
 
 
 def run(*command: str | Path, folder: Path) -> None:
-    if subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
+    """Shows the time that it has taken so far, and its output only if it fails."""
+    env = {**os.environ, "CONDA_REGISTER_ENVS": "false", "MAMBA_REGISTER_ENVS": "false"}
+    log, started = folder / "log", time.monotonic()
+    with open(log, "w") as out, subprocess.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL,
+                                                 stdout=out, stderr=out) as process:
+        while process.poll() is None:
+            if sys.stderr.isatty():
+                print(f"    {command[0]}: {time.monotonic() - started:.0f} s\x1b[K", end="\r", file=sys.stderr)
+            time.sleep(0.1)
+    if process.returncode:
+        print(log.read_text(errors="replace"), file=sys.stderr)
         raise Unavailable(f"{command[0]} failed")
 
 
@@ -110,9 +121,8 @@ def from_conda(tool: Tool, scratch: Path) -> Path:
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
     if not conda:
         raise Unavailable("no micromamba or conda")
-    run("env", "CONDA_REGISTER_ENVS=false", "MAMBA_REGISTER_ENVS=false", conda, "create", "--yes",
-        *([] if sys.stderr.isatty() else ["--quiet"]), "--prefix", scratch / "conda",
-        "--override-channels", "--channel", "conda-forge", "--no-deps", tool.conda, folder=scratch)
+    run(conda, "create", "--yes", "--prefix", scratch / "conda", "--override-channels",
+        "--channel", "conda-forge", "--no-deps", tool.conda, folder=scratch)
     return scratch / "conda/bin" / tool.program
 
 
