@@ -87,7 +87,7 @@ struct Ui {
     Canvas *canvas;
     GSource *next_frame;
     gint64 rest_until; /* Monotonic: no frame before it, but for a key. */
-    bool answering;    /* This frame answers a key, so all that can wait does. */
+    bool hurried;      /* This frame answers a key or has taken long, so all that can wait does. */
     bool cramped;      /* The window is too small for anything to show. */
 
     Rows *rows;
@@ -129,7 +129,7 @@ void ui_intend(Ui *ui, const Intent *intent);
 
 /* Whether the work should be done now. If it must wait, a frame is set for then. */
 bool ui_is_due(Ui *ui, const Pace *pace, bool each_second);
-void ui_did(const Ui *ui, Pace *pace, gint64 began);
+void ui_did(Ui *ui, Pace *pace, gint64 began);
 
 /* Tells what was copied. */
 void ui_copy(Ui *ui, const char *text);

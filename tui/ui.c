@@ -11,6 +11,7 @@
 
 enum {
     FRAME_PAUSE_MS = 20,
+    LONG_WORK_MS = 3,
     REST_FACTOR =
         8, /* Work that took so long waits that many times as long before it runs again. */
     NOTICE_SECONDS = 6,
@@ -43,6 +44,7 @@ static void draw(Ui *ui)
     gint64 began = g_get_monotonic_time();
     frame_draw(ui);
     gint64 now = g_get_monotonic_time();
+    ui->hurried = false;
     ui->rest_until = now + CLAMP(2 * (now - began), FRAME_PAUSE_MS * G_TIME_SPAN_MILLISECOND,
                                  G_TIME_SPAN_SECOND / 4);
     /* For the clock and the ages. */
@@ -68,15 +70,16 @@ bool ui_is_due(Ui *ui, const Pace *pace, bool each_second)
     if (pace->version == model_version(ui->situation.model) &&
         (!each_second || pace->time == ui->situation.now))
         return false;
-    if (!ui->answering && g_get_monotonic_time() >= pace->not_before)
+    if (!ui->hurried && g_get_monotonic_time() >= pace->not_before)
         return true;
     draw_by(ui, pace->not_before);
     return false;
 }
 
-void ui_did(const Ui *ui, Pace *pace, gint64 began)
+void ui_did(Ui *ui, Pace *pace, gint64 began)
 {
     gint64 now = g_get_monotonic_time();
+    ui->hurried |= now - began > LONG_WORK_MS * G_TIME_SPAN_MILLISECOND;
     *pace = (Pace){model_version(ui->situation.model), ui->situation.now,
                    now + MIN(REST_FACTOR * (now - began), G_TIME_SPAN_SECOND)};
 }
@@ -89,9 +92,8 @@ static void on_pressed(const GArray *presses, void *data)
     look_around(ui);
     for (guint i = 0; i < presses->len && !terminal_is_lent(ui->terminal); i++)
         control_press(ui, &g_array_index(presses, Press, i));
-    ui->answering = true;
+    ui->hurried = true;
     draw(ui);
-    ui->answering = false;
 }
 
 static void on_exposed(void *data)

@@ -261,3 +261,59 @@ def test_a_recording_shows_in_the_header_and_replays_without_actions(space, prod
     screen.press("u")
     screen.expect("it has no actions")
     assert b"live" not in screen.written()
+
+
+def test_another_revision_is_chosen_and_its_long_diff_scrolls(space, product):
+    item = deployment("web", replicas=0)
+    container = item["spec"]["template"]["spec"]["containers"][0]
+    container["env"] = [{"name": f"SETTING_{n:02}", "value": "on"} for n in range(30)]
+    healthy(space, item)
+    del container["env"]
+    for tag in "23":
+        container["image"] = f"registry.test/web:{tag}"
+        healthy(space, item)
+    screen = product.dashboard("web", size=SMALL)
+    screen.expect("Esc back")
+    screen.press("u")
+    screen.expect(re.compile(r"to revision 2(.*\n)+.* y  confirm"))
+    screen.press("j")
+    assert "SETTING_29" not in screen.expect(re.compile(r"to revision 1(.*\n)+.*SETTING_00(.*\n)+.* y  confirm"))
+    screen.press(*["PageDown"] * 12)
+    screen.expect("SETTING_29")
+
+    set_image(space, "4")
+    space.settle("web")
+    before = generation(space)
+    press_alone(screen, "y")
+    screen.expect(re.compile(r"(?i)nothing was written(.*\n)+.* y  confirm"))
+    assert generation(space) == before
+    press_alone(screen, "y")
+    screen.expect("Now idle")
+    assert len(space.read("web")["spec"]["template"]["spec"]["containers"][0]["env"]) == 30
+
+
+def test_a_canary_shows_its_progress_and_is_aborted(space, product):
+    item = {**deployment("web"), "apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout"}
+    item["spec"]["strategy"] = {"canary": {"steps": [{"setWeight": 20}, {"pause": {}}]}}
+    space.apply(item)
+    path = f"/apis/argoproj.io/v1alpha1/namespaces/{space.name}/rollouts/web"
+    space.client.call("PATCH", f"{path}/status", {"status": {
+        "observedGeneration": "1", "phase": "Paused", "currentPodHash": "b", "stableRS": "a", "currentStepIndex": 1,
+        "replicas": 2, "readyReplicas": 2, "availableReplicas": 2, "updatedReplicas": 1, "controllerPause": True,
+        "pauseConditions": [{"reason": "CanaryPauseStep"}]}}, content_type=MERGE)
+    screen = product.dashboard()
+    screen.expect("P promote  A abort")
+    screen.press("BTab", "BTab")
+    screen.expect(re.compile(r"phase +Paused.*\n traffic .* 20%"))
+    screen.press("A")
+    screen.expect(re.compile(r"Abort rollout/web(.*\n)+.* y  confirm"))
+    press_alone(screen, "y")
+    until(lambda: space.client.get(path)["status"].get("abort"), "the abort")
+
+
+def test_one_cause_for_many_rollouts_is_one_entry(space, product):
+    space.apply(*(deployment(f"app-{n}", replicas=0) for n in range(5)))
+    screen = product.dashboard()
+    screen.expect("● live")
+    screen.press("a")
+    screen.expect(re.compile(r"5 workloads +kubectl +◆ rolled, created"))
