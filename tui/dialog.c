@@ -202,12 +202,31 @@ static bool may_confirm(Ui *ui, const Press *press)
     return press->alone;
 }
 
+/* If the object has changed, a new preview comes, with the reason at its top. */
+static void confirm(Ui *ui, const Press *press, const char *name)
+{
+    ui->dialog.scroll.top = 0;
+    ui->dialog.confirmed_at = press->time;
+    ui_intend(ui, &(Intent){INTENT_CONFIRM, name});
+}
+
+/* The key that confirmed one preview must not, by repeating, confirm the next. */
+static bool is_held_down(Dialog *dialog, const Press *press)
+{
+    enum { LONGEST_REPEAT_DELAY_MS = 700 };
+    if (!dialog->confirmed_at ||
+        press->time - dialog->confirmed_at > LONGEST_REPEAT_DELAY_MS * G_TIME_SPAN_MILLISECOND)
+        return false;
+    dialog->confirmed_at = press->time;
+    return true;
+}
+
 void dialog_confirm_name(Ui *ui, const Press *press, const char *name)
 {
     if (!may_confirm(ui, press))
         return;
     if (g_str_equal(name, ui->situation.preview->name))
-        ui_intend(ui, &(Intent){INTENT_CONFIRM, name});
+        confirm(ui, press, name);
     else
         ui_say(ui, SEVERITY_WARNING, "That is not its name, so nothing was written.");
 }
@@ -250,7 +269,8 @@ void dialog_press(Ui *ui, const Press *press, KeyAction action)
     const Preview *preview = ui->situation.preview;
     PreviewStage stage = ui->situation.stage;
     bool paging = action == DO_PAGE_DOWN || action == DO_PAGE_UP;
-    if (stage == PREVIEW_WRITING)
+    bool held = press->key == INPUT_CONFIRM && is_held_down(&ui->dialog, press);
+    if (stage == PREVIEW_WRITING || held)
         return;
 
     if (press->key == INPUT_CONFIRM) {
@@ -259,7 +279,7 @@ void dialog_press(Ui *ui, const Press *press, KeyAction action)
         if (preview->needs_name)
             prompt_open(ui, PROMPT_NAME);
         else
-            ui_intend(ui, &(Intent){INTENT_CONFIRM});
+            confirm(ui, press, NULL);
     } else if (press->key == INPUT_ESCAPE || press->key == 'n' || action == DO_BACK ||
                action == DO_QUIT) {
         ui_intend(ui, &(Intent){INTENT_CANCEL});

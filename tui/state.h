@@ -58,8 +58,9 @@ typedef struct {
 
 typedef struct {
     gint64 drawn_at; /* When a preview that may be confirmed first showed; 0 if it has not. */
-    int revision;    /* The choice under the cursor, or 0 for the preview's. */
-    int command;     /* The marked one. */
+    gint64 confirmed_at;
+    int revision; /* The choice under the cursor, or 0 for the preview's. */
+    int command;  /* The marked one. */
     int height;
     bool reveal;
     Scroll scroll;

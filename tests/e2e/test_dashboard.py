@@ -19,9 +19,9 @@ def selected(screen, name):
     screen.expect(re.compile(rf"^▸{name} ", re.M))
 
 
-def press_alone(screen, key):
+def press_alone(screen, key, pause=0.1):
     """After a pause such as a person makes: a key on the heels of another confirms nothing."""
-    time.sleep(0.1)
+    time.sleep(pause)
     screen.press(key)
 
 
@@ -287,7 +287,7 @@ def test_another_revision_is_chosen_and_its_long_diff_scrolls(space, product):
     press_alone(screen, "y")
     screen.expect(re.compile(r"(?i)nothing was written(.*\n)+.* y  confirm"))
     assert generation(space) == before
-    press_alone(screen, "y")
+    press_alone(screen, "y", pause=0.8)
     screen.expect("Now idle")
     assert len(space.read("web")["spec"]["template"]["spec"]["containers"][0]["env"]) == 30
 
