@@ -26,7 +26,7 @@ debian_package() {
     fill_in "$1/debian/control" "MAINTAINER=$3"
     fill_in "$1/debian/changelog" "MAINTAINER=$3" "VERSION=$2" "DATE=$(date -R)"
     (cd "$1" && quietly dpkg-buildpackage --build=binary --no-sign)
-    lintian --allow-root --fail-on error,warning "$1"/../*.changes
+    lintian --allow-root --fail-on error,warning "$1"/../rollscope_*.deb
 }
 
 # krew_plugin TREE VERSION URL: packs the program that the Debian package holds.
