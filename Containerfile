@@ -11,6 +11,7 @@ RUN apt-get update \
     && install -d -o 65532 -g 65532 /data
 COPY --from=build /source/build/rollscope /usr/local/bin/
 USER 65532:65532
+ENV HOME=/data
 WORKDIR /data
 ENTRYPOINT ["rollscope"]
 CMD ["record", "/data/cluster.rollscope", "-A"]

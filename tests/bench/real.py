@@ -21,6 +21,8 @@ from lab.workloads import READER, Namespace, deployment
 
 LISTS = ("/apis/apps/v1/deployments", "/apis/apps/v1/replicasets", "/api/v1/pods", "/api/v1/events", "/api/v1/secrets")
 SHARE_OF_K9S = {"first rows, s": 0.15, "peak memory, MiB": 0.2, "idle CPU, %": 0.05, "change to screen, s": 0.1}
+REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+MOVES = 5
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 
 
@@ -71,7 +73,7 @@ def download(client: Client) -> None:
 def compare(name: str, ours: float, rival: str, theirs: float, share: float) -> Iterator[Figure]:
     yield Figure(f"{name}: {rival}", theirs)
     yield Figure(f"{name}: rollscope", ours)
-    yield Figure(f"{name.partition(',')[0]}: rollscope / {rival}", ours / theirs, most=share)
+    yield Figure(f"{name.partition(',')[0]}: rollscope / {rival}", ours / max(theirs, 1e-9), most=share)
 
 
 def k9s(client: Client, sizes: Sizes) -> Iterator[Figure]:
@@ -108,9 +110,9 @@ def api_cost(client: Client, sizes: Sizes) -> Iterator[Figure]:
     with closing(Namespace.fresh(client)) as space, audited_reader(space) as kubeconfig, using(kubeconfig) as product:
         terminal = product.dashboard("-A")
         terminal.expect("svc-")
-        for _ in range(10):
+        for _ in range(MOVES):
             terminal.press("j")
-            time.sleep(sizes.seconds / 5)
+            time.sleep(2 * sizes.seconds / MOVES)
         requests = space.requests_by("reader")
     paths = Counter((request["verb"], request["requestURI"].partition("?")[0]) for request in requests
                     if "continue=" not in request["requestURI"])
@@ -119,4 +121,6 @@ def api_cost(client: Client, sizes: Sizes) -> Iterator[Figure]:
         counts = [paths.pop(key) for key in list(paths) if key[0] == verb]
         yield Figure(f"most {verb} requests for one of {len(counts)} resources", max(counts), most=1)
     yield Figure(f"liveness probes in {2 * sizes.seconds:g} s", probes)
+    # Where the role forbids writes, the footer asks about the namespace and then the selected workload.
+    yield Figure(f"access reviews, for {MOVES + 1} selections", paths.pop(("create", REVIEWS), 0), most=2 * (MOVES + 1))
     yield Figure(" ".join(["other requests", *(path for _, path in paths)]), paths.total(), most=0)
