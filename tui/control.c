@@ -147,7 +147,7 @@ static void go_back(Ui *ui)
     } else if (ui->merged || ui->tab != TAB_TIMELINE) {
         ui->merged = false;
         tab_show(ui, TAB_TIMELINE);
-    } else if (arrangement->filter || arrangement->only_trouble || arrangement->since) {
+    } else if (arrangement_hides(arrangement)) {
         g_free(arrangement->filter);
         *arrangement = (Arrangement){.sort = arrangement->sort, .reversed = arrangement->reversed};
         selection_rearrange(ui);

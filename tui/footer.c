@@ -62,11 +62,10 @@ static void hint_write(const Ui *ui, Sheet *sheet, const Workload *workload, Key
 static void hint_main(const Ui *ui, Sheet *sheet)
 {
     const Workload *workload = selection_workload(ui);
-    const Arrangement *arrangement = &ui->arrangement;
     bool in_logs = workload && ui->tab == TAB_LOGS;
     if (ui->open || ui->merged || ui->place.cursor)
         footer_hint(ui, sheet, DO_BACK, ui->place.cursor ? "now" : NULL);
-    else if (arrangement->filter || arrangement->only_trouble || arrangement->since)
+    else if (arrangement_hides(&ui->arrangement))
         footer_hint(ui, sheet, DO_BACK, "show all");
     if (ui_is_replay(ui)) {
         footer_hint(ui, sheet, DO_PLAY, ui->situation.replay.playing ? "pause" : NULL);

@@ -242,6 +242,11 @@ void rows_update(Rows *rows, const GPtrArray *workloads, Time now)
         g_hash_table_foreach_remove(rows->by_uid, is_gone, rows);
 }
 
+bool arrangement_hides(const Arrangement *arrangement)
+{
+    return arrangement->filter || arrangement->only_trouble || arrangement->since;
+}
+
 static void match_again(G_GNUC_UNUSED gpointer uid, gpointer value, gpointer rows)
 {
     Row *row = value;

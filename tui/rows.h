@@ -32,6 +32,9 @@ typedef struct {
     bool reversed;
 } Arrangement;
 
+/* Whether it may leave rows out. */
+bool arrangement_hides(const Arrangement *arrangement);
+
 typedef bool (*RowSelector)(const Workload *workload, void *data);
 
 typedef struct Rows Rows;

@@ -178,15 +178,10 @@ static void draw_row(const Ui *ui, Sheet *sheet, const Layout *layout, const Wor
     canvas_unveil(ui->canvas, before);
 }
 
-static bool is_narrowed(const Arrangement *arrangement)
-{
-    return arrangement->filter || arrangement->only_trouble || arrangement->since;
-}
-
 static bool tells_arrangement(const Ui *ui)
 {
     const Arrangement *arrangement = &ui->arrangement;
-    return !ui->open && (is_narrowed(arrangement) || arrangement->sort != COLUMN_FINDING ||
+    return !ui->open && (arrangement_hides(arrangement) || arrangement->sort != COLUMN_FINDING ||
                          arrangement->reversed);
 }
 
@@ -195,7 +190,7 @@ static void draw_arrangement(const Ui *ui, Sheet *sheet)
 {
     const Arrangement *arrangement = &ui->arrangement;
     sheet_line(sheet);
-    if (is_narrowed(arrangement))
+    if (arrangement_hides(arrangement))
         sheet_printf(sheet, STYLE_WARNING, "%d of %d:  ", rows_count(ui->rows),
                      rows_total(ui->rows));
     if (arrangement->filter)

@@ -7,8 +7,6 @@
 #include "tui/selection.h"
 #include "tui/tabs/logs.h"
 
-#include <string.h>
-
 enum {
     FRAME_PAUSE_MS = 20,
     LONG_WORK_MS = 3,

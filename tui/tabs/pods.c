@@ -22,7 +22,7 @@ static int urgency(const Pod *pod)
     return !pod_is_active(pod) ? 0 : MIN((int)pod->state, POD_NOT_READY) + 1;
 }
 
-static int compare_listed(gconstpointer first, gconstpointer second, G_GNUC_UNUSED gpointer data)
+static int compare_listed(gconstpointer first, gconstpointer second)
 {
     const Pod *one = ((const ListedPod *)first)->pod, *other = ((const ListedPod *)second)->pod;
     int order = urgency(other) - urgency(one);
@@ -37,7 +37,7 @@ GArray *pods_list(const Workload *workload)
             g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(ListedPod));
             EACH (const Pod, pod, cohort->pods)
                 g_array_append_vals(own, &(ListedPod){pod, cohort}, 1);
-            g_array_sort_with_data(own, compare_listed, NULL);
+            g_array_sort(own, compare_listed);
             g_array_append_vals(pods, own->data, own->len);
         }
     }

@@ -142,10 +142,8 @@ static void make_room(Listing *listing, Box box)
     GPtrArray *entries = listing->entries;
     guint start = episode_start(entries);
     int excess = -box.height;
-    for (guint i = start; i < entries->len; i++) {
-        const Entry *entry = entries->pdata[i];
-        excess += actor_of(entry) ? entry_height(listing, (int)i, box.width) : 1;
-    }
+    for (guint i = start; i < entries->len; i++)
+        excess += entry_height(listing, (int)i, box.width);
     for (gsize type = 0; type < G_N_ELEMENTS(expendable); type++) {
         for (guint i = start; excess > 0 && i < entries->len;) {
             if (((Entry *)entries->pdata[i])->type == expendable[type]) {
@@ -173,27 +171,36 @@ static void draw_horizon(Ui *ui, const Workload *workload, Sheet *sheet)
     sheet_wrap(sheet, STYLE_DIM, horizon);
 }
 
-/* Grows the range from the cursor, a little forwards and then backwards, until the box is full. */
-static void draw_entries(Listing *listing, const Workload *workload, Box box)
+/* The first entry to draw, so that a third of the box is left for those after the cursor. `height`
+ * gets the lines that all of them take. */
+static int first_to_draw(const Listing *listing, Box box, int *height)
 {
     int count = (int)listing->entries->len;
-    int first = listing->ui->place.cursor ? listing->cursor + 1 : count, end = first, height = 0;
-    for (int next;
-         end < count && height + (next = entry_height(listing, end, box.width)) <= box.height / 3;
-         end++)
-        height += next;
-    for (int next; first > 0 && (next = entry_height(listing, first - 1, box.width),
-                                height + next <= box.height || first == end);
-         first--)
-        height += next;
+    int anchor = listing->ui->place.cursor ? listing->cursor : count - 1;
+    for (int i = anchor + 1; i < count && *height < box.height / 3; i++)
+        *height += entry_height(listing, i, box.width);
+    *height = MIN(*height, box.height / 3);
 
+    int first = anchor + 1;
+    for (; first > 0; first--) {
+        int more = entry_height(listing, first - 1, box.width);
+        if (first <= anchor && *height + more > box.height)
+            break;
+        *height += more;
+    }
+    return first;
+}
+
+static void draw_entries(Listing *listing, const Workload *workload, Box box)
+{
+    int count = (int)listing->entries->len, height = 0;
+    int first = first_to_draw(listing, box, &height), end = first;
     Sheet sheet = sheet_on(listing->ui->canvas, box);
     Sheet trial = sheet_trial(sheet.canvas, box.width);
     draw_horizon(listing->ui, workload, &trial);
     if (first == 0 && height + trial.lines <= box.height)
         draw_horizon(listing->ui, workload, &sheet);
-    for (end = first; end < count && sheet.lines < box.height; end++)
-        draw_entry(listing, &sheet, end);
+    while (end < count && sheet.lines < box.height) draw_entry(listing, &sheet, end++);
     listing->ui->place.scroll.height = end - first;
     sheet_mark_more(&sheet, first > 0, end < count);
 }
@@ -210,7 +217,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
                        ui->open ? OPEN_LINES : CLOSED_LINES};
     Sheet sheet = sheet_on(ui->canvas, box);
     measure_columns(&listing, &sheet);
-    if (!ui->open && !ui->place.cursor && !ui->merged)
+    if (!ui->place.cursor && !ui->merged)
         make_room(&listing, box);
     draw_entries(&listing, workload, box);
 }
