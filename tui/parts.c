@@ -21,7 +21,7 @@ Style part_state_style(WorkloadState state)
     return styles[state];
 }
 
-Style part_fate_style(Fate fate)
+static Style fate_style(Fate fate)
 {
     static const Style styles[] = {
         [FATE_UNKNOWN] = STYLE_DIM,        [FATE_ROLLING] = STYLE_BUSY,
@@ -168,7 +168,7 @@ void part_revision(Sheet *sheet, const RevisionLine *line, bool with_helm)
     sheet_cell(sheet, STYLE_DIM, -AGE, line->age);
     sheet->x++;
     part_actor_cell(sheet, ACTOR, line->author.actor, line->author.certainty);
-    sheet_cell(sheet, part_fate_style(line->fate), FATE, fate_name(line->fate));
+    sheet_cell(sheet, fate_style(line->fate), FATE, fate_name(line->fate));
     if (line->note)
         sheet_printf(sheet, STYLE_KEY, "[%s] ", line->note);
     sheet_put(sheet, STYLE_TEXT, line->summary);

@@ -6,7 +6,6 @@
 
 Style part_severity_style(Severity severity);
 Style part_state_style(WorkloadState state);
-Style part_fate_style(Fate fate);
 /* The severity's glyph, and a space. */
 void part_severity_sign(Sheet *sheet, Severity severity);
 

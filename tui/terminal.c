@@ -84,7 +84,8 @@ static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, gpoint
     g_clear_handle_id(&terminal->quiet, g_source_remove);
     deliver(terminal, false);
     if (rescue.held && input_holds(terminal->input))
-        terminal->quiet = g_timeout_add(INPUT_QUIET_MS, on_quiet, terminal);
+        terminal->quiet =
+            g_timeout_add_full(G_PRIORITY_HIGH, INPUT_QUIET_MS, on_quiet, terminal, NULL);
     return G_SOURCE_CONTINUE;
 }
 
@@ -109,8 +110,8 @@ static void take(Terminal *terminal)
     fit_window();
     send_text(PASTE_ON);
     terminal->input = input_new();
-    terminal->reading =
-        g_unix_fd_add(STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, on_readable, terminal);
+    terminal->reading = g_unix_fd_add_full(
+        G_PRIORITY_HIGH, STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, on_readable, terminal, NULL);
 }
 
 void terminal_lend(Terminal *terminal)

@@ -147,6 +147,8 @@ Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
     ui->logs.book = logbook_new();
     ui->next_frame = g_source_new(&frame_funcs, sizeof(GSource));
     g_source_set_callback(ui->next_frame, NULL, ui, NULL);
+    /* Ahead of the network, and behind the keys: one typed before a frame is read before it. */
+    g_source_set_priority(ui->next_frame, G_PRIORITY_DEFAULT - 1);
     g_source_attach(ui->next_frame, NULL);
     ui_reset(ui);
     return ui;

@@ -200,7 +200,8 @@ static void draw_entries(Listing *listing, const Workload *workload, Box box)
     draw_horizon(listing->ui, workload, &trial);
     if (first == 0 && height + trial.lines <= box.height)
         draw_horizon(listing->ui, workload, &sheet);
-    while (end < count && sheet.lines < box.height) draw_entry(listing, &sheet, end++);
+    while (end < count && sheet.lines < box.height)
+        draw_entry(listing, &sheet, end++);
     listing->ui->place.scroll.height = end - first;
     sheet_mark_more(&sheet, first > 0, end < count);
 }
