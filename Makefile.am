@@ -238,6 +238,7 @@ librollscope_a_SOURCES += app/packer.c app/packer.h
 librollscope_a_SOURCES += app/playback.c app/playback.h
 librollscope_a_SOURCES += app/player.c app/player.h
 librollscope_a_SOURCES += app/quantity.c app/quantity.h
+librollscope_a_SOURCES += app/recheck.c app/recheck.h
 librollscope_a_SOURCES += app/record.c
 librollscope_a_SOURCES += app/recorder.c app/recorder.h
 librollscope_a_SOURCES += app/recording.c app/recording.h

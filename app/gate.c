@@ -1,7 +1,10 @@
 #include "app/gate.h"
 
-/* How long a new template may go without its revision, which tells who wrote it. */
-enum { ATTRIBUTION_SECONDS = 5 };
+enum {
+    /* How long a new template may go without its revision, which tells who wrote it. */
+    ATTRIBUTION_SECONDS = 5,
+    DOUBT_SECONDS = 3,
+};
 
 /* Faults that no amount of waiting cures. A pod that is unschedulable may get a new node, a volume
  * may come free, and a probe that fails may belong to a slow start. */
@@ -27,6 +30,7 @@ struct Gate {
     Spell steady;
     Spell paused;
     Spell replaced;
+    gint64 doubted_until;
 };
 
 G_STATIC_ASSERT(FINDING_COUNT <= 64);
@@ -257,6 +261,9 @@ GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 cloc
         return say(gate, GATE_FAILED, standing(workload, FINDING_CANARY_FAILED),
                    "failed: the canary was rolled back");
 
+    if (clock < gate->doubted_until)
+        return GATE_PENDING;
+
     const Side *side = deciding_side(workload);
     if (restarted(gate, side))
         gate->steady.holds = false;
@@ -273,6 +280,13 @@ GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 cloc
                    text_plural(count), text_span(gate->rules.stable_for).text);
     return say(gate, GATE_PENDING, NULL, "complete, with %d pod%s ready; watching for %s", count,
                text_plural(count), text_span(gate->rules.stable_for).text);
+}
+
+void gate_doubt(Gate *gate, const char *why, gint64 clock)
+{
+    gate->steady.holds = false;
+    gate->doubted_until = clock + (gint64)DOUBT_SECONDS * G_USEC_PER_SEC;
+    say(gate, GATE_PENDING, NULL, "the server did not confirm that: %s", why);
 }
 
 const Cohort *gate_cohort(const Workload *workload)

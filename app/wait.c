@@ -3,6 +3,7 @@
 #include "app/handlers.h"
 #include "app/name.h"
 #include "app/output.h"
+#include "app/recheck.h"
 #include "app/sources.h"
 #include "app/tail.h"
 #include "model/detail.h"
@@ -13,6 +14,7 @@
 
 enum {
     TICK_MILLIS = 200,
+    RECHECKS_AT_ONCE = 8,
     LEAST_PATIENCE = MINUTE, /* With a server that has gone: it may only be restarting. */
     OVERTIME_SECONDS = 5,    /* After --timeout, for a reader that has stopped reading. */
 };
@@ -27,6 +29,8 @@ typedef struct {
     char *title;
     Gate *gate;
     GateState state;
+    Recheck *recheck; /* Only while every gate is open. */
+    bool confirmed;
 } Target;
 
 struct Wait {
@@ -98,9 +102,16 @@ static void add_target(Wait *wait, const Workload *workload)
     g_ptr_array_add(wait->targets, target);
 }
 
+static void forget_recheck(Target *target)
+{
+    g_clear_pointer(&target->recheck, recheck_free);
+    target->confirmed = false;
+}
+
 static void target_free(gpointer data)
 {
     Target *target = data;
+    forget_recheck(target);
     gate_free(target->gate);
     g_free(target->uid);
     g_free(target->namespace);
@@ -169,6 +180,27 @@ static bool begin(Wait *wait, GError **error)
     return true;
 }
 
+static void on_changed(void *data);
+
+static void on_rechecked(const char *doubt, void *data)
+{
+    Target *target = data;
+    target->confirmed = !doubt;
+    if (doubt)
+        gate_doubt(target->gate, doubt, g_get_monotonic_time());
+    on_changed(target->wait);
+}
+
+/* Whether the server has vouched for every target, since the last of their gates opened. */
+static bool confirm(Wait *wait)
+{
+    int unconfirmed = 0;
+    EACH (Target, target, wait->targets)
+        if (!target->confirmed && ++unconfirmed <= RECHECKS_AT_ONCE && !target->recheck)
+            target->recheck = recheck_new(wait->session, workload_of(target), on_rechecked, target);
+    return !unconfirmed;
+}
+
 static void judge(Wait *wait)
 {
     Time now = session_now(wait->session);
@@ -192,8 +224,10 @@ static void judge(Wait *wait)
             tail_follow(wait->tail, gate_cohort(workload));
         }
     }
-    if (all_open)
+    if (all_open && confirm(wait))
         end(wait, EXIT_DONE);
+    EACH (Target, target, all_open ? NULL : wait->targets)
+        forget_recheck(target);
 }
 
 static void on_changed(void *data)
@@ -229,6 +263,8 @@ static void explain_timeout(Wait *wait)
 {
     EACH (const Target, target, wait->targets) {
         const Workload *workload = workload_of(target);
+        if (target->recheck && !target->confirmed)
+            print(wait, "progress", target, "timed out before the server confirmed that", NULL);
         if (!workload || target->state == GATE_OPEN)
             continue;
         print(wait, "progress", target, "timed out", workload_worst(workload));
@@ -271,6 +307,23 @@ static void on_overtime(G_GNUC_UNUSED int number)
     _exit(EXIT_TIMEOUT);
 }
 
+static void on_signal(int number)
+{
+    raise(number);
+    _exit(128 + number);
+}
+
+/* Handlers and not the main loop, which a reader that has stopped reading blocks; and not the
+ * default action, which the first process of a container and a shell's background job lack. */
+static void ensure_end(gint64 timeout)
+{
+    struct sigaction once = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND | SA_NODEFER};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    signal(SIGALRM, on_overtime);
+    alarm(timeout + OVERTIME_SECONDS);
+}
+
 ExitCode wait_run(const Invocation *invocation)
 {
     const Options *options = &invocation->options;
@@ -285,8 +338,10 @@ ExitCode wait_run(const Invocation *invocation)
     if (options->logs)
         wait.tail = tail_new(session_client(session), options->log_limit, options->output);
     session_listen(session, &(SessionHandler){on_changed, .failed = on_failed, .data = &wait});
-    signal(SIGALRM, on_overtime);
-    alarm(options->timeout + OVERTIME_SECONDS);
+    ensure_end(options->timeout);
+    if (options->timeout <= options->stable_for)
+        fprintf(stderr, "rollscope: this cannot succeed: --timeout must exceed --stable-for (%s)\n",
+                text_span(options->stable_for).text);
 
     guint ticker = g_timeout_add(TICK_MILLIS, on_tick, &wait);
     guint watch = output_watch(&wait.ended);

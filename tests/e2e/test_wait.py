@@ -2,11 +2,13 @@
 
 import signal
 import subprocess
+from contextlib import closing
 
 import pytest
 
-from lab.cluster import MERGE, PATIENCE, next_second
+from lab.cluster import MERGE, PATIENCE, next_second, until
 from lab.incidents import DOPPLER, FIRST, begin, healthy, restamp, set_image, sync_secret
+from lab.ingress import Ingress
 from lab.node import stamp
 from lab.product import entries
 from lab.relay import Relay
@@ -43,9 +45,16 @@ def test_a_pod_that_waits_for_a_node_gets_the_whole_timeout(space, product):
     item["spec"]["template"]["spec"]["nodeSelector"] = {"pool": "new"}
     space.apply(item)
     job = waiting(product, "web", "--grace=0", said="unschedulable")
-    product.run("wait", "web", "--grace=0", "--timeout=2s", expect=4)
+    assert "must exceed --stable-for" in product.run("wait", "web", "--grace=0", "--timeout=2s", expect=4).stderr
     job.process.send_signal(signal.SIGTERM)
     assert job.exit_status() == -signal.SIGTERM
+
+    deaf = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]  # As a script's background job is.
+    with subprocess.Popen(deaf + product.command("wait", "web", "--timeout=1m"), env=product.env,
+                          stdout=subprocess.PIPE) as background:
+        background.stdout.readline()
+        background.send_signal(signal.SIGINT)
+        assert background.wait(PATIENCE) == -signal.SIGINT
 
 
 def test_it_follows_a_stamp_and_fails_on_a_replacement(space, product):
@@ -143,3 +152,16 @@ def test_it_ends_on_a_closed_pipe_and_never_succeeds_blind(space, product):
     job.wait(lambda: "lost sight" in job.stdout(), "word of the outage")
     relay.refusing = False
     job.wait(lambda: job.stdout().count("watching") == 2, "a fresh start of the watch")
+
+
+def test_it_does_not_succeed_on_the_word_of_a_silent_watch(space, product):
+    healthy(space)
+    with closing(Ingress(space.client)) as ingress:
+        ingress.fault_for = lambda request: "500" if "fieldSelector=metadata.name" in request.path else None
+        job = waiting(product, "web", "--stable-for=0", f"--server={ingress.url}", said="did not confirm")
+        until(lambda: any("/deployments" in stream.request.path for stream in ingress.streams), "watch")
+        ingress.fail_streams("silence", "deployments")
+        set_image(space, "2")
+        ingress.fault_for = lambda _: None
+        job.wait(lambda: "it has changed" in job.stdout(), "word of the change")
+        assert job.process.poll() is None
