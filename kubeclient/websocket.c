@@ -12,7 +12,7 @@
 #define HEADER_BYTES 16384
 
 /* Each has a libwebsockets context to itself, which ties certificates to the one connection and
- * makes closing it immediate. */
+ * lets it close without a handshake. */
 typedef struct {
     KubeExchange *exchange;
     GMainLoop *loop; /* never run: it tells libwebsockets which main context to join */
@@ -155,10 +155,9 @@ static void resume(void *data)
     wire->paused = false;
 }
 
-static void close_wire(void *data)
+static gboolean destroy_wire(gpointer data)
 {
     Wire *wire = data;
-    wire->exchange = NULL;
     if (wire->context)
         lws_context_destroy(wire->context);
     /* On a foreign loop the first call only closes; the second frees, and clears the pointer. */
@@ -168,6 +167,16 @@ static void close_wire(void *data)
     g_main_loop_unref(wire->loop);
     g_ptr_array_unref(wire->headers);
     g_free(wire);
+    return G_SOURCE_REMOVE;
+}
+
+/* Destroying the last context unloads the plugin that holds its sources' functions. That must wait
+ * for a turn of the loop in which none of them is about to be dispatched. */
+static void close_wire(void *data)
+{
+    Wire *wire = data;
+    wire->exchange = NULL;
+    g_idle_add_full(G_PRIORITY_HIGH, destroy_wire, wire, NULL);
 }
 
 /* As libwebsockets writes it. Being empty, not NULL, keeps it from reading http_proxy. */

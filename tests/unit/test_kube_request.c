@@ -188,6 +188,38 @@ static void logs_come_whole_out_of_websocket_frames(G_GNUC_UNUSED void **state)
     assert_log(whole, "a|€|end.");
 }
 
+static gboolean free_log(GSource *source, G_GNUC_UNUSED GSourceFunc callback, gpointer log)
+{
+    g_clear_pointer((KubeLog **)log, kube_log_free);
+    g_source_unref(source);
+    return G_SOURCE_REMOVE;
+}
+
+/* As a key does: in the same turn of the loop as the socket's own source, and ahead of it. */
+static void a_log_may_close_while_its_socket_is_ready(G_GNUC_UNUSED void **state)
+{
+#ifndef LWS_WITH_GLIB
+    skip();
+#endif
+    static GSourceFuncs key_funcs = {.dispatch = free_log};
+    KubeLog *log = NULL;
+    GSource *key = g_source_new(&key_funcs, sizeof *key);
+    g_source_set_callback(key, NULL, &log, NULL);
+    g_source_attach(key, NULL);
+
+    const ScriptLine script[] = {{EMPTY_OK("")}, {"\x82\x02z\n", THEN_WAIT, 4}, {0}};
+    ScriptedServer *server = scripted_server_new(script);
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    g_autoptr(GString) seen = g_string_new(NULL);
+    log = kube_log_new(client, &(KubeLogSpec){"shop", "web"}, &(KubeLogHandler){on_line, on_log_end}, seen);
+    run_until_holds(seen, "z|");
+    scripted_server_free(server);
+    g_source_set_ready_time(key, 0);
+    while (log)
+        g_main_context_iteration(NULL, TRUE);
+    assert_string_equal(seen->str, "z|");
+}
+
 static void logs_fall_back_on_http_and_keep_characters_whole(G_GNUC_UNUSED void **state)
 {
     const ScriptLine split[] = {
@@ -216,6 +248,7 @@ int main(void)
         cmocka_unit_test(headers_give_warnings_once_and_the_clock),
         cmocka_unit_test(names_cannot_steer_a_path),
         cmocka_unit_test(logs_come_whole_out_of_websocket_frames),
+        cmocka_unit_test(a_log_may_close_while_its_socket_is_ready),
         cmocka_unit_test(logs_fall_back_on_http_and_keep_characters_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
