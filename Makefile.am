@@ -198,6 +198,26 @@ unit_tests += tests/unit/test_tui_text
 unit_tests += tests/unit/test_tui_theme
 unit_tests += tests/unit/test_tui_views
 
+# app/recording/
+librollscope_a_SOURCES += app/recording/journal.c app/recording/journal.h
+librollscope_a_SOURCES += app/recording/ledger.c app/recording/ledger.h
+librollscope_a_SOURCES += app/recording/links.c app/recording/links.h
+librollscope_a_SOURCES += app/recording/packer.c app/recording/packer.h
+librollscope_a_SOURCES += app/recording/playback.c app/recording/playback.h
+librollscope_a_SOURCES += app/recording/player.c app/recording/player.h
+librollscope_a_SOURCES += app/recording/record.c
+librollscope_a_SOURCES += app/recording/recorder.c app/recording/recorder.h
+librollscope_a_SOURCES += app/recording/recording.c app/recording/recording.h
+librollscope_a_SOURCES += app/recording/tape.c app/recording/tape.h
+demo += app/recording/demo.rollscope
+unit_tests += tests/unit/test_recording
+
+# app/wait/
+librollscope_a_SOURCES += app/wait/gate.c app/wait/gate.h
+librollscope_a_SOURCES += app/wait/recheck.c app/wait/recheck.h
+librollscope_a_SOURCES += app/wait/tail.c app/wait/tail.h
+librollscope_a_SOURCES += app/wait/wait.c
+
 # app/: the dashboard
 librollscope_a_SOURCES += app/dashboard.c
 librollscope_a_SOURCES += app/dashboard_logs.c app/dashboard_logs.h
@@ -221,27 +241,16 @@ librollscope_a_SOURCES += app/completion.c
 librollscope_a_SOURCES += app/error.c app/error.h
 librollscope_a_SOURCES += app/feed.c app/feed.h
 librollscope_a_SOURCES += app/flags.c app/flags.h
-librollscope_a_SOURCES += app/gate.c app/gate.h
 librollscope_a_SOURCES += app/help.c app/help.h
 librollscope_a_SOURCES += app/invocation.c app/invocation.h
-librollscope_a_SOURCES += app/journal.c app/journal.h
 librollscope_a_SOURCES += app/launch.c
-librollscope_a_SOURCES += app/ledger.c app/ledger.h
-librollscope_a_SOURCES += app/links.c app/links.h
 librollscope_a_SOURCES += app/live.c app/live.h
 librollscope_a_SOURCES += app/manual.c
 librollscope_a_SOURCES += app/markdown.c app/markdown.h
 librollscope_a_SOURCES += app/name.c app/name.h
 librollscope_a_SOURCES += app/options.c app/options.h
 librollscope_a_SOURCES += app/output.c app/output.h
-librollscope_a_SOURCES += app/packer.c app/packer.h
-librollscope_a_SOURCES += app/playback.c app/playback.h
-librollscope_a_SOURCES += app/player.c app/player.h
 librollscope_a_SOURCES += app/quantity.c app/quantity.h
-librollscope_a_SOURCES += app/recheck.c app/recheck.h
-librollscope_a_SOURCES += app/record.c
-librollscope_a_SOURCES += app/recorder.c app/recorder.h
-librollscope_a_SOURCES += app/recording.c app/recording.h
 librollscope_a_SOURCES += app/report.c
 librollscope_a_SOURCES += app/scene.c app/scene.h
 librollscope_a_SOURCES += app/scope.c app/scope.h
@@ -250,15 +259,10 @@ librollscope_a_SOURCES += app/session.c app/session.h
 librollscope_a_SOURCES += app/settings.c app/settings.h
 librollscope_a_SOURCES += app/sources.c app/sources.h
 librollscope_a_SOURCES += app/status.c
-librollscope_a_SOURCES += app/tail.c app/tail.h
-librollscope_a_SOURCES += app/tape.c app/tape.h
 librollscope_a_SOURCES += app/timeline.c
-librollscope_a_SOURCES += app/wait.c
 librollscope_a_SOURCES += app/handlers.h
-demo += app/demo.rollscope
 unit_tests += tests/unit/test_invocation
 unit_tests += tests/unit/test_settings
-unit_tests += tests/unit/test_recording
 unit_tests += tests/unit/test_session
 
 # Embedded files

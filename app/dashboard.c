@@ -4,8 +4,8 @@
 #include "app/dashboard_setup.h"
 #include "app/dashboard_yaml.h"
 #include "app/handlers.h"
-#include "app/playback.h"
 #include "app/quantity.h"
+#include "app/recording/playback.h"
 
 #include <stdio.h>
 

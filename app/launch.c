@@ -1,6 +1,6 @@
 /* The commands that open the screen. */
 #include "app/handlers.h"
-#include "app/tape.h"
+#include "app/recording/tape.h"
 
 #include <unistd.h>
 

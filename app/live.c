@@ -1,7 +1,7 @@
 #include "app/live.h"
 
 #include "app/feed.h"
-#include "app/recorder.h"
+#include "app/recording/recorder.h"
 #include "app/scope.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 
 #include "app/live.h"
 #include "app/name.h"
-#include "app/playback.h"
-#include "app/player.h"
+#include "app/recording/playback.h"
+#include "app/recording/player.h"
 #include "app/scope.h"
 #include "app/selector.h"
 

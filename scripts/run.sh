@@ -59,7 +59,7 @@ screenshot() {
 demo() {
     need test
     build
-    ROLLSCOPE_TEST_PROGRAM=$PWD/build/rollscope in_lab lab.demo "$PWD/app/demo.rollscope"
+    ROLLSCOPE_TEST_PROGRAM=$PWD/build/rollscope in_lab lab.demo "$PWD/app/recording/demo.rollscope"
 }
 
 manual() {

@@ -1,8 +1,8 @@
 /* Recordings: what is written is what is played, across snapshots, pruning and restarts. */
-#include "app/links.h"
-#include "app/playback.h"
-#include "app/recorder.h"
-#include "app/tape.h"
+#include "app/recording/links.h"
+#include "app/recording/playback.h"
+#include "app/recording/recorder.h"
+#include "app/recording/tape.h"
 
 #include <glib/gstdio.h>
 

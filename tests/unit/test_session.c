@@ -1,7 +1,7 @@
 /* Switching a live session, which connects to nothing here; and steering a replayed one. */
 #include "app/invocation.h"
 #include "app/live.h"
-#include "app/playback.h"
+#include "app/recording/playback.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>
@@ -94,7 +94,7 @@ static void next_finding_stops_only_at_what_is_selected(G_GNUC_UNUSED void **sta
 {
     g_auto(Invocation) it;
     invoke(&it, "rollscope demo -n hook-exists");
-    it.options.from = in_source("app/demo.rollscope");
+    it.options.from = in_source("app/recording/demo.rollscope");
     g_autoptr(Session) session = session_new(&it, SESSION_FOLLOW, NULL);
     Playback *playback = session_playback(session);
 

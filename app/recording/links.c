@@ -1,6 +1,6 @@
-#include "app/links.h"
+#include "app/recording/links.h"
 
-#include "app/ledger.h"
+#include "app/recording/ledger.h"
 #include "model/mask.h"
 
 #include <string.h>

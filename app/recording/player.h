@@ -2,8 +2,8 @@
  * failure goes to scene_fail(), and ends the playing. */
 #pragma once
 
+#include "app/recording/tape.h"
 #include "app/scene.h"
-#include "app/tape.h"
 
 typedef struct Player Player;
 

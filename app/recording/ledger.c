@@ -1,4 +1,4 @@
-#include "app/ledger.h"
+#include "app/recording/ledger.h"
 
 #include "model/lookup.h"
 

@@ -1,4 +1,4 @@
-#include "app/gate.h"
+#include "app/wait/gate.h"
 
 enum {
     /* How long a new template may go without its revision, which tells who wrote it. */

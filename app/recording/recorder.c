@@ -1,9 +1,9 @@
-#include "app/recorder.h"
+#include "app/recording/recorder.h"
 
 #include "app/error.h"
-#include "app/journal.h"
-#include "app/ledger.h"
-#include "app/packer.h"
+#include "app/recording/journal.h"
+#include "app/recording/ledger.h"
+#include "app/recording/packer.h"
 #include "model/each.h"
 #include "model/lookup.h"
 

@@ -1,4 +1,4 @@
-#include "app/tail.h"
+#include "app/wait/tail.h"
 
 #include "app/output.h"
 #include "kubeclient/logs.h"

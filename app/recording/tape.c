@@ -1,7 +1,7 @@
-#include "app/tape.h"
+#include "app/recording/tape.h"
 
 #include "app/error.h"
-#include "app/packer.h"
+#include "app/recording/packer.h"
 #include "model/each.h"
 #include "model/lookup.h"
 

@@ -2,7 +2,7 @@
  * transaction open, so the recorder can go on beside it. */
 #pragma once
 
-#include "app/recording.h"
+#include "app/recording/recording.h"
 
 typedef struct {
     gint64 id;

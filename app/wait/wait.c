@@ -1,11 +1,11 @@
 /* `rollscope wait` */
-#include "app/gate.h"
 #include "app/handlers.h"
 #include "app/name.h"
 #include "app/output.h"
-#include "app/recheck.h"
 #include "app/sources.h"
-#include "app/tail.h"
+#include "app/wait/gate.h"
+#include "app/wait/recheck.h"
+#include "app/wait/tail.h"
 #include "model/detail.h"
 
 #include <signal.h>

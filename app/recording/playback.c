@@ -1,6 +1,6 @@
-#include "app/playback.h"
+#include "app/recording/playback.h"
 
-#include "app/player.h"
+#include "app/recording/player.h"
 
 enum {
     TICK_MILLIS = 50,

@@ -1,6 +1,6 @@
-#include "app/player.h"
+#include "app/recording/player.h"
 
-#include "app/links.h"
+#include "app/recording/links.h"
 
 enum {
     BATCH_ROWS = 512,

@@ -1,7 +1,7 @@
-#include "app/journal.h"
+#include "app/recording/journal.h"
 
 #include "app/error.h"
-#include "app/packer.h"
+#include "app/recording/packer.h"
 
 #include <errno.h>
 #include <fcntl.h>

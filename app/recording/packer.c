@@ -1,4 +1,4 @@
-#include "app/packer.h"
+#include "app/recording/packer.h"
 
 #include <string.h>
 

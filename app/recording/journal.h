@@ -2,7 +2,7 @@
  * first failure every call does nothing, and journal_commit() tells of it. */
 #pragma once
 
-#include "app/recording.h"
+#include "app/recording/recording.h"
 
 typedef struct Journal Journal;
 

@@ -1,4 +1,4 @@
-#include "app/recheck.h"
+#include "app/wait/recheck.h"
 
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"

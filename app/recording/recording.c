@@ -1,4 +1,4 @@
-#include "app/recording.h"
+#include "app/recording/recording.h"
 
 #include "app/error.h"
 #include "model/mask.h"
