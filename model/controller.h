@@ -45,8 +45,8 @@ typedef struct {
 
 #define SHAPE_CONTROLLER_METADATA                                                                  \
     SHAPE_IDENTITY                                                                                 \
-        "generation,labels," SHAPE_OWNER "," SHAPE_ANNOTATIONS                                     \
-        ",managedFields{manager,time,subresource,fieldsV1{f:spec,f:metadata{f:annotations}}}}"
+    "generation,labels," SHAPE_OWNER "," SHAPE_ANNOTATIONS                                         \
+    ",managedFields{manager,time,subresource,fieldsV1{f:spec,f:metadata{f:annotations}}}}"
 
 /* For a kind's Resource.read and Resource.update. */
 Controller *controller_read(const Resource *resource, struct json_object *cleaned);

@@ -78,7 +78,7 @@ lint() {
     need build test lint
     (($#)) || mapfile -t files < <(source_files)
     mapfile -t c < <(of_language 'c|h' none "${files[@]}")
-    mapfile -t units < <(of_language c none "${files[@]}" | grep -v '^tests/')
+    mapfile -t units < <(of_language c none "${files[@]}")
     mapfile -t modules < <(of_language py python3 "${files[@]}")
     mapfile -t typed < <(of_language py python3 "${files[@]}" | grep -v '^tests/')
     mapfile -t shell < <(of_language sh 'sh|bash' "${files[@]}")

@@ -16,6 +16,7 @@ end_to_end_tests() {
     "$PYTHON" -m pytest "$@"
 }
 
+# shellcheck disable=SC2120 # ./dev passes the options.
 fuzz() {
     need build clang
     need fuzzer # Ubuntu 22.04 has no such package, but there clang has just brought it.

@@ -197,8 +197,8 @@ class Chaos:
         space, name = self._plot.choice(self._spaces), self._plot.choice("abc")
         path, key = f"{space.apps}/deployments/{name}", (space.name, name)
         patch = self._plot.choice([None, {"replicas": self._plot.randrange(3)},
-                                     {"paused": self._plot.random() < 0.3},
-                                     {"template": {"metadata": {"labels": {"change": str(self.changes)}}}}])
+                                   {"paused": self._plot.random() < 0.3},
+                                   {"template": {"metadata": {"labels": {"change": str(self.changes)}}}}])
         self.changes += 1
         if key not in self._alive:
             create(space, name, 1)

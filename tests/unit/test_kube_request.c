@@ -211,7 +211,8 @@ static void a_log_may_close_while_its_socket_is_ready(G_GNUC_UNUSED void **state
     ScriptedServer *server = scripted_server_new(script);
     g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
     g_autoptr(GString) seen = g_string_new(NULL);
-    log = kube_log_new(client, &(KubeLogSpec){"shop", "web"}, &(KubeLogHandler){on_line, on_log_end}, seen);
+    log = kube_log_new(client, &(KubeLogSpec){"shop", "web"},
+                       &(KubeLogHandler){on_line, on_log_end}, seen);
     run_until_holds(seen, "z|");
     scripted_server_free(server);
     g_source_set_ready_time(key, 0);
