@@ -160,9 +160,10 @@ static void update_rollout(const Update *update)
 const Resource resource_rollouts = {
     .plural = "rollouts",
     .api = "/apis/argoproj.io/v1alpha1",
-    /* Steps of analysis and plugins are left out: their arguments may hold credentials. */
+    /* Steps of analysis and plugins are left out: their arguments may hold credentials. The owner
+     * of status.abort is who aborted. */
     .shape = SHAPE_CONTROLLER_METADATA
-    ",status{*,canary{weights}},"
+    ",metadata{managedFields{fieldsV1{f:status{f:abort}}}},status{*,canary{weights}},"
     "spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template,workloadRef,"
     "strategy{canary{steps{setWeight,pause}},blueGreen{autoPromotionEnabled}}}",
     .optional = true,
