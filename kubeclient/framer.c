@@ -27,13 +27,12 @@ struct KubeFramer {
 
 KubeFramer *kube_framer_new(KubeFraming framing, const KubeShape *shape)
 {
-    static char object[] = "object";
     KubeFramer *framer = g_new0(KubeFramer, 1);
     framer->place = framing == KUBE_FRAMING_LIST ? BEFORE_LIST : IN_EVENTS;
     framer->shape = shape;
     framer->event_object = *shape;
-    framer->event_object.name = object;
-    framer->event_object.name_length = strlen(object);
+    framer->event_object.name = "object";
+    framer->event_object.name_length = strlen("object");
     framer->event = (KubeShape){.keeps_others = true, .members = &framer->event_object};
     framer->buffer = g_string_new(NULL);
     return framer;

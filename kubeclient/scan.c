@@ -184,7 +184,10 @@ static KubeScan read_named(Reader *reader, const KubeShape *shape, const char *n
         return skip_value(reader);
     json_object *value = NULL;
     result = read_value(reader, inner, &value);
-    add_member(object, name, length, value);
+    if (inner)
+        json_object_object_add_ex(object, inner->name, value, JSON_C_OBJECT_KEY_IS_CONSTANT);
+    else
+        add_member(object, name, length, value);
     return result;
 }
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 struct KubeShape {
-    char *name;
+    const char *name; /* never freed, so that trees can borrow it as a key */
     size_t name_length;
     bool dropped;
     bool keeps_others;

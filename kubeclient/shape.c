@@ -17,7 +17,8 @@ static KubeShape *member_named(KubeShape *shape, const char *name, size_t length
         *added = !*slot;
     if (!*slot) {
         *slot = g_new0(KubeShape, 1);
-        (*slot)->name = g_strndup(name, length);
+        g_autofree char *copy = g_strndup(name, length);
+        (*slot)->name = g_intern_string(copy);
         (*slot)->name_length = length;
     }
     return *slot;
@@ -88,7 +89,6 @@ void kube_shape_free(KubeShape *shape)
     while (shape) {
         KubeShape *next = shape->next;
         kube_shape_free(shape->members);
-        g_free(shape->name);
         g_free(shape);
         shape = next;
     }

@@ -4,14 +4,22 @@
 
 #include "model/shared.h"
 
+/* The structs that paths lead through have few members, and a search costs less than a hash. */
+static json_object *member_named(json_object *map, const char *name, gsize length)
+{
+    EACH_MEMBER (member, map) {
+        const char *key = member_key(member);
+        if (*key == *name && !strncmp(key, name, length) && !key[length])
+            return member_value(member);
+    }
+    return NULL;
+}
+
 json_object *lookup(json_object *root, const char *path)
 {
     while (root && path) {
-        char name[64];
         const char *dot = strchr(path, '.');
-        if (dot)
-            g_strlcpy(name, path, MIN((gsize)(dot - path) + 1, sizeof name));
-        root = json_object_object_get(root, dot ? name : path);
+        root = member_named(root, path, dot ? (gsize)(dot - path) : strlen(path));
         path = dot ? dot + 1 : NULL;
     }
     return root;

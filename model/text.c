@@ -36,6 +36,8 @@ bool text_is_clean(const char *text, gsize length)
 char *text_clean(const char *text, gssize length)
 {
     const char *end = text + (length < 0 ? strlen(text) : (gsize)length);
+    if (text_is_clean(text, (gsize)(end - text)))
+        return g_strndup(text, (gsize)(end - text));
     GString *out = g_string_sized_new((gsize)(end - text));
     while (text < end) {
         gsize step = allowed_length(text, end);
