@@ -144,6 +144,7 @@ librollscope_a_SOURCES += model/actions/pause.c model/actions/pause.h
 librollscope_a_SOURCES += model/actions/plan.c model/actions/plan.h
 librollscope_a_SOURCES += model/actions/rewrite.c model/actions/rewrite.h
 librollscope_a_SOURCES += model/actions/stamps.c model/actions/stamps.h
+libtesting_a_SOURCES += tests/unit/capture.c tests/unit/capture.h
 libtesting_a_SOURCES += tests/unit/cluster.c tests/unit/cluster.h
 unit_tests += tests/unit/test_actions
 unit_tests += tests/unit/test_controllers

@@ -1,13 +1,7 @@
 /* Replays what the real Flagger and Argo Rollouts wrote: see docs/actions.md.
  *
- * Each file in controllers/ is JSON Lines, gzipped: the events of one namespace's watches
- * (time, resource, type, object), and marks (time, mark) at the moments that are checked here,
- * both for a viewer who watched and for one who starts just then. */
-#include <zlib.h>
-
-#include "tests/unit/cluster.h"
-
-enum { LONGEST_LINE = 1 << 16 };
+ * Each moment is checked both for a viewer who watched and for one who starts just then. */
+#include "tests/unit/capture.h"
 
 typedef struct {
     const char *mark;
@@ -94,46 +88,6 @@ static const Run runs[] = {
       "rollout rollscope seen: revision 4"}},
 };
 
-static json_object *read_lines(const char *name)
-{
-    g_autofree char *path =
-        g_strdup_printf("%s/tests/unit/controllers/%s.jsonl.gz", g_getenv("srcdir"), name);
-    gzFile file = gzopen(path, "r");
-    assert_non_null(file);
-    json_object *lines = json_object_new_array();
-    for (g_autofree char *line = g_malloc(LONGEST_LINE); gzgets(file, line, LONGEST_LINE);)
-        json_object_array_add(lines, fixture_json("%s", line));
-    gzclose(file);
-    return lines;
-}
-
-static Cluster *new_viewer(json_object *line)
-{
-    Cluster *cluster = cluster_new();
-    cluster->fixture->now = lookup_long(line, "time");
-
-    return cluster;
-}
-
-static const Resource *resource_of(json_object *line)
-{
-    return resource_named(lookup_text(line, "resource"));
-}
-
-/* Lists the objects that the watcher has now. */
-static Cluster *late_viewer(const Cluster *watcher, json_object *lines, json_object *mark)
-{
-    Cluster *late = new_viewer(mark);
-    EACH_ITEM (line, lines) {
-        const char *uid = lookup_text(line, "object.metadata.uid");
-        json_object *object = uid ? g_hash_table_lookup(watcher->raw, uid) : NULL;
-        if (object && !g_hash_table_contains(late->raw, uid))
-            cluster_put(late, resource_of(line), object);
-    }
-    cluster_sync(late);
-    return late;
-}
-
 static char *allowed_actions(const Cluster *cluster)
 {
     GString *allowed = g_string_new(NULL);
@@ -180,27 +134,17 @@ static void check(const Cluster *cluster, const char *viewer, const Moment *mome
 static void replay(void **state)
 {
     const Run *run = *state;
-    const Moment *moment = run->moments;
-    const Moment *end = moment + G_N_ELEMENTS(run->moments);
-    g_autoptr(json_object) lines = read_lines(run->name);
-    g_autoptr(Cluster) watcher = new_viewer(lookup_item(lines, 0));
-    cluster_sync(watcher);
-
-    EACH_ITEM (line, lines) {
-        fixture_wait(watcher->fixture, MAX(lookup_long(line, "time") - watcher->fixture->now, 0));
-        if (lookup_is(line, "type", "DELETED")) {
-            cluster_delete(watcher, resource_of(line), lookup(line, "object"));
-        } else if (lookup(line, "object")) {
-            cluster_put(watcher, resource_of(line), lookup(line, "object"));
-        } else if (moment < end && moment->mark && lookup_is(line, "mark", moment->mark)) {
-            g_autoptr(Cluster) late = late_viewer(watcher, lines, line);
-            check(watcher, "watched", moment);
-            check(late, "late", moment++);
-        }
+    const Moment *end = run->moments + G_N_ELEMENTS(run->moments);
+    g_autoptr(Capture) capture = capture_open(run->name);
+    for (const Moment *moment = run->moments; moment < end && moment->mark; moment++) {
+        capture_play_to(capture, moment->mark);
+        g_autoptr(Cluster) late = capture_late_viewer(capture);
+        check(capture->watcher, "watched", moment);
+        check(late, "late", moment);
     }
 
-    assert_true(moment == end || !moment->mark);
-    const char *told = watcher->fixture->told->str;
+    capture_play_to(capture, NULL);
+    const char *told = capture->watcher->fixture->told->str;
     for (const char *const *part = run->told; *part; part++)
         assert_contains(told, *part);
     assert_null(strstr(told, "rollout unknown"));
