@@ -81,6 +81,7 @@ librollscope_a_SOURCES += model/inquiry.c model/inquiry.h
 librollscope_a_SOURCES += model/intake.c model/intake.h
 librollscope_a_SOURCES += model/judge.c
 librollscope_a_SOURCES += model/kind.h
+librollscope_a_SOURCES += model/logline.c model/logline.h
 librollscope_a_SOURCES += model/lookup.c model/lookup.h
 librollscope_a_SOURCES += model/manager.c model/manager.h
 librollscope_a_SOURCES += model/mask.c model/mask.h
@@ -218,6 +219,7 @@ librollscope_a_SOURCES += app/wait/gate.c app/wait/gate.h
 librollscope_a_SOURCES += app/wait/recheck.c app/wait/recheck.h
 librollscope_a_SOURCES += app/wait/tail.c app/wait/tail.h
 librollscope_a_SOURCES += app/wait/wait.c
+unit_tests += tests/unit/test_gate
 
 # app/: the dashboard
 librollscope_a_SOURCES += app/dashboard.c

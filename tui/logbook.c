@@ -1,6 +1,7 @@
 #include "tui/logbook.h"
 
 #include "model/each.h"
+#include "model/logline.h"
 #include "model/text.h"
 
 #include <string.h>
@@ -89,26 +90,11 @@ static gint64 take_time(const char **raw)
     return g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
 }
 
-/* Many programs colour their logs; cleaning alone would leave "[32m" all over them. */
-static GString *without_colors(const char *at, const char *end)
-{
-    GString *plain = g_string_sized_new(end - at);
-    for (const char *escape; (escape = memchr(at, '\033', end - at));) {
-        const char *final =
-            escape[1] == '[' ? escape + 2 + strspn(escape + 2, "0123456789;:") : NULL;
-        bool color = final && (*final == 'm' || *final == 'K');
-        g_string_append_len(plain, at, escape - at + !color);
-        at = color ? final + 1 : escape + 1;
-    }
-    return g_string_append_len(plain, at, end - at - (end > at && end[-1] == '\r'));
-}
-
 void logbook_add(Logbook *book, const char *pod, const char *raw, gsize length)
 {
     const char *end = raw + length;
     gint64 time = take_time(&raw);
-    g_autoptr(GString) plain = without_colors(raw, end);
-    g_autofree char *text = text_clean(plain->str, (gssize)plain->len);
+    g_autofree char *text = logline_clean(raw, end - raw);
     insert(book, pod, time, text, false);
 }
 

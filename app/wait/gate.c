@@ -1,5 +1,7 @@
 #include "app/wait/gate.h"
 
+#include <string.h>
+
 enum {
     /* How long a new template may go without its revision, which tells who wrote it. */
     ATTRIBUTION_SECONDS = 5,
@@ -9,10 +11,10 @@ enum {
 /* Faults that no amount of waiting cures. A pod that is unschedulable may get a new node, a volume
  * may come free, and a probe that fails may belong to a slow start. */
 static const FindingCode hopeless[] = {
-    FINDING_REPLICASET_RUNAWAY, FINDING_PROMOTED_UNREADY,  FINDING_FIELD_DROPPED,
-    FINDING_ROLLOUT_BLOCKED,    FINDING_CREATE_REFUSED,    FINDING_IMAGE_PULL,
-    FINDING_CONFIG_MISSING,     FINDING_OOM_KILLED,        FINDING_CRASH_LOOP,
-    FINDING_READINESS_FLAP,     FINDING_DEADLINE_EXCEEDED,
+    FINDING_REPLICASET_RUNAWAY, FINDING_PROMOTED_UNREADY, FINDING_FIELD_DROPPED,
+    FINDING_ROLLOUT_BLOCKED,    FINDING_CREATE_REFUSED,   FINDING_IMAGE_PULL,
+    FINDING_CONFIG_MISSING,     FINDING_OOM_KILLED,       FINDING_CRASH_LOOP,
+    FINDING_READINESS_FLAP,     FINDING_NO_ENDPOINTS,     FINDING_DEADLINE_EXCEEDED,
 };
 
 /* A state that has held since `clock`, or else does not hold. */
@@ -26,6 +28,8 @@ struct Gate {
     Template *template;
     char *said;
     guint64 mentioned; /* A bit for each FindingCode. */
+    /* When each fault began. One that comes and goes, as a crash loop does, has not passed. */
+    Time troubled[FINDING_COUNT];
     int restarts;
     Spell steady;
     Spell paused;
@@ -106,6 +110,18 @@ static const Rollout *rollout_of(const Side *side, const Template *template)
     return vouched && rollout->number == current_number(side) ? rollout : NULL;
 }
 
+static void forget_trouble(Gate *gate)
+{
+    memset(gate->troubled, 0, sizeof gate->troubled);
+}
+
+/* An operator may put back the stamp of an earlier revision; anyone else is undoing a restart. */
+static bool undoes(const Rollout *rollout, const Actors *actors)
+{
+    return rollout && rollout->returns_to &&
+           actors_role(actors, rollout->author.actor) != ROLE_RELOADER;
+}
+
 /* GATE_OPEN if the awaited template is still there, give or take a stamp. */
 static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
 {
@@ -123,11 +139,12 @@ static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
     const char *actor = rollout ? rollout->author.actor : ACTOR_UNKNOWN;
     const char *who = g_str_equal(actor, ACTOR_UNKNOWN) ? "someone" : actor;
     const Actors *actors = store_options(workload->store)->actors;
-    if (template_equal_but_stamps(gate->template, template, actors)) {
+    if (template_equal_but_stamps(gate->template, template, actors) && !undoes(rollout, actors)) {
         template_unref(gate->template);
         gate->template = template_ref(template);
         gate->replaced.holds = false;
         gate->mentioned = 0;
+        forget_trouble(gate);
         return say(gate, GATE_OPEN, NULL,
                    "%s changed a restart stamp, which starts a second rollout; following that one",
                    who);
@@ -147,34 +164,56 @@ static const Side *deciding_side(const Workload *workload)
     return workload->verdict == VERDICT_PROMOTED ? workload->serving : workload->edited;
 }
 
-static bool is_about_change(const Workload *workload, const Finding *finding)
+/* The standing finding of that code, if it is the awaited change's own. */
+static const Finding *charged(const Workload *workload, FindingCode code)
 {
-    if (finding->faded || !deciding_side(workload)->controller->observed)
-        return false;
-    if (!finding->revision)
-        return finding_type(finding->code)->stalls || workload->verdict == VERDICT_PROMOTED;
-    return finding->revision == current_number(deciding_side(workload));
+    const Finding *finding = standing(workload, code);
+    const Side *side = deciding_side(workload);
+    if (!finding || !side->controller->observed)
+        return NULL;
+    bool own =
+        finding->revision ? finding->revision == current_number(side) : finding_type(code)->stalls;
+    return own ? finding : NULL;
 }
 
-static const Finding *fatal_finding(const Gate *gate, const Workload *workload, Time now)
+/* A finding that takes in an older revision's pods too dates from theirs. */
+static Time own_since(const Workload *workload, const Finding *finding)
+{
+    const Side *side = deciding_side(workload);
+    const Rollout *rollout = history_rollout(side->controller->history, current_number(side));
+    return MAX(finding->since, rollout ? rollout->time : 0);
+}
+
+static const Finding *fatal_finding(Gate *gate, const Workload *workload, Time now)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(hopeless); i++) {
-        const Finding *finding = standing(workload, hopeless[i]);
-        if (!finding || !is_about_change(workload, finding) ||
-            now - finding->since < gate->rules.grace)
+        const Finding *finding = charged(workload, hopeless[i]);
+        if (!finding)
             continue;
-        if (finding->code != FINDING_DEADLINE_EXCEEDED ||
-            !standing(workload, FINDING_UNSCHEDULABLE))
+        Time *since = &gate->troubled[finding->code];
+        *since = *since ? *since : own_since(workload, finding);
+        bool awaits_node =
+            finding->code == FINDING_DEADLINE_EXCEEDED && charged(workload, FINDING_UNSCHEDULABLE);
+        if (now - *since >= gate->rules.grace && !awaits_node)
             return finding;
     }
     return NULL;
+}
+
+/* An older revision's trouble would read as this one's. What holds pods back explains a long wait,
+ * however harmless it is. */
+static bool is_worth_mention(const Workload *workload, const Finding *finding)
+{
+    if (finding->faded || (finding->revision && !charged(workload, finding->code)))
+        return false;
+    return finding->severity >= SEVERITY_WARNING || finding->code == FINDING_PAUSED;
 }
 
 static void mention_findings(Gate *gate, const Workload *workload)
 {
     EACH (const Finding, finding, workload->findings) {
         guint64 bit = G_GUINT64_CONSTANT(1) << finding->code;
-        if (finding->faded || finding->severity < SEVERITY_WARNING || gate->mentioned & bit)
+        if (gate->mentioned & bit || !is_worth_mention(workload, finding))
             continue;
         gate->mentioned |= bit;
         g_autofree char *line =
@@ -197,8 +236,9 @@ static bool restarted(Gate *gate, const Side *side)
 static bool is_steady(const Side *side)
 {
     const Counts *counts = &side->counts;
-    bool pods_agree =
-        !side->current || side->current->ready < 0 || side->current->ready >= counts->desired;
+    /* Behind a StatefulSet's partition, fewer are updated than are wanted. */
+    bool pods_agree = !side->current || side->current->ready < 0 ||
+                      side->current->ready >= MIN(counts->updated, counts->desired);
     return side->controller->observed && side->controller->complete && pods_agree &&
            counts->ready >= counts->desired && counts->available >= counts->desired;
 }
@@ -267,7 +307,8 @@ GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 cloc
     const Side *side = deciding_side(workload);
     if (restarted(gate, side))
         gate->steady.holds = false;
-    bool steady = workload->verdict != VERDICT_PENDING && is_steady(side);
+    bool steady = workload->verdict != VERDICT_PENDING && is_steady(side) &&
+                  !charged(workload, FINDING_NO_ENDPOINTS);
     bool stable = has_lasted(&gate->steady, steady, clock, gate->rules.stable_for);
     if (!steady)
         return judge_unsteady(gate, workload, now, clock);
@@ -275,11 +316,13 @@ GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 cloc
     gate->paused.holds = false;
     mention_findings(gate, workload);
     int count = side->counts.desired;
-    if (stable)
-        return say(gate, GATE_OPEN, NULL, "rolled out, with %d pod%s ready for %s", count,
-                   text_plural(count), text_span(gate->rules.stable_for).text);
-    return say(gate, GATE_PENDING, NULL, "complete, with %d pod%s ready; watching for %s", count,
-               text_plural(count), text_span(gate->rules.stable_for).text);
+    TextSpan span = text_span(gate->rules.stable_for);
+    if (!stable)
+        return say(gate, GATE_PENDING, NULL, "complete, with %d pod%s ready; watching for %s",
+                   count, text_plural(count), span.text);
+    forget_trouble(gate);
+    return say(gate, GATE_OPEN, NULL, "rolled out, with %d pod%s ready for %s", count,
+               text_plural(count), span.text);
 }
 
 void gate_doubt(Gate *gate, const char *why, gint64 clock)

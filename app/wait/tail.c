@@ -2,6 +2,7 @@
 
 #include "app/output.h"
 #include "kubeclient/logs.h"
+#include "model/logline.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -83,7 +84,7 @@ static void on_line(const char *text, size_t length, void *data)
 {
     Stream *stream = data;
     Tail *tail = stream->tail;
-    g_autofree char *clean = text_clean(text, length);
+    g_autofree char *clean = logline_clean(text, length);
     g_autofree char *line = format_line(stream, clean);
     stream->attempts = MOST_ATTEMPTS; /* Another would repeat its lines. */
     if (print_within(tail, line, tail->reserve))
@@ -159,7 +160,7 @@ static void on_last_line(const char *text, size_t length, void *data)
 {
     Stream *stream = data;
     GQueue *lines = &stream->tail->last_lines;
-    g_autofree char *clean = text_clean(text, length);
+    g_autofree char *clean = logline_clean(text, length);
     g_autofree char *brief = text_shorten(clean, LAST_LINE_LENGTH);
     g_queue_push_tail(lines, format_line(stream, brief));
     if (lines->length > LAST_LINES)

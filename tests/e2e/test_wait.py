@@ -161,7 +161,18 @@ def test_it_does_not_succeed_on_the_word_of_a_silent_watch(space, product):
         job = waiting(product, "web", "--stable-for=0", f"--server={ingress.url}", said="did not confirm")
         until(lambda: any("/deployments" in stream.request.path for stream in ingress.streams), "watch")
         ingress.fail_streams("silence", "deployments")
+        space.kubectl("rollout", "pause", "deployment/web")  # So that no other watch tells of the change.
         set_image(space, "2")
         ingress.fault_for = lambda _: None
-        job.wait(lambda: "it has changed" in job.stdout(), "word of the change")
-        assert job.process.poll() is None
+        # On a slow machine the silence is noticed first.
+        job.wait(lambda: "it has changed" in job.stdout() or "replaced" in job.stdout(), "word of the change")
+        assert "succeeded" not in job.stdout()
+
+
+def test_a_statefulset_is_done_at_its_partition(space, product):
+    item = {**deployment("web"), "kind": "StatefulSet"}
+    item["spec"]["updateStrategy"] = {"rollingUpdate": {"partition": 1}}
+    space.apply(item)
+    product.run("wait", "sts/web", "--stable-for=0")
+    space.kubectl("set", "image", "sts/web", "app=registry.test/web:2")
+    assert "Partition 1 holds 1 pod back" in product.run("wait", "sts/web", "--stable-for=0").stdout

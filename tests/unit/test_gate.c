@@ -1,0 +1,206 @@
+/* What `wait` makes of a rollout, second by second. */
+#include "app/wait/gate.h"
+#include "tests/unit/story.h"
+
+#include <string.h>
+
+enum { STABLE_FOR = 30 };
+
+#define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
+
+typedef struct {
+    World *world;
+    Fixture *fixture;
+    guint delivered;
+    Gate *gate;
+    GateState state;
+    GString *said;
+} Waiter;
+
+static int set_up(void **state)
+{
+    Waiter *waiter = *state = g_new0(Waiter, 1);
+    waiter->world = world_new();
+    waiter->said = g_string_new(NULL);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    Waiter *waiter = *state;
+    g_clear_pointer(&waiter->gate, gate_free);
+    g_clear_pointer(&waiter->fixture, fixture_free);
+    world_free(waiter->world);
+    g_string_free(waiter->said, TRUE);
+    g_free(waiter);
+    return 0;
+}
+
+static void hear(const char *line, const Finding *finding, void *data)
+{
+    g_string_append_printf(data, "%s %s\n", line, finding ? finding_type(finding->code)->code : "");
+}
+
+static void judge(Waiter *waiter)
+{
+    Time now = waiter->fixture->now;
+    if (waiter->state == GATE_PENDING)
+        waiter->state = gate_judge(waiter->gate, fixture_workload(waiter->fixture, "web"), now,
+                                   now * G_USEC_PER_SEC);
+}
+
+static void start_waiting(Waiter *waiter)
+{
+    waiter->fixture = world_view_late(waiter->world);
+    waiter->delivered = waiter->world->log->len;
+    waiter->gate = gate_new(fixture_workload(waiter->fixture, "web"),
+                            &(GateRules){STABLE_FOR, FIXTURE_GRACE, hear, waiter->said});
+    judge(waiter);
+}
+
+static void pass_until(Waiter *waiter, Time time)
+{
+    while (waiter->fixture->now < time) {
+        fixture_wait(waiter->fixture, 1);
+        judge(waiter);
+    }
+}
+
+/* Shows it what has happened, and `seconds` more. The first verdict stands. */
+static GateState after(Waiter *waiter, gint64 seconds)
+{
+    world_wait(waiter->world, seconds);
+    while (waiter->delivered < waiter->world->log->len) {
+        const Happening *next = waiter->world->log->pdata[waiter->delivered++];
+        pass_until(waiter, next->time);
+        fixture_observe(waiter->fixture, next->type, next->resource, next->object);
+        fixture_settle(waiter->fixture);
+        judge(waiter);
+    }
+    pass_until(waiter, waiter->world->now);
+    return waiter->state;
+}
+
+static void upgrade(Waiter *waiter, const char *patch, const char *container)
+{
+    story_edit(waiter->world, "helm", patch);
+    start_waiting(waiter);
+    world_roll(waiter->world, container);
+}
+
+static void a_loss_of_readiness_starts_the_stable_time_again(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->world, "helm", "{}");
+    upgrade(waiter, story_image("2"), NULL);
+    world_wait(waiter->world, STABLE_FOR - 5);
+    world_set_pods(waiter->world, UNREADY);
+    world_set_pods(waiter->world, NULL);
+    assert_int_equal(after(waiter, STABLE_FOR - 1), GATE_PENDING);
+    assert_int_equal(after(waiter, 1), GATE_OPEN);
+}
+
+static void a_fault_that_comes_and_goes_outlasts_the_grace(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->world, "helm", "{}");
+    upgrade(waiter, story_image("2"), NULL);
+    for (int round = 0; round < 5; round++) {
+        world_wait(waiter->world, 15);
+        world_set_pods(waiter->world, UNREADY);
+        world_wait(waiter->world, 10);
+        world_set_pods(waiter->world, NULL);
+        assert_int_equal(after(waiter, 0), round < 4 ? GATE_PENDING : GATE_FAILED);
+    }
+    assert_contains(waiter->said->str, "failed readiness-flap");
+}
+
+static void a_slow_start_and_a_fault_that_passes_are_waited_for(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->world, "helm", "{}");
+    upgrade(waiter, story_image("2"), WAITING("ErrImagePull"));
+    world_wait(waiter->world, FIXTURE_GRACE - 10);
+    world_set_pods(waiter->world, UNREADY);
+    assert_int_equal(after(waiter, 5 * MINUTE), GATE_PENDING);
+    world_set_pods(waiter->world, NULL);
+    world_roll(waiter->world, NULL);
+    assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
+}
+
+static void an_older_revisions_trouble_is_not_even_mentioned(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->world, "helm", "{}");
+    story_edit(waiter->world, "helm", story_image("2"));
+    world_roll(waiter->world, WAITING("ImagePullBackOff"));
+    story_linger(waiter->world);
+    upgrade(waiter, story_image("3"), NULL);
+    assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
+    assert_null(strstr(waiter->said->str, "image-pull"));
+}
+
+static void the_same_fault_as_the_older_revisions_gets_its_own_grace(void **state)
+{
+    static const char crashing[] = WAITING("CrashLoopBackOff") ",'restartCount':4";
+    Waiter *waiter = *state;
+    story_install(waiter->world, "helm", "{}");
+    world_set_pods(waiter->world, crashing);
+    story_linger(waiter->world);
+    upgrade(waiter, story_image("2"), crashing);
+    assert_int_equal(after(waiter, FIXTURE_GRACE - 5), GATE_PENDING);
+    assert_int_equal(after(waiter, 5), GATE_FAILED);
+}
+
+static void ready_pods_that_no_service_selects_are_no_success(void **state)
+{
+    Waiter *waiter = *state;
+    world_patch(waiter->world, &resource_services, "web", "helm",
+                "{'spec':{'selector':{'tier':'front'}}}");
+    story_install(waiter->world, "helm",
+                  "{'spec':{'template':{'metadata':{'labels':{'tier':'front'}}}}}");
+    upgrade(waiter, "{'spec':{'template':{'metadata':{'labels':{'tier':null}}}}}", NULL);
+    assert_int_equal(after(waiter, STABLE_FOR + 5), GATE_PENDING);
+    assert_int_equal(after(waiter, FIXTURE_GRACE), GATE_FAILED);
+    assert_contains(waiter->said->str, "failed no-endpoints");
+}
+
+static void a_restart_that_is_undone_fails(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->world, "helm", "{}");
+    upgrade(waiter, story_annotation(RESTARTED_AT, "'noon'"), NULL);
+    story_edit(waiter->world, "kubectl", story_annotation(RESTARTED_AT, "null"));
+    world_roll(waiter->world, NULL);
+    assert_int_equal(after(waiter, STABLE_FOR), GATE_FAILED);
+    assert_contains(waiter->said->str, "rolled it back to revision 1");
+}
+
+static void a_stamp_that_its_operator_puts_back_is_followed(void **state)
+{
+    Waiter *waiter = *state;
+    story_sync_secret(waiter->world, "a");
+    story_install(waiter->world, "helm", "{}");
+    story_restamp(waiter->world);
+    upgrade(waiter, story_annotation(DOPPLER_STAMP, "null"), NULL);
+    story_restamp(waiter->world);
+    assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
+    assert_contains(waiter->said->str, "doppler changed a restart stamp");
+}
+
+#define WAITED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WAITED(a_loss_of_readiness_starts_the_stable_time_again),
+        WAITED(a_fault_that_comes_and_goes_outlasts_the_grace),
+        WAITED(a_slow_start_and_a_fault_that_passes_are_waited_for),
+        WAITED(an_older_revisions_trouble_is_not_even_mentioned),
+        WAITED(the_same_fault_as_the_older_revisions_gets_its_own_grace),
+        WAITED(ready_pods_that_no_service_selects_are_no_success),
+        WAITED(a_restart_that_is_undone_fails),
+        WAITED(a_stamp_that_its_operator_puts_back_is_followed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
