@@ -21,6 +21,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SI
 static struct {
     int pipe[2];
     volatile sig_atomic_t held;
+    volatile sig_atomic_t interrupted; /* Since it was lent. */
     struct termios modes;
     char leave[256];
     struct sigaction before[NSIG];
@@ -128,6 +129,7 @@ void terminal_lend(Terminal *terminal)
     }
     send_text(PASTE_OFF);
     endwin();
+    rescue.interrupted = false;
     rescue.held = false;
 }
 
@@ -175,6 +177,12 @@ void terminal_suspend(Terminal *terminal)
 
 static void on_signal(int number)
 {
+    /* While it is lent, the first Ctrl-C is the borrower's. That is decided here, for by the loop's
+     * next turn the borrower may have died of it and given the terminal back. */
+    if (number == SIGINT && !rescue.held && !rescue.interrupted) {
+        rescue.interrupted = true;
+        return;
+    }
     int saved = errno;
     G_GNUC_UNUSED ssize_t sent = write(rescue.pipe[1], &(char){(char)number}, 1);
     errno = saved;
@@ -200,7 +208,7 @@ static gboolean on_signalled(int fd, G_GNUC_UNUSED GIOCondition condition, gpoin
         terminal_reset(terminal);
     else if (number == SIGTSTP)
         terminal_suspend(terminal);
-    else if (number != SIGINT || rescue.held) /* While it is lent, Ctrl-C is the borrower's. */
+    else
         terminal->handler.ended(terminal->handler.data);
     return G_SOURCE_CONTINUE;
 }
