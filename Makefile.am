@@ -224,7 +224,7 @@ unit_tests += tests/unit/test_gate
 # app/: the dashboard
 librollscope_a_SOURCES += app/dashboard.c
 librollscope_a_SOURCES += app/dashboard_logs.c app/dashboard_logs.h
-librollscope_a_SOURCES += app/dashboard_setup.c app/dashboard_setup.h
+librollscope_a_SOURCES += app/dashboard_theme.c app/dashboard_theme.h
 librollscope_a_SOURCES += app/dashboard_yaml.c app/dashboard_yaml.h
 
 # app/: the actions

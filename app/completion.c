@@ -4,6 +4,7 @@
 #include "app/name.h"
 #include "app/scope.h"
 #include "kubeclient/watch.h"
+#include "tui/theme.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -153,6 +154,10 @@ static const char *complete_value(const Flag *flag, const char *typed, const Opt
         offer_all(&to, (const char *const *)choices);
     } else if (flag == flag_named("namespace")) {
         offer_namespaces(typed, options);
+    } else if (flag == flag_named("theme")) {
+        g_autofree char *folder = settings_themes_folder();
+        g_auto(GStrv) names = theme_names(folder);
+        offer_all(&to, (const char *const *)names);
     } else if (flag == flag_named("context")) {
         /* With a server named, though never asked, no context need be current. */
         KubeOverrides overrides = {options->kube.kubeconfig, .server = (char *)"http://localhost"};

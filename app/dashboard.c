@@ -1,7 +1,7 @@
 /* Joins the screen to a session: tells it how things stand, and carries out its intents. */
 #include "app/action.h"
 #include "app/dashboard_logs.h"
-#include "app/dashboard_setup.h"
+#include "app/dashboard_theme.h"
 #include "app/dashboard_yaml.h"
 #include "app/handlers.h"
 #include "app/quantity.h"
@@ -336,9 +336,8 @@ ExitCode dashboard_run(const Invocation *invocation, Session *session, const cha
     const Options *options = &invocation->options;
     Dashboard dashboard = {invocation, session, session_playback(session), .name = name};
     Theme theme;
-    g_autoptr(Keymap) keymap = dashboard_load_keys(invocation->settings, &dashboard.error);
-    if (keymap && dashboard_load_theme(invocation, &theme, &dashboard.error))
-        dashboard.ui = ui_new(&(UiOptions){&theme, keymap, options->selector,
+    if (dashboard_load_theme(invocation, &theme, &dashboard.error))
+        dashboard.ui = ui_new(&(UiOptions){&theme, invocation->settings->keymap, options->selector,
                                            invocation->settings->utc, options->kiosk},
                               &(UiHandler){describe, carry_out, selects, allows, &dashboard},
                               &dashboard.error);

@@ -5,7 +5,8 @@
 #define AT(member) offsetof(Options, member)
 
 static const Flag flags[] = {
-    {"theme", 0, FLAGS_SCREEN, VALUE_TEXT, AT(theme), "THEME", "Colours and glyphs to draw with"},
+    {"theme", 0, FLAGS_SCREEN, VALUE_TEXT, AT(theme), "THEME",
+     "default, dark, light, high-contrast, colorblind, monochrome, or a file of your own"},
     {"record", 0, FLAGS_RECORD, VALUE_TEXT, AT(record), "FILE", "Also write a recording"},
     {"keep", 0, FLAGS_RETENTION, VALUE_SPAN, AT(keep), "SPAN", "How far back a recording reaches",
      "7d", "1s"},

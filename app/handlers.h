@@ -22,10 +22,6 @@ ExitCode launch_demo(const Invocation *invocation);
  * there is a terminal, and frees the session. */
 ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name);
 
-/* Calls `each` with every action's name in the settings, its default keys, and what it does. */
-typedef void (*KeyFunc)(const char *action, const char *keys, const char *help, gpointer data);
-void dashboard_each_key(KeyFunc each, gpointer data);
-
 /* pause, resume, redeploy, rollback, promote and abort, by invocation->command->name. There is
  * one argument, and no selector. */
 ExitCode action_run(const Invocation *invocation);

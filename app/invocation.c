@@ -35,6 +35,21 @@ static bool check_arguments(const Invocation *invocation, GError **error)
     return true;
 }
 
+/* As in kubectl, "deployment web" is "deployment/web"; but not where it may be two NAMEs. */
+static void join_kind(Invocation *invocation)
+{
+    const char *form = invocation->command->arguments;
+    char **words = invocation->arguments;
+    if (!strstr(form, "NAME") || strstr(form, "...") || g_strv_length(words) != 2)
+        return;
+    g_autofree char *name = g_strjoinv("/", words);
+    if (!name_check(name, NULL))
+        return;
+    g_free(words[0]);
+    g_clear_pointer(&words[1], g_free);
+    words[0] = g_steal_pointer(&name);
+}
+
 static const char *conflict(const Invocation *invocation)
 {
     const Options *options = &invocation->options;
@@ -92,6 +107,7 @@ bool invocation_parse(Invocation *invocation, char **argv, GError **error)
     if (named)
         invocation->command = named;
     invocation->arguments = g_strdupv(named ? words + 1 : words);
+    join_kind(invocation);
 
     if (invocation->options.help || invocation->options.version)
         return true;

@@ -1,6 +1,7 @@
 /* Writes the manual page, docs/rollscope.1, from the tables of commands, flags and keys. */
 #include "app/handlers.h"
 #include "app/help.h"
+#include "tui/keys.h"
 
 #include <stdio.h>
 
@@ -16,7 +17,7 @@ static const char *const files[][2] = {
 static const char *const variables[][2] = {
     {"KUBECONFIG", "The kubeconfig files to merge, as for kubectl."},
     {"HTTPS_PROXY, HTTP_PROXY, NO_PROXY", "The proxy to use, unless the kubeconfig names one."},
-    {"NO_COLOR", "If it is not empty, the screen has no colour."},
+    {"NO_COLOR", "If it is not empty, the screen has no colour, unless a theme was chosen."},
     {NULL},
 };
 
@@ -63,7 +64,7 @@ static void print_command(const Command *command)
     print_line(paragraph);
     print_flags(command->flags);
 
-    puts(".PP\n.RS\n.nf");
+    puts(".PP\nFor example:\n.RS\n.nf");
     g_auto(GStrv) examples = g_strsplit(command->examples, "\n", -1);
     for (char **example = examples; *example; example++) {
         fputs("rollscope ", stdout);
@@ -72,11 +73,16 @@ static void print_command(const Command *command)
     puts(".fi\n.RE");
 }
 
-static void print_key(const char *action, const char *keys, const char *help,
-                      G_GNUC_UNUSED gpointer data)
+static void print_keys(void)
 {
-    g_autofree char *text = g_strdup_printf("%s (%s)", help, action);
-    print_item(*keys ? keys : "(no key)", text);
+    puts(".SH KEYS\nThe name in brackets rebinds a key in the settings.");
+    for (KeyAction action = DO_NOTHING + 1; action < DO_COUNT; action++) {
+        const Binding *binding = binding_of(action);
+        g_autofree char *text = g_strdup_printf("%s (%s)", binding->help, binding->name);
+        if (binding->group)
+            printf(".SS %s\n", binding->group);
+        print_item(binding->keys, text);
+    }
 }
 
 static void print_terms(const char *heading, const char *const (*terms)[2])
@@ -111,8 +117,7 @@ ExitCode manual_run(G_GNUC_UNUSED const Invocation *invocation)
     print_flags(FLAGS_COMMON);
     puts(".SH CONNECTION FLAGS");
     print_flags(FLAGS_CONNECTION);
-    puts(".SH KEYS\nThe name in brackets rebinds a key in the settings.");
-    dashboard_each_key(print_key, NULL);
+    print_keys();
 
     puts(".SH EXIT STATUS");
     for (guint code = 0; help_exit_code(code); code++)

@@ -51,10 +51,18 @@ static char *plain(const char *value)
     return g_strstrip(g_string_free(text, FALSE));
 }
 
+/* Outside a list, a semicolon also starts a comment. */
+static char *plain_word(const char *value)
+{
+    char *word = plain(value);
+    word[strcspn(word, ";")] = '\0';
+    return g_strchomp(word);
+}
+
 /* The index of the line's value among `choices`, or -1. */
 static int choose(const IniLine *line, const char *const *choices, GError **error)
 {
-    g_autofree char *value = plain(line->value);
+    g_autofree char *value = plain_word(line->value);
     for (int i = 0; choices[i]; i++)
         if (!g_ascii_strcasecmp(value, choices[i]))
             return i;
@@ -82,7 +90,7 @@ static bool read_role(Reading *reading, const Setting *setting, const IniLine *l
 static bool read_theme(Reading *reading, G_GNUC_UNUSED const Setting *setting, const IniLine *line,
                        G_GNUC_UNUSED GError **error)
 {
-    g_autofree char *name = plain(line->value);
+    g_autofree char *name = plain_word(line->value);
     reading->settings->theme = *name ? g_steal_pointer(&name) : NULL;
     reading->settings->theme_line = line->number;
     return true;
@@ -93,7 +101,7 @@ static bool read_namespaces(Reading *reading, G_GNUC_UNUSED const Setting *setti
 {
     Settings *settings = reading->settings;
     g_autofree char *value = g_strdelimit(plain(line->value), ";", ',');
-    settings->all_namespaces = g_str_equal(value, "*");
+    settings->all_namespaces = g_str_equal(value, "*") || g_str_equal(value, "all");
     return !*value || settings->all_namespaces ||
            (settings->namespaces = scope_parse(value, error));
 }
@@ -103,13 +111,10 @@ static bool refuse_key(const IniLine *line, GError **error);
 static bool read_key(Reading *reading, G_GNUC_UNUSED const Setting *setting, const IniLine *line,
                      GError **error)
 {
-    /* Only the screen checks these lines, and a guard added at the file's end may be among them. */
+    /* A guard that was added at the file's end may be among these lines. */
     if (spelling_slip(line->key, (const char *[]){"read-only", "protected", NULL}))
         return refuse_key(line, error);
-    KeySetting *key = g_new(KeySetting, 1);
-    *key = (KeySetting){g_strdup(line->key), g_strdup(line->value), line->number};
-    g_ptr_array_add(reading->settings->keys, key);
-    return true;
+    return keymap_bind(reading->settings->keymap, line->key, line->value, error);
 }
 
 static bool read_fingerprints(Reading *reading, const Setting *setting, const IniLine *line,
@@ -118,6 +123,18 @@ static bool read_fingerprints(Reading *reading, const Setting *setting, const In
     g_autofree char *value = g_strdelimit(plain(line->value), ",;", ' ');
     *(const char **)member(reading, setting) = g_string_chunk_insert(reading->texts, value);
     return true;
+}
+
+/* A sign that looks like a hyphen or a comma, or like nothing at all, as text from a web page has.
+ */
+static bool has_lookalike(const char *text)
+{
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        if (character > '~' && !g_unichar_isalnum(character) && !g_unichar_ismark(character))
+            return true;
+    }
+    return false;
 }
 
 /* A pattern that was misread matches nothing, and so guards nothing: each of these is refused. */
@@ -130,14 +147,22 @@ static const char *fault_of_patterns(const char *value)
         return "takes patterns of contexts, such as prod-*; * means every context";
     if (*value == '[' && g_str_has_suffix(value, "]"))
         return "takes a list without brackets, such as prod-*, staging";
-    if (strpbrk(value, "^$|(){}\\=") || strstr(value, ".*") == value || strstr(value, ".+"))
+    if (strpbrk(value, "^$|(){}\\=%") || *value == '/' || strstr(value, ".+"))
         return "takes patterns with *, ? and [abc], not regular expressions";
-    if (strstr(value, "\u2013") || strstr(value, "\u2014"))
-        return "has a long dash where a hyphen must be meant";
+    if (g_regex_match_simple("(^|[,; ])!", value, 0, 0))
+        return "cannot leave a context out with !; list those that it guards";
+    if (g_regex_match_simple("\\[[^]]*$", value, 0, 0))
+        return "has a [ with no ]";
+    if (strchr(value, '#'))
+        return "has a #; put a space before a comment, or write ? for a # in a name";
+    if (has_lookalike(value))
+        return "has a long dash or another sign that is not ASCII; type it again, or write ? for "
+               "it";
     return NULL;
 }
 
-/* Adds to any earlier line. A name may hold spaces, or they may part names, so both are kept. */
+/* Adds to any earlier line. What can be read two ways guards both: a space may be part of a name
+ * or part two, and the dot of "prod-.*" may be meant, or be a regular expression's. */
 static bool read_contexts(Reading *reading, const Setting *setting, const IniLine *line,
                           GError **error)
 {
@@ -147,9 +172,12 @@ static bool read_contexts(Reading *reading, const Setting *setting, const IniLin
         return error_set(error, APP_ERROR_CONFIG, "%s %s", line->key, fault);
 
     GPtrArray *patterns = *(GPtrArray **)member(reading, setting);
+    g_autoptr(GString) readings = g_string_new(value);
+    if (g_string_replace(readings, ".*", "*", 0))
+        g_string_append_printf(readings, ",%s", value);
     for (const char *const *separators = (const char *[]){",;", ",; ", NULL}; *separators;
          separators++) {
-        g_auto(GStrv) pieces = g_strsplit_set(value, *separators, -1);
+        g_auto(GStrv) pieces = g_strsplit_set(readings->str, *separators, -1);
         for (char **piece = pieces; *piece; piece++)
             if (*g_strstrip(*piece))
                 g_ptr_array_add(patterns, g_strdup(*piece));
@@ -269,20 +297,12 @@ static bool is_absent(const char *path, GError **error)
            error_set(error, APP_ERROR_CONFIG, "%s is not read; rename it to %s", by_notepad, path);
 }
 
-static void key_free(gpointer data)
-{
-    KeySetting *key = data;
-    g_free(key->action);
-    g_free(key->keys);
-    g_free(key);
-}
-
 Settings *settings_load(const char *path, GError **error)
 {
     g_autofree char *folder = settings_config_folder();
     g_autoptr(Settings) settings = g_new0(Settings, 1);
     settings->path = path ? g_strdup(path) : g_build_filename(folder, "settings.ini", NULL);
-    settings->keys = g_ptr_array_new_with_free_func(key_free);
+    settings->keymap = keymap_new();
     settings->read_only = g_ptr_array_new_with_free_func(g_free);
     settings->protected = g_ptr_array_new_with_free_func(g_free);
     settings->actors = actors_new();
@@ -298,7 +318,7 @@ void settings_free(Settings *settings)
 {
     g_free(settings->path);
     g_free(settings->theme);
-    g_ptr_array_unref(settings->keys);
+    keymap_free(settings->keymap);
     g_strfreev(settings->namespaces);
     g_ptr_array_unref(settings->read_only);
     g_ptr_array_unref(settings->protected);
@@ -343,6 +363,12 @@ static char *xdg_folder(const char *variable, const char *fallback)
 char *settings_config_folder(void)
 {
     return xdg_folder("XDG_CONFIG_HOME", ".config");
+}
+
+char *settings_themes_folder(void)
+{
+    g_autofree char *config = settings_config_folder();
+    return g_build_filename(config, "themes", NULL);
 }
 
 char *settings_state_folder(void)

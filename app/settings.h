@@ -3,19 +3,13 @@
 
 #include "model/actor.h"
 #include "model/text.h"
-
-/* A line of [keys], unchecked: the screen knows the actions and the names of keys. */
-typedef struct {
-    char *action;
-    char *keys;
-    int line;
-} KeySetting;
+#include "tui/keys.h"
 
 typedef struct {
     char *path;  /* Also when there is no such file. */
     char *theme; /* Or NULL. */
     int theme_line;
-    GPtrArray *keys;   /* KeySetting */
+    Keymap *keymap;
     char **namespaces; /* Or NULL. */
     bool all_namespaces;
     bool utc;
@@ -40,4 +34,5 @@ char *settings_format_time(const Settings *settings, Time time, const char *form
 
 /* rollscope's folders under the XDG ones. Neither is created. */
 char *settings_config_folder(void);
+char *settings_themes_folder(void);
 char *settings_state_folder(void);

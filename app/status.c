@@ -5,6 +5,7 @@
 #include "app/scope.h"
 #include "app/sources.h"
 #include "model/detail.h"
+#include "tui/rows.h"
 
 #include <stdio.h>
 
@@ -80,11 +81,6 @@ static const char *const headings[] = {
 
 enum { COLUMNS = G_N_ELEMENTS(headings) - 1 };
 
-static char *count_cell(int count)
-{
-    return count >= 0 ? g_strdup_printf("%d", count) : g_strdup("?");
-}
-
 static char *state_cell(const Workload *workload)
 {
     const CanaryProgress *canary = workload->canary;
@@ -96,19 +92,13 @@ static char *state_cell(const Workload *workload)
     return g_strdup_printf("%s (canary)", state);
 }
 
-static char *new_cell(const Counts *counts)
-{
-    g_autofree char *ready = count_cell(counts->updated_ready);
-    g_autofree char *total = count_cell(counts->updated);
-    return g_strconcat(ready, "/", total, NULL);
-}
-
 static char *change_cell(const Rollout *change, Time now)
 {
     if (!change)
         return g_strdup("?");
+    g_autofree char *actor = rows_actor(change->author.actor, change->author.certainty);
     g_autofree char *text = g_strdup_printf(
-        "%-4s %s%s%s", text_span(now - change->time).text, change->author.actor,
+        "%-4s %s%s%s", change->time ? text_span(MAX(now - change->time, 0)).text : "?", actor,
         change->brief && *change->brief ? ": " : "", change->brief ? change->brief : "");
     return text_shorten(text, LONGEST_CHANGE);
 }
@@ -122,16 +112,15 @@ static char *finding_cell(const Finding *worst)
 
 static char **row_cells(const Workload *workload, Time now)
 {
-    const Counts *counts = &workload->serving->counts;
     char *cells[COLUMNS + 1] = {
         g_strdup(workload->namespace),
         workload->edited->kind == kind_at(0) ? g_strdup(workload->name) : name_of(workload),
         state_cell(workload),
-        count_cell(counts->ready),
-        count_cell(counts->available),
-        new_cell(counts),
-        count_cell(counts->desired),
-        count_cell(workload->revision ? workload->revision : -1),
+        rows_cell(workload, COLUMN_READY),
+        rows_cell(workload, COLUMN_AVAILABLE),
+        rows_cell(workload, COLUMN_NEW),
+        rows_cell(workload, COLUMN_WANTED),
+        rows_cell(workload, COLUMN_REVISION),
         change_cell(workload->last_change, now),
         finding_cell(workload_worst(workload)),
     };

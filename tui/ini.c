@@ -46,13 +46,20 @@ static char *lower(char *text)
     return g_strstrip(text);
 }
 
+/* Nothing, or a comment. */
+static bool is_blank(const char *text)
+{
+    return !*text || *text == '#' || *text == ';';
+}
+
 /* Cuts `text` up, and points `line` into it. */
 static bool split(char *text, IniLine *line, GError **error)
 {
     if (*text == '[') {
-        if (!g_str_has_suffix(text, "]"))
+        char *end = strchr(text, ']');
+        if (!end || !is_blank(g_strchug(end + 1)))
             return fail(error, "a section's line must end in ]");
-        text[strlen(text) - 1] = '\0';
+        *end = '\0';
         *line = (IniLine){line->number, lower(text + 1)};
         return true;
     }
@@ -80,7 +87,7 @@ bool ini_parse(const char *path, const char *bytes, gsize size, IniFunc each, gp
     for (char **at = lines; *at; at++) {
         line.number++;
         g_strstrip(*at);
-        if (!**at || **at == '#' || **at == ';')
+        if (is_blank(*at))
             continue;
         if (!split(*at, &line, error) || !each(&line, data, error)) {
             g_prefix_error(error, "%s:%d: ", path, line.number);

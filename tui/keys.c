@@ -170,15 +170,32 @@ static bool add_slot(Keymap *keymap, const Slot *slot, GError **error)
     return true;
 }
 
+/* Without the comma or the quotes of a list; by itself, each of those is a key. */
+static const char *bare_name(char *word)
+{
+    gsize length = strlen(word);
+    if (length > 1 && word[length - 1] == ',')
+        word[--length] = '\0';
+    if (length > 2 && strchr("\"'", *word) && word[length - 1] == *word) {
+        word[length - 1] = '\0';
+        word++;
+    }
+    return word;
+}
+
 static bool add_keys(Keymap *keymap, KeyAction action, const char *keys, bool chosen,
                      GError **error)
 {
-    g_auto(GStrv) names = g_strsplit_set(keys, " \t", -1);
-    for (char **name = names; *name; name++) {
-        if (!**name || g_str_equal(*name, "none"))
+    g_auto(GStrv) words = g_strsplit_set(keys, " \t", -1);
+    for (char **word = words; *word; word++) {
+        /* As the last word, or the first, # is a key; between others it starts a comment. */
+        if (word > words && word[1] && g_str_equal(*word, "#"))
+            break;
+        const char *name = bare_name(*word);
+        if (!*name || !g_ascii_strcasecmp(name, "none"))
             continue;
         Slot slot = {0};
-        if (!parse_key(*name, &slot, error))
+        if (!parse_key(name, &slot, error))
             return false;
         slot.action = action;
         slot.chosen = chosen;

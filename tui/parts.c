@@ -1,6 +1,7 @@
 #include "tui/parts.h"
 
 #include "tui/measure.h"
+#include "tui/rows.h"
 
 #include <string.h>
 
@@ -37,15 +38,9 @@ void part_severity_sign(Sheet *sheet, Severity severity)
     sheet_sign(sheet, part_severity_style(severity), glyphs[severity]);
 }
 
-char *part_actor(const char *actor, Certainty certainty)
-{
-    bool doubted = actor && certainty == CERTAINTY_LIKELY && !g_str_equal(actor, ACTOR_UNKNOWN);
-    return g_strconcat(actor ? actor : "", doubted ? "?" : "", NULL);
-}
-
 void part_actor_cell(Sheet *sheet, int width, const char *actor, Certainty certainty)
 {
-    g_autofree char *text = part_actor(actor, certainty);
+    g_autofree char *text = rows_actor(actor, certainty);
     sheet_cell(sheet, g_str_equal(text, ACTOR_UNKNOWN) ? STYLE_DIM : STYLE_ACTOR, width, text);
 }
 

@@ -9,8 +9,6 @@ Style part_state_style(WorkloadState state);
 /* The severity's glyph, and a space. */
 void part_severity_sign(Sheet *sheet, Severity severity);
 
-/* "helm"; "helm?" if it is only likely; "" if there is none. */
-char *part_actor(const char *actor, Certainty certainty);
 void part_actor_cell(Sheet *sheet, int width, const char *actor, Certainty certainty);
 /* Right-aligned; "?" for a negative number. */
 void part_count_cell(Sheet *sheet, Style style, int width, int count);

@@ -42,6 +42,12 @@ static char *count_text(int count)
     return count < 0 ? g_strdup("?") : g_strdup_printf("%d", count);
 }
 
+char *rows_actor(const char *actor, Certainty certainty)
+{
+    bool doubted = actor && certainty == CERTAINTY_LIKELY && !g_str_equal(actor, ACTOR_UNKNOWN);
+    return g_strconcat(actor ? actor : "", doubted ? "?" : "", NULL);
+}
+
 /* Deployments go unmarked; any other kind shows the shortest of its words. */
 static char *name_text(const Workload *workload)
 {

@@ -59,3 +59,5 @@ int rows_width(const Rows *rows, Column column);
 
 /* A cell's text, but for COLUMN_CHANGE, which depends on the time and the room. */
 char *rows_cell(const Workload *workload, Column column);
+/* "helm"; "helm?" if it is only likely; "" if there is none. */
+char *rows_actor(const char *actor, Certainty certainty);

@@ -108,7 +108,7 @@ static void draw_change(const Ui *ui, Sheet *sheet, const Rollout *change, int w
     int end = sheet->x + width;
     sheet_cell(sheet, STYLE_DIM, -AGE_WIDTH, age_of(ui, sheet, change).text);
     if (change && end - sheet->x >= 4) {
-        g_autofree char *actor = part_actor(change->author.actor, change->author.certainty);
+        g_autofree char *actor = rows_actor(change->author.actor, change->author.certainty);
         bool known = !g_str_equal(actor, ACTOR_UNKNOWN);
         int rest = end - sheet->x - (known ? sheet_measure(sheet, actor) + 2 : 0);
         const char *what =

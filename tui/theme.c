@@ -157,7 +157,7 @@ static bool apply_builtin(Theme *theme, const char *name)
     return false;
 }
 
-static bool reject_theme(const char *name, const char *folder, GError **error)
+char **theme_names(const char *folder)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (gsize i = 0; i < G_N_ELEMENTS(builtin); i++)
@@ -167,7 +167,13 @@ static bool reject_theme(const char *name, const char *folder, GError **error)
         if (g_str_has_suffix(file, EXTENSION))
             g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(EXTENSION)));
     g_ptr_array_add(names, NULL);
-    ini_reject("theme", name, (const char *const *)names->pdata, error);
+    return (char **)g_ptr_array_steal(names, NULL);
+}
+
+static bool reject_theme(const char *name, const char *folder, GError **error)
+{
+    g_auto(GStrv) names = theme_names(folder);
+    ini_reject("theme", name, (const char *const *)names, error);
     if (error)
         (*error)->code = G_KEY_FILE_ERROR_NOT_FOUND;
     return false;

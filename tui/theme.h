@@ -85,6 +85,8 @@ typedef struct {
  * may be NULL; else a built-in theme's. What a file leaves out is as in the default theme.
  * An unknown name is G_KEY_FILE_ERROR_NOT_FOUND. */
 bool theme_load(Theme *theme, const char *name, const char *folder, GError **error);
+/* The built-in ones, and then those in `folder`, which may be NULL. */
+char **theme_names(const char *folder);
 
 /* For a terminal without colours. Glyphs stay. */
 void theme_drop_colors(Theme *theme);

@@ -55,6 +55,17 @@ static void flags_read_as_in_kubectl(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_kind_may_stand_apart_from_its_name(G_GNUC_UNUSED void **state)
+{
+    g_auto(Invocation) one, several, two;
+    assert_true(parse(&one, "rollscope rollback deploy web", NULL));
+    assert_string_equal(one.arguments[0], "deploy/web");
+    assert_null(one.arguments[1]);
+    assert_true(parse(&several, "rollscope wait ds web", NULL));
+    assert_string_equal(several.arguments[1], "web");
+    assert_false(parse(&two, "rollscope rollback api web", NULL));
+}
+
 static void a_switch_heeds_its_value(G_GNUC_UNUSED void **state)
 {
     g_auto(Invocation) it;
@@ -213,6 +224,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults_are_the_documented_ones),
         cmocka_unit_test(flags_read_as_in_kubectl),
+        cmocka_unit_test(a_kind_may_stand_apart_from_its_name),
         cmocka_unit_test(a_switch_heeds_its_value),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(every_example_is_valid),

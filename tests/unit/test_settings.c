@@ -37,9 +37,7 @@ static void assert_is_fixture(const Settings *settings)
     assert_true(settings_protected(settings, "staging-a"));
     assert_false(settings_protected(settings, "staging-c"));
 
-    const KeySetting *key = settings->keys->pdata[0];
-    assert_string_equal(key->keys, "P");
-    assert_int_equal(key->line, 13);
+    assert_int_equal(keymap_action(settings->keymap, 'P', false), DO_PAUSE);
 
     const Actor *actor = actors_match(settings->actors, BY_MANAGER, "shipit-worker");
     assert_string_equal(actor->id, "shipit");
@@ -79,6 +77,8 @@ static void a_list_of_contexts_guards_however_it_is_written(G_GNUC_UNUSED void *
         "\u201cprod-*\u201d",
         "prod-* # the real one",
         "PROD-*",
+        "prod-.*",
+        "live, .*od-.*",
         "live\tprod-*,",
         "prod-*\nread-only = live",
     };
@@ -89,6 +89,21 @@ static void a_list_of_contexts_guards_however_it_is_written(G_GNUC_UNUSED void *
             settings_read_only(settings, "dev"))
             fail_msg("%s", values[i]);
     }
+}
+
+static void comments_and_lists_read_as_people_write_them(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Settings) settings = load("[general] ; mine\ntime = utc ; for tickets\n"
+                                        "namespaces = all\n[keys] # as in k9s\n"
+                                        "pause = \"x\", Ctrl-P # not p\nyaml = , #\n"
+                                        "[contexts]\nread-only = eu.prod.*",
+                                        -1, NULL);
+    assert_true(settings && settings->utc && settings->all_namespaces);
+    g_autofree char *pause = keymap_keys(settings->keymap, DO_PAUSE);
+    g_autofree char *yaml = keymap_keys(settings->keymap, DO_YAML);
+    assert_string_equal(pause, "x Ctrl-P");
+    assert_string_equal(yaml, ", #");
+    assert_true(settings_read_only(settings, "eu.prod.example.com"));
 }
 
 static void a_mistake_gets_its_line_and_the_nearest_name(G_GNUC_UNUSED void **state)
@@ -107,6 +122,14 @@ static void a_mistake_gets_its_line_and_the_nearest_name(G_GNUC_UNUSED void **st
         {"[contexts]\nread-only = [a, prod]", ":2: read-only takes a list without brackets"},
         {"[contexts]\nprotected = ^prod.*$", ":2: protected takes patterns with *"},
         {"[contexts]\nprotected = prod\u2013eu", ":2: protected has a long dash"},
+        {"[contexts]\nprotected = prod\u200b", ":2: protected has a long dash or another sign"},
+        {"[contexts]\nprotected = a\uff0cprod", ":2: protected has a long dash or another sign"},
+        {"[contexts]\nprotected = /prod/", ":2: protected takes patterns with *"},
+        {"[contexts]\nprotected = *, !dev", ":2: protected cannot leave a context out"},
+        {"[contexts]\nprotected = prod-[ab", ":2: protected has a [ with no ]"},
+        {"[contexts]\nprotected = prod# ours", ":2: protected has a #"},
+        {"[contexts] protected = prod", ":1: a section's line must end in ]"},
+        {"[keys]\nread_only_contexts = prod", ":2: unknown action"},
         {"[general]\ntime = utx", ":2: time cannot be \"utx\"; the nearest value is utc"},
         {"[general]\nbell = on\nbell = off", ":3: bell is set twice"},
         {"[general]\nnamespaces = Shop", ":2: \"Shop\" cannot be a namespace"},
@@ -144,6 +167,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fixture_reads_the_same_from_windows),
         cmocka_unit_test(a_list_of_contexts_guards_however_it_is_written),
+        cmocka_unit_test(comments_and_lists_read_as_people_write_them),
         cmocka_unit_test(a_mistake_gets_its_line_and_the_nearest_name),
         cmocka_unit_test(only_a_file_that_is_truly_absent_is_optional),
     };

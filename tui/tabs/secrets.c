@@ -17,7 +17,7 @@ static char *describe(const Ui *ui, const ConfigRow *row)
 {
     GString *text = g_string_new(row->at_start ? "read at start" : "mounted");
     if (row->changed) {
-        g_autofree char *actor = part_actor(row->author.actor, CERTAINTY_SEEN);
+        g_autofree char *actor = rows_actor(row->author.actor, CERTAINTY_SEEN);
         g_string_append_printf(text, "; %schanged %s ago",
                                row->author.certainty == CERTAINTY_LIKELY ? "likely " : "",
                                ui_age(ui, row->changed).text);
