@@ -164,7 +164,7 @@ static void add_state(Report *report, const Workload *workload)
               context, workload ? "was " : "had been deleted",
               workload ? workload_state_name(workload->state) : "");
 
-    g_autoptr(GPtrArray) sentences = workload ? detail_serving(workload, now) : NULL;
+    g_autoptr(GPtrArray) sentences = workload ? detail_serving(workload) : NULL;
     EACH (const char, sentence, sentences)
         add_prose(report->out, sentence_index ? "- " : "\n- ", "%s", sentence);
 }

@@ -148,9 +148,9 @@ static void print_table(const Session *session, const GPtrArray *workloads)
     }
 }
 
-static void print_detail(const Workload *workload, Time now)
+static void print_detail(const Workload *workload)
 {
-    g_autoptr(GPtrArray) sentences = detail_serving(workload, now);
+    g_autoptr(GPtrArray) sentences = detail_serving(workload);
     putchar('\n');
     EACH (const char, sentence, sentences)
         puts(sentence);
@@ -171,7 +171,7 @@ static void print_text(const Invocation *invocation, const Session *session,
     else
         printf("No workloads%s in %s.\n", invocation->options.selector ? " match -l" : "", where);
     if (invocation->arguments[0])
-        print_detail(workloads->pdata[0], session_now(session));
+        print_detail(workloads->pdata[0]);
 
     g_autoptr(GPtrArray) notes = sources_notes(session, invocation->settings);
     EACH (const char, note, notes)

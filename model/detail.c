@@ -54,7 +54,7 @@ static GString *why_not_ready(const Side *side)
     return line;
 }
 
-GPtrArray *detail_serving(const Workload *workload, Time now G_GNUC_UNUSED)
+GPtrArray *detail_serving(const Workload *workload)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     say(lines, who_serves(workload->serving));

@@ -6,7 +6,7 @@
 
 /* Short sentences: which revisions serve, why ready and available differ, why new pods are not
  * ready, and the ready pods behind each Service. */
-GPtrArray *detail_serving(const Workload *workload, Time now);
+GPtrArray *detail_serving(const Workload *workload);
 
 /* One sentence on where knowledge of the past ends. */
 char *detail_horizon(const Workload *workload, Time now);

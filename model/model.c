@@ -68,7 +68,7 @@ static void open_gap(Model *model, const Source *source)
     char *summary = source->state == SOURCE_STALE
                         ? g_strdup_printf("not live from here on%s%s", source->message ? ": " : "",
                                           source->message ? source->message : "")
-                        : g_strdup_printf("%s can no longer be read", source->resource->plural);
+                        : g_strdup_printf("%s can no longer be watched", source->resource->plural);
     Entry *gap = entry_new(ENTRY_GAP, source->since, (Author){ACTOR_SELF, CERTAINTY_SEEN}, summary);
     /* A role that was narrowed may stay so; the rest is live, and no period hangs on it. */
     gap->until = source->state == SOURCE_STALE ? 0 : gap->time;
@@ -102,7 +102,7 @@ static void change_state(Model *model, Source *source, const Observation *observ
     else if (!source->since && state != SOURCE_LOADING)
         source->since = observation->since ? observation->since : observation->time;
 
-    if (state == SOURCE_STALE || (was == SOURCE_LIVE && state == SOURCE_FORBIDDEN))
+    if (state == SOURCE_STALE || (state == SOURCE_FORBIDDEN && source->listed))
         open_gap(model, source);
     close_gap(model, observation->time);
     if (state == SOURCE_FORBIDDEN || state == SOURCE_ABSENT || state == SOURCE_OFF)

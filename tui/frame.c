@@ -16,9 +16,9 @@ enum {
     TWO_PANES_WIDTH = 150, /* From here on, the findings stand beside the tab. */
 };
 
-static void draw_serving(const Ui *ui, const Workload *workload, Sheet *sheet, int lines)
+static void draw_serving(const Workload *workload, Sheet *sheet, int lines)
 {
-    g_autoptr(GPtrArray) sentences = detail_serving(workload, ui->situation.now);
+    g_autoptr(GPtrArray) sentences = detail_serving(workload);
     g_ptr_array_add(sentences, NULL);
     g_autofree char *text = g_strjoinv(" · ", (char **)sentences->pdata);
     if (!*text)
@@ -32,7 +32,7 @@ static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
     canvas_fill(ui->canvas, (Box){box.x, box.y, 1, box.height}, (Ink){STYLE_BORDER},
                 canvas_glyph(ui->canvas, GLYPH_DIVIDER));
     Sheet sheet = sheet_on(ui->canvas, box_cut_right(&box, box.width - 1));
-    g_autoptr(GPtrArray) sentences = detail_serving(workload, ui->situation.now);
+    g_autoptr(GPtrArray) sentences = detail_serving(workload);
     EACH (const char, sentence, sentences)
         sheet_paragraph(&sheet, STYLE_TEXT, sentence);
     if (sentences->len)
@@ -53,7 +53,7 @@ static void draw_verdicts(const Ui *ui, const Workload *workload, Box *box)
     if (ui->tab > TAB_PODS)
         return;
     Sheet serving = sheet_on(ui->canvas, *box);
-    draw_serving(ui, workload, &serving, CLAMP(box->height / 5, 1, 4));
+    draw_serving(workload, &serving, CLAMP(box->height / 5, 1, 4));
     box_cut_top(box, serving.lines);
 }
 

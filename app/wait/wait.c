@@ -268,7 +268,7 @@ static void explain_timeout(Wait *wait)
         if (!workload || target->state == GATE_OPEN)
             continue;
         print(wait, "progress", target, "timed out", workload_worst(workload));
-        g_autoptr(GPtrArray) sentences = detail_serving(workload, session_now(wait->session));
+        g_autoptr(GPtrArray) sentences = detail_serving(workload);
         EACH (const char, sentence, sentences)
             print(wait, "progress", target, sentence, NULL);
     }

@@ -147,7 +147,7 @@ static void old_pods_show_which_revisions_never_completed(void **state G_GNUC_UN
     const Workload *web = fixture_workload(late, "web");
     assert_int_equal(detail_fate(web, web->edited, rollout(late, 1)), FATE_COMPLETED);
     assert_int_equal(detail_fate(web, web->edited, rollout(late, 2)), FATE_INCOMPLETE);
-    g_autoptr(GPtrArray) lines = detail_serving(web, late->now);
+    g_autoptr(GPtrArray) lines = detail_serving(web);
     assert_string_equal(each_at(lines, 0), "Serving: revision 1 (2 pods)");
 }
 
@@ -200,12 +200,13 @@ static void a_withdrawn_role_leaves_nothing_that_looks_live(void **state G_GNUC_
 {
     g_autoptr(World) world = failing_world();
     g_autoptr(Fixture) fixture = world_view_live(world);
+    fixture_set_state(fixture, &resource_pods, SOURCE_STALE);
     fixture_set_state(fixture, &resource_pods, SOURCE_FORBIDDEN);
     fixture_settle(fixture);
     const Workload *web = fixture_workload(fixture, "web");
     assert_int_equal(side_new_pods(web->serving)->len, 0);
     assert_int_equal(web->stale_since, 0);
-    assert_contains(fixture->told->str, "gap rollscope seen: pods can no longer be read");
+    assert_contains(fixture->told->str, "gap rollscope seen: pods can no longer be watched");
     fixture_set_state(fixture, &resource_deployments, SOURCE_FORBIDDEN);
     fixture_settle(fixture);
     assert_int_equal(web->stale_since, fixture->now);
