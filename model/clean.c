@@ -111,7 +111,9 @@ static void append_annotation(const Cleaner *cleaner, GString *out, const char *
     const Actor *stamper = actors_match(cleaner->actors, BY_STAMP, key);
     bool is_switch =
         text_among(value, "true false") || actors_match(cleaner->actors, BY_OPT_IN, key);
-    bool is_document = strpbrk(value, "{") || (!stamper && holds_a_login(value));
+    /* `kubectl set env --record` copies the values into the change-cause. */
+    bool assigns = strchr(value, '=') && (strstr(value, " set env ") || names_a_credential(value));
+    bool is_document = strpbrk(value, "{") || (!stamper && holds_a_login(value)) || assigns;
     const char *name = strchr(key, '/') ? strchr(key, '/') : key;
     if ((stamper && stamper->digest) || actors_match(cleaner->actors, BY_VERSION, key) ||
         strstr(value, "apiVersion") || strstr(value, "\"data\"") || strstr(value, "stringData"))
@@ -267,16 +269,19 @@ static bool is_needed_on_config(const Actors *actors, const char *key)
            actors_match(actors, BY_OPT_IN, key);
 }
 
-/* One token for the metadata that people edit, to tell a new label from new data. */
+/* One token for the metadata that people edit, to tell a new label from new data. Of annotations it
+ * takes the keys alone: a value that moves, such as a date, mostly does so because the data did. */
 static json_object *marks_of(const Cleaner *cleaner, json_object *metadata)
 {
-    static const char *const members[] = {"labels", "annotations", "finalizers", "ownerReferences"};
+    static const char *const members[] = {"labels", "finalizers", "ownerReferences"};
     g_autoptr(GString) all = g_string_new(NULL);
     for (guint i = 0; i < G_N_ELEMENTS(members); i++) {
         json_object *part = lookup(metadata, members[i]);
         if (part && (!lookup_map(part, NULL) || json_object_object_length(part)))
             g_string_append(all, json_object_to_json_string_ext(part, JSON_C_TO_STRING_PLAIN));
     }
+    EACH_MEMBER (annotation, lookup(metadata, "annotations"))
+        g_string_append(g_string_append_c(all, ' '), member_key(annotation));
     g_autoptr(GString) token = g_string_new(NULL);
     append_whole(cleaner, token, NULL, all->str);
     return json_object_new_string(token->str);

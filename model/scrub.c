@@ -68,9 +68,11 @@ static bool is_in_image_name(const char *text, const char *at)
     static const char introduction[] = "image \"";
     const gssize length = sizeof introduction - 1;
     bool introduced = start - text >= length && g_str_has_prefix(start - length, introduction);
+    /* Only a registry's host tells an image and its tag from "secret/creds:" and its digest. */
     const char *slash = strrchr(name, '/');
+    bool has_host = name[strcspn(name, ".:/")] != '/' && !strstr(name, "://");
     return introduced || g_str_has_suffix(name, "@sha256:") ||
-           (slash && strchr(slash, ':') && !strstr(name, "://"));
+           (slash && strchr(slash, ':') && has_host);
 }
 
 gsize text_digest_at(const char *text, const char *at)

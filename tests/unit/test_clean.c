@@ -28,6 +28,9 @@ static void marked_values_are_gone(void **state G_GNUC_UNUSED)
         "{'metadata':{'annotations':{'acme.io/version':'v2 " HEX "','acme.io/v':'" BASE64 "'}}}",
         "{'metadata':{'annotations':{'acme.io/db':'postgres://app:MARKED@db/shop'}}}",
         "{'metadata':{'annotations':{'acme.io/api-token':'MARKED'}}}",
+        "{'annotations':{'kubernetes.io/change-cause':'kubectl set env deploy/web DB=MARKED'}}",
+        "{'annotations':{'acme.io/db':'user=app password=MARKED'}}",
+        "{'annotations':{'acme.io/from':'secret/creds:" HEX "'}}",
         "{'metadata':{'labels':{'build':'" HEX "'}},'spec':{'selector':{'matchLabels':{'b':'" HEX
         "'}}}}",
         "{'data':{'spec':{'template':{'spec':{'initContainers':[{'env':[{'name':'A','value':'"
