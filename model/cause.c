@@ -58,8 +58,8 @@ static char *explain_version(Workload *workload, const History *history, Rollout
 /* Sets the cause by the times of what the pods read. Returns the object that changed, if any. */
 static const Config *find_cause(Workload *workload, Rollout *rollout, const Rollout *previous)
 {
-    rollout->cause =
-        previous->time_estimated || rollout->time_estimated ? CAUSE_UNKNOWN : CAUSE_NONE;
+    bool estimated = previous->time_estimated || rollout->time_estimated;
+    rollout->cause = CAUSE_NONE;
     EACH (const ConfigUse, use, rollout->template->uses) {
         const Config *config = store_find(workload->store, workload, use->resource, use->name);
         const Source *source = store_source(workload->store, use->resource, workload->namespace);
@@ -67,14 +67,14 @@ static const Config *find_cause(Workload *workload, Rollout *rollout, const Roll
             rollout->cause = CAUSE_UNKNOWN; /* Its change may be yet to be heard of. */
         if (!config)
             continue;
-        bool accounted = config->changed == previous->time && previous->cause == CAUSE_CONFIG;
-        if (config->changed >= previous->time && config->changed <= rollout->time + CLOCK_SLACK &&
-            !accounted) {
+        Time changed = config->heard ? config->heard : config->changed;
+        bool accounted = changed == previous->time && previous->cause == CAUSE_CONFIG;
+        if (changed >= previous->time && changed <= rollout->time + CLOCK_SLACK && !accounted) {
             rollout->cause = CAUSE_CONFIG;
             return config;
         }
         /* Only its last write is dated, and that hides any before it. */
-        if (MAX(config->changed, config->object.created) > previous->time ||
+        if (MAX(changed, config->object.created) > previous->time || (estimated && changed) ||
             (config->written > previous->time && !config->data))
             rollout->cause = CAUSE_UNKNOWN;
     }
@@ -137,8 +137,10 @@ void rollout_explain(Workload *workload, const History *history, Rollout *rollou
 {
     const Rollout *previous = history_before(history, rollout->number);
     const char *image = template_image(rollout->template);
-    g_autofree char *brief =
-        wording_brief(rollout->previous, rollout->template, store_options(workload->store)->actors);
+    g_autofree char *brief = rollout->number == 1
+                                 ? g_strdup("created")
+                                 : wording_brief(rollout->previous, rollout->template,
+                                                 store_options(workload->store)->actors);
     g_autofree char *summary =
         previous ? explain_change(workload, history, rollout, previous)
                  : g_strconcat(rollout->number == 1 ? "created" : "the oldest one kept",

@@ -1,9 +1,16 @@
 #include "model/config.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "model/attribution.h"
+#include "model/each.h"
 #include "model/lookup.h"
 #include "model/mask.h"
 #include "model/shared.h"
+
+/* A watch tells of a write within this many seconds. */
+enum { HEARD_WITHIN = 2 };
 
 const char *config_kind(const Resource *resource)
 {
@@ -15,38 +22,91 @@ static void config_clear(gpointer data)
     Config *config = data;
     g_free(config->resource_version);
     g_free(config->marks);
-    shared_unref(config->keys);
+    g_array_unref(config->keys);
     shared_unref(config->writer);
     g_clear_pointer(&config->data, g_array_unref);
     g_array_unref(config->hints);
 }
 
+static void key_clear(gpointer data)
+{
+    ConfigKey *key = data;
+    shared_unref(key->name);
+    shared_unref(key->owner);
+}
+
+static ConfigKey *key_at(const Config *config, guint index)
+{
+    return &g_array_index(config->keys, ConfigKey, index);
+}
+
+static int by_name(gconstpointer one, gconstpointer other)
+{
+    return strcmp(((const ConfigKey *)one)->name, ((const ConfigKey *)other)->name);
+}
+
+static int by_name_and_age(gconstpointer one, gconstpointer other)
+{
+    const ConfigKey *a = one, *b = other;
+    return a->name != b->name ? by_name(a, b)
+                              : (a->written > b->written) - (a->written < b->written);
+}
+
+static ConfigKey *key_named(const Config *config, const char *name)
+{
+    ConfigKey wanted = {.name = (char *)name};
+    return config->keys->len
+               ? bsearch(&wanted, config->keys->data, config->keys->len, sizeof wanted, by_name)
+               : NULL;
+}
+
+static void add_keys(GArray *keys, json_object *entry, json_object *owned)
+{
+    Time written = owned ? lookup_time(entry, "time") : 0;
+    EACH_MEMBER (member, owned) {
+        if (!g_str_has_prefix(member_key(member), "f:"))
+            continue;
+        ConfigKey key = {shared_new(member_key(member) + 2), lookup_shared(entry, "manager"),
+                         written};
+        g_array_append_val(keys, key);
+    }
+}
+
 /* managedFields names the keys and dates their writers, though it holds no value. */
-static void read_writers(Config *config, json_object *cleaned)
+static void read_keys(Config *config, json_object *cleaned)
 {
     static const char *const members[] = {"fieldsV1.f:data", "fieldsV1.f:stringData",
                                           "fieldsV1.f:binaryData"};
-    g_autoptr(GPtrArray) keys = g_ptr_array_new();
-    json_object *last = NULL;
-    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields")) {
-        guint before = keys->len;
+    config->keys = g_array_new(FALSE, FALSE, sizeof(ConfigKey));
+    g_array_set_clear_func(config->keys, key_clear);
+    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields"))
         for (guint i = 0; i < G_N_ELEMENTS(members); i++)
-            EACH_MEMBER (key, lookup(entry, members[i]))
-                if (g_str_has_prefix(member_key(key), "f:"))
-                    g_ptr_array_add(keys, (char *)member_key(key) + 2);
-        Time time = keys->len > before ? lookup_time(entry, "time") : 0;
-        if (time && time >= config->written) {
-            config->written = time;
-            last = entry;
-        }
+            add_keys(config->keys, entry, lookup(entry, members[i]));
+    g_array_sort(config->keys, by_name_and_age);
+
+    const ConfigKey *last = NULL;
+    /* Managers share a key only by agreeing on its value, so the later ones changed nothing. */
+    for (guint i = config->keys->len; i-- > 1;)
+        if (key_at(config, i)->name == key_at(config, i - 1)->name)
+            g_array_remove_index(config->keys, i);
+    for (guint i = 0; i < config->keys->len; i++)
+        if (!last || key_at(config, i)->written >= last->written)
+            last = key_at(config, i);
+    config->written = last ? last->written : 0;
+    config->writer = last ? shared_ref(last->owner) : NULL;
+}
+
+Time config_changed_for(const Config *config, const ConfigUse *use)
+{
+    if (!use->keys)
+        return use->at_start ? config->changed : 0;
+    Time changed = 0;
+    g_auto(GStrv) names = g_strsplit(use->keys, " ", -1);
+    for (char **name = names; *name; name++) {
+        const ConfigKey *key = key_named(config, *name);
+        changed = MAX(changed, key ? key->changed : use->required ? config->changed : 0);
     }
-    config->writer = lookup_shared(last, "manager");
-    g_ptr_array_sort(keys, text_compare);
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < keys->len; i++)
-        if (!i || !g_str_equal(keys->pdata[i], keys->pdata[i - 1]))
-            text_list(names, " ", "%s", (const char *)keys->pdata[i]);
-    config->keys = shared_new(names->str);
+    return changed;
 }
 
 static Fields *plain_fields(json_object *map)
@@ -67,7 +127,7 @@ static Object *read_config(const Resource *resource, json_object *cleaned)
     config->marks = g_strdup(lookup_text(cleaned, "metadata." CONFIG_MARKS));
     config->hints = plain_fields(lookup(cleaned, "metadata.annotations"));
     config->data = lookup(cleaned, "data") ? plain_fields(lookup(cleaned, "data")) : NULL;
-    read_writers(config, cleaned);
+    read_keys(config, cleaned);
     return &config->object;
 }
 
@@ -91,37 +151,74 @@ static const char *writer_of(const Config *config, const Actors *actors)
                              NULL);
 }
 
-static void set_changed(Config *config, const Update *update, Certainty certainty)
+/* Marks the named keys as changed; all of them if `names` is NULL. Pods are dated by the server, so
+ * the change is too, unless it left no date, as a removal does. */
+static void set_changed(const Config *before, Config *after, const Update *update,
+                        const GPtrArray *names, Certainty certainty)
 {
-    bool dated = !update->watched && config->written > config->changed;
-    config->changed = dated ? config->written : update->time;
-    config->hollow = false;
-    config->author =
-        (Author){writer_of(config, store_options(update->store)->actors),
+    bool dated = after->written > before->written || update->time - after->written <= HEARD_WITHIN;
+    after->changed = dated ? after->written : update->time;
+    after->heard = update->watched ? update->time : 0;
+    after->hollow = false;
+    after->author =
+        (Author){dated ? writer_of(after, store_options(update->store)->actors) : ACTOR_UNKNOWN,
                  certainty == CERTAINTY_SEEN && !update->watched ? CERTAINTY_REBUILT : certainty};
+    for (guint i = 0; i < (names ? names->len : after->keys->len); i++) {
+        ConfigKey *key = names ? key_named(after, names->pdata[i]) : key_at(after, i);
+        if (key)
+            key->changed = after->changed;
+    }
 }
 
-static char *changed_keys(const Config *before, const Config *after)
+static GPtrArray *keys_that_differ(const Config *before, const Config *after)
 {
     g_autoptr(GPtrArray) changes = fields_diff(before->data, after->data);
-    GString *keys = g_string_new(NULL);
-    for (guint i = 0; i < changes->len; i++)
-        text_list(keys, ", ", "%s", ((const Change *)changes->pdata[i])->path);
-    return g_string_free(keys, FALSE);
+    GPtrArray *names = g_ptr_array_new();
+    EACH (const Change, change, changes)
+        g_ptr_array_add(names, change->path);
+    return names;
 }
 
-/* Metadata alone: a write that changed none of it must have changed the data. One that changed a
- * label as well cannot be told from one that changed only the label, and is taken for that. */
-static bool looks_changed(const Config *before, const Config *after, bool watched)
+/* Those that came, went or passed to another manager, who takes a key only by changing it. */
+static GPtrArray *keys_that_moved(const Config *before, const Config *after, bool recreated)
 {
-    if (before->keys != after->keys && *before->keys && *after->keys)
-        return true;
+    GPtrArray *names = g_ptr_array_new();
+    if (!before->keys->len || !after->keys->len)
+        return names; /* managedFields may have been cleared. */
+    for (guint i = 0; i < after->keys->len; i++) {
+        const ConfigKey *key = key_at(after, i), *old = key_named(before, key->name);
+        if (!old || (!recreated && old->owner != key->owner && key->written >= before->written))
+            g_ptr_array_add(names, key->name);
+    }
+    for (guint i = 0; i < before->keys->len; i++)
+        if (!key_named(after, key_at(before, i)->name))
+            g_ptr_array_add(names, key_at(before, i)->name);
+    return names;
+}
+
+/* Adds the keys whose owner wrote. If that write also brought a label or an annotation, it cannot
+ * be told from one that did only that, and is taken for such. */
+static void add_rewritten_keys(GPtrArray *names, const Config *before, const Config *after,
+                               const Update *update)
+{
+    if (update->watched && (names->len || mask_differs(before->marks, after->marks)))
+        return;
     if (before->version && after->version && before->writer == after->writer)
-        return false; /* The operator's version would have moved. */
-    if (!watched)
-        return after->written > before->written;
-    return !mask_differs(before->marks, after->marks) && after->written >= before->written &&
-           *after->keys;
+        return; /* The operator's version would have moved. */
+    for (guint i = 0; i < after->keys->len; i++) {
+        const ConfigKey *key = key_at(after, i), *old = key_named(before, key->name);
+        bool same_second = update->watched && update->time - key->written <= HEARD_WITHIN;
+        if (old && (key->written > old->written || same_second))
+            g_ptr_array_add(names, key->name);
+    }
+}
+
+static char *changed_keys(const GPtrArray *names)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    EACH (const char, name, names)
+        text_list(list, ", ", "%s", name);
+    return text_shorten(g_string_prepend(list, "changed: ")->str, 120);
 }
 
 /* Returns what to say of the data, or NULL if nothing shows that it changed. */
@@ -130,21 +227,23 @@ static char *compare_data(const Config *before, Config *after, const Update *upd
     bool new_version =
         before->version && after->version && mask_differs(before->version, after->version);
     if (before->data && after->data) {
-        g_autofree char *keys = changed_keys(before, after);
+        g_autoptr(GPtrArray) names = keys_that_differ(before, after);
         after->hollow |= new_version;
-        if (!*keys)
+        if (!names->len)
             return new_version ? g_strdup("has a new version, with the same data") : NULL;
-        set_changed(after, update, CERTAINTY_SEEN);
-        g_autofree char *shown = text_shorten(keys, 120);
-        return g_strconcat("changed: ", shown, NULL);
+        set_changed(before, after, update, names, CERTAINTY_SEEN);
+        return changed_keys(names);
     }
     if (new_version) {
-        set_changed(after, update, CERTAINTY_SEEN);
+        set_changed(before, after, update, NULL, CERTAINTY_SEEN);
         return g_strdup_printf("changed: version %s → %s", before->version, after->version);
     }
-    if (recreated || !looks_changed(before, after, update->watched))
+    g_autoptr(GPtrArray) names = keys_that_moved(before, after, recreated);
+    if (!recreated)
+        add_rewritten_keys(names, before, after, update);
+    if (!names->len)
         return NULL;
-    set_changed(after, update, CERTAINTY_LIKELY);
+    set_changed(before, after, update, names, CERTAINTY_LIKELY);
     return g_strdup("changed");
 }
 
@@ -170,7 +269,12 @@ static void tell(const Update *update, const Config *config, const char *actor, 
 static void succeed(const Config *before, Config *after, const Update *update, bool recreated)
 {
     after->changed = before->changed;
+    after->heard = before->heard;
     after->author = before->author;
+    for (guint i = 0; i < after->keys->len; i++) {
+        const ConfigKey *old = key_named(before, key_at(after, i)->name);
+        key_at(after, i)->changed = old ? old->changed : 0;
+    }
     after->hollow = before->hollow;
     if (!recreated) {
         after->recreated = before->recreated;
@@ -182,7 +286,8 @@ static void succeed(const Config *before, Config *after, const Update *update, b
     if (what && after->hollow) {
         tell(update, after, writer_of(after, store_options(update->store)->actors), what);
     } else if (what) {
-        g_autoptr(Entry) entry = entry_about(after, after->changed, after->author, what);
+        g_autoptr(Entry) entry =
+            entry_about(after, after->heard ? after->heard : after->changed, after->author, what);
         store_tell(update->store, &after->object, entry);
     }
 }
@@ -199,6 +304,9 @@ static void arrive(Config *config, const Update *update)
         succeed(departed, config, update, true);
     } else if (config->written > config->object.created) {
         config->changed = config->written;
+        for (guint i = 0; i < config->keys->len; i++)
+            if (key_at(config, i)->written > config->object.created)
+                key_at(config, i)->changed = key_at(config, i)->written;
     }
 }
 

@@ -4,14 +4,22 @@
 #include "model/history.h"
 #include "model/object.h"
 
-/* Cleaning leaves this in a Secret's metadata: one token for all its labels and annotations. */
+/* Cleaning leaves this in a Secret's metadata: one token for its labels and annotation keys. */
 #define CONFIG_MARKS "marks"
+
+/* One key of the data, as managedFields knows it. The strings are shared. */
+typedef struct {
+    char *name;
+    char *owner;  /* A field manager. */
+    Time written; /* The owner's last write, to this key or to anything else. */
+    Time changed; /* 0 if no change shows. */
+} ConfigKey;
 
 typedef struct {
     Object object;
     char *resource_version;
     char *marks;
-    char *keys;    /* The names in its data, separated by spaces. */
+    GArray *keys;  /* ConfigKey, by name. */
     Fields *data;  /* Key → token; only with --secrets=digest. */
     Fields *hints; /* The annotations that operators leave: key → value. */
     char *writer;  /* The field manager that last wrote its data. */
@@ -22,6 +30,7 @@ typedef struct {
     const char *version; /* The operator's; a token, within `hints`. */
     bool hollow;         /* That version came with the very same data. */
     Time changed;        /* The last change to its data; 0 if none shows since it was made. */
+    Time heard;          /* When that was watched, by the clock of watched rollouts; or 0. */
     Author author;       /* Of that change. */
     Time recreated;      /* When it was seen to be made again, or 0. */
     Time absent_since;   /* When the one before it was deleted. */
@@ -29,6 +38,9 @@ typedef struct {
 
 /* "Secret" or "ConfigMap". */
 const char *config_kind(const Resource *resource);
+
+/* The last change to what the pods read of it at their start, or 0. */
+Time config_changed_for(const Config *config, const ConfigUse *use);
 
 /* "Secret creds changed", with what is known of how. */
 Entry *config_last_change(const Config *config);

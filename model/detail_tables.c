@@ -114,15 +114,16 @@ static void config_row_free(gpointer data)
     g_free(row);
 }
 
-static void describe_config(ConfigRow *row, const Workload *workload, const Config *config)
+static void describe_config(ConfigRow *row, const Workload *workload, const Config *config,
+                            const ConfigUse *use)
 {
     row->keeper = config->keeper ? config->keeper->id : NULL;
     row->version = config->version ? labels_show(workload->labels, config->version, NULL) : NULL;
     row->created = config->object.created;
     row->changed = config->changed;
     row->author = config->author;
-    EACH (const Cohort, cohort, row->at_start ? workload->serving->cohorts : NULL)
-        row->stale_pods += cohort_pods_older_than(cohort, config->changed);
+    EACH (const Cohort, cohort, workload->serving->cohorts)
+        row->stale_pods += cohort_pods_older_than(cohort, config_changed_for(config, use));
     if (!row->at_start)
         row->uptake = UPTAKE_REFRESHED;
     else if (workload_knows_pods(workload, workload->serving))
@@ -139,7 +140,7 @@ GPtrArray *detail_configs(const Workload *workload)
                                                   workload->namespace, use->name),
                                        0);
         if (config)
-            describe_config(&row, workload, config);
+            describe_config(&row, workload, config, use);
         else if (store_knows(workload->store, use->resource, workload->namespace))
             row.uptake = UPTAKE_MISSING;
         g_ptr_array_add(rows, g_memdup2(&row, sizeof row));

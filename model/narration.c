@@ -56,19 +56,32 @@ static bool was_told_lately(const Workload *workload, const char *message)
     return false;
 }
 
-/* One cause makes the same Event for each pod, again and again. */
-static void tell_warnings(Workload *workload, History *history, const Object *about,
-                          const char *noun, const char *actor)
+/* What follows the name of the pod that was refused, which is another each time. */
+static const char *refusal_in(const char *message)
 {
+    static const char *const openings[] = {" is forbidden: ", "Error creating: "};
+    for (guint i = 0; i < G_N_ELEMENTS(openings); i++)
+        if (strstr(message, openings[i]))
+            return strstr(message, openings[i]) + strlen(openings[i]);
+    return message;
+}
+
+/* One cause makes the same Event for each pod, again and again. */
+static void tell_warnings(Workload *workload, History *history, const Object *about)
+{
+    bool pod = about->resource == &resource_pods;
     g_autoptr(GPtrArray) events = workload_take_events(workload, about->uid);
     EACH (const Event, event, events) {
         if (g_str_equal(event->reason, "FailedMount") && strstr(event->message, "not found"))
             history->config_missed = MAX(history->config_missed, event->last);
+        const char *cause = pod ? event->message : refusal_in(event->message);
         if (!event->warning || g_str_equal(event->reason, "FailedScheduling") ||
-            was_told_lately(workload, event->message))
+            was_told_lately(workload, cause))
             continue;
-        g_autofree char *summary = g_strdup_printf("%s %s: %s", noun, about->name, event->message);
-        tell(workload, event_entry(event, ENTRY_POD, actor, summary));
+        g_autofree char *summary = pod ? g_strdup_printf("pod %s: %s", about->name, cause)
+                                       : g_strconcat("pods refused: ", cause, NULL);
+        tell(workload,
+             event_entry(event, ENTRY_POD, pod ? "kubelet" : "kube-controller-manager", summary));
     }
 }
 
@@ -77,17 +90,16 @@ static void tell_pods(Workload *workload, const Side *side, const Cohort *cohort
     History *history = side->controller->history;
     int told = 0;
     EACH (Pod, pod, cohort->pods) {
-        if (pod->state == POD_CONFIG_MISSING)
+        if (pod->state == POD_CONFIG_MISSING && pod->told != POD_CONFIG_MISSING + 1)
             history->config_missed = now;
         if (pod->told != (int)pod->state + 1 && is_worth_telling(pod) && told++ < MOST_PODS_AT_ONCE)
             tell(workload, pod_entry(pod, cohort, now));
         pod->told = (int)pod->state + 1;
         if (pod->state != POD_READY && pod_is_active(pod))
-            tell_warnings(workload, history, &pod->object, "pod", "kubelet");
+            tell_warnings(workload, history, &pod->object);
     }
     if (cohort->revision->refusal)
-        tell_warnings(workload, history, &cohort->revision->object, "ReplicaSet",
-                      "kube-controller-manager");
+        tell_warnings(workload, history, &cohort->revision->object);
 }
 
 /* What was watched is told from the controller itself; before that, only Events remember. */
@@ -100,8 +112,11 @@ static void tell_past_autoscaling(Workload *workload, const History *history)
         if (!g_str_equal(event->reason, "SuccessfulRescale") || event->watched ||
             event->last > history->since || !g_str_has_prefix(event->message, opening))
             continue;
+        const char *size = event->message + strlen(opening);
         g_autofree char *summary =
-            g_strconcat("replicas → ", event->message + strlen(opening), NULL);
+            strstr(size, AUTOSCALER_LIFTS)
+                ? g_strdup_printf("replicas → %.*s, its floor", (int)strcspn(size, ";"), size)
+                : g_strconcat("replicas → ", size, NULL);
         tell(workload, event_entry(event, ENTRY_SCALE, actor, summary));
     }
 }

@@ -82,9 +82,20 @@ bool service_selects(const Service *service, const Fields *template, const char 
     return !service->hash || service->hash == hash;
 }
 
+/* Its manager's time also moves with a label or a port. */
+static void service_update(const Update *update)
+{
+    Service *before = (Service *)update->before, *after = (Service *)update->after;
+    g_autoptr(GPtrArray) changes =
+        before && after ? fields_diff(before->selector, after->selector) : NULL;
+    if (changes && !changes->len)
+        after->configured = before->configured;
+}
+
 const Resource resource_services = {
     .plural = "services",
     .api = "/api/v1",
     .shape = SHAPE_IDENTITY "managedFields{time,fieldsV1{f:spec{f:selector}}}},spec{selector}",
     .read = read_service,
+    .update = service_update,
 };

@@ -6,6 +6,9 @@
 
 #define PLACE_SCALES "scales" /* By "Kind/name" of the target. */
 
+/* In the Event with which an autoscaler lifts the count to its floor. */
+#define AUTOSCALER_LIFTS "below Spec.MinReplicas"
+
 typedef struct {
     Object object;
     int floor;

@@ -7,6 +7,8 @@
 
 /* Between two back-offs a crashing container runs, and looks like one that is starting. */
 enum { RESTARTS_OF_A_LOOP = 2 };
+/* After so long a run the kubelet forgets a container's earlier crashes. */
+enum { LONG_RUN = 10 * MINUTE };
 
 const char *pod_state_name(PodState state)
 {
@@ -34,10 +36,7 @@ bool pod_is_active(const Pod *pod)
 
 bool pod_was_ready(const Pod *pod)
 {
-    /* A pod that never was ready has been unready since before its containers started. The two
-     * times are whole seconds from different writes, hence the margin. */
-    return pod->state != POD_READY && pod_is_active(pod) &&
-           (pod->readiness_losses || (pod->started && pod->ready_changed > pod->started + 1));
+    return pod->state != POD_READY && pod_is_active(pod) && (pod->readiness_losses || pod->fell);
 }
 
 Time pod_unready_since(const Pod *pod)
@@ -73,6 +72,8 @@ static void set_crashed(Pod *pod, const char *name, json_object *exit)
                                    ? g_strdup_printf("container %s was killed (OOMKilled)", name)
                                    : g_strdup_printf("container %s exited with code %d", name,
                                                      lookup_int(exit, "exitCode"));
+    Time began = lookup_time(exit, "startedAt");
+    pod->lone_crash = began && lookup_time(exit, "finishedAt") - began > LONG_RUN;
     set_state(pod, out_of_memory ? POD_OOM_KILLED : POD_CRASHING, message);
 }
 
@@ -112,7 +113,8 @@ static bool diagnose_container(Pod *pod, const char *name, json_object *status, 
 typedef struct {
     GString *names;
     GString *builds;
-    const char *unready; /* The first container that runs and is not ready. */
+    const char *unready;      /* The first container that runs and is not ready. */
+    const char *initialising; /* The plain init container that runs. */
     bool waiting;
 } Survey;
 
@@ -138,6 +140,8 @@ static void survey_containers(Pod *pod, Survey *survey, json_object *statuses, b
             survey->unready = name;
         else if (!started && !once)
             survey->waiting = true;
+        else if (once && lookup(status, "state.running"))
+            survey->initialising = name;
     }
 }
 
@@ -157,6 +161,11 @@ static void diagnose_pod(Pod *pod, json_object *cleaned, const Survey *survey)
     json_object *ready = lookup_condition(cleaned, "Ready");
     if (lookup_is(scheduled, "status", "False")) {
         set_state(pod, POD_UNSCHEDULABLE, lookup_text(scheduled, "message"));
+    } else if (survey->initialising) {
+        g_autofree char *message =
+            g_strdup_printf("init container %s has not finished", survey->initialising);
+        set_state(pod, POD_STARTING, message);
+        pod->container = shared_new(survey->initialising);
     } else if (survey->unready) {
         set_state(pod, POD_NOT_READY, NULL);
         pod->container = shared_new(survey->unready);
@@ -165,6 +174,16 @@ static void diagnose_pod(Pod *pod, json_object *cleaned, const Survey *survey)
     } else {
         set_state(pod, pod->started && !survey->waiting ? POD_NODE_LOST : POD_STARTING, NULL);
     }
+}
+
+/* A pod that never was ready has been unready since its node took it, before any container
+ * started. The times are whole seconds from different writes, hence the margin. */
+static bool has_fallen(const Pod *pod, json_object *status)
+{
+    Time taken = pod->started ? pod->started : G_MAXINT64 - 1;
+    if (pod->restarts && lookup(status, "startTime"))
+        taken = MIN(taken, lookup_time(status, "startTime"));
+    return pod->ready_changed > taken + 1;
 }
 
 static void read_status(Pod *pod, json_object *cleaned)
@@ -188,6 +207,7 @@ static void read_status(Pod *pod, json_object *cleaned)
         set_state(pod, POD_READY, NULL);
     else if (!pod->container)
         diagnose_pod(pod, cleaned, &survey);
+    pod->fell = pod->state != POD_READY && has_fallen(pod, status);
 }
 
 static Object *read_pod(json_object *cleaned)
@@ -226,7 +246,7 @@ static void pod_update(const Update *update)
 }
 
 /* A termination message is left out: it may be the tail of the log, which is never kept. */
-#define SHAPE_EXIT "{exitCode,reason,finishedAt}"
+#define SHAPE_EXIT "{exitCode,reason,startedAt,finishedAt}"
 #define SHAPE_CONTAINER_STATUS                                                                     \
     "{name,ready,restartCount,imageID,state{waiting,running,terminated" SHAPE_EXIT                 \
     "},lastState{terminated" SHAPE_EXIT "}}"
@@ -238,7 +258,7 @@ const Resource resource_pods = {
     "ownerReferences{kind,uid,controller},deletionTimestamp,deletionGracePeriodSeconds,"
     "labels{pod-template-hash,rollouts-pod-template-hash,controller-revision-hash}},"
     "spec{nodeName,initContainers{name,restartPolicy}},"
-    "status{phase,message,conditions{type,status,reason,message,lastTransitionTime},"
+    "status{phase,message,startTime,conditions{type,status,reason,message,lastTransitionTime},"
     "containerStatuses" SHAPE_CONTAINER_STATUS ",initContainerStatuses" SHAPE_CONTAINER_STATUS "}",
     .read = read_pod,
     .update = pod_update,

@@ -34,6 +34,8 @@ typedef struct {
     char *message;    /* Why it is not ready, in the server's words. */
     int restarts;
     int readiness_losses; /* Those that were watched. */
+    bool fell;            /* Its status shows that it was ready before. */
+    bool lone_crash;      /* The container in trouble had run for a long time. */
     Time started;         /* When its longest-running container did, and read its environment. */
     Time ready_changed;
     Time deleted; /* When it was told to stop. */

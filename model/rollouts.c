@@ -2,6 +2,7 @@
 
 #include "model/attribution.h"
 #include "model/event.h"
+#include "model/wording.h"
 
 enum {
     MOST_REBUILT = 32,
@@ -125,7 +126,8 @@ static char *own_change_cause(const Side *side, const Numbering *numbering, cons
     return g_strdup(cause);
 }
 
-static void rebuild_edits(History *history, const Rollout *rollout, const Actors *actors)
+static void rebuild_edits(Workload *workload, History *history, const Rollout *rollout,
+                          const Actors *actors)
 {
     g_autoptr(GPtrArray) changes = template_diff(rollout->previous, rollout->template);
     EACH (const Change, change, changes) {
@@ -140,6 +142,16 @@ static void rebuild_edits(History *history, const Rollout *rollout, const Actors
             edit.displaced = last->author.actor;
         history_add_edit(history, &edit);
     }
+    /* The rollout's own line leaves stamps out where it has more to say. */
+    EACH_REVERSED (Change, change, changes)
+        if (change->after || !actors_stamp(actors, change->path))
+            g_ptr_array_remove(changes, change);
+    g_autoptr(GString) removed = wording_annotations(changes, true, actors);
+    if (!removed->len)
+        return;
+    g_autoptr(Entry) entry =
+        entry_new(ENTRY_ANNOTATION, rollout->time, rollout->author, g_strdup(removed->str));
+    workload_tell(workload, entry);
 }
 
 /* Each trace is at or after the true time. Where two of them agree, that is it. */
@@ -176,7 +188,7 @@ static void rebuild(Workload *workload, const Side *side, const GPtrArray *untol
     if (rollout->time_estimated)
         refine_estimate(rollout, traces.previous ? traces.previous->time : 0, written, traces.next);
     if (rollout->previous)
-        rebuild_edits(history, rollout, traces.actors);
+        rebuild_edits(workload, history, rollout, traces.actors);
 }
 
 static Rollout *rollout_new(const History *history, int number, Template *template)

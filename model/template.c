@@ -96,6 +96,7 @@ static void use_free(gpointer data)
 {
     ConfigUse *use = data;
     shared_unref(use->name);
+    g_free(use->keys);
     g_free(use);
 }
 
@@ -124,7 +125,17 @@ static ConfigUse *use_of(GPtrArray *uses, const Resource *resource, const char *
     return each_last(uses);
 }
 
-static void add_uses(GPtrArray *uses, json_object *item, bool at_start)
+/* `key` is NULL for every key. */
+static void read_at_start(ConfigUse *use, const char *key)
+{
+    g_autofree char *keys = g_steal_pointer(&use->keys);
+    if (key && (keys || !use->at_start))
+        use->keys = g_strjoin(" ", key, keys, NULL);
+    use->at_start = true;
+}
+
+/* `mount` is NULL for an item of the environment. */
+static void add_uses(GPtrArray *uses, json_object *item, bool at_start, json_object *mount)
 {
     for (guint i = 0; i < G_N_ELEMENTS(references); i++) {
         json_object *reference = lookup(item, references[i].member);
@@ -132,9 +143,21 @@ static void add_uses(GPtrArray *uses, json_object *item, bool at_start)
         if (!name)
             continue;
         ConfigUse *use = use_of(uses, references[i].resource, name);
-        use->at_start |= at_start;
         use->required |= !lookup_bool(reference, "optional");
+        /* A subPath names a key, unless `items` gives the files other names. */
+        if (at_start)
+            read_at_start(use, mount && !lookup(reference, "items")
+                                   ? lookup_text(mount, "subPath")
+                                   : lookup_text(reference, "key"));
     }
+}
+
+/* `mount` is one that takes the volume by subPath, or NULL. */
+static void add_volume(GPtrArray *uses, json_object *volume, json_object *mount)
+{
+    add_uses(uses, volume, mount, mount);
+    EACH_ITEM (source, lookup(volume, "projected.sources"))
+        add_uses(uses, source, mount, mount);
 }
 
 static int probe_setting(json_object *probe, const char *name, int otherwise)
@@ -154,19 +177,19 @@ static int startup_seconds(json_object *container)
                                 probe_setting(startup, "failureThreshold", 3));
 }
 
-/* `pinned` collects the volumes that are mounted by subPath. */
+/* `pinned` collects the mounts by subPath. */
 static void read_containers(Template *template, json_object *containers, GPtrArray *pinned)
 {
     EACH_ITEM (container, containers) {
         EACH_ITEM (source, lookup(container, "envFrom"))
-            add_uses(template->uses, source, true);
+            add_uses(template->uses, source, true, NULL);
         EACH_ITEM (variable, lookup(container, "env"))
             if (lookup(variable, "valueFrom"))
-                add_uses(template->uses, variable, true);
+                add_uses(template->uses, variable, true, NULL);
         EACH_ITEM (mount, lookup(container, "volumeMounts"))
             if ((lookup(mount, "subPath") || lookup(mount, "subPathExpr")) &&
                 lookup_text(mount, "name"))
-                g_ptr_array_add(pinned, (char *)lookup_text(mount, "name"));
+                g_ptr_array_add(pinned, mount);
         template->startup_seconds = MAX(template->startup_seconds, startup_seconds(container));
     }
 }
@@ -177,11 +200,10 @@ static void read_spec(Template *template, json_object *spec)
     read_containers(template, lookup(spec, "containers"), pinned);
     read_containers(template, lookup(spec, "initContainers"), pinned);
     EACH_ITEM (volume, lookup(spec, "volumes")) {
-        const char *name = lookup_text(volume, "name");
-        bool at_start = name && g_ptr_array_find_with_equal_func(pinned, name, g_str_equal, NULL);
-        add_uses(template->uses, volume, at_start);
-        EACH_ITEM (source, lookup(volume, "projected.sources"))
-            add_uses(template->uses, source, at_start);
+        add_volume(template->uses, volume, NULL);
+        EACH (json_object, mount, pinned)
+            if (lookup_is(volume, "name", lookup_text(mount, "name")))
+                add_volume(template->uses, volume, mount);
     }
     template->image = lookup_shared(lookup_item(lookup(spec, "containers"), 0), "image");
 }

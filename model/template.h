@@ -11,6 +11,8 @@ typedef struct {
     char *name;
     bool at_start; /* By environment or subPath, which the kubelet never refreshes. */
     bool required;
+    char
+        *keys; /* Those read at start, separated by spaces; NULL if that is all of them, or none. */
 } ConfigUse;
 
 typedef struct {

@@ -51,7 +51,7 @@ static const char *way_back(Inquiry *inquiry, const Release *release)
 static void check_hook(Inquiry *inquiry, const Release *release)
 {
     g_autoptr(GRegex) pattern =
-        g_regex_new("[Hh]ook.* ([a-z][a-z0-9.-]*) \"([^\"]+)\" already exists", 0, 0, NULL);
+        g_regex_new("\\b[Hh]ooks?\\b.* ([a-z][a-z0-9.-]*) \"([^\"]+)\" already exists", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(pattern, release->error, 0, &match))
         return;
@@ -66,8 +66,8 @@ static void check_hook(Inquiry *inquiry, const Release *release)
     finding_advise(
         finding,
         "Add before-hook-creation to the hook's helm.sh/hook-delete-policy and upgrade again: Helm "
-        "then "
-        "deletes and remakes it, which does not harm running pods. To see it: `%s describe %s`.",
+        "then deletes and remakes it, which does not harm running pods. To see it: `%s describe "
+        "%s`.",
         inquiry_command(inquiry, "kubectl"), inquiry_word(inquiry, object));
 }
 

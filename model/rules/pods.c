@@ -9,6 +9,7 @@ enum {
     LOSSES_BEYOND_DOUBT = 3,
     NEW_FOR = 10 * MINUTE, /* A pod that loses readiness later has not flapped; it has broken. */
     MOST_EVIDENCE = 3,
+    LONGEST_GIST = 200,
 };
 
 typedef struct {
@@ -107,8 +108,13 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
     }
     case POD_CONFIG_MISSING:
         return FINDING_CONFIG_MISSING;
-    case POD_CRASHING:
+    case POD_CRASHING: {
+        /* The exit code alone does not tell that the kubelet did the killing. */
+        const char *probe = event_words(inquiry, pod, "Unhealthy");
+        if (probe && !g_str_has_prefix(probe, "Readiness"))
+            one->words = inquiry_keep(inquiry, g_strjoin("; ", pod->message, probe, NULL));
         return FINDING_CRASH_LOOP;
+    }
     case POD_OOM_KILLED:
         return FINDING_OOM_KILLED;
     case POD_UNSCHEDULABLE:
@@ -136,13 +142,15 @@ static bool has_lasted(Inquiry *inquiry, const Side *side, const Cohort *cohort,
     if (!side->counts.ready && pod_was_ready(pod))
         return true;
     bool crashes = pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED;
-    if (pod->readiness_losses >= LOSSES_BEYOND_DOUBT && (crashes || pod->state == POD_NOT_READY))
+    /* The counts are of a lifetime, and say little of an old pod. */
+    bool young = inquiry->now - pod->object.created < NEW_FOR;
+    if (young && pod->readiness_losses >= LOSSES_BEYOND_DOUBT &&
+        (crashes || pod->state == POD_NOT_READY))
         return true;
-    if (crashes && pod->restarts >= RESTARTS_BEYOND_DOUBT &&
-        inquiry->now - pod->object.created < NEW_FOR)
+    if (young && crashes && pod->restarts >= RESTARTS_BEYOND_DOUBT)
         return true;
     if (crashes) /* Without a probe it is ready for a moment after each restart. */
-        return inquiry_due(inquiry, pod->restarts > 1
+        return inquiry_due(inquiry, pod->restarts > 1 && !pod->lone_crash
                                         ? pod->object.created
                                         : MAX(pod->ready_changed, pod->object.created));
     bool runs = pod->state == POD_NOT_READY || pod->state == POD_GATED;
@@ -179,9 +187,16 @@ static void advise(Inquiry *inquiry, Finding *finding, const Trouble *trouble, c
     if (trouble->flag && one->pod->container)
         g_string_append_printf(advice, " -c %s", inquiry_word(inquiry, one->pod->container));
     g_string_append_printf(advice, "%s`.", trouble->flag ? trouble->flag : "");
-    if (one->cohort == side->current && side->cohorts->len > 1)
-        g_string_append_printf(advice, " To go back: `%s`.", inquiry_action(inquiry, "rollback"));
-    finding_advise(finding, "%s", advice->str);
+    finding_advise(finding, "%s%s", advice->str,
+                   one->cohort == side->current ? rules_way_back(inquiry) : "");
+}
+
+/* The scheduler goes on, after its reasons, about what else it tried. */
+static const char *gist(Inquiry *inquiry, const Case *one)
+{
+    const char *end = one->pod->state == POD_UNSCHEDULABLE ? strstr(one->words, ". ") : NULL;
+    g_autofree char *words = end ? g_strndup(one->words, (gsize)(end - one->words)) : NULL;
+    return inquiry_keep(inquiry, text_shorten(words ? words : one->words, LONGEST_GIST));
 }
 
 static void raise_trouble(Inquiry *inquiry, const Side *side, const Trouble *trouble,
@@ -205,7 +220,7 @@ static void raise_trouble(Inquiry *inquiry, const Side *side, const Trouble *tro
     if (node)
         text_list(summary, ", ", "%s node %s", cases->len == 1 ? "on" : "all on", node);
     if (first->words)
-        text_list(summary, ": ", "%s", inquiry_keep(inquiry, text_shorten(first->words, 200)));
+        text_list(summary, ": ", "%s", gist(inquiry, first));
 
     Finding *finding = inquiry_raise(inquiry, trouble->code, since, "%s", summary->str);
     if (!finding)

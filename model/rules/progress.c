@@ -108,7 +108,7 @@ void rule_create_refused(Inquiry *inquiry, const Side *side)
     if (finding)
         finding->revision = revision ? revision->number : side->controller->revision;
     finding_evidence(finding, "%s", message);
-    finding_advise(finding, "%s. See `%s %s`.", refusal->advice,
+    finding_advise(finding, "%s. To see it: `%s %s`.", refusal->advice,
                    inquiry_command(inquiry, "kubectl"), refusal->command);
 }
 
@@ -161,12 +161,13 @@ void rule_deadline_exceeded(Inquiry *inquiry, const Side *side)
     if (side->current && side->current->ready >= 0)
         finding_evidence(finding, "%d of its %d pods are ready, and %d are wanted",
                          side->current->ready, side->current->total, side->counts.desired);
-    finding_evidence(finding, "%s",
-                     passed == side->controller->deadline_expired
-                         ? "the Progressing condition says ProgressDeadlineExceeded"
-                         : "no condition says so: the deadline does not run after a scale-up");
-    finding_advise(finding, "Cure what holds its pods back, or go back: `%s`.",
-                   inquiry_action(inquiry, "rollback"));
+    finding_evidence(
+        finding, "%s",
+        passed == side->controller->deadline_expired
+            ? "the Progressing condition says ProgressDeadlineExceeded"
+            : "judged by the pods, for the controller's deadline does not run after a scale-up");
+    finding_advise(finding, "Find what holds its pods back: `%s`.%s",
+                   inquiry_action(inquiry, "timeline"), rules_way_back(inquiry));
 }
 
 static bool change_waits(const Inquiry *inquiry, const Side *side)
@@ -177,6 +178,15 @@ static bool change_waits(const Inquiry *inquiry, const Side *side)
            !side->controller->current_hash &&
            store_knows(inquiry->workload->store, side->kind->revisions,
                        inquiry->workload->namespace);
+}
+
+bool rules_reloader_will_resume(Inquiry *inquiry, const Side *side)
+{
+    const Controller *controller = side->controller;
+    const Manager *owner = managers_owner(controller->managers, FIELD_PAUSED, 0);
+    return controller->paused && owner &&
+           controller_annotation(controller, "deployment.reloader.stakater.com/paused-at") &&
+           !inquiry_past(inquiry, owner->time + HOUR);
 }
 
 void rule_paused(Inquiry *inquiry, const Side *side)
@@ -196,7 +206,9 @@ void rule_paused(Inquiry *inquiry, const Side *side)
                                                                     inquiry->options->actors)))
               : inquiry_raise(inquiry, FINDING_PAUSED, since,
                               "Paused: no change will roll out until it is resumed");
-    if (finding && waits)
+    if (rules_reloader_will_resume(inquiry, side))
+        finding_evidence(finding, "Reloader resumes it by itself after its pause-period");
+    else if (finding && waits)
         finding->severity = SEVERITY_WARNING;
     if (owner)
         finding_evidence(finding, "spec.paused was set by %s",

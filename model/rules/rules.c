@@ -41,6 +41,35 @@ void rules_apply(Inquiry *inquiry)
     }
 }
 
+const char *rules_rolling_action(Inquiry *inquiry, const char *action)
+{
+    const char *command = inquiry_action(inquiry, action);
+    return inquiry_keep(
+        inquiry, inquiry->workload->edited->controller->paused
+                     ? g_strdup_printf("`%s && %s`", inquiry_action(inquiry, "resume"), command)
+                     : g_strdup_printf("`%s`", command));
+}
+
+const char *rules_way_back(Inquiry *inquiry)
+{
+    const Side *side = inquiry->workload->edited;
+    EACH (const Cohort, cohort, side->cohorts)
+        if (cohort != side->current &&
+            !template_equal_but_stamps(cohort->revision->template, side->author->template,
+                                       inquiry->options->actors))
+            return inquiry_keep(
+                inquiry,
+                g_strdup_printf(" To go back: %s.", rules_rolling_action(inquiry, "rollback")));
+    return "";
+}
+
+const char *rules_owners_command(Inquiry *inquiry, const Side *side)
+{
+    return inquiry_keep(inquiry, g_strdup_printf("%s get %s -o yaml --show-managed-fields",
+                                                 inquiry_command(inquiry, "kubectl"),
+                                                 inquiry_target(inquiry, side)));
+}
+
 const char *rules_how_not_to_replace(const char *actor)
 {
     static const struct {

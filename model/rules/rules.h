@@ -45,5 +45,15 @@ void rule_secret_recreated(Inquiry *inquiry, const Side *side);
 void rule_helm_failed(Inquiry *inquiry, const Side *side);
 void rule_helm_stuck(Inquiry *inquiry, const Side *side);
 
+/* Whether Reloader has paused it to gather changes, and is still likely to resume it. */
+bool rules_reloader_will_resume(Inquiry *inquiry, const Side *side);
+
+/* The command, in backquotes, for a redeploy or a rollback; after a resume if it needs one. */
+const char *rules_rolling_action(Inquiry *inquiry, const char *action);
+/* A sentence that starts with a space and offers a rollback; empty if there is nothing to go back
+ * to. */
+const char *rules_way_back(Inquiry *inquiry);
+/* The command that shows who owns which field. */
+const char *rules_owners_command(Inquiry *inquiry, const Side *side);
 /* How to keep the tool of this actor from replacing fields that others own. */
 const char *rules_how_not_to_replace(const char *actor);

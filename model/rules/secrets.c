@@ -1,32 +1,62 @@
 /* Secrets and ConfigMaps that moved on while the pods did not. */
 #include <string.h>
 
+#include "model/event.h"
 #include "model/rollouts.h"
 #include "model/rules/rules.h"
 
 /* A pod that lacked a Secret reports so until the kubelet's next try. */
 enum { KUBELET_RETRIES_WITHIN = 15 };
 
+/* Reloader's lists hold names or regular expressions, separated by commas. */
+static bool is_listed(const Config *config, const char *list)
+{
+    g_auto(GStrv) items = g_strsplit(list ? list : "", ",", -1);
+    for (char **item = items; *item; item++) {
+        g_autofree char *pattern = g_strconcat("^", g_strstrip(*item), "$", NULL);
+        if (g_str_equal(*item, config->object.name) ||
+            (strpbrk(*item, "*+?[(") && g_regex_match_simple(pattern, config->object.name, 0, 0)))
+            return true;
+    }
+    return false;
+}
+
+static bool hint_is_set(const Config *config, const char *key)
+{
+    return !g_strcmp0(fields_get(config->hints, key), "true");
+}
+
+static bool reloader_skips(const Controller *controller, const Config *config)
+{
+    const char *key = config->object.resource == &resource_secrets
+                          ? "secrets.exclude.reloader.stakater.com/reload"
+                          : "configmaps.exclude.reloader.stakater.com/reload";
+    return hint_is_set(config, "reloader.stakater.com/ignore") ||
+           is_listed(config, controller_annotation(controller, key));
+}
+
 static bool opt_in_covers(const char *key, const char *value, const Config *config)
 {
     bool secret = config->object.resource == &resource_secrets;
-    if (g_str_has_prefix(key, secret ? "configmap." : "secret."))
+    if (g_str_has_prefix(key, secret ? "configmap." : "secret.") || strstr(key, ".exclude."))
         return false;
     if (g_str_has_suffix(key, "/search"))
-        return g_str_equal(value, "true") &&
-               fields_get(config->hints, "reloader.stakater.com/match");
-    g_autofree char *names = g_strdelimit(g_strdup(value), ",", ' ');
-    return g_str_equal(value, "true") || text_among(config->object.name, names);
+        return g_str_equal(value, "true") && hint_is_set(config, "reloader.stakater.com/match");
+    return g_str_equal(value, "true") || is_listed(config, value);
 }
 
-static const Actor *asked_in(const Fields *fields, const Config *config, const Actors *actors)
+static const Actor *asked_in(const Fields *fields, const Controller *controller,
+                             const Config *config, const Actors *actors)
 {
+    bool on_config = fields == config->hints;
     EACH_FIELD (field, fields) {
-        g_autofree char *key =
-            fields == config->hints ? g_strdup(field->path) : field_annotation(field->path);
+        g_autofree char *key = on_config ? g_strdup(field->path) : field_annotation(field->path);
         const Actor *actor = key ? actors_match(actors, BY_OPT_IN, key) : NULL;
-        /* An operator that versions Secrets restarts only for its own. */
-        if (actor && (!actor->version || actor == config->keeper) &&
+        if (!actor || !g_strcmp0(controller_annotation(controller, key), "false") ||
+            (g_str_equal(actor->id, "reloader") && reloader_skips(controller, config)))
+            continue;
+        /* An operator that versions Secrets restarts only for its own, and no other heeds them. */
+        if ((actor->version ? actor == config->keeper : !on_config) &&
             opt_in_covers(key, field->value, config))
             return actor;
     }
@@ -37,12 +67,10 @@ static const Actor *asked_in(const Fields *fields, const Config *config, const A
 static const Actor *reloader_for(const Controller *controller, const Config *config,
                                  const Actors *actors)
 {
-    if (fields_get(config->hints, "reloader.stakater.com/ignore"))
-        return NULL;
     const Fields *const places[] = {controller->settings, controller->template->fields,
                                     config->hints};
     for (guint i = 0; i < G_N_ELEMENTS(places); i++) {
-        const Actor *actor = asked_in(places[i], config, actors);
+        const Actor *actor = asked_in(places[i], controller, config, actors);
         if (actor)
             return actor;
     }
@@ -68,9 +96,11 @@ static const char *version_stamp(const Template *template, const ConfigUse *use,
 static const char *likely_obstacle(Inquiry *inquiry, const Side *side, const Actor *reloader)
 {
     if (side->controller->paused)
-        return inquiry_keep(
-            inquiry, g_strdup_printf("The workload is paused, which holds the restart back: `%s`.",
-                                     inquiry_action(inquiry, "resume")));
+        return "The workload is paused, which holds the restart back.";
+    if (text_among(reloader->id, "doppler 1password") &&
+        !g_str_equal(side->kind->name, "Deployment"))
+        return inquiry_keep(inquiry,
+                            g_strdup_printf("%s restarts only Deployments.", reloader->id));
     EACH_FIELD (field, side->controller->template->fields)
         if (g_str_has_prefix(field->path, "initContainers[") &&
             g_str_has_suffix(field->path, "].restartPolicy"))
@@ -97,6 +127,13 @@ static Time template_written(const Inquiry *inquiry, const Side *side)
     return newest ? newest->time : 0;
 }
 
+/* The pods that no rollout is replacing: while a change waits behind a pause, the newest there are.
+ */
+static const Cohort *staying(const Side *side)
+{
+    return side->current || !side->controller->paused ? side->current : each_last(side->cohorts);
+}
+
 static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *use,
                          const Config *config, const Actor *reloader)
 {
@@ -106,9 +143,9 @@ static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *us
     bool lags = stamp && config->version && mask_differs(stamp, config->version) && !config->hollow;
     Time moved =
         lags ? MAX(config->changed, MAX(config->written, config->object.created)) : config->changed;
-    int stale = cohort_pods_older_than(side->current, moved);
+    int stale = cohort_pods_older_than(staying(side), moved);
     bool restarted = newest && newest->time >= moved;
-    if (!lags && (stamp || !stale || restarted))
+    if ((!lags && (stamp || !stale || restarted)) || rules_reloader_will_resume(inquiry, side))
         return;
     /* A write that took the stamp back gives the operator its time anew. */
     if (!inquiry_due(inquiry, MAX(moved, template_written(inquiry, side))))
@@ -117,6 +154,12 @@ static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *us
     bool harmless = !stale && side->current && side->current->total > 0 &&
                     workload_knows_pods(inquiry->workload, side) &&
                     !cohort_pods_older_than(side->current, moved + 1);
+    Finding *other = inquiry_raised(inquiry, FINDING_RESTART_BLOCKED);
+    if (other && (harmless || other->severity == SEVERITY_ERROR)) {
+        finding_evidence(other, "the same goes for %s %s", kind, use->name);
+        return;
+    }
+    g_ptr_array_remove(inquiry->raised, other); /* The worse one speaks. */
     Finding *finding =
         harmless ? inquiry_raise(inquiry, FINDING_RESTART_BLOCKED, moved,
                                  "The pods have the new %s %s, but %s's stamp still lags: its "
@@ -125,23 +168,27 @@ static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *us
                  : inquiry_raise(inquiry, FINDING_RESTART_BLOCKED, moved,
                                  "%s %s changed, and the restart that %s should make never came",
                                  kind, use->name, reloader->id);
-    if (!finding)
-        return;
     finding->severity = harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
     finding->certainty = lags ? CERTAINTY_SEEN : config->author.certainty;
     if (lags)
         finding_evidence(finding, "the template's stamp is %s, and the Secret is at %s", stamp,
                          config->version);
-    finding_evidence(finding, "%d pod%s started before the change", stale, text_plural(stale));
-    finding_advise(finding, "%s %s: `%s`.", likely_obstacle(inquiry, side, reloader),
+    if (workload_knows_pods(inquiry->workload, side))
+        finding_evidence(finding, "%d pod%s started before the change", stale, text_plural(stale));
+    const Event *failure =
+        event_latest(inquiry_events(inquiry, &side->controller->object), "ReloadFail");
+    if (failure && failure->last >= moved)
+        finding_evidence(finding, "%s", failure->message);
+    finding_advise(finding, "%s %s: %s.", likely_obstacle(inquiry, side, reloader),
                    harmless ? "Until then, after each change" : "To get the new values now",
-                   inquiry_action(inquiry, "redeploy"));
+                   rules_rolling_action(inquiry, "redeploy"));
 }
 
-/* A chart with a checksum restarts its pods for new data, so Helm's write was to a label. */
+/* A chart with a checksum restarts its pods for new data, so a write by Helm that nobody watched
+ * was to a label. */
 static bool checksum_vouches(const Template *template, const Config *config)
 {
-    if (config->author.certainty != CERTAINTY_LIKELY ||
+    if (config->author.certainty != CERTAINTY_LIKELY || config->heard ||
         !text_among(config->author.actor, "helm flux argocd"))
         return false;
     EACH_FIELD (field, template->fields)
@@ -153,27 +200,33 @@ static bool checksum_vouches(const Template *template, const Config *config)
 static void check_stale(Inquiry *inquiry, const Side *side, const ConfigUse *use,
                         const Config *config)
 {
-    int stale = use->at_start ? cohort_pods_older_than(side->current, config->changed) : 0;
+    Time changed = config_changed_for(config, use);
+    int stale = cohort_pods_older_than(staying(side), changed);
     if (!stale || checksum_vouches(side->controller->template, config) ||
-        !inquiry_due(inquiry, config->changed))
+        !inquiry_due(inquiry, changed))
         return;
+    const char *kind = config_kind(use->resource);
     bool certain = config->author.certainty != CERTAINTY_LIKELY;
-    Finding *finding = inquiry_raise(inquiry, FINDING_STALE_SECRET, config->changed,
+    Finding *finding = inquiry_raise(inquiry, FINDING_STALE_SECRET, changed,
                                      "%s %s %s after %d pod%s read it, and nothing will restart %s",
-                                     config_kind(use->resource), use->name,
-                                     certain ? "changed" : "seems to have changed", stale,
-                                     text_plural(stale), stale == 1 ? "it" : "them");
-    if (finding)
-        finding->certainty = config->author.certainty;
+                                     kind, use->name, certain ? "changed" : "seems to have changed",
+                                     stale, text_plural(stale), stale == 1 ? "it" : "them");
+    if (!finding) {
+        finding_evidence(inquiry_raised(inquiry, FINDING_STALE_SECRET), "the same goes for %s %s",
+                         kind, use->name);
+        return;
+    }
+    finding->certainty = config->author.certainty;
     finding_evidence(finding,
                      "the pods take it by environment or subPath, which is read only at start");
-    finding_evidence(finding,
-                     certain ? "its data was changed by %s"
-                             : "%s, who owns its keys, wrote to it; metadata cannot prove more",
-                     config->author.actor);
+    if (!g_str_equal(config->author.actor, ACTOR_UNKNOWN))
+        finding_evidence(finding,
+                         certain ? "its data was changed by %s"
+                                 : "%s, who owns its keys, wrote to it; metadata cannot prove more",
+                         config->author.actor);
     finding_advise(finding,
-                   "Restart them: `%s`. A checksum annotation or a reloader would do it each time.",
-                   inquiry_action(inquiry, "redeploy"));
+                   "Restart them: %s. A checksum annotation or a reloader would do it each time.",
+                   rules_rolling_action(inquiry, "redeploy"));
 }
 
 void rule_config_not_taken_up(Inquiry *inquiry, const Side *side)
@@ -221,8 +274,7 @@ void rule_secret_recreated(Inquiry *inquiry, const Side *side)
                          policy ? policy : "before-hook-creation");
     finding_advise(finding,
                    "A pod that starts while it is absent fails. Update it in place (in a chart: as "
-                   "an ordinary "
-                   "object, not a hook). To see it: `%s describe %s %s`.",
+                   "an ordinary object, not a hook). To see it: `%s describe %s %s`.",
                    inquiry_command(inquiry, "kubectl"), newest->object.resource->plural,
                    inquiry_word(inquiry, newest->object.name));
 }

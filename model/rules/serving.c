@@ -74,11 +74,8 @@ void rule_outage(Inquiry *inquiry, const Side *side)
         finding_evidence(finding, "%d pod%s, none of them ready", pods, text_plural(pods));
     finding_evidence(finding, "its status counts %d ready and %d available", side->counts.ready,
                      side->counts.available);
-    finding_advise(
-        finding,
-        "See what its pods say: `%s describe %s`. If the last rollout did it, go back: `%s`.",
-        inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, side),
-        inquiry_action(inquiry, "rollback"));
+    finding_advise(finding, "See what happened to its pods: `%s`.%s",
+                   inquiry_action(inquiry, "timeline"), rules_way_back(inquiry));
 }
 
 static const Field *unmet_pair(const Service *service, const Template *template)
@@ -115,6 +112,10 @@ void rule_no_endpoints(Inquiry *inquiry, const Side *side)
         const Rollout *rollout = pair ? lost_with(service, side->controller->history) : NULL;
         if (!rollout)
             continue;
+        /* While old pods serve, the release may still be about to change the selector too. */
+        if (endpoint->ready > 0 &&
+            !inquiry_past(inquiry, rollout->time + MIN(SAME_RELEASE, inquiry->options->grace)))
+            continue;
         const char *key = inquiry_keep(inquiry, field_key(pair->path, "labels"));
         const char *value = fields_get(template->fields, pair->path);
         Finding *finding = inquiry_raise(inquiry, FINDING_NO_ENDPOINTS, rollout->time,
@@ -130,8 +131,8 @@ void rule_no_endpoints(Inquiry *inquiry, const Side *side)
             finding_evidence(finding, "%d older pod%s still behind it", endpoint->ready,
                              endpoint->ready == 1 ? " is" : "s are");
         finding_advise(
-            finding, "Put the label back with `%s`, or change the selector: `%s edit service %s`.",
-            inquiry_action(inquiry, "rollback"), inquiry_command(inquiry, "kubectl"),
+            finding, "Put the label back with %s, or change the selector: `%s edit service %s`.",
+            rules_rolling_action(inquiry, "rollback"), inquiry_command(inquiry, "kubectl"),
             inquiry_word(inquiry, service->object.name));
     }
 }
@@ -196,8 +197,8 @@ static void raise_mixed(Inquiry *inquiry, const Side *side, const Pod *one, cons
     finding_evidence(finding, "pod %s runs %s", other->object.name, strchr(theirs, '=') + 1);
     finding_advise(finding,
                    "The tag was pushed again. Deploy by digest or by tags that never move; with "
-                   "imagePullPolicy: Always, this brings all pods to one build: `%s`.",
-                   inquiry_action(inquiry, "redeploy"));
+                   "imagePullPolicy: Always, this brings all pods to one build: %s.",
+                   rules_rolling_action(inquiry, "redeploy"));
 }
 
 void rule_mixed_images(Inquiry *inquiry, const Side *side)

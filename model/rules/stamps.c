@@ -1,6 +1,7 @@
 /* Rollouts that need not have happened, and restarts that did more than restart. */
 #include <string.h>
 
+#include "model/attribution.h"
 #include "model/rules/rules.h"
 #include "model/wording.h"
 
@@ -11,23 +12,24 @@ static Certainty weaker(Certainty one, Certainty other)
     return MAX(one, other);
 }
 
-static const char *annotations_command(Inquiry *inquiry, const Side *side)
-{
-    return inquiry_keep(inquiry, g_strdup_printf("%s get %s -o yaml --show-managed-fields",
-                                                 inquiry_command(inquiry, "kubectl"),
-                                                 inquiry_target(inquiry, side)));
-}
-
 /* The stamp that `first` removed and `second` put back, if that is all that `second` did. */
 static const char *stamp_put_back(const Actors *actors, const Rollout *first, const Rollout *second)
 {
     if (!first || !first->previous || first->number + 1 != second->number)
         return NULL;
     g_autoptr(GPtrArray) changes = template_diff(first->template, second->template);
-    EACH (const Change, change, changes)
-        if (change->before || !actors_stamp(actors, change->path) ||
+    /* An annotation that a tool puts back behind another's back is a stamp, whatever its key. */
+    const char *restorer = second->author.actor;
+    bool insists = actors_role(actors, restorer) != ROLE_BY_HAND &&
+                   !g_str_equal(restorer, ACTOR_UNKNOWN) &&
+                   !g_str_equal(restorer, first->author.actor);
+    EACH (const Change, change, changes) {
+        bool stamp = actors_stamp(actors, change->path) ||
+                     (insists && g_str_has_prefix(change->path, "annotations["));
+        if (change->before || !stamp ||
             fields_get(first->previous->fields, change->path) != change->after)
             return NULL;
+    }
     const Change *stamp = each_at(changes, 0);
     return stamp ? stamp->path : NULL;
 }
@@ -44,7 +46,8 @@ void rule_double_rollout(Inquiry *inquiry, const Side *side)
             continue;
         const char *remover =
             g_str_equal(first->author.actor, ACTOR_UNKNOWN) ? "a write" : first->author.actor;
-        const char *owner = actors_stamp(inquiry->options->actors, stamp)->id;
+        const Actor *stamper = actors_stamp(inquiry->options->actors, stamp);
+        const char *owner = stamper ? stamper->id : second->author.actor;
         Finding *finding = inquiry_recall(inquiry, FINDING_DOUBLE_ROLLOUT, second->time,
                                           "One change rolled twice: %s dropped %s's stamp, and "
                                           "putting it back carried no new secret",
@@ -57,7 +60,7 @@ void rule_double_rollout(Inquiry *inquiry, const Side *side)
                          second->number, second->author.actor);
         finding_advise(finding, "%s To see who owns which field: `%s`.",
                        rules_how_not_to_replace(first->author.actor),
-                       annotations_command(inquiry, side));
+                       rules_owners_command(inquiry, side));
         return;
     }
 }
@@ -104,12 +107,21 @@ void rule_annotation_stripped(Inquiry *inquiry, const Side *side)
         finding_evidence(finding, "the template had %s: %s", key, edit->change.before);
         finding_advise(finding, "%s To see who owns which field: `%s`.",
                        rules_how_not_to_replace(edit->author.actor),
-                       annotations_command(inquiry, side));
+                       rules_owners_command(inquiry, side));
         return;
     }
 }
 
-static bool is_needless(const Actors *actors, const Rollout *rollout)
+/* Only the last of a row of restarts keeps its author; the field that they share speaks for all. */
+static bool is_set_by_hand(const Actors *actors, const Controller *controller, const char *path)
+{
+    const Actor *stamper = actors_stamp(actors, path);
+    const Manager *owner = managers_owner(controller->managers, path, 0);
+    return (stamper && stamper->role == ROLE_BY_HAND) ||
+           (owner && actors_role(actors, attribute_manager(actors, owner, NULL)) == ROLE_BY_HAND);
+}
+
+static bool is_needless(const Actors *actors, const Controller *controller, const Rollout *rollout)
 {
     ActorRole role = actors_role(actors, rollout->author.actor);
     if (!rollout->previous || rollout->cause != CAUSE_NONE || role == ROLE_BY_HAND ||
@@ -118,11 +130,10 @@ static bool is_needless(const Actors *actors, const Rollout *rollout)
     g_autoptr(GPtrArray) changes = template_diff(rollout->previous, rollout->template);
     bool unsigned_restart = false;
     EACH (const Change, change, changes) {
-        const Actor *stamper = actors_stamp(actors, change->path);
-        if (!stamper && !g_str_has_prefix(change->path, "annotations["))
+        if (!actors_stamp(actors, change->path) && !g_str_has_prefix(change->path, "annotations["))
             return false;
-        unsigned_restart |= stamper && stamper->role == ROLE_BY_HAND &&
-                            g_str_equal(rollout->author.actor, ACTOR_UNKNOWN);
+        unsigned_restart |= g_str_equal(rollout->author.actor, ACTOR_UNKNOWN) &&
+                            is_set_by_hand(actors, controller, change->path);
     }
     return changes->len && !unsigned_restart;
 }
@@ -158,7 +169,7 @@ void rule_annotation_churn(Inquiry *inquiry, const Side *side)
     EACH_REVERSED (Rollout, rollout, side->controller->history->rollouts) {
         if (inquiry_forgets(inquiry, rollout->time + HOUR))
             break;
-        if (!is_needless(inquiry->options->actors, rollout))
+        if (!is_needless(inquiry->options->actors, side->controller, rollout))
             continue;
         const Rollout *newest;
         while ((newest = each_at(needless, 0)) && newest->time - rollout->time > HOUR &&
@@ -179,6 +190,18 @@ static const char *consequence(const char *path)
                : "";
 }
 
+/* Whether the rollout's author wrote the stamp in order to restart, not as part of a manifest. */
+static bool is_restart(const Actors *actors, const Rollout *rollout, const Actor *stamper)
+{
+    const char *author = rollout->author.actor;
+    if (!stamper->common)
+        return g_str_equal(stamper->id, author) && stamper->role != ROLE_DELIVERY;
+    /* Dashboards and scripts borrow kubectl's stamp. */
+    return stamper->role == ROLE_BY_HAND && !rollout->returns_to &&
+           !g_str_equal(author, ACTOR_UNKNOWN) && actors_role(actors, author) == ROLE_OTHER &&
+           !actors_match(actors, BY_MANAGER, author);
+}
+
 /* A field that is still missing, of those that an operator's restart lost. */
 static const char *field_lost_in(const Actors *actors, const Rollout *rollout, const Template *now)
 {
@@ -190,9 +213,7 @@ static const char *field_lost_in(const Actors *actors, const Rollout *rollout, c
     EACH (const Change, change, changes) {
         const Actor *stamper = actors_stamp(actors, change->path);
         if (stamper)
-            restarted |= change->after && !stamper->common &&
-                         g_str_equal(stamper->id, rollout->author.actor) &&
-                         stamper->role != ROLE_DELIVERY;
+            restarted |= change->after && is_restart(actors, rollout, stamper);
         else if (change->after)
             return NULL; /* Not a mere restart. */
         else if (!lost && !fields_get(now->fields, change->path) &&
@@ -220,9 +241,9 @@ static void find_field_lost_by_restart(Inquiry *inquiry, const Side *side)
                          fields_get(rollout->previous->fields, path));
         finding_advise(
             finding,
-            "The operator is built on API types older than the field, and writes the whole object "
-            "back without it: upgrade it. To put the field back: `%s`.",
-            inquiry_action(inquiry, "rollback"));
+            "Upgrade %s: it is built on API types older than the field, and writes the whole "
+            "object back without it. To put the field back: %s.",
+            rollout->author.actor, rules_rolling_action(inquiry, "rollback"));
         return;
     }
 }

@@ -32,11 +32,11 @@ static void advise_on_replicas(Inquiry *inquiry, Finding *finding, const Side *s
                        rules_how_not_to_replace(actor), kubectl,
                        inquiry_word(inquiry, inquiry->workload->autoscaler->object.name));
     else
-        finding_advise(finding,
-                       "A manifest that is replaced, or that loses its replicas line, falls back "
-                       "to 1. If that was not "
-                       "meant, put the count in the manifest. To check: `%s get %s`.",
-                       kubectl, inquiry_target(inquiry, side));
+        finding_advise(
+            finding,
+            "A manifest that is replaced, or that loses its replicas line, falls back "
+            "to 1. If that was not meant, put the count in the manifest. To check: `%s get %s`.",
+            kubectl, inquiry_target(inquiry, side));
 }
 
 static bool is_reset(const Inquiry *inquiry, const Edit *edit)
@@ -52,10 +52,22 @@ static bool is_reset(const Inquiry *inquiry, const Edit *edit)
     return after < before && (after == 1 || under_floor);
 }
 
-/* The rollout after which the autoscaler had to lift the count back to its floor. */
-static const Rollout *rollout_before_lift(const Inquiry *inquiry, const History *history,
-                                          const Event *lift)
+/* Whether the controller's Events show that the count had been at the floor before `time`. */
+static bool had_reached_floor(Inquiry *inquiry, const Side *side, Time time)
 {
+    EACH (const Event, event, inquiry_events(inquiry, &side->controller->object)) {
+        const char *size = g_strrstr(event->message, " to ");
+        if (size && g_str_equal(event->reason, "ScalingReplicaSet") && event->first < time &&
+            number_in(size + strlen(" to ")) >= inquiry->workload->autoscaler->floor)
+            return true;
+    }
+    return false;
+}
+
+/* The rollout after which the autoscaler had to lift the count back to its floor. */
+static const Rollout *rollout_before_lift(Inquiry *inquiry, const Side *side, const Event *lift)
+{
+    const History *history = side->controller->history;
     const Autoscaler *autoscaler = inquiry->workload->autoscaler;
     EACH (const Edit, edit, history->edits)
         if (g_str_equal(edit->change.path, FIELD_REPLICAS) &&
@@ -74,8 +86,9 @@ static const Rollout *rollout_before_lift(const Inquiry *inquiry, const History 
             (role == ROLE_BY_HAND && template_equal_but_stamps(rollout->previous, rollout->template,
                                                                inquiry->options->actors));
         /* The first lift is the autoscaler's start, if that may still have been to come. */
-        bool first =
-            lift->count == 1 && lift->last - autoscaler->configured <= AUTOSCALER_REACTS_WITHIN / 4;
+        bool first = lift->count == 1 &&
+                     lift->last - autoscaler->configured <= AUTOSCALER_REACTS_WITHIN / 4 &&
+                     !had_reached_floor(inquiry, side, rollout->time);
         if (rollout->time <= lift->last && rollout->previous && !restart && !first)
             return rollout;
     }
@@ -86,10 +99,9 @@ static void find_reset_by_events(Inquiry *inquiry, const Side *side)
 {
     const Autoscaler *autoscaler = inquiry->workload->autoscaler;
     EACH (const Event, event, autoscaler ? inquiry_events(inquiry, &autoscaler->object) : NULL) {
-        const Rollout *rollout =
-            strstr(event->message, "below Spec.MinReplicas")
-                ? rollout_before_lift(inquiry, side->controller->history, event)
-                : NULL;
+        const Rollout *rollout = strstr(event->message, AUTOSCALER_LIFTS)
+                                     ? rollout_before_lift(inquiry, side, event)
+                                     : NULL;
         /* A rollout that was watched had its counts watched too. */
         if (!rollout || rollout->author.certainty == CERTAINTY_SEEN)
             continue;
@@ -128,24 +140,42 @@ void rule_replicas_reset(Inquiry *inquiry, const Side *side)
     find_reset_by_events(inquiry, side);
 }
 
-/* The edit by another actor that the one at `index` takes back, or NULL. */
+/* The last of the edits by another actor that the one at `index` takes back, or NULL. An autoscaler
+ * moves in steps and a person tries twice, so it may take back several. */
 static const Edit *reversed_by(const History *history, guint index)
 {
-    const Edit *edit = each_at(history->edits, index);
-    const Edit *before = history_edit_before(history, index, edit->change.path);
-    return before && before->change.before == edit->change.after &&
-                   !g_str_equal(before->author.actor, edit->author.actor)
-               ? before
-               : NULL;
+    const Edit *edit = each_at(history->edits, index), *last = NULL;
+    while (index-- > 0) {
+        const Edit *before = each_at(history->edits, index);
+        if (before->change.path != edit->change.path)
+            continue;
+        last = last ? last : before;
+        if (g_str_equal(before->author.actor, edit->author.actor) ||
+            !g_str_equal(before->author.actor, last->author.actor))
+            return NULL;
+        if (before->change.before == edit->change.after)
+            return last;
+    }
+    return NULL;
 }
 
-/* Resuming and undoing leave no name, so an unknown opponent of a person is that person. */
-static bool can_fight(const Actors *actors, const char *one, const char *other)
+/* Whoever set a field may be the one who removed it without a trace, as in a pause and a resume. */
+static bool may_be_own_removal(const Actors *actors, const Edit *edit)
 {
-    ActorRole mine = actors_role(actors, one), theirs = actors_role(actors, other);
-    bool one_is_person = mine == ROLE_BY_HAND || g_str_equal(one, ACTOR_UNKNOWN);
-    bool other_is_person = theirs == ROLE_BY_HAND || g_str_equal(other, ACTOR_UNKNOWN);
-    return !(one_is_person && other_is_person) &&
+    bool traced = edit->author.certainty != CERTAINTY_LIKELY &&
+                  !g_str_equal(edit->author.actor, ACTOR_UNKNOWN);
+    return !traced && !edit->change.after && !actors_stamp(actors, edit->change.path);
+}
+
+static bool can_fight(const Actors *actors, const Edit *one, const Edit *other)
+{
+    ActorRole mine = actors_role(actors, one->author.actor);
+    ActorRole theirs = actors_role(actors, other->author.actor);
+    /* Undoing may leave no name, so the unknown opponent of a person is that person. */
+    if ((mine == ROLE_BY_HAND && g_str_equal(other->author.actor, ACTOR_UNKNOWN)) ||
+        (theirs == ROLE_BY_HAND && g_str_equal(one->author.actor, ACTOR_UNKNOWN)))
+        return false;
+    return !may_be_own_removal(actors, one) && !may_be_own_removal(actors, other) &&
            !(mine == ROLE_AUTOSCALER && theirs == ROLE_AUTOSCALER);
 }
 
@@ -178,8 +208,7 @@ void rule_write_fight(Inquiry *inquiry, const Side *side)
         if (inquiry_forgets(inquiry, edit->time))
             return;
         const Edit *undone = reversed_by(history, i);
-        if (!undone ||
-            !can_fight(inquiry->options->actors, edit->author.actor, undone->author.actor))
+        if (!undone || !can_fight(inquiry->options->actors, edit, undone))
             continue;
         int reversals = count_reversals(history, i, undone);
         if (reversals < REVERSALS_OF_A_FIGHT)
@@ -197,9 +226,8 @@ void rule_write_fight(Inquiry *inquiry, const Side *side)
                          shown(edit->change.after));
         finding_advise(finding,
                        "Give the field one owner: take %s out of the manifest, or have the tool "
-                       "that syncs it ignore "
-                       "the field. To see who owns it: `%s get %s -o yaml --show-managed-fields`.",
-                       field, inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, side));
+                       "that syncs it ignore the field. To see who owns it: `%s`.",
+                       field, rules_owners_command(inquiry, side));
         return;
     }
 }
@@ -218,7 +246,8 @@ static const char *victim_of(const Actors *actors, const History *history, guint
 {
     const Edit *edit = each_at(history->edits, index);
     if (actors_role(actors, edit->author.actor) != ROLE_GITOPS ||
-        g_str_has_prefix(edit->change.path, FIELD_ANNOTATIONS))
+        g_str_has_prefix(edit->change.path, FIELD_ANNOTATIONS) ||
+        (g_str_equal(edit->change.path, FIELD_PAUSED) && may_be_own_removal(actors, edit)))
         return NULL;
     const Edit *undone = reversed_by(history, index);
     /* A restart from before the history begins is still undone when its stamp is taken away. */

@@ -90,6 +90,52 @@ static void old_pods_break(World *world)
     story_linger(world);
 }
 
+/* One of two pods, both a day old, has just crashed after running for `ran` seconds. */
+static void crash_old_pod(World *world, gint64 ran)
+{
+    story_install(world, "helm", "{}");
+    TextSpan taken = fixture_time(world->now - 2);
+    world_wait(world, DAY);
+    world_open(world);
+    TextSpan now = fixture_time(world->now);
+    world_patch(world, &resource_pods, world_pod(world), "kubelet/status",
+                "{'status':{'startTime':'%s','conditions':[{'type':'Ready','status':'False',"
+                "'lastTransitionTime':'%s'}],'containerStatuses':[{'name':'app','restartCount':3,"
+                "'state':{'terminated':{'exitCode':137,'startedAt':'%s','finishedAt':'%s'}}}]}}",
+                taken.text, now.text, fixture_time(world->now - ran).text, now.text);
+    story_edit(world, "kube-controller-manager/status",
+               "{'status':{'readyReplicas':1,'availableReplicas':1}}");
+    world_wait(world, 10);
+}
+
+static void lone_crash(World *world)
+{
+    crash_old_pod(world, HOUR);
+}
+
+static void killed_by_its_probe(World *world)
+{
+    crash_old_pod(world, 30);
+    world_event(world, &resource_pods, world_pod(world), "Unhealthy", "Liveness probe failed: 500");
+}
+
+static void only_pod_crashes(World *world)
+{
+    crash_old_pod(world, 30);
+    world_delete(world, &resource_pods, "web-r1-001");
+    story_edit(world, "kube-controller-manager/status",
+               "{'status':{'readyReplicas':0,'availableReplicas':0}}");
+}
+
+static void broken_from_the_start(World *world)
+{
+    story_install(world, "helm", "{'spec':{'replicas':0}}");
+    world_open(world);
+    story_edit(world, "kubectl/scale", "{'spec':{'replicas':2}}");
+    world_roll(world, WAITING("ImagePullBackOff"));
+    story_linger(world);
+}
+
 static void mount_failure(World *world, const char *message)
 {
     upgrade(world, "{}", WAITING("ContainerCreating"));
@@ -199,23 +245,39 @@ static void scaled_to_zero(World *world)
     story_linger(world);
 }
 
-static void relabel(World *world, const char *selector)
+static void relabel(World *world, const char *selector, const char *container)
 {
     world_patch(world, &resource_services, "front", "helm", "{'spec':{'selector':%s}}", selector);
     story_install(world, "helm", "{'spec':{'template':{'metadata':{'labels':{'tier':'front'}}}}}");
     world_open(world);
     story_edit(world, "helm", "{'spec':{'template':{'metadata':{'labels':{'tier':null}}}}}");
-    world_roll(world, NULL);
+    world_roll(world, container);
 }
 
 static void lost_label(World *world)
 {
-    relabel(world, "{'app':'web','tier':'front'}");
+    relabel(world, "{'app':'web','tier':'front'}", NULL);
 }
 
 static void lost_unused_label(World *world)
 {
-    relabel(world, "{'app':'web'}");
+    relabel(world, "{'app':'web'}", NULL);
+}
+
+static void selector_follows(World *world)
+{
+    relabel(world, "{'app':'web','tier':'front'}", UNREADY);
+    world_patch(world, &resource_services, "front", "helm", "{'spec':{'selector':{'tier':null}}}");
+    world_set_pods(world, NULL);
+    world_roll(world, NULL);
+    story_linger(world);
+}
+
+static void service_labelled(World *world)
+{
+    lost_label(world);
+    story_linger(world);
+    world_patch(world, &resource_services, "front", "helm", "{'metadata':{'labels':{'v':'2'}}}");
 }
 
 static void held_back(World *world)
@@ -298,6 +360,12 @@ static const Story stories[] = {
     {"harmless: a slow start", slow_start, "", NULL, "rolling", ""},
     {"flap", flap, "outage readiness-flap", NULL, "down", "helm", "minReadySeconds"},
     {"old pods break", old_pods_break, "outage probe-failing", NULL, "down", ""},
+    {"harmless: an old pod crashes once", lone_crash, "", NULL, "degraded"},
+    {"killed by its probe", killed_by_its_probe, "crash-loop", NULL, "degraded", "",
+     "code 137; Liveness probe failed: 500"},
+    {"an old pod's crash passes no deadline", only_pod_crashes, "crash-loop outage", NULL, "down"},
+    {"nothing to go back to", broken_from_the_start, "image-pull outage", NULL, "down", "",
+     "timeline deployment/web`.\n"},
     {"volume stuck", volume_stuck, "volume-stuck", NULL, "stuck", "helm", "timed out"},
     {"mounted Secret missing", mounted_secret_missing, "config-missing", NULL, "stuck", "helm"},
     {"no node", no_node, "unschedulable", NULL, "stuck", "helm", "untolerated taint {gpu: true}"},
@@ -312,6 +380,8 @@ static const Story stories[] = {
     {"no deadline after a scale from zero", stuck_from_zero, "deadline-exceeded outage", NULL,
      "down", "", "does not run after a scale-up"},
     {"harmless: scaled to zero", scaled_to_zero, "", NULL, "idle", "", "scale keda seen"},
+    {"harmless: the selector follows", selector_follows, "", NULL, "healthy"},
+    {"a label on the Service cures nothing", service_labelled, "no-endpoints", "", "healthy"},
     {"lost label", lost_label, "no-endpoints", NULL, "healthy", "unknown",
      "lack the label tier=front"},
     {"harmless: a label that no Service wants", lost_unused_label, "", NULL, "healthy", "unknown"},

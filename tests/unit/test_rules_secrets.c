@@ -7,6 +7,10 @@
     "}],'containers':[{'name':'app',"                                                              \
     "'image':'web:1','volumeMounts':[{'name':'v','mountPath':'/v'" mount "}]}]}}}}"
 
+#define BY_KEY                                                                                     \
+    "{'spec':{'template':{'spec':{'containers':[{'name':'app','image':'web:1','env':[{'name':'P'," \
+    "'valueFrom':{'secretKeyRef':{'name':'creds','key':'PASSWORD'}}}]}]}}}}"
+
 static void edit_secret(World *world, const char *install, const char *manager, const char *patch)
 {
     story_install(world, "helm", install);
@@ -58,6 +62,78 @@ static void mounted_by_subpath(World *world)
     rotate(world, MOUNTED("'secret':{'secretName':'creds'}", ",'subPath':'PASSWORD'"));
 }
 
+static void change_key(World *world, const char *install, const char *manager, const char *patch)
+{
+    world_patch(world, &resource_secrets, "creds", "kubectl-create",
+                "{'metadata':{'annotations':{'rotated':'monday'}},"
+                "'data':{'PASSWORD':'MQ==','OTHER':'MQ=='}}");
+    edit_secret(world, install, manager, patch);
+}
+
+static void key_that_is_read(World *world)
+{
+    change_key(world, BY_KEY, "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
+}
+
+static void other_key(World *world)
+{
+    change_key(world, BY_KEY, "kubectl-edit", "{'data':{'OTHER':'Mg==','NEW':'Mg=='}}");
+}
+
+static void other_key_of_the_same_owner(World *world)
+{
+    world->digests = true;
+    change_key(world, BY_KEY, "kubectl-create", "{'data':{'OTHER':'Mg=='}}");
+}
+
+static void other_file(World *world)
+{
+    change_key(world, MOUNTED("'secret':{'secretName':'creds'}", ",'subPath':'OTHER'"),
+               "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
+}
+
+static void key_removed(World *world)
+{
+    change_key(world, "{}", "kubectl-edit", "{'data':{'OTHER':null}}");
+}
+
+static void frozen(World *world)
+{
+    change_key(world, "{}", "kubectl-patch", "{'immutable':true}");
+}
+
+static void rotated_and_labelled(World *world)
+{
+    change_key(world, "{}", "kubectl-edit",
+               "{'metadata':{'labels':{'team':'shop'}},'data':{'PASSWORD':'Mg=='}}");
+}
+
+static void rotated_and_dated(World *world)
+{
+    change_key(world, "{}", "kubectl-create",
+               "{'metadata':{'annotations':{'rotated':'friday'}},'data':{'PASSWORD':'Mg=='}}");
+}
+
+static void checksum_of_something_else(World *world)
+{
+    world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
+    edit_secret(world, story_annotation("checksum/nginx", "'1'"), "helm",
+                "{'data':{'PASSWORD':'Mg=='}}");
+}
+
+static void heard_late(World *world)
+{
+    story_install(world, "helm", "{}");
+    world_open(world);
+    world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'Mg=='}}");
+    guint first = world->log->len - 1;
+    story_edit(world, "helm", story_image("2"));
+    world_roll(world, NULL);
+    for (guint i = first; i < world->log->len; i++)
+        ((Happening *)world->log->pdata[i])->time += 2;
+    story_linger(world);
+}
+
 static void configmap(World *world)
 {
     world_patch(world, &resource_configmaps, "conf", "helm", "{'data':{'a':'1'}}");
@@ -77,6 +153,53 @@ static void reloader_silent(World *world)
 static void reloader_for_another(World *world)
 {
     rotate(world, ANNOTATED("'secret.reloader.stakater.com/reload':'tls'"));
+}
+
+static void reloader_by_pattern(World *world)
+{
+    rotate(world, ANNOTATED("'secret.reloader.stakater.com/reload':'tls, cred.*'"));
+}
+
+static void reloader_excludes(World *world)
+{
+    rotate(world, ANNOTATED("'reloader.stakater.com/auto':'true',"
+                            "'secrets.exclude.reloader.stakater.com/reload':'creds'"));
+}
+
+static void reloader_refused(World *world)
+{
+    reloader_silent(world);
+    world_event(world, &resource_deployments, "web", "ReloadFail", "denied by policy");
+}
+
+static void reloader_gathers_changes(World *world)
+{
+    story_install(world, "helm", ANNOTATED("'reloader.stakater.com/auto':'true'"));
+    world_open(world);
+    world_patch(world, &resource_secrets, "creds", "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
+    story_edit(world, "Reloader",
+               "{'metadata':{'annotations':{'deployment.reloader.stakater.com/paused-at':'now'}},"
+               "'spec':{'paused':true}}");
+    story_edit(world, "Reloader",
+               story_annotation("reloader.stakater.com/last-reloaded-from", "'creds'"));
+    world_roll(world, NULL);
+    story_linger(world);
+}
+
+static void reloader_never_resumes(World *world)
+{
+    reloader_gathers_changes(world);
+    world_wait(world, HOUR);
+}
+
+static void workload_opts_out(World *world)
+{
+    world_patch(world, &resource_secrets, "creds", "manager",
+                "{'metadata':{'annotations':{'operator.1password.io/auto-restart':'true',"
+                "'operator.1password.io/item-version':'1'}},'data':{'PASSWORD':'MQ=='}}");
+    edit_secret(world, ANNOTATED("'operator.1password.io/auto-restart':'false'"), "manager",
+                "{'metadata':{'annotations':{'operator.1password.io/item-version':'2'}},"
+                "'data':{'PASSWORD':'Mg=='}}");
 }
 
 static void doppler_rotates(World *world)
@@ -154,6 +277,18 @@ static void recreated_under_a_pod(World *world)
     recreate(world, WAITING("CreateContainerConfigError"));
 }
 
+static void slow_to_recover(World *world)
+{
+    story_install(world, "helm", "{}");
+    world_open(world);
+    world_delete(world, &resource_secrets, "creds");
+    story_edit(world, "kubectl/scale", "{'spec':{'replicas':3}}");
+    world_roll(world, WAITING("CreateContainerConfigError"));
+    world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
+    story_linger(world);
+    world_set_pods(world, NULL);
+}
+
 static void begin_upgrade(World *world)
 {
     story_release(world, 1, "deployed");
@@ -213,10 +348,31 @@ static const Story stories[] = {
     {"harmless: the kubelet refreshes it", mounted, "", NULL, "healthy", "",
      "Secret creds changed"},
     {"subPath", mounted_by_subpath, "stale-secret", NULL, "healthy"},
+    {"the key that is read", key_that_is_read, "stale-secret", NULL, "healthy"},
+    {"harmless: another key", other_key, "", NULL, "healthy", "", "Secret creds changed"},
+    {"harmless with digests: another key of one owner", other_key_of_the_same_owner, "",
+     "stale-secret", "healthy"},
+    {"harmless: another file", other_file, "", NULL, "healthy"},
+    {"a removed key has no author", key_removed, "stale-secret", "", "healthy", "",
+     "secret unknown likely"},
+    {"harmless: made immutable", frozen, "", NULL, "healthy"},
+    {"data and a label at once", rotated_and_labelled, "stale-secret", NULL, "healthy"},
+    {"data and its date at once", rotated_and_dated, "stale-secret", NULL, "healthy"},
+    {"a checksum of something else", checksum_of_something_else, "stale-secret", "", "healthy"},
+    {"harmless: heard of after the new pods started", heard_late, "", NULL, "healthy"},
     {"a ConfigMap", configmap, "stale-secret", NULL, "healthy", "", "ConfigMap conf"},
     {"Reloader stays silent", reloader_silent, "restart-blocked", NULL, "healthy", "",
      "restart that reloader should make"},
     {"Reloader was asked about another", reloader_for_another, "stale-secret", NULL, "healthy"},
+    {"Reloader was asked by a pattern", reloader_by_pattern, "restart-blocked", NULL, "healthy"},
+    {"Reloader was told to skip it", reloader_excludes, "stale-secret", NULL, "healthy"},
+    {"Reloader says why it failed", reloader_refused, "restart-blocked", NULL, "healthy", "",
+     "denied by policy"},
+    {"Reloader's own pause", reloader_gathers_changes, "paused", NULL, "paused", "",
+     "info seen: Paused, and"},
+    {"Reloader never resumes", reloader_never_resumes, "paused restart-blocked", NULL, "paused", "",
+     "resume deployment/web && rollscope"},
+    {"the workload opts out", workload_opts_out, "stale-secret", NULL, "healthy"},
     {"harmless: an operator's lag", doppler_lags, "", NULL, "healthy", "doppler",
      "secret doppler seen: Secret creds changed: version #1 → #2"},
     {"Doppler stays silent", doppler_silent, "restart-blocked", NULL, "healthy", "",
@@ -231,6 +387,9 @@ static const Story stories[] = {
      "info seen: Secret creds was deleted and made again; running pods were not"},
     {"recreated under a starting pod", recreated_under_a_pod, "secret-recreated", "", "healthy", "",
      "warning seen: Secret creds was deleted"},
+    {"the harm outlasts the absence", slow_to_recover, "secret-recreated", "", "healthy", "",
+     "warning seen: Secret creds was deleted and made again; a pod failed to start in between\nA "
+     "pod"},
     {"hook exists", hook_exists, "helm-failed helm-hook-conflict", NULL, "healthy", "",
      "hook secrets/creds already exists"},
     {"failed half way", failed_half_way, "helm-failed", NULL, "healthy", "helm",

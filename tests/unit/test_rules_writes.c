@@ -133,14 +133,50 @@ static void replica_fight(World *world)
     }
 }
 
+static void fight_in_steps(World *world)
+{
+    install_with_doppler(world);
+    for (int i = 0; i < 2; i++) {
+        autoscale(world, 5, "New size: 5; reason: cpu above target");
+        autoscale(world, 7, "New size: 7; reason: cpu above target");
+        write_and_roll(world, "argocd-controller", "{'spec':{'replicas':4}}");
+    }
+    autoscale(world, 7, "New size: 7; reason: cpu above target");
+}
+
+static void replicas_line_dropped(World *world)
+{
+    story_install(world, "helm", "{'spec':{'replicas':4}}");
+    world_event(world, &resource_deployments, "web", "ScalingReplicaSet",
+                "Scaled up replica set web-r1 from 0 to 4");
+    world_open(world);
+    world_patch(world, &resource_autoscalers, "web", "helm",
+                "{'spec':{'minReplicas':4,'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
+    world_wait(world, 3);
+    story_edit(world, "helm", story_image("2"));
+    story_edit(world, "helm", "{'spec':{'replicas':1}}");
+    world_roll(world, NULL);
+    autoscale(world, 4, BELOW_FLOOR);
+}
+
+static void pause_thrice(World *world, const char *manager)
+{
+    for (int i = 0; i < 3; i++) {
+        story_edit(world, manager, "{'spec':{'paused':true}}");
+        write_and_roll(world, manager, "{'spec':{'paused':null}}");
+    }
+}
+
+static void pausing_by_an_operator(World *world)
+{
+    plain(world);
+    pause_thrice(world, "Reloader");
+}
+
 static void pausing_by_hand(World *world)
 {
     plain(world);
-    for (int i = 0; i < 3; i++) {
-        world_patch(world, &resource_deployments, "web", "kubectl-rollout",
-                    "{'spec':{'paused':true}}");
-        write_and_roll(world, "kubectl-rollout", "{'spec':{'paused':null}}");
-    }
+    pause_thrice(world, "kubectl-rollout");
 }
 
 static void under_flux(World *world)
@@ -174,6 +210,38 @@ static void reverted_hotfix(World *world)
     under_flux(world);
     write_and_roll(world, "kubectl-set", story_image("hotfix"));
     write_and_roll(world, "kustomize-controller", story_image("1"));
+}
+
+static void reverted_second_try(World *world)
+{
+    under_flux(world);
+    write_and_roll(world, "kubectl-set", story_image("hotfix"));
+    write_and_roll(world, "kubectl-set", story_image("hotfix2"));
+    write_and_roll(world, "kustomize-controller", story_image("1"));
+}
+
+static void pausing_under_flux(World *world)
+{
+    under_flux(world);
+    pause_thrice(world, "rollscope");
+}
+
+static void unlisted_stamp_put_back(World *world)
+{
+    plain(world);
+    write_and_roll(world, "linker", story_annotation("acme.io/build", "'7'"));
+    write_and_roll(world, "kapp",
+                   "{'spec':{'template':{'metadata':{'annotations':{'acme.io/"
+                   "build':null}},'spec':{'hostname':'web'}}}}");
+    write_and_roll(world, "linker", story_annotation("acme.io/build", "'7'"));
+}
+
+static void patches_by_hand(World *world)
+{
+    plain(world);
+    for (const char *const *value = (const char *const[]){"'a'", "'b'", "'c'", "'d'", NULL}; *value;
+         value++)
+        write_and_roll(world, "kubectl-patch", story_annotation("date", *value));
 }
 
 static void git_moves_on(World *world)
@@ -241,6 +309,14 @@ static void demoted_sidecar(World *world)
                    "'spec':{'initContainers':[{'name':'proxy','image':'proxy:1'}]}}}}");
 }
 
+static void demoted_by_a_dashboard(World *world)
+{
+    with_sidecar(world);
+    write_and_roll(world, "old-dashboard",
+                   "{'spec':{'template':{'metadata':{'annotations':{'" RESTARTED "':'noon'}},"
+                   "'spec':{'initContainers':[{'name':'proxy','image':'proxy:1'}]}}}}");
+}
+
 static void sidecar_restored(World *world)
 {
     demoted_sidecar(world);
@@ -278,6 +354,10 @@ static const Story stories[] = {
      "kapp cut the replicas from 2 to 1"},
     {"replica fight", replica_fight, "replicas-reset write-fight", "", "healthy", "",
      "argocd and hpa"},
+    {"a fight in steps", fight_in_steps, "write-fight", "", "healthy", "", "argocd and hpa"},
+    {"the replicas line is dropped", replicas_line_dropped, "replicas-reset", NULL, "healthy"},
+    {"an operator's pauses are no fight", pausing_by_an_operator, "", NULL, "healthy"},
+    {"a resume is not Flux's doing", pausing_under_flux, "", NULL, "healthy"},
     {"pausing by hand is no fight", pausing_by_hand, "", NULL, "healthy", "",
      "pause unknown seen: resumed"},
     {"harmless: a count that nobody owns", scaled_with_no_owner, "", NULL, "healthy", "",
@@ -286,6 +366,11 @@ static const Story stories[] = {
      "kubectl flux", "rollout flux likely"},
     {"reverted hotfix", reverted_hotfix, "change-reverted", "", "healthy", "kubectl flux",
      "flux undid kubectl's change"},
+    {"reverted second try", reverted_second_try, "change-reverted", "", "healthy",
+     "kubectl kubectl flux"},
+    {"a stamp that no table lists", unlisted_stamp_put_back, "annotation-stripped double-rollout",
+     "double-rollout", "healthy", "linker kapp linker", "kapp dropped linker's stamp"},
+    {"harmless: patches by hand", patches_by_hand, "", NULL, "healthy"},
     {"harmless: Git moves on, and back", git_moves_on, "", NULL, "healthy",
      "kubectl flux flux flux", "back to revision 3"},
     {"harmless: an undone restart", undone_restart, "", NULL, "healthy", "kubectl unknown"},
@@ -298,6 +383,8 @@ static const Story stories[] = {
      "restart after Secret creds changed"},
     {"demoted sidecar", demoted_sidecar, "field-dropped", NULL, "healthy", "infisical",
      "plain init container"},
+    {"demoted by a dashboard", demoted_by_a_dashboard, "field-dropped", NULL, "healthy",
+     "old-dashboard", "Upgrade old-dashboard"},
     {"sidecar restored", sidecar_restored, "", NULL, "healthy", "infisical helm",
      "cleared: field dropped"},
     {"harmless: a sidecar retired on purpose", sidecar_retired, "", NULL, "healthy", "unknown"},
