@@ -34,15 +34,19 @@ static bool check_usable(const KubeConfig *config, const KubeClientOptions *opti
     const char *obstacle = kube_websocket_obstacle(cluster);
     if (options->transport == KUBE_TRANSPORT_WEBSOCKET && obstacle)
         return kube_setting_fail(error, "%s; use --transport=http", obstacle);
-    return (!cluster->tls || !cluster->ca || kube_tls_check_authority(cluster->ca, error)) &&
-           (!user->certificate || kube_tls_check_identity(user->certificate, user->key, error));
+    return !user->certificate || kube_tls_check_identity(user->certificate, user->key, error);
 }
 
 KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options, GError **error)
 {
     if (!check_usable(config, options, error))
         return NULL;
+    const char *bundle = config->cluster.tls ? config->cluster.ca : NULL;
+    char *authority = bundle ? kube_tls_read_authority(bundle, error) : NULL;
+    if (bundle && !authority)
+        return NULL;
     KubeClient *client = g_rc_box_new0(KubeClient);
+    client->authority = authority;
     client->config = kube_config_ref(config);
     client->options = *options;
     client->options.user_agent = client->user_agent = g_strdup(options->user_agent);
@@ -66,6 +70,7 @@ static void client_clear(gpointer data)
     g_hook_list_clear(&client->recovery_hooks);
     g_hash_table_unref(client->warnings);
     g_free(client->address);
+    g_free(client->authority);
     g_free(client->user_agent);
     kube_config_unref(client->config);
 }

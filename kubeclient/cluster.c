@@ -58,6 +58,8 @@ static bool read_trust(KubeCluster *cluster, const KubeEntry *entry, const KubeO
     if (!kube_setting_pem(overrides->certificate_authority, entry, "certificate-authority",
                           &cluster->ca, &file, error))
         return false;
+    if (cluster->ca && !*cluster->ca)
+        g_clear_pointer(&cluster->ca, g_free);
     if (cluster->ca && cluster->insecure)
         return kube_setting_fail(error, "both a certificate authority and "
                                         "insecure-skip-tls-verify are set; remove one");
@@ -109,7 +111,7 @@ void kube_cluster_clear(KubeCluster *cluster)
     g_free(cluster->tls_name);
     g_free(cluster->ca);
     g_free(cluster->proxy_url);
-    g_clear_pointer(&cluster->proxy, g_uri_unref);
+    kube_proxy_clear(&cluster->proxy);
     json_object_put(cluster->plugin_extension);
 }
 

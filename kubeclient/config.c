@@ -104,7 +104,6 @@ static bool read_service_account(KubeConfig *config, const KubeOverrides *overri
     if (g_file_test(ca, G_FILE_TEST_EXISTS))
         kube_tree_set_text(fields, "certificate-authority", ca);
     KubeEntry entry = {.fields = fields, .file = ca};
-    config->in_cluster = true;
     return read_entries(config, &entry, &entry, overrides, error);
 }
 
@@ -124,6 +123,16 @@ static bool explain_no_cluster(const KubeConfig *config, const char *flag, GErro
         list ? list : "~/.kube/config");
 }
 
+static bool gives_credentials(const KubeOverrides *overrides)
+{
+    const char *flags[] = {overrides->client_certificate, overrides->client_key, overrides->token,
+                           overrides->username, overrides->password};
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (kube_setting(flags[i], NULL, NULL))
+            return true;
+    return false;
+}
+
 static bool read_context(KubeConfig *config, const KubeFiles *files, const KubeEntry *context,
                          const KubeOverrides *overrides, const char *account, GError **error)
 {
@@ -135,7 +144,7 @@ static bool read_context(KubeConfig *config, const KubeFiles *files, const KubeE
                                : explain_no_cluster(config, overrides->kubeconfig, error);
 
     /* As in kubectl, a context may name a user that is gone, and with --server a cluster too. */
-    config->user.name = g_strdup(kube_setting(overrides->user, context, "user"));
+    const char *user_name = kube_setting(overrides->user, context, "user");
     bool needs_user = kube_setting(overrides->user, NULL, NULL);
     bool needs_cluster = !has_server || kube_setting(overrides->cluster, NULL, NULL);
     const KubeEntry *cluster =
@@ -143,9 +152,13 @@ static bool read_context(KubeConfig *config, const KubeFiles *files, const KubeE
     if (!cluster && needs_cluster)
         return false;
     const KubeEntry *user =
-        kube_files_find(files, KUBE_USERS, config->user.name, needs_user ? error : NULL);
+        kube_files_find(files, KUBE_USERS, user_name, needs_user ? error : NULL);
     if (!user && needs_user)
         return false;
+    if (cluster && cluster->name && user && user->name && !gives_credentials(overrides)) {
+        config->cluster_entry = kube_entry_copy(cluster);
+        config->user_entry = kube_entry_copy(user);
+    }
     if (read_entries(config, cluster ? cluster : &nobody, user ? user : &nobody, overrides, error))
         return true;
     if (*config->context)
@@ -174,6 +187,18 @@ KubeConfig *kube_config_resolve(const KubeFiles *files, const KubeOverrides *ove
     if (!config->namespace)
         config->namespace = g_strdup("default");
     return g_steal_pointer(&config);
+}
+
+bool kube_config_reread_user(const KubeConfig *config, KubeUser *user)
+{
+    if (!config->user_entry || !config->cluster.tls)
+        return false;
+    g_autoptr(KubeEntry) cluster = kube_entry_reread(config->cluster_entry, KUBE_CLUSTERS);
+    g_autoptr(KubeEntry) entry = kube_entry_reread(config->user_entry, KUBE_USERS);
+    return cluster && entry &&
+           g_strcmp0(kube_setting(NULL, cluster, "server"),
+                     kube_setting(NULL, config->cluster_entry, "server")) == 0 &&
+           kube_user_read(user, entry, &(KubeOverrides){0}, NULL);
 }
 
 static bool add_default_files(KubeFiles *files, GError **error)
@@ -206,6 +231,8 @@ static void config_clear(gpointer data)
     g_free(config->namespace);
     kube_cluster_clear(&config->cluster);
     kube_user_clear(&config->user);
+    g_clear_pointer(&config->cluster_entry, kube_entry_free);
+    g_clear_pointer(&config->user_entry, kube_entry_free);
 }
 
 KubeConfig *kube_config_ref(KubeConfig *config)
@@ -237,9 +264,4 @@ const char *kube_config_namespace(const KubeConfig *config)
 const char *kube_config_server(const KubeConfig *config)
 {
     return config->cluster.url;
-}
-
-bool kube_config_in_cluster(const KubeConfig *config)
-{
-    return config->in_cluster;
 }

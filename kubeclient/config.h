@@ -49,4 +49,3 @@ const char *kube_config_context(const KubeConfig *config);
 const char *kube_config_namespace(const KubeConfig *config);
 /* The server's URL, without any credentials. */
 const char *kube_config_server(const KubeConfig *config);
-bool kube_config_in_cluster(const KubeConfig *config);

@@ -33,24 +33,13 @@ static void set_certificate(KubeCredentials *credentials, const char *certificat
     credentials->handler.certificate_changed(credentials->handler.data);
 }
 
-static char *stored_token(const KubeUser *user)
-{
-    if (user->token_file)
-        return kube_file_read(user->token_file, "token file", NULL, NULL);
-    g_autoptr(KubeFiles) files = kube_files_new();
-    if (!user->oidc_file || !g_file_test(user->oidc_file, G_FILE_TEST_IS_REGULAR) ||
-        !kube_files_add(files, user->oidc_file, NULL))
-        return NULL;
-    const KubeEntry *entry = kube_files_find(files, KUBE_USERS, user->name, NULL);
-    return entry ? g_strdup(kube_user_oidc_token(entry)) : NULL;
-}
-
 /* A file that is missing or half written leaves the last good value in force. */
 static void read_files(KubeCredentials *credentials)
 {
     const KubeUser *user = &credentials->config->user;
     credentials->files_read = g_get_monotonic_time();
-    g_autofree char *token = stored_token(user);
+    g_autofree char *token =
+        user->token_file ? kube_file_read(user->token_file, "token file", NULL, NULL) : NULL;
     if (token && *g_strstrip(token) && kube_setting_fits_header(token))
         set_token(credentials, token);
 
@@ -61,6 +50,18 @@ static void read_files(KubeCredentials *credentials)
     g_autofree char *key = kube_file_read(user->key_file, "key", NULL, NULL);
     if (certificate && key && kube_tls_check_identity(certificate, key, NULL))
         set_certificate(credentials, certificate, key);
+}
+
+/* Logging in again, as the message for a 401 advises, writes new credentials to the kubeconfig. */
+static void read_kubeconfig(KubeCredentials *credentials)
+{
+    g_auto(KubeUser) user = {0};
+    if (!kube_config_reread_user(credentials->config, &user))
+        return;
+    if (user.token && !user.token_file)
+        set_token(credentials, user.token);
+    if (user.certificate && kube_tls_check_identity(user.certificate, user.key, NULL))
+        set_certificate(credentials, user.certificate, user.key);
 }
 
 void kube_credentials_init(KubeCredentials *credentials, const KubeConfig *config,
@@ -155,6 +156,7 @@ bool kube_credentials_rejected(KubeCredentials *credentials, unsigned generation
         return true;
     if (!credentials->config->user.exec) {
         read_files(credentials);
+        read_kubeconfig(credentials);
         return generation != credentials->generation;
     }
     /* The pause keeps a plugin whose every answer is refused from running for every request. */

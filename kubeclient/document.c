@@ -5,6 +5,9 @@
 #include <string.h>
 #include <yaml.h>
 
+#define UTF8_BOM "\xEF\xBB\xBF"
+#define ESCAPE_LENGTH (sizeof "\\uXXXX" - 1)
+
 /* What a value would cost with its aliases written out. The tree itself only shares them. */
 typedef struct {
     size_t values;
@@ -209,8 +212,51 @@ static bool read_first_document(Parser *parser, json_object **root)
     return parser->event.type == YAML_STREAM_END_EVENT || read_value(parser, root);
 }
 
+/* The UTF-16 unit of a \uXXXX escape, or 0. */
+static gunichar2 escaped_unit(const char *at)
+{
+    gunichar2 unit = 0;
+    if (at[0] != '\\' || at[1] != 'u')
+        return 0;
+    for (size_t i = 2; i < ESCAPE_LENGTH; i++) {
+        if (!g_ascii_isxdigit(at[i]))
+            return 0;
+        unit = (gunichar2)(unit << 4 | g_ascii_xdigit_value(at[i]));
+    }
+    return unit;
+}
+
+/* JSON is YAML, but for tabs around it and the pairs of escapes that stand for one character.
+ * NULL if the text is not JSON. */
+static GString *respell_json(const char *text, size_t length)
+{
+    g_autofree char *json = g_strndup(text, length);
+    const char *at = json + (g_str_has_prefix(json, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+    if (strlen(json) != length || at[strspn(at, " \t\r\n")] != '{')
+        return NULL;
+    GString *yaml = g_string_sized_new(length);
+    while (*at) {
+        gunichar2 high = escaped_unit(at), low = high ? escaped_unit(at + ESCAPE_LENGTH) : 0;
+        if ((high & 0xFC00) == 0xD800 && (low & 0xFC00) == 0xDC00) {
+            g_string_append_unichar(yaml, 0x10000 + ((high & 0x3FFU) << 10 | (low & 0x3FFU)));
+            at += 2 * ESCAPE_LENGTH;
+            continue;
+        }
+        if (at[0] == '\\' && at[1] == '\\')
+            g_string_append_c(yaml, *at++);
+        g_string_append_c(yaml, *at == '\t' ? ' ' : *at);
+        at++;
+    }
+    return yaml;
+}
+
 bool kube_document_parse(const char *text, size_t length, json_object **root, GError **error)
 {
+    g_autoptr(GString) respelt = respell_json(text, length);
+    if (respelt) {
+        text = respelt->str;
+        length = respelt->len;
+    }
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, anchor_free);
     Parser parser = {.anchors = anchors, .error = error};

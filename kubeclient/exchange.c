@@ -130,12 +130,10 @@ void kube_exchange_abandon(KubeExchange *exchange)
 GError *kube_exchange_unreachable(const KubeExchange *exchange, const char *reason)
 {
     const KubeCluster *cluster = &exchange->client->config->cluster;
-    GUri *proxy = cluster->proxy;
-    g_autofree char *route = proxy ? g_strdup_printf(" through the proxy %s:%d",
-                                                     g_uri_get_host(proxy), g_uri_get_port(proxy))
-                                   : g_strdup("");
+    const char *proxy = cluster->proxy.url;
     return g_error_new(KUBE_ERROR, KUBE_ERROR_UNREACHABLE,
-                       "%s %s%s: %s; check the network or VPN, and that the cluster is up",
+                       "%s %s%s%s: %s; check the network or VPN, and that the cluster is up",
                        exchange->sent ? "lost the connection to" : "cannot connect to",
-                       cluster->url, route, reason);
+                       cluster->url, proxy ? " through the proxy " : "", proxy ? proxy : "",
+                       reason);
 }

@@ -36,7 +36,8 @@ char *kube_grant_request(const KubeConfig *config, bool interactive)
 
 const char *kube_grant_read(json_object *reply, const char *api_version, KubeGrant *grant)
 {
-    if (g_strcmp0(kube_tree_text(reply, "kind"), "ExecCredential") != 0)
+    const char *kind = kube_tree_text(reply, "kind");
+    if (kind ? strcmp(kind, "ExecCredential") != 0 : !kube_tree_get(reply, "status"))
         return "printed something other than an ExecCredential";
     if (g_strcmp0(kube_tree_text(reply, "apiVersion"), api_version) != 0)
         return "answered with another apiVersion than the kubeconfig names";

@@ -127,6 +127,19 @@ static void add_header(Wire *wire, const char *start, const char *rest)
     wire->headers = curl_slist_append(wire->headers, line);
 }
 
+static void set_proxy(CURL *handle, const KubeProxy *proxy)
+{
+    curl_easy_setopt(handle, CURLOPT_PROXY, proxy->url ? proxy->url : "");
+    curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    if (!proxy->user)
+        return;
+    g_autofree char *user = g_uri_escape_string(proxy->user, NULL, FALSE);
+    g_autofree char *password = g_uri_escape_string(proxy->password, NULL, FALSE);
+    g_autofree char *login = g_strconcat(user, ":", password, NULL);
+    curl_easy_setopt(handle, CURLOPT_PROXYUSERPWD, login);
+}
+
 /* libcurl checks the URL's host, so tls-server-name goes there and the real one elsewhere. */
 static void set_destination(Wire *wire, const KubeCluster *cluster, const char *path)
 {
@@ -142,11 +155,7 @@ static void set_destination(Wire *wire, const KubeCluster *cluster, const char *
         add_header(wire, "Host: ", cluster->authority);
     }
     curl_easy_setopt(wire->handle, CURLOPT_URL, url);
-
-    g_autofree char *proxy = cluster->proxy ? g_uri_to_string(cluster->proxy) : NULL;
-    curl_easy_setopt(wire->handle, CURLOPT_PROXY, proxy ? proxy : "");
-    curl_easy_setopt(wire->handle, CURLOPT_NOPROXY, "");
-    curl_easy_setopt(wire->handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    set_proxy(wire->handle, &cluster->proxy);
 }
 
 static void set_pem(CURL *handle, CURLoption option, char *pem)
@@ -155,28 +164,39 @@ static void set_pem(CURL *handle, CURLoption option, char *pem)
     curl_easy_setopt(handle, option, &blob);
 }
 
-static void set_tls(CURL *handle, const KubeCluster *cluster, const KubeCredentials *credentials)
+/* A configured authority replaces the system's; OpenSSL's variables move the system's. As in
+ * kubectl, an HTTPS proxy is held to the same. */
+static void set_trust(CURL *handle, char *authority)
 {
+    const char *file = authority ? NULL : kube_setting(g_getenv("SSL_CERT_FILE"), NULL, NULL);
+    const char *folder = authority ? NULL : kube_setting(g_getenv("SSL_CERT_DIR"), NULL, NULL);
+    if (authority || file) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, file);
+        curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, file);
+    }
+    if (authority || folder) {
+        curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
+        curl_easy_setopt(handle, CURLOPT_PROXY_CAPATH, folder);
+    }
+    if (authority) {
+        set_pem(handle, CURLOPT_CAINFO_BLOB, authority);
+        set_pem(handle, CURLOPT_PROXY_CAINFO_BLOB, authority);
+    }
+}
+
+static void set_tls(CURL *handle, const KubeClient *client)
+{
+    const KubeCredentials *credentials = &client->credentials;
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
     curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
-    if (cluster->insecure) {
+    if (client->config->cluster.insecure) {
         curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
         curl_easy_setopt(handle, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
         curl_easy_setopt(handle, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
     }
-    /* A configured authority replaces the system's; OpenSSL's variables move the system's. */
-    const char *file = cluster->ca ? NULL : kube_setting(g_getenv("SSL_CERT_FILE"), NULL, NULL);
-    const char *folder = cluster->ca ? NULL : kube_setting(g_getenv("SSL_CERT_DIR"), NULL, NULL);
-    if (cluster->ca || file)
-        curl_easy_setopt(handle, CURLOPT_CAINFO, file);
-    if (cluster->ca || folder)
-        curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
-    if (cluster->ca) {
-        set_pem(handle, CURLOPT_CAINFO_BLOB, cluster->ca);
-        set_pem(handle, CURLOPT_PROXY_CAINFO_BLOB, cluster->ca);
-    }
+    set_trust(handle, client->authority);
     if (credentials->certificate) {
         set_pem(handle, CURLOPT_SSLCERT_BLOB, credentials->certificate);
         set_pem(handle, CURLOPT_SSLKEY_BLOB, credentials->key);
@@ -260,7 +280,7 @@ void kube_http_open(KubeExchange *exchange)
     set_plumbing(wire);
     set_destination(wire, &client->config->cluster, exchange->spec->path);
     if (client->config->cluster.tls)
-        set_tls(wire->handle, &client->config->cluster, &client->credentials);
+        set_tls(wire->handle, client);
     set_request(wire, exchange->spec, client->config);
     kube_pool_add(exchange->pool, wire->handle);
 }

@@ -8,6 +8,7 @@ struct KubeClient {
     KubeConfig *config;
     KubeClientOptions options;
     char *user_agent;
+    char *authority; /* the cluster's, less what is not a certificate */
     KubeCredentials credentials;
 
     GPtrArray *pools; /* those open to new exchanges */

@@ -40,9 +40,21 @@ static const struct {
     {"provideClusterInfo", json_type_boolean},
 };
 
-static void entry_free(gpointer data)
+static KubeEntry *entry_new(const char *name, json_object *fields, const char *file)
 {
-    KubeEntry *entry = data;
+    KubeEntry *entry = g_new(KubeEntry, 1);
+    *entry = (KubeEntry){g_strdup(name), json_object_get(fields), g_strdup(file)};
+    return entry;
+}
+
+KubeEntry *kube_entry_copy(const KubeEntry *entry)
+{
+    return entry_new(entry->name, entry->fields, entry->file);
+}
+
+void kube_entry_free(KubeEntry *entry)
+{
+    g_free(entry->name);
     json_object_put(entry->fields);
     g_free(entry->file);
     g_free(entry);
@@ -53,7 +65,7 @@ KubeFiles *kube_files_new(void)
     KubeFiles *files = g_new0(KubeFiles, 1);
     for (int section = 0; section < KUBE_SECTIONS; section++)
         files->sections[section] =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)kube_entry_free);
     return files;
 }
 
@@ -112,9 +124,8 @@ static bool add_section(KubeFiles *files, KubeSection section, json_object *root
         }
         if (g_hash_table_contains(files->sections[section], name))
             continue;
-        KubeEntry *entry = g_new(KubeEntry, 1);
-        *entry = (KubeEntry){.fields = json_object_get(fields), .file = g_strdup(file)};
-        g_hash_table_insert(files->sections[section], g_strdup(name), entry);
+        KubeEntry *entry = entry_new(name, fields, file);
+        g_hash_table_insert(files->sections[section], entry->name, entry);
     }
     return true;
 }
@@ -182,6 +193,17 @@ char **kube_files_names(const KubeFiles *files, KubeSection section)
         (char **)g_hash_table_get_keys_as_array(files->sections[section], &count);
     qsort(names, count, sizeof *names, compare_names);
     return g_strdupv(names);
+}
+
+KubeEntry *kube_entry_reread(const KubeEntry *entry, KubeSection section)
+{
+    g_autoptr(KubeFiles) files = kube_files_new();
+    /* A pipe would block. */
+    if (!g_file_test(entry->file, G_FILE_TEST_IS_REGULAR) ||
+        !kube_files_add(files, entry->file, NULL))
+        return NULL;
+    const KubeEntry *fresh = kube_files_find(files, section, entry->name, NULL);
+    return fresh ? kube_entry_copy(fresh) : NULL;
 }
 
 char *kube_entry_resolve(const KubeEntry *entry, const char *path)

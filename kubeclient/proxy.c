@@ -64,12 +64,26 @@ static bool is_exempt(const KubeCluster *cluster)
     return false;
 }
 
-bool kube_proxy_choose(const KubeCluster *cluster, GUri **proxy, GError **error)
+static char *unescape(const char *text)
+{
+    char *plain = g_uri_unescape_string(text, NULL);
+    return plain ? plain : g_strdup(text);
+}
+
+static void read_login(KubeProxy *proxy, const char *login)
+{
+    if (!login || !*login)
+        return;
+    g_auto(GStrv) parts = g_strsplit(login, ":", 2);
+    proxy->user = unescape(parts[0]);
+    proxy->password = unescape(parts[1] ? parts[1] : "");
+}
+
+bool kube_proxy_choose(const KubeCluster *cluster, KubeProxy *proxy, GError **error)
 {
     static const char *const schemes[] = {"http", "https", "socks5", "socks5h", NULL};
     const char *source = "proxy-url";
     const char *text = cluster->proxy_url;
-    *proxy = NULL;
     if (!text) {
         source = cluster->tls ? "HTTPS_PROXY" : "HTTP_PROXY";
         text = variable(source);
@@ -93,7 +107,16 @@ bool kube_proxy_choose(const KubeCluster *cluster, GUri **proxy, GError **error)
         port = 1080;
     else if (port < 0)
         port = strcmp(scheme, "https") == 0 ? 443 : 80;
-    *proxy = g_uri_build(G_URI_FLAGS_ENCODED, socks ? "socks5h" : scheme, g_uri_get_userinfo(uri),
-                         host, port, "", NULL, NULL);
+    proxy->url = g_uri_join(G_URI_FLAGS_ENCODED, socks ? "socks5h" : scheme, NULL, host, port, "",
+                            NULL, NULL);
+    proxy->port = port;
+    read_login(proxy, g_uri_get_userinfo(uri));
     return true;
+}
+
+void kube_proxy_clear(KubeProxy *proxy)
+{
+    g_free(proxy->url);
+    g_free(proxy->user);
+    g_free(proxy->password);
 }

@@ -3,6 +3,6 @@
 
 #include "kubeclient/settings.h"
 
-/* From proxy-url, else from the environment. *proxy is NULL for a direct connection; its user and
- * password stay percent-encoded. */
-bool kube_proxy_choose(const KubeCluster *cluster, GUri **proxy, GError **error);
+/* From proxy-url, else from the environment. Leaves `proxy` alone for a direct connection. */
+bool kube_proxy_choose(const KubeCluster *cluster, KubeProxy *proxy, GError **error);
+void kube_proxy_clear(KubeProxy *proxy);

@@ -4,6 +4,13 @@
 #include "kubeclient/config.h"
 #include "kubeclient/kubeconfig.h"
 
+/* The login is kept out of the URL, which libcurl quotes in its errors. */
+typedef struct {
+    char *url; /* http, https or socks5h, with a port; NULL for no proxy */
+    int port;
+    char *user, *password; /* unescaped; both or neither */
+} KubeProxy;
+
 typedef struct {
     char *url; /* scheme, authority and path prefix, with no trailing slash */
     bool tls;
@@ -15,7 +22,7 @@ typedef struct {
     char *ca; /* PEM */
     bool insecure;
     char *proxy_url; /* as configured */
-    GUri *proxy;     /* the one to use, if any, be it from the environment */
+    KubeProxy proxy; /* the one to use, be it from the environment */
     bool disable_compression;
     json_object *plugin_extension;
 } KubeCluster;
@@ -32,13 +39,12 @@ typedef struct {
 } KubeExec;
 
 typedef struct {
-    char *name;
     char *certificate, *key; /* PEM */
     char *certificate_file, *key_file;
     char *token;
     char *token_file;
-    char *oidc_file; /* the kubeconfig in which kubectl keeps this user's id-token fresh */
-    char *basic;     /* base64 of USER:PASSWORD */
+    bool oidc;   /* the token is an auth-provider's */
+    char *basic; /* base64 of USER:PASSWORD */
     KubeExec *exec;
     char **impersonation; /* whole header lines */
 } KubeUser;
@@ -47,16 +53,20 @@ struct KubeConfig {
     char **contexts;
     char *context;
     char *namespace;
-    bool in_cluster;
     long request_timeout_ms; /* 0 for none */
     KubeCluster cluster;
     KubeUser user;
+    /* Both are set if the credentials are a kubeconfig's own, which a later login may replace. */
+    KubeEntry *cluster_entry, *user_entry;
 };
 
 /* As kube_config_load(), from files already read. `account` is where a pod's service account would
  * be mounted. */
 KubeConfig *kube_config_resolve(const KubeFiles *files, const KubeOverrides *overrides,
                                 const char *account, GError **error);
+/* Reads the user again from its kubeconfig. Fails if that has since been pointed at another server,
+ * whose credentials are not for this one. Clear `user` either way. */
+bool kube_config_reread_user(const KubeConfig *config, KubeUser *user);
 
 bool kube_cluster_read(KubeCluster *cluster, const KubeEntry *entry, const KubeOverrides *overrides,
                        bool has_certificate, GError **error);
@@ -66,11 +76,10 @@ char *kube_bracketed(const char *host);
 
 bool kube_user_read(KubeUser *user, const KubeEntry *entry, const KubeOverrides *overrides,
                     GError **error);
-/* Leaves the name and the impersonation. */
+/* Leaves the impersonation. */
 void kube_user_forget_credentials(KubeUser *user);
 void kube_user_clear(KubeUser *user);
-/* The id-token of an oidc auth-provider, or NULL. */
-const char *kube_user_oidc_token(const KubeEntry *entry);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KubeUser, kube_user_clear)
 
 /* The flag if it was given, else the entry's field, else NULL. `entry` may be NULL. */
 const char *kube_setting(const char *flag, const KubeEntry *entry, const char *field);

@@ -19,8 +19,12 @@ static GPtrArray *read_certificates(const char *pem)
 {
     GPtrArray *certificates = g_ptr_array_new_with_free_func((GDestroyNotify)X509_free);
     g_autoptr(BIO) input = BIO_new_mem_buf(pem, -1);
-    for (X509 *one; (one = PEM_read_bio_X509(input, NULL, no_passphrase, NULL));)
-        g_ptr_array_add(certificates, one);
+    for (int left = -1; left != BIO_pending(input);) {
+        left = BIO_pending(input);
+        X509 *one = PEM_read_bio_X509(input, NULL, no_passphrase, NULL);
+        if (one)
+            g_ptr_array_add(certificates, one);
+    }
     ERR_clear_error();
     return certificates;
 }
@@ -33,12 +37,19 @@ static EVP_PKEY *read_key(const char *pem)
     return key;
 }
 
-bool kube_tls_check_authority(const char *pem, GError **error)
+char *kube_tls_read_authority(const char *pem, GError **error)
 {
     g_autoptr(GPtrArray) certificates = read_certificates(pem);
-    return certificates->len > 0 ||
-           kube_setting_fail(error, "the certificate authority holds no PEM certificate; check "
-                                    "certificate-authority in the kubeconfig");
+    g_autoptr(BIO) output = BIO_new(BIO_s_mem());
+    for (guint i = 0; i < certificates->len; i++)
+        PEM_write_bio_X509(output, certificates->pdata[i]);
+    char *text = NULL;
+    long length = BIO_get_mem_data(output, &text);
+    if (length > 0)
+        return g_strndup(text, (gsize)length);
+    kube_setting_fail(error, "the certificate authority holds no PEM certificate; check "
+                             "certificate-authority in the kubeconfig");
+    return NULL;
 }
 
 bool kube_tls_check_identity(const char *certificate, const char *key, GError **error)

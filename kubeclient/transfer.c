@@ -149,7 +149,7 @@ static void handle_refusal(KubeTransfer *transfer)
     if (wait_as_told(transfer, status))
         return;
     g_autoptr(GError) error = kube_status_error(code, status, status ? NULL : body->str);
-    if (code == 401 && client->config->user.oidc_file)
+    if (code == 401 && client->config->user.oidc)
         g_prefix_error(&error, "the oidc token needs renewing, which any kubectl command does: ");
     /* A gateway that gave up does not know what became of the request. */
     if (transfer->spec.method != KUBE_GET && (code == 502 || code == 504))

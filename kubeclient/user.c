@@ -38,6 +38,9 @@ static bool read_token(KubeUser *user, const KubeEntry *entry, const KubeOverrid
         user->token = kube_file_read(user->token_file, "token file", NULL, error);
         if (!user->token)
             return false;
+        if (!*g_strstrip(user->token))
+            return kube_setting_fail(error, "the token file %s is empty; log in again",
+                                     user->token_file);
     }
     if (user->token && !kube_setting_fits_header(g_strstrip(user->token)))
         return kube_setting_fail(error, "the token holds a line break or a control character; "
@@ -54,13 +57,6 @@ static bool read_token(KubeUser *user, const KubeEntry *entry, const KubeOverrid
     return true;
 }
 
-const char *kube_user_oidc_token(const KubeEntry *entry)
-{
-    json_object *provider = kube_tree_get(entry->fields, "auth-provider");
-    const char *token = kube_tree_text(kube_tree_get(provider, "config"), "id-token");
-    return token && kube_setting_fits_header(token) ? token : NULL;
-}
-
 static bool read_provider(KubeUser *user, const KubeEntry *entry, GError **error)
 {
     json_object *provider = kube_tree_get(entry->fields, "auth-provider");
@@ -74,8 +70,9 @@ static bool read_provider(KubeUser *user, const KubeEntry *entry, GError **error
         return kube_setting_fail(error, "only the oidc auth-provider still exists; change to your "
                                         "cloud's exec plugin, such as gke-gcloud-auth-plugin or "
                                         "kubelogin");
-    user->token = g_strdup(kube_user_oidc_token(entry));
-    user->oidc_file = g_strdup(entry->file);
+    const char *token = kube_tree_text(kube_tree_get(provider, "config"), "id-token");
+    user->token = token && kube_setting_fits_header(token) ? g_strdup(token) : NULL;
+    user->oidc = true;
     return user->token || kube_setting_fail(error, "the oidc auth-provider has no id-token; run "
                                                    "any kubectl command to get one");
 }
@@ -228,7 +225,7 @@ void kube_user_forget_credentials(KubeUser *user)
 {
     char **texts[] = {&user->certificate, &user->key,   &user->certificate_file,
                       &user->key_file,    &user->token, &user->token_file,
-                      &user->oidc_file,   &user->basic};
+                      &user->basic};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(g_steal_pointer(texts[i]));
     g_clear_pointer(&user->exec, exec_free);
@@ -237,6 +234,5 @@ void kube_user_forget_credentials(KubeUser *user)
 void kube_user_clear(KubeUser *user)
 {
     kube_user_forget_credentials(user);
-    g_free(user->name);
     g_strfreev(user->impersonation);
 }

@@ -10,12 +10,15 @@
 /* Also holds the whole request, and tokens run to many kilobytes. */
 #define BUFFER_BYTES 65536
 #define HEADER_BYTES 16384
+/* Given more, libwebsockets drops the proxy and connects directly. */
+#define MAX_PROXY_LOGIN 90
 
 /* Each has a libwebsockets context to itself, which ties certificates to the one connection and
  * lets it close without a handshake. */
 typedef struct {
     KubeExchange *exchange;
-    GMainLoop *loop; /* never run: it tells libwebsockets which main context to join */
+    KubeConfig *config; /* which `tls` borrows, and may outlive the client by a turn */
+    GMainLoop *loop;    /* never run: it tells libwebsockets which main context to join */
     struct lws_context *context;
     struct lws *socket;
     SSL_CTX *tls;
@@ -26,11 +29,16 @@ typedef struct {
 const char *kube_websocket_obstacle(const KubeCluster *cluster)
 {
 #ifdef LWS_WITH_GLIB
-    const char *scheme = cluster->proxy ? g_uri_get_scheme(cluster->proxy) : "http";
-    if (strcmp(scheme, "http") == 0)
+    const KubeProxy *proxy = &cluster->proxy;
+    if (!proxy->url)
         return NULL;
-    return strcmp(scheme, "https") == 0 ? "libwebsockets cannot go through an HTTPS proxy"
-                                        : "libwebsockets cannot go through a SOCKS5 proxy";
+    if (g_str_has_prefix(proxy->url, "socks"))
+        return "libwebsockets cannot go through a SOCKS5 proxy";
+    if (g_str_has_prefix(proxy->url, "https"))
+        return "libwebsockets cannot go through an HTTPS proxy";
+    if (proxy->user && strlen(proxy->user) + strlen(proxy->password) > MAX_PROXY_LOGIN)
+        return "libwebsockets cannot send a proxy so long a user name and password";
+    return NULL;
 #else
     (void)cluster;
     return "this system's libwebsockets was built without GLib support";
@@ -164,6 +172,7 @@ static gboolean destroy_wire(gpointer data)
     if (wire->context)
         lws_context_destroy(wire->context);
     SSL_CTX_free(wire->tls);
+    kube_config_unref(wire->config);
     g_main_loop_unref(wire->loop);
     g_ptr_array_unref(wire->headers);
     g_free(wire);
@@ -182,13 +191,13 @@ static void close_wire(void *data)
 /* As libwebsockets writes it. Being empty, not NULL, keeps it from reading http_proxy. */
 static char *proxy_setting(const KubeClient *client)
 {
-    GUri *proxy = client->config->cluster.proxy;
-    if (!proxy)
+    const KubeProxy *proxy = &client->config->cluster.proxy;
+    if (!proxy->url)
         return g_strdup("");
-    g_autofree char *login = g_uri_unescape_string(g_uri_get_userinfo(proxy), NULL);
     g_autofree char *address = kube_bracketed(client->address);
-    return g_strdup_printf("%s%s%s:%d", login ? login : "", login ? "@" : "", address,
-                           g_uri_get_port(proxy));
+    if (!proxy->user)
+        return g_strdup_printf("%s:%d", address, proxy->port);
+    return g_strdup_printf("%s:%s@%s:%d", proxy->user, proxy->password, address, proxy->port);
 }
 
 static void create_context(Wire *wire)
@@ -230,7 +239,7 @@ static void connect_socket(Wire *wire)
     int tls_flags = LCCSCF_USE_SSL | LCCSCF_SKIP_SERVER_CERT_HOSTNAME_CHECK;
     struct lws_client_connect_info info = {
         .context = wire->context,
-        .address = cluster->proxy ? host : exchange->client->address,
+        .address = cluster->proxy.url ? host : exchange->client->address,
         .port = cluster->port,
         .ssl_connection = (cluster->tls ? tls_flags : 0) | LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
         .path = path,
@@ -250,6 +259,7 @@ void kube_websocket_open(KubeExchange *exchange)
     const KubeClient *client = exchange->client;
     Wire *wire = g_new(Wire, 1);
     *wire = (Wire){.exchange = exchange,
+                   .config = kube_config_ref(client->config),
                    .loop = g_main_loop_new(NULL, FALSE),
                    .headers = kube_exchange_headers(exchange)};
     exchange->wire = wire;

@@ -1,5 +1,6 @@
 """Set-ups that work for kubectl work for rollscope, over both transports."""
 
+import base64
 import socket
 from contextlib import closing
 
@@ -81,8 +82,15 @@ def test_chain_server_name_prefix_proxy_and_impersonation(product, space, client
 
 def test_the_proxy_variable(product, space, client):
     use(product, client, server="https://api.lab.test")
-    product.env["https_proxy"] = f"127.0.0.1:{Relay(client.port, http_proxy=True).port}"
+    proxy = Relay(client.port, http_proxy=True)
+    product.env["https_proxy"] = f"me%5C1:p@ss%2541@127.0.0.1:{proxy.port}"
     assert_watches(product, space)
+    for connect in filter(None, proxy.connects):
+        assert connect.startswith(b"CONNECT api.lab.test:443 ") and base64.b64encode(b"me\\1:p@ss%41") in connect
+
+    product.env["https_proxy"] = f"me:{'x' * 100}@127.0.0.1:{proxy.port}"
+    assert_lists(product)
+    assert "so long a user name" in product.run("status", "--transport=websocket", expect=3).stderr
 
 
 def test_loopback_ignores_proxy_variables(product, space, client):
@@ -119,6 +127,9 @@ def test_whom_it_trusts(product, space, client):
     assert_lists(product)
     assert_refused(product, "is not trusted", f"--certificate-authority={stranger}")
     assert_refused(product, "is not trusted", "--tls-server-name=other.lab.test")
+    (damaged := product.home / "damaged").write_text("-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n")
+    use(product, client, certificate_authority_data=encoded(stranger, damaged, client.home / "ca.crt"))
+    assert_lists(product)
     use(product, client, certificate_authority_data=encoded(stranger))
     assert_watches(product, space, "--insecure-skip-tls-verify")
 
@@ -153,7 +164,7 @@ def test_credentials_follow_no_redirect_and_reach_no_log(product, space, client)
     with closing(Ingress(client)) as ingress:
         proxy = Relay(ingress.server_address[1], http_proxy=True)
         use(product, client, {"token": secret, **administrator(client)}, server="https://me:hunter2@api.lab.test",
-            proxy_url=f"http://me:hunter2@127.0.0.1:{proxy.port}")
+            proxy_url=f"http://me:x@hunter2@127.0.0.1:{proxy.port}")
         ingress.fault_for = lambda request: "redirect" if request.is_watch else None
         viewers = [product.start("timeline", "--follow", "-v", transport) for transport in TRANSPORTS]
         for viewer in viewers:

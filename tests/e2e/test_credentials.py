@@ -37,11 +37,12 @@ def oidc(id_token):
         "idp-issuer-url": "https://login.lab.test", "client-id": "lab", "id-token": id_token}}}
 
 
-@pytest.mark.parametrize("kept_in", ["file", "oidc"])
+@pytest.mark.parametrize("kept_in", ["file", "oidc", "kubeconfig"])
 def test_a_rotated_token_is_picked_up(product, space, ingress, kept_in):
     def store(value):
         (product.home / "token").write_text(value + "\n")
-        use(product, space.client, oidc(value) if kept_in == "oidc" else {"tokenFile": "token"}, server=ingress.url)
+        users = {"file": {"tokenFile": "token"}, "oidc": oidc(value), "kubeconfig": {"token": value}}
+        use(product, space.client, users[kept_in], server=ingress.url)
 
     store(old := token(space))
     assert kubectl_works(product)
@@ -102,6 +103,12 @@ def test_expiry_brings_a_new_certificate_and_new_connections(product, space):
             latest = {request.path.split("?")[0]: request for request in ingress.requests if request.is_watch}
             return len(latest) >= watches and {request.certificate for request in latest.values()} == {"second"}
         viewer.wait(all_renewed, "watches with the new certificate")
+
+
+def test_a_plugin_may_leave_out_the_kind(product, space):
+    use(product, space.client, Plugin(product, {"token": token(space)}, "exec sed s/kind/other/ grant").user)
+    assert kubectl_works(product)
+    product.status()
 
 
 def test_a_bad_plugin_is_reported(product, client):

@@ -143,6 +143,7 @@ static void mistakes_are_named(G_GNUC_UNUSED void **state)
          "both"},
         {WITH_CLUSTER(SERVER ", insecure-skip-tls-verify: 'true'"), "true or false"},
         {WITH_USER("token: yes"), "in quotes"},
+        {WITH_USER("tokenFile: /dev/null"), "is empty"},
         {WITH_USER("as: [me]"), "as must be text"},
         {WITH_USER("as: me, as-groups: admins"), "as-groups must be a list"},
         {WITH_USER("client-certificate-data: YQ=="), "no key"},
@@ -242,8 +243,7 @@ static void proxies_are_chosen_as_go_does(G_GNUC_UNUSED void **state)
         {"server: 'https://192.0.2.9'", "192.0.2.9:443", NULL},
         {"server: 'https://192.0.2.9'", "192.0.2.0/29,2.9", "http://env:3128"},
         {"server: 'https://[2001:db8::9]'", "2001:db8::/32", NULL},
-        {"server: 'https://localhost', proxy-url: 'socks5://a:b%40@p'", "*",
-         "socks5h://a:b%40@p:1080"},
+        {"server: 'https://localhost', proxy-url: 'socks5://a:b@p'", "*", "socks5h://p:1080"},
     };
     g_setenv("HTTPS_PROXY", "env:3128", TRUE);
     g_setenv("https_proxy", "lower:1", TRUE);
@@ -252,11 +252,51 @@ static void proxies_are_chosen_as_go_does(G_GNUC_UNUSED void **state)
         g_setenv("NO_PROXY", cases[i][1], TRUE);
         g_autofree char *text = g_strdup_printf(WITH_CLUSTER("%s"), cases[i][0]);
         g_autoptr(KubeConfig) config = load_well(text, (KubeOverrides){0});
-        g_autofree char *proxy =
-            config->cluster.proxy ? g_uri_to_string(config->cluster.proxy) : NULL;
+        const char *proxy = config->cluster.proxy.url;
         if (g_strcmp0(proxy, cases[i][2]) != 0)
             fail_msg("%s with NO_PROXY=%s: %s", cases[i][0], cases[i][1], proxy ? proxy : "direct");
     }
+}
+
+static void a_proxys_login_is_kept_out_of_its_url(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][3] = {
+        {"me:p@ss", "me", "p@ss"}, {"me%40corp:%3A%2F%25", "me@corp", ":/%"}, {"me", "me", ""}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text =
+            g_strdup_printf(WITH_CLUSTER(SERVER ", proxy-url: 'http://%s@p'"), cases[i][0]);
+        g_autoptr(KubeConfig) config = load_well(text, (KubeOverrides){0});
+        assert_string_equal(config->cluster.proxy.url, "http://p:80");
+        assert_string_equal(config->cluster.proxy.user, cases[i][1]);
+        assert_string_equal(config->cluster.proxy.password, cases[i][2]);
+    }
+}
+
+static void a_later_login_counts_only_for_the_same_server(G_GNUC_UNUSED void **state)
+{
+    char path[] = "config", flag[] = "flag";
+    save(path, WITH_USER("token: first"), -1);
+    g_autoptr(KubeConfig) config = kube_config_load(&(KubeOverrides){.kubeconfig = path}, NULL);
+    g_autoptr(KubeConfig) overridden =
+        kube_config_load(&(KubeOverrides){.kubeconfig = path, .token = flag}, NULL);
+    g_auto(KubeUser) user = {0};
+
+    save(path, CONTEXT CLUSTER("server: 'https://other.test'") USER("token: other"), -1);
+    assert_false(kube_config_reread_user(config, &user));
+    save(path, "users: [", -1);
+    assert_false(kube_config_reread_user(config, &user));
+    save(path, WITH_USER("token: second"), -1);
+    assert_false(kube_config_reread_user(overridden, &user));
+    assert_true(kube_config_reread_user(config, &user));
+    assert_string_equal(user.token, "second");
+}
+
+static void json_keeps_its_own_escapes(G_GNUC_UNUSED void **state)
+{
+    const char *text = "\t{\"a\": \"\\ud83d\\uDE00\\u00e9\\\\ud83d\\t\"}\n\t\n";
+    g_autoptr(KubeTree) root = NULL;
+    assert_true(kube_document_parse(text, strlen(text), &root, NULL));
+    assert_string_equal(kube_tree_text(root, "a"), "😀é\\ud83d\t");
 }
 
 static void a_pod_uses_its_service_account(G_GNUC_UNUSED void **state)
@@ -268,7 +308,6 @@ static void a_pod_uses_its_service_account(G_GNUC_UNUSED void **state)
     save("account/ca.crt", "authority", -1);
     save("account/namespace", "shop\n", -1);
     g_autoptr(KubeConfig) config = load_well("", (KubeOverrides){0});
-    assert_true(kube_config_in_cluster(config));
     assert_string_equal(kube_config_server(config), "https://[2001:db8::1]:443");
     assert_string_equal(kube_config_namespace(config), "shop");
     assert_string_equal(config->cluster.ca, "authority");
@@ -279,7 +318,7 @@ static void a_pod_uses_its_service_account(G_GNUC_UNUSED void **state)
     g_autoptr(KubeConfig) moved = load_well("", (KubeOverrides){0});
     assert_string_equal(kube_config_namespace(moved), "other");
     g_autoptr(KubeConfig) outside = load_well(WITH_USER(""), (KubeOverrides){0});
-    assert_false(kube_config_in_cluster(outside));
+    assert_string_equal(kube_config_server(outside), "https://k.test:6443");
 }
 
 static int enter_empty_world(G_GNUC_UNUSED void **state)
@@ -316,6 +355,9 @@ int main(void)
         TEST(flags_override_field_by_field),
         TEST(credentials_stay_off_plain_http),
         TEST(proxies_are_chosen_as_go_does),
+        TEST(a_proxys_login_is_kept_out_of_its_url),
+        TEST(a_later_login_counts_only_for_the_same_server),
+        TEST(json_keeps_its_own_escapes),
         TEST(a_pod_uses_its_service_account),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
