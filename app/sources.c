@@ -5,19 +5,44 @@
 
 #include <stdio.h>
 
+static bool is_so_everywhere(const GPtrArray *sources, const Source *source)
+{
+    EACH (const Source, other, sources)
+        if (other->resource == source->resource && other->state != source->state)
+            return false;
+    return true;
+}
+
+/* Those of one namespace alone; or, for NULL, those that are so in all. */
+static void name_sources(GString *names, const GPtrArray *sources, SourceState state,
+                         const char *namespace)
+{
+    const Resource *last = NULL;
+    EACH (const Source, source, sources) {
+        if (source->state != state || source->resource == last ||
+            (namespace && g_strcmp0(source->scope, namespace)) ||
+            is_so_everywhere(sources, source) != !namespace)
+            continue;
+        if (names->len)
+            g_string_append(names, last ? ", " : "; ");
+        g_string_append(names, source->resource->plural);
+        last = source->resource;
+    }
+    if (last && namespace)
+        g_string_append_printf(names, " in %s", namespace);
+}
+
 static char *describe(const Session *session, SourceState state)
 {
-    const char *const *scope = session_namespaces(session);
+    const GPtrArray *sources = model_sources(session_model(session));
     g_autoptr(GString) names = g_string_new(NULL);
+    for (const char *const *scope = session_namespaces(session); scope && *scope; scope++)
+        name_sources(names, sources, state, *scope);
+    name_sources(names, sources, state, NULL);
     const char *why = NULL;
-    EACH (const Source, source, model_sources(session_model(session))) {
-        if (source->state != state)
-            continue;
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", source->resource->plural);
-        if (source->scope && scope && scope[1])
-            g_string_append_printf(names, " in %s", source->scope);
-        why = why ? why : source->message;
-    }
+    EACH (const Source, source, sources)
+        if (source->state == state && !why)
+            why = source->message;
     if (!names->len)
         return NULL;
     if (state == SOURCE_STALE && why)

@@ -6,3 +6,9 @@ guint kube_backoff_next(KubeBackoff *backoff, guint floor_ms)
     backoff->base_ms = MAX(doubled, floor_ms);
     return backoff->base_ms + (guint)g_random_int_range(0, (gint32)backoff->base_ms);
 }
+
+void kube_backoff_note_health(KubeBackoff *backoff, GTimeSpan lasted)
+{
+    if (lasted >= KUBE_BACKOFF_HEALTHY)
+        backoff->base_ms = 0;
+}

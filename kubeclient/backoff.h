@@ -5,6 +5,7 @@
 
 #define KUBE_BACKOFF_FIRST_MS 800
 #define KUBE_BACKOFF_CAP_MS 30000
+#define KUBE_BACKOFF_HEALTHY (10 * G_TIME_SPAN_SECOND)
 
 /* Zero it to start over. */
 typedef struct {
@@ -14,3 +15,5 @@ typedef struct {
 /* The base doubles up to the cap, from no less than `floor_ms`; up to as much again is added at
  * random. */
 guint kube_backoff_next(KubeBackoff *backoff, guint floor_ms);
+/* It starts over if all went well for long enough. A link that flaps keeps its long waits. */
+void kube_backoff_note_health(KubeBackoff *backoff, GTimeSpan lasted);

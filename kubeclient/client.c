@@ -53,7 +53,6 @@ KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options
     client->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     client->pools = g_ptr_array_new_with_free_func((GDestroyNotify)kube_pool_unref);
     client->probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)kube_exchange_free);
-    g_hook_list_init(&client->recovery_hooks, sizeof(GHook));
     KubeCredentialsHandler handler = {on_credentials_settled, on_certificate_changed, client};
     kube_credentials_init(&client->credentials, config, &client->options, handler);
     return client;
@@ -67,7 +66,6 @@ static void client_clear(gpointer data)
     g_clear_handle_id(&client->pump, g_source_remove);
     g_ptr_array_unref(client->pools);
     kube_credentials_clear(&client->credentials);
-    g_hook_list_clear(&client->recovery_hooks);
     g_hash_table_unref(client->warnings);
     g_free(client->address);
     g_free(client->authority);

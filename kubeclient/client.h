@@ -20,7 +20,7 @@ typedef struct {
 
     /* One line for each request, reply and retry. Never holds a credential or a body. */
     void (*log)(const char *line, void *data);
-    /* A Warning header from the server, each text once. */
+    /* A Warning header from the server, each text once; or word of a plugin that is slow. */
     void (*warning)(const char *text, void *data);
     /* A credential plugin wants the terminal: stop drawing and reading keys, and restore the
      * terminal's modes, until reclaim_terminal. The main loop keeps running in between. Return

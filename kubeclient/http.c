@@ -47,6 +47,8 @@ static GError *explain(const Wire *wire, CURLcode result)
         reason = g_strerror((int)os_error);
     else if (result == CURLE_ABORTED_BY_CALLBACK)
         reason = "it closed before the reply came";
+    else if (result == CURLE_PARTIAL_FILE || result == CURLE_HTTP2_STREAM)
+        reason = "it was cut";
     return kube_exchange_unreachable(wire->exchange, reason);
 }
 

@@ -14,6 +14,7 @@ struct KubeClient {
     GPtrArray *pools; /* those open to new exchanges */
     GQueue exchanges;
     GQueue transfers;
+    GQueue watches;
     guint pump;
 
     guint ticker;
@@ -25,7 +26,6 @@ struct KubeClient {
     bool located;     /* and no WebSocket has failed since */
     gint64 clock_offset;
     GHashTable *warnings;
-    GHookList recovery_hooks; /* run when a watch is live again */
 };
 
 KubeClient *kube_client_ref(KubeClient *client);

@@ -15,6 +15,7 @@
 #endif
 
 #define QUOTED_STDERR 400
+#define SLOW_SECONDS 5
 
 typedef struct {
     int fd;
@@ -156,6 +157,20 @@ static gboolean on_overdue(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
+/* One that says nothing would otherwise look like a slow cluster. */
+static gboolean on_slow(gpointer data)
+{
+    KubePlugin *plugin = data;
+    const KubeClientOptions *options = plugin->options;
+    plugin->timer =
+        g_timeout_add_seconds(KUBE_MAX_PLUGIN_SECONDS - SLOW_SECONDS, on_overdue, plugin);
+    g_autofree char *text =
+        g_strdup_printf(KUBE_WAITING_FOR_PLUGIN, plugin->config->user.exec->argv[0]);
+    if (options->warning && !plugin->has_terminal)
+        options->warning(text, options->data);
+    return G_SOURCE_REMOVE;
+}
+
 static char **make_environment(const KubeConfig *config, bool interactive)
 {
     char **environment = g_get_environ();
@@ -195,7 +210,7 @@ static bool spawn(KubePlugin *plugin, bool interactive, GError **error)
     watch_pipe(plugin, &plugin->err);
     plugin->child_watch = g_child_watch_add(plugin->pid, on_exited, plugin);
     if (!interactive)
-        plugin->timer = g_timeout_add_seconds(KUBE_MAX_PLUGIN_SECONDS, on_overdue, plugin);
+        plugin->timer = g_timeout_add_seconds(SLOW_SECONDS, on_slow, plugin);
     return true;
 }
 

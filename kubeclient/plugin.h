@@ -7,6 +7,7 @@
 #define KUBE_MAX_PLUGIN_OUTPUT ((size_t)1024 * 1024)
 /* For a run without the terminal, which nobody may be there to interrupt. */
 #define KUBE_MAX_PLUGIN_SECONDS 300
+#define KUBE_WAITING_FOR_PLUGIN "still waiting for the credential plugin %s"
 
 typedef struct {
     const char *token;

@@ -9,8 +9,8 @@
 #define SETTLE_MS 250
 /* The least wait after a refusal that is no news. */
 #define REFUSED_PAUSE_MS 5000
-/* After being live for this long, the back-off starts over. */
-#define HEALTHY (10 * G_TIME_SPAN_SECOND)
+/* A refusal this soon is of the request, and not the end of a stream that ran. */
+#define PROMPT (10 * G_TIME_SPAN_SECOND)
 /* A stream that closes sooner, with no event, would only do so again. */
 #define TOO_SHORT G_TIME_SPAN_SECOND
 /* A resource version this old may have been compacted away. */
@@ -34,8 +34,7 @@ struct KubeWatch {
 
     KubeBackoff backoff;
     guint retry_timer;
-    bool may_hurry; /* the retry, should another watch recover */
-    GHook *recovery_hook;
+    bool may_hurry;    /* the retry, should another watch recover */
     guint state_timer; /* until it counts as live, or as overdue */
 
     KubeWatchState state;
@@ -73,13 +72,22 @@ static void report(KubeWatch *watch, KubeWatchState state, const GError *error)
         watch->handler.status(&(KubeWatchStatus){state, watch->current_at, error}, watch->data);
 }
 
+/* A network, a role or an operator's CRDs seldom come back for one resource alone. */
+static void hurry_fellows(const KubeWatch *recovered)
+{
+    for (const GList *link = recovered->collection.client->watches.head; link; link = link->next) {
+        KubeWatch *watch = link->data;
+        if (watch->state == recovered->state && watch->retry_timer && watch->may_hurry)
+            schedule(watch, &watch->retry_timer, 0, begin);
+    }
+}
+
 static gboolean go_live(gpointer data)
 {
     KubeWatch *watch = data;
     g_clear_handle_id(&watch->state_timer, g_source_remove);
-    if (watch->state == KUBE_WATCH_STALE)
-        g_hook_list_invoke(&watch->collection.client->recovery_hooks, FALSE);
     if (watch->state != KUBE_WATCH_LIVE) {
+        hurry_fellows(watch);
         watch->went_live = g_get_monotonic_time();
         watch->current_at = g_get_real_time();
     }
@@ -91,20 +99,18 @@ static gboolean on_overdue(gpointer data)
 {
     KubeWatch *watch = data;
     watch->state_timer = 0;
-    g_autoptr(GError) error =
-        g_error_new(KUBE_ERROR, KUBE_ERROR_UNREACHABLE,
+    const KubeClient *client = watch->collection.client;
+    g_autoptr(GError) error = NULL;
+    if (client->credentials.plugin)
+        g_set_error(&error, KUBE_ERROR, KUBE_ERROR_UNREACHABLE, KUBE_WAITING_FOR_PLUGIN,
+                    client->config->user.exec->argv[0]);
+    else
+        g_set_error(&error, KUBE_ERROR, KUBE_ERROR_UNREACHABLE,
                     "%s has not answered a watch in %d seconds; if a proxy holds streams back, "
                     "try --transport=websocket",
-                    watch->collection.client->config->cluster.url, KUBE_DEAD_AFTER);
+                    client->config->cluster.url, KUBE_DEAD_AFTER);
     report(watch, KUBE_WATCH_STALE, error);
     return G_SOURCE_REMOVE;
-}
-
-static void on_recovery(gpointer data)
-{
-    KubeWatch *watch = data;
-    if (watch->retry_timer && watch->may_hurry)
-        schedule(watch, &watch->retry_timer, 0, begin);
 }
 
 static KubeWatchState state_after(const KubeWatch *watch, const GError *error)
@@ -120,8 +126,8 @@ static KubeWatchState state_after(const KubeWatch *watch, const GError *error)
 
 static void fail(KubeWatch *watch, const GError *error, int retry_after)
 {
-    if (watch->state == KUBE_WATCH_LIVE && g_get_monotonic_time() - watch->went_live >= HEALTHY)
-        watch->backoff = (KubeBackoff){0};
+    if (watch->state == KUBE_WATCH_LIVE)
+        kube_backoff_note_health(&watch->backoff, g_get_monotonic_time() - watch->went_live);
     stop(watch);
     /* After a long outage this may be a restored cluster, behind our version: a watch would then
      * look live and report nothing, where a list is told. */
@@ -132,7 +138,7 @@ static void fail(KubeWatch *watch, const GError *error, int retry_after)
         bool hopeless = state != KUBE_WATCH_STALE && !watch->current_at;
         guint wait = kube_backoff_next(&watch->backoff, hopeless ? REFUSED_PAUSE_MS : 0);
         wait = MAX(wait, (guint)CLAMP(retry_after, 0, KUBE_MAX_RETRY_AFTER) * 1000);
-        watch->may_hurry = state == KUBE_WATCH_STALE && retry_after <= 0;
+        watch->may_hurry = retry_after <= 0;
         schedule(watch, &watch->retry_timer, wait, begin);
         kube_client_log(watch->collection.client, "trying %s again in %u ms: %s", watch->path, wait,
                         error->message);
@@ -180,7 +186,7 @@ static bool expired_in_peace(const KubeWatch *watch, const GError *error)
 {
     gint64 now = g_get_monotonic_time();
     return error->code == KUBE_ERROR_EXPIRED && watch->state == KUBE_WATCH_LIVE &&
-           now - watch->versioned >= AGED && now - watch->requested < HEALTHY;
+           now - watch->versioned >= AGED && now - watch->requested < PROMPT;
 }
 
 static void carry_on(KubeWatch *watch)
@@ -270,16 +276,13 @@ KubeWatch *kube_watch_new(KubeClient *client, const KubeWatchSpec *spec,
                          .handler = *handler,
                          .data = data,
                          .version = g_strdup(spec->latest ? NULL : "0"),
-                         .must_list = true,
-                         .recovery_hook = g_hook_alloc(&client->recovery_hooks)};
+                         .must_list = true};
     kube_path_add_query(&watch->path, "labelSelector", spec->label_selector);
     kube_path_add_query(&watch->path, "fieldSelector", spec->field_selector);
     watch->shape = kube_shape_new(spec->shape, &watch->bad_shape);
     watch->collection =
         (KubeCollection){kube_client_ref(client), watch->path, watch->shape, spec->metadata_only};
-    watch->recovery_hook->func = on_recovery;
-    watch->recovery_hook->data = watch;
-    g_hook_append(&client->recovery_hooks, watch->recovery_hook);
+    g_queue_push_tail(&client->watches, watch);
     schedule(watch, &watch->retry_timer, 0, begin);
     return watch;
 }
@@ -289,7 +292,7 @@ void kube_watch_free(KubeWatch *watch)
     if (!watch)
         return;
     stop(watch);
-    g_hook_destroy_link(&watch->collection.client->recovery_hooks, watch->recovery_hook);
+    g_queue_remove(&watch->collection.client->watches, watch);
     kube_client_unref(watch->collection.client);
     kube_shape_free(watch->shape);
     g_clear_error(&watch->bad_shape);

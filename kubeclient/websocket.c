@@ -58,13 +58,27 @@ static int append_headers(const Wire *wire, char **at, size_t room)
     return 0;
 }
 
-/* A refused upgrade is an ordinary HTTP error, although libwebsockets drops its body. */
+/* How proxies answer that strip an upgrade, or know of none. */
+static bool is_no_websocket(int status)
+{
+    return status < 300 || status == 400 || status == 405 || status == 426 || status == 501;
+}
+
+/* Any other refused upgrade is an ordinary HTTP error, although libwebsockets drops its body. */
 static void note_reply(const Wire *wire, struct lws *socket)
 {
     int status = (int)lws_http_client_http_response(socket);
     char value[32];
-    if (status < 300)
+    if (status < HTTP_STATUS_OK)
         return;
+    if (is_no_websocket(status)) {
+        kube_exchange_finish(wire->exchange,
+                             g_error_new(KUBE_ERROR, KUBE_ERROR_SERVER,
+                                         "the server, or a proxy in front of it, would not open a "
+                                         "WebSocket (HTTP %d); try --transport=http",
+                                         status));
+        return;
+    }
     if (lws_hdr_copy(socket, value, sizeof value, WSI_TOKEN_HTTP_RETRY_AFTER) > 0)
         kube_exchange_note_header(wire->exchange, "Retry-After", value);
     kube_exchange_note_status(wire->exchange, status);

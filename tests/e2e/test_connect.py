@@ -146,6 +146,13 @@ def test_a_websocket_checks_the_certificate_itself(product, client):
         assert sum("Upgrade" in request.headers for request in ingress.requests) == upgrades
 
 
+def test_a_proxy_that_opens_no_websocket_is_named(product, client):
+    with closing(Ingress(client)) as ingress:
+        ingress.fault_for = lambda request: "login" if request.is_watch else None
+        viewer = product.start("timeline", "--follow", "-v", "--transport=websocket", f"--server={ingress.url}")
+        viewer.wait(lambda: "WebSocket (HTTP 200); try --transport=http" in viewer.stderr(), "advice")
+
+
 def test_each_way_of_failing_has_its_message(product, client):
     with closing(socket.socket()) as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -133,6 +133,7 @@ def test_a_plugin_that_hangs_ends_with_the_command(product, client):
     use(product, client, Plugin(product, {}, "echo $$ >pid.new; mv pid.new pid; exec sleep 600").user)
     job = product.start("status")
     pid = int(until((product.home / "pid").read_text, "running plugin"))
+    job.wait(lambda: "still waiting for the credential plugin" in job.stderr(), "word of the wait")
     job.process.send_signal(signal.SIGTERM)
     job.exit_status()
 

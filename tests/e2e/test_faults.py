@@ -93,28 +93,53 @@ def test_what_happened_in_a_gap_is_found_once(product, space, client):
     space.kubectl("set", "image", "deployment/reborn", "app=registry.test/web:2")
     with closing(Ingress(client)) as ingress:
         follower = Follower(product, route=[f"--server={ingress.url}"])
+        viewer = product.following(f"--server={ingress.url}")
         ingress.fault_for = lambda _: "html"
         ingress.fail_streams("410")
         follower.job.wait(lambda: follower.state("deployments") == "stale", "stale source")
+        viewer.expect(type="gap")
         space.kubectl("delete", "deployment", "gone", "reborn")
         create(space, "reborn", 1)
         set_image(space, "2")
         space.settle("web")
         ingress.fault_for = lambda _: None
         follower.await_agreement()
+        viewer.wait(lambda: count(since_sync(viewer()), "rollout") >= 2, "rollouts of web and reborn")
     assert [(row["name"], row["revision"]) for row in follower.status()["workloads"]] == [("reborn", 1), ("web", 2)]
     timeline = follower.timeline()
     assert count([entry for entry in timeline if entry.get("workload") == "web"], "rollout") == 2
     assert count(timeline, "gap") >= 1
+    told = [(entry.get("workload"), entry["summary"]) for entry in since_sync(viewer())]
+    assert sorted(name for name, summary in told if summary.endswith(f"Deployment {name} was deleted")) == [
+        "gone", "reborn"]
+    assert len([summary for name, summary in told if name == "reborn" and "revision 1: created" in summary]) == 1
+
+
+def test_a_role_that_covers_one_namespace_of_two(product, space, client, new_space):
+    other = new_space()
+    create(space, "web")
+    create(other, "hidden")
+    use(product, client, {"token": token(space)})
+    done = product.run("status", "-n", f"{space.name},{other.name}")
+    assert " web " in done.stdout and "hidden" not in done.stdout
+    assert f"(forbidden): deployments, replicasets, pods in {other.name}; statefulsets, daemonsets," in done.stdout
+    assert "with -n" in product.run("status", "-A", expect=3).stderr
 
 
 def test_a_role_that_changes_while_it_runs(product, space, client):
     create(space, "web")
-    use(product, client, {"token": token(space)})
+    relay = Relay(client.port)
+    use(product, client, {"token": token(space)}, server=f"https://127.0.0.1:{relay.port}")
     follower = Follower(product)
     assert (follower.state("secrets"), follower.state("deployments")) == ("forbidden", "live")
-    space.account("viewer", WORKLOADS + [{"apiGroups": [""], "resources": ["secrets"], "verbs": READER}])
+    space.account("viewer", [{"apiGroups": [""], "resources": ["secrets", "pods"], "verbs": READER}])
     follower.job.wait(lambda: follower.state("secrets") == "live", "live Secrets")
+    relay.cut()  # The server checks a role only as a watch opens.
+    follower.job.wait(lambda: follower.state("deployments") == "forbidden", "forbidden Deployments")
+    create(space, "meanwhile")
+    space.account("viewer", WORKLOADS)
+    follower.await_agreement()
+    assert len(follower.status()["workloads"]) == 2 and count(follower.timeline(), "gap")
 
 
 def test_an_object_past_a_limit_costs_only_its_source(product, space, client):

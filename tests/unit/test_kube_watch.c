@@ -247,6 +247,15 @@ static void back_off_doubles_to_its_cap_with_jitter(G_GNUC_UNUSED void **state)
     assert_true(most - least > KUBE_BACKOFF_CAP_MS / 2);
 }
 
+static void back_off_starts_over_only_after_a_healthy_spell(G_GNUC_UNUSED void **state)
+{
+    KubeBackoff backoff = {KUBE_BACKOFF_CAP_MS};
+    kube_backoff_note_health(&backoff, 9 * G_TIME_SPAN_SECOND);
+    assert_in_range(kube_backoff_next(&backoff, 0), 30000, 60000);
+    kube_backoff_note_health(&backoff, 10 * G_TIME_SPAN_SECOND);
+    assert_in_range(kube_backoff_next(&backoff, 0), 800, 1600);
+}
+
 static int seconds_until(KubeVerdict verdict, KubePurpose purpose, bool sent, bool can_ask)
 {
     for (int silence = 1; silence < 3600; silence++)
@@ -282,6 +291,7 @@ int main(void)
         cmocka_unit_test(selectors_stay_text),
         cmocka_unit_test(waking_from_sleep_is_stale_at_once),
         cmocka_unit_test(back_off_doubles_to_its_cap_with_jitter),
+        cmocka_unit_test(back_off_starts_over_only_after_a_healthy_spell),
         cmocka_unit_test(a_silent_watch_is_given_up_within_15_seconds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
