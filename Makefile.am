@@ -119,6 +119,7 @@ libtesting_a_SOURCES += tests/unit/story.c tests/unit/story.h
 libtesting_a_SOURCES += tests/unit/world.c tests/unit/world.h
 libtesting_a_SOURCES += tests/unit/world_roll.c
 libtesting_a_SOURCES += tests/unit/world_view.c
+unit_tests += tests/unit/test_attribution
 unit_tests += tests/unit/test_clean
 unit_tests += tests/unit/test_model
 unit_tests += tests/unit/test_rules_pods

@@ -13,9 +13,11 @@ static const Actor builtin[] = {
      .opt_ins = "secrets.infisical.com/auto-reload", .version = "secrets.infisical.com/version"},
     {"reloader", ROLE_RELOADER, "Reloader reloader",
      .stamps = "reloader.stakater.com/last-reloaded-from",
-     .env_stamps = "STAKATER_*_SECRET STAKATER_*_CONFIGMAP", .digest = true,
-     .opt_ins = "*reloader.stakater.com/auto *reloader.stakater.com/reload "
-                "reloader.stakater.com/search"},
+     .env_stamps = "STAKATER_*_SECRET STAKATER_*_CONFIGMAP STAKATER_*_SECRETPROVIDERCLASS",
+     .digest = true,
+     .opt_ins = "reloader.stakater.com/auto reloader.stakater.com/search "
+                "secret.reloader.stakater.com/* configmap.reloader.stakater.com/*",
+     .pause_note = "deployment.reloader.stakater.com/paused-at"},
     {"1password", ROLE_RELOADER, .stamps = "operator.1password.io/last-restarted",
      .opt_ins = "operator.1password.io/auto-restart",
      .version = "operator.1password.io/item-version"},
@@ -25,28 +27,29 @@ static const Actor builtin[] = {
      .version = "reconcile.external-secrets.io/data-hash"},
     {"wave", ROLE_RELOADER, "wave", .stamps = "wave.pusher.com/config-hash", .digest = true,
      .opt_ins = "wave.pusher.com/update-on-config-change"},
-    {"keel", ROLE_OTHER, "keel", .stamps = "keel.sh/update-time"},
+    {"keel", ROLE_OTHER, "keel", .stamps = "keel.sh/update-time", .signs = true},
     {"rancher", ROLE_BY_HAND, .stamps = "cattle.io/timestamp"},
     {"flagger", ROLE_DELIVERY, "flagger", .stamps = "flagger-id"},
-    {"argo-rollouts", ROLE_DELIVERY, "rollouts-controller kubectl-argo-rollouts"},
+    {"argo-rollouts", ROLE_DELIVERY, "rollouts-controller kubectl-argo-rollouts*"},
     {"kubectl", ROLE_BY_HAND, "kubectl kubectl-* kubectl.exe",
-     .stamps = "kubectl.kubernetes.io/restartedAt", .common = true},
-    {"k9s", ROLE_BY_HAND, "k9s"},
-    {"rollscope", ROLE_BY_HAND, "rollscope"},
+     .stamps = "kubectl.kubernetes.io/restartedAt", .common = true, .signs = true},
+    {"k9s", ROLE_BY_HAND, "k9s k9s.exe"},
+    {"rollscope", ROLE_BY_HAND, "rollscope", .signs = true},
     {"argocd", ROLE_GITOPS, "argocd-*",
      .marks = "argocd.argoproj.io/tracking-id argocd.argoproj.io/instance"},
     {"flux", ROLE_GITOPS, "kustomize-controller helm-controller",
      .marks = "kustomize.toolkit.fluxcd.io/name helm.toolkit.fluxcd.io/name"},
     {"helm", ROLE_OTHER, "helm helm.exe", .stamps = "checksum/*", .digest = true, .common = true},
-    {"kapp", ROLE_OTHER, "kapp"},
+    {"kapp", ROLE_OTHER, "kapp kapp.exe"},
     {"keda", ROLE_AUTOSCALER, "keda keda-operator"},
     {"hpa", ROLE_AUTOSCALER, "kube-controller-manager"},
 };
 
 static const gsize pattern_members[] = {
-    [BY_MANAGER] = offsetof(Actor, managers),     [BY_STAMP] = offsetof(Actor, stamps),
-    [BY_ENV_STAMP] = offsetof(Actor, env_stamps), [BY_OPT_IN] = offsetof(Actor, opt_ins),
-    [BY_VERSION] = offsetof(Actor, version),      [BY_MARK] = offsetof(Actor, marks),
+    [BY_MANAGER] = offsetof(Actor, managers),      [BY_STAMP] = offsetof(Actor, stamps),
+    [BY_ENV_STAMP] = offsetof(Actor, env_stamps),  [BY_OPT_IN] = offsetof(Actor, opt_ins),
+    [BY_VERSION] = offsetof(Actor, version),       [BY_MARK] = offsetof(Actor, marks),
+    [BY_PAUSE_NOTE] = offsetof(Actor, pause_note),
 };
 
 typedef struct {

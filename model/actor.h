@@ -34,6 +34,8 @@ typedef struct {
     const char *opt_ins;    /* Workload annotations that ask it for restarts. */
     const char *version;    /* The annotation in which it keeps a Secret's version. */
     const char *marks;      /* Label and annotation keys on the objects that it owns. */
+    const char *pause_note; /* The workload annotation that it keeps while it holds a pause. */
+    bool signs;             /* It begins a change-cause with its manager's name. */
 } Actor;
 
 #define ACTOR_UNKNOWN "unknown"
@@ -48,7 +50,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Actors, actors_free)
 /* Copies the row. It is tried before the built-in ones. */
 void actors_add(Actors *actors, const Actor *row);
 
-typedef enum { BY_MANAGER, BY_STAMP, BY_ENV_STAMP, BY_OPT_IN, BY_VERSION, BY_MARK } Fingerprint;
+typedef enum {
+    BY_MANAGER,
+    BY_STAMP,
+    BY_ENV_STAMP,
+    BY_OPT_IN,
+    BY_VERSION,
+    BY_MARK,
+    BY_PAUSE_NOTE,
+} Fingerprint;
 
 /* The first row with a matching fingerprint, or NULL. */
 const Actor *actors_match(const Actors *actors, Fingerprint by, const char *text);

@@ -8,15 +8,19 @@
 enum {
     /* Helm makes its record, runs its hooks and then writes. With slow hooks it goes unnamed. */
     HELM_WRITES_WITHIN = 10,
+    /* A record that is pending for longer was left by a Helm that is gone. */
+    HELM_RUNS_FOR = 10 * MINUTE,
     /* A revision is made this soon after the write that calls for it. */
     CONTROLLER_LAG = 2,
 };
 
-/* What a program is called when nobody has named it. */
-static const char *const generic_managers = "manager operator controller main Go-http-client";
+/* What a program is called when nobody has named it, and what a browser is called. */
+static const char *const generic_managers =
+    "manager operator controller agent main Go-http-client Mozilla";
 
-/* Whose stamp was added or changed, preferring one that only its owner writes. `alone` tells
- * whether nothing but stamps was. A removed key says nothing of who removed it. */
+/* Whose stamp was added or changed, preferring one that only its owner writes, and above all a
+ * canary controller's, which copies the others. `alone` tells whether nothing but stamps was. A
+ * removed key says nothing of who removed it. */
 static const Actor *stamper_of(const Actors *actors, const GPtrArray *changes, bool *alone)
 {
     const Actor *stamper = NULL;
@@ -25,7 +29,7 @@ static const Actor *stamper_of(const Actors *actors, const GPtrArray *changes, b
         if (!change->after)
             continue;
         const Actor *actor = actors_stamp(actors, change->path);
-        if (actor && (!stamper || stamper->common))
+        if (actor && (!stamper || stamper->common || actor->role == ROLE_DELIVERY))
             stamper = actor;
         *alone &= actor || g_str_has_prefix(change->path, FIELD_ANNOTATIONS);
     }
@@ -73,10 +77,33 @@ static const Manager *writer_of(const Controller *before, const Controller *afte
     return NULL;
 }
 
-static bool helm_was_writing(const Release *release, Time time)
+static bool is_under_way(const Release *release, Time time)
 {
-    return release && (time - release->object.created <= HELM_WRITES_WITHIN ||
-                       g_str_has_prefix(release->status, "pending"));
+    return g_str_has_prefix(release->status, "pending") &&
+           time - release->object.created <= HELM_RUNS_FOR;
+}
+
+/* Helm closes its record just after it writes, and the Secrets' watch may tell of that first. */
+static bool helm_is_writing(const Update *update)
+{
+    const GPtrArray *releases =
+        controller_releases((Controller *)update->after, update->store, NULL);
+    const Release *release = release_at(releases, update->time, 0);
+    return release && (is_under_way(release, update->time) || update->time - release->written <= 1);
+}
+
+/* The operator whose own pause has ended: the write took away that, its note of it, and no more. */
+static const Actor *resumer_of(const Actors *actors, const GPtrArray *changes)
+{
+    const Actor *resumer = NULL;
+    EACH (const Change, change, changes) {
+        if (g_str_equal(change->path, FIELD_PAUSED))
+            continue;
+        g_autofree char *key = field_key(change->path, FIELD_ANNOTATIONS);
+        if (!key || change->after || !(resumer = actors_match(actors, BY_PAUSE_NOTE, key)))
+            return NULL;
+    }
+    return resumer;
 }
 
 /* For a write that left no trace, as one that only removes fields does. */
@@ -125,9 +152,10 @@ Author attribute_write(const Update *update, const GPtrArray *changes)
     const char *actor = attribute_manager(actors, writer, changes);
     if (!g_str_equal(actor, ACTOR_UNKNOWN))
         return (Author){actor, CERTAINTY_SEEN};
-    const Release *release =
-        release_at(controller_releases(after, update->store, NULL), update->time, 0);
-    return suspect(actors, after, release && g_str_has_prefix(release->status, "pending"));
+    const Actor *resumer = resumer_of(actors, changes);
+    if (resumer)
+        return (Author){resumer->id, CERTAINTY_LIKELY};
+    return suspect(actors, after, helm_is_writing(update));
 }
 
 /* Ownership speaks of a revision only if nothing has written the field since. */
@@ -177,12 +205,27 @@ static const Manager *writer_at_the_time(const Traces *traces)
     return traces->rollout->time_estimated ? NULL : found;
 }
 
-/* rollscope, Keel and `kubectl --record` begin the change-cause with their names. */
+/* People write change-causes too, and "wave 2 of the migration" does not name Wave. */
 static const Actor *signer_of(const Traces *traces)
 {
     const char *cause = traces->rollout->change_cause;
     g_autofree char *word = cause ? g_strndup(cause, strcspn(cause, " :")) : NULL;
-    return word ? actors_match(traces->actors, BY_MANAGER, word) : NULL;
+    const Actor *actor = word ? actors_match(traces->actors, BY_MANAGER, word) : NULL;
+    return actor && actor->signs ? actor : NULL;
+}
+
+/* Whether a release was being applied just then, and has no earlier revision to its name. */
+static bool helm_was_writing(const Traces *traces)
+{
+    const Rollout *rollout = traces->rollout;
+    int spent = 0;
+    EACH (const Rollout, earlier, traces->controller->history->rollouts)
+        if (earlier->number < rollout->number)
+            spent = MAX(spent, earlier->release);
+    const Release *release = release_at(traces->releases, rollout->time, spent);
+    return !rollout->time_estimated && release && release->number > spent &&
+           (rollout->time - release->object.created <= HELM_WRITES_WITHIN ||
+            is_under_way(release, rollout->time));
 }
 
 static bool only_removes(const GPtrArray *changes)
@@ -207,9 +250,9 @@ static Author infer(const Traces *traces, const GPtrArray *changes)
     const Rollout *rollout = traces->rollout;
     bool alone;
     const Actor *stamper = stamper_of(traces->actors, changes, &alone);
-    if (!alone || brings_back_old_stamps(traces, changes))
+    if (brings_back_old_stamps(traces, changes))
         stamper = NULL;
-    if (stamper && !stamper->common)
+    if (stamper && !stamper->common && (alone || stamper->role == ROLE_DELIVERY))
         return (Author){stamper->id, rollout->returns_to ? CERTAINTY_LIKELY : CERTAINTY_REBUILT};
     if (signer_of(traces))
         return (Author){signer_of(traces)->id, CERTAINTY_REBUILT};
@@ -217,18 +260,18 @@ static Author infer(const Traces *traces, const GPtrArray *changes)
     const Manager *writer = writer_at_the_time(traces);
     if (writer)
         return (Author){attribute_manager(traces->actors, writer, changes), CERTAINTY_LIKELY};
-    if (stamper && stamper->role == ROLE_BY_HAND)
+    if (stamper && alone && stamper->role == ROLE_BY_HAND)
         return (Author){stamper->id, CERTAINTY_LIKELY};
 
-    int spent = traces->previous ? traces->previous->release : 0;
-    const Release *release = release_at(traces->releases, rollout->time, spent);
-    bool by_helm = !rollout->time_estimated && helm_was_writing(release, rollout->time) &&
-                   release->number > spent;
+    bool by_helm = helm_was_writing(traces);
     if (by_helm || only_removes(changes)) {
         Author author = suspect(traces->actors, traces->controller, by_helm);
         if (author.certainty == CERTAINTY_LIKELY)
             return author;
     }
+    /* Keel and Rancher stamp their edits. A reloader makes none, so that is someone else's. */
+    if (stamper && !stamper->common && stamper->role != ROLE_RELOADER && !rollout->returns_to)
+        return (Author){stamper->id, CERTAINTY_LIKELY};
     return (Author){ACTOR_UNKNOWN, CERTAINTY_REBUILT};
 }
 

@@ -1,0 +1,172 @@
+/* Writes whose author the server did not keep: who is named for them, and who must not be. */
+#include <string.h>
+
+#include "model/revision.h"
+#include "tests/unit/story.h"
+
+#define HELM_OWNS "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}"
+#define FLUX_OWNS "{'metadata':{'labels':{'kustomize.toolkit.fluxcd.io/name':'apps'}}}"
+#define PAUSED_AT "deployment.reloader.stakater.com/paused-at"
+
+/* One write: a new image, and the template's `annotations`. */
+static void deploy(World *world, const char *manager, int tag, const char *annotations)
+{
+    world_wait(world, MINUTE);
+    world_patch(world, &resource_deployments, "web", manager,
+                "{'spec':{'template':{'metadata':{'annotations':{%s}},'spec':{'containers':[{"
+                "'name':'app','image':'registry.test/web:%d',"
+                "'envFrom':[{'secretRef':{'name':'creds'}}]}]}}}}",
+                annotations, tag);
+    world_roll(world, NULL);
+}
+
+static void assert_author(Fixture *(*view)(const World *), const World *world, int revision,
+                          const char *expected)
+{
+    g_autoptr(Fixture) viewer = view(world);
+    const Rollout *rollout =
+        history_rollout(fixture_workload(viewer, "web")->edited->controller->history, revision);
+    assert_non_null(rollout);
+    g_autofree char *found =
+        g_strjoin(" ", rollout->author.actor, certainty_name(rollout->author.certainty), NULL);
+    assert_string_equal(found, expected);
+}
+
+static void a_stamp_beside_an_edit_names_only_tools_that_edit(void **state G_GNUC_UNUSED)
+{
+    static const char *const writes[][4] = {
+        {"Mozilla", "cattle.io/timestamp", "rancher seen", "rancher likely"},
+        {"keel", "keel.sh/update-time", "keel seen", "keel likely"},
+        {"flagger", "flagger-id", "flagger seen", "flagger rebuilt"},
+        {"terraform", "wave.pusher.com/config-hash", "terraform seen", "unknown rebuilt"},
+        {"terraform", "kubectl.kubernetes.io/restartedAt", "terraform seen", "unknown rebuilt"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(writes); i++) {
+        g_autoptr(World) world = world_new();
+        story_install(world, "kubectl-create", "{}");
+        world_open(world);
+        for (int tag = 2; tag <= 3; tag++) {
+            g_autofree char *stamp = g_strdup_printf("'%s':'%d'", writes[i][1], tag);
+            deploy(world, tag == 2 ? writes[i][0] : "kapp", tag, stamp);
+        }
+        world_wait(world, MINUTE);
+        /* Its next write takes the last date that spoke of revision 2. */
+        story_edit(world, writes[i][0], "{'spec':{'replicas':3}}");
+        assert_author(world_view_live, world, 2, writes[i][2]);
+        assert_author(world_view_late, world, 2, writes[i][3]);
+    }
+}
+
+static void only_tools_that_sign_are_named_by_a_change_cause(void **state G_GNUC_UNUSED)
+{
+    static const char *const causes[][2] = {
+        {"keel automated update, version 1 -> 2", "keel rebuilt"},
+        {"kubectl set image deployment/web app=web:2 --record=true", "kubectl rebuilt"},
+        {"wave 2 of the migration", "unknown rebuilt"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(causes); i++) {
+        g_autoptr(World) world = world_new();
+        story_install(world, "kapp", "{}");
+        world_patch(world, &resource_deployments, "web", "kapp",
+                    "{'metadata':{'annotations':{'" CHANGE_CAUSE "':'%s'}}}", causes[i][0]);
+        deploy(world, "kapp", 2, "");
+        deploy(world, "kapp", 3, "");
+        assert_author(world_view_late, world, 2, causes[i][1]);
+    }
+}
+
+static World *stamped_release(void)
+{
+    World *world = world_new();
+    story_release(world, 1, "deployed");
+    story_sync_secret(world, "one");
+    story_install(world, "helm", HELM_OWNS);
+    story_restamp(world);
+    return world;
+}
+
+static void drop_stamp(World *world)
+{
+    story_edit(world, "", story_annotation(DOPPLER_STAMP, "null"));
+    world_roll(world, NULL);
+}
+
+static void a_release_accounts_for_one_revision(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = stamped_release();
+    story_edit(world, "k9s", story_image("2"));
+    world_roll(world, NULL);
+    deploy(world, "k9s", 3, "");
+    assert_author(world_view_late, world, 1, "helm rebuilt");
+    assert_author(world_view_late, world, 3, "unknown rebuilt");
+}
+
+static void a_hanging_release_is_no_suspect(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        Time pending_for;
+        const char *live, *late;
+    } cases[] = {{MINUTE, "helm likely", "helm likely"}, {DAY, "unknown seen", "unknown rebuilt"}};
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(World) world = stamped_release();
+        deploy(world, "k9s", 2, "");
+        story_release(world, 2, "pending-upgrade");
+        world_open(world);
+        world_wait(world, cases[i].pending_for);
+        drop_stamp(world);
+        assert_author(world_view_live, world, 4, cases[i].live);
+        assert_author(world_view_late, world, 4, cases[i].late);
+    }
+}
+
+static void helm_is_suspected_whichever_watch_is_first(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = stamped_release();
+    world_open(world);
+    world_wait(world, MINUTE);
+    story_release(world, 2, "pending-upgrade");
+    story_release(world, 2, "deployed");
+    drop_stamp(world);
+    assert_author(world_view_live, world, 3, "helm likely");
+}
+
+static void reloader_ends_its_own_pauses(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_install(world, "kustomize-controller", FLUX_OWNS);
+    world_open(world);
+    for (int i = 0; i < 3; i++) {
+        story_edit(world, "Reloader",
+                   "{'metadata':{'annotations':{'" PAUSED_AT "':'now'}},'spec':{'paused':true}}");
+        world_wait(world, MINUTE);
+        story_edit(world, "",
+                   "{'metadata':{'annotations':{'" PAUSED_AT "':null}},'spec':{'paused':null}}");
+        world_wait(world, MINUTE);
+    }
+    g_autoptr(Fixture) live = world_view_live(world);
+    assert_contains(live->told->str, "pause reloader likely: resumed");
+    assert_null(strstr(live->told->str, "flux"));
+    assert_null(workload_worst(fixture_workload(live, "web")));
+}
+
+static void reloaders_csi_keys_are_told_from_its_others(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Actors) actors = actors_new();
+    assert_non_null(actors_match(actors, BY_ENV_STAMP, "STAKATER_VAULT_SECRETPROVIDERCLASS"));
+    assert_null(actors_match(actors, BY_OPT_IN, "secretproviderclass.reloader.stakater.com/auto"));
+    assert_null(actors_match(actors, BY_OPT_IN, "secrets.exclude.reloader.stakater.com/reload"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_stamp_beside_an_edit_names_only_tools_that_edit),
+        cmocka_unit_test(only_tools_that_sign_are_named_by_a_change_cause),
+        cmocka_unit_test(a_release_accounts_for_one_revision),
+        cmocka_unit_test(a_hanging_release_is_no_suspect),
+        cmocka_unit_test(helm_is_suspected_whichever_watch_is_first),
+        cmocka_unit_test(reloader_ends_its_own_pauses),
+        cmocka_unit_test(reloaders_csi_keys_are_told_from_its_others),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
