@@ -18,6 +18,16 @@ static void append_code(GString *out, const char *text, gsize length)
     g_string_append_printf(out, "`%s`", inner);
 }
 
+static void append_word(GString *out, const char *word)
+{
+    gsize code = is_plain(word) ? 0 : strlen(word);
+    while (code && strchr(".,;:", word[code - 1]))
+        code--;
+    if (code)
+        append_code(out, word, code);
+    g_string_append(out, word + code);
+}
+
 static void append_words(GString *out, const char *text, gsize length)
 {
     g_autofree char *copy = g_strndup(text, length);
@@ -25,10 +35,7 @@ static void append_words(GString *out, const char *text, gsize length)
     for (char **word = words; *word; word++) {
         if (word != words)
             g_string_append_c(out, ' ');
-        if (is_plain(*word))
-            g_string_append(out, *word);
-        else
-            append_code(out, *word, strlen(*word));
+        append_word(out, *word);
     }
 }
 

@@ -23,13 +23,22 @@ typedef struct {
 } Episode;
 
 typedef struct {
+    Time time;
+    char *text;
+} Line;
+
+typedef struct {
     Session *session;
     const Settings *settings;
     char *uid;
     char *title;
     guint64 version;
     GPtrArray *episodes;
-    GQueue lines;      /* The newest of all entries. */
+    bool dropped_episodes;
+    GString *changes; /* Kept as they come, as the workload may be deleted before the end. */
+    int described;    /* The newest revision in them. */
+    WorkloadState described_state;
+    GQueue lines;      /* Line: the newest of all entries. */
     GQueue main_lines; /* Likewise, of those that are not about single pods. */
     guint entries;
     GString *out;
@@ -45,6 +54,11 @@ static void add_prose(GString *out, const char *lead, const char *format, ...)
     g_string_append(out, lead);
     markdown_append(out, text);
     g_string_append_c(out, '\n');
+}
+
+static char *when(const Report *report, Time time)
+{
+    return settings_format_time(report->settings, time, OUTPUT_TIME);
 }
 
 static void episode_clear(Episode *episode)
@@ -82,12 +96,65 @@ static Episode *episode_of(Report *report, const Finding *finding)
         if (episode->code == finding->code && (!episode->ended || episode->since == finding->since))
             return episode;
 
-    if (report->episodes->len == MOST_FINDINGS)
+    if (report->episodes->len == MOST_FINDINGS) {
         g_ptr_array_remove_index(report->episodes, 0);
+        report->dropped_episodes = true;
+    }
     Episode *episode = g_new(Episode, 1);
     *episode = (Episode){finding->code, finding->since};
     g_ptr_array_add(report->episodes, episode);
     return episode;
+}
+
+static void add_diff_side(GString *out, char sign, const char *path, const char *value)
+{
+    g_autofree char *brief = value ? text_shorten(value, LONGEST_VALUE) : NULL;
+    if (brief)
+        g_string_append_printf(out, "%c %s: %s\n", sign, path, brief);
+}
+
+static void add_change(Report *report, const Workload *workload, const Rollout *rollout)
+{
+    g_autofree char *time = when(report, rollout->time);
+    g_string_append_printf(report->changes, "\n### Revision %d\n", rollout->number);
+    add_prose(report->changes, "\n", "By %s (%s), %s %s. Outcome: %s.", rollout->author.actor,
+              certainty_name(rollout->author.certainty), rollout->time_estimated ? "about" : "at",
+              time, fate_name(detail_fate(workload, workload->edited, rollout)));
+
+    g_autoptr(GPtrArray) diff = detail_diff(workload, rollout->previous, rollout->template, NULL);
+    g_string_append(report->changes, "\n```diff\n");
+    EACH (const DiffLine, line, diff) {
+        add_diff_side(report->changes, '-', line->path, line->before);
+        add_diff_side(report->changes, '+', line->path, line->after);
+    }
+    g_string_append(report->changes, "```\n");
+}
+
+static void describe_changes(Report *report, const Workload *workload)
+{
+    const GPtrArray *rollouts = workload->edited->controller->history->rollouts;
+    const char *section = "\n## Changes\n";
+    g_string_truncate(report->changes, 0);
+    EACH (const Rollout, rollout, rollouts) {
+        if (!rollout->previous || !rollout->template ||
+            rollouts->len - rollout_index > MOST_REVISIONS ||
+            rollout->time < session_since(report->session))
+            continue;
+        g_string_append(report->changes, section);
+        add_change(report, workload, rollout);
+        section = "";
+    }
+}
+
+static void keep_changes(Report *report, const Workload *workload)
+{
+    const Rollout *newest = each_last(workload->edited->controller->history->rollouts);
+    if (!newest ||
+        (newest->number == report->described && workload->state == report->described_state))
+        return;
+    report->described = newest->number;
+    report->described_state = workload->state;
+    describe_changes(report, workload);
 }
 
 static const Workload *subject(const Report *report)
@@ -95,14 +162,8 @@ static const Workload *subject(const Report *report)
     return report->uid ? model_workload(session_model(report->session), report->uid) : NULL;
 }
 
-static void keep_findings(void *data)
+static void keep_findings(Report *report, const Workload *workload)
 {
-    Report *report = data;
-    const Workload *workload = subject(report);
-    if (workload && workload->version == report->version)
-        return;
-    report->version = workload ? workload->version : 0;
-
     g_autoptr(GPtrArray) standing = g_ptr_array_new();
     EACH (const Finding, finding, workload ? workload->findings : NULL) {
         if (finding->code == FINDING_WAITING_MIN_READY)
@@ -119,6 +180,18 @@ static void keep_findings(void *data)
             episode->ended = session_now(report->session);
 }
 
+static void on_changed(void *data)
+{
+    Report *report = data;
+    const Workload *workload = subject(report);
+    if (workload && workload->version == report->version)
+        return;
+    report->version = workload ? workload->version : 0;
+    keep_findings(report, workload);
+    if (workload)
+        keep_changes(report, workload);
+}
+
 static void adopt(Report *report, const Workload *workload)
 {
     if (!workload || !g_strcmp0(report->uid, workload->uid))
@@ -128,14 +201,27 @@ static void adopt(Report *report, const Workload *workload)
     g_free(report->title);
     report->uid = g_strdup(workload->uid);
     report->title = g_strconcat(name, " in ", workload->namespace, NULL);
-    report->version = 0;
+    report->version = report->described = 0;
 }
 
-static void keep_line(GQueue *lines, const char *line)
+static void line_free(gpointer data)
 {
-    g_queue_push_tail(lines, g_strdup(line));
+    Line *line = data;
+    g_free(line->text);
+    g_free(line);
+}
+
+/* What happened in a gap is told after it, and in no order. */
+static void keep_line(GQueue *lines, Time time, const char *text)
+{
+    GList *before = lines->tail;
+    while (before && ((const Line *)before->data)->time > time)
+        before = before->prev;
+    Line *line = g_new(Line, 1);
+    *line = (Line){time, g_strdup(text)};
+    g_queue_insert_after(lines, before, line);
     if (lines->length > MOST_LINES)
-        g_free(g_queue_pop_head(lines));
+        line_free(g_queue_pop_head(lines));
 }
 
 static void keep_entry(const Entry *entry, const Workload *workload, void *data)
@@ -144,14 +230,9 @@ static void keep_entry(const Entry *entry, const Workload *workload, void *data)
     adopt(report, workload);
     g_autofree char *line = output_entry_text(report->settings, entry, false);
     report->entries++;
-    keep_line(&report->lines, line);
+    keep_line(&report->lines, entry->time, line);
     if (entry->type != ENTRY_POD)
-        keep_line(&report->main_lines, line);
-}
-
-static char *when(const Report *report, Time time)
-{
-    return settings_format_time(report->settings, time, OUTPUT_TIME);
+        keep_line(&report->main_lines, entry->time, line);
 }
 
 static void add_state(Report *report, const Workload *workload)
@@ -160,7 +241,7 @@ static void add_state(Report *report, const Workload *workload)
     g_autofree char *time = settings_format_time(report->settings, now, OUTPUT_TIME " %Z");
     g_autofree char *context = text_clean(session_context(report->session), -1);
     add_prose(report->out, "# Incident report: ", "%s", report->title);
-    add_prose(report->out, "\n", "At %s%s%s it %s%s.", time, *context ? ", in context " : "",
+    add_prose(report->out, "\n", "At %s%s%s, it %s%s.", time, *context ? ", in context " : "",
               context, workload ? "was " : "had been deleted",
               workload ? workload_state_name(workload->state) : "");
 
@@ -218,52 +299,13 @@ static void add_timeline(Report *report)
     const GQueue *lines = report->entries > MOST_LINES ? &report->main_lines : &report->lines;
     g_string_append(report->out, "\n## Timeline\n\n```text\n");
     for (const GList *link = lines->head; link; link = link->next)
-        g_string_append_printf(report->out, "%s\n", (const char *)link->data);
+        g_string_append_printf(report->out, "%s\n", ((const Line *)link->data)->text);
     g_string_append(report->out, "```\n");
     if (lines->length < report->entries)
         g_string_append_printf(report->out,
                                "\n%u entries are left out: those about single pods, then the "
                                "oldest. `rollscope timeline` has them all.\n",
                                report->entries - lines->length);
-}
-
-static void add_diff_side(GString *out, char sign, const char *path, const char *value)
-{
-    g_autofree char *brief = value ? text_shorten(value, LONGEST_VALUE) : NULL;
-    if (brief)
-        g_string_append_printf(out, "%c %s: %s\n", sign, path, brief);
-}
-
-static void add_change(Report *report, const Workload *workload, const Rollout *rollout)
-{
-    g_autofree char *time = when(report, rollout->time);
-    g_string_append_printf(report->out, "\n### Revision %d\n", rollout->number);
-    add_prose(report->out, "\n", "By %s (%s), %s %s. Outcome: %s.", rollout->author.actor,
-              certainty_name(rollout->author.certainty), rollout->time_estimated ? "about" : "at",
-              time, fate_name(detail_fate(workload, workload->edited, rollout)));
-
-    g_autoptr(GPtrArray) diff = detail_diff(workload, rollout->previous, rollout->template, NULL);
-    g_string_append(report->out, "\n```diff\n");
-    EACH (const DiffLine, line, diff) {
-        add_diff_side(report->out, '-', line->path, line->before);
-        add_diff_side(report->out, '+', line->path, line->after);
-    }
-    g_string_append(report->out, "```\n");
-}
-
-static void add_changes(Report *report, const Workload *workload)
-{
-    const GPtrArray *rollouts = workload->edited->controller->history->rollouts;
-    const char *section = "\n## Changes\n";
-    EACH (const Rollout, rollout, rollouts) {
-        if (!rollout->previous || !rollout->template ||
-            rollouts->len - rollout_index > MOST_REVISIONS ||
-            rollout->time < session_since(report->session))
-            continue;
-        g_string_append(report->out, section);
-        add_change(report, workload, rollout);
-        section = "";
-    }
 }
 
 static void add_limits(Report *report, const Workload *workload)
@@ -274,6 +316,9 @@ static void add_limits(Report *report, const Workload *workload)
         if (!gap->until || gap->until >= session_since(report->session))
             g_ptr_array_add(notes, g_strdup_printf("Gap at %s: %s.", start, gap->summary));
     }
+    if (report->dropped_episodes)
+        g_ptr_array_add(notes,
+                        g_strdup_printf("Only the newest %d findings are given.", MOST_FINDINGS));
     if (workload)
         g_ptr_array_add(notes, detail_horizon(workload, session_now(report->session)));
     g_string_append(report->out, "\n## What this report cannot tell\n\n");
@@ -291,7 +336,8 @@ static void print_report(Report *report, OutputFormat format)
     add_findings(report);
     add_timeline(report);
     if (workload)
-        add_changes(report, workload);
+        describe_changes(report, workload);
+    g_string_append(report->out, report->changes->str);
     add_limits(report, workload);
 
     if (format == OUTPUT_TEXT) {
@@ -314,19 +360,20 @@ ExitCode report_run(const Invocation *invocation)
 
     g_autoptr(GPtrArray) episodes = g_ptr_array_new_with_free_func(episode_free);
     g_autoptr(GString) out = g_string_new(NULL);
-    Report report = {session, invocation->settings, .episodes = episodes, .out = out};
-    g_autoptr(Chronicle) chronicle =
-        chronicle_new(session, name, keep_entry, keep_findings, &report);
+    g_autoptr(GString) changes = g_string_new(NULL);
+    Report report = {session, invocation->settings, .episodes = episodes, .changes = changes,
+                     .out = out};
+    g_autoptr(Chronicle) chronicle = chronicle_new(session, name, keep_entry, on_changed, &report);
     /* With --since, no entry of it may have come by. */
     if (chronicle_load(chronicle, &error) && !report.uid)
         adopt(&report, session_find(session, name, &error));
     if (!error) {
-        keep_findings(&report);
+        on_changed(&report);
         print_report(&report, invocation->options.output);
     }
 
-    g_queue_clear_full(&report.lines, g_free);
-    g_queue_clear_full(&report.main_lines, g_free);
+    g_queue_clear_full(&report.lines, line_free);
+    g_queue_clear_full(&report.main_lines, line_free);
     g_free(report.uid);
     g_free(report.title);
     return error ? error_report(error) : EXIT_DONE;

@@ -1,7 +1,7 @@
 #include "tui/logbook.h"
 
 #include "model/each.h"
-#include "model/logline.h"
+#include "model/podlog.h"
 #include "model/text.h"
 
 #include <string.h>
@@ -94,7 +94,7 @@ void logbook_add(Logbook *book, const char *pod, const char *raw, gsize length)
 {
     const char *end = raw + length;
     gint64 time = take_time(&raw);
-    g_autofree char *text = logline_clean(raw, end - raw);
+    g_autofree char *text = podlog_clean(raw, end - raw);
     insert(book, pod, time, text, false);
 }
 

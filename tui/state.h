@@ -48,7 +48,7 @@ typedef struct {
     bool all;
     bool previous;
     bool wrap;
-    char *container; /* NULL for each pod's most telling one. */
+    char *container; /* NULL until a pod has one. */
     char *search;
     gint64 match;  /* The number of the line that was found, or -1. */
     gint64 bottom; /* The number of the last line that shows; -1 to follow. */

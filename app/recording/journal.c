@@ -25,6 +25,7 @@ struct Journal {
     int fd; /* Holds the writer's lock. Closing it would also release SQLite's own locks. */
     sqlite3 *db;
     sqlite3_stmt *add_row;
+    Packer *packer;
     bool appending; /* The file has passed every check. */
     gint64 run;
     GError *error;
@@ -91,6 +92,29 @@ static void create(Journal *journal)
             PAGE_BYTES, RECORDING_APPLICATION, RECORDING_VERSION, schema);
 }
 
+/* NULL if it is damaged. */
+static char *unpack_column(Journal *journal, sqlite3_stmt *query, int column,
+                           const char *dictionary)
+{
+    const void *blob = sqlite3_column_blob(query, column);
+    g_autoptr(GBytes) body = g_bytes_new_static(blob, sqlite3_column_bytes(query, column));
+    char *text = packer_unpack(journal->packer, body, dictionary);
+    if (!text)
+        recording_damaged(journal->path, "a row cannot be read", &journal->error);
+    return text;
+}
+
+/* SQLite checks only its own structure. To unpack all of a large file would take minutes. */
+static void verify_newest_rows(Journal *journal)
+{
+    g_autoptr(sqlite3_stmt) query = prepare(
+        journal, "SELECT body, dictionary FROM log LEFT JOIN sources ON sources.id = subject"
+                 " WHERE body IS NOT NULL ORDER BY log.id DESC LIMIT 20000");
+    for (int result;
+         !journal->error && check(journal, result = sqlite3_step(query)) && result == SQLITE_ROW;)
+        g_free(unpack_column(journal, query, 0, (const char *)sqlite3_column_text(query, 1)));
+}
+
 static void verify(Journal *journal)
 {
     if (!recording_check_version(journal->db, journal->path, &journal->error))
@@ -99,12 +123,14 @@ static void verify(Journal *journal)
     if (query && check(journal, sqlite3_step(query)) &&
         g_strcmp0((const char *)sqlite3_column_text(query, 0), "ok"))
         recording_damaged(journal->path, "it fails SQLite's check", &journal->error);
+    verify_newest_rows(journal);
 }
 
 Journal *journal_open(const char *path, gint64 max_size, GError **error)
 {
     Journal *journal = g_new0(Journal, 1);
     journal->path = g_strdup(path);
+    journal->packer = packer_new();
     bool empty = false;
     if (lock(journal, &empty, &journal->error) &&
         recording_connect(path, SQLITE_OPEN_READWRITE, &journal->db, &journal->error))
@@ -138,6 +164,7 @@ void journal_close(Journal *journal)
     if (journal->fd >= 0)
         close(journal->fd);
     g_clear_error(&journal->error);
+    packer_free(journal->packer);
     g_free(journal->path);
     g_free(journal);
 }
@@ -211,21 +238,6 @@ gint64 journal_size(Journal *journal)
                          recording_number(journal->db, "PRAGMA freelist_count"));
 }
 
-/* The ids that a base names, as a JSON array. */
-static char *read_members(Journal *journal, sqlite3_stmt *base, int column)
-{
-    if (sqlite3_column_type(base, column) == SQLITE_NULL)
-        return g_strdup("[]");
-    const void *blob = sqlite3_column_blob(base, column);
-    g_autoptr(GBytes) body = g_bytes_new_static(blob, sqlite3_column_bytes(base, column));
-    Packer *packer = packer_new();
-    char *members = packer_unpack(packer, body, NULL);
-    packer_free(packer);
-    if (!members)
-        recording_damaged(journal->path, "a snapshot cannot be read", &journal->error);
-    return members;
-}
-
 bool journal_prune(Journal *journal, Time latest)
 {
     enum { ID, RUN, BODY, TIME_BEFORE };
@@ -238,7 +250,9 @@ bool journal_prune(Journal *journal, Time latest)
 
     sqlite3_int64 id = sqlite3_column_int64(base, ID);
     sqlite3_int64 run = sqlite3_column_int64(base, RUN);
-    g_autofree char *members = read_members(journal, base, BODY);
+    g_autofree char *members = sqlite3_column_type(base, BODY) == SQLITE_NULL
+                                   ? g_strdup("[]")
+                                   : unpack_column(journal, base, BODY, NULL);
     sqlite3_reset(base);
     begin(journal);
     return execute(

@@ -163,12 +163,12 @@ static void rename_token(Links *links, char *at)
     memcpy(at, renamed, MASK_TOKEN_LENGTH);
 }
 
-void links_translate(Links *links, const Resource *resource, char *text, bool deleted)
+bool links_translate(Links *links, const Resource *resource, char *text, bool deleted)
 {
     const char *token = mask_find(text);
     g_autoptr(json_object) object = token ? json_tokener_parse(text) : NULL;
     if (!object)
-        return;
+        return false;
     if (!*links->first_run)
         memcpy(links->first_run, token + MASK_MARK_LENGTH, MASK_RUN_LENGTH);
 
@@ -178,9 +178,10 @@ void links_translate(Links *links, const Resource *resource, char *text, bool de
         rename_token(links, text + (token - text));
 
     g_autofree char *key = key_of(resource, object);
-    g_hash_table_remove(links->unmet, key);
+    bool was_unmet = g_hash_table_remove(links->unmet, key);
     if (deleted)
         g_hash_table_remove(links->held, key);
     else
         g_hash_table_replace(links->held, g_steal_pointer(&key), g_strdup(text));
+    return was_unmet;
 }

@@ -21,5 +21,6 @@ void links_restart(Links *links);
  * them `certain`, and then all of them again. */
 void links_learn(Links *links, const Resource *resource, const char *text, bool certain);
 
-/* Rewrites the tokens in an object's JSON text, in place, as those of the first run. */
-void links_translate(Links *links, const Resource *resource, char *text, bool deleted);
+/* Rewrites the tokens in an object's JSON text, in place, as those of the first run. True if
+ * the object was last seen by an earlier run, so that what looks the same in it may not be. */
+bool links_translate(Links *links, const Resource *resource, char *text, bool deleted);

@@ -101,13 +101,15 @@ static bool is_object(int type)
     return type == OBSERVED_LISTED || type == OBSERVED_CHANGE || type == OBSERVED_DELETION;
 }
 
-static json_object *read_body(Player *player, const TapeRow *row, GError **error)
+/* Sets `across_gap` for an object that was last seen by an earlier run. */
+static json_object *read_body(Player *player, const TapeRow *row, bool *across_gap, GError **error)
 {
     g_autofree char *text = tape_text(player->tape, row, error);
     if (!text)
         return NULL;
     if (player->links && is_object(row->type))
-        links_translate(player->links, row->source->resource, text, row->type == OBSERVED_DELETION);
+        *across_gap = links_translate(player->links, row->source->resource, text,
+                                      row->type == OBSERVED_DELETION);
 
     /* The file may come from anywhere, and the model takes its text for clean. */
     json_tokener_reset(player->tokener);
@@ -126,14 +128,27 @@ static SourceState state_named(const char *name)
     return SOURCE_STALE;
 }
 
+/* Across a gap a Secret's digests cannot be compared, and must not pass for the same data. So the
+ * model first gets it without them, and judges by its metadata. */
+static void observe_without_data(Player *player, const Observation *observation)
+{
+    g_autoptr(json_object) data = json_object_get(lookup(observation->object, "data"));
+    if (observation->resource != &resource_secrets || !data)
+        return;
+    json_object_object_del(observation->object, "data");
+    model_observe(player->scene->model, observation);
+    json_object_object_add(observation->object, "data", g_steal_pointer(&data));
+}
+
 static bool observe(Player *player, const TapeRow *row, int type, Time time, GError **error)
 {
     Observation observation = {type, time, row->source->resource, row->source->scope};
     if (!observation.resource)
         return true;
     g_autoptr(json_object) body = NULL;
+    bool across_gap = false;
     if (type != OBSERVED_LIST_BEGIN && type != OBSERVED_LIST_END &&
-        !(body = read_body(player, row, error)))
+        !(body = read_body(player, row, &across_gap, error)))
         return false;
 
     if (type == OBSERVED_STATE) {
@@ -148,6 +163,8 @@ static bool observe(Player *player, const TapeRow *row, int type, Time time, GEr
         observation.object = body;
     }
     player->fresh = false;
+    if (across_gap)
+        observe_without_data(player, &observation);
     model_observe(player->scene->model, &observation);
     return true;
 }

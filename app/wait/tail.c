@@ -2,7 +2,7 @@
 
 #include "app/output.h"
 #include "kubeclient/logs.h"
-#include "model/logline.h"
+#include "model/podlog.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -84,7 +84,7 @@ static void on_line(const char *text, size_t length, void *data)
 {
     Stream *stream = data;
     Tail *tail = stream->tail;
-    g_autofree char *clean = logline_clean(text, length);
+    g_autofree char *clean = podlog_clean(text, length);
     g_autofree char *line = format_line(stream, clean);
     stream->attempts = MOST_ATTEMPTS; /* Another would repeat its lines. */
     if (print_within(tail, line, tail->reserve))
@@ -160,7 +160,7 @@ static void on_last_line(const char *text, size_t length, void *data)
 {
     Stream *stream = data;
     GQueue *lines = &stream->tail->last_lines;
-    g_autofree char *clean = logline_clean(text, length);
+    g_autofree char *clean = podlog_clean(text, length);
     g_autofree char *brief = text_shorten(clean, LAST_LINE_LENGTH);
     g_queue_push_tail(lines, format_line(stream, brief));
     if (lines->length > LAST_LINES)
@@ -209,8 +209,8 @@ void tail_finish(Tail *tail, const Cohort *cohort)
     if (!pod)
         return;
 
-    g_autofree char *first = g_strndup(pod->containers, strcspn(pod->containers, " "));
-    Stream *stream = add_stream(tail, "", pod, pod->container ? pod->container : first);
+    g_autofree char *container = podlog_container(pod, cohort->revision->template);
+    Stream *stream = add_stream(tail, "", pod, container);
     bool died = pod->restarts && (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
     open_stream(stream, pod, (KubeLogSpec){.previous = died, .tail_lines = LAST_LINES}, &handler);
 

@@ -226,6 +226,22 @@ def test_logs_follow_search_and_survive_a_flood(space, product):
     screen.expect(" want ")
 
 
+def test_logs_start_at_the_default_container_and_stay_with_it(space, product):
+    item = deployment("web", replicas=1)
+    item["spec"]["template"]["metadata"]["annotations"] = {"kubectl.kubernetes.io/default-container": "main"}
+    item["spec"]["template"]["spec"]["containers"].append({"name": "main", "image": "registry.test/main:1"})
+    healthy(space, item)
+    screen = product.dashboard("--grace=0", size=SMALL)
+    screen.expect("● live")
+    screen.press("l")
+    screen.expect("main listening")
+    space.kubectl("set", "image", "pods", "--all", "app=registry.test/web:unready")
+    screen.expect("down")
+    screen.expect("1 pod  main")
+    screen.press("c")
+    screen.expect(re.compile("1 pod  app.*app listening", re.S))
+
+
 def test_a_crash_loop_rings_and_shows_the_previous_container(space, product):
     healthy(space)
     settings(product, "[general]\nbell = yes\n")

@@ -9,7 +9,7 @@ import zlib
 from contextlib import closing
 
 from lab.cluster import PATIENCE, ROOT, until
-from lab.incidents import DOPPLER, NEVER_SHOWN, SECOND, begin, healthy, restamp, set_image, sync_secret
+from lab.incidents import DOPPLER, FIRST, NEVER_SHOWN, SECOND, begin, healthy, restamp, set_image, sync_secret
 from lab.product import entries, since_sync
 from lab.workloads import deployment
 
@@ -95,6 +95,34 @@ def test_starting_again_appends_with_a_gap_and_invents_nothing(space, product):
     assert "literal-value" not in stored_text(product.home / FILE)
 
 
+def test_a_secret_that_was_rotated_in_a_gap_is_not_called_the_same(space, product):
+    sync_secret(space, DOPPLER, FIRST)
+    space.apply(deployment("web", secret="creds", replicas=0))
+    restamp(space, DOPPLER)
+    space.settle("web")
+    recording(product, "--secrets=digest").close()
+    sync_secret(space, DOPPLER, SECOND)
+    restamp(space, DOPPLER)
+    space.settle("web")
+    recording(product, "--secrets=digest").close()
+    timeline = since_sync(told(product))
+    assert of_type(timeline, "secret", "summary") == ["Secret creds changed: version #1 → #2"]
+    assert "because Secret creds changed" in of_type(timeline, "rollout", "summary")[0]
+
+
+def test_the_report_on_a_deleted_workload_keeps_its_diffs(space, product):
+    space.apply(deployment("web", replicas=0))
+    space.settle("web")
+    recorder = recording(product)
+    set_image(space, "2")
+    until(lambda: 2 in of_type(told(product), "rollout", "revision"), "the rollout on file")
+    space.kubectl("delete", "deployment/web")
+    until(lambda: "was deleted" in str(told(product)), "the deletion on file")
+    recorder.close()
+    report = product.run("report", "web", "--from", FILE).stdout
+    assert "had been deleted" in report and "+ containers[app].image: registry.test/web:2" in report
+
+
 def test_a_full_disk_stops_it_and_harms_nothing(space, product):
     healthy(space)
     recording(product).close()
@@ -131,6 +159,9 @@ def test_files_that_are_refused_stay_as_they_are(space, product):
     alter("PRAGMA user_version = 2")
     refused("newer format")
     path.write_bytes(FIXTURE.read_bytes()[:-5000])
+    refused("damaged")
+    shutil.copyfile(FIXTURE, path)
+    alter("UPDATE log SET body = zeroblob(length(body)) WHERE id = (SELECT max(id) FROM log WHERE type = 'change')")
     refused("damaged")
 
 

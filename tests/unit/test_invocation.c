@@ -208,6 +208,7 @@ static void markdown_stays_text(G_GNUC_UNUSED void **state)
     static const char *const cases[][2] = {
         {"Run `kubectl get <x>` now.", "Run `kubectl get <x>` now."},
         {"![a](http://x.test) @all <img> #1", "`![a](http://x.test)` `@all` `<img>` `#1`"},
+        {"stamp #2; see www.x.test.", "stamp `#2`; see `www.x.test`."},
         {"a ` *b*", "a `'` `*b*`"},
         {"\\`<b>`", "`\\` `<b>`"},
         {"``<b>`` WWW.x.test", "`<b>` `WWW.x.test`"},

@@ -1,6 +1,7 @@
 /* The log of one pod, or of all pods of a revision. */
 #include "tui/tabs/logs.h"
 
+#include "model/podlog.h"
 #include "tui/parts.h"
 #include "tui/prompt.h"
 #include "tui/selection.h"
@@ -12,19 +13,6 @@
 enum { MOST_STREAMS = 20 };
 
 /* What to stream */
-
-static char **containers_of(const Pod *pod)
-{
-    return g_strsplit(pod->containers ? pod->containers : "", " ", -1);
-}
-
-static char *container_for(const LogView *view, const Pod *pod)
-{
-    if (view->container || pod->container)
-        return g_strdup(view->container ? view->container : pod->container);
-    g_auto(GStrv) names = containers_of(pod);
-    return g_strdup(names[0]);
-}
 
 static void target_free(gpointer data)
 {
@@ -43,18 +31,30 @@ static const ListedPod *subject_of(const Ui *ui, const GArray *pods)
     return picked < 0 ? NULL : &g_array_index(pods, ListedPod, picked);
 }
 
-static GPtrArray *targets_of(const Ui *ui, const GArray *pods)
+/* It then stays, so that the heading is true of the lines when another gets into trouble. */
+static void pick_container(LogView *view, const ListedPod *listed)
 {
+    if (text_among(view->container, listed->pod->containers))
+        return;
+    g_free(view->container);
+    view->container = podlog_container(listed->pod, listed->cohort->revision->template);
+}
+
+static GPtrArray *targets_of(Ui *ui, const GArray *pods)
+{
+    LogView *view = &ui->logs;
     GPtrArray *targets = g_ptr_array_new_with_free_func(target_free);
     const ListedPod *subject = subject_of(ui, pods);
     for (guint i = 0; subject && i < pods->len && targets->len < MOST_STREAMS; i++) {
         const ListedPod *listed = &g_array_index(pods, ListedPod, i);
-        if (ui->logs.all ? listed->cohort != subject->cohort : listed != subject)
-            continue;
         const Pod *pod = listed->pod;
+        if (!pod->containers || (view->all ? listed->cohort != subject->cohort : listed != subject))
+            continue;
+        if (!targets->len)
+            pick_container(view, listed);
         LogTarget *target = g_new(LogTarget, 1);
-        *target = (LogTarget){g_strdup(pod->object.name), container_for(&ui->logs, pod),
-                              ui->logs.previous, pod->restarts, pod->state};
+        *target = (LogTarget){g_strdup(pod->object.name), g_strdup(view->container), view->previous,
+                              pod->restarts, pod->state};
         g_ptr_array_add(targets, target);
     }
     return targets;
@@ -78,6 +78,8 @@ static void look_at_pod(Ui *ui, const Workload *workload, int distance)
     const Pod *pod = picked < 0 ? NULL : g_array_index(pods, ListedPod, picked).pod;
     ui->logs.previous =
         pod && pod->restarts && (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
+    if (pod && pod->container)
+        g_clear_pointer(&ui->logs.container, g_free);
 }
 
 static void begin(Ui *ui, const Workload *workload)
@@ -146,8 +148,7 @@ static void draw_subject(const Ui *ui, const Workload *workload, Sheet *sheet)
     else
         sheet_printf(sheet, STYLE_STRONG, "revision %d, %d pod%s",
                      subject->cohort->revision->number, count, text_plural(count));
-    g_autofree char *container = container_for(view, subject->pod);
-    sheet_printf(sheet, STYLE_TEXT, "  %s", container ? container : "");
+    sheet_printf(sheet, STYLE_TEXT, "  %s", view->container ? view->container : "");
     if (view->previous)
         sheet_put(sheet, STYLE_WARNING, " (previous container)");
 }
@@ -288,12 +289,11 @@ static void next_container(Ui *ui, const Workload *workload)
 {
     g_autoptr(GArray) pods = pods_list(workload);
     const ListedPod *subject = subject_of(ui, pods);
-    if (!subject)
+    if (!subject || !subject->pod->containers)
         return;
-    g_auto(GStrv) names = containers_of(subject->pod);
-    g_autofree char *current = container_for(&ui->logs, subject->pod);
+    g_auto(GStrv) names = g_strsplit(subject->pod->containers, " ", -1);
     char **name = names;
-    while (*name && g_strcmp0(*name, current))
+    while (*name && g_strcmp0(*name, ui->logs.container))
         name++;
     g_free(ui->logs.container);
     ui->logs.container = g_strdup(*name && name[1] ? name[1] : names[0]);
