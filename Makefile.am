@@ -139,6 +139,7 @@ librollscope_a_SOURCES += model/kinds/kinds.c model/kinds/kinds.h
 librollscope_a_SOURCES += model/kinds/statefulset.c
 
 # model/actions/
+librollscope_a_SOURCES += model/actions/configs.c model/actions/configs.h
 librollscope_a_SOURCES += model/actions/draft.c model/actions/draft.h
 librollscope_a_SOURCES += model/actions/owners.c model/actions/owners.h
 librollscope_a_SOURCES += model/actions/patch.c model/actions/patch.h
@@ -151,6 +152,7 @@ libtesting_a_SOURCES += tests/unit/cluster.c tests/unit/cluster.h
 unit_tests += tests/unit/test_actions
 unit_tests += tests/unit/test_controllers
 unit_tests += tests/unit/test_kinds
+unit_tests += tests/unit/test_rollback
 
 # tui/ and themes/
 librollscope_a_SOURCES += tui/canvas.c tui/canvas.h

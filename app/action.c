@@ -10,8 +10,7 @@ enum {
     /* A key may be pressed before the model has loaded. It gets this long to finish. */
     LOAD_POLL_MS = 50,
     LOAD_POLLS = 100,
-    /* A dry run fails its tests if the spec changes under it, as it may while an autoscaler works.
-     */
+    /* A dry run fails its tests if the spec changes under it, as when an autoscaler works. */
     DRY_RUN_TRIES = 3,
     /* A write whose reply was lost may still be on its way through the server. */
     READ_BACK_MS = 1000,
@@ -142,7 +141,7 @@ static void show_plan(Action *action)
     action->preview = g_steal_pointer(&action->plan->preview);
     action->preview->needs_name = session_protected(action->session);
     if (!action->preview->refusal)
-        action->input.request.revision = action->preview->revision;
+        action->input.previewed = action->preview->revision;
     announce(action, action->preview->refusal ? ACTION_REFUSED : ACTION_READY);
 }
 
@@ -152,7 +151,7 @@ static void refuse(Action *action, const char *reason)
         finish(action, ACTION_FAILED, g_strconcat("Nothing was written: ", reason, NULL));
         return;
     }
-    preview_refuse(action->preview, reason, false);
+    preview_refuse(action->preview, reason);
     announce(action, ACTION_REFUSED);
 }
 
@@ -178,7 +177,11 @@ static void on_dry_run(const KubeReply *reply, void *data)
         }
         keep_error(action, reply->error);
         g_autofree char *reason = g_strconcat("The dry run failed: ", action->error->message, NULL);
-        preview_refuse(action->plan->preview, reason, false);
+        preview_refuse(action->plan->preview, reason);
+    } else if (patch_outcome(action->plan->patch, reply->body) != PATCH_APPLIED) {
+        preview_object(action->plan->preview, action->input.request.force,
+                       "The server would accept the patch but not keep it as it is: a webhook "
+                       "changes it, or the CRD is too old to have the field.");
     }
     show_plan(action);
 }
@@ -199,10 +202,12 @@ static void on_read_back(const KubeReply *reply, void *data)
     } else if (++action->tries < READ_BACKS) {
         later(action, READ_BACK_MS, read_back);
     } else if (outcome == PATCH_NOT_APPLIED) {
+        bool lost = action->error->code == KUBE_ERROR_REPLY_LOST;
         finish(action, ACTION_FAILED,
                g_strconcat("Reading back shows that nothing was written, and it was not sent "
                            "again: ",
-                           action->error->message, NULL));
+                           lost ? "the request was lost on its way." : action->error->message,
+                           NULL));
     } else {
         finish(action, ACTION_UNKNOWN,
                g_strdup_printf("It may or may not have been written: the reply was lost, and the "
@@ -240,7 +245,8 @@ static void on_written(const KubeReply *reply, void *data)
     }
 }
 
-/* The confirmation was for a plan that no longer holds. */
+/* The confirmation was for a plan that no longer holds. The next one gets a stamp of its own, since
+ * the change that came between may have been a later one. */
 static void withdraw_confirmation(Action *action)
 {
     set_message(action, g_strdup("It changed after the preview, so nothing was written."));
@@ -249,26 +255,24 @@ static void withdraw_confirmation(Action *action)
     g_clear_pointer(&action->confirmed, plan_free);
     g_clear_error(&action->error);
     action->tries = 0;
+    action->input.time = session_now(action->session);
+    later(action, 0, advance);
 }
 
 static void carry_out_plan(Action *action)
 {
-    if (action->confirmed && plan_same(action->confirmed, action->plan)) {
-        if (action->sent) {
-            fail(action); /* So it was not a test that the server had turned down. */
-        } else {
-            action->sent = true;
-            patch(action, action->confirmed, false, on_written);
-        }
-        return;
-    }
-
-    if (action->confirmed)
-        withdraw_confirmation(action);
-    if (action->plan->patch)
+    if (!action->confirmed && action->plan->patch) {
         patch(action, action->plan, true, on_dry_run);
-    else
+    } else if (!action->confirmed) {
         show_plan(action);
+    } else if (!plan_same(action->confirmed, action->plan)) {
+        withdraw_confirmation(action);
+    } else if (action->sent) {
+        fail(action); /* So it was not a test that the server had turned down. */
+    } else {
+        action->sent = true;
+        patch(action, action->confirmed, false, on_written);
+    }
 }
 
 static void on_fetched(const KubeReply *reply, void *data)
@@ -395,6 +399,7 @@ void action_choose(Action *action, int revision)
     if (action->state >= ACTION_WRITING)
         return;
     action->input.request.revision = revision;
+    action->input.request.force = false; /* That was for another revision's objection. */
     prepare(action);
 }
 

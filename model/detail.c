@@ -99,27 +99,6 @@ const char *fate_name(Fate fate)
     return names[fate];
 }
 
-/* Whether the first real change after it went back to a template from before it. */
-static bool was_backed_out(const History *history, const Rollout *rollout, const Actors *actors)
-{
-    EACH (const Rollout, later, history->rollouts) {
-        if (later->number <= rollout->number ||
-            template_equal_but_stamps(later->template, rollout->template, actors))
-            continue;
-        /* Going back to what this one had itself replaced only redoes what it had undone. */
-        bool back = false;
-        EACH (const Rollout, earlier, history->rollouts) {
-            if (earlier->number >= rollout->number ||
-                template_equal_but_stamps(earlier->template, rollout->template, actors))
-                break;
-            back |= template_equal_but_stamps(earlier->template, later->template, actors);
-        }
-        if (back)
-            return true;
-    }
-    return false;
-}
-
 /* Old pods go only as new ones become available, so those that stayed show that it never was. */
 static bool was_outlived(const Side *side, const Rollout *rollout, const Rollout *next)
 {
@@ -134,6 +113,31 @@ static bool was_outlived(const Side *side, const Rollout *rollout, const Rollout
         if (revision->number < rollout->number &&
             (cohort->total > 0 ||
              (!next->time_estimated && revision->desired >= 0 && revision->written > next->time)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a later change went back to a template from before it. To try a failed one again is no
+ * retreat. */
+static bool was_backed_out(const Side *side, const Rollout *rollout, const Actors *actors)
+{
+    const History *history = side->controller->history;
+    EACH (const Rollout, later, history->rollouts) {
+        if (later->number <= rollout->number ||
+            template_equal_but_stamps(later->template, rollout->template, actors))
+            continue;
+        /* Going back to what this one had itself replaced only redoes what it had undone. */
+        bool back = false;
+        EACH (const Rollout, earlier, history->rollouts) {
+            if (earlier->number >= rollout->number ||
+                template_equal_but_stamps(earlier->template, rollout->template, actors))
+                break;
+            const Rollout *next = each_at(history->rollouts, earlier_index + 1);
+            back |= template_equal_but_stamps(earlier->template, later->template, actors) &&
+                    (earlier->completed || !(earlier->failed || was_outlived(side, earlier, next)));
+        }
+        if (back)
             return true;
     }
     return false;
@@ -159,7 +163,7 @@ static Fate fate_shown(const Workload *workload, const Side *side, const Rollout
                : rollout->completed   ? FATE_COMPLETED
                : side->counts.desired ? FATE_ROLLING
                                       : FATE_UNKNOWN;
-    if (was_backed_out(history, rollout, store_options(workload->store)->actors))
+    if (was_backed_out(side, rollout, store_options(workload->store)->actors))
         return FATE_BACKED_OUT;
     if (rollout->completed && !rollout->failed)
         return FATE_COMPLETED;

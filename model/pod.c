@@ -222,7 +222,8 @@ static Object *read_pod(json_object *cleaned)
     pod->node = lookup_shared(cleaned, "spec.nodeName");
     pod->sidecars = sidecars_of(cleaned);
     Time deadline = lookup_time(metadata, "deletionTimestamp");
-    pod->deleted = deadline ? deadline - lookup_int(metadata, "deletionGracePeriodSeconds") : 0;
+    pod->grace = lookup_int(metadata, "deletionGracePeriodSeconds");
+    pod->deleted = deadline ? deadline - pod->grace : 0;
     read_status(pod, cleaned);
     return &pod->object;
 }

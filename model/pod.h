@@ -39,6 +39,7 @@ typedef struct {
     Time started;         /* When its longest-running container did, and read its environment. */
     Time ready_changed;
     Time deleted; /* When it was told to stop. */
+    int grace;    /* The seconds that it was given for that. */
     int told;     /* The state that the timeline last gave, plus one. */
 } Pod;
 

@@ -11,7 +11,7 @@ unit_tests() {
 }
 
 end_to_end_tests() {
-    provide helm
+    provide helm openssh
     make_checked
     "$PYTHON" -m pytest "$@"
 }

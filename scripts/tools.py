@@ -108,13 +108,18 @@ def run(*command: str | Path, folder: Path) -> None:
         raise Unavailable(f"{command[0]} failed")
 
 
-def from_debian(tool: Tool, scratch: Path) -> Path:
-    """Unpacked, not installed: installing etcd-server would start and enable a service."""
-    if not tool.debian or not shutil.which("apt-get"):
+def unpack(packages: str, scratch: Path) -> Path:
+    """Unpacked, not installed: installing a server would start and enable a service."""
+    if not packages or not shutil.which("apt-get"):
         raise Unavailable("no Debian package")
-    run("apt-get", "download", "-o", "APT::Sandbox::User=root", tool.debian, folder=scratch)
-    run("dpkg-deb", "--extract", next(scratch.glob("*.deb")), "root", folder=scratch)
-    return scratch / "root/usr/bin" / tool.program
+    run("apt-get", "download", "-o", "APT::Sandbox::User=root", *packages.split(), folder=scratch)
+    for package in scratch.glob("*.deb"):
+        run("dpkg-deb", "--extract", package, "root", folder=scratch)
+    return scratch / "root"
+
+
+def from_debian(tool: Tool, scratch: Path) -> Path:
+    return unpack(tool.debian, scratch) / "usr/bin" / tool.program
 
 
 def from_conda(tool: Tool, scratch: Path) -> Path:
@@ -187,6 +192,15 @@ def fetch(tool: Tool, target: Path) -> None:
                       f"{tool.oldest[0]}.{tool.oldest[1]} or a later {tool.oldest[0]}.x on PATH.")
 
 
+def fetch_openssh(target: Path) -> None:
+    """A tree of files, not one program. Without it one test is skipped, and the rest go on."""
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        try:
+            unpack("openssh-server openssh-client libwrap0 libnss-wrapper", Path(scratch)).rename(target)
+        except Unavailable as reason:
+            say(f"Going on without OpenSSH: {reason}")
+
+
 def main(links: Path, names: list[str]) -> None:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rollscope-dev").absolute()
     for folder in (cache, links):
@@ -194,10 +208,14 @@ def main(links: Path, names: list[str]) -> None:
     with open(cache / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for name in names:
-            path, link = installed(TOOLS[name]) or cache / name, links / name
+            tool = None if name == "openssh" else TOOLS[name]
+            path, link = tool and installed(tool) or cache / name, links / name
             if not path.exists():
                 say(f"Fetching {name} into {cache}")
-                fetch(TOOLS[name], path)
+                if tool:
+                    fetch(tool, path)
+                else:
+                    fetch_openssh(path)
             if link.resolve() != path.resolve():
                 link.unlink(missing_ok=True)
                 link.symlink_to(path)

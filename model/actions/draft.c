@@ -11,16 +11,14 @@
 void draft_refuse(Draft *draft, const char *format, ...)
 {
     FORMATTED(text, format);
-    preview_refuse(draft->preview, text, false);
+    preview_refuse(draft->preview, text);
 }
 
 void draft_object(Draft *draft, const char *format, ...)
 {
     FORMATTED(text, format);
-    if (draft->input->request.force)
-        g_ptr_array_add(draft->preview->warnings, g_steal_pointer(&text));
-    else
-        preview_refuse(draft->preview, text, true);
+    draft_premise(draft, format); /* The text itself may count seconds. */
+    preview_object(draft->preview, draft->input->request.force, text);
 }
 
 void draft_warn(Draft *draft, const char *format, ...)
@@ -89,6 +87,15 @@ json_object *draft_fetch(Draft *draft, Object *object)
     return raw;
 }
 
+gpointer draft_find(const Draft *draft, const Resource *resource, const char *name)
+{
+    const Workload *workload = draft->workload;
+    if (!name)
+        return NULL;
+    return each_at(store_read(workload->store, NULL, resource->plural, workload->namespace, name),
+                   0);
+}
+
 static char *shown_value(json_object *value)
 {
     if (json_object_is_type(value, json_type_array))
@@ -139,6 +146,12 @@ static void doubt_the_model(Draft *draft)
             text_span(MAX(draft->input->time - workload->stale_since, 0)).text);
     else if (!workload->told)
         draft_object(draft, "Its revisions and canaries have not all been read yet.");
+
+    const Kind *kind;
+    for (guint i = 0; (kind = kind_at(i)); i++) {
+        if (kind != workload->kind && kind->planner->suspect)
+            kind->planner->suspect(draft);
+    }
 }
 
 static void write_draft(Draft *draft)

@@ -15,7 +15,9 @@ typedef struct {
     Time time;       /* For stamps. The same time and objects give the same patch. */
     GHashTable *raw; /* The uid of a wanted Object → what a GET by its name gave; NULL for 404. */
     const Cleaner *cleaner;
-    bool reveal; /* The diff shows literal values. */
+    bool reveal;   /* The diff shows literal values. */
+    int previewed; /* The revision of the last preview, which a newer suggestion does not replace.
+                    */
 } PlanInput;
 
 typedef struct {
@@ -59,13 +61,19 @@ typedef struct {
 
 struct Planner {
     Step steps[ACTION_COUNT];
+    /* Optional, for a kind that claims. Sees the drafts for every other kind's workloads, and
+     * objects if one that it could not claim seems to be its own. */
+    void (*suspect)(Draft *draft);
 };
 
 /* The raw form of `object`. NULL if it is yet to be fetched, or is gone, which is a refusal. */
 json_object *draft_fetch(Draft *draft, Object *object);
 
+/* What the model has under that name in the workload's namespace, or NULL. */
+gpointer draft_find(const Draft *draft, const Resource *resource, const char *name);
+
 void draft_refuse(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* A refusal that force turns into a warning. */
+/* A refusal that force turns into a warning. One that is new at confirmation voids that. */
 void draft_object(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void draft_warn(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void draft_outcome(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);

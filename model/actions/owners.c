@@ -15,6 +15,18 @@ static const char *word(Draft *draft, const char *raw)
     return inquiry_word(&draft->words, draft_clean(draft, raw));
 }
 
+/* " --context prod -n shop". They go last, so that the command reads as its manual has it. */
+static const char *connection(Draft *draft, const char *context_flag, const char *namespace)
+{
+    const char *context = draft->words.options->context;
+    GString *flags = g_string_new(NULL);
+    if (context)
+        g_string_printf(flags, " %s %s", context_flag, word(draft, context));
+    g_string_append_printf(flags, " -n %s",
+                           word(draft, namespace ? namespace : draft->workload->namespace));
+    return inquiry_keep(&draft->words, g_string_free(flags, FALSE));
+}
+
 static bool written_by(Draft *draft, const char *actor)
 {
     EACH_ITEM (entry, lookup(draft->raw, "metadata.managedFields")) {
@@ -33,6 +45,9 @@ static char *argocd_application(Draft *draft)
     const char *tracking = annotation(draft, "argocd.argoproj.io/tracking-id");
     if (tracking)
         return g_strndup(tracking, strcspn(tracking, ":"));
+    const char *instance = label(draft, "argocd.argoproj.io/instance");
+    if (instance)
+        return g_strdup(instance);
     return written_by(draft, "argocd") ? g_strdup(label(draft, "app.kubernetes.io/instance"))
                                        : NULL;
 }
@@ -45,8 +60,8 @@ static void warn_of_argocd(Draft *draft)
     /* One outside Argo CD's own namespace is marked NAMESPACE_NAME. */
     const char *name = word(draft, g_strdelimit(application, "_", '/'));
     draft_warn(draft,
-               "Argo CD owns it and may undo this, within seconds if it self-heals. To make it "
-               "last, change Git, or first run `argocd app set %s --sync-policy none`.",
+               "Argo CD owns it, so this may be undone, within seconds if it self-heals. To make "
+               "it last, change Git, or first run `argocd app set %s --sync-policy none`.",
                name);
 }
 
@@ -59,36 +74,92 @@ static bool warn_of_flux(Draft *draft, const char *group, const char *kind)
     if (!name)
         return false;
 
-    const char *context = draft->words.options->context;
     draft_warn(draft,
-               "Flux owns it and may undo this when it next reconciles. To make it last, change "
-               "Git, or first run `flux%s%s -n %s suspend %s %s`.",
-               context ? " --context " : "", context ? word(draft, context) : "",
-               word(draft, namespace ? namespace : draft->workload->namespace), kind,
-               word(draft, name));
+               "Flux owns it, so this may be undone when it next reconciles. To make it last, "
+               "change Git, or first run `flux suspend %s %s%s`.",
+               kind, word(draft, name), connection(draft, "--context", namespace));
     return true;
 }
 
-/* Helm's number for the release that brought a revision, which restarts since have not changed. */
+/* The first rollout after `from` that changed more than stamps, or NULL. */
+static const Rollout *next_change(const History *history, const Rollout *from, const Actors *actors)
+{
+    EACH (Rollout, rollout, history->rollouts) {
+        if (rollout->number > from->number &&
+            !template_equal_but_stamps(rollout->template, from->template, actors))
+            return rollout;
+    }
+    return NULL;
+}
+
+/* Whether a release was complete before `change`. Without a sure date, none is known to be. */
+static bool precedes(const Release *release, const Rollout *change)
+{
+    if (!change || !text_among(release->status, "deployed superseded"))
+        return false;
+    if (change->release)
+        return release->number < change->release;
+    return !change->time_estimated && release->written < change->time &&
+           !text_among(change->author.actor, "helm " ACTOR_UNKNOWN);
+}
+
+/* Helm's number for the last release that had a revision's template. The one that brought it would
+ * also take back whatever the chart has changed elsewhere since. */
 static int release_behind(const Draft *draft, int revision)
 {
     const Workload *workload = draft->workload;
+    const Actors *actors = draft->words.options->actors;
     const History *history = workload->edited->controller->history;
     const Rollout *target = history_rollout(history, revision);
-    if (!target)
-        return 0;
 
-    EACH_REVERSED (Rollout, rollout, history->rollouts) {
-        if (rollout->number > revision ||
-            !template_equal_but_stamps(rollout->template, target->template,
-                                       draft->words.options->actors))
+    EACH_REVERSED (Rollout, rollout, target ? history->rollouts : NULL) {
+        if (rollout->number > revision || !rollout->release ||
+            !template_equal_but_stamps(rollout->template, target->template, actors))
             continue;
-        EACH (Release, release, workload->releases) {
-            if (release->number == rollout->release)
+        const Rollout *change = next_change(history, rollout, actors);
+        EACH_REVERSED (Release, release, workload->releases) {
+            if (release->number == rollout->release ||
+                (release->number > rollout->release && precedes(release, change)))
                 return release->number;
         }
     }
     return 0;
+}
+
+/* The release before the one that replaced a revision, or 0. Helm keeps only ten, so the one that
+ * brought the revision may be gone, and with it the proof that the template was Helm's. */
+static int release_before_change(const Draft *draft, int revision)
+{
+    const History *history = draft->workload->edited->controller->history;
+    const Rollout *target = history_rollout(history, revision);
+    const Rollout *change =
+        target ? next_change(history, target, draft->words.options->actors) : NULL;
+    EACH_REVERSED (Release, release, draft->workload->releases) {
+        if (precedes(release, change))
+            return release->number;
+    }
+    return 0;
+}
+
+static const char *helm_cure(Draft *draft, const char *name)
+{
+    const char *flags =
+        connection(draft, "--kube-context", annotation(draft, "meta.helm.sh/release-namespace"));
+    int revision = draft->preview->revision;
+    int sure = release_behind(draft, revision);
+    int number = sure ? sure : release_before_change(draft, revision);
+    if (!number)
+        return inquiry_keep(&draft->words,
+                            g_strdup_printf("Which of Helm's revisions had this template is not "
+                                            "known: see `helm history %s%s`.",
+                                            name, flags));
+    return inquiry_keep(
+        &draft->words,
+        g_strdup_printf("To make it last, take the whole release back instead: `helm rollback %s "
+                        "%d%s`.%s",
+                        name, number, flags,
+                        sure ? ""
+                             : " That restores the chart's template, not edits made by hand."));
 }
 
 static void warn_of_helm(Draft *draft)
@@ -97,30 +168,18 @@ static void warn_of_helm(Draft *draft)
     if (!release)
         return;
     const char *name = word(draft, release);
-    const char *helm = inquiry_command(&draft->words, "helm");
-    if (draft->preview->type != ACTION_ROLLBACK) {
-        draft_warn(draft, "Helm release %s owns it, and its next upgrade may undo this.", name);
-        return;
-    }
-
-    int number = release_behind(draft, draft->preview->revision);
-    if (number)
-        draft_warn(draft,
-                   "Helm release %s owns it, and its next upgrade may undo this. To make it last, "
-                   "take the whole release back instead: `%s rollback %s %d`.",
-                   name, helm, name, number);
-    else
-        draft_warn(draft,
-                   "Helm release %s owns it, and its next upgrade may undo this. Which of Helm's "
-                   "revisions had this template is not known: see `%s history %s`.",
-                   name, helm, name);
+    draft_warn(draft, "Helm release %s owns it, so this may be undone by its next upgrade. %s",
+               name,
+               draft->preview->type == ACTION_ROLLBACK
+                   ? helm_cure(draft, name)
+                   : "It lasts if that has no --force, and the chart does not set this field.");
 }
 
 void owners_warn(Draft *draft)
 {
     json_object *owner = object_owner(draft->raw);
     if (owner)
-        draft_warn(draft, "%s %s controls it, and may undo this.",
+        draft_warn(draft, "%s %s controls it, so this may be undone.",
                    draft_clean(draft, lookup_text(owner, "kind")),
                    draft_clean(draft, lookup_text(owner, "name")));
 

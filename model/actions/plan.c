@@ -51,13 +51,24 @@ Preview *preview_new(const Workload *workload, ActionType type)
     return preview;
 }
 
-void preview_refuse(Preview *preview, const char *reason, bool forceable)
+void preview_refuse(Preview *preview, const char *reason)
 {
-    if (preview->refusal && (forceable || !preview->forceable))
+    if (preview->refusal && !preview->forceable)
         return;
     g_free(preview->refusal);
     preview->refusal = g_strdup(reason);
-    preview->forceable = forceable;
+    preview->forceable = false;
+}
+
+void preview_object(Preview *preview, bool forced, const char *reason)
+{
+    /* Force overrides them all, so none may hide behind the first. */
+    if (forced || preview->refusal) {
+        g_ptr_array_add(preview->warnings, g_strdup(reason));
+        return;
+    }
+    preview->refusal = g_strdup(reason);
+    preview->forceable = true;
 }
 
 void preview_free(Preview *preview)

@@ -61,7 +61,9 @@ typedef struct {
 
 /* With no more than its title. */
 Preview *preview_new(const Workload *workload, ActionType type);
-/* The first reason stands, unless it is forceable and a later one is not. */
-void preview_refuse(Preview *preview, const char *reason, bool forceable);
+/* The first reason stands, unless it is forceable. */
+void preview_refuse(Preview *preview, const char *reason);
+/* A forceable refusal; or, if it is `forced`, a warning. */
+void preview_object(Preview *preview, bool forced, const char *reason);
 void preview_free(Preview *preview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preview, preview_free)

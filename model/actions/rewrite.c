@@ -1,5 +1,6 @@
 #include "model/actions/rewrite.h"
 
+#include "model/actions/configs.h"
 #include "model/actions/stamps.h"
 
 #define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
@@ -32,35 +33,6 @@ static json_object *add_restart_stamp(Draft *draft, json_object *template)
     return stamp;
 }
 
-/* No template brings back a Secret or ConfigMap as it was. `then` is when the template last began
- * to run, or 0 for today's. */
-static void check_configs(Draft *draft, const Template *template, Time then)
-{
-    const Workload *workload = draft->workload;
-    EACH (ConfigUse, use, template->uses) {
-        const char *kind = config_kind(use->resource);
-        const Config *config = each_at(store_read(workload->store, NULL, use->resource->plural,
-                                                  workload->namespace, use->name),
-                                       0);
-        if (config) {
-            Time changed = MAX(config->changed, config->recreated);
-            if (then && changed > then)
-                draft_warn(
-                    draft, "%s %s %s %s ago, after that revision began. No rollback restores it.",
-                    kind, use->name,
-                    config->author.certainty == CERTAINTY_LIKELY ? "likely changed" : "changed",
-                    text_span(MAX(draft->input->time - changed, 0)).text);
-        } else if (store_knows(workload->store, use->resource, workload->namespace)) {
-            if (use->required)
-                draft_object(draft, "The new pods need %s %s, which is gone, and would not start.",
-                             kind, use->name);
-        } else if (then) {
-            draft_warn(draft, "Whether %s %s has changed, or still exists, cannot be read.", kind,
-                       use->name);
-        }
-    }
-}
-
 void rewrite_restart(Draft *draft)
 {
     json_object *today = lookup_map(draft->raw, "spec.template");
@@ -69,7 +41,7 @@ void rewrite_restart(Draft *draft)
     g_autoptr(Template) before = draft_template(draft, today);
     g_autoptr(Template) after = draft_template(draft, stamped);
     draft_show(draft, before, after);
-    check_configs(draft, after, 0);
+    configs_check(draft, stamped, 0);
 
     record_cause(draft, "redeploy");
     patch_set(draft->patch, PATH("spec", "template", "metadata", "annotations", RESTARTED_AT),
@@ -101,12 +73,19 @@ static bool fared_badly(const Choice *choice)
     return choice->fate != FATE_COMPLETED && choice->fate != FATE_UNKNOWN;
 }
 
+/* 0 for the suggested one. */
+static int revision_asked(const Draft *draft)
+{
+    const PlanInput *input = draft->input;
+    return input->request.revision ? input->request.revision : input->previewed;
+}
+
 /* Suggests the newest revision that differs from today's in more than stamps and did not fare
  * badly. Returns the choice that the request means, or NULL. */
 static const Choice *list_choices(Draft *draft, const Template *today)
 {
     const Side *side = draft->workload->edited;
-    int requested = draft->input->request.revision;
+    int requested = revision_asked(draft);
     const Cohort *asked = requested ? side_cohort(side, requested) : NULL;
     const Choice *meant = NULL;
     bool suggested = false;
@@ -130,7 +109,7 @@ static void refuse_for_lack_of_choice(Draft *draft)
 {
     const Workload *workload = draft->workload;
     const Resource *revisions = workload->edited->kind->revisions;
-    int requested = draft->input->request.revision;
+    int requested = revision_asked(draft);
 
     if (!store_knows(workload->store, revisions, workload->namespace))
         draft_refuse(draft, "Its history is in %s, which cannot be read.", revisions->plural);
@@ -188,7 +167,7 @@ static bool restore(Draft *draft, const RewriteStyle *style, const Choice *choic
     if (fared_badly(choice))
         draft_warn(draft, "Revision %d did not go well last time: %s.", choice->revision,
                    fate_name(choice->fate));
-    check_configs(draft, after, choice->time ? choice->time : cohort->revision->object.created);
+    configs_check(draft, template, choice->time ? choice->time : cohort->revision->object.created);
 
     g_autofree char *what = g_strdup_printf("rollback to revision %d", choice->revision);
     patch_set(draft->patch, PATH("spec", "template"), g_steal_pointer(&template));

@@ -4,6 +4,9 @@
 
 #include "model/actions/draft.h"
 
+#define REWRITE_AT_ZERO "It is scaled to zero, so no pod starts until it is scaled up."
+#define REWRITE_ONLY_POD "It has one replica, so nothing serves until the new pod is ready."
+
 /* Writes kubectl's restart stamp. */
 void rewrite_restart(Draft *draft);
 

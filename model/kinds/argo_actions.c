@@ -49,7 +49,7 @@ static void plan_redeploy(Draft *draft)
     draft_outcome(draft, "The controller evicts the pods, within maxUnavailable. There is no new "
                          "revision, no step and no extra pod.");
     if (draft->workload->edited->counts.desired == 1)
-        draft_warn(draft, "It has one replica, so nothing serves until the new pod is ready.");
+        draft_warn(draft, REWRITE_ONLY_POD);
     name_command(draft, "restart", "");
 }
 

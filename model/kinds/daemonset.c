@@ -45,13 +45,16 @@ const Resource resource_daemonsets = {
     .update = controller_update,
 };
 
-/* Since when a pod's node has not answered, or 0. Only its kubelet can finish a deletion. */
+/* Since when a pod's node has not answered, or 0. Only its kubelet can finish a deletion, or
+ * give a new pod a status. */
 static Time silent_since(const Pod *pod)
 {
     if (!pod->node)
         return 0;
+    if (!pod->containers && (pod->state == POD_STARTING || pod->state == POD_TERMINATING))
+        return MAX(pod->object.created, pod->deleted);
     return pod->state == POD_NODE_LOST     ? pod->ready_changed
-           : pod->state == POD_TERMINATING ? pod->deleted
+           : pod->state == POD_TERMINATING ? pod->deleted + pod->grace
                                            : 0;
 }
 

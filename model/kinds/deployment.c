@@ -26,7 +26,7 @@ static void describe_rollout(Draft *draft)
 {
     int replicas = lookup_int(draft->raw, "spec.replicas");
     if (replicas == 0) {
-        draft_outcome(draft, "It is scaled to zero, so no pod starts until it is scaled up.");
+        draft_outcome(draft, REWRITE_AT_ZERO);
     } else if (lookup_is(draft->raw, "spec.strategy.type", "Recreate")) {
         draft_outcome(draft, "All pods stop, and then %d new pod%s will start.", replicas,
                       text_plural(replicas));

@@ -5,7 +5,6 @@
 #include "model/shared.h"
 
 #define PLACE_CANARY "canary" /* By the target's name. */
-#define PRIMARY "-primary"
 
 enum { DEFAULT_INTERVAL = MINUTE, SHORTEST_INTERVAL = 10 };
 
@@ -186,7 +185,7 @@ const Side *flagger_primary(const Workload *workload)
 static char *without_suffixes(const char *value)
 {
     GString *text = g_string_new(value);
-    g_string_replace(text, PRIMARY, "", 0);
+    g_string_replace(text, FLAGGER_PRIMARY, "", 0);
     return g_string_free(text, FALSE);
 }
 
@@ -241,7 +240,7 @@ static void compose(Workload *workload)
     describe_progress(workload, canary);
     workload->paused = false; /* Its pauses are told by flagger_examine(). */
 
-    g_autofree char *name = g_strconcat(workload->name, PRIMARY, NULL);
+    g_autofree char *name = g_strconcat(workload->name, FLAGGER_PRIMARY, NULL);
     Side *primary = workload_join(workload, &resource_deployments, name);
     if (!primary)
         return;

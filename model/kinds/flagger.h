@@ -4,6 +4,8 @@
 
 #include "model/actions/draft.h"
 
+#define FLAGGER_PRIMARY "-primary"
+
 typedef enum {
     STAGE_UNSETTLED, /* Being set up or taken down, or in a phase that is not known here. */
     STAGE_IDLE,

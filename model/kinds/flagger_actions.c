@@ -203,11 +203,34 @@ static void plan_abort(Draft *draft)
                   canary.name, threshold);
 }
 
-const Planner flagger_planner = {{
-    [ACTION_PAUSE] = {plan_pause, .subject = the_canary},
-    [ACTION_RESUME] = {plan_pause, .subject = the_canary},
-    [ACTION_REDEPLOY] = {plan_redeploy},
-    [ACTION_ROLLBACK] = {plan_rollback},
-    [ACTION_PROMOTE] = {.lacking = "Flagger promotes when its analysis passes and its gates open."},
-    [ACTION_ABORT] = {plan_abort, .subject = the_canary, .subresource = "status"},
-}};
+/* The sides have rows of their own where Canaries may not be read, or the target is a DaemonSet. */
+static void suspect(Draft *draft)
+{
+    const Workload *workload = draft->workload;
+    g_autofree char *name = g_strconcat(workload->name, FLAGGER_PRIMARY, NULL);
+    const Controller *primary = draft_find(draft, workload->kind->resource, name);
+    bool copied = false;
+    EACH (Manager, manager, primary ? primary->managers : NULL)
+        copied |= g_strcmp0(manager->name, "flagger") == 0;
+
+    if (lookup_is(object_owner(draft->raw), "kind", "Canary"))
+        draft_object(draft, "It is Flagger's primary, which changes by promotion. Flagger would "
+                            "neither analyse this change nor notice it.");
+    else if (copied)
+        draft_object(draft,
+                     "Flagger runs it through %s, and its Canary is not followed here: a change "
+                     "may start a run, or upset one.",
+                     name);
+}
+
+const Planner flagger_planner = {
+    {
+        [ACTION_PAUSE] = {plan_pause, .subject = the_canary},
+        [ACTION_RESUME] = {plan_pause, .subject = the_canary},
+        [ACTION_REDEPLOY] = {plan_redeploy},
+        [ACTION_ROLLBACK] = {plan_rollback},
+        [ACTION_PROMOTE] = {.lacking =
+                                "Flagger promotes when its analysis passes and its gates open."},
+        [ACTION_ABORT] = {plan_abort, .subject = the_canary, .subresource = "status"},
+    },
+    .suspect = suspect};

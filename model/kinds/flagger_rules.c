@@ -104,8 +104,8 @@ static void examine_halt(Inquiry *inquiry, const Canary *canary)
     bool at_gate = g_str_has_prefix(canary->phase, "Waiting") || strstr(message, " approval ");
     bool advanced =
         canary->trend == TREND_UNKNOWN ? word && !warning : canary->trend == TREND_ADVANCED;
-    if (at_gate ? !inquiry_due(inquiry, MAX(since, canary->phase_since))
-                : canary->failed_checks == 0 || advanced)
+    bool failing = g_str_has_prefix(message, "Halt ") || (canary->failed_checks > 0 && !advanced);
+    if (at_gate ? !inquiry_due(inquiry, MAX(since, canary->phase_since)) : !failing)
         return;
 
     const char *summary = "its checks fail";

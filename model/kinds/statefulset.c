@@ -1,4 +1,5 @@
 /* StatefulSets replace one pod at a time, from the highest ordinal down to the partition. */
+#include "model/actions/rewrite.h"
 #include "model/kinds/in_place.h"
 #include "model/kinds/kinds.h"
 #include "model/shared.h"
@@ -9,6 +10,11 @@ typedef struct {
     int partition;
 } Strategy;
 
+typedef struct {
+    Strategy strategy;
+    char *settled; /* Shared: the name of the last revision that had every pod ready. */
+} Detail;
+
 static Strategy strategy_of(json_object *object)
 {
     return (Strategy){
@@ -18,18 +24,25 @@ static Strategy strategy_of(json_object *object)
     };
 }
 
+static void detail_free(gpointer data)
+{
+    Detail *detail = data;
+    shared_unref(detail->settled);
+    g_free(detail);
+}
+
 static Object *read_statefulset(json_object *cleaned)
 {
     Controller *controller = controller_read(&resource_statefulsets, cleaned);
-    Strategy strategy = strategy_of(cleaned);
-    controller->detail = g_memdup2(&strategy, sizeof strategy);
-    controller->free_detail = g_free;
+    Detail detail = {strategy_of(cleaned), lookup_shared(cleaned, "status.currentRevision")};
+    controller->detail = g_memdup2(&detail, sizeof detail);
+    controller->free_detail = detail_free;
     controller->current_hash = lookup_shared(cleaned, "status.updateRevision");
 
     /* As for kubectl, a rollout that has reached its partition is done. */
     const Counts *counts = &controller->counts;
     controller->complete = controller->observed && counts->total == counts->desired &&
-                           counts->updated >= counts->desired - strategy.partition;
+                           counts->updated >= counts->desired - detail.strategy.partition;
     return &controller->object;
 }
 
@@ -111,7 +124,8 @@ static void examine_partition(Inquiry *inquiry, int partition)
 
 static void examine(Inquiry *inquiry)
 {
-    const Strategy *strategy = inquiry->workload->edited->controller->detail;
+    const Detail *detail = inquiry->workload->edited->controller->detail;
+    const Strategy *strategy = &detail->strategy;
     if (strategy->on_delete) {
         in_place_examine_on_delete(inquiry);
         return;
@@ -121,12 +135,32 @@ static void examine(Inquiry *inquiry)
     examine_partition(inquiry, strategy->partition);
 }
 
+/* Under OnDelete the controller does not keep status.currentRevision up to date. */
+static Fate judge(const Workload *workload, const Rollout *rollout, Fate shown)
+{
+    const Detail *detail = workload->edited->controller->detail;
+    if (shown != FATE_UNKNOWN || detail->strategy.on_delete)
+        return shown;
+    EACH (Cohort, cohort, workload->edited->cohorts) {
+        const Revision *revision = cohort->revision;
+        if (g_strcmp0(revision->object.name, detail->settled) == 0 &&
+            revision->number <= rollout->number)
+            return revision->number == rollout->number ? FATE_COMPLETED : FATE_INCOMPLETE;
+    }
+    return shown;
+}
+
 static void plan_change(Draft *draft)
 {
     if (!in_place_plan(draft))
         return;
     Strategy strategy = strategy_of(draft->raw);
-    draft_outcome(draft, "Pods are replaced one at a time, from the highest ordinal down.");
+    int replicas = lookup_int(draft->raw, "spec.replicas");
+    draft_outcome(draft, replicas
+                             ? "Pods are replaced one at a time, from the highest ordinal down."
+                             : REWRITE_AT_ZERO);
+    if (replicas == 1 && !strategy.partition)
+        draft_warn(draft, REWRITE_ONLY_POD);
     if (strategy.partition)
         draft_warn(draft, "Its partition is %d: pods with lower ordinals stay as they are.",
                    strategy.partition);
@@ -155,5 +189,6 @@ const Kind kind_statefulset = {
     .resource = &resource_statefulsets,
     .revisions = &resource_controllerrevisions,
     .examine = examine,
+    .judge = judge,
     .planner = &planner,
 };

@@ -1,20 +1,18 @@
 """The roles in deploy/rbac, and the kiosk behind deploy/sshd_config."""
 
-import getpass
 import json
 import os
 import shlex
-import shutil
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from lab.cluster import ROOT, until
+from lab.cluster import ROOT, tool, until
 from lab.incidents import healthy, set_image
 
-SSHD = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")
+OPENSSH = Path(tool("openssh")).resolve()
 
 
 def rules(space, *roles):
@@ -69,38 +67,59 @@ def test_keys_that_the_role_cannot_use_are_dimmed(space, product):
     until(lambda: dimmed() != lit() == named(), "keys dimmed for the viewer alone")
 
 
+def with_users(folder):
+    """The environment in which sshd finds its libraries, and users that the system does not have."""
+    (folder / "passwd").write_text(f"oncall:x:{os.getuid()}:{os.getgid()}::{folder}:/bin/sh\n"
+                                   "sshd:x:65534:65534::/:/bin/false\n")
+    (folder / "group").write_text(f"oncall:x:{os.getgid()}:\n")
+    wrapper = next(OPENSSH.glob("usr/lib/*/libnss_wrapper.so"))
+    return {"LD_PRELOAD": str(wrapper), "LD_LIBRARY_PATH": str(wrapper.parent),
+            "NSS_WRAPPER_PASSWD": f"{folder}/passwd", "NSS_WRAPPER_GROUP": f"{folder}/group"}
+
+
 @pytest.fixture
 def ssh(space, product, tmp_path):
-    """The command that logs in to an sshd on loopback, which has the shipped settings."""
-    if not SSHD:
-        pytest.skip("needs sshd, which ./dev does not install because its package starts a service")
+    """The command that logs in to an sshd on loopback, which includes the shipped settings among lax ones."""
+    if not OPENSSH.exists():
+        pytest.skip("needs OpenSSH, which ./dev unpacks only where there is apt")
     for key in ("host", "user"):
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / key], check=True)
+        subprocess.run([OPENSSH / "usr/bin/ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / key],
+                       check=True)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     program = shlex.join(["env", *(f"{key}={value}" for key, value in product.env.items()), product.program])
-    shipped = ((ROOT / "deploy/sshd_config").read_text().replace("oncall", getpass.getuser())
-               .replace(" -A ", f" -n {space.name} ").replace("/usr/bin/rollscope", program)
-               .replace("/etc/rollscope/kubeconfig", space.account("kiosk", rules(space, "operator"))))
+    (tmp_path / "shipped").write_text(
+        (ROOT / "deploy/sshd_config").read_text().replace(" -A ", f" -n {space.name} ")
+        .replace("/usr/bin/rollscope", f'test -z "$PROBE" && exec {program}')
+        .replace("/etc/rollscope/kubeconfig", space.account("kiosk", rules(space, "operator"))))
+    # Since 9.8, sshd is several programs.
+    parts = "".join(f"{path.name.replace('-', '')}path {path}\n" for path in OPENSSH.glob("usr/lib/openssh/sshd-*"))
     (tmp_path / "config").write_text(
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {tmp_path}/host\nAuthorizedKeysFile {tmp_path}/user.pub\n"
-        f"PidFile none\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n{shipped}")
+        f"Include {tmp_path}/shipped\nListenAddress 127.0.0.1:{port}\nHostKey {tmp_path}/host\n"
+        f"AuthorizedKeysFile {tmp_path}/user.pub\nPidFile none\nStrictModes no\nPasswordAuthentication no\n"
+        f"KbdInteractiveAuthentication no\nAcceptEnv *\n{parts}")
     (tmp_path / "known").write_text(f"[127.0.0.1]:{port} {(tmp_path / 'host.pub').read_text()}")
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)
 
-    with subprocess.Popen([SSHD, "-D", "-e", "-f", tmp_path / "config"]) as server:
+    with subprocess.Popen([OPENSSH / "usr/sbin/sshd", "-D", "-e", "-f", tmp_path / "config"],
+                          env=with_users(tmp_path)) as server:
         try:
             until(lambda: socket.create_connection(("127.0.0.1", port)).close() or True, "sshd")
-            yield ["ssh", "-F", "none", "-t", "-p", str(port), "-i", f"{tmp_path}/user", "-o", "BatchMode=yes",
-                   "-o", f"UserKnownHostsFile={tmp_path}/known", "127.0.0.1"]
+            yield [f"{OPENSSH}/usr/bin/ssh", "-F", "none", "-p", str(port), "-i", f"{tmp_path}/user",
+                   "-o", "BatchMode=yes", "-o", f"UserKnownHostsFile={tmp_path}/known", "-l", "oncall"]
         finally:
             server.terminate()
 
 
 def test_a_kiosk_over_ssh_shows_the_dashboard_and_allows_no_more(space, product, ssh):
     healthy(space)
-    screen = product.terminal([*ssh, "touch", str(product.home / "ran")])
+    port = ssh[ssh.index("-p") + 1]
+    tunnel = subprocess.run([*ssh, "-W", f"127.0.0.1:{port}", "127.0.0.1"], input="", capture_output=True, text=True)
+    assert "administratively prohibited" in tunnel.stderr
+
+    screen = product.terminal([*ssh, "-t", "-o", "SetEnv=PROBE=passed", "127.0.0.1",
+                               "touch", str(product.home / "ran")])
     screen.expect("READ-ONLY")
     screen.expect("healthy")
     screen.press("p")

@@ -87,7 +87,7 @@ def test_rollback_goes_past_a_stamp_and_keeps_it(space, product):
     assert tag(space) == "1"
     assert template(space)["metadata"]["annotations"] == {DOPPLER[0]: FIRST}
     assert space.read("web")["spec"]["replicas"] == 4
-    assert f"-n {space.name} rollback shop 1`" in said
+    assert f"`helm rollback shop 1 --kube-context lab -n {space.name}`" in said
     assert not any(text in said + json.dumps(logged(product)) for text in NEVER_SHOWN)
 
 
@@ -198,6 +198,13 @@ def test_refusals_are_in_the_servers_words(space, product, request):
 
     product.env["KUBECONFIG"] = space.account("viewer", [{**EVERYTHING, "verbs": READER}])
     assert 'cannot patch resource "deployments"' in product.run("pause", "web", "--yes", expect=1).stderr
+
+
+def test_a_change_that_the_server_would_drop_is_refused(space, product, gateway):
+    healthy(space)
+    gateway.edit_reply = lambda body: body.replace(b'"paused":true,', b"")
+    assert "not keep it" in product.run("pause", "web", "--yes", gateway.flag, expect=1).stderr
+    assert not gateway.writes
 
 
 def test_the_server_turns_down_a_patch_that_was_overtaken(space, product, gateway):

@@ -19,6 +19,7 @@ class Gateway:
         self.writes = 0
         self.on_write: Write = lambda forward: bool(forward())
         self.absent: str | None = None  # Paths that start with this get a 404.
+        self.edit_reply: Callable[[bytes], bytes] = lambda body: body  # Of every PATCH, as a webhook might.
         gateway = self
 
         class Handler(http.server.BaseHTTPRequestHandler):
@@ -44,6 +45,8 @@ class Gateway:
                     self.send_response(replies[0].status)
                     self.send_header("Content-Type", replies[0].headers["Content-Type"])
                     self.end_headers()
+                    if self.command == "PATCH":
+                        self.wfile.write(gateway.edit_reply(replies[0].read()))
                     while chunk := replies[0].read1():
                         self.wfile.write(chunk)
 

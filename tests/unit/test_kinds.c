@@ -20,7 +20,7 @@ static void assert_codes(const Cluster *cluster, const char *expected)
 }
 
 /* Of ten nodes, none has been updated, and on `dead` of them the old pod will not go. */
-static Cluster *daemons(const char *allowance, int dead, Time deleted)
+static Cluster *daemons(const char *allowance, int dead, Time deadline)
 {
     Cluster *cluster = cluster_new();
     PUT(cluster, &resource_daemonsets,
@@ -38,9 +38,10 @@ static Cluster *daemons(const char *allowance, int dead, Time deleted)
     for (int i = 0; i < dead; i++)
         PUT(cluster, &resource_pods,
             "{'metadata':{'name':'web-%d','namespace':'shop','uid':'p%d'," OWNED_BY_WEB ","
-            "'labels':{'controller-revision-hash':'a'},'deletionTimestamp':'%s'},"
-            "'spec':{'nodeName':'node-%d'}}",
-            i, i, fixture_time(deleted).text, i);
+            "'labels':{'controller-revision-hash':'a'},'deletionTimestamp':'%s',"
+            "'deletionGracePeriodSeconds':300},'spec':{'nodeName':'node-%d'},"
+            "'status':{'containerStatuses':[{'name':'app'}]}}",
+            i, i, fixture_time(deadline).text, i);
     cluster_sync(cluster);
     return cluster;
 }
@@ -56,6 +57,43 @@ static void dead_nodes_block_a_daemonset_once_they_use_its_allowance(G_GNUC_UNUS
     const Workload *web = cluster_web(cluster);
     assert_contains(fixture_finding(web, FINDING_ROLLOUT_BLOCKED)->summary, "node-0, node-1");
     assert_int_equal(web->state, STATE_STUCK);
+}
+
+static void a_node_that_never_reports_on_its_new_pod_is_dead_too(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = daemons("1", 0, 0);
+#define NEW_POD(status)                                                                            \
+    "{'metadata':{" NAMED("new") "," OWNED_BY_WEB ",'creationTimestamp':" LONG_AGO ","             \
+                                 "'labels':{'controller-revision-hash':'a'}},'spec':{'nodeName':'" \
+                                 "node-7'},'status':{" status "}}"
+
+    PUT(cluster, &resource_pods, NEW_POD("'phase':'Pending'"));
+    assert_contains(fixture_finding(cluster_web(cluster), FINDING_ROLLOUT_BLOCKED)->summary,
+                    "node-7");
+    PUT(cluster, &resource_pods, NEW_POD("'containerStatuses':[{'name':'app'}]"));
+    g_autofree char *codes = fixture_codes(cluster_web(cluster));
+    assert_null(strstr(codes, "rollout-blocked"));
+}
+
+/* With one replica, no older pod is left to show that revision 2 never completed. */
+static void
+a_statefulset_goes_back_to_the_revision_that_it_calls_current(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = cluster_new();
+    for (int i = 1; i <= 3; i++)
+        PUT(cluster, &resource_controllerrevisions,
+            "{'metadata':{'name':'web-%d','namespace':'shop','uid':'r%d'," OWNED_BY_WEB "},"
+            "'revision':%d,'data':{'spec':{'template':{'spec':{'hostname':'v%d'}}}}}",
+            i, i, i, i);
+    PUT(cluster, &resource_statefulsets,
+        "{'metadata':{" NAMED("web") ",'generation':3},"
+                                     "'spec':{'replicas':1,'template':{'spec':{'hostname':'v3'}}},"
+                                     "'status':{'observedGeneration':3,'currentRevision':'web-1','"
+                                     "updateRevision':'web-3'}}");
+    cluster_sync(cluster);
+    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
+    assert_int_equal(plan->preview->revision, 1);
+    assert_contains((char *)each_at(plan->preview->warnings, 0), "one replica");
 }
 
 static void put_side(Cluster *cluster, const char *name, int ready)
@@ -103,6 +141,41 @@ static void a_halt_is_told_from_the_status_alone(G_GNUC_UNUSED void **state)
     g_autoptr(Plan) pause = cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
     assert_contains(pause->preview->outcome, "weight 30");
     assert_contains(pause->preview->command, "patch canary shop-web");
+}
+
+static void a_halt_is_told_from_flaggers_word_before_it_is_counted(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = canary_at("Progressing", 20, 2);
+    PUT(cluster, &resource_events,
+        "{'metadata':{" NAMED(
+            "e") "},'involvedObject':{'kind':'Canary','uid':'c'},"
+                 "'type':'Warning','reason':'Synced','lastTimestamp':" LONG_AGO ","
+                 "'message':'Halt advancement no values found for metric request-success-rate'}");
+    assert_contains(fixture_finding(cluster_web(cluster), FINDING_CANARY_HALTED)->summary,
+                    "no values");
+}
+
+static void a_canary_that_cannot_be_read_is_not_acted_on_blindly(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][3] = {
+        {"web-primary", "'managedFields':[{'manager':'flagger','fieldsV1':{'f:spec':{}}}]",
+         "Flagger runs it"},
+        {"web", "'ownerReferences':[{'kind':'Canary','controller':true}]", "Flagger's primary"},
+        {"web-primary", "'managedFields':[{'manager':'helm','fieldsV1':{'f:spec':{}}}]", NULL},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Cluster) cluster = cluster_new();
+        fixture_set_state(cluster->fixture, &resource_canaries, SOURCE_FORBIDDEN);
+        put_side(cluster, "web", 2);
+        PUT(cluster, &resource_deployments,
+            "{'metadata':{'name':'%s','namespace':'shop','uid':'%s',%s}}", cases[i][0], cases[i][0],
+            cases[i][1]);
+        cluster_sync(cluster);
+        g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
+        assert_int_equal(plan->preview->forceable, cases[i][2] != NULL);
+        if (cases[i][2])
+            assert_contains(plan->preview->refusal, cases[i][2]);
+    }
 }
 
 static void a_canary_that_stands_in_for_its_primary_is_left_alone(G_GNUC_UNUSED void **state)
@@ -165,7 +238,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dead_nodes_block_a_daemonset_once_they_use_its_allowance),
+        cmocka_unit_test(a_node_that_never_reports_on_its_new_pod_is_dead_too),
+        cmocka_unit_test(a_statefulset_goes_back_to_the_revision_that_it_calls_current),
         cmocka_unit_test(a_halt_is_told_from_the_status_alone),
+        cmocka_unit_test(a_halt_is_told_from_flaggers_word_before_it_is_counted),
+        cmocka_unit_test(a_canary_that_cannot_be_read_is_not_acted_on_blindly),
         cmocka_unit_test(a_canary_that_stands_in_for_its_primary_is_left_alone),
         cmocka_unit_test(a_new_phase_voids_a_confirmation),
         cmocka_unit_test(without_its_canary_each_side_has_a_row_again),
