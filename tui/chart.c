@@ -26,18 +26,26 @@ static int columns_in(Box box)
     return box.width - LABEL_WIDTH - VALUE_WIDTH - 4;
 }
 
+static int rows_in(Box box)
+{
+    return box.height >= TALL_BOX ? 2 : 1;
+}
+
+int chart_height(Box box)
+{
+    /* Three series and the track; a tall one also has a blank line under it. */
+    return box.height < LEAST_BOX ? 0 : 3 * rows_in(box) + 1 + (rows_in(box) > 1);
+}
+
 static Chart chart_on(Ui *ui, Box box, gint64 chosen_step)
 {
     /* The scale holds still under the cursor. */
     if (ui->zoom || !ui->place.cursor || !ui->step)
         ui->step = ui->zoom ? ui->zoom : chosen_step;
     Window window = window_at(ui->situation.now, ui->place.cursor, ui->step, columns_in(box));
-    return (Chart){ui,
-                   sheet_on(ui->canvas, box),
-                   window,
-                   window_column(&window, ui->place.cursor),
-                   box.height >= TALL_BOX ? 2 : 1,
-                   1};
+    return (Chart){ui,           sheet_on(ui->canvas, box),
+                   window,       window_column(&window, ui->place.cursor),
+                   rows_in(box), 1};
 }
 
 /* The top eighth stays free, to keep one series apart from the next; and whatever is below the
@@ -135,18 +143,55 @@ static int mark_weight(const Entry *entry)
     return entry->type == ENTRY_ROLLOUT ? 3 : 2;
 }
 
-static void draw_mark(Sheet *sheet, const Entry *entry, int room)
+/* NULL for a mark that gets none. */
+static const char *label_of(const Entry *entry)
 {
-    if (entry->type == ENTRY_FINDING) {
+    bool named = entry->type != ENTRY_FINDING && g_strcmp0(entry->actor, ACTOR_UNKNOWN);
+    return named ? entry->actor : NULL;
+}
+
+static void draw_mark(Sheet *sheet, const Entry *entry)
+{
+    if (entry->type == ENTRY_FINDING)
         sheet_glyph(sheet, part_severity_style(entry->severity),
                     entry->severity == SEVERITY_ERROR ? GLYPH_ERROR : GLYPH_WARNING);
-        return;
+    else if (entry->type == ENTRY_ROLLOUT)
+        sheet_glyph(sheet, STYLE_KEY, GLYPH_ROLLOUT);
+    else
+        sheet_glyph(sheet, STYLE_TEXT, GLYPH_CHANGE);
+}
+
+/* Takes `width` columns from `first` on, if all of them are free. */
+static bool claim(bool *taken, int columns, int first, int width)
+{
+    if (first < 0 || first + width > columns || memchr(taken + first, true, width))
+        return false;
+    memset(taken + first, true, width);
+    return true;
+}
+
+/* A name stands after its mark, or else before it. Rollouts choose first, and the newest first. */
+static void draw_labels(Chart *chart, const Entry **marks, int left)
+{
+    int columns = chart->window.columns, room = columns + VALUE_WIDTH;
+    g_autofree bool *taken = g_new0(bool, room);
+    for (int i = 0; i < columns; i++)
+        taken[i] = marks[i] || i == chart->cursor;
+    for (int rollouts = 1; rollouts >= 0; rollouts--) {
+        for (int i = columns - 1; i >= 0; i--) {
+            if (!marks[i] || !label_of(marks[i]) || (marks[i]->type == ENTRY_ROLLOUT) != rollouts)
+                continue;
+            int width = sheet_measure(&chart->sheet, label_of(marks[i]));
+            /* Before it, with a gap, lest it be read as the name of the mark on its left. */
+            if (claim(taken, room, i + 1, width))
+                chart->sheet.x = left + i + 1;
+            else if (rollouts && claim(taken, room, i - width - 1, width + 1))
+                chart->sheet.x = left + i - width;
+            else
+                continue;
+            sheet_put(&chart->sheet, STYLE_ACTOR, label_of(marks[i]));
+        }
     }
-    bool rollout = entry->type == ENTRY_ROLLOUT;
-    sheet_glyph(sheet, rollout ? STYLE_KEY : STYLE_TEXT, rollout ? GLYPH_ROLLOUT : GLYPH_CHANGE);
-    if (entry->actor && !g_str_equal(entry->actor, ACTOR_UNKNOWN) &&
-        sheet_measure(sheet, entry->actor) <= room)
-        sheet_put(sheet, STYLE_ACTOR, entry->actor);
 }
 
 /* Its label is the span that shows, or the cursor's time. */
@@ -167,17 +212,16 @@ static void draw_track(Chart *chart, const GPtrArray *entries)
     sheet_line(sheet);
     sheet_cell(sheet, cursor ? STYLE_KEY : STYLE_HEADING, LABEL_WIDTH,
                cursor ? ui_format_time(chart->ui, cursor, "%T").text : span);
-    for (int left = sheet->x, i; (i = sheet->x - left) < window->columns;) {
-        int next = i + 1;
-        while (marks[i] && next < window->columns && !marks[next])
-            next++;
+    int left = sheet->x;
+    for (int i = 0; i < window->columns; i++) {
         if (marks[i])
-            draw_mark(sheet, marks[i], next - i - 1 + (next == window->columns) * VALUE_WIDTH);
+            draw_mark(sheet, marks[i]);
         else if (i == chart->cursor)
             sheet_glyph(sheet, STYLE_KEY, GLYPH_CURSOR);
         else
             sheet_glyph(sheet, STYLE_BORDER, GLYPH_TRACK);
     }
+    draw_labels(chart, marks, left);
 }
 
 static void finish(Chart *chart, Box *box)
@@ -185,25 +229,33 @@ static void finish(Chart *chart, Box *box)
     box_cut_top(box, chart->sheet.lines + (chart->rows > 1));
 }
 
+static Time last_marked(const Workload *workload)
+{
+    EACH_REVERSED (const Entry, entry, workload->timeline)
+        if (entry->type != ENTRY_FINDING && mark_weight(entry))
+            return entry->time;
+    return 0;
+}
+
 void chart_draw(Ui *ui, const Workload *workload, Box *box)
 {
     if (box->height < LEAST_BOX)
         return;
     gint64 step = series_choose_step(workload->serving->controller->history->samples,
-                                     workload->last_change ? workload->last_change->time : 0,
-                                     ui->situation.now, columns_in(*box));
+                                     last_marked(workload), ui->situation.now, columns_in(*box));
     Chart chart = chart_on(ui, *box, step);
     draw_counts(&chart, workload);
     draw_track(&chart, workload->timeline);
     finish(&chart, box);
 }
 
-void chart_draw_story(Ui *ui, const Story *story, Box *box)
+void chart_draw_overview(Ui *ui, const Overview *overview, Box *box)
 {
     if (box->height < LEAST_BOX)
         return;
-    Time newest =
-        story->rollouts->len ? g_array_index(story->rollouts, Time, story->rollouts->len - 1) : 0;
+    Time newest = overview->rollouts->len
+                      ? g_array_index(overview->rollouts, Time, overview->rollouts->len - 1)
+                      : 0;
     Chart chart =
         chart_on(ui, *box, series_choose_step(NULL, newest, ui->situation.now, columns_in(*box)));
     chart.rows++;
@@ -211,16 +263,16 @@ void chart_draw_story(Ui *ui, const Story *story, Box *box)
     for (int i = 0; i < chart.window.columns; i++)
         bars[i].style = STYLE_BORDER;
     int total = 0;
-    for (guint i = 0; i < story->rollouts->len; i++) {
-        int column = window_column(&chart.window, g_array_index(story->rollouts, Time, i));
+    for (guint i = 0; i < overview->rollouts->len; i++) {
+        int column = window_column(&chart.window, g_array_index(overview->rollouts, Time, i));
         if (column < 0)
             continue;
         bars[column] = (Bar){bars[column].count + 1, STYLE_BUSY};
-        chart.scale = MAX(chart.scale, MAX(bars[column].count, STORY_CROWD));
+        chart.scale = MAX(chart.scale, MAX(bars[column].count, OVERVIEW_CROWD));
         total++;
     }
     draw_series(&chart, "rollouts", bars, chart.cursor < 0 ? total : bars[chart.cursor].count);
-    draw_track(&chart, story->entries);
+    draw_track(&chart, overview->entries);
     chart.rows--;
     finish(&chart, box);
 }

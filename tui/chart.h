@@ -5,5 +5,7 @@
 
 /* Wanted, ready and available, and under them what changed. */
 void chart_draw(Ui *ui, const Workload *workload, Box *box);
+int chart_height(Box box);
+
 /* How many rollouts began when. */
-void chart_draw_story(Ui *ui, const Story *story, Box *box);
+void chart_draw_overview(Ui *ui, const Overview *overview, Box *box);

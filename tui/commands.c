@@ -126,6 +126,16 @@ static const TypedCommand *command_in(const char *line, const char **argument)
     return NULL;
 }
 
+static void refuse_command(Ui *ui, const char *line)
+{
+    const char *names[G_N_ELEMENTS(typed_commands)];
+    for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
+        names[i] = typed_commands[i].name;
+    g_autofree char *word = g_strndup(line, strcspn(line, " "));
+    g_autofree char *all = g_strjoinv(" :", (char **)names);
+    ui_say(ui, SEVERITY_WARNING, "There is no command :%s. There are :%s.", word, all);
+}
+
 bool commands_run(Ui *ui, const char *line)
 {
     g_autofree char *bare = g_strstrip(g_strdup(line));
@@ -138,7 +148,7 @@ bool commands_run(Ui *ui, const char *line)
     else if (command)
         command->run(ui, argument);
     else if (*bare)
-        ui_say(ui, SEVERITY_WARNING, "There is no command :%s; the help lists them.", bare);
+        refuse_command(ui, bare);
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { INDENT = 2 };
+enum { INDENT = 2, ENOUGH_FOR_OTHERS = 6 /* Lines. */ };
 
 static void draw_summary(Sheet *sheet, const Finding *finding, int lines)
 {
@@ -22,51 +22,96 @@ static void draw_advice(Sheet *sheet, const char *advice, int *commands, int mar
     *line = MAX(*line, marked_line);
 }
 
-/* Takes off the last command, and the sentence that leads up to it. */
-static bool drop_command(char *advice)
+/* Takes off the last command, and the sentence that leads up to it unless that is all there is. */
+static bool drop_command(GString *advice)
 {
     for (int quotes = 0; quotes < 2; quotes++) {
-        char *quote = strrchr(advice, '`');
+        const char *quote = strrchr(advice->str, '`');
         if (!quote)
             return false;
-        *quote = '\0';
+        g_string_truncate(advice, quote - advice->str);
     }
-    char *stop = g_strrstr(advice, ". ");
-    *(stop ? stop + 1 : advice) = '\0';
+    const char *stop = g_strrstr(advice->str, ". ");
+    if (stop)
+        g_string_truncate(advice, stop + 1 - advice->str);
+    else
+        g_string_append(advice, "…");
     return true;
 }
 
 /* Half a command is worse than none. */
 static void draw_advice_within(Sheet *sheet, const char *advice, int lines)
 {
-    g_autofree char *text = g_strdup(advice);
+    g_autoptr(GString) text = g_string_new(advice);
     int commands = 0, line = 0;
     do {
-        if (!*text)
-            return;
         Sheet trial = sheet_trial(sheet->canvas, sheet->box.width);
-        draw_advice(&trial, text, &commands, -1, &line);
+        draw_advice(&trial, text->str, &commands, -1, &line);
         if (trial.lines <= lines) {
-            draw_advice(sheet, text, &commands, -1, &line);
+            draw_advice(sheet, text->str, &commands, -1, &line);
             return;
         }
     } while (drop_command(text));
     sheet_line(sheet);
     sheet->x += INDENT;
-    sheet_flow(sheet, STYLE_TEXT, text, sheet->x, lines);
+    sheet_flow(sheet, STYLE_TEXT, text->str, sheet->x, lines);
 }
 
-void findings_draw_worst(const Workload *workload, Sheet *sheet, int lines)
+/* Those after the worst: in their own words if each can have a line, else by their titles. */
+static void draw_others(const Workload *workload, Sheet *sheet, int others, int lines)
 {
-    const Finding *worst = workload_worst(workload);
-    if (!worst)
-        return;
-    draw_summary(sheet, worst, MAX(lines - 1, 1));
-    g_autofree char *more = g_strdup_printf("  +%u more", workload->findings->len - 1);
-    if (workload->findings->len > 1 && sheet_measure(sheet, more) <= sheet_room(sheet))
+    bool worded = lines >= others;
+    if (!worded) {
+        sheet_line(sheet);
+        sheet->x += INDENT;
+        sheet_put(sheet, STYLE_DIM, "Also");
+    }
+    for (int i = 1; i <= others; i++) {
+        const Finding *finding = workload->findings->pdata[i];
+        if (worded) {
+            draw_summary(sheet, finding, MIN(lines / others, 2));
+            continue;
+        }
+        sheet->x += 2;
+        part_finding_title(sheet, finding);
+    }
+}
+
+/* `unlisted` findings are counted after the summary, and `kept` lines left free. */
+static void draw_worst(Sheet *sheet, const Finding *worst, int lines, int kept, int unlisted)
+{
+    bool advises = worst->advice && lines > 2;
+    draw_summary(sheet, worst, advises ? (lines + 1) / 2 : lines - kept);
+    g_autofree char *more = g_strdup_printf("  +%d more", unlisted);
+    if (unlisted && sheet_measure(sheet, more) <= sheet_room(sheet))
         sheet_put(sheet, STYLE_DIM, more);
-    if (worst->advice && lines > sheet->lines)
-        draw_advice_within(sheet, worst->advice, lines - sheet->lines);
+    if (advises)
+        draw_advice_within(sheet, worst->advice, lines - sheet->lines - kept);
+}
+
+void findings_draw_brief(const Workload *workload, Sheet *sheet, int lines)
+{
+    const Finding *first = each_at(workload->findings, 0);
+    if (!first)
+        return;
+    if (first->faded) {
+        Style before = canvas_veil(sheet->canvas, STYLE_DIM);
+        g_autofree char *text = g_strconcat("Earlier: ", first->summary, NULL);
+        sheet_line(sheet);
+        part_prose(sheet, STYLE_TEXT, text, 1);
+        canvas_unveil(sheet->canvas, before);
+        return;
+    }
+
+    int others = 0;
+    EACH (const Finding, finding, workload->findings)
+        others += finding != first && !finding->faded;
+    Sheet trial = sheet_trial(sheet->canvas, sheet->box.width);
+    draw_worst(&trial, first, lines, 0, 0);
+    bool lists = others && (trial.lines < lines || lines >= ENOUGH_FOR_OTHERS);
+    draw_worst(sheet, first, lines, lists, lists ? 0 : others);
+    if (lists)
+        draw_others(workload, sheet, others, lines - sheet->lines);
 }
 
 static void draw_facts(const Ui *ui, Sheet *sheet, const Finding *finding)

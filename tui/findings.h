@@ -3,9 +3,8 @@
 
 #include "tui/state.h"
 
-/* The worst one with its advice, on a fresh sheet and in at most `lines`; nothing if none stands.
- */
-void findings_draw_worst(const Workload *workload, Sheet *sheet, int lines);
+/* On a fresh sheet and in at most `lines`: the worst one with its advice, and then the others. */
+void findings_draw_brief(const Workload *workload, Sheet *sheet, int lines);
 
 /* All of them, with evidence and whole commands. Marks the command whose index is `marked`, and
  * returns the line on which it starts, or -1. */

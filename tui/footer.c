@@ -41,10 +41,18 @@ void footer_hint(const Ui *ui, Sheet *sheet, KeyAction action, const char *label
                    label ? label : binding_of(action)->label, true);
 }
 
+static bool is_worth_a_hint(const Ui *ui, KeyAction action)
+{
+    bool scrolls = action == DO_PAGE_DOWN || (action == DO_DOWN && !tab_of(ui->tab)->act);
+    if (scrolls && ui->tab != TAB_LOGS)
+        return ui->place.scroll.lines > ui->place.scroll.height;
+    return action != DO_REVEAL || ui->situation.mask;
+}
+
 static void hint_each(const Ui *ui, Sheet *sheet, const KeyAction *actions)
 {
     for (; *actions; actions++)
-        if (*actions != DO_REVEAL || ui->situation.mask)
+        if (is_worth_a_hint(ui, *actions))
             footer_hint(ui, sheet, *actions, *actions == DO_FILTER && ui->open ? "search" : NULL);
 }
 

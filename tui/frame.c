@@ -9,12 +9,19 @@
 #include "tui/selection.h"
 #include "tui/table.h"
 #include "tui/tabs/tab.h"
+#include "tui/tabs/timeline.h"
 
 enum {
     LEAST_WIDTH = 60,
     LEAST_HEIGHT = 14,
+    LEAST_DETAIL = 10,
     TWO_PANES_WIDTH = 150, /* From here on, the findings stand beside the tab. */
 };
+
+static Style serving_style(const Workload *workload)
+{
+    return workload->state == STATE_DOWN ? STYLE_ERROR : STYLE_TEXT;
+}
 
 static void draw_serving(const Workload *workload, Sheet *sheet, int lines)
 {
@@ -24,7 +31,7 @@ static void draw_serving(const Workload *workload, Sheet *sheet, int lines)
     if (!*text)
         return;
     sheet_line(sheet);
-    sheet_flow(sheet, STYLE_TEXT, text, sheet->x, lines);
+    sheet_flow(sheet, serving_style(workload), text, sheet->x, lines);
 }
 
 static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
@@ -34,27 +41,35 @@ static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
     Sheet sheet = sheet_on(ui->canvas, box_cut_right(&box, box.width - 1));
     g_autoptr(GPtrArray) sentences = detail_serving(workload);
     EACH (const char, sentence, sentences)
-        sheet_paragraph(&sheet, STYLE_TEXT, sentence);
+        sheet_paragraph(&sheet, serving_style(workload), sentence);
     if (sentences->len)
         sheet_line(&sheet);
     findings_draw_all(ui, workload, &sheet, -1);
     sheet_mark_more(&sheet, false, sheet.lines > box.height);
 }
 
-/* Takes what it needs off the top and the bottom of `box`. */
-static void draw_verdicts(const Ui *ui, const Workload *workload, Box *box)
+/* Under the timeline they also get the lines that it would fill with lesser entries. */
+static int lines_for_findings(Ui *ui, const Workload *workload, Box box)
 {
-    int lines = ui->tab != TAB_TIMELINE ? 1 : CLAMP(box->height * 3 / 10, 1, 8);
-    Sheet trial = sheet_trial(ui->canvas, box->width);
-    findings_draw_worst(workload, &trial, lines);
-    Sheet worst = sheet_on(ui->canvas, box_cut_bottom(box, trial.lines));
-    findings_draw_worst(workload, &worst, lines);
+    if (ui->tab != TAB_TIMELINE || !workload_worst(workload))
+        return CLAMP(box.height / 8, 1, 2);
+    int spare = box.height - timeline_least_height(ui, workload, box);
+    return CLAMP(spare, MAX(box.height / 3, 1), MAX(box.height / 2, 1));
+}
 
-    if (ui->tab > TAB_PODS)
-        return;
+/* Takes what it needs off the top and the bottom of `box`. */
+static void draw_verdicts(Ui *ui, const Workload *workload, Box *box)
+{
     Sheet serving = sheet_on(ui->canvas, *box);
-    draw_serving(workload, &serving, CLAMP(box->height / 5, 1, 4));
+    if (ui->tab <= TAB_PODS)
+        draw_serving(workload, &serving, CLAMP(box->height / 7, 1, 4));
     box_cut_top(box, serving.lines);
+
+    int lines = lines_for_findings(ui, workload, *box);
+    Sheet trial = sheet_trial(ui->canvas, box->width);
+    findings_draw_brief(workload, &trial, lines);
+    Sheet brief = sheet_on(ui->canvas, box_cut_bottom(box, trial.lines));
+    findings_draw_brief(workload, &brief, lines);
 }
 
 static void draw_detail(Ui *ui, const Workload *workload, Box box)
@@ -79,7 +94,9 @@ static void draw_workloads(Ui *ui, Box box)
         table_explain_emptiness(ui, box);
         return;
     }
-    int rows = ui->open ? 1 : MIN(rows_count(ui->rows), MAX(box.height * 3 / 10, 2));
+    /* The table has half of what the detail can do without. */
+    int share = MAX((box.height - LEAST_DETAIL) / 2, 2);
+    int rows = ui->open ? 1 : MIN(rows_count(ui->rows), share);
     table_draw(ui, box_cut_top(&box, table_height(ui, rows)));
     if (workload)
         draw_detail(ui, workload, box);

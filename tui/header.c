@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_NAMESPACES = 3 }; /* More are only counted. */
+enum { LONGEST_SCOPE = 60 };
 
 static bool holds_workloads(const Resource *resource)
 {
@@ -88,16 +88,23 @@ static void draw_context(const Ui *ui, Sheet *sheet, int width)
         sheet_put(sheet, STYLE_DIM, " / ");
 }
 
+/* Several namespaces are counted if they cannot all be named. */
+static char *describe_scope(const Ui *ui, int room)
+{
+    char **namespaces = (char **)ui->situation.namespaces;
+    if (!namespaces)
+        return g_strdup("all namespaces");
+    g_autofree char *names = g_strjoinv(",", namespaces);
+    if (namespaces[1] && (int)strlen(names) > MIN(room, LONGEST_SCOPE))
+        return g_strdup_printf("%u namespaces", g_strv_length(namespaces));
+    return text_clean(names, -1);
+}
+
 static void draw_scope(const Ui *ui, Sheet *sheet)
 {
-    const char *const *namespaces = ui->situation.namespaces;
-    guint count = namespaces ? g_strv_length((char **)namespaces) : 0;
-    g_autofree char *raw = count > MOST_NAMESPACES ? g_strdup_printf("%u namespaces", count)
-                           : count                 ? g_strjoinv(",", (char **)namespaces)
-                                                   : NULL;
-    g_autofree char *scope = text_clean(raw ? raw : "all namespaces", -1);
     sheet_put(sheet, STYLE_TITLE, "rollscope  ");
     int room = sheet_room(sheet) - (int)strlen(" / ");
+    g_autofree char *scope = describe_scope(ui, room - (int)strlen(ui->situation.context));
     draw_context(ui, sheet, MAX(room - sheet_measure(sheet, scope), room / 2));
     sheet_put(sheet, STYLE_STRONG, scope);
 

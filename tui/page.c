@@ -55,20 +55,22 @@ static void draw_yaml(const Ui *ui, Sheet *sheet)
 
 static void draw_sources(const Ui *ui, Sheet *sheet)
 {
-    enum { RESOURCE = 25, NAMESPACE = 16, STATE = 10 };
+    enum { RESOURCE = 25, STATE = 10 };
     static const Style styles[] = {
         [SOURCE_LOADING] = STYLE_BUSY, [SOURCE_LIVE] = STYLE_GOOD,
         [SOURCE_STALE] = STYLE_ERROR,  [SOURCE_FORBIDDEN] = STYLE_WARNING,
         [SOURCE_ABSENT] = STYLE_DIM,   [SOURCE_OFF] = STYLE_DIM,
     };
+    int width = (int)strlen("NAMESPACE ");
+    EACH (const Source, source, model_sources(ui->situation.model))
+        width = CLAMP(sheet_measure(sheet, source->scope) + 1, width, sheet->box.width / 3);
     sheet_line(sheet);
-    sheet_printf(sheet, STYLE_HEADING, "%-*s %-*s STATE", RESOURCE, "RESOURCE", NAMESPACE,
-                 "NAMESPACE");
+    sheet_printf(sheet, STYLE_HEADING, "%-*s %-*s STATE", RESOURCE, "RESOURCE", width, "NAMESPACE");
     EACH (const Source, source, model_sources(ui->situation.model)) {
         bool was = ui_is_replay(ui) && source->state == SOURCE_LIVE;
         sheet_line(sheet);
         sheet_cell(sheet, STYLE_TEXT, RESOURCE, source->resource->plural);
-        sheet_cell(sheet, STYLE_TEXT, NAMESPACE, source->scope ? source->scope : "(all)");
+        sheet_name(sheet, STYLE_TEXT, width, source->scope ? source->scope : "(all)");
         sheet_cell(sheet, styles[source->state], STATE,
                    was ? "recorded" : source_state_name(source->state));
         if (source->state == SOURCE_STALE)

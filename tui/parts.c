@@ -38,6 +38,12 @@ void part_severity_sign(Sheet *sheet, Severity severity)
     sheet_sign(sheet, part_severity_style(severity), glyphs[severity]);
 }
 
+void part_finding_title(Sheet *sheet, const Finding *finding)
+{
+    part_severity_sign(sheet, finding->severity);
+    sheet_put(sheet, part_severity_style(finding->severity), finding_type(finding->code)->title);
+}
+
 void part_actor_cell(Sheet *sheet, int width, const char *actor, Certainty certainty)
 {
     g_autofree char *text = rows_actor(actor, certainty);

@@ -8,6 +8,8 @@ Style part_severity_style(Severity severity);
 Style part_state_style(WorkloadState state);
 /* The severity's glyph, and a space. */
 void part_severity_sign(Sheet *sheet, Severity severity);
+/* "▲ rolled twice" */
+void part_finding_title(Sheet *sheet, const Finding *finding);
 
 void part_actor_cell(Sheet *sheet, int width, const char *actor, Certainty certainty);
 /* Right-aligned; "?" for a negative number. */

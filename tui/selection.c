@@ -68,7 +68,7 @@ void selection_update(Ui *ui)
 void selection_rearrange(Ui *ui)
 {
     rows_arrange(ui->rows, &ui->arrangement);
-    ui->rows_pace.forced = ui->story_pace.forced = true;
+    ui->rows_pace.forced = ui->overview_pace.forced = true;
     ui->position = 0;
 }
 

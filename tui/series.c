@@ -50,12 +50,16 @@ static Time last_episode(const GArray *samples, Time *end)
     return start;
 }
 
-gint64 series_choose_step(const GArray *samples, Time last_rollout, Time now, int columns)
+gint64 series_choose_step(const GArray *samples, Time last_change, Time now, int columns)
 {
     Time end = 0, start = last_episode(samples, &end);
+    /* A rollout that is stuck from its start moves no count. */
+    bool watched = samples && samples->len && last_change > g_array_index(samples, Sample, 0).time;
+    if (watched && last_change - end > LULL)
+        start = end = last_change;
     gint64 step = !start ? IDLE_STEP : now - end > LULL ? SETTLED_STEP : steps[0];
     if (!start)
-        start = last_rollout;
+        start = last_change;
     gint64 reach = (gint64)columns * 9 / 10;
     if (now - (end ? end : start) > WIDEST_CHOSEN_STEP * reach)
         return IDLE_STEP;

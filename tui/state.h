@@ -1,9 +1,9 @@
 /* What the parts of the screen share. It holds uids and names, never pointers into the model. */
 #pragma once
 
+#include "tui/overview.h"
 #include "tui/rows.h"
 #include "tui/sheet.h"
-#include "tui/story.h"
 #include "tui/terminal.h"
 #include "tui/ui.h"
 
@@ -106,8 +106,8 @@ struct Ui {
     gint64 zoom; /* Seconds in a column of the chart; 0 to let it choose. */
     gint64 step; /* What the last frame had. */
     bool merged;
-    Story *story;
-    Pace story_pace;
+    Overview *overview;
+    Pace overview_pace;
     LogView logs;
 
     PageId page;

@@ -51,19 +51,17 @@ static Layout lay_out(const Ui *ui, int room)
         widths[column] = MAX(rows_width(ui->rows, column), (int)strlen(columns[column].heading));
     /* Wide enough for every plain state, so that the columns hold still. */
     widths[COLUMN_STATE] = MAX(widths[COLUMN_STATE], (int)strlen("degraded"));
-    widths[COLUMN_NAME] = MAX(widths[COLUMN_NAME], columns[COLUMN_NAME].least);
+    widths[COLUMN_NAME] = MAX(widths[COLUMN_NAME], layout.gap * columns[COLUMN_NAME].least);
     widths[COLUMN_FINDING] =
         MAX(rows_width(ui->rows, COLUMN_FINDING) + SIGN_WIDTH, columns[COLUMN_FINDING].least);
     widths[COLUMN_NAMESPACE] *= ui_spans_namespaces(ui);
 
     /* What is left over goes to the finding's summary, once the change has enough. */
     int spare = MAX(spare_room(&layout, room), 0);
-    int change = MIN(spare, CLAMP(spare / 2, 24, 40));
+    int change = MIN(spare, CLAMP(spare / 3, 24, 40));
     widths[COLUMN_CHANGE] += change;
     widths[COLUMN_FINDING] += spare - change;
 
-    int name = MAX(rows_width(ui->rows, COLUMN_NAME), (int)strlen(columns[COLUMN_NAME].heading));
-    shrink(&layout, room, COLUMN_NAME, name);
     shrink(&layout, room, COLUMN_CHANGE, columns[COLUMN_CHANGE].least);
     shrink(&layout, room, COLUMN_NAMESPACE, room / 7);
     shrink(&layout, room, COLUMN_NAME, room / 4);
@@ -123,7 +121,7 @@ static void draw_change(const Ui *ui, Sheet *sheet, const Rollout *change, int w
     sheet->x = end + 1;
 }
 
-static void draw_finding(Sheet *sheet, const Workload *workload)
+static void draw_finding(const Ui *ui, Sheet *sheet, const Workload *workload)
 {
     enum { SUMMARY_ROOM = 16 };
     const Finding *worst = workload_worst(workload);
@@ -131,10 +129,11 @@ static void draw_finding(Sheet *sheet, const Workload *workload)
         sheet_put(sheet, STYLE_DIM, workload->stale_since ? "(stale)" : workload->told ? "" : "…");
         return;
     }
-    part_severity_sign(sheet, worst->severity);
-    sheet_put(sheet, part_severity_style(worst->severity), finding_type(worst->code)->title);
+    int end = sheet->x + SIGN_WIDTH + rows_width(ui->rows, COLUMN_FINDING);
+    part_finding_title(sheet, worst);
+    sheet->x = MAX(sheet->x, end) + 2;
     if (sheet_room(sheet) >= SUMMARY_ROOM)
-        sheet_printf(sheet, STYLE_DIM, "  %s", worst->summary);
+        sheet_put(sheet, STYLE_DIM, worst->summary);
 }
 
 static Style cell_style(const Workload *workload, Column column, const char *text)
@@ -174,7 +173,7 @@ static void draw_row(const Ui *ui, Sheet *sheet, const Layout *layout, const Wor
     }
     draw_change(ui, sheet, workload->last_change, layout->widths[COLUMN_CHANGE]);
     sheet->x += layout->gap;
-    draw_finding(sheet, workload);
+    draw_finding(ui, sheet, workload);
     canvas_unveil(ui->canvas, before);
 }
 

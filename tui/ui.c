@@ -166,7 +166,7 @@ void ui_free(Ui *ui)
     logs_clear(&ui->logs);
     logbook_free(ui->logs.book);
     rows_free(ui->rows);
-    g_clear_pointer(&ui->story, story_free);
+    g_clear_pointer(&ui->overview, overview_free);
     g_time_zone_unref(ui->zone);
     g_string_free(ui->typed, TRUE);
     g_free(ui->arrangement.filter);
@@ -179,7 +179,7 @@ void ui_reset(Ui *ui)
 {
     look_around(ui);
     g_clear_pointer(&ui->rows, rows_free);
-    g_clear_pointer(&ui->story, story_free);
+    g_clear_pointer(&ui->overview, overview_free);
     ui->rows = rows_new(ui->handler.selects, ui->handler.data);
     selection_rearrange(ui);
     /* A seek shows the same workloads at another time. */

@@ -1,7 +1,7 @@
 /* What the views are drawn from: the table's rows, the chart's columns, the merged timeline. */
+#include "tui/overview.h"
 #include "tui/rows.h"
 #include "tui/series.h"
-#include "tui/story.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -169,25 +169,55 @@ static void one_rotation_is_one_entry(G_GNUC_UNUSED void **state)
     }
     tell(workloads->pdata[3], ENTRY_ROLLOUT, NOW + 50, "helm", "revision 9: image");
 
-    g_autoptr(Story) story = story_new(workloads, NULL, false);
-    Entry **entries = (Entry **)story->entries->pdata;
-    assert_int_equal(story->entries->len, 3);
-    assert_int_equal(story->rollouts->len, 31);
+    g_autoptr(Overview) overview = overview_new(workloads, NULL, false);
+    Entry **entries = (Entry **)overview->entries->pdata;
+    assert_int_equal(overview->entries->len, 3);
+    assert_int_equal(overview->rollouts->len, 31);
     assert_string_equal(entries[0]->workload, "30 workloads");
     assert_true(g_str_has_prefix(entries[1]->summary, "rolled, stamp (w00000, w00001"));
     assert_string_equal(entries[2]->workload, "w00003");
 }
 
-static void a_long_story_keeps_its_newest_part(G_GNUC_UNUSED void **state)
+static void one_tools_unrelated_rollouts_stay_apart(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(GPtrArray) workloads = stubs(5 * STORY_MAX_ENTRIES);
+    g_autoptr(GPtrArray) workloads = stubs(4);
+    static const char *const texts[] = {
+        "revision 2: image web:1 → web:2", "revision 7: image api:1 → api:2",
+        "revision 3: env TOKEN added", "revision 3: label tier removed"};
+    EACH (Workload, workload, workloads)
+        tell(workload, ENTRY_ROLLOUT, NOW + workload_index, "argocd", texts[workload_index]);
+    g_autoptr(Overview) overview = overview_new(workloads, NULL, false);
+    assert_int_equal(overview->entries->len, 4);
+}
+
+static void a_crowd_does_not_swallow_what_comes_much_later(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GPtrArray) workloads = stubs(60);
+    EACH (Workload, workload, workloads)
+        tell(workload, ENTRY_SCALE, NOW + workload_index * MINUTE, "hpa", "replicas 1 → 2");
+    g_autoptr(Overview) overview = overview_new(workloads, NULL, false);
+    const Entry *newest = each_last(overview->entries);
+    assert_true(newest->time >= NOW + 59 * MINUTE - OVERVIEW_SPELL);
+}
+
+static void a_watched_change_gets_a_fine_scale_even_if_no_count_moves(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+    g_array_append_vals(samples, &(Sample){NOW - 30, 2, 2, 2}, 1);
+    assert_int_equal(series_choose_step(samples, NOW - 10, NOW, 63), 1);
+    assert_int_equal(series_choose_step(samples, NOW - 40, NOW, 63), 15);
+}
+
+static void a_long_overview_keeps_its_newest_part(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GPtrArray) workloads = stubs(5 * OVERVIEW_MAX_ENTRIES);
     EACH (Workload, workload, workloads)
         tell(workload, ENTRY_SCALE, NOW + workload_index * 7919 % workloads->len * HOUR, "hpa", "");
-    g_autoptr(Story) story = story_new(workloads, NULL, true);
-    const Entry *oldest = story->entries->pdata[0];
-    assert_true(story->cut);
-    assert_int_equal(story->entries->len, STORY_MAX_ENTRIES);
-    assert_int_equal(oldest->time, NOW + 4 * STORY_MAX_ENTRIES * HOUR);
+    g_autoptr(Overview) overview = overview_new(workloads, NULL, true);
+    const Entry *oldest = overview->entries->pdata[0];
+    assert_true(overview->cut);
+    assert_int_equal(overview->entries->len, OVERVIEW_MAX_ENTRIES);
+    assert_int_equal(oldest->time, NOW + 4 * OVERVIEW_MAX_ENTRIES * HOUR);
 }
 
 int main(void)
@@ -198,7 +228,10 @@ int main(void)
         cmocka_unit_test(an_unknown_count_is_not_zero),
         cmocka_unit_test(columns_keep_dips_and_leave_the_unobserved_unknown),
         cmocka_unit_test(one_rotation_is_one_entry),
-        cmocka_unit_test(a_long_story_keeps_its_newest_part),
+        cmocka_unit_test(one_tools_unrelated_rollouts_stay_apart),
+        cmocka_unit_test(a_crowd_does_not_swallow_what_comes_much_later),
+        cmocka_unit_test(a_watched_change_gets_a_fine_scale_even_if_no_count_moves),
+        cmocka_unit_test(a_long_overview_keeps_its_newest_part),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

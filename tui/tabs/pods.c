@@ -1,6 +1,7 @@
 /* The pods by revision, each with its node and the reason it is not ready. */
 #include "tui/tabs/pods.h"
 
+#include "model/event.h"
 #include "tui/parts.h"
 #include "tui/tabs/tab.h"
 
@@ -83,7 +84,20 @@ static void draw_cohort(Sheet *sheet, const Workload *workload, const Cohort *co
     sheet_put(sheet, STYLE_DIM, shown);
 }
 
-static void draw_pod(const Ui *ui, Sheet *sheet, const Pod *pod, int name_width, bool picked)
+/* Which probe fails, or which volume does not mount, only an Event says. NULL if nothing does. */
+static char *reason_of(const Workload *workload, const Pod *pod)
+{
+    const Event *event = NULL;
+    if (pod->state == POD_NOT_READY || pod->state == POD_STARTING)
+        event = event_latest(store_read(workload->store, NULL, PLACE_EVENTS, NULL, pod->object.uid),
+                             pod->state == POD_NOT_READY ? "Unhealthy"
+                                                         : "FailedMount FailedAttachVolume");
+    const char *words = event ? event->message : pod->state == POD_READY ? NULL : pod->message;
+    return words ? labels_show(workload->labels, words, NULL) : NULL;
+}
+
+static void draw_pod(const Ui *ui, Sheet *sheet, const Workload *workload, const Pod *pod,
+                     int name_width, bool picked)
 {
     if (sheet_line(sheet)) {
         if (picked)
@@ -97,9 +111,9 @@ static void draw_pod(const Ui *ui, Sheet *sheet, const Pod *pod, int name_width,
         sheet->x++;
         sheet_put(sheet, STYLE_TEXT, pod->node ? pod->node : "(none)");
     }
-    if (pod->state == POD_READY || !pod->message)
+    g_autofree char *reason = reason_of(workload, pod);
+    if (!reason)
         return;
-    g_autofree char *reason = pod_describe(pod);
     sheet_line(sheet);
     sheet->x += 4;
     sheet_flow(sheet, STYLE_DIM, reason, sheet->x, REASON_LINES);
@@ -115,7 +129,7 @@ static void draw_list(const Ui *ui, const Workload *workload, const GArray *pods
         int first_line = sheet->lines;
         if (!i || listed->cohort != listed[-1].cohort)
             draw_cohort(sheet, workload, listed->cohort);
-        draw_pod(ui, sheet, listed->pod, name_width, i == picked);
+        draw_pod(ui, sheet, workload, listed->pod, name_width, i == picked);
         if (scroll && i == picked) {
             scroll_show(scroll, sheet->lines - 1, G_MAXINT, scroll->height);
             scroll_show(scroll, first_line, G_MAXINT, scroll->height);

@@ -1,36 +1,39 @@
 /* The chart, and under it what happened, the newest last. */
+#include "tui/tabs/timeline.h"
+
 #include "tui/chart.h"
 #include "tui/parts.h"
 #include "tui/selection.h"
 #include "tui/series.h"
 #include "tui/tabs/tab.h"
 
-enum { WIDEST_ACTOR = 14, CLOSED_LINES = 2, OPEN_LINES = 6, LULL = 2 * MINUTE };
+enum { WIDEST_ACTOR = 14, FEW_LINES = 2, MANY_LINES = 6, LULL = 2 * MINUTE };
 
 typedef struct {
     Ui *ui;
     GPtrArray *entries;
     int cursor; /* The index of the entry that it is on, or -1. */
-    int lines;  /* The most that one entry may take. */
+    bool roomy; /* All of the latest episode shows, with no entry cut short. */
     int time_width, name_width, actor_width;
 } Listing;
 
-static const Story *current_story(Ui *ui)
+static const Overview *current_overview(Ui *ui)
 {
-    if (ui->story && !ui_is_due(ui, &ui->story_pace, false))
-        return ui->story;
+    if (ui->overview && !ui_is_due(ui, &ui->overview_pace, false))
+        return ui->overview;
     gint64 began = g_get_monotonic_time();
     g_autoptr(GPtrArray) workloads = selection_shown(ui);
-    g_clear_pointer(&ui->story, story_free);
-    ui->story = story_new(workloads, model_gaps(ui->situation.model), ui_spans_namespaces(ui));
-    ui_did(ui, &ui->story_pace, began);
-    return ui->story;
+    g_clear_pointer(&ui->overview, overview_free);
+    ui->overview =
+        overview_new(workloads, model_gaps(ui->situation.model), ui_spans_namespaces(ui));
+    ui_did(ui, &ui->overview_pace, began);
+    return ui->overview;
 }
 
 static GPtrArray *entries_of(Ui *ui, const Workload *workload)
 {
     if (ui->merged)
-        return g_ptr_array_ref(current_story(ui)->entries);
+        return g_ptr_array_ref(current_overview(ui)->entries);
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, (Workload *)workload);
     return model_timeline(ui->situation.model, alone);
@@ -80,6 +83,17 @@ static Style style_of(const Entry *entry)
     }
 }
 
+static int lines_for(const Listing *listing, int index)
+{
+    const Entry *entry = listing->entries->pdata[index];
+    if (index == listing->cursor || listing->ui->open)
+        return MANY_LINES;
+    /* Findings are told in full below or beside. */
+    if (entry->type == ENTRY_FINDING && !listing->ui->merged)
+        return 1;
+    return listing->roomy ? MANY_LINES : actor_of(entry) ? FEW_LINES : 1;
+}
+
 static void draw_entry(const Listing *listing, Sheet *sheet, int index)
 {
     const Entry *entry = listing->entries->pdata[index];
@@ -95,9 +109,7 @@ static void draw_entry(const Listing *listing, Sheet *sheet, int index)
         sheet_name(sheet, STYLE_STRONG, listing->name_width, entry->workload);
     part_actor_cell(sheet, listing->actor_width, actor_of(entry), entry->certainty);
     draw_sign(sheet, entry);
-    /* Findings are told in full further down. */
-    bool brief = !listing->ui->open && !actor_of(entry);
-    sheet_flow(sheet, style_of(entry), entry->summary, sheet->x, brief ? 1 : listing->lines);
+    sheet_flow(sheet, style_of(entry), entry->summary, sheet->x, lines_for(listing, index));
 }
 
 static int entry_height(const Listing *listing, int index, int width)
@@ -107,8 +119,9 @@ static int entry_height(const Listing *listing, int index, int width)
     return trial.lines;
 }
 
-static void measure_columns(Listing *listing, const Sheet *sheet)
+static void measure_columns(Listing *listing, int width)
 {
+    const Sheet trial = sheet_trial(listing->ui->canvas, width), *sheet = &trial;
     const Entry *oldest = each_at(listing->entries, 0);
     bool today = !oldest || listing->ui->situation.now - oldest->time < DAY;
     listing->time_width = today ? sizeof "14:02:31" - 1 : sizeof "Tue 14:02" - 1;
@@ -117,8 +130,8 @@ static void measure_columns(Listing *listing, const Sheet *sheet)
         int actor = sheet_measure(sheet, actor_of(entry)) + (entry->certainty == CERTAINTY_LIKELY);
         listing->actor_width = CLAMP(actor, listing->actor_width, WIDEST_ACTOR);
         if (listing->ui->merged)
-            listing->name_width = CLAMP(sheet_measure(sheet, entry->workload), listing->name_width,
-                                        sheet->box.width / 4);
+            listing->name_width =
+                CLAMP(sheet_measure(sheet, entry->workload), listing->name_width, width / 4);
     }
 }
 
@@ -133,27 +146,42 @@ static guint episode_start(const GPtrArray *entries)
     return 0;
 }
 
+static int episode_height(const Listing *listing, int width)
+{
+    int height = 0;
+    for (guint i = episode_start(listing->entries); i < listing->entries->len; i++)
+        height += entry_height(listing, (int)i, width);
+    return height;
+}
+
 /* In a few lines, a rollout's own pods would push the rollout off the screen. So until the latest
- * episode fits, the entries that say least go, the oldest of them first. */
-static void make_room(Listing *listing, Box box)
+ * episode fits, the entries that say least go, the oldest of them first. Returns its height. */
+static int make_room(Listing *listing, Box box)
 {
     static const EntryType expendable[] = {ENTRY_POD, ENTRY_SYNCED, ENTRY_CLEARED, ENTRY_FINDING,
                                            ENTRY_HELM};
     GPtrArray *entries = listing->entries;
     guint start = episode_start(entries);
-    int excess = -box.height;
-    for (guint i = start; i < entries->len; i++)
-        excess += entry_height(listing, (int)i, box.width);
+    int height = episode_height(listing, box.width);
     for (gsize type = 0; type < G_N_ELEMENTS(expendable); type++) {
-        for (guint i = start; excess > 0 && i < entries->len;) {
+        for (guint i = start; height > box.height && i < entries->len;) {
             if (((Entry *)entries->pdata[i])->type == expendable[type]) {
-                excess -= entry_height(listing, (int)i, box.width);
+                height -= entry_height(listing, (int)i, box.width);
                 g_ptr_array_remove_index(entries, i);
             } else {
                 i++;
             }
         }
     }
+    return height;
+}
+
+int timeline_least_height(Ui *ui, const Workload *workload, Box box)
+{
+    g_autoptr(GPtrArray) entries = entries_of(ui, workload);
+    Listing listing = {ui, entries, -1};
+    measure_columns(&listing, box.width);
+    return chart_height(box) + make_room(&listing, (Box){.width = box.width});
 }
 
 static void draw_horizon(Ui *ui, const Workload *workload, Sheet *sheet)
@@ -162,7 +190,7 @@ static void draw_horizon(Ui *ui, const Workload *workload, Sheet *sheet)
     if (!ui->merged)
         horizon = workload->told ? detail_horizon(workload, ui->situation.now)
                                  : g_strdup("Its past is still loading");
-    else if (ui->story->cut)
+    else if (ui->overview->cut)
         horizon = g_strdup("Earlier entries are on each workload's own timeline");
     if (!horizon)
         return;
@@ -209,17 +237,18 @@ static void draw_entries(Listing *listing, const Workload *workload, Box box)
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
     if (ui->merged)
-        chart_draw_story(ui, current_story(ui), &box);
+        chart_draw_overview(ui, current_overview(ui), &box);
     else
         chart_draw(ui, workload, &box);
 
     g_autoptr(GPtrArray) entries = entries_of(ui, workload);
-    Listing listing = {ui, entries, ui->place.cursor ? index_at_cursor(&ui->place, entries) : -1,
-                       ui->open ? OPEN_LINES : CLOSED_LINES};
-    Sheet sheet = sheet_on(ui->canvas, box);
-    measure_columns(&listing, &sheet);
-    if (!ui->place.cursor && !ui->merged)
+    Listing listing = {ui, entries, ui->place.cursor ? index_at_cursor(&ui->place, entries) : -1};
+    measure_columns(&listing, box.width);
+    if (!ui->place.cursor && !ui->merged) {
+        listing.roomy = true;
+        listing.roomy = episode_height(&listing, box.width) <= box.height;
         make_room(&listing, box);
+    }
     draw_entries(&listing, workload, box);
 }
 

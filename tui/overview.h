@@ -4,9 +4,9 @@
 #include "model/workload.h"
 
 enum {
-    STORY_MAX_ENTRIES = 2000, /* The newest are kept. */
-    STORY_CROWD = 3,          /* So many workloads, each within STORY_SPELL of the one before. */
-    STORY_SPELL = 2 * MINUTE,
+    OVERVIEW_MAX_ENTRIES = 2000, /* The newest are kept. */
+    OVERVIEW_CROWD = 3,          /* So many workloads, all within OVERVIEW_SPELL of the first. */
+    OVERVIEW_SPELL = 5 * MINUTE,
 };
 
 typedef struct {
@@ -14,10 +14,10 @@ typedef struct {
      * "30 workloads", and its summary names them. */
     GPtrArray *entries;
     GArray *rollouts; /* Time, one for each rollout, crowded or not. */
-    bool cut;         /* There were more than STORY_MAX_ENTRIES. */
-} Story;
+    bool cut;         /* There were more than OVERVIEW_MAX_ENTRIES. */
+} Overview;
 
 /* `gaps` may be NULL. With `qualified`, a workload is "namespace/name". */
-Story *story_new(const GPtrArray *workloads, const GPtrArray *gaps, bool qualified);
-void story_free(Story *story);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Story, story_free)
+Overview *overview_new(const GPtrArray *workloads, const GPtrArray *gaps, bool qualified);
+void overview_free(Overview *overview);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overview, overview_free)

@@ -1,4 +1,4 @@
-#include "tui/story.h"
+#include "tui/overview.h"
 
 #include <string.h>
 
@@ -28,17 +28,17 @@ static Entry *copy_of(const Entry *entry, char *workload, char *summary)
     return copy;
 }
 
-static void keep_newest(Story *story, GPtrArray *entries)
+static void keep_newest(Overview *overview, GPtrArray *entries)
 {
     g_ptr_array_sort(entries, entry_compare);
-    if (entries->len <= STORY_MAX_ENTRIES)
+    if (entries->len <= OVERVIEW_MAX_ENTRIES)
         return;
-    g_ptr_array_remove_range(entries, 0, entries->len - STORY_MAX_ENTRIES);
-    story->cut = true;
+    g_ptr_array_remove_range(entries, 0, entries->len - OVERVIEW_MAX_ENTRIES);
+    overview->cut = true;
 }
 
 /* Once there are enough, a workload with nothing newer costs one comparison. */
-static GPtrArray *gather(Story *story, const GPtrArray *workloads)
+static GPtrArray *gather(Overview *overview, const GPtrArray *workloads)
 {
     GPtrArray *entries = g_ptr_array_new();
     const Entry *oldest = NULL;
@@ -49,22 +49,32 @@ static GPtrArray *gather(Story *story, const GPtrArray *workloads)
             if (entry->type != ENTRY_POD)
                 g_ptr_array_add(entries, entry);
         }
-        if (entries->len > 2 * STORY_MAX_ENTRIES) {
-            keep_newest(story, entries);
+        if (entries->len > 2 * OVERVIEW_MAX_ENTRIES) {
+            keep_newest(overview, entries);
             oldest = entries->pdata[0];
         }
     }
-    keep_newest(story, entries);
+    keep_newest(overview, entries);
     return entries;
 }
 
-/* Each workload words its own rollout or finding, but a Secret's change reads the same on all. */
+/* What the summary says after "revision 14: ", whose number is each workload's own. */
+static const char *gist(const Entry *entry)
+{
+    const char *colon = entry->type == ENTRY_ROLLOUT ? strstr(entry->summary, ": ") : NULL;
+    return colon ? colon + 2 : entry->summary;
+}
+
+/* Entries are alike if one actor did the same thing: their first clauses agree, but for numbers.
+ * So "stamp #1 → #2" is like "stamp #4 → #5", and one tool's unrelated rollouts stay apart. */
 static char *likeness(const Entry *entry)
 {
-    const char *what = entry->code                   ? entry->code
-                       : entry->type == ENTRY_SECRET ? entry->summary
-                                                     : "";
-    return g_strdup_printf("%d %s %s", entry->type, entry->actor ? entry->actor : "", what);
+    GString *key = g_string_new(NULL);
+    g_string_printf(key, "%d %s ", entry->type, entry->actor ? entry->actor : "");
+    for (const char *at = entry->code ? entry->code : gist(entry); *at && !strchr(",;", *at); at++)
+        if (!g_ascii_isdigit(*at))
+            g_string_append_c(key, *at);
+    return g_string_free(key, FALSE);
 }
 
 /* Arrays of entries that are alike and close in time. */
@@ -75,8 +85,8 @@ static GPtrArray *find_crowds(const GPtrArray *entries)
     EACH (Entry, entry, entries) {
         char *key = likeness(entry);
         GPtrArray *crowd = g_hash_table_lookup(latest, key);
-        const Entry *last = each_last(crowd);
-        if (!last || entry->time - last->time > STORY_SPELL) {
+        const Entry *first = each_at(crowd, 0);
+        if (!first || entry->time - first->time > OVERVIEW_SPELL) {
             crowd = g_ptr_array_new();
             g_ptr_array_add(crowds, crowd);
         }
@@ -92,14 +102,7 @@ static char *name_of(const Entry *entry, bool qualified)
                      : g_strdup(entry->workload);
 }
 
-/* What the summary says after "revision 14: ", whose number is each workload's own. */
-static const char *gist(const Entry *entry)
-{
-    const char *colon = entry->type == ENTRY_ROLLOUT ? strstr(entry->summary, ": ") : NULL;
-    return colon ? colon + 2 : entry->summary;
-}
-
-static void tell_crowd(Story *story, const GPtrArray *crowd, bool qualified)
+static void tell_crowd(Overview *overview, const GPtrArray *crowd, bool qualified)
 {
     const Entry *first = crowd->pdata[0];
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -115,9 +118,9 @@ static void tell_crowd(Story *story, const GPtrArray *crowd, bool qualified)
     }
 
     guint count = g_hash_table_size(seen);
-    if (count < STORY_CROWD) {
+    if (count < OVERVIEW_CROWD) {
         EACH (const Entry, entry, crowd)
-            g_ptr_array_add(story->entries,
+            g_ptr_array_add(overview->entries,
                             copy_of(entry, name_of(entry, qualified), g_strdup(entry->summary)));
         return;
     }
@@ -126,31 +129,31 @@ static void tell_crowd(Story *story, const GPtrArray *crowd, bool qualified)
                                     count > MOST_NAMES ? ", …" : "");
     Entry *copy = copy_of(first, g_strdup_printf("%u workloads", count), summary);
     copy->certainty = certainty;
-    g_ptr_array_add(story->entries, copy);
+    g_ptr_array_add(overview->entries, copy);
 }
 
-Story *story_new(const GPtrArray *workloads, const GPtrArray *gaps, bool qualified)
+Overview *overview_new(const GPtrArray *workloads, const GPtrArray *gaps, bool qualified)
 {
-    Story *story = g_new0(Story, 1);
-    story->entries = g_ptr_array_new_with_free_func(copy_free);
-    story->rollouts = g_array_new(FALSE, FALSE, sizeof(Time));
+    Overview *overview = g_new0(Overview, 1);
+    overview->entries = g_ptr_array_new_with_free_func(copy_free);
+    overview->rollouts = g_array_new(FALSE, FALSE, sizeof(Time));
 
-    g_autoptr(GPtrArray) entries = gather(story, workloads);
+    g_autoptr(GPtrArray) entries = gather(overview, workloads);
     EACH (const Entry, entry, entries)
         if (entry->type == ENTRY_ROLLOUT)
-            g_array_append_val(story->rollouts, entry->time);
+            g_array_append_val(overview->rollouts, entry->time);
     g_autoptr(GPtrArray) crowds = find_crowds(entries);
     EACH (const GPtrArray, crowd, crowds)
-        tell_crowd(story, crowd, qualified);
+        tell_crowd(overview, crowd, qualified);
     EACH (const Entry, gap, gaps)
-        g_ptr_array_add(story->entries, copy_of(gap, NULL, g_strdup(gap->summary)));
-    g_ptr_array_sort(story->entries, entry_compare);
-    return story;
+        g_ptr_array_add(overview->entries, copy_of(gap, NULL, g_strdup(gap->summary)));
+    g_ptr_array_sort(overview->entries, entry_compare);
+    return overview;
 }
 
-void story_free(Story *story)
+void overview_free(Overview *overview)
 {
-    g_ptr_array_unref(story->entries);
-    g_array_unref(story->rollouts);
-    g_free(story);
+    g_ptr_array_unref(overview->entries);
+    g_array_unref(overview->rollouts);
+    g_free(overview);
 }

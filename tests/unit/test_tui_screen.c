@@ -1,0 +1,191 @@
+/* Whole screens, drawn from a cluster on paper and read back from ncurses. */
+#include "tests/unit/story.h"
+#include "tui/control.h"
+#include "tui/frame.h"
+#include "tui/selection.h"
+
+#include <curses.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    Fixture *viewer;
+    const char *const *namespaces;
+    int width, height;
+    const char *keys;
+} View;
+
+static void describe(Situation *situation, void *data)
+{
+    static const char *const no_contexts[] = {NULL};
+    const View *view = data;
+    *situation =
+        (Situation){view->viewer->model, view->viewer->now, "prod", no_contexts, view->namespaces};
+}
+
+static void carry_out(G_GNUC_UNUSED const Intent *intent, G_GNUC_UNUSED void *data)
+{
+}
+
+static bool selects(G_GNUC_UNUSED const Workload *workload, G_GNUC_UNUSED void *data)
+{
+    return true;
+}
+
+static bool allows(G_GNUC_UNUSED const Workload *workload, G_GNUC_UNUSED ActionType type,
+                   G_GNUC_UNUSED void *data)
+{
+    return true;
+}
+
+static char *read_screen(void)
+{
+    GString *text = g_string_new(NULL);
+    for (int y = 0; y < LINES; y++) {
+        wchar_t line[256] = {0};
+        mvinnwstr(y, 0, line, COLS);
+        for (const wchar_t *at = line; *at; at++)
+            g_string_append_unichar(text, *at);
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* The screen after the view's keys; 80×24 and in namespace shop unless it says otherwise. */
+static char *look(View view)
+{
+    static const char *const shop[] = {"shop", NULL};
+    view.namespaces = view.namespaces ? view.namespaces : shop;
+    fflush(stdout);
+    int output = dup(STDOUT_FILENO), nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+
+    Theme theme;
+    theme_load(&theme, THEME_DEFAULT, NULL, NULL);
+    g_autoptr(Keymap) keymap = keymap_new();
+    Ui *ui = ui_new(&(UiOptions){&theme, keymap, .utc = true},
+                    &(UiHandler){describe, carry_out, selects, allows, &view}, NULL);
+    resize_term(view.height ? view.height : 24, view.width ? view.width : 80);
+    for (const char *key = view.keys ? view.keys : "";; key++) {
+        selection_update(ui);
+        frame_draw(ui);
+        if (!*key)
+            break;
+        control_press(ui, &(Press){.key = *key, .alone = true});
+    }
+    char *screen = read_screen();
+    ui_free(ui);
+
+    dup2(output, STDOUT_FILENO);
+    close(output);
+    close(nowhere);
+    return screen;
+}
+
+static void assert_shows(View view, const char *const *parts)
+{
+    g_autofree char *screen = look(view);
+    for (; *parts; parts++)
+        if ((strstr(screen, *parts + (**parts == '!')) != NULL) == (**parts == '!'))
+            fail_msg("wanted \"%s\" of:\n%s", *parts, screen);
+}
+
+/* A part after "!" must not show. */
+#define SHOWS(view, ...) assert_shows(view, (const char *[]){__VA_ARGS__, NULL})
+
+static Fixture *view_of(void (*happen)(World *world))
+{
+    g_autoptr(World) world = world_new();
+    happen(world);
+    return world_view_live(world);
+}
+
+static void failing_probe(World *world)
+{
+    story_install(world, "helm", "{}");
+    world_open(world);
+    world_wait(world, 20);
+    story_edit(world, "helm", story_image("2"));
+    world_roll(world, UNREADY);
+    world_event(world, &resource_pods, world_pod(world), "Unhealthy",
+                "Readiness probe failed: port 8080 is shut");
+    story_linger(world);
+}
+
+static void stripped_stamp(World *world)
+{
+    story_sync_secret(world, "first");
+    story_install(world, "helm", "{}");
+    story_restamp(world);
+    world_open(world);
+    world_wait(world, 20);
+    story_edit(world, "helm", story_annotation(DOPPLER_STAMP, "null"));
+    world_roll(world, NULL);
+    story_restamp(world);
+}
+
+static void a_small_screen_tells_the_cause_and_the_cure(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    SHOWS((View){viewer}, "helm: image 2", "◆ revision 2", "port 8080",
+          "rollscope --context prod -n shop rollback deployment/web");
+}
+
+static void a_pod_that_is_not_ready_says_which_probe_fails(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    SHOWS(((View){viewer, .keys = "\t"}), "\n     Readiness probe failed: port 8080 is shut");
+}
+
+static void further_findings_are_named_and_past_ones_stay(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(stripped_stamp);
+    SHOWS((View){viewer}, "\n ▲ One change rolled twice", "\n ▲ helm removed", "helm◆");
+    fixture_wait(viewer, 2 * HOUR);
+    SHOWS((View){viewer}, "Earlier: One change rolled twice", "!▲ rolled twice");
+}
+
+static void the_footer_offers_only_what_works(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    SHOWS(((View){viewer, .keys = "d"}), "u roll back", "!PgDn");
+    SHOWS(((View){viewer, .keys = ":pods\r"}), "There is no command :pods. There are :ns :ctx");
+}
+
+static void namespaces_that_do_not_fit_are_counted(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    const char *few[] = {"a", "b", "c", "shop", NULL};
+    const char *wordy[] = {"payments-production-europe", "shop-production-europe", NULL};
+    SHOWS(((View){viewer, few}), "prod / a,b,c,shop");
+    SHOWS(((View){viewer, wordy}), "prod / 2 namespaces");
+}
+
+static void every_view_keeps_its_header_and_footer_at_any_size(G_GNUC_UNUSED void **state)
+{
+    static const int sizes[][2] = {{60, 14}, {61, 17}, {80, 24}, {150, 14}, {200, 60}};
+    static const char *const keys[] = {"",     "a",      "\rkk+",    "\r\tG", "dmj",
+                                       "f\tG", "\t\t\t", "\t\t\t\t", "iG"};
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    for (gsize size = 0; size < G_N_ELEMENTS(sizes); size++)
+        for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
+            SHOWS(((View){viewer, NULL, sizes[size][0], sizes[size][1], keys[i]}), "● live",
+                  "? help \n");
+    SHOWS(((View){viewer, NULL, 59, 14, "\r"}), "too small", "!live");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_small_screen_tells_the_cause_and_the_cure),
+        cmocka_unit_test(a_pod_that_is_not_ready_says_which_probe_fails),
+        cmocka_unit_test(further_findings_are_named_and_past_ones_stay),
+        cmocka_unit_test(the_footer_offers_only_what_works),
+        cmocka_unit_test(namespaces_that_do_not_fit_are_counted),
+        cmocka_unit_test(every_view_keeps_its_header_and_footer_at_any_size),
+    };
+    g_setenv("LC_ALL", "C.UTF-8", TRUE);
+    g_setenv("TERM", "xterm", TRUE);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
