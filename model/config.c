@@ -96,6 +96,11 @@ static void read_keys(Config *config, json_object *cleaned)
     config->writer = last ? shared_ref(last->owner) : NULL;
 }
 
+bool config_lacks_key(const Config *config, const char *name)
+{
+    return config->keys->len && !key_named(config, name);
+}
+
 Time config_changed_for(const Config *config, const ConfigUse *use)
 {
     if (!use->keys)

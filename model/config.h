@@ -39,6 +39,9 @@ typedef struct {
 /* "Secret" or "ConfigMap". */
 const char *config_kind(const Resource *resource);
 
+/* False where none of its keys are known. */
+bool config_lacks_key(const Config *config, const char *name);
+
 /* The last change to what the pods read of it at their start, or 0. */
 Time config_changed_for(const Config *config, const ConfigUse *use);
 

@@ -40,8 +40,7 @@ static void check_key(Draft *draft, const Resource *resource, json_object *refer
 {
     const Config *config = draft_find(draft, resource, lookup_text(reference, "name"));
     const char *key = lookup_text(reference, "key");
-    if (config && key && *config->keys && !text_among(key, config->keys) &&
-        !lookup_bool(reference, "optional"))
+    if (config && key && config_lacks_key(config, key) && !lookup_bool(reference, "optional"))
         draft_warn(draft, "%s %s seems to have no key %s, without which the new pods do not start.",
                    config_kind(resource), config->object.name, draft_clean(draft, key));
 }
