@@ -7,7 +7,8 @@ static bool is_listed(const Draft *draft, const Resource *resource)
 
 static void check_age(Draft *draft, const Config *config, Time then)
 {
-    bool made = config->object.created > MAX(config->changed, then);
+    Time birth = MAX(config->object.created, config->recreated);
+    bool made = config->object.created > then && birth >= config->changed;
     Time time = made ? config->object.created : config->changed;
     if (time <= then)
         return;

@@ -172,8 +172,8 @@ def test_the_first_format_still_reads(offline):
 
 
 def test_the_demo_holds_its_incidents_and_plays(offline):
-    found = {(entry["namespace"], entry["code"]) for entry in told(offline, source=ROOT / "app/recording/demo.rollscope")
-             if entry["type"] == "finding"}
+    timeline = told(offline, source=ROOT / "app/recording/demo.rollscope")
+    found = {(entry["namespace"], entry["code"]) for entry in timeline if entry["type"] == "finding"}
     assert {("forced-upgrade", "double-rollout"), ("skipped-analysis", "promoted-unready"),
             ("rejected-restart", "restart-blocked"), ("hook-exists", "helm-hook-conflict"),
             ("hook-recreated", "secret-recreated")} <= found

@@ -87,8 +87,10 @@ static void assert_shows(View view, const char *const *parts)
 {
     g_autofree char *screen = look(view);
     for (; *parts; parts++)
-        if ((strstr(screen, *parts + (**parts == '!')) != NULL) == (**parts == '!'))
-            fail_msg("wanted \"%s\" of:\n%s", *parts, screen);
+        if ((strstr(screen, *parts + (**parts == '!')) != NULL) == (**parts == '!')) {
+            fputs(screen, stderr); /* cmocka cuts a long message short. */
+            fail_msg("wanted \"%s\" of the screen above", *parts);
+        }
 }
 
 /* A part after "!" must not show. */
@@ -120,7 +122,9 @@ static void stripped_stamp(World *world)
     story_restamp(world);
     world_open(world);
     world_wait(world, 20);
-    story_edit(world, "helm", story_annotation(DOPPLER_STAMP, "null"));
+    story_edit(world, "helm",
+               "{'spec':{'template':{'metadata':{'annotations':{'" DOPPLER_STAMP "':null,"
+               "'release':'2'}}}}}");
     world_roll(world, NULL);
     story_restamp(world);
 }
