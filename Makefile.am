@@ -152,6 +152,7 @@ libtesting_a_SOURCES += tests/unit/cluster.c tests/unit/cluster.h
 unit_tests += tests/unit/test_actions
 unit_tests += tests/unit/test_controllers
 unit_tests += tests/unit/test_kinds
+unit_tests += tests/unit/test_operators
 unit_tests += tests/unit/test_rollback
 
 # tui/ and themes/

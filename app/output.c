@@ -71,9 +71,9 @@ char *output_entry_text(const Settings *settings, const Entry *entry, bool where
     g_string_append_printf(line, "  %-10s  %-10s  ",
                            raised ? severity_name(entry->severity) : entry_type_name(entry->type),
                            entry->actor ? entry->actor : "-");
-    if (entry->code)
+    if (raised)
         g_string_append_printf(line, "%s: ", entry->code);
-    g_string_append(line, entry->summary);
+    g_string_append(line, entry->type == ENTRY_CLEARED ? entry->code : entry->summary);
     if (entry->certainty != CERTAINTY_SEEN)
         g_string_append_printf(line, " (%s)", certainty_name(entry->certainty));
     return g_string_free(line, FALSE);

@@ -20,6 +20,30 @@ const ConfigUse *stamp_use(const Template *template, const char *path)
     return longest;
 }
 
+/* Reloader's variable for ConfigMap app.settings ends in _APP_SETTINGS_CONFIGMAP. */
+static char *variable_ending(const ConfigUse *use)
+{
+    g_autofree char *words = g_strconcat("_", use->name, "_", config_kind(use->resource), NULL);
+    GString *ending = g_string_new(NULL);
+    for (const char *at = words; *at; at++)
+        if (g_ascii_isalnum(*at) || !g_str_has_suffix(ending->str, "_"))
+            g_string_append_c(ending, g_ascii_isalnum(*at) ? g_ascii_toupper(*at) : '_');
+    return g_string_free(ending, FALSE);
+}
+
+static const ConfigUse *variable_use(const Template *template, const char *path)
+{
+    g_autofree char *variable = field_variable(path);
+    const ConfigUse *longest = NULL;
+    EACH (const ConfigUse, use, variable ? template->uses : NULL) {
+        g_autofree char *ending = variable_ending(use);
+        if (g_str_has_suffix(variable, ending) &&
+            (!longest || strlen(use->name) > strlen(longest->name)))
+            longest = use;
+    }
+    return longest;
+}
+
 /* The value that a field last had before this rollout, even if it has been absent since. */
 static const char *former_value(const History *history, const Rollout *rollout, const char *path)
 {
@@ -105,6 +129,10 @@ static char *explain_restart(Workload *workload, const History *history, Rollout
         rollout->cause = CAUSE_NONE;
         return g_strdup("stamp put back; what it stands for has not changed");
     }
+    use = variable_use(rollout->template, stamp->path);
+    if (use && rollout->cause != CAUSE_NONE)
+        return g_strdup_printf("restart for %s %s, whose change is not on record",
+                               config_kind(use->resource), use->name);
     if (!stamp->before)
         return g_strdup("first stamp");
     return g_strdup(rollout->cause == CAUSE_NONE ? "new stamp; no Secret or ConfigMap has changed"

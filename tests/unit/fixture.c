@@ -4,11 +4,18 @@
 
 #include "kubeclient/shape.h"
 
-static void hear(const Entry *entry, gpointer data)
+static void hear(const Entry *entry, gpointer told)
 {
-    Fixture *fixture = data;
-    g_string_append_printf(fixture->told, "%s %s %s: %s\n", entry_type_name(entry->type),
-                           entry->actor, certainty_name(entry->certainty), entry->summary);
+    g_string_append_printf(told, "%s %s %s: %s\n", entry_type_name(entry->type), entry->actor,
+                           certainty_name(entry->certainty), entry->summary);
+}
+
+char *fixture_timeline(const Workload *workload)
+{
+    GString *told = g_string_new(NULL);
+    EACH (const Entry, entry, workload->timeline)
+        hear(entry, told);
+    return g_string_free(told, FALSE);
 }
 
 Fixture *fixture_new(void)
@@ -24,7 +31,7 @@ Fixture *fixture_new_with_grace(gint64 grace)
     fixture->model = model_new(&(ModelOptions){fixture->actors, grace, "prod"});
     fixture->now = FIXTURE_START;
     fixture->told = g_string_new(NULL);
-    model_listen(fixture->model, hear, fixture);
+    model_listen(fixture->model, hear, fixture->told);
     for (guint i = 0; resource_at(i); i++) {
         fixture_set_state(fixture, resource_at(i), SOURCE_LOADING);
         fixture_observe(fixture, OBSERVED_LIST_BEGIN, resource_at(i), NULL);

@@ -43,6 +43,8 @@ void fixture_settle(Fixture *fixture);
 void fixture_wait(Fixture *fixture, gint64 seconds);
 
 Workload *fixture_workload(const Fixture *fixture, const char *name);
+/* In the form of `told`, with what was rebuilt. */
+char *fixture_timeline(const Workload *workload);
 /* The standing findings' codes in alphabetical order, joined by spaces. */
 char *fixture_codes(const Workload *workload);
 /* Fails the test if there is none. */
