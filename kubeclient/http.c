@@ -129,17 +129,23 @@ static void add_header(Wire *wire, const char *start, const char *rest)
     wire->headers = curl_slist_append(wire->headers, line);
 }
 
+/* The login goes in the URL: given as an option, it is unescaped again whenever a request has to
+ * wait for a connection. libcurl joins the two, since its errors quote a URL that it cannot parse.
+ */
 static void set_proxy(CURL *handle, const KubeProxy *proxy)
 {
-    curl_easy_setopt(handle, CURLOPT_PROXY, proxy->url ? proxy->url : "");
+    CURLU *parts = curl_url();
+    char *url = NULL;
+    if (proxy->user && !curl_url_set(parts, CURLUPART_URL, proxy->url, CURLU_NON_SUPPORT_SCHEME) &&
+        !curl_url_set(parts, CURLUPART_USER, proxy->user, CURLU_URLENCODE) &&
+        !curl_url_set(parts, CURLUPART_PASSWORD, proxy->password, CURLU_URLENCODE))
+        curl_url_get(parts, CURLUPART_URL, &url, 0);
+    const char *plain = proxy->url ? proxy->url : "";
+    curl_easy_setopt(handle, CURLOPT_PROXY, url ? url : plain);
     curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
     curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    if (!proxy->user)
-        return;
-    g_autofree char *user = g_uri_escape_string(proxy->user, NULL, FALSE);
-    g_autofree char *password = g_uri_escape_string(proxy->password, NULL, FALSE);
-    g_autofree char *login = g_strconcat(user, ":", password, NULL);
-    curl_easy_setopt(handle, CURLOPT_PROXYUSERPWD, login);
+    curl_free(url);
+    curl_url_cleanup(parts);
 }
 
 /* libcurl checks the URL's host, so tls-server-name goes there and the real one elsewhere. */

@@ -83,10 +83,10 @@ def test_chain_server_name_prefix_proxy_and_impersonation(product, space, client
 def test_the_proxy_variable(product, space, client):
     use(product, client, server="https://api.lab.test")
     proxy = Relay(client.port, http_proxy=True)
-    product.env["https_proxy"] = f"me%5C1:p@ss%2541@127.0.0.1:{proxy.port}"
+    product.env["https_proxy"] = f"me%5C1:p@s%20s%2541@127.0.0.1:{proxy.port}"
     assert_watches(product, space)
     for connect in filter(None, proxy.connects):
-        assert connect.startswith(b"CONNECT api.lab.test:443 ") and base64.b64encode(b"me\\1:p@ss%41") in connect
+        assert connect.startswith(b"CONNECT api.lab.test:443 ") and base64.b64encode(b"me\\1:p@s s%41") in connect
 
     product.env["https_proxy"] = f"me:{'x' * 100}@127.0.0.1:{proxy.port}"
     assert_lists(product)
