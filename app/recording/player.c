@@ -1,6 +1,9 @@
 #include "app/recording/player.h"
 
 #include "app/recording/links.h"
+#include "kubeclient/scan.h"
+
+#include <string.h>
 
 enum {
     BATCH_ROWS = 512,
@@ -9,13 +12,11 @@ enum {
     /* A wake-up that the recorder did not have this long before its next settling was not merely
      * late: it is for a rule of a later version, or another --grace. */
     WAKE_SLACK_SECONDS = 5,
-    MOST_NESTING = 300,
 };
 
 struct Player {
     Scene *scene;
     Tape *tape;
-    json_tokener *tokener;
     Links *links; /* NULL where no later run can follow. */
 
     GPtrArray *batch;
@@ -71,7 +72,7 @@ static void rewind_to(Player *player, const TapeRow *base)
 Player *player_new(Scene *scene, Tape *tape)
 {
     Player *player = g_new(Player, 1);
-    *player = (Player){scene, tape, json_tokener_new_ex(MOST_NESTING)};
+    *player = (Player){scene, tape};
     rewind_to(player, base_at(player, 0));
     return player;
 }
@@ -80,7 +81,6 @@ void player_free(Player *player)
 {
     g_clear_pointer(&player->batch, g_ptr_array_unref);
     g_clear_pointer(&player->links, links_free);
-    json_tokener_free(player->tokener);
     tape_free(player->tape);
     g_free(player);
 }
@@ -112,9 +112,10 @@ static json_object *read_body(Player *player, const TapeRow *row, bool *across_g
                                       row->type == OBSERVED_DELETION);
 
     /* The file may come from anywhere, and the model takes its text for clean. */
-    json_tokener_reset(player->tokener);
-    json_object *body =
-        recording_is_clean(text) ? json_tokener_parse_ex(player->tokener, text, -1) : NULL;
+    json_object *body = NULL;
+    size_t used = 0;
+    if (recording_is_clean(text))
+        kube_scan_read(NULL, text, strlen(text), &used, &body);
     if (!body)
         tape_refuse(player->tape, row, error);
     return body;

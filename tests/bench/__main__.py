@@ -23,7 +23,8 @@ def parse() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", default=names, metavar="NAME", help="what to measure")
     parser.add_argument("--workloads", type=int, default=1000, help="Deployments, of ten pods each")
     parser.add_argument("--most-workloads", type=int, default=15000, help="the larger size in growth")
-    parser.add_argument("--events", type=int, default=1000000, help="in long-run and recording; a fifth in event-rate")
+    parser.add_argument("--events", type=int, default=1000000,
+                        help="in recording; twice as many in long-run, a fifth in event-rate")
     parser.add_argument("--seconds", type=float, default=15, help="how long an idle program is watched")
     parser.add_argument("--cluster", metavar="FOLDER", help="of a running ./dev lab up, which k9s and api-cost "
                         "need filled by ./dev lab fill; without it, a throwaway cluster")

@@ -104,7 +104,7 @@ def long_run(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
     with dashboard(templates, min(sizes.workloads, CHURNING)) as (replay, pty):
         events, resident = 0, []
         for _ in range(4):
-            events += churn(replay, sizes.events // 4)
+            events += churn(replay, sizes.events // 2)
             resident.append(memory_mib(pty.pid, "VmRSS"))
             yield Figure(f"memory after {events} events, MiB", resident[-1])
     yield Figure("growth in the last quarter, %", 100 * (resident[3] / resident[2] - 1), most=2)
