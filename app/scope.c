@@ -1,15 +1,11 @@
 #include "app/scope.h"
 
 #include "app/error.h"
+#include "model/text.h"
 
 #include <string.h>
 
 enum { LONGEST_NAMESPACE = 63 };
-
-static int compare_names(gconstpointer one, gconstpointer other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
 
 char **scope_parse(const char *text, GError **error)
 {
@@ -30,7 +26,7 @@ char **scope_parse(const char *text, GError **error)
         error_set(error, APP_ERROR_USAGE, "\"%s\" names no namespace", text);
         return NULL;
     }
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare);
     g_ptr_array_add(names, NULL);
     return (char **)g_ptr_array_steal(names, NULL);
 }

@@ -9,31 +9,6 @@
 
 #define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount"
 
-void kube_overrides_clear(KubeOverrides *overrides)
-{
-    char *texts[] = {overrides->kubeconfig,
-                     overrides->context,
-                     overrides->cluster,
-                     overrides->user,
-                     overrides->namespace,
-                     overrides->server,
-                     overrides->tls_server_name,
-                     overrides->certificate_authority,
-                     overrides->client_certificate,
-                     overrides->client_key,
-                     overrides->token,
-                     overrides->username,
-                     overrides->password,
-                     overrides->as,
-                     overrides->as_uid,
-                     overrides->request_timeout};
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        g_free(texts[i]);
-    g_strfreev(overrides->as_groups);
-    g_strfreev(overrides->as_user_extra);
-    *overrides = (KubeOverrides){0};
-}
-
 /* Go's notation, such as 1m30s; a bare number is seconds. */
 static bool parse_timeout(const char *text, long *milliseconds, GError **error)
 {

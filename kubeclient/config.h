@@ -28,9 +28,6 @@ typedef struct {
     gboolean disable_compression;
 } KubeOverrides;
 
-/* Frees the members. */
-void kube_overrides_clear(KubeOverrides *overrides);
-
 typedef struct KubeConfig KubeConfig;
 
 /* Reads --kubeconfig, $KUBECONFIG or ~/.kube/config, or else the pod's service account, and checks

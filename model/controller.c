@@ -94,11 +94,6 @@ const char *controller_annotation(const Controller *controller, const char *key)
     return fields_get_key(controller->settings, FIELD_ANNOTATIONS, key);
 }
 
-const char *controller_label(const Controller *controller, const char *key)
-{
-    return fields_get_key(controller->labels, "labels", key);
-}
-
 const char *controller_release(const Controller *controller)
 {
     return controller_annotation(controller, "meta.helm.sh/release-name");

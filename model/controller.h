@@ -53,7 +53,6 @@ Controller *controller_read(const Resource *resource, struct json_object *cleane
 void controller_update(const Update *update);
 
 const char *controller_annotation(const Controller *controller, const char *key);
-const char *controller_label(const Controller *controller, const char *key);
 
 /* The name of the Helm release that it belongs to, or NULL. */
 const char *controller_release(const Controller *controller);
