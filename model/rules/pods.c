@@ -12,6 +12,8 @@ enum {
     LONGEST_GIST = 200,
 };
 
+#define CHECK_CLAIM "Check that the claim is bound, and not still attached to another node"
+
 typedef struct {
     FindingCode code;
     const char *one;     /* What one pod does, and */
@@ -30,8 +32,7 @@ static const Trouble troubles[] = {
      "Raise the container's memory limit, or find what grew", "logs", " --previous"},
     {FINDING_CRASH_LOOP, "keeps crashing", "keep crashing", "Read why it exits", "logs",
      " --previous"},
-    {FINDING_VOLUME_STUCK, "waits for a volume", "wait for a volume",
-     "Check that the claim is bound, and not still attached to another node", "describe pod"},
+    {FINDING_VOLUME_STUCK, "waits for a volume", "wait for a volume", CHECK_CLAIM, "describe pod"},
     {FINDING_UNSCHEDULABLE, "has no node to run on", "have no node to run on",
      "Add room or relax the constraint; if old pods hold the places, allow maxUnavailable: 1",
      "describe pod"},
@@ -182,7 +183,8 @@ static void advise(Inquiry *inquiry, Finding *finding, const Trouble *trouble, c
                    const Case *one)
 {
     g_autoptr(GString) advice = g_string_new(NULL);
-    g_string_printf(advice, "%s: `%s %s %s", trouble->advice, inquiry_command(inquiry, "kubectl"),
+    const char *cure = waits_for_a_claim(one->pod) ? CHECK_CLAIM : trouble->advice;
+    g_string_printf(advice, "%s: `%s %s %s", cure, inquiry_command(inquiry, "kubectl"),
                     trouble->command, inquiry_word(inquiry, one->pod->object.name));
     if (trouble->flag && one->pod->container)
         g_string_append_printf(advice, " -c %s", inquiry_word(inquiry, one->pod->container));

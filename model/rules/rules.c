@@ -86,6 +86,8 @@ const char *rules_how_not_to_replace(const char *actor)
                  "alone, or annotate the object with kustomize.toolkit.fluxcd.io/ssa: merge."},
         {"kapp", "kapp replaces the whole object: add a rebase rule that copies the field from "
                  "the existing one."},
+        {ACTOR_UNKNOWN, "A replace does this, and so does `kubectl rollout undo`: patch or apply "
+                        "the object instead, and roll back with rollscope, which keeps stamps."},
     };
     for (guint i = 0; i < G_N_ELEMENTS(cures); i++)
         if (g_str_equal(cures[i].actor, actor))

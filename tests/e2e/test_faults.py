@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from contextlib import closing
 
-from lab.cluster import MERGE, Client, until
+from lab.cluster import MERGE, PATIENCE, Client, until
 from lab.control_plane import ControlPlane
 from lab.ingress import REQUEST_FAULTS, STREAM_FAULTS, Ingress
 from lab.incidents import healthy, set_image
@@ -52,10 +52,11 @@ class Follower:
         return "live" in states and not states & {"stale", "loading"}
 
     def await_agreement(self):
+        """After many faults in a row, the back-off alone can be a minute."""
         def rows(status):
             return [[row[field] for field in FIELDS] for row in status["workloads"]]
         self.job.wait(lambda: self.is_live() and rows(self.status()) == rows(self._product.status(*self._flags)),
-                      "model equal to a fresh list")
+                      "model equal to a fresh list", 2 * PATIENCE)
 
 
 def count(timeline, kind):

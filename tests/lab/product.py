@@ -49,7 +49,7 @@ class Background:
         """The output so far, read as JSON Lines."""
         return entries(self.stdout())
 
-    def wait(self, check: Callable[[], Json], what: str) -> Json:
+    def wait(self, check: Callable[[], Json], what: str, seconds: float = PATIENCE) -> Json:
         """Waits until check() is truthy. A failure shows the output."""
         def look() -> Json:
             ended = self.process.poll() is not None
@@ -58,7 +58,7 @@ class Background:
                 raise AssertionError(f"exit {self.process.returncode} without {what}")
             return result
         try:
-            return until(look, what)
+            return until(look, what, seconds)
         except (TimeoutError, AssertionError) as error:
             raise AssertionError(f"{error}:\n{self.stdout()[-6000:]}{self.stderr()}") from None
 

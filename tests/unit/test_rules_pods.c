@@ -167,6 +167,13 @@ static void no_node(World *world)
                "'message':'1 node(s) had untolerated taint {gpu: true}'}]}");
 }
 
+static void no_claim(World *world)
+{
+    pod_status(world,
+               "{'containerStatuses':null,'conditions':[{'type':'PodScheduled','status':'False',"
+               "'message':'persistentvolumeclaim data not found'}]}");
+}
+
 static void gate(World *world)
 {
     pod_status(
@@ -369,6 +376,8 @@ static const Story stories[] = {
     {"volume stuck", volume_stuck, "volume-stuck", NULL, "stuck", "helm", "timed out"},
     {"mounted Secret missing", mounted_secret_missing, "config-missing", NULL, "stuck", "helm"},
     {"no node", no_node, "unschedulable", NULL, "stuck", "helm", "untolerated taint {gpu: true}"},
+    {"no claim", no_claim, "unschedulable volume-stuck", NULL, "stuck", "helm",
+     "to run on: persistentvolumeclaim data not found\nCheck that the claim"},
     {"readiness gate", gate, "readiness-gate", NULL, "stuck", "helm"},
     {"quota full", quota_full, "create-refused", NULL, "healthy", "", "the quota is full"},
     {"quota wants limits", quota_wants_limits, "create-refused", NULL, "healthy", "",
