@@ -93,9 +93,9 @@ def installed(tool: Tool) -> Path | None:
     return None
 
 
-def run(*command: str | Path, folder: Path) -> None:
+def run(*command: str | Path, folder: Path, **variables: str) -> None:
     """Shows the time that it has taken so far, and its output only if it fails."""
-    env = {**os.environ, "CONDA_REGISTER_ENVS": "false", "MAMBA_REGISTER_ENVS": "false"}
+    env = {**os.environ, **variables}
     log, started = folder / "log", time.monotonic()
     with open(log, "w") as out, subprocess.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL,
                                                  stdout=out, stderr=out) as process:
@@ -126,8 +126,12 @@ def from_conda(tool: Tool, scratch: Path) -> Path:
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
     if not conda:
         raise Unavailable("no micromamba or conda")
-    run(conda, "create", "--yes", "--prefix", scratch / "conda", "--override-channels",
-        "--channel", "conda-forge", "--no-deps", tool.conda, folder=scratch)
+    # An empty environment, made here because micromamba's `create` always lists it in ~/.conda.
+    (scratch / "conda/conda-meta").mkdir(parents=True)
+    (scratch / "conda/conda-meta/history").touch()
+    run(conda, "install", "--yes", "--prefix", scratch / "conda", "--override-channels",
+        "--channel", "conda-forge", "--no-deps", tool.conda, folder=scratch,
+        CONDA_PKGS_DIRS=str(scratch.parent / "conda-packages"), CONDA_REGISTER_ENVS="false")
     return scratch / "conda/bin" / tool.program
 
 
