@@ -255,11 +255,21 @@ static bool is_recent(const Report *report, const Episode *episode)
     return !episode->ended || episode->ended >= session_since(report->session);
 }
 
+static int compare_beginnings(gconstpointer one, gconstpointer other)
+{
+    Time first = (*(Episode *const *)one)->since, second = (*(Episode *const *)other)->since;
+    return (first > second) - (first < second);
+}
+
 static void add_story(Report *report, const Workload *workload)
 {
+    g_autoptr(GPtrArray) in_order = g_ptr_array_new();
+    g_ptr_array_extend(in_order, report->episodes, NULL, NULL);
+    g_ptr_array_sort(in_order, compare_beginnings);
+
     g_string_append(report->out, "\n## What happened\n\n");
     gsize empty = report->out->len;
-    EACH (const Episode, episode, report->episodes) {
+    EACH (const Episode, episode, in_order) {
         g_autofree char *since = when(report, episode->since);
         if (is_recent(report, episode))
             add_prose(report->out, "- ", "%s: %s", since, episode->summary);

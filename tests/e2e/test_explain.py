@@ -61,6 +61,8 @@ def test_forced_upgrade_is_told_on_a_small_screen(space, product):
     happen()
     for text in ("rolled twice", "stamp put back", "--force"):
         screen.expect(text)
+    story = product.run("report", "web").stdout.partition("## What happened")[2].partition("##")[0]
+    assert story.index("helm removed") < story.index("rolled twice")
 
 
 @pytest.mark.parametrize("program", ["helm3", "helm"])
