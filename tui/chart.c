@@ -260,14 +260,15 @@ void chart_draw_overview(Ui *ui, const Overview *overview, Box *box)
         chart_on(ui, *box, series_choose_step(NULL, newest, ui->situation.now, columns_in(*box)));
     chart.rows++;
     g_autofree Bar *bars = g_new0(Bar, chart.window.columns);
+    const GPtrArray *gaps = model_gaps(ui->situation.model);
     for (int i = 0; i < chart.window.columns; i++)
-        bars[i].style = STYLE_BORDER;
+        bars[i] = (Bar){window_in_gap(&chart.window, i, gaps) ? -1 : 0, STYLE_BORDER};
     int total = 0;
     for (guint i = 0; i < overview->rollouts->len; i++) {
         int column = window_column(&chart.window, g_array_index(overview->rollouts, Time, i));
         if (column < 0)
             continue;
-        bars[column] = (Bar){bars[column].count + 1, STYLE_BUSY};
+        bars[column] = (Bar){MAX(bars[column].count, 0) + 1, STYLE_BUSY};
         chart.scale = MAX(chart.scale, MAX(bars[column].count, OVERVIEW_CROWD));
         total++;
     }

@@ -23,9 +23,19 @@ static Style serving_style(const Workload *workload)
     return workload->state == STATE_DOWN ? STYLE_ERROR : STYLE_TEXT;
 }
 
-static void draw_serving(const Workload *workload, Sheet *sheet, int lines)
+/* In words too, since not every terminal can dim. */
+static GPtrArray *serving_sentences(const Ui *ui, const Workload *workload)
 {
-    g_autoptr(GPtrArray) sentences = detail_serving(workload);
+    GPtrArray *sentences = detail_serving(workload);
+    if (workload->stale_since)
+        g_ptr_array_insert(sentences, 0,
+                           g_strconcat("As of ", ui_clock(ui, workload->stale_since).text, NULL));
+    return sentences;
+}
+
+static void draw_serving(const Ui *ui, const Workload *workload, Sheet *sheet, int lines)
+{
+    g_autoptr(GPtrArray) sentences = serving_sentences(ui, workload);
     g_ptr_array_add(sentences, NULL);
     g_autofree char *text = g_strjoinv(" · ", (char **)sentences->pdata);
     if (!*text)
@@ -39,7 +49,7 @@ static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
     canvas_fill(ui->canvas, (Box){box.x, box.y, 1, box.height}, (Ink){STYLE_BORDER},
                 canvas_glyph(ui->canvas, GLYPH_DIVIDER));
     Sheet sheet = sheet_on(ui->canvas, box_cut_right(&box, box.width - 1));
-    g_autoptr(GPtrArray) sentences = detail_serving(workload);
+    g_autoptr(GPtrArray) sentences = serving_sentences(ui, workload);
     EACH (const char, sentence, sentences)
         sheet_paragraph(&sheet, serving_style(workload), sentence);
     if (sentences->len)
@@ -62,7 +72,7 @@ static void draw_verdicts(Ui *ui, const Workload *workload, Box *box)
 {
     Sheet serving = sheet_on(ui->canvas, *box);
     if (ui->tab <= TAB_PODS)
-        draw_serving(workload, &serving, CLAMP(box->height / 7, 1, 4));
+        draw_serving(ui, workload, &serving, CLAMP(box->height / 7, 1, 4));
     box_cut_top(box, serving.lines);
 
     int lines = lines_for_findings(ui, workload, *box);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LONGEST_SCOPE = 60 };
+enum { LONGEST_SCOPE = 60, STALE_LINES = 2 };
 
 static bool holds_workloads(const Resource *resource)
 {
@@ -166,12 +166,14 @@ static void draw_stale(const Ui *ui, Sheet *sheet, Time since)
     const char *reason = header_reason(ui, SOURCE_STALE);
     sheet_line(sheet);
     sheet_shade(sheet, STYLE_ALARM);
+    int indent = sheet->x;
     sheet_printf(sheet, STYLE_TEXT, "%s since %s (%s)",
                  ui_is_replay(ui) ? "The recording was stale" : "Data is stale",
                  ui_clock(ui, since).text, ui_age(ui, since).text);
     if (names && any_source(ui, SOURCE_LIVE) && sheet_measure(sheet, names) < sheet_room(sheet) / 2)
         sheet_printf(sheet, STYLE_TEXT, " for %s", names);
-    sheet_printf(sheet, STYLE_TEXT, ": %s", reason ? reason : "reconnecting");
+    sheet_put(sheet, STYLE_TEXT, ": ");
+    sheet_flow(sheet, STYLE_TEXT, reason ? reason : "reconnecting", indent, STALE_LINES);
 }
 
 void header_draw(Ui *ui, Box *screen)

@@ -27,6 +27,15 @@ int window_column(const Window *window, Time time)
     return time < window->start || column >= window->columns ? -1 : (int)column;
 }
 
+bool window_in_gap(const Window *window, int column, const GPtrArray *gaps)
+{
+    Time from = window->start + column * window->step, to = from + window->step;
+    EACH_REVERSED (const Entry, gap, gaps)
+        if (gap->time < to && (!gap->until || gap->until > from))
+            return true;
+    return false;
+}
+
 gint64 series_zoom(gint64 step, int direction)
 {
     int index = 0, last = G_N_ELEMENTS(steps) - 1;
@@ -75,14 +84,6 @@ static void lower(Sample *lowest, const Sample *sample)
     lowest->available = MIN(lowest->available, sample->available);
 }
 
-static bool in_gap(const GPtrArray *gaps, Time from, Time to)
-{
-    EACH_REVERSED (const Entry, gap, gaps)
-        if (gap->time < to && (!gap->until || gap->until > from))
-            return true;
-    return false;
-}
-
 Sample *series_columns(const Window *window, const GArray *samples, const GPtrArray *gaps)
 {
     const Sample *all = (const Sample *)(gconstpointer)samples->data;
@@ -97,7 +98,7 @@ Sample *series_columns(const Window *window, const GArray *samples, const GPtrAr
             lower(&lowest, &all[next - 1]);
         for (; next < samples->len && all[next].time < to; next++)
             lower(&lowest, &all[next]);
-        columns[i] = next && !in_gap(gaps, from, to) ? lowest : (Sample){from, -1, -1, -1};
+        columns[i] = next && !window_in_gap(window, i, gaps) ? lowest : (Sample){from, -1, -1, -1};
     }
     return columns;
 }

@@ -16,6 +16,8 @@ typedef struct {
 Window window_at(Time now, Time cursor, gint64 step, int columns);
 /* -1 outside it. */
 int window_column(const Window *window, Time time);
+/* Whether some of the column's time went unobserved. */
+bool window_in_gap(const Window *window, int column, const GPtrArray *gaps);
 
 /* The next larger or smaller of the steps that zooming offers; the same one at either end. */
 gint64 series_zoom(gint64 step, int direction);

@@ -207,6 +207,16 @@ void sheet_sign(Sheet *sheet, Style style, Glyph glyph)
     sheet_put(sheet, style, " ");
 }
 
+/* A banner keeps its background in further lines; a selection has one pointer. */
+static void continue_at(Sheet *sheet, int indent)
+{
+    Style backdrop = sheet->backdrop;
+    sheet_line(sheet);
+    if (backdrop == STYLE_ALARM)
+        sheet_shade(sheet, backdrop);
+    sheet->x = indent;
+}
+
 bool sheet_flow(Sheet *sheet, Style style, const char *text, int indent, int lines)
 {
     g_autofree char *copy = NULL;
@@ -220,8 +230,7 @@ bool sheet_flow(Sheet *sheet, Style style, const char *text, int indent, int lin
         text += length + strspn(text + length, " ");
         if (!*text)
             return true;
-        sheet_line(sheet);
-        sheet->x = indent;
+        continue_at(sheet, indent);
     }
     bool whole = !text[measure_fit(text, sheet_room(sheet))];
     put_within(sheet, style, text, sheet_room(sheet));

@@ -166,6 +166,20 @@ static void namespaces_that_do_not_fit_are_counted(G_GNUC_UNUSED void **state)
     SHOWS(((View){viewer, wordy}), "prod / 2 namespaces");
 }
 
+static void stale_data_says_since_when_and_why(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    model_observe(viewer->model,
+                  &(Observation){OBSERVED_STATE, viewer->now, &resource_pods, .state = SOURCE_STALE,
+                                 .since = viewer->now,
+                                 .message = "cannot connect to https://0123456789abcdef.eks.test: "
+                                            "the certificate has expired"});
+    fixture_settle(viewer);
+    fixture_wait(viewer, MINUTE);
+    SHOWS((View){viewer}, "the certificate has expired", "\n As of 22:", "!● live");
+    SHOWS(((View){viewer, .keys = "a"}), "_····");
+}
+
 static void every_view_keeps_its_header_and_footer_at_any_size(G_GNUC_UNUSED void **state)
 {
     static const int sizes[][2] = {{60, 14}, {61, 17}, {80, 24}, {150, 14}, {200, 60}};
@@ -187,6 +201,7 @@ int main(void)
         cmocka_unit_test(further_findings_are_named_and_past_ones_stay),
         cmocka_unit_test(the_footer_offers_only_what_works),
         cmocka_unit_test(namespaces_that_do_not_fit_are_counted),
+        cmocka_unit_test(stale_data_says_since_when_and_why),
         cmocka_unit_test(every_view_keeps_its_header_and_footer_at_any_size),
     };
     g_setenv("LC_ALL", "C.UTF-8", TRUE);
