@@ -133,7 +133,7 @@ static void draw_counts(Chart *chart, const Workload *workload)
     draw_series(chart, "avail", available, shown.available);
 }
 
-/* Which entry gets a column's mark; 0 for one that gets none. */
+/* Which entry gets a column's mark, the newest among equals; 0 for one that gets none. */
 static int mark_weight(const Entry *entry)
 {
     if (!entry || entry->type == ENTRY_POD || entry->type > ENTRY_FINDING)
@@ -144,10 +144,11 @@ static int mark_weight(const Entry *entry)
 }
 
 /* NULL for a mark that gets none. */
-static const char *label_of(const Entry *entry)
+static char *label_of(const Entry *entry)
 {
-    bool named = entry->type != ENTRY_FINDING && g_strcmp0(entry->actor, ACTOR_UNKNOWN);
-    return named ? entry->actor : NULL;
+    bool named =
+        entry->type != ENTRY_FINDING && entry->actor && !g_str_equal(entry->actor, ACTOR_UNKNOWN);
+    return named ? rows_actor(entry->actor, entry->certainty) : NULL;
 }
 
 static void draw_mark(Sheet *sheet, const Entry *entry)
@@ -170,28 +171,38 @@ static bool claim(bool *taken, int columns, int first, int width)
     return true;
 }
 
-/* A name stands after its mark, or else before it. Rollouts choose first, and the newest first. */
+/* A name stands after its mark. A rollout's may stand before it, or be cut at the right edge. */
+static void draw_label(Chart *chart, const Entry *mark, int column, bool *taken, int left)
+{
+    g_autofree char *label = label_of(mark);
+    if (!label)
+        return;
+    int room = chart->window.columns + VALUE_WIDTH, width = sheet_measure(&chart->sheet, label);
+    int first = column + 1;
+    if (!claim(taken, room, first, width)) {
+        if (mark->type != ENTRY_ROLLOUT)
+            return;
+        /* With a gap, lest it be read as the name of the mark on its left. */
+        if (claim(taken, room, column - width - 1, width + 1))
+            first = column - width;
+        else if (first + width <= room || !claim(taken, room, first, room - first))
+            return;
+    }
+    chart->sheet.x = left + first;
+    sheet_put(&chart->sheet, STYLE_ACTOR, label);
+}
+
+/* Rollouts choose first, and the newest first. */
 static void draw_labels(Chart *chart, const Entry **marks, int left)
 {
-    int columns = chart->window.columns, room = columns + VALUE_WIDTH;
-    g_autofree bool *taken = g_new0(bool, room);
+    int columns = chart->window.columns;
+    g_autofree bool *taken = g_new0(bool, columns + VALUE_WIDTH);
     for (int i = 0; i < columns; i++)
         taken[i] = marks[i] || i == chart->cursor;
-    for (int rollouts = 1; rollouts >= 0; rollouts--) {
-        for (int i = columns - 1; i >= 0; i--) {
-            if (!marks[i] || !label_of(marks[i]) || (marks[i]->type == ENTRY_ROLLOUT) != rollouts)
-                continue;
-            int width = sheet_measure(&chart->sheet, label_of(marks[i]));
-            /* Before it, with a gap, lest it be read as the name of the mark on its left. */
-            if (claim(taken, room, i + 1, width))
-                chart->sheet.x = left + i + 1;
-            else if (rollouts && claim(taken, room, i - width - 1, width + 1))
-                chart->sheet.x = left + i - width;
-            else
-                continue;
-            sheet_put(&chart->sheet, STYLE_ACTOR, label_of(marks[i]));
-        }
-    }
+    for (int rollouts = 1; rollouts >= 0; rollouts--)
+        for (int i = columns - 1; i >= 0; i--)
+            if (marks[i] && (marks[i]->type == ENTRY_ROLLOUT) == rollouts)
+                draw_label(chart, marks[i], i, taken, left);
 }
 
 /* Its label is the span that shows, or the cursor's time. */
@@ -200,7 +211,7 @@ static void draw_track(Chart *chart, const GPtrArray *entries)
     const Window *window = &chart->window;
     Sheet *sheet = &chart->sheet;
     g_autofree const Entry **marks = g_new0(const Entry *, window->columns);
-    EACH (const Entry, entry, entries) {
+    EACH_REVERSED (const Entry, entry, entries) {
         int column = window_column(window, entry->time);
         if (column >= 0 && mark_weight(entry) > mark_weight(marks[column]))
             marks[column] = entry;

@@ -166,6 +166,26 @@ static void namespaces_that_do_not_fit_are_counted(G_GNUC_UNUSED void **state)
     SHOWS(((View){viewer, wordy}), "prod / 2 namespaces");
 }
 
+static void quick_succession(World *world)
+{
+    story_install(world, "helm", "{}");
+    story_edit(world, "argocd-controller", story_image("2"));
+    world_roll(world, NULL);
+    world_open(world);
+}
+
+static void a_crowded_mark_bears_the_newest_name(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(quick_succession);
+    SHOWS(((View){viewer, .keys = "----"}), "argocd◆");
+}
+
+static void a_standing_finding_is_not_repeated_by_half(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    SHOWS((View){viewer}, "  ✖ probe failing", "!…");
+}
+
 static void stale_data_says_since_when_and_why(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) viewer = view_of(failing_probe);
@@ -201,6 +221,8 @@ int main(void)
         cmocka_unit_test(further_findings_are_named_and_past_ones_stay),
         cmocka_unit_test(the_footer_offers_only_what_works),
         cmocka_unit_test(namespaces_that_do_not_fit_are_counted),
+        cmocka_unit_test(a_crowded_mark_bears_the_newest_name),
+        cmocka_unit_test(a_standing_finding_is_not_repeated_by_half),
         cmocka_unit_test(stale_data_says_since_when_and_why),
         cmocka_unit_test(every_view_keeps_its_header_and_footer_at_any_size),
     };

@@ -11,6 +11,7 @@ enum { WIDEST_ACTOR = 14, FEW_LINES = 2, MANY_LINES = 6, LULL = 2 * MINUTE };
 
 typedef struct {
     Ui *ui;
+    const Workload *workload;
     GPtrArray *entries;
     int cursor; /* The index of the entry that it is on, or -1. */
     bool roomy; /* All of the latest episode shows, with no entry cut short. */
@@ -83,13 +84,23 @@ static Style style_of(const Entry *entry)
     }
 }
 
+/* The finding that the entry raised, if that is told in full below or beside; else NULL. */
+static const FindingType *told_elsewhere(const Listing *listing, const Entry *entry)
+{
+    if (entry->type != ENTRY_FINDING || listing->ui->merged)
+        return NULL;
+    EACH (const Finding, finding, listing->workload->findings)
+        if (!finding->faded && !g_strcmp0(finding_type(finding->code)->code, entry->code))
+            return finding_type(finding->code);
+    return NULL;
+}
+
 static int lines_for(const Listing *listing, int index)
 {
     const Entry *entry = listing->entries->pdata[index];
     if (index == listing->cursor || listing->ui->open)
         return MANY_LINES;
-    /* Findings are told in full below or beside. */
-    if (entry->type == ENTRY_FINDING && !listing->ui->merged)
+    if (told_elsewhere(listing, entry))
         return 1;
     return listing->roomy ? MANY_LINES : actor_of(entry) ? FEW_LINES : 1;
 }
@@ -109,7 +120,10 @@ static void draw_entry(const Listing *listing, Sheet *sheet, int index)
         sheet_name(sheet, STYLE_STRONG, listing->name_width, entry->workload);
     part_actor_cell(sheet, listing->actor_width, actor_of(entry), entry->certainty);
     draw_sign(sheet, entry);
-    sheet_flow(sheet, style_of(entry), entry->summary, sheet->x, lines_for(listing, index));
+    int lines = lines_for(listing, index);
+    bool cut = lines == 1 && sheet_measure(sheet, entry->summary) > sheet_room(sheet);
+    const FindingType *told = cut ? told_elsewhere(listing, entry) : NULL;
+    sheet_flow(sheet, style_of(entry), told ? told->title : entry->summary, sheet->x, lines);
 }
 
 static int entry_height(const Listing *listing, int index, int width)
@@ -179,7 +193,7 @@ static int make_room(Listing *listing, Box box)
 int timeline_least_height(Ui *ui, const Workload *workload, Box box)
 {
     g_autoptr(GPtrArray) entries = entries_of(ui, workload);
-    Listing listing = {ui, entries, -1};
+    Listing listing = {ui, workload, entries, -1};
     measure_columns(&listing, box.width);
     return chart_height(box) + make_room(&listing, (Box){.width = box.width});
 }
@@ -219,15 +233,15 @@ static int first_to_draw(const Listing *listing, Box box, int *height)
     return first;
 }
 
-static void draw_entries(Listing *listing, const Workload *workload, Box box)
+static void draw_entries(Listing *listing, Box box)
 {
     int count = (int)listing->entries->len, height = 0;
     int first = first_to_draw(listing, box, &height), end = first;
     Sheet sheet = sheet_on(listing->ui->canvas, box);
     Sheet trial = sheet_trial(sheet.canvas, box.width);
-    draw_horizon(listing->ui, workload, &trial);
+    draw_horizon(listing->ui, listing->workload, &trial);
     if (first == 0 && height + trial.lines <= box.height)
-        draw_horizon(listing->ui, workload, &sheet);
+        draw_horizon(listing->ui, listing->workload, &sheet);
     while (end < count && sheet.lines < box.height)
         draw_entry(listing, &sheet, end++);
     listing->ui->place.scroll.height = end - first;
@@ -242,14 +256,15 @@ static void draw(Ui *ui, const Workload *workload, Box box)
         chart_draw(ui, workload, &box);
 
     g_autoptr(GPtrArray) entries = entries_of(ui, workload);
-    Listing listing = {ui, entries, ui->place.cursor ? index_at_cursor(&ui->place, entries) : -1};
+    Listing listing = {ui, workload, entries,
+                       ui->place.cursor ? index_at_cursor(&ui->place, entries) : -1};
     measure_columns(&listing, box.width);
     if (!ui->place.cursor && !ui->merged) {
         listing.roomy = true;
         listing.roomy = episode_height(&listing, box.width) <= box.height;
         make_room(&listing, box);
     }
-    draw_entries(&listing, workload, box);
+    draw_entries(&listing, box);
 }
 
 static void step_entries(Ui *ui, const Workload *workload, int distance)
