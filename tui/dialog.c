@@ -121,6 +121,22 @@ static void draw_body(const Ui *ui, Sheet *sheet)
     }
 }
 
+/* Those that draw_body() shows, in its order. */
+static GPtrArray *list_commands(const Situation *situation)
+{
+    const Preview *preview = situation->preview;
+    GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
+    part_find_commands(situation->message, commands);
+    if (situation->stage >= PREVIEW_FAILED)
+        return commands;
+    part_find_commands(preview->refusal ? preview->refusal : preview->outcome, commands);
+    EACH (const char, warning, preview->warnings)
+        part_find_commands(warning, commands);
+    if (preview->command && !preview->refusal)
+        g_ptr_array_add(commands, g_strdup(preview->command));
+    return commands;
+}
+
 void dialog_draw(Ui *ui, Box box)
 {
     enum { LEAST_BODY = 2, LEAST_WITH_LIST = 22 };
@@ -159,9 +175,21 @@ void dialog_drawn(Ui *ui)
         ui->dialog.drawn_at = g_get_monotonic_time();
 }
 
-void dialog_draw_keys(const Ui *ui, Sheet *sheet)
+static void hint_preview(const Ui *ui, Sheet *sheet)
 {
     const Preview *preview = ui->situation.preview;
+    if (preview->refusal && preview->forceable)
+        footer_hint(ui, sheet, DO_FORCE, NULL);
+    if (preview->choices->len > 1)
+        footer_hint(ui, sheet, DO_DOWN, "revision");
+    if (ui->dialog.scroll.lines > ui->dialog.scroll.height)
+        footer_hint(ui, sheet, DO_PAGE_DOWN, NULL);
+    if (ui->situation.mask && preview->choices->len && preview->diff->len)
+        footer_hint(ui, sheet, DO_REVEAL, NULL);
+}
+
+void dialog_draw_keys(const Ui *ui, Sheet *sheet)
+{
     PreviewStage stage = ui->situation.stage;
     if (stage == PREVIEW_WRITING) {
         sheet_put(sheet, STYLE_BUSY, "Writing…");
@@ -174,18 +202,10 @@ void dialog_draw_keys(const Ui *ui, Sheet *sheet)
         sheet_put(sheet, STYLE_STRONG, " confirm  ");
     }
     footer_key(sheet, "Esc", stage <= PREVIEW_READY ? "cancel" : "close", true);
-    if (stage >= PREVIEW_FAILED)
-        return;
-    if (preview->refusal && preview->forceable)
-        footer_hint(ui, sheet, DO_FORCE, NULL);
-    if (preview->choices->len > 1)
-        footer_hint(ui, sheet, DO_DOWN, "revision");
-    if (ui->dialog.scroll.lines > ui->dialog.scroll.height)
-        footer_hint(ui, sheet, DO_PAGE_DOWN, NULL);
-    if (ui->situation.mask && preview->choices->len)
-        footer_hint(ui, sheet, DO_REVEAL, NULL);
-    if (preview->command && !preview->refusal)
-        footer_hint(ui, sheet, DO_COPY, "copy command");
+    if (stage < PREVIEW_FAILED)
+        hint_preview(ui, sheet);
+    g_autoptr(GPtrArray) commands = list_commands(&ui->situation);
+    footer_hint_commands(ui, sheet, commands);
 }
 
 /* Keys */
@@ -250,14 +270,7 @@ static void step_choice(Ui *ui, int distance)
 
 static void act_on_commands(Ui *ui, bool copy)
 {
-    const Preview *preview = ui->situation.preview;
-    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
-    part_find_commands(ui->situation.message, commands);
-    part_find_commands(preview->refusal ? preview->refusal : preview->outcome, commands);
-    EACH (const char, warning, preview->warnings)
-        part_find_commands(warning, commands);
-    if (preview->command && !preview->refusal)
-        g_ptr_array_add(commands, g_strdup(preview->command));
+    g_autoptr(GPtrArray) commands = list_commands(&ui->situation);
     if (commands->len && copy)
         ui_copy(ui, commands->pdata[ui->dialog.command % commands->len]);
     else if (commands->len)

@@ -2,6 +2,7 @@
 
 #include "tui/control.h"
 #include "tui/dialog.h"
+#include "tui/findings.h"
 #include "tui/parts.h"
 #include "tui/prompt.h"
 #include "tui/selection.h"
@@ -41,6 +42,14 @@ void footer_hint(const Ui *ui, Sheet *sheet, KeyAction action, const char *label
                    label ? label : binding_of(action)->label, true);
 }
 
+void footer_hint_commands(const Ui *ui, Sheet *sheet, const GPtrArray *commands)
+{
+    if (commands->len)
+        footer_hint(ui, sheet, DO_COPY, "copy command");
+    if (commands->len > 1)
+        footer_hint(ui, sheet, DO_NEXT_TAB, "next");
+}
+
 static bool is_worth_a_hint(const Ui *ui, KeyAction action)
 {
     bool scrolls = action == DO_PAGE_DOWN || (action == DO_DOWN && !tab_of(ui->tab)->act);
@@ -67,6 +76,12 @@ static void hint_write(const Ui *ui, Sheet *sheet, const Workload *workload, Key
                ui->handler.allows(workload, type, ui->handler.data));
 }
 
+static void hint_writes(const Ui *ui, Sheet *sheet, const Workload *workload)
+{
+    for (KeyAction action = DO_PAUSE; action <= DO_ABORT && !ui_is_replay(ui); action++)
+        hint_write(ui, sheet, workload, action);
+}
+
 static void hint_main(const Ui *ui, Sheet *sheet)
 {
     const Workload *workload = selection_workload(ui);
@@ -89,15 +104,13 @@ static void hint_main(const Ui *ui, Sheet *sheet)
         footer_hint(ui, sheet, DO_NEXT_TAB, NULL);
     if (ui->open || in_logs)
         hint_each(ui, sheet, tab_of(ui->tab)->hints);
-    for (KeyAction action = DO_PAUSE; action <= DO_ABORT && !in_logs && !ui_is_replay(ui); action++)
-        hint_write(ui, sheet, workload, action);
-    if (!ui->open)
-        hint_each(ui, sheet, (KeyAction[]){DO_OPEN, DO_NEXT_TAB, 0});
+    if (!in_logs)
+        hint_writes(ui, sheet, workload);
     if (workload->findings->len)
         footer_hint(ui, sheet, DO_FINDINGS, NULL);
     if (ui->open)
         return;
-    hint_each(ui, sheet, (KeyAction[]){DO_FILTER, DO_DIFF, 0});
+    hint_each(ui, sheet, (KeyAction[]){DO_OPEN, DO_NEXT_TAB, DO_FILTER, DO_DIFF, 0});
     if (!in_logs && !ui_is_replay(ui))
         footer_hint(ui, sheet, DO_LOGS, NULL);
     hint_each(ui, sheet, (KeyAction[]){DO_MERGE, DO_TROUBLE, DO_SORT, DO_COMMAND, DO_QUIT, 0});
@@ -108,10 +121,12 @@ static void hint_page(const Ui *ui, Sheet *sheet)
     footer_hint(ui, sheet, DO_BACK, NULL);
     if (ui->page_scroll.lines > ui->page_scroll.height)
         footer_hint(ui, sheet, DO_DOWN, "scroll");
-    if (ui->page == PAGE_FINDINGS) {
-        footer_hint(ui, sheet, DO_COPY, "copy the marked command");
-        footer_hint(ui, sheet, DO_NEXT_TAB, "mark the next");
-    }
+    const Workload *workload = selection_workload(ui);
+    if (ui->page != PAGE_FINDINGS || !workload)
+        return;
+    g_autoptr(GPtrArray) commands = findings_commands(workload);
+    footer_hint_commands(ui, sheet, commands);
+    hint_writes(ui, sheet, workload);
 }
 
 static Sheet begin_bar(const Ui *ui, Box box)

@@ -129,6 +129,14 @@ static void stripped_stamp(World *world)
     story_restamp(world);
 }
 
+static void quick_succession(World *world)
+{
+    story_install(world, "helm", "{}");
+    story_edit(world, "argocd-controller", story_image("2"));
+    world_roll(world, NULL);
+    world_open(world);
+}
+
 static void a_small_screen_tells_the_cause_and_the_cure(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) viewer = view_of(failing_probe);
@@ -154,6 +162,10 @@ static void the_footer_offers_only_what_works(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) viewer = view_of(failing_probe);
     SHOWS(((View){viewer, .keys = "d"}), "u roll back", "!PgDn");
+    SHOWS(((View){viewer, .keys = "f"}), "c copy command  Tab next", "u roll back");
+    SHOWS(((View){viewer, .keys = "t"}), "Esc show all", "f findings");
+    g_autoptr(Fixture) calm = view_of(quick_succession);
+    SHOWS(((View){calm, .keys = "f"}), "No findings.", "!copy");
     SHOWS(((View){viewer, .keys = ":pods\r"}), "There is no command :pods. There are :ns :ctx");
 }
 
@@ -164,14 +176,6 @@ static void namespaces_that_do_not_fit_are_counted(G_GNUC_UNUSED void **state)
     const char *wordy[] = {"payments-production-europe", "shop-production-europe", NULL};
     SHOWS(((View){viewer, few}), "prod / a,b,c,shop");
     SHOWS(((View){viewer, wordy}), "prod / 2 namespaces");
-}
-
-static void quick_succession(World *world)
-{
-    story_install(world, "helm", "{}");
-    story_edit(world, "argocd-controller", story_image("2"));
-    world_roll(world, NULL);
-    world_open(world);
 }
 
 static void a_crowded_mark_bears_the_newest_name(G_GNUC_UNUSED void **state)
