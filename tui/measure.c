@@ -75,7 +75,14 @@ typedef struct {
     char quote;
 } Cut;
 
-/* The last space outside quotes within `columns`, or else the last character that fits. */
+/* As in "-o yaml". */
+static bool follows_short_flag(const char *start, const char *space)
+{
+    return space - start > 3 && space[-3] == ' ' && space[-2] == '-' && space[1] != '-';
+}
+
+/* The last space outside quotes within `columns` that keeps a short flag with its value, or else
+ * the last character that fits. */
 static Cut find_cut(Cut from, int columns)
 {
     const char *limit = from.at + MAX(measure_fit(from.at, columns), 1);
@@ -84,7 +91,7 @@ static Cut find_cut(Cut from, int columns)
         if (*cut.at == '\\' && cut.quote != '\'' && cut.at[1])
             cut.at++;
         else if (*cut.at == ' ' && !cut.quote && cut.at > from.at)
-            space = cut;
+            space = space.at && follows_short_flag(from.at, cut.at) ? space : cut;
         else if (*cut.at == cut.quote)
             cut.quote = 0;
         else if (!cut.quote && (*cut.at == '\'' || *cut.at == '"'))

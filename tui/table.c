@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { AGE_WIDTH = 4, SIGN_WIDTH = 2, ROOMY = 110 };
+enum { AGE_WIDTH = 4, SIGN_WIDTH = 2, NARROW = 78, ROOMY = 110 };
 
 static const struct {
     const char *heading;
@@ -43,6 +43,12 @@ static void shrink(Layout *layout, int room, Column column, int least)
     *width = MIN(*width, MAX(least, *width + spare_room(layout, room)));
 }
 
+static void leave_out(Layout *layout, int room, Column column)
+{
+    if (room < NARROW && spare_room(layout, room) < 0)
+        layout->widths[column] = 0;
+}
+
 static Layout lay_out(const Ui *ui, int room)
 {
     Layout layout = {.gap = room >= ROOMY};
@@ -65,6 +71,8 @@ static Layout lay_out(const Ui *ui, int room)
     shrink(&layout, room, COLUMN_CHANGE, columns[COLUMN_CHANGE].least);
     shrink(&layout, room, COLUMN_NAMESPACE, room / 7);
     shrink(&layout, room, COLUMN_NAME, room / 4);
+    leave_out(&layout, room, COLUMN_REVISION);
+    leave_out(&layout, room, COLUMN_CHANGE);
     shrink(&layout, room, COLUMN_NAMESPACE, columns[COLUMN_NAMESPACE].least);
     shrink(&layout, room, COLUMN_NAME, columns[COLUMN_NAME].least);
     shrink(&layout, room, COLUMN_FINDING, columns[COLUMN_FINDING].least);
@@ -171,7 +179,8 @@ static void draw_row(const Ui *ui, Sheet *sheet, const Layout *layout, const Wor
             sheet_name(sheet, style, width, text);
         sheet->x += layout->gap;
     }
-    draw_change(ui, sheet, workload->last_change, layout->widths[COLUMN_CHANGE]);
+    if (layout->widths[COLUMN_CHANGE])
+        draw_change(ui, sheet, workload->last_change, layout->widths[COLUMN_CHANGE]);
     sheet->x += layout->gap;
     draw_finding(ui, sheet, workload);
     canvas_unveil(ui->canvas, before);

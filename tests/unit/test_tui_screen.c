@@ -174,7 +174,7 @@ static void namespaces_that_do_not_fit_are_counted(G_GNUC_UNUSED void **state)
     g_autoptr(Fixture) viewer = view_of(failing_probe);
     const char *few[] = {"a", "b", "c", "shop", NULL};
     const char *wordy[] = {"payments-production-europe", "shop-production-europe", NULL};
-    SHOWS(((View){viewer, few}), "prod / a,b,c,shop");
+    SHOWS(((View){viewer, few}), "prod / a,b,c,shop", "─ shop/web ─");
     SHOWS(((View){viewer, wordy}), "prod / 2 namespaces");
 }
 
@@ -204,6 +204,13 @@ static void stale_data_says_since_when_and_why(G_GNUC_UNUSED void **state)
     SHOWS(((View){viewer, .keys = "a"}), "_····");
 }
 
+static void a_narrow_table_keeps_the_finding_whole(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    const char *both[] = {"a", "shop", NULL};
+    SHOWS(((View){viewer, both, 60, 14}), "2 ✖ probe failing", "!REV");
+}
+
 static void every_view_keeps_its_header_and_footer_at_any_size(G_GNUC_UNUSED void **state)
 {
     static const int sizes[][2] = {{60, 14}, {61, 17}, {80, 24}, {150, 14}, {200, 60}};
@@ -228,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_crowded_mark_bears_the_newest_name),
         cmocka_unit_test(a_standing_finding_is_not_repeated_by_half),
         cmocka_unit_test(stale_data_says_since_when_and_why),
+        cmocka_unit_test(a_narrow_table_keeps_the_finding_whole),
         cmocka_unit_test(every_view_keeps_its_header_and_footer_at_any_size),
     };
     g_setenv("LC_ALL", "C.UTF-8", TRUE);

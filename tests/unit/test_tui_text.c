@@ -43,6 +43,13 @@ static void a_wrapped_command_means_the_same_at_every_width(G_GNUC_UNUSED void *
     }
 }
 
+static void a_short_flag_stays_with_its_value(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GPtrArray) lines = measure_command("kubectl get web -o yaml --watch", 24);
+    assert_string_equal(lines->pdata[0], "kubectl get web \\");
+    assert_string_equal(lines->pdata[1], "-o yaml --watch");
+}
+
 static void add(Logbook *book, const char *pod, const char *raw)
 {
     logbook_add(book, pod, raw, strlen(raw));
@@ -96,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(characters_take_none_one_or_two_columns),
         cmocka_unit_test(a_wrapped_command_means_the_same_at_every_width),
+        cmocka_unit_test(a_short_flag_stays_with_its_value),
         cmocka_unit_test(logs_merge_by_time),
         cmocka_unit_test(a_log_line_cannot_control_the_terminal),
         cmocka_unit_test(the_book_is_bounded_and_counts_what_it_drops),

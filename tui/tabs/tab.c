@@ -38,6 +38,17 @@ void tab_cycle(Ui *ui, const Workload *workload, int direction)
     tab_show(ui, id);
 }
 
+/* With its namespace if there are several, and `room` for it. */
+static char *subject_of(const Ui *ui, const Workload *workload, int room)
+{
+    if (ui->tab == TAB_TIMELINE && ui->merged)
+        return g_strdup("all workloads");
+    if (ui_spans_namespaces(ui) &&
+        (int)(strlen(workload->namespace) + strlen(workload->name)) < room)
+        return g_strconcat(workload->namespace, "/", workload->name, NULL);
+    return g_strdup(workload->name);
+}
+
 void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
 {
     enum { LEAST_NAME = 8, TRIMMINGS = 6 };
@@ -48,12 +59,12 @@ void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
     bool fit = sheet_room(&sheet) - all - TRIMMINGS >= LEAST_NAME;
     int tabs = fit ? all : (int)strlen(tab_of(ui->tab)->name) + 2;
 
-    const char *name = ui->tab == TAB_TIMELINE && ui->merged ? "all workloads" : workload->name;
     sheet_rule(&sheet);
     sheet.x++;
     sheet_put(&sheet, STYLE_TEXT, " ");
-    int width = MIN(sheet_measure(&sheet, name), sheet_room(&sheet) - tabs - TRIMMINGS / 2);
-    sheet_name(&sheet, STYLE_STRONG, width, name);
+    int room = sheet_room(&sheet) - tabs - TRIMMINGS / 2;
+    g_autofree char *name = subject_of(ui, workload, room);
+    sheet_name(&sheet, STYLE_STRONG, MIN(sheet_measure(&sheet, name), room), name);
     sheet.x--;
     sheet_put(&sheet, STYLE_TEXT, " ");
     sheet.x += 2;
