@@ -85,7 +85,7 @@ static void on_reply(const KubeReply *reply, void *data)
     const DashboardYaml *yaml = data;
     if (reply->error) {
         g_autofree char *message = text_scrub(reply->error->message);
-        ui_show_text(yaml->ui, message);
+        ui_show_error(yaml->ui, message);
         return;
     }
     json_object *metadata = lookup_map(reply->body, "metadata");

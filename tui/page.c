@@ -12,6 +12,7 @@ void page_close(Ui *ui)
     ui->page = PAGE_NONE;
     g_clear_pointer(&ui->page_title, g_free);
     g_clear_pointer(&ui->page_lines, g_strfreev);
+    g_clear_pointer(&ui->page_error, g_free);
 }
 
 void page_open(Ui *ui, PageId page, char *title)
@@ -36,10 +37,24 @@ void ui_show_text(Ui *ui, const char *text)
     ui_changed(ui);
 }
 
+void ui_show_error(Ui *ui, const char *message)
+{
+    if (ui->page != PAGE_YAML)
+        return;
+    g_free(ui->page_error);
+    ui->page_error = text_clean(message, -1);
+    ui_changed(ui);
+}
+
 static void draw_yaml(const Ui *ui, Sheet *sheet)
 {
-    if (!ui->page_lines)
+    if (ui->page_error) {
+        sheet_line(sheet);
+        part_severity_sign(sheet, SEVERITY_ERROR);
+        sheet_wrap(sheet, STYLE_TEXT, ui->page_error);
+    } else if (!ui->page_lines) {
         sheet_paragraph(sheet, STYLE_BUSY, "Reading it…");
+    }
     for (char **line = ui->page_lines; line && *line; line++) {
         int indent = (int)strspn(*line, " -");
         const char *colon = strstr(*line, ": ");

@@ -116,6 +116,7 @@ struct Ui {
     int page_width;
     char *page_title;
     char **page_lines;
+    char *page_error;
 
     PromptId prompt;
     GString *typed;

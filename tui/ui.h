@@ -118,8 +118,9 @@ void ui_select(Ui *ui, const char *uid, bool open);
 void ui_follow(Ui *ui, const char *uid, const char *message);
 /* Only the workloads that changed within so many seconds; 0 for all. */
 void ui_show_since(Ui *ui, gint64 seconds);
-/* Answers INTENT_YAML; ignored if the page has been closed since. */
+/* Either answers INTENT_YAML; ignored if the page has been closed since. */
 void ui_show_text(Ui *ui, const char *text);
+void ui_show_error(Ui *ui, const char *message);
 /* Where the streams of INTENT_LOGS go. */
 Logbook *ui_logbook(const Ui *ui);
 

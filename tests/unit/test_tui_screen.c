@@ -14,6 +14,7 @@ typedef struct {
     const char *const *namespaces;
     int width, height;
     const char *keys;
+    const char *yaml_error;
 } View;
 
 static void describe(Situation *situation, void *data)
@@ -73,6 +74,8 @@ static char *look(View view)
         if (!*key)
             break;
         control_press(ui, &(Press){.key = *key, .alone = true});
+        if (view.yaml_error)
+            ui_show_error(ui, view.yaml_error);
     }
     char *screen = read_screen();
     ui_free(ui);
@@ -211,6 +214,13 @@ static void a_narrow_table_keeps_the_finding_whole(G_GNUC_UNUSED void **state)
     SHOWS(((View){viewer, both, 60, 14}), "2 ✖ probe failing", "!REV");
 }
 
+static void a_failed_read_is_not_shown_as_yaml(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    SHOWS(((View){viewer, .keys = "y", .yaml_error = "cannot connect: refused"}),
+          "✖ cannot connect: refused", "!Reading");
+}
+
 static void every_view_keeps_its_header_and_footer_at_any_size(G_GNUC_UNUSED void **state)
 {
     static const int sizes[][2] = {{60, 14}, {61, 17}, {80, 24}, {150, 14}, {200, 60}};
@@ -236,6 +246,7 @@ int main(void)
         cmocka_unit_test(a_standing_finding_is_not_repeated_by_half),
         cmocka_unit_test(stale_data_says_since_when_and_why),
         cmocka_unit_test(a_narrow_table_keeps_the_finding_whole),
+        cmocka_unit_test(a_failed_read_is_not_shown_as_yaml),
         cmocka_unit_test(every_view_keeps_its_header_and_footer_at_any_size),
     };
     g_setenv("LC_ALL", "C.UTF-8", TRUE);
