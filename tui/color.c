@@ -15,6 +15,8 @@ const char *const color_names[] = {
 
 bool color_parse(const char *word, Color *color)
 {
+    if (g_str_equal(word, "grey") || g_str_equal(word, "gray"))
+        word = "bright-black";
     for (int i = 0; color_names[i]; i++) {
         if (g_str_equal(word, color_names[i])) {
             *color = i - 1;

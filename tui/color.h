@@ -12,7 +12,7 @@ enum { COLOR_OWN = -1, COLOR_RGB = 1 << 24 };
 /* "default", "red", "bright-red" and so on; NULL-terminated. */
 extern const char *const color_names[];
 
-/* One of color_names, 0 to 255, or #rrggbb. */
+/* One of color_names, grey, 0 to 255, or #rrggbb. */
 bool color_parse(const char *word, Color *color);
 
 /* The number that stands for it on a terminal with `colors` of them; -1 for the terminal's own. */

@@ -57,7 +57,9 @@ static GArray *list_items(const Ui *ui)
                            NULL),
             legend[i].text);
     add(items, g_strdup("?"), "not known, or only likely");
+    add(items, g_strdup("stamp"), "set only to restart pods");
     add(items, g_strdup("#1 #2"), "a masked stamp's values");
+    add(items, g_strdup("AVAIL"), "ready for minReadySeconds");
     add(items, g_strdup("NEW"), "newest pods: ready/total");
     return items;
 }

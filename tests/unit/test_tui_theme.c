@@ -51,6 +51,14 @@ static void a_file_reads_the_same_however_it_was_saved(G_GNUC_UNUSED void **stat
     }
 }
 
+static void grey_is_bright_black(G_GNUC_UNUSED void **state)
+{
+    Theme theme;
+    assert_true(load(&theme, "[colors]\ndim = Grey on gray", -1, NULL));
+    assert_int_equal(theme.looks[STYLE_DIM].foreground, 8);
+    assert_int_equal(theme.looks[STYLE_DIM].background, 8);
+}
+
 static void a_mistake_gets_its_line_and_the_nearest_name(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
@@ -123,6 +131,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
+        cmocka_unit_test(grey_is_bright_black),
         cmocka_unit_test(a_mistake_gets_its_line_and_the_nearest_name),
         cmocka_unit_test(every_shipped_theme_is_valid_and_built_in),
         cmocka_unit_test(colors_degrade),
