@@ -21,6 +21,19 @@ typedef struct {
     Style style;
 } Bar;
 
+/* The weightiest entries of a column. */
+typedef struct {
+    const Entry *first, *last;
+} Mark;
+
+/* The line of marks, while names are put on it. */
+typedef struct {
+    Sheet *sheet;
+    int left;
+    int room;
+    bool *taken;
+} Track;
+
 static int columns_in(Box box)
 {
     return box.width - LABEL_WIDTH - VALUE_WIDTH - 4;
@@ -133,7 +146,7 @@ static void draw_counts(Chart *chart, const Workload *workload)
     draw_series(chart, "avail", available, shown.available);
 }
 
-/* Which entry gets a column's mark, the newest among equals; 0 for one that gets none. */
+/* Which entry gets a column's mark; 0 for one that gets none. */
 static int mark_weight(const Entry *entry)
 {
     if (!entry || entry->type == ENTRY_POD || entry->type > ENTRY_FINDING)
@@ -163,46 +176,64 @@ static void draw_mark(Sheet *sheet, const Entry *entry)
 }
 
 /* Takes `width` columns from `first` on, if all of them are free. */
-static bool claim(bool *taken, int columns, int first, int width)
+static bool claim(Track *track, int first, int width)
 {
-    if (first < 0 || first + width > columns || memchr(taken + first, true, width))
+    if (first < 0 || first + width > track->room || memchr(track->taken + first, true, width))
         return false;
-    memset(taken + first, true, width);
+    memset(track->taken + first, true, width);
     return true;
 }
 
-/* A name stands after its mark. A rollout's may stand before it, or be cut at the right edge. */
-static void draw_label(Chart *chart, const Entry *mark, int column, bool *taken, int left)
+/* With a gap, lest it be read as the name of the mark on its left. */
+static bool label_before(Track *track, int column, const char *label)
 {
-    g_autofree char *label = label_of(mark);
-    if (!label)
-        return;
-    int room = chart->window.columns + VALUE_WIDTH, width = sheet_measure(&chart->sheet, label);
-    int first = column + 1;
-    if (!claim(taken, room, first, width)) {
-        if (mark->type != ENTRY_ROLLOUT)
-            return;
-        /* With a gap, lest it be read as the name of the mark on its left. */
-        if (claim(taken, room, column - width - 1, width + 1))
-            first = column - width;
-        else if (first + width <= room || !claim(taken, room, first, room - first))
-            return;
+    int width = sheet_measure(track->sheet, label);
+    if (!label || !claim(track, column - width - 1, width + 1))
+        return false;
+    track->sheet->x = track->left + column - width;
+    sheet_put(track->sheet, STYLE_ACTOR, label);
+    return true;
+}
+
+static bool label_after(Track *track, int column, const char *label, bool may_cut)
+{
+    int width = sheet_measure(track->sheet, label);
+    if (!label || !claim(track, column + 1, may_cut ? MIN(width, track->room - column - 1) : width))
+        return false;
+    track->sheet->x = track->left + column + 1;
+    sheet_put(track->sheet, STYLE_ACTOR, label);
+    return true;
+}
+
+/* Names read in the order of time: a column's first author stands before it, and its last after. */
+static void label_rollout(Track *track, int column, const Mark *mark)
+{
+    g_autofree char *first = label_of(mark->first), *last = label_of(mark->last);
+    if (g_strcmp0(first, last)) {
+        label_after(track, column, last, true);
+        label_before(track, column, first);
+    } else if (!label_after(track, column, last, false) && !label_before(track, column, last)) {
+        label_after(track, column, last, true);
     }
-    chart->sheet.x = left + first;
-    sheet_put(&chart->sheet, STYLE_ACTOR, label);
 }
 
 /* Rollouts choose first, and the newest first. */
-static void draw_labels(Chart *chart, const Entry **marks, int left)
+static void draw_labels(Chart *chart, const Mark *marks, int left)
 {
     int columns = chart->window.columns;
     g_autofree bool *taken = g_new0(bool, columns + VALUE_WIDTH);
+    Track track = {&chart->sheet, left, columns + VALUE_WIDTH, taken};
     for (int i = 0; i < columns; i++)
-        taken[i] = marks[i] || i == chart->cursor;
-    for (int rollouts = 1; rollouts >= 0; rollouts--)
-        for (int i = columns - 1; i >= 0; i--)
-            if (marks[i] && (marks[i]->type == ENTRY_ROLLOUT) == rollouts)
-                draw_label(chart, marks[i], i, taken, left);
+        taken[i] = marks[i].last || i == chart->cursor;
+    for (int i = columns - 1; i >= 0; i--)
+        if (marks[i].last && marks[i].last->type == ENTRY_ROLLOUT)
+            label_rollout(&track, i, &marks[i]);
+    for (int i = columns - 1; i >= 0; i--) {
+        if (!marks[i].last || marks[i].last->type == ENTRY_ROLLOUT)
+            continue;
+        g_autofree char *label = label_of(marks[i].last);
+        label_after(&track, i, label, false);
+    }
 }
 
 /* Its label is the span that shows, or the cursor's time. */
@@ -210,11 +241,15 @@ static void draw_track(Chart *chart, const GPtrArray *entries)
 {
     const Window *window = &chart->window;
     Sheet *sheet = &chart->sheet;
-    g_autofree const Entry **marks = g_new0(const Entry *, window->columns);
-    EACH_REVERSED (const Entry, entry, entries) {
-        int column = window_column(window, entry->time);
-        if (column >= 0 && mark_weight(entry) > mark_weight(marks[column]))
-            marks[column] = entry;
+    g_autofree Mark *marks = g_new0(Mark, window->columns);
+    EACH (const Entry, entry, entries) {
+        int column = window_column(window, entry->time), weight = mark_weight(entry);
+        if (column < 0 || !weight)
+            continue;
+        if (weight > mark_weight(marks[column].first))
+            marks[column].first = entry;
+        if (weight >= mark_weight(marks[column].last))
+            marks[column].last = entry;
     }
 
     g_autofree char *span =
@@ -225,8 +260,8 @@ static void draw_track(Chart *chart, const GPtrArray *entries)
                cursor ? ui_format_time(chart->ui, cursor, "%T").text : span);
     int left = sheet->x;
     for (int i = 0; i < window->columns; i++) {
-        if (marks[i])
-            draw_mark(sheet, marks[i]);
+        if (marks[i].last)
+            draw_mark(sheet, marks[i].last);
         else if (i == chart->cursor)
             sheet_glyph(sheet, STYLE_KEY, GLYPH_CURSOR);
         else

@@ -181,10 +181,10 @@ static void namespaces_that_do_not_fit_are_counted(G_GNUC_UNUSED void **state)
     SHOWS(((View){viewer, wordy}), "prod / 2 namespaces");
 }
 
-static void a_crowded_mark_bears_the_newest_name(G_GNUC_UNUSED void **state)
+static void a_crowded_mark_names_its_first_and_last_author(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) viewer = view_of(quick_succession);
-    SHOWS(((View){viewer, .keys = "----"}), "argocd◆");
+    SHOWS(((View){viewer, .keys = "----"}), "helm◆argo");
 }
 
 static void a_standing_finding_is_not_repeated_by_half(G_GNUC_UNUSED void **state)
@@ -242,7 +242,7 @@ int main(void)
         cmocka_unit_test(further_findings_are_named_and_past_ones_stay),
         cmocka_unit_test(the_footer_offers_only_what_works),
         cmocka_unit_test(namespaces_that_do_not_fit_are_counted),
-        cmocka_unit_test(a_crowded_mark_bears_the_newest_name),
+        cmocka_unit_test(a_crowded_mark_names_its_first_and_last_author),
         cmocka_unit_test(a_standing_finding_is_not_repeated_by_half),
         cmocka_unit_test(stale_data_says_since_when_and_why),
         cmocka_unit_test(a_narrow_table_keeps_the_finding_whole),
