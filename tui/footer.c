@@ -76,9 +76,9 @@ static void hint_write(const Ui *ui, Sheet *sheet, const Workload *workload, Key
                ui->handler.allows(workload, type, ui->handler.data));
 }
 
-static void hint_writes(const Ui *ui, Sheet *sheet, const Workload *workload)
+static void hint_writes(const Ui *ui, Sheet *sheet, const Workload *workload, KeyAction first)
 {
-    for (KeyAction action = DO_PAUSE; action <= DO_ABORT && !ui_is_replay(ui); action++)
+    for (KeyAction action = first; action <= DO_ABORT && !ui_is_replay(ui); action++)
         hint_write(ui, sheet, workload, action);
 }
 
@@ -105,7 +105,7 @@ static void hint_main(const Ui *ui, Sheet *sheet)
     if (ui->open || in_logs)
         hint_each(ui, sheet, tab_of(ui->tab)->hints);
     if (!in_logs)
-        hint_writes(ui, sheet, workload);
+        hint_writes(ui, sheet, workload, DO_PAUSE);
     if (workload->findings->len)
         footer_hint(ui, sheet, DO_FINDINGS, NULL);
     if (ui->open)
@@ -126,7 +126,7 @@ static void hint_page(const Ui *ui, Sheet *sheet)
         return;
     g_autoptr(GPtrArray) commands = findings_commands(workload);
     footer_hint_commands(ui, sheet, commands);
-    hint_writes(ui, sheet, workload);
+    hint_writes(ui, sheet, workload, DO_ROLLBACK);
 }
 
 static Sheet begin_bar(const Ui *ui, Box box)

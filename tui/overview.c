@@ -23,6 +23,7 @@ static Entry *copy_of(const Entry *entry, char *workload, char *summary)
                     .certainty = entry->certainty,
                     .severity = entry->severity,
                     .actor = entry->actor,
+                    .code = entry->code,
                     .workload = workload,
                     .summary = summary};
     return copy;

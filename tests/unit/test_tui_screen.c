@@ -191,6 +191,7 @@ static void a_standing_finding_is_not_repeated_by_half(G_GNUC_UNUSED void **stat
 {
     g_autoptr(Fixture) viewer = view_of(failing_probe);
     SHOWS((View){viewer}, "  ✖ probe failing", "!…");
+    SHOWS(((View){viewer, .keys = "a"}), "  ✖ probe failing", "!…");
 }
 
 static void stale_data_says_since_when_and_why(G_GNUC_UNUSED void **state)

@@ -84,15 +84,24 @@ static Style style_of(const Entry *entry)
     }
 }
 
-/* The finding that the entry raised, if that is told in full below or beside; else NULL. */
-static const FindingType *told_elsewhere(const Listing *listing, const Entry *entry)
+/* Whether the entry raised a finding that is told in full below or beside. */
+static bool is_told_elsewhere(const Listing *listing, const Entry *entry)
 {
     if (entry->type != ENTRY_FINDING || listing->ui->merged)
-        return NULL;
+        return false;
     EACH (const Finding, finding, listing->workload->findings)
         if (!finding->faded && !g_strcmp0(finding_type(finding->code)->code, entry->code))
-            return finding_type(finding->code);
-    return NULL;
+            return true;
+    return false;
+}
+
+/* A finding's title says more than half of its summary. */
+static const char *shortest_text(const Entry *entry)
+{
+    for (FindingCode code = 0; entry->type == ENTRY_FINDING && code < FINDING_COUNT; code++)
+        if (!g_strcmp0(finding_type(code)->code, entry->code))
+            return finding_type(code)->title;
+    return entry->summary;
 }
 
 static int lines_for(const Listing *listing, int index)
@@ -100,7 +109,7 @@ static int lines_for(const Listing *listing, int index)
     const Entry *entry = listing->entries->pdata[index];
     if (index == listing->cursor || listing->ui->open)
         return MANY_LINES;
-    if (told_elsewhere(listing, entry))
+    if (is_told_elsewhere(listing, entry))
         return 1;
     return listing->roomy ? MANY_LINES : actor_of(entry) ? FEW_LINES : 1;
 }
@@ -122,8 +131,8 @@ static void draw_entry(const Listing *listing, Sheet *sheet, int index)
     draw_sign(sheet, entry);
     int lines = lines_for(listing, index);
     bool cut = lines == 1 && sheet_measure(sheet, entry->summary) > sheet_room(sheet);
-    const FindingType *told = cut ? told_elsewhere(listing, entry) : NULL;
-    sheet_flow(sheet, style_of(entry), told ? told->title : entry->summary, sheet->x, lines);
+    sheet_flow(sheet, style_of(entry), cut ? shortest_text(entry) : entry->summary, sheet->x,
+               lines);
 }
 
 static int entry_height(const Listing *listing, int index, int width)
