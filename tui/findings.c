@@ -98,7 +98,7 @@ void findings_draw_brief(const Workload *workload, Sheet *sheet, int lines)
         Style before = canvas_veil(sheet->canvas, STYLE_DIM);
         g_autofree char *text = g_strconcat("Earlier: ", first->summary, NULL);
         sheet_line(sheet);
-        part_prose(sheet, STYLE_TEXT, text, 1);
+        part_prose(sheet, STYLE_TEXT, text, lines);
         canvas_unveil(sheet->canvas, before);
         return;
     }

@@ -156,9 +156,10 @@ static void a_pod_that_is_not_ready_says_which_probe_fails(G_GNUC_UNUSED void **
 static void further_findings_are_named_and_past_ones_stay(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) viewer = view_of(stripped_stamp);
-    SHOWS((View){viewer}, "\n ▲ One change rolled twice", "\n ▲ helm removed", "helm◆");
+    SHOWS((View){viewer}, "\n ▲ One change rolled twice", "\n ▲ helm removed", "helm◆",
+          "stamp      ▲ rolled twice");
     fixture_wait(viewer, 2 * HOUR);
-    SHOWS((View){viewer}, "Earlier: One change rolled twice", "!▲ rolled twice");
+    SHOWS((View){viewer}, "Earlier: One change rolled twice", "no new secret", "!stamp      ▲");
 }
 
 static void the_footer_offers_only_what_works(G_GNUC_UNUSED void **state)
