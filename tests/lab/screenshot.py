@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from lab.cluster import until
 from lab.control_plane import cluster_at, unwind_on_signals
 from lab.incidents import begin
 from lab.product import Product
@@ -19,6 +20,8 @@ SECONDS_BEFORE, SECONDS_AFTER = 80, 20  # Of quiet, which fill the chart.
 def capture() -> str:
     with ExitStack() as stack:
         client = stack.enter_context(cluster_at(os.environ.get("ROLLSCOPE_TEST_CLUSTER")))
+        until(lambda: not client.get("/api/v1/namespaces?fieldSelector=metadata.name%3Dshop")["items"],
+              "end of an earlier namespace shop")
         space = stack.enter_context(closing(Namespace(client, "shop")))
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         for name, replicas in NEIGHBOURS.items():
