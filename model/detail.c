@@ -44,7 +44,8 @@ static GString *why_not_ready(const Side *side)
     GString *line = g_string_new(NULL);
     for (guint state = POD_READY + 1; state < G_N_ELEMENTS(counts); state++)
         if (counts[state])
-            text_list(line, ", ", "%d %s", counts[state], pod_state_name(state));
+            text_list(line, ", ", "%s (%d pod%s)", pod_state_name(state), counts[state],
+                      text_plural(counts[state]));
     if (line->len) {
         g_autofree char *opening =
             g_strdup_printf("Revision %d%s%s: ", side->current->revision->number,

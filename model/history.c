@@ -106,6 +106,14 @@ void history_add_write(History *history, Write *write)
     drop_oldest(history->writes, MOST_WRITES);
 }
 
+static bool is_dip(const Sample *before, const Sample *sample, const Sample *after)
+{
+    return sample->desired < MIN(before->desired, after->desired) ||
+           sample->ready < MIN(before->ready, after->ready) ||
+           sample->available < MIN(before->available, after->available);
+}
+
+/* Of the samples within one second, the last is kept, and the bottom of each dip. */
 void history_add_sample(History *history, Sample sample)
 {
     GArray *samples = history->samples;
@@ -115,8 +123,10 @@ void history_add_sample(History *history, Sample sample)
         return;
     if (last && last->time >= sample.time) {
         sample.time = last->time;
-        *last = sample;
-        return;
+        if (samples->len == 1 || !is_dip(last - 1, last, &sample)) {
+            *last = sample;
+            return;
+        }
     }
     if (samples->len == MOST_SAMPLES)
         g_array_remove_index(samples, 0);

@@ -60,7 +60,7 @@ static WorkloadState state_of(Inquiry *inquiry)
         return STATE_PAUSED;
     if (!side->controller->complete)
         return is_stalled(inquiry) ? STATE_STUCK : STATE_ROLLING;
-    if (short_of_pods && !starting)
+    if ((short_of_pods && !starting) || inquiry_raised(inquiry, FINDING_NO_ENDPOINTS))
         return STATE_DEGRADED;
     if (counts->available < counts->desired || (workload->canary && workload->canary->running))
         return is_stalled(inquiry) ? STATE_STUCK : STATE_ROLLING;

@@ -113,10 +113,10 @@ static void tell_past_autoscaling(Workload *workload, const History *history)
             event->last > history->since || !g_str_has_prefix(event->message, opening))
             continue;
         const char *size = event->message + strlen(opening);
-        g_autofree char *summary =
-            strstr(size, AUTOSCALER_LIFTS)
-                ? g_strdup_printf("replicas → %.*s, its floor", (int)strcspn(size, ";"), size)
-                : g_strconcat("replicas → ", size, NULL);
+        g_autofree char *summary = strstr(size, AUTOSCALER_LIFTS)
+                                       ? g_strdup_printf("raised replicas to its floor, %.*s",
+                                                         (int)strcspn(size, ";"), size)
+                                       : g_strconcat("replicas → ", size, NULL);
         tell(workload, event_entry(event, ENTRY_SCALE, actor, summary));
     }
 }

@@ -235,7 +235,8 @@ static void record(Workload *workload, const Side *side, Rollout *rollout)
     rollout_explain(workload, history, rollout);
     g_autoptr(GString) summary = g_string_new(side == workload->edited ? NULL : side->role);
     text_list(summary, " ", "revision %d: %s", rollout->number, rollout->summary);
-    if (rollout->change_cause)
+    /* Our own only repeats the author and the change. */
+    if (rollout->change_cause && !g_str_equal(rollout->author.actor, ACTOR_SELF))
         g_string_append_printf(summary, " (\"%s\")", rollout->change_cause);
     if (rollout->time_estimated)
         g_string_append(summary, " (time estimated)");

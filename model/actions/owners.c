@@ -172,7 +172,7 @@ static void warn_of_helm(Draft *draft)
                name,
                draft->preview->type == ACTION_ROLLBACK
                    ? helm_cure(draft, name)
-                   : "It lasts if that has no --force, and the chart does not set this field.");
+                   : "It survives one without --force, unless the chart sets this field.");
 }
 
 void owners_warn(Draft *draft)

@@ -83,10 +83,9 @@ void rule_helm_failed(Inquiry *inquiry, const Side *side)
                                      release->number, reach(inquiry, side, release));
     finding_evidence(finding, "%s",
                      *release->error ? release->error : "its error could not be read");
-    finding_advise(
-        finding,
-        "Mend the cause and upgrade again. What it did apply stays until then, or until: `%s`.",
-        way_back(inquiry, release));
+    finding_advise(finding,
+                   "Mend the cause and upgrade again. What it did apply stays; to undo that: `%s`.",
+                   way_back(inquiry, release));
 }
 
 void rule_helm_stuck(Inquiry *inquiry, const Side *side)

@@ -21,6 +21,7 @@ typedef struct {
     const char *advice;
     const char *command; /* For kubectl, before the pod's name. */
     const char *flag;    /* Set for a command that takes the container too. */
+    const char *lesson;  /* For next time, and so after the way back. */
 } Trouble;
 
 static const Trouble troubles[] = {
@@ -37,10 +38,9 @@ static const Trouble troubles[] = {
      "Add room or relax the constraint; if old pods hold the places, allow maxUnavailable: 1",
      "describe pod"},
     {FINDING_READINESS_FLAP, "became available and then lost readiness",
-     "became available and then lost readiness",
-     "Set minReadySeconds above the time they stay ready, so that a rollout stops at the first "
-     "such pod. Read why it fails",
-     "logs", ""},
+     "became available and then lost readiness", "Read why it fails", "logs", "",
+     " With minReadySeconds above the time they stay ready, a rollout stops at the first such "
+     "pod."},
     {FINDING_PROBE_FAILING, "runs but fails its probe", "run but fail their probe",
      "Check the probe's port and path against what the application does", "logs", ""},
     {FINDING_READINESS_GATE, "waits on a readiness gate", "wait on a readiness gate",
@@ -189,8 +189,9 @@ static void advise(Inquiry *inquiry, Finding *finding, const Trouble *trouble, c
     if (trouble->flag && one->pod->container)
         g_string_append_printf(advice, " -c %s", inquiry_word(inquiry, one->pod->container));
     g_string_append_printf(advice, "%s`.", trouble->flag ? trouble->flag : "");
-    finding_advise(finding, "%s%s", advice->str,
-                   one->cohort == side->current ? rules_way_back(inquiry) : "");
+    finding_advise(finding, "%s%s%s", advice->str,
+                   one->cohort == side->current ? rules_way_back(inquiry) : "",
+                   trouble->lesson ? trouble->lesson : "");
 }
 
 /* The scheduler goes on, after its reasons, about what else it tried. */

@@ -159,8 +159,8 @@ void rule_deadline_exceeded(Inquiry *inquiry, const Side *side)
         return;
     finding->revision = revision;
     if (side->current && side->current->ready >= 0)
-        finding_evidence(finding, "%d of its %d pods are ready, and %d are wanted",
-                         side->current->ready, side->current->total, side->counts.desired);
+        finding_evidence(finding, "%d of %d new pods ready; %d wanted", side->current->ready,
+                         side->current->total, side->counts.desired);
     finding_evidence(
         finding, "%s",
         passed == side->controller->deadline_expired

@@ -221,8 +221,9 @@ static void check_stale(Inquiry *inquiry, const Side *side, const ConfigUse *use
                      "the pods take it by environment or subPath, which is read only at start");
     if (!g_str_equal(config->author.actor, ACTOR_UNKNOWN))
         finding_evidence(finding,
-                         certain ? "its data was changed by %s"
-                                 : "%s, who owns its keys, wrote to it; metadata cannot prove more",
+                         certain
+                             ? "its data was changed by %s"
+                             : "%s, which owns its keys, wrote to it; metadata cannot prove more",
                          config->author.actor);
     finding_advise(finding,
                    "Restart them: %s. A checksum annotation or a reloader would do it each time.",

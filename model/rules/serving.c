@@ -127,7 +127,9 @@ void rule_no_endpoints(Inquiry *inquiry, const Side *side)
         finding->revision = side->current->revision->number;
         finding_evidence(finding, "the Service wants %s=%s, and the template has %s", key,
                          pair->value, value ? value : "no such label");
-        if (endpoint->ready >= 0)
+        if (!endpoint->ready)
+            finding_evidence(finding, "no pod is behind it");
+        else if (endpoint->ready > 0)
             finding_evidence(finding, "%d older pod%s still behind it", endpoint->ready,
                              endpoint->ready == 1 ? " is" : "s are");
         finding_advise(

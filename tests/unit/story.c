@@ -93,9 +93,9 @@ static void check_end(const Fixture *fixture, const char *viewer, const char *co
     const Workload *web = fixture_workload(fixture, "web");
     g_autofree char *found = fixture_codes(web);
     if ((codes && !g_str_equal(found, codes)) ||
-        !g_str_equal(workload_state_name(web->state), state))
+        (state && !g_str_equal(workload_state_name(web->state), state)))
         fail_msg("%s: %s with \"%s\", not %s with \"%s\"\n%s", viewer,
-                 workload_state_name(web->state), found, state, codes ? codes : "",
+                 workload_state_name(web->state), found, state ? state : "", codes ? codes : "",
                  fixture->told->str);
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     void (*happen)(World *world);
     const char *live;   /* The codes that stand for a viewer who watched, in alphabetical order. */
     const char *late;   /* For one who came afterwards; NULL if the same. */
-    const char *state;  /* For both. */
+    const char *state;  /* For both; NULL where their findings make it differ. */
     const char *actors; /* Of the watched rollouts, in order; NULL to leave it unchecked. */
     const char *says;   /* Part of what the live viewer was told, or of a finding; or NULL. */
 } Story;

@@ -266,6 +266,19 @@ static void annotations_and_secrets_are_tabled(void **state G_GNUC_UNUSED)
     assert_int_equal(creds->stale_pods, 2);
 }
 
+static void a_dip_within_one_second_is_kept(void **state G_GNUC_UNUSED)
+{
+    static const Sample seen[] = {
+        {1, 4, 4, 4}, {5, 2, 4, 4}, {5, 1, 4, 4}, {5, 3, 4, 4}, {5, 4, 4, 4}};
+    History *history = history_new(1);
+    for (guint i = 0; i < G_N_ELEMENTS(seen); i++)
+        history_add_sample(history, seen[i]);
+    assert_int_equal(history->samples->len, 3);
+    assert_int_equal(g_array_index(history->samples, Sample, 1).desired, 1);
+    assert_int_equal(history_sample_at(history, 5)->desired, 4);
+    history_unref(history);
+}
+
 static void the_manual_has_every_finding(void **state G_GNUC_UNUSED)
 {
     g_autofree char *path = g_build_filename(g_getenv("srcdir"), "docs", "findings.md", NULL);
@@ -297,6 +310,7 @@ int main(void)
         cmocka_unit_test(a_new_uid_is_a_new_workload),
         cmocka_unit_test(pod_entries_are_dropped_before_rollouts),
         cmocka_unit_test(annotations_and_secrets_are_tabled),
+        cmocka_unit_test(a_dip_within_one_second_is_kept),
         cmocka_unit_test(the_manual_has_every_finding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
