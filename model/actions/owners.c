@@ -81,15 +81,14 @@ static bool warn_of_flux(Draft *draft, const char *group, const char *kind)
     return true;
 }
 
-/* The first rollout after `from` that changed more than stamps, or NULL. */
+/* The first rollout after `from` that changed more than stamps. NULL if there is none, or if it may
+ * be one that is missing from the history. */
 static const Rollout *next_change(const History *history, const Rollout *from, const Actors *actors)
 {
-    EACH (Rollout, rollout, history->rollouts) {
-        if (rollout->number > from->number &&
-            !template_equal_but_stamps(rollout->template, from->template, actors))
-            return rollout;
-    }
-    return NULL;
+    const Rollout *next = history_rollout(history, from->number + 1);
+    while (next && template_equal_but_stamps(next->template, from->template, actors))
+        next = history_rollout(history, next->number + 1);
+    return next;
 }
 
 /* Whether a release was complete before `change`. Without a sure date, none is known to be. */

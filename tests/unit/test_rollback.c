@@ -132,6 +132,18 @@ static void helm_may_have_dropped_the_release_that_brought_a_revision(G_GNUC_UNU
     assert_rollback(world, 0, "both dropped", "`helm history shop ");
 }
 
+/* A StatefulSet that returns to a template leaves such a hole too: its revision is renumbered. */
+static void a_missing_revision_may_have_had_any_template(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(World) world = installed_by_helm();
+    upgrade(world, 2, "2", "superseded");
+    upgrade(world, 3, "3", "deployed");
+    world_delete(world, &resource_replicasets, "web-r2");
+    assert_rollback(world, 1, "a hole", "`helm rollback shop 1 ");
+    world_delete(world, &resource_secrets, "sh.helm.release.v1.shop.v1");
+    assert_rollback(world, 1, "a hole, and its release dropped", "`helm history shop ");
+}
+
 static void what_no_template_brings_back_is_named(G_GNUC_UNUSED void **state)
 {
     g_autoptr(World) world = world_new();
@@ -171,6 +183,7 @@ int main(void)
         cmocka_unit_test(the_suggestion_is_the_last_revision_that_went_well),
         cmocka_unit_test(helm_goes_back_no_further_than_it_must),
         cmocka_unit_test(helm_may_have_dropped_the_release_that_brought_a_revision),
+        cmocka_unit_test(a_missing_revision_may_have_had_any_template),
         cmocka_unit_test(what_no_template_brings_back_is_named),
         cmocka_unit_test(force_covers_only_the_objections_that_were_shown),
     };
