@@ -111,6 +111,11 @@ bool kube_proxy_choose(const KubeCluster *cluster, KubeProxy *proxy, GError **er
                             NULL, NULL);
     proxy->port = port;
     read_login(proxy, g_uri_get_userinfo(uri));
+    /* Given one, libcurl drops the proxy and connects directly. */
+    if (proxy->user &&
+        !(kube_setting_fits_header(proxy->user) && kube_setting_fits_header(proxy->password)))
+        return kube_setting_fail(
+            error, "the login in %s holds a line break or a control character; remove it", source);
     return true;
 }
 

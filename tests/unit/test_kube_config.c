@@ -134,6 +134,8 @@ static void mistakes_are_named(G_GNUC_UNUSED void **state)
         {WITH_CLUSTER(""), "no server"},
         {WITH_CLUSTER("server: 'ftp://me:hunter2@k'"), "not a URL"},
         {WITH_CLUSTER(SERVER ", proxy-url: 'ftp://me:hunter2@p'"), "proxy-url"},
+        {WITH_CLUSTER(SERVER ", proxy-url: 'http://me:hunter2%0A@p'"), "control character"},
+        {WITH_CLUSTER(SERVER ", proxy-url: 'http://me%09:hunter2@p'"), "control character"},
         {WITH_CLUSTER(SERVER ", tls-server-name: 'a/b'"), "tls-server-name"},
         {WITH_CLUSTER(SERVER ", certificate-authority: gone"), "gone: No such file"},
         {WITH_CLUSTER(SERVER ", certificate-authority: a, certificate-authority-data: YQ=="),
