@@ -36,7 +36,7 @@ static void set_certificate(KubeCredentials *credentials, const char *certificat
 /* A file that is missing or half written leaves the last good value in force. */
 static void read_files(KubeCredentials *credentials)
 {
-    const KubeUser *user = &credentials->config->user;
+    const KubeUser *user = credentials->user;
     credentials->files_read = g_get_monotonic_time();
     g_autofree char *token =
         user->token_file ? kube_file_read(user->token_file, "token file", NULL, NULL) : NULL;
@@ -56,12 +56,18 @@ static void read_files(KubeCredentials *credentials)
 static void read_kubeconfig(KubeCredentials *credentials)
 {
     g_auto(KubeUser) user = {0};
-    if (!kube_config_reread_user(credentials->config, &user))
+    if (!kube_config_reread_user(credentials->config, &user) || !(user.token || user.certificate))
         return;
     if (user.token && !user.token_file)
         set_token(credentials, user.token);
     if (user.certificate && kube_tls_check_identity(user.certificate, user.key, NULL))
         set_certificate(credentials, user.certificate, user.key);
+
+    /* The files of the login before would bring its credentials back. */
+    kube_user_clear(&credentials->login);
+    credentials->login = user;
+    credentials->user = &credentials->login;
+    user = (KubeUser){0};
 }
 
 void kube_credentials_init(KubeCredentials *credentials, const KubeConfig *config,
@@ -71,6 +77,7 @@ void kube_credentials_init(KubeCredentials *credentials, const KubeConfig *confi
     *credentials = (KubeCredentials){.config = config,
                                      .options = options,
                                      .handler = handler,
+                                     .user = user,
                                      .token = g_strdup(user->token),
                                      .certificate = g_strdup(user->certificate),
                                      .key = g_strdup(user->key),
@@ -84,6 +91,7 @@ void kube_credentials_clear(KubeCredentials *credentials)
 {
     g_clear_pointer(&credentials->plugin, kube_plugin_free);
     g_clear_error(&credentials->failure);
+    kube_user_clear(&credentials->login);
     g_free(credentials->token);
     g_free(credentials->certificate);
     g_free(credentials->key);
@@ -155,8 +163,8 @@ bool kube_credentials_rejected(KubeCredentials *credentials, unsigned generation
     if (generation != credentials->generation)
         return true;
     if (!credentials->config->user.exec) {
-        read_files(credentials);
         read_kubeconfig(credentials);
+        read_files(credentials);
         return generation != credentials->generation;
     }
     /* The pause keeps a plugin whose every answer is refused from running for every request. */

@@ -17,6 +17,8 @@ typedef struct {
     const KubeClientOptions *options;
     KubeCredentialsHandler handler;
 
+    const KubeUser *user; /* whose files are read: the config's, or else `login` */
+    KubeUser login;       /* a later one, from the kubeconfig */
     char *token;
     char *certificate, *key;
     unsigned generation; /* counts their changes */

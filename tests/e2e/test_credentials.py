@@ -52,6 +52,16 @@ def test_a_rotated_token_is_picked_up(product, space, ingress, kept_in):
     assert_still_follows(viewer, space)
 
 
+def test_a_later_login_may_keep_its_token_in_another_file(product, space, ingress):
+    (product.home / "first").write_text(old := token(space))
+    use(product, space.client, {"tokenFile": "first"}, server=ingress.url)
+    viewer = product.following()
+    (product.home / "second").write_text(token(space, "successor"))
+    use(product, space.client, {"tokenFile": "second"}, server=ingress.url)
+    revoke(ingress, old)
+    assert_still_follows(viewer, space)
+
+
 @pytest.mark.parametrize("version", ["client.authentication.k8s.io/v1", EXEC_BETA])
 def test_a_plugin_is_told_what_kubectl_tells_it(product, space, version):
     plugin = Plugin(product, {"token": token(space)}, '[ "$1|$2|$COLOUR" = "a b|*|red" ] || exit 9', version,
