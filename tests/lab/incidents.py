@@ -92,13 +92,15 @@ def await_autoscaler(space: Namespace, floor: int) -> None:
 
 
 def doppler_chart(version: str) -> list[Json]:
+    """Without its autoscaler, whose status would race with `--force` and fail the upgrade."""
     return [deployment("web", f"registry.test/web:{version}", replicas=None, secret="creds",
-                       annotations={"secrets.doppler.com/reload": "true"}), autoscaler(4)]
+                       annotations={"secrets.doppler.com/reload": "true"})]
 
 
 def install_with_doppler(space: Namespace) -> None:
     sync_secret(space, DOPPLER, FIRST)
     space.helm("shop", doppler_chart("1"))
+    space.apply(autoscaler(4))
     restamp(space, DOPPLER)
     await_autoscaler(space, 4)
     space.settle("web")
