@@ -139,6 +139,7 @@ def test_a_websocket_checks_the_certificate_itself(product, client):
     with closing(Ingress(client)) as ingress:
         use(product, client, server=ingress.url)
         viewer = product.following("--transport=websocket", "-v")
+        ingress.await_watches()
         ingress.tls.load_cert_chain(*issue(product.home, "impostor", client.home / "ca"))
         upgrades = sum("Upgrade" in request.headers for request in ingress.requests)
         ingress.fail_streams("reset")

@@ -95,6 +95,7 @@ def test_what_happened_in_a_gap_is_found_once(product, space, client):
     with closing(Ingress(client)) as ingress:
         follower = Follower(product, route=[f"--server={ingress.url}"])
         viewer = product.following(f"--server={ingress.url}")
+        ingress.await_watches(viewers=2)
         ingress.fault_for = lambda _: "html"
         ingress.fail_streams("410")
         follower.job.wait(lambda: follower.state("deployments") == "stale", "stale source")

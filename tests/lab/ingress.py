@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from email.message import Message
 from pathlib import Path
 
-from lab.cluster import Client
+from lab.cluster import Client, until
 
 
 def status(code: int) -> dict[str, object]:
@@ -196,6 +196,11 @@ class Ingress(http.server.ThreadingHTTPServer):
             yield
         finally:
             self.streams.remove(stream)
+
+    def await_watches(self, viewers: int = 1) -> None:
+        """A viewer is synced once it has listed, which is before its watches are open."""
+        lists = {request.path for request in self.requests if request.path.endswith("?resourceVersion=0")}
+        until(lambda: len(self.streams) >= viewers * len(lists), "watch for each list")
 
     def fail_streams(self, fault: str, resource: str = "") -> None:
         for stream in list(self.streams):
