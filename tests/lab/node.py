@@ -188,8 +188,8 @@ class Node:
                 pods = [p for p in list(node.pods.values()) if p["metadata"]["name"] == name]
                 chatty = any(tag(c) == "chatty" for p in pods for c in p["spec"]["containers"])
                 self.send_response(200)
-                self.end_headers()
                 try:
+                    self.end_headers()
                     self.wfile.write(f"{prefix}{container} listening on :5002\n".encode())
                     while follow and pods and pods[0]["metadata"]["uid"] in node.pods:
                         self.wfile.write(f"{prefix}GET /health 200\n".encode() * (2000 if chatty else 0))

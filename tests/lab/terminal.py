@@ -48,7 +48,7 @@ class Terminal:
     def tmux(self, *args: str) -> str:
         env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "SHELL": "/bin/sh"}
         return subprocess.run(["tmux", "-u", "-S", f"{self._folder.name}/socket", *args], env=env,
-                              stdin=subprocess.DEVNULL, capture_output=True, check=True,
+                              stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=PATIENCE,
                               encoding="utf-8", errors="replace").stdout
 
     def query(self, variable: str) -> str:
@@ -84,8 +84,10 @@ class Terminal:
 
     def exit_status(self) -> int:
         """Waits for the program to end. Death by a signal is negative, as in subprocess."""
+        server = int(self.query("pid"))
+
         def status() -> str:
-            self.tmux("run-shell", "true")  # tmux can miss a SIGCHLD; this sends it another.
+            os.kill(server, signal.SIGCHLD)  # tmux can miss the real one.
             if self.query("pane_dead") != "1" or process_fields(self.pid)[0] != "X":
                 return ""
             return self.query("pane_dead_status") or f"-{self.query('pane_dead_signal') or 1}"
