@@ -42,7 +42,7 @@ def test_a_statefulset_waits_on_the_pod_of_an_abandoned_revision(space, product)
     assert space.client.get(f"{space.apps}/statefulsets/web")["spec"]["template"] == good
     workload, blocked = finding(product, "rollout-blocked")
     assert workload["state"] == "stuck" and "web-1" in blocked["summary"]
-    space.kubectl("delete", "pod", "web-1")
+    space.client.call("DELETE", f"{space.core}/pods/web-1")  # kubectl may go on to wait for its namesake to go.
     assert not healthy_at(product, 3)["findings"]
 
     space.apply(in_place("StatefulSet", "2", updateStrategy={"rollingUpdate": {"partition": 1}}))
