@@ -8,16 +8,12 @@
 /* An operator reacts at once, and the two writes are dated to the second, maybe by two clocks. */
 enum { CLOCK_SLACK = 1 };
 
-const ConfigUse *stamp_use(const Template *template, const char *path)
+/* How a stamp that is named for `use` ends; NULL if none can be. */
+typedef char *(*EndingFunc)(const ConfigUse *use);
+
+static char *annotation_ending(const ConfigUse *use)
 {
-    const ConfigUse *longest = NULL;
-    EACH (const ConfigUse, use, template->uses) {
-        g_autofree char *ending = g_strconcat(".", use->name, "]", NULL);
-        if (use->resource == &resource_secrets && g_str_has_suffix(path, ending) &&
-            (!longest || strlen(use->name) > strlen(longest->name)))
-            longest = use;
-    }
-    return longest;
+    return use->resource == &resource_secrets ? g_strconcat(".", use->name, "]", NULL) : NULL;
 }
 
 /* Reloader's variable for ConfigMap app.settings ends in _APP_SETTINGS_CONFIGMAP. */
@@ -31,17 +27,22 @@ static char *variable_ending(const ConfigUse *use)
     return g_string_free(ending, FALSE);
 }
 
-static const ConfigUse *variable_use(const Template *template, const char *path)
+/* The longest name wins, since one can end in another. `stamp` may be NULL. */
+static const ConfigUse *use_named_in(const Template *template, const char *stamp, EndingFunc end)
 {
-    g_autofree char *variable = field_variable(path);
     const ConfigUse *longest = NULL;
-    EACH (const ConfigUse, use, variable ? template->uses : NULL) {
-        g_autofree char *ending = variable_ending(use);
-        if (g_str_has_suffix(variable, ending) &&
+    EACH (const ConfigUse, use, stamp ? template->uses : NULL) {
+        g_autofree char *ending = end(use);
+        if (ending && g_str_has_suffix(stamp, ending) &&
             (!longest || strlen(use->name) > strlen(longest->name)))
             longest = use;
     }
     return longest;
+}
+
+const ConfigUse *stamp_use(const Template *template, const char *path)
+{
+    return use_named_in(template, path, annotation_ending);
 }
 
 /* The value that a field last had before this rollout, even if it has been absent since. */
@@ -129,7 +130,8 @@ static char *explain_restart(Workload *workload, const History *history, Rollout
         rollout->cause = CAUSE_NONE;
         return g_strdup("stamp put back; what it stands for has not changed");
     }
-    use = variable_use(rollout->template, stamp->path);
+    g_autofree char *variable = field_variable(stamp->path);
+    use = use_named_in(rollout->template, variable, variable_ending);
     if (use && rollout->cause != CAUSE_NONE)
         return g_strdup_printf("restart for %s %s, whose change is not on record",
                                config_kind(use->resource), use->name);

@@ -1,6 +1,7 @@
 #include "tui/commands.h"
 
 #include "model/spelling.h"
+#include "model/text.h"
 #include "tui/selection.h"
 
 #include <string.h>
@@ -152,11 +153,6 @@ bool commands_run(Ui *ui, const char *line)
     return true;
 }
 
-static int compare_words(gconstpointer one, gconstpointer other)
-{
-    return strcmp(*(const char *const *)one, *(const char *const *)other);
-}
-
 GPtrArray *commands_complete(const Ui *ui, const char *line)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
@@ -171,7 +167,7 @@ GPtrArray *commands_complete(const Ui *ui, const char *line)
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     if (command && command->offer)
         command->offer(ui, words);
-    g_ptr_array_sort(words, compare_words);
+    g_ptr_array_sort(words, text_compare);
     EACH (const char, word, words)
         if (strstr(word, argument))
             g_ptr_array_add(lines, g_strdup_printf("%.*s%s", (int)(argument - line), line, word));
