@@ -47,7 +47,7 @@ layers() {
     return $failed
 }
 
-# A file that Makefile.am does not name is missing from the tarball, or is a test that never runs.
+# A file that no local.mk names is missing from the tarball, or is a test that never runs.
 listed() {
     local file failed=0
     for file; do
@@ -55,8 +55,8 @@ listed() {
         tests/unit/test_*.c) file=${file%.c} ;;
         tests/*) continue ;;
         esac
-        if ! grep -qwF "$file" Makefile.am; then
-            echo "Makefile.am does not name $file" >&2
+        if ! grep -qwF "$file" Makefile.am "${file%%/*}/local.mk"; then
+            echo "${file%%/*}/local.mk does not name $file" >&2
             failed=1
         fi
     done
@@ -85,7 +85,7 @@ lint() {
 
     LINT_FAILURES=()
     check layers layers .
-    check Makefile.am listed "${c[@]}"
+    check local.mk listed "${c[@]}"
     check clang-format 'clang-format --dry-run --Werror' "${c[@]}"
     check flake8 "$PYTHON -m flake8" "${modules[@]}"
     check mypy "$PYTHON -m mypy" "${typed[@]}"
