@@ -41,6 +41,7 @@ typedef struct {
     GQueue lines;      /* Line: the newest of all entries. */
     GQueue main_lines; /* Likewise, of those that are not about single pods. */
     guint entries;
+    Time deleted; /* The time of its last entry while it existed, which tells of its deletion. */
     GString *out;
 } Report;
 
@@ -230,6 +231,8 @@ static void keep_entry(const Entry *entry, const Workload *workload, void *data)
     adopt(report, workload);
     g_autofree char *line = output_entry_text(report->settings, entry, false);
     report->entries++;
+    if (workload && !workload->deleted)
+        report->deleted = entry->time;
     keep_line(&report->lines, entry->time, line);
     if (entry->type != ENTRY_POD)
         keep_line(&report->main_lines, entry->time, line);
@@ -240,10 +243,11 @@ static void add_state(Report *report, const Workload *workload)
     Time now = session_now(report->session);
     g_autofree char *time = settings_format_time(report->settings, now, OUTPUT_TIME " %Z");
     g_autofree char *context = text_clean(session_context(report->session), -1);
+    bool exists = workload && !workload->deleted;
     add_prose(report->out, "# Incident report: ", "%s", report->title);
     add_prose(report->out, "\n", "At %s%s%s, it %s%s.", time, *context ? ", in context " : "",
-              context, workload ? "was " : "had been deleted",
-              workload ? workload_state_name(workload->state) : "");
+              context, exists ? "was " : "had been deleted",
+              exists ? workload_state_name(workload->state) : "");
 
     g_autoptr(GPtrArray) sentences = workload ? detail_serving(workload) : NULL;
     EACH (const char, sentence, sentences)
@@ -274,8 +278,17 @@ static void add_story(Report *report, const Workload *workload)
         if (is_recent(report, episode))
             add_prose(report->out, "- ", "%s: %s", since, episode->summary);
     }
-    if (report->out->len == empty)
-        g_string_append(report->out, "Nothing was found wrong.\n");
+    const Source *missing = workload ? workload_missing_evidence(workload) : NULL;
+    if (!workload || workload->deleted) {
+        g_autofree char *time = when(report, report->deleted);
+        add_prose(report->out, "- ", "%s: The workload was deleted.", time);
+    } else if (missing) {
+        add_prose(report->out, "- ", "Its %s could not be read, so faults of its pods do not show.",
+                  missing->resource->plural);
+    } else if (report->out->len == empty) {
+        bool well = workload->state > STATE_DEGRADED && !workload->stale_since;
+        g_string_append(report->out, well ? "Nothing was found wrong.\n" : "No cause is known.\n");
+    }
 
     const Rollout *last = workload ? workload->last_change : NULL;
     if (last) {

@@ -83,3 +83,41 @@ bool sources_failed(const Session *session, bool only_workloads)
             return true;
     return false;
 }
+
+char *sources_unread_kinds(const Session *session)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    const Resource *last = NULL;
+    EACH (const Source, source, model_sources(session_model(session))) {
+        if (source->state != SOURCE_FORBIDDEN || source->listed || source->resource == last ||
+            !name_may_be(NULL, source->resource))
+            continue;
+        text_list(names, ", ", "%s", source->resource->plural);
+        last = source->resource;
+    }
+    return names->len ? g_strdup(names->str) : NULL;
+}
+
+static bool refuse_verdict(const Source *source, GError **error)
+{
+    return error_set(error, APP_ERROR_CONFIG, "no verdict, since %s%s%s cannot be read (%s); %s",
+                     source->resource->plural, source->scope ? " in " : "",
+                     source->scope ? source->scope : "", source_state_name(source->state),
+                     source->state == SOURCE_FORBIDDEN
+                         ? "ask for a role that can list and watch them"
+                         : "try again");
+}
+
+bool sources_check_evidence(const Workload *workload, GError **error)
+{
+    const Source *missing = workload_missing_evidence(workload);
+    return !missing || refuse_verdict(missing, error);
+}
+
+bool sources_check_default_kind(const Session *session, GError **error)
+{
+    EACH (const Source, source, model_sources(session_model(session)))
+        if (source->resource == kind_at(0)->resource && !source->listed)
+            return refuse_verdict(source, error);
+    return true;
+}

@@ -12,3 +12,11 @@ void sources_print_notes(const Session *session, const Settings *settings);
 
 /* Whether the server failed to give some source; with `only_workloads`, one of workloads. */
 bool sources_failed(const Session *session, bool only_workloads);
+
+/* The kinds of workload that the role forbids, as "statefulsets, daemonsets"; or NULL. */
+char *sources_unread_kinds(const Session *session);
+
+/* These fail where a verdict would lack its evidence: a workload's pods and revisions, and for a
+ * verdict on all workloads, the Deployments. Roles often leave out the rarer kinds on purpose. */
+bool sources_check_evidence(const Workload *workload, GError **error);
+bool sources_check_default_kind(const Session *session, GError **error);

@@ -158,7 +158,15 @@ static void print_detail(const Workload *workload)
         g_autofree char *text = output_finding_text(finding);
         printf("\n%s\n", text);
     }
-    if (!each_at(workload->findings, 0))
+    if (each_at(workload->findings, 0))
+        return;
+    const Source *missing = workload_missing_evidence(workload);
+    if (missing)
+        printf("\nWhether anything is wrong is not known: its %s cannot be read.\n",
+               missing->resource->plural);
+    else if (workload->state == STATE_DOWN)
+        puts("\nThe rollout has stopped the old pods, and the new ones show no fault so far.");
+    else
         puts("\nNo findings.");
 }
 
@@ -184,6 +192,15 @@ static bool any_trouble(const GPtrArray *workloads)
         if (workload_worst(workload) && workload_worst(workload)->severity >= SEVERITY_WARNING)
             return true;
     return false;
+}
+
+static bool check_evidence(const Session *session, const GPtrArray *workloads, bool all,
+                           GError **error)
+{
+    EACH (const Workload, workload, workloads)
+        if (!sources_check_evidence(workload, error))
+            return false;
+    return !all || sources_check_default_kind(session, error);
 }
 
 static GPtrArray *choose(const Session *session, const char *name, GError **error)
@@ -222,5 +239,7 @@ ExitCode status_run(const Invocation *invocation)
                   "the server did not give every list, so this is incomplete; try again");
         return error_report(error);
     }
+    if (options->check && !check_evidence(session, workloads, !invocation->arguments[0], &error))
+        return error_report(error);
     return EXIT_DONE;
 }

@@ -24,7 +24,7 @@ static const Actor builtin[] = {
     {"vault", ROLE_RELOADER, "vault-secrets-operator",
      .stamps = "vso.secrets.hashicorp.com/restartedAt"},
     {"external-secrets", ROLE_OTHER, "externalsecrets.external-secrets.io/* external-secrets",
-     .version = "reconcile.external-secrets.io/data-hash"},
+     .version = "reconcile.external-secrets.io/data-hash", .data_hash = true},
     {"wave", ROLE_RELOADER, "wave", .stamps = "wave.pusher.com/config-hash", .digest = true,
      .opt_ins = "wave.pusher.com/update-on-config-change"},
     {"keel", ROLE_OTHER, "keel", .stamps = "keel.sh/update-time", .signs = true},
@@ -34,12 +34,17 @@ static const Actor builtin[] = {
     {"kubectl", ROLE_BY_HAND, "kubectl kubectl-* kubectl.exe",
      .stamps = "kubectl.kubernetes.io/restartedAt", .common = true, .signs = true},
     {"k9s", ROLE_BY_HAND, "k9s k9s.exe"},
+    {"lens", ROLE_BY_HAND, "Lens lens OpenLens Freelens freelens node-fetch",
+     .shared_managers = "node-fetch"},
     {"rollscope", ROLE_BY_HAND, "rollscope", .signs = true},
     {"argocd", ROLE_GITOPS, "argocd-*",
      .marks = "argocd.argoproj.io/tracking-id argocd.argoproj.io/instance"},
     {"flux", ROLE_GITOPS, "kustomize-controller helm-controller",
-     .marks = "kustomize.toolkit.fluxcd.io/name helm.toolkit.fluxcd.io/name"},
-    {"helm", ROLE_OTHER, "helm helm.exe", .stamps = "checksum/*", .digest = true, .common = true},
+     .marks = "kustomize.toolkit.fluxcd.io/name helm.toolkit.fluxcd.io/name", .runs_helm = true},
+    {"helm", ROLE_OTHER, "helm helm.exe", .stamps = "checksum/*", .digest = true, .common = true,
+     .runs_helm = true},
+    {"terraform", ROLE_OTHER, "Terraform HashiCorp terraform-provider-*", .runs_helm = true},
+    {"pulumi", ROLE_OTHER, "pulumi-kubernetes* pulumi-resource-kubernetes*", .runs_helm = true},
     {"kapp", ROLE_OTHER, "kapp kapp.exe"},
     {"keda", ROLE_AUTOSCALER, "keda keda-operator"},
     {"hpa", ROLE_AUTOSCALER, "kube-controller-manager"},
@@ -136,4 +141,12 @@ ActorRole actors_role(const Actors *actors, const char *id)
         if (g_str_equal(actor->id, id) && actor->role != ROLE_OTHER)
             return actor->role;
     return ROLE_OTHER;
+}
+
+bool actors_run_helm(const Actors *actors, const char *id)
+{
+    EACH (const Actor, actor, actors->rows)
+        if (actor->runs_helm && g_str_equal(actor->id, id))
+            return true;
+    return false;
 }

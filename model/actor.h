@@ -26,16 +26,19 @@ typedef enum {
 typedef struct {
     const char *id;
     ActorRole role;
-    const char *managers;   /* Its field managers' names. */
-    const char *stamps;     /* The template annotations it writes to force a restart. */
-    const char *env_stamps; /* The environment variables it writes for the same end. */
-    bool digest;            /* Its stamps derive from secret data. */
-    bool common;            /* Other tools write the same stamps. */
-    const char *opt_ins;    /* Workload annotations that ask it for restarts. */
-    const char *version;    /* The annotation in which it keeps a Secret's version. */
-    const char *marks;      /* Label and annotation keys on the objects that it owns. */
-    const char *pause_note; /* The workload annotation that it keeps while it holds a pause. */
-    bool signs;             /* It begins a change-cause with its manager's name. */
+    const char *managers;        /* Its field managers' names. */
+    const char *stamps;          /* The template annotations it writes to force a restart. */
+    const char *env_stamps;      /* The environment variables it writes for the same end. */
+    bool digest;                 /* Its stamps derive from secret data. */
+    bool common;                 /* Other tools write the same stamps. */
+    const char *opt_ins;         /* Workload annotations that ask it for restarts. */
+    const char *version;         /* The annotation in which it keeps a Secret's version. */
+    const char *marks;           /* Label and annotation keys on the objects that it owns. */
+    const char *pause_note;      /* The workload annotation that it keeps while it holds a pause. */
+    const char *shared_managers; /* Those of its managers that other programs use too; no `*`. */
+    bool data_hash; /* Its version is a hash of the data, and it also writes when that stays. */
+    bool runs_helm; /* It has Helm built in, and so its writes may be a release's. */
+    bool signs;     /* It begins a change-cause with its manager's name. */
 } Actor;
 
 #define ACTOR_UNKNOWN "unknown"
@@ -67,3 +70,4 @@ const Actor *actors_match(const Actors *actors, Fingerprint by, const char *text
 const Actor *actors_stamp(const Actors *actors, const char *path);
 
 ActorRole actors_role(const Actors *actors, const char *id);
+bool actors_run_helm(const Actors *actors, const char *id);

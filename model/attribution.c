@@ -52,6 +52,14 @@ const char *attribute_manager(const Actors *actors, const Manager *manager,
     return manager ? g_intern_string(manager->name) : ACTOR_UNKNOWN;
 }
 
+/* A name that other programs send as well makes the actor no more than likely. */
+static Certainty certainty_of(const Actors *actors, const Manager *manager, Certainty otherwise)
+{
+    const Actor *actor = manager ? actors_match(actors, BY_MANAGER, manager->name) : NULL;
+    return actor && text_among(manager->name, actor->shared_managers) ? CERTAINTY_LIKELY
+                                                                      : otherwise;
+}
+
 static bool is_unchanged(const Manager *manager, const GPtrArray *before)
 {
     EACH (const Manager, old, before)
@@ -116,7 +124,8 @@ static Author suspect(const Actors *actors, const Controller *controller, bool h
 }
 
 /* The server books a scale to nobody if nobody owned the count, as under server-side apply with a
- * manifest that leaves it to an autoscaler. Any other write to it leaves or loses an owner. */
+ * manifest that leaves it to an autoscaler. Nor does it book a scale to zero. Any other write
+ * leaves an owner, or else removes the field, which then falls back to 1. */
 bool attribute_is_scale(const Update *update)
 {
     const Controller *before = (Controller *)update->before, *after = (Controller *)update->after;
@@ -124,7 +133,12 @@ bool attribute_is_scale(const Update *update)
         !fields_get(after->settings, FIELD_REPLICAS))
         return false;
     const Manager *owner = managers_owner(after->managers, FIELD_REPLICAS, 0);
-    return owner ? owner->scale : !managers_owner(before->managers, FIELD_REPLICAS, 0);
+    if (owner)
+        return owner->scale;
+    /* During a gap, KEDA may have taken it to zero and back. */
+    const Autoscaler *autoscaler = controller_autoscaler(after, update->store, NULL);
+    return !after->counts.desired || !managers_owner(before->managers, FIELD_REPLICAS, 0) ||
+           (!update->watched && autoscaler && autoscaler->keda);
 }
 
 Author attribute_scale(const Update *update)
@@ -134,8 +148,11 @@ Author attribute_scale(const Update *update)
     const Autoscaler *autoscaler = controller_autoscaler(after, update->store, NULL);
     Author author = {attribute_manager(store_options(update->store)->actors, owner, NULL),
                      update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
-    /* KEDA takes a workload to zero itself, below its autoscaler's floor. */
-    if (!owner && autoscaler && (after->counts.desired >= autoscaler->floor || autoscaler->keda))
+    /* Only KEDA goes below the floor, or wakes a workload that is at zero. */
+    const Controller *before = (Controller *)update->before;
+    bool within_range = autoscaler && after->counts.desired >= autoscaler->floor &&
+                        (before->counts.desired || !autoscaler->floor);
+    if (!owner && autoscaler && (within_range || autoscaler->keda))
         author = (Author){"hpa", CERTAINTY_LIKELY};
     if (autoscaler && autoscaler->keda && g_str_equal(author.actor, "hpa"))
         author.actor = "keda";
@@ -151,7 +168,7 @@ Author attribute_write(const Update *update, const GPtrArray *changes)
     const Manager *writer = writer_of((Controller *)update->before, after, changes);
     const char *actor = attribute_manager(actors, writer, changes);
     if (!g_str_equal(actor, ACTOR_UNKNOWN))
-        return (Author){actor, CERTAINTY_SEEN};
+        return (Author){actor, certainty_of(actors, writer, CERTAINTY_SEEN)};
     const Actor *resumer = resumer_of(actors, changes);
     if (resumer)
         return (Author){resumer->id, CERTAINTY_LIKELY};
@@ -283,6 +300,7 @@ Author attribute_revision(const Traces *traces, Time *written)
     const Manager *owner = surviving_owner(traces, changes);
     *written = owner ? owner->time : 0;
     if (owner)
-        return (Author){attribute_manager(traces->actors, owner, changes), CERTAINTY_REBUILT};
+        return (Author){attribute_manager(traces->actors, owner, changes),
+                        certainty_of(traces->actors, owner, CERTAINTY_REBUILT)};
     return infer(traces, changes);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/review.h"
+#include "model/services.h"
 #include "model/store_private.h"
 
 static const GPtrArray *owned_by(Workload *workload, const Object *owner)
@@ -13,11 +14,6 @@ static int by_number(gconstpointer one, gconstpointer other)
 {
     const Revision *a = (*(Cohort *const *)one)->revision, *b = (*(Cohort *const *)other)->revision;
     return a->number != b->number ? a->number - b->number : strcmp(a->object.name, b->object.name);
-}
-
-static int by_name(gconstpointer one, gconstpointer other)
-{
-    return strcmp((*(Object *const *)one)->name, (*(Object *const *)other)->name);
 }
 
 static void add_cohort(Workload *workload, Side *side, Revision *revision)
@@ -41,7 +37,7 @@ static Cohort *cohort_named(const Side *side, const char *hash)
 static void count_pods(Cohort *cohort, bool known)
 {
     /* In one order, so that the pod a finding names does not depend on how they arrived. */
-    g_ptr_array_sort(cohort->pods, by_name);
+    g_ptr_array_sort(cohort->pods, object_compare);
     cohort->total = known ? 0 : cohort->revision->total;
     cohort->ready = known ? 0 : cohort->revision->ready;
     EACH (const Pod, pod, known ? cohort->pods : NULL) {
@@ -137,53 +133,6 @@ static void gather_releases(Workload *workload)
     }
 }
 
-/* Collects, once each, the Services that a template's labels might satisfy. */
-static void collect_services(Workload *workload, const Template *template, GHashTable *pairs,
-                             GPtrArray *services)
-{
-    EACH_FIELD (field, template->fields) {
-        if (!g_str_has_prefix(field->path, "labels["))
-            continue;
-        char *pair = g_strconcat(field->path, "=", field->value, NULL);
-        if (g_hash_table_add(pairs, pair))
-            EACH (Service, service,
-                  store_read(workload->store, workload, PLACE_SELECTS, workload->namespace, pair))
-                g_ptr_array_add(services, service);
-    }
-}
-
-static void add_endpoint(Workload *workload, Service *service)
-{
-    bool selects = false, known = true;
-    int ready = 0;
-    EACH (const Side, side, workload->sides) {
-        EACH (const Cohort, cohort, side->cohorts) {
-            if (!service_selects(service, cohort->revision->template->fields,
-                                 cohort->revision->hash))
-                continue;
-            selects = true;
-            known &= cohort->ready >= 0;
-            ready += cohort->ready;
-        }
-    }
-    if (!selects)
-        return;
-    Endpoint endpoint = {object_ref(service), known ? ready : -1};
-    g_ptr_array_add(workload->endpoints, g_memdup2(&endpoint, sizeof endpoint));
-}
-
-static void gather_endpoints(Workload *workload)
-{
-    g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) services = g_ptr_array_new();
-    EACH (const Side, side, workload->sides)
-        EACH (const Cohort, cohort, side->cohorts)
-            collect_services(workload, cohort->revision->template, pairs, services);
-    g_ptr_array_sort(services, by_name);
-    EACH (Service, service, services)
-        add_endpoint(workload, service);
-}
-
 static const Kind *running_kind(Workload *workload)
 {
     const Kind *kind;
@@ -199,17 +148,24 @@ void review_compose(Workload *workload)
         return;
     workload_release_sides(workload);
     const Kind *kind = workload->own_kind;
-    Controller *controller = store_find(workload->store, workload, kind->resource, workload->name);
+    Controller *controller =
+        workload->deleted ? workload->deleted
+                          : store_find(workload->store, workload, kind->resource, workload->name);
     if (!controller)
         return;
     workload->edited = workload->serving = gather_side(workload, kind, controller);
     workload->paused = controller->paused;
     workload->verdict = VERDICT_NONE;
+    if (workload->deleted) {
+        workload->serving->counts = (Counts){.desired = controller->counts.desired};
+        services_gather(workload);
+        return;
+    }
     workload->kind = running_kind(workload);
     if (workload->kind->compose)
         workload->kind->compose(workload);
     gather_releases(workload);
     workload->autoscaler =
         object_ref(controller_autoscaler(workload->serving->controller, workload->store, workload));
-    gather_endpoints(workload);
+    services_gather(workload);
 }

@@ -275,6 +275,7 @@ static void succeed(const Config *before, Config *after, const Update *update, b
 {
     after->changed = before->changed;
     after->heard = before->heard;
+    after->refreshed = before->refreshed;
     after->author = before->author;
     for (guint i = 0; i < after->keys->len; i++) {
         const ConfigKey *old = key_named(before, key_at(after, i)->name);
@@ -297,6 +298,12 @@ static void succeed(const Config *before, Config *after, const Update *update, b
     }
 }
 
+/* With no earlier hash to compare, such an operator's write says nothing about the data. */
+static bool is_refresh(const Config *config, const char *writer)
+{
+    return config->keeper && config->keeper->data_hash && g_str_equal(config->keeper->id, writer);
+}
+
 static void arrive(Config *config, const Update *update)
 {
     const char *writer = writer_of(config, store_options(update->store)->actors);
@@ -307,6 +314,8 @@ static void arrive(Config *config, const Update *update)
     if (departed) {
         config->recreated = update->time;
         succeed(departed, config, update, true);
+    } else if (config->written > config->object.created && is_refresh(config, writer)) {
+        config->refreshed = config->written;
     } else if (config->written > config->object.created) {
         config->changed = config->written;
         for (guint i = 0; i < config->keys->len; i++)

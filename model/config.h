@@ -32,8 +32,9 @@ typedef struct {
     Time changed;        /* The last change to its data; 0 if none shows since it was made. */
     Time heard;          /* When that was watched, by the clock of watched rollouts; or 0. */
     Author author;       /* Of that change. */
-    Time recreated;      /* When it was seen to be made again, or 0. */
-    Time absent_since;   /* When the one before it was deleted. */
+    Time refreshed; /* Its operator's last write before it was watched; the data may be the same. */
+    Time recreated; /* When it was seen to be made again, or 0. */
+    Time absent_since; /* When the one before it was deleted. */
 } Config;
 
 /* "Secret" or "ConfigMap". */
@@ -55,15 +56,20 @@ typedef struct {
     char *name;
     Time written; /* Helm's last write to it. */
     int number;
-    char *status; /* "deployed", "failed", "pending-upgrade" */
-    char *error;  /* For a failed one: NULL until it is read, and empty if it cannot be. */
-    bool asked;   /* Its error is being fetched. */
+    char *status;      /* "deployed", "failed", "pending-upgrade" */
+    char *error;       /* For a failed one: NULL until it is read, and empty if it cannot be. */
+    char *writer;      /* Shared: the field manager of its Secret. */
+    bool was_deployed; /* It was seen as "deployed". A failed one can become "superseded" too. */
+    bool asked;        /* Its error is being fetched. */
 } Release;
 
 /* NULL if the Secret is no release of Helm's. */
 Release *release_read(struct json_object *cleaned);
 void release_update(const Update *update);
 bool release_is(const Object *secret);
+
+/* Whether the actor with this id may have made the release: Helm, or a tool with Helm built in. */
+bool release_may_be_by(const Release *release, const Actors *actors, const char *id);
 
 /* Its present status, as a line of the timeline. */
 Entry *release_entry(const Release *release, Time time, Certainty certainty);

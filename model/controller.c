@@ -16,6 +16,7 @@ static void controller_clear(gpointer data)
     g_clear_pointer(&controller->history, history_unref);
     shared_unref(controller->current_hash);
     g_free(controller->refusal);
+    shared_unref(controller->finalizers);
     if (controller->detail && controller->free_detail)
         controller->free_detail(controller->detail);
 }
@@ -67,6 +68,17 @@ static void read_conditions(Controller *controller, json_object *cleaned)
     controller->refused_since = lookup_time(failure, "lastTransitionTime");
 }
 
+static void read_deletion(Controller *controller, json_object *cleaned)
+{
+    controller->deleting = lookup_time(cleaned, "metadata.deletionTimestamp");
+    if (!controller->deleting)
+        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH_ITEM (name, lookup(cleaned, "metadata.finalizers"))
+        text_list(names, " ", "%s", json_object_get_string(name));
+    controller->finalizers = shared_new(names->str);
+}
+
 Controller *controller_read(const Resource *resource, json_object *cleaned)
 {
     Controller *controller = object_new(sizeof *controller, cleaned,
@@ -86,6 +98,7 @@ Controller *controller_read(const Resource *resource, json_object *cleaned)
         lookup_int(json_object_object_get(annotations, "deployment.kubernetes.io/revision"), NULL);
     read_counts(controller, cleaned);
     read_conditions(controller, cleaned);
+    read_deletion(controller, cleaned);
     return controller;
 }
 

@@ -39,13 +39,17 @@ typedef struct {
     int deadline_seconds;  /* 0 if it has none. */
     int collisions;
 
+    Time deleting;    /* When it was told to go, while finalizers hold it; or 0. */
+    char *finalizers; /* Shared: their names, separated by spaces, while it is held. */
+    bool was_serving; /* It had a ready pod at its last version before any deletion. */
+
     gpointer detail; /* The kind's own, freed with `free_detail`. */
     GDestroyNotify free_detail;
 } Controller;
 
 #define SHAPE_CONTROLLER_METADATA                                                                  \
     SHAPE_IDENTITY                                                                                 \
-    "generation,labels," SHAPE_OWNER "," SHAPE_ANNOTATIONS                                         \
+    "generation,deletionTimestamp,finalizers,labels," SHAPE_OWNER "," SHAPE_ANNOTATIONS            \
     ",managedFields{manager,time,subresource,fieldsV1{f:spec,f:metadata{f:annotations}}}}"
 
 /* For a kind's Resource.read and Resource.update. */

@@ -126,6 +126,21 @@ static void follow_gap(Passage *passage)
     }
 }
 
+/* A deletion in the foreground removes the pods first, so the last version has none. */
+static void follow_deletion(const Passage *passage)
+{
+    const Controller *before = passage->before;
+    Controller *after = passage->after;
+    after->was_serving = before && after->deleting ? before->was_serving : after->counts.ready > 0;
+    if (!after->deleting || (before && before->deleting))
+        return;
+    Author author = {ACTOR_UNKNOWN, passage->update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
+    g_ptr_array_add(after->history->news,
+                    entry_new(ENTRY_SCALE, after->deleting, author,
+                              g_strconcat("is being deleted, and waits for finalizer ",
+                                          after->finalizers, NULL)));
+}
+
 void controller_update(const Update *update)
 {
     Controller *before = (Controller *)update->before, *after = (Controller *)update->after;
@@ -135,6 +150,7 @@ void controller_update(const Update *update)
     after->history = before ? history_ref(before->history) : history_new(update->time);
     history_add_sample(after->history, (Sample){update->time, after->counts.desired,
                                                 after->counts.ready, after->counts.available});
+    follow_deletion(&passage);
     if (!before) {
         if (update->watched) {
             passage.author = attribute_write(update, NULL);

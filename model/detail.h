@@ -43,7 +43,7 @@ typedef struct {
 GPtrArray *detail_annotations(const Workload *workload);
 
 typedef enum {
-    UPTAKE_UNKNOWN, /* It, or the pods, cannot be read. */
+    UPTAKE_UNKNOWN, /* It or the pods cannot be read, or its last write may have changed nothing. */
     UPTAKE_MISSING,
     UPTAKE_CURRENT,
     UPTAKE_REFRESHED, /* It is mounted, and the kubelet keeps it up to date. */

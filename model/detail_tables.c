@@ -122,12 +122,15 @@ static void describe_config(ConfigRow *row, const Workload *workload, const Conf
     row->created = config->object.created;
     row->changed = config->changed;
     row->author = config->author;
-    EACH (const Cohort, cohort, workload->serving->cohorts)
+    int doubtful = 0;
+    EACH (const Cohort, cohort, workload->serving->cohorts) {
         row->stale_pods += cohort_pods_older_than(cohort, config_changed_for(config, use));
+        doubtful += cohort_pods_older_than(cohort, config->refreshed);
+    }
     if (!row->at_start)
         row->uptake = UPTAKE_REFRESHED;
     else if (workload_knows_pods(workload, workload->serving))
-        row->uptake = row->stale_pods ? UPTAKE_STALE : UPTAKE_CURRENT;
+        row->uptake = row->stale_pods ? UPTAKE_STALE : doubtful ? UPTAKE_UNKNOWN : UPTAKE_CURRENT;
 }
 
 GPtrArray *detail_configs(const Workload *workload)

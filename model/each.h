@@ -13,14 +13,19 @@ static inline gpointer each_last(const GPtrArray *array)
     return array ? each_at(array, array->len - 1) : NULL;
 }
 
-/* The outer loop only declares the index, and runs once; `break` and `continue` work as usual. */
+/* `array` is evaluated once. The outer loops only declare variables, and run once; `break` and
+ * `continue` work as usual. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments form a declaration.
+#define EACH_ONCE(item, array)                                                                     \
+    for (const GPtrArray *item##_all = (array); item##_all; item##_all = NULL)
+
 #define EACH(Type, item, array)                                                                    \
+    EACH_ONCE(item, array)                                                                         \
     for (guint item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                    \
-        for (Type * item; (item = each_at(array, item##_index)); item##_index++)
+        for (Type * item; (item = each_at(item##_all, item##_index)); item##_index++)
 
 #define EACH_REVERSED(Type, item, array)                                                           \
-    for (guint item##_index = (array) ? (array)->len - 1 : 0, item##_once = 1; item##_once;        \
-         item##_once = 0)                                                                          \
-        for (Type * item; (item = each_at(array, item##_index)); item##_index--)
+    EACH_ONCE(item, array)                                                                         \
+    for (guint item##_index = item##_all->len - 1, item##_once = 1; item##_once; item##_once = 0)  \
+        for (Type * item; (item = each_at(item##_all, item##_index)); item##_index--)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -14,7 +14,16 @@ static void end_workload(const Update *update)
                   g_strdup_printf("%s %s was deleted", workload->own_kind->name, workload->name));
     workload_tell(workload->host ? workload->host : workload, entry);
     workload_release_sides(workload);
-    g_hash_table_remove(update->store->workloads, workload->uid);
+    Controller *last = (Controller *)update->before;
+    /* With the finalizer "orphan" its pods stay, and go on serving. */
+    if (last->was_serving && !workload->host && !text_among("orphan", last->finalizers)) {
+        workload->deleted = object_ref(last);
+        workload->deleted_at = update->time;
+        workload->kind = workload->own_kind;
+        store_mark(update->store, workload);
+    } else {
+        g_hash_table_remove(update->store->workloads, workload->uid);
+    }
 }
 
 static void remove_object(Source *source, Update update, Object *object)

@@ -37,24 +37,16 @@ static bool is_starting(Inquiry *inquiry, const Side *side)
     return !is_stalled(inquiry) && !inquiry_raised(inquiry, FINDING_OUTAGE);
 }
 
-/* A first start and one from zero take nothing away; a rollout that stops every old pod does. */
-static bool replaces_serving_pods(const Side *side)
-{
-    const Rollout *newest = each_last(side->controller->history->rollouts);
-    if (!newest || !newest->previous || newest->completed)
-        return false;
-    const Sample *before = history_sample_at(side->controller->history, newest->time - 1);
-    return !before || before->ready > 0;
-}
-
 static WorkloadState state_of(Inquiry *inquiry)
 {
     const Workload *workload = inquiry->workload;
     const Side *side = workload->serving;
     const Counts *counts = &side->counts;
+    if (workload->deleted)
+        return STATE_DOWN;
     bool short_of_pods = counts->ready < counts->desired;
     bool starting = short_of_pods && is_starting(inquiry, side);
-    if (counts->desired > 0 && !counts->ready && (!starting || replaces_serving_pods(side)))
+    if (counts->desired > 0 && !counts->ready && (!starting || rules_rollout_stopped_pods(side)))
         return STATE_DOWN;
     if (workload->paused)
         return STATE_PAUSED;
@@ -147,7 +139,7 @@ Time review_judge(Workload *workload, Time now, bool whole)
 {
     if (workload->host || !workload->edited)
         return 0;
-    if (whole)
+    if (whole && !workload->deleted)
         narrate(workload, now);
     find_last_change(workload);
 
@@ -163,7 +155,7 @@ Time review_judge(Workload *workload, Time now, bool whole)
         rules_apply(&inquiry);
     workload->state = state_of(&inquiry);
     if (whole) {
-        if (workload->kind->examine)
+        if (workload->kind->examine && !workload->deleted)
             workload->kind->examine(&inquiry);
         EACH (const Side, side, workload->sides)
             note_outcome(&inquiry, side);

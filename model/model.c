@@ -51,13 +51,19 @@ static Source *source_of(Model *model, const Observation *observation)
     return each_last(model->store->sources);
 }
 
-Time model_stale_since(const Model *model)
+static Time earliest_since(const Model *model, bool or_unwatched)
 {
     Time since = 0;
     EACH (const Source, source, model->store->sources)
-        if (source->state == SOURCE_STALE && (!since || source->since < since))
+        if ((source->state == SOURCE_STALE || (or_unwatched && source_is_unwatched(source))) &&
+            (!since || source->since < since))
             since = source->since;
     return since;
+}
+
+Time model_stale_since(const Model *model)
+{
+    return earliest_since(model, true);
 }
 
 static void open_gap(Model *model, const Source *source)
@@ -81,7 +87,7 @@ static void open_gap(Model *model, const Source *source)
 static void close_gap(Model *model, Time time)
 {
     Entry *gap = each_last(model->gaps);
-    if (!gap || gap->until || model_stale_since(model))
+    if (!gap || gap->until || earliest_since(model, false))
         return;
     gap->until = MAX(time, gap->time);
     g_free(gap->summary);
@@ -168,6 +174,9 @@ static guint review_batch(Model *model, Time now, guint limit)
     /* Only now, so that a shelf which is read again is not dropped in between. */
     EACH (GPtrArray, old, readings)
         store_forget(store, old);
+    EACH (Workload, workload, batch)
+        if (workload->deleted && !workload->wake && !workload->stale_since)
+            g_hash_table_remove(store->workloads, workload->uid);
     return batch->len;
 }
 
@@ -242,7 +251,8 @@ guint64 model_version(const Model *model)
 
 static bool has_row(const Workload *workload)
 {
-    return workload && workload->edited && !workload->host;
+    return workload && workload->edited && !workload->host &&
+           (!workload->deleted || workload->findings->len);
 }
 
 GPtrArray *model_workloads(const Model *model)

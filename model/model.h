@@ -52,5 +52,5 @@ GPtrArray *model_timeline(const Model *model, const GPtrArray *workloads);
 
 const GPtrArray *model_sources(const Model *model); /* Source */
 const GPtrArray *model_gaps(const Model *model);    /* Entry, oldest first. */
-/* Since when some source has been stale; 0 if none is. */
+/* Since when some source has been stale or unwatched; 0 if none is. */
 Time model_stale_since(const Model *model);

@@ -4,6 +4,7 @@
 
 #include "model/attribution.h"
 #include "model/event.h"
+#include "model/event_class.h"
 #include "model/rollouts.h"
 
 /* Of a rollout of hundreds of pods, no more are told at once: the timeline would drop them. */
@@ -38,7 +39,8 @@ static bool is_worth_telling(const Pod *pod)
 static Entry *pod_entry(const Pod *pod, const Cohort *cohort, Time now)
 {
     g_autofree char *state = pod_describe(pod);
-    Author author = {pod->state == POD_UNSCHEDULABLE ? "scheduler" : "kubelet", CERTAINTY_SEEN};
+    bool unscheduled = pod->state == POD_UNSCHEDULABLE || pod->state == POD_SCHEDULING_GATED;
+    Author author = {unscheduled ? "scheduler" : "kubelet", CERTAINTY_SEEN};
     return entry_new(ENTRY_POD, now, author,
                      g_strdup_printf("pod %s (revision %d): %s", pod->object.name,
                                      cohort->revision->number, state));
@@ -135,9 +137,8 @@ static void tell_past_scale(Workload *workload, const Side *side)
         event->watched || !side->current ||
         !strstr(event->message, side->current->revision->object.name))
         return;
-    g_autofree char *ending = g_strdup_printf(" to %d", controller->counts.desired);
     Author author = {attribute_manager(actors, owner, NULL), CERTAINTY_LIKELY};
-    if (g_str_has_suffix(event->message, ending) &&
+    if (event_scaled_to(event) == controller->counts.desired &&
         actors_role(actors, author.actor) != ROLE_AUTOSCALER)
         tell(workload, entry_new(ENTRY_SCALE, event->last, author,
                                  g_strdup_printf("replicas → %d", controller->counts.desired)));

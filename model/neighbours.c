@@ -4,6 +4,7 @@
 #include "model/manager.h"
 #include "model/mask.h"
 #include "model/revision.h"
+#include "model/selector_index.h"
 #include "model/shared.h"
 #include "model/store.h"
 
@@ -36,16 +37,8 @@ static void service_clear(gpointer data)
 {
     Service *service = data;
     g_array_unref(service->selector);
+    g_clear_pointer(&service->former, g_array_unref);
     shared_unref(service->hash);
-}
-
-/* Every workload that has this pair looks at the Service, so it should be one that few have. */
-static const Field *telling_pair(const Fields *selector)
-{
-    EACH_FIELD (field, selector)
-        if (text_among(field->path, "labels[app] labels[app.kubernetes.io/name] labels[k8s-app]"))
-            return field;
-    return fields_at(selector, 0);
 }
 
 static Time selector_written(json_object *cleaned)
@@ -62,11 +55,9 @@ static Object *read_service(json_object *cleaned)
     json_object *map = lookup(cleaned, "spec.selector");
     g_autoptr(GArray) selector = template_labels(map);
     fields_sort(selector);
-    const Field *pair = telling_pair(selector);
-    if (!pair)
+    if (!selector->len)
         return NULL;
-    g_autofree char *name = g_strconcat(pair->path, "=", pair->value, NULL);
-    char *place = place_of(PLACE_SELECTS, lookup_text(cleaned, "metadata.namespace"), name);
+    char *place = selector_index_key(lookup_text(cleaned, "metadata.namespace"), selector);
     Service *service = object_new(sizeof *service, cleaned, place, service_clear);
     service->selector = g_steal_pointer(&selector);
     service->configured = selector_written(cleaned);
@@ -74,22 +65,43 @@ static Object *read_service(json_object *cleaned)
     return &service->object;
 }
 
-bool service_selects(const Service *service, const Fields *template, const char *hash)
+const Field *selector_unmet(const Fields *selector, const Fields *template)
 {
-    EACH_FIELD (field, service->selector)
+    EACH_FIELD (field, selector)
         if (mask_differs(field->value, fields_get(template, field->path)))
-            return false;
-    return !service->hash || service->hash == hash;
+            return field;
+    return NULL;
 }
 
-/* Its manager's time also moves with a label or a port. */
+bool service_selects(const Service *service, const Fields *template, const char *hash)
+{
+    return !selector_unmet(service->selector, template) &&
+           (!service->hash || service->hash == hash);
+}
+
+static void carry_over(const Service *before, Service *after)
+{
+    g_autoptr(GPtrArray) changes = fields_diff(before->selector, after->selector);
+    Fields *former = changes->len ? before->selector : before->former;
+    after->former = former ? g_array_ref(former) : NULL;
+    /* The manager's time also moves with a label or a port. */
+    if (!changes->len)
+        after->configured = before->configured;
+}
+
 static void service_update(const Update *update)
 {
     Service *before = (Service *)update->before, *after = (Service *)update->after;
-    g_autoptr(GPtrArray) changes =
-        before && after ? fields_diff(before->selector, after->selector) : NULL;
-    if (changes && !changes->len)
-        after->configured = before->configured;
+    if (!after)
+        return;
+    if (before)
+        carry_over(before, after);
+    Object *object = &after->object;
+    selector_index_add(update->store, object, after->selector);
+    if (after->former)
+        selector_index_add(update->store, object, after->former);
+    store_add_key(update->store, object,
+                  place_of(resource_services.plural, object->namespace, object->name));
 }
 
 const Resource resource_services = {

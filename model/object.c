@@ -39,6 +39,10 @@ static void object_free(Object *object)
     g_free(object->name);
     g_free(object->uid);
     g_free(object->place);
+    for (Slot *slot = object->slot.next, *next; slot; slot = next) {
+        next = slot->next;
+        g_free(slot);
+    }
     g_free(object);
 }
 
@@ -61,4 +65,9 @@ json_object *object_owner(json_object *cleaned)
         if (lookup_bool(owner, "controller"))
             return owner;
     return NULL;
+}
+
+int object_compare(gconstpointer one, gconstpointer other)
+{
+    return g_strcmp0((*(Object *const *)one)->name, (*(Object *const *)other)->name);
 }

@@ -7,6 +7,13 @@
 typedef struct Shelf Shelf;
 typedef struct Store Store;
 
+/* An object's position on one shelf. */
+typedef struct Slot {
+    Shelf *shelf;
+    guint position;
+    struct Slot *next; /* For an object that is found under several keys. */
+} Slot;
+
 struct Object {
     const Resource *resource;
     char *namespace; /* Shared. */
@@ -16,8 +23,7 @@ struct Object {
 
     /* The rest is the store's. */
     char *place; /* The key of the shelf it belongs on, until it is there; see store.h. */
-    Shelf *shelf;
-    guint position;
+    Slot slot;
     guint pass;
     int references;
     GDestroyNotify clear;
@@ -28,6 +34,9 @@ struct Object {
 gpointer object_new(gsize size, struct json_object *cleaned, char *place, GDestroyNotify clear);
 gpointer object_ref(gpointer object);
 void object_unref(gpointer object);
+
+/* By name; for g_ptr_array_sort(). */
+int object_compare(gconstpointer one, gconstpointer other);
 
 /* The shelf of an object that is found by its name. */
 char *object_place_by_name(const Resource *resource, struct json_object *cleaned);

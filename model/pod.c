@@ -1,5 +1,6 @@
 #include "model/pod.h"
 
+#include "model/event_class.h"
 #include "model/lookup.h"
 #include "model/revision.h"
 #include "model/shared.h"
@@ -18,8 +19,10 @@ const char *pod_state_name(PodState state)
         [POD_NOT_READY] = "not ready",
         [POD_GATED] = "readiness gate",
         [POD_UNSCHEDULABLE] = "unschedulable",
+        [POD_SCHEDULING_GATED] = "scheduling gate",
         [POD_IMAGE_PULL] = "image pull",
         [POD_CONFIG_MISSING] = "config missing",
+        [POD_START_FAILED] = "cannot start",
         [POD_CRASHING] = "crash loop",
         [POD_OOM_KILLED] = "out of memory",
         [POD_NODE_LOST] = "node lost",
@@ -32,6 +35,11 @@ const char *pod_state_name(PodState state)
 bool pod_is_active(const Pod *pod)
 {
     return pod->state != POD_TERMINATING && pod->state != POD_FINISHED;
+}
+
+bool pod_has_fault(const Pod *pod)
+{
+    return pod->state >= POD_IMAGE_PULL && pod->state <= POD_OOM_KILLED;
 }
 
 bool pod_was_ready(const Pod *pod)
@@ -88,13 +96,18 @@ static bool diagnose_container(Pod *pod, const char *name, json_object *status, 
          "RegistryUnavailable SignatureValidationFailed",
          POD_IMAGE_PULL},
         {"CreateContainerConfigError", POD_CONFIG_MISSING},
-        {"CreateContainerError RunContainerError PostStartHookError", POD_CRASHING},
+        {"CreateContainerError RunContainerError PostStartHookError PreStartHookError "
+         "PreCreateHookError",
+         POD_START_FAILED},
     };
     const char *reason = lookup_text(status, "state.waiting.reason");
     for (guint i = 0; i < G_N_ELEMENTS(waits); i++) {
         if (text_among(reason, waits[i].reasons)) {
             const char *message = lookup_text(status, "state.waiting.message");
-            set_state(pod, waits[i].state, message ? message : reason);
+            /* The kubelet gives one reason for a missing Secret and for a refused runAsNonRoot. */
+            bool other =
+                waits[i].state == POD_CONFIG_MISSING && !event_says_config_missing(message);
+            set_state(pod, other ? POD_START_FAILED : waits[i].state, message ? message : reason);
             return true;
         }
     }
@@ -159,7 +172,13 @@ static void diagnose_pod(Pod *pod, json_object *cleaned, const Survey *survey)
 {
     json_object *scheduled = lookup_condition(cleaned, "PodScheduled");
     json_object *ready = lookup_condition(cleaned, "Ready");
-    if (lookup_is(scheduled, "status", "False")) {
+    if (lookup_is(scheduled, "reason", "SchedulingGated")) {
+        g_autoptr(GString) gates = g_string_new(NULL);
+        EACH_ITEM (gate, lookup(cleaned, "spec.schedulingGates"))
+            if (lookup_text(gate, "name"))
+                text_list(gates, ", ", "%s", lookup_text(gate, "name"));
+        set_state(pod, POD_SCHEDULING_GATED, gates->len ? gates->str : NULL);
+    } else if (lookup_is(scheduled, "status", "False")) {
         set_state(pod, POD_UNSCHEDULABLE, lookup_text(scheduled, "message"));
     } else if (survey->initialising) {
         g_autofree char *message =
@@ -258,7 +277,7 @@ const Resource resource_pods = {
     .shape = SHAPE_IDENTITY
     "ownerReferences{kind,uid,controller},deletionTimestamp,deletionGracePeriodSeconds,"
     "labels{pod-template-hash,rollouts-pod-template-hash,controller-revision-hash}},"
-    "spec{nodeName,initContainers{name,restartPolicy}},"
+    "spec{nodeName,schedulingGates,initContainers{name,restartPolicy}},"
     "status{phase,message,startTime,conditions{type,status,reason,message,lastTransitionTime},"
     "containerStatuses" SHAPE_CONTAINER_STATUS ",initContainerStatuses" SHAPE_CONTAINER_STATUS "}",
     .read = read_pod,

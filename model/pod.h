@@ -9,8 +9,10 @@ typedef enum {
     POD_NOT_READY, /* Its containers run, and a probe has not passed. */
     POD_GATED,     /* Its containers are ready, and a readiness gate is not. */
     POD_UNSCHEDULABLE,
+    POD_SCHEDULING_GATED,
     POD_IMAGE_PULL,
     POD_CONFIG_MISSING,
+    POD_START_FAILED, /* A container cannot be created or started, for another reason. */
     POD_CRASHING,
     POD_OOM_KILLED,
     POD_NODE_LOST, /* Its containers last reported ready, and its node has fallen silent. */
@@ -45,6 +47,9 @@ typedef struct {
 
 /* Whether it counts towards its workload: neither terminating nor finished. */
 bool pod_is_active(const Pod *pod);
+
+/* Whether one of its containers crashes or cannot start. */
+bool pod_has_fault(const Pod *pod);
 
 /* Whether it is active and unready, and was ready before. */
 bool pod_was_ready(const Pod *pod);

@@ -8,19 +8,9 @@ char *podlog_container(const Pod *pod, const Template *template)
 {
     if (pod->container || !pod->containers)
         return g_strdup(pod->container);
-    const char *preferred =
-        fields_get_key(template->fields, "annotations", "kubectl.kubernetes.io/default-container");
-    if (text_among(preferred, pod->containers))
-        return g_strdup(preferred);
-
-    /* The kubelet sorts them by name, which often puts a proxy first. */
-    g_auto(GStrv) names = g_strsplit(pod->containers, " ", -1);
-    for (char **name = names; *name; name++) {
-        g_autofree char *path = g_strdup_printf("containers[%s].image", *name);
-        if (!g_strcmp0(fields_get(template->fields, path), template_image(template)))
-            return g_strdup(*name);
-    }
-    return g_strdup(names[0]);
+    return text_among(template->container, pod->containers)
+               ? g_strdup(template->container)
+               : g_strndup(pod->containers, strcspn(pod->containers, " "));
 }
 
 /* Many programs colour their logs; cleaning alone would leave "[32m" all over them. */

@@ -4,7 +4,7 @@
 #include "model/pod.h"
 #include "model/template.h"
 
-/* The container in trouble, or else the one that kubectl would take; NULL before the pod has any.
+/* The container in trouble, or else the main one; NULL before the pod has any.
  * `template` is the pod's own. */
 char *podlog_container(const Pod *pod, const Template *template);
 

@@ -12,6 +12,7 @@ static void release_clear(gpointer data)
     Release *release = data;
     shared_unref(release->name);
     shared_unref(release->status);
+    shared_unref(release->writer);
     g_free(release->error);
 }
 
@@ -33,7 +34,15 @@ Release *release_read(json_object *cleaned)
     release->number = lookup_int(labels, "version");
     release->status = lookup_shared(labels, "status");
     release->written = managers_last_write(cleaned, false);
+    release->writer =
+        lookup_shared(lookup_item(lookup(cleaned, "metadata.managedFields"), 0), "manager");
+    release->was_deployed = g_str_equal(release->status, "deployed");
     return release;
+}
+
+bool release_may_be_by(const Release *release, const Actors *actors, const char *id)
+{
+    return actors_run_helm(actors, id) || !g_strcmp0(release->writer, id);
 }
 
 Entry *release_entry(const Release *release, Time time, Certainty certainty)
@@ -44,7 +53,7 @@ Entry *release_entry(const Release *release, Time time, Certainty certainty)
     } phrases[] = {{"pending-install", "install begins"},
                    {"pending-upgrade", "upgrade begins"},
                    {"pending-rollback", "rollback begins"},
-                   {"superseded", "deployed"}};
+                   {"superseded", "made, and since superseded"}};
     const char *words = release->status;
     for (guint i = 0; i < G_N_ELEMENTS(phrases); i++)
         if (g_str_equal(release->status, phrases[i].status))
@@ -59,12 +68,13 @@ void release_update(const Update *update)
     Release *after = (Release *)update->after;
     if (!after)
         return;
+    after->was_deployed |= before && before->was_deployed;
     if (before && before->status == after->status) {
         after->error = g_strdup(before->error);
         after->asked = before->asked;
         return;
     }
-    bool merely_replaced = before && g_str_equal(before->status, "deployed") &&
+    bool merely_replaced = before && text_among(before->status, "deployed failed") &&
                            g_str_equal(after->status, "superseded");
     if (update->initial || merely_replaced)
         return;

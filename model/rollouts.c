@@ -214,7 +214,7 @@ static void credit_write(History *history, guint writes, Rollout *rollout)
 
 static void link_release(const Workload *workload, const History *history, Rollout *rollout)
 {
-    if (rollout->release || !text_among(rollout->author.actor, "helm flux"))
+    if (rollout->release || !workload->releases->len)
         return;
     int spent = 0;
     EACH (const Rollout, earlier, history->rollouts)
@@ -224,7 +224,9 @@ static void link_release(const Workload *workload, const History *history, Rollo
     const Release *release = release_at(workload->releases, rollout->time, spent);
     if ((!release || release->number <= spent) && rollout->author.certainty == CERTAINTY_SEEN)
         release = release_at(workload->releases, rollout->time + 2, spent);
-    if (release && release->number > spent && !rollout->time_estimated)
+    const Actors *actors = store_options(workload->store)->actors;
+    if (release && release->number > spent && !rollout->time_estimated &&
+        release_may_be_by(release, actors, rollout->author.actor))
         rollout->release = release->number;
 }
 

@@ -37,6 +37,11 @@ void source_free(Source *source)
     g_free(source);
 }
 
+bool source_is_unwatched(const Source *source)
+{
+    return source->state == SOURCE_FORBIDDEN && source->listed;
+}
+
 Object *source_find(const Source *source, const char *namespace, const char *name)
 {
     Object wanted = {.namespace = (char *)(namespace ? namespace : ""), .name = (char *)name};

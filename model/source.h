@@ -30,5 +30,8 @@ typedef struct {
 Source *source_new(const Resource *resource, const char *scope);
 void source_free(Source *source);
 
+/* Whether its objects are shown though the role may not follow their changes. */
+bool source_is_unwatched(const Source *source);
+
 /* The object of this name, or NULL. */
 Object *source_find(const Source *source, const char *namespace, const char *name);

@@ -36,6 +36,7 @@ Store *store_new(const ModelOptions *options)
     store->sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
     store->workloads =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)workload_free);
+    store->selector_keys = g_ptr_array_new_with_free_func(object_unref);
     store->questions = g_ptr_array_new_with_free_func(object_unref);
     return store;
 }
@@ -44,6 +45,7 @@ void store_free(Store *store)
 {
     g_hash_table_unref(store->workloads);
     g_ptr_array_unref(store->questions);
+    g_ptr_array_unref(store->selector_keys);
     g_ptr_array_unref(store->sources);
     g_hash_table_unref(store->shelves);
     g_free(store);
@@ -74,29 +76,69 @@ static void drop_if_unused(Store *store, Shelf *shelf)
         g_hash_table_remove(store->shelves, shelf->key);
 }
 
-void store_shelve(Store *store, Object *object)
+static void mark_readers(Store *store, const Shelf *shelf)
 {
-    Shelf *shelf = object->shelf = shelf_at(store, g_steal_pointer(&object->place));
+    for (GList *reader = shelf->readers.head; reader; reader = reader->next)
+        store_mark(store, reader->data);
+}
+
+static void fill_slot(Store *store, Object *object, Slot *slot, char *key)
+{
+    Shelf *shelf = slot->shelf = shelf_at(store, key);
     if (!shelf->objects)
         shelf->objects = g_ptr_array_sized_new(1);
-    object->position = shelf->objects->len;
+    slot->position = shelf->objects->len;
     g_ptr_array_add(shelf->objects, object);
-    store_touch(store, object);
+    mark_readers(store, shelf);
+}
+
+void store_shelve(Store *store, Object *object)
+{
+    fill_slot(store, object, &object->slot, g_steal_pointer(&object->place));
+}
+
+static Slot *slot_on(Object *object, const Shelf *shelf)
+{
+    Slot *slot = &object->slot;
+    while (slot && slot->shelf != shelf)
+        slot = slot->next;
+    return slot;
+}
+
+void store_add_key(Store *store, Object *object, char *key)
+{
+    const Shelf *shelf = g_hash_table_lookup(store->shelves, key);
+    if (shelf && slot_on(object, shelf)) {
+        g_free(key);
+        return;
+    }
+    Slot *slot = g_new0(Slot, 1);
+    slot->next = object->slot.next;
+    object->slot.next = slot;
+    fill_slot(store, object, slot, key);
 }
 
 void store_unshelve(Store *store, Object *object)
 {
     store_touch(store, object);
-    Shelf *shelf = g_steal_pointer(&object->shelf);
-    ((Object *)each_last(shelf->objects))->position = object->position;
-    g_ptr_array_remove_index_fast(shelf->objects, object->position);
-    drop_if_unused(store, shelf);
+    for (Slot *slot = &object->slot; slot; slot = slot->next) {
+        Shelf *shelf = slot->shelf;
+        slot_on(each_last(shelf->objects), shelf)->position = slot->position;
+        g_ptr_array_remove_index_fast(shelf->objects, slot->position);
+        slot->shelf = NULL;
+        drop_if_unused(store, shelf);
+    }
 }
 
 void store_touch(Store *store, const Object *object)
 {
-    for (GList *reader = object->shelf->readers.head; reader; reader = reader->next)
-        store_mark(store, reader->data);
+    for (const Slot *slot = &object->slot; slot; slot = slot->next)
+        mark_readers(store, slot->shelf);
+}
+
+const GList *store_readers(const Object *object)
+{
+    return object->slot.shelf ? object->slot.shelf->readers.head : NULL;
 }
 
 const GPtrArray *store_read(Store *store, Workload *reader, const char *relation,
@@ -134,22 +176,22 @@ void store_tell(Store *store G_GNUC_UNUSED, const Object *about, const Entry *en
 {
     /* A workload may have read one shelf several times. */
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
-    for (GList *reader = about->shelf->readers.head; reader; reader = reader->next)
+    for (GList *reader = about->slot.shelf->readers.head; reader; reader = reader->next)
         if (g_hash_table_add(told, reader->data))
             workload_tell(reader->data, entry);
 }
 
 void store_keep_departed(Object *object, Time when)
 {
-    object_unref(object->shelf->departed);
-    object->shelf->departed = object_ref(object);
-    object->shelf->departed_at = when;
+    object_unref(object->slot.shelf->departed);
+    object->slot.shelf->departed = object_ref(object);
+    object->slot.shelf->departed_at = when;
 }
 
 gpointer store_departed(const Object *successor, Time *when)
 {
-    *when = successor->shelf->departed_at;
-    return successor->shelf->departed;
+    *when = successor->slot.shelf->departed_at;
+    return successor->slot.shelf->departed;
 }
 
 const Source *store_source(const Store *store, const Resource *resource, const char *namespace)

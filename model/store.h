@@ -34,6 +34,12 @@ const GPtrArray *store_read(Store *store, Workload *reader, const char *relation
 /* The object of this name, or NULL. */
 gpointer store_find(Store *store, Workload *reader, const Resource *resource, const char *name);
 
+/* Also puts an object on the shelf of `key`, which it takes. For use in Resource.update. */
+void store_add_key(Store *store, Object *object, char *key);
+
+/* The workloads that read the object's first shelf; one may be there several times. */
+const GList *store_readers(const Object *object);
+
 /* Puts a copy of `entry` on the timeline of each workload that reads the shelf of `about`. */
 void store_tell(Store *store, const Object *about, const Entry *entry);
 

@@ -11,8 +11,9 @@ struct Store {
     GQueue dirty;          /* Workload, through its `turn`. */
     GPtrArray *questions;  /* Release */
     guint unanswered;
-    Time now;                                            /* Of the last observation or settling. */
-    guint64 order;                                       /* Of the last entry. */
+    GPtrArray *selector_keys; /* Owns the objects that selector_index.c makes. */
+    Time now;                 /* Of the last observation or settling. */
+    guint64 order;            /* Of the last entry. */
     void (*listener)(const Entry *entry, gpointer data); /* NULL until the model is synced. */
     gpointer listener_data;
 };

@@ -194,6 +194,36 @@ static void read_containers(Template *template, json_object *containers, GPtrArr
     }
 }
 
+static bool is_sidecar(json_object *container)
+{
+    static const char *const names[] = {
+        "istio-proxy",     "linkerd-proxy",    "envoy*",       "*-envoy",
+        "kuma-sidecar",    "consul-dataplane", "daprd",        "vault-agent",
+        "cloud-sql-proxy", "cloudsql-proxy",   "oauth2-proxy", "oauth-proxy",
+        "kube-rbac-proxy", "queue-proxy",      "*sidecar*",    "*config*-reload*",
+        "fluent-bit",      "otel-collector",   "proxy"};
+    const char *name = lookup_text(container, "name");
+    for (guint i = 0; name && i < G_N_ELEMENTS(names); i++)
+        if (g_pattern_match_simple(names[i], name))
+            return true;
+    return false;
+}
+
+/* A mesh's proxy is often put first, so that it is running before the application starts. */
+static json_object *main_container(json_object *cleaned)
+{
+    json_object *containers = lookup(cleaned, "spec.containers"), *found = NULL;
+    const char *named =
+        lookup_key(cleaned, "metadata.annotations", "kubectl.kubernetes.io/default-container");
+    EACH_ITEM (container, lookup_item(containers, 1) ? containers : NULL) {
+        if (named && lookup_is(container, "name", named))
+            return container;
+        if (!found && !is_sidecar(container))
+            found = container;
+    }
+    return found ? found : lookup_item(containers, 0);
+}
+
 static void read_spec(Template *template, json_object *spec)
 {
     g_autoptr(GPtrArray) pinned = g_ptr_array_new();
@@ -205,7 +235,6 @@ static void read_spec(Template *template, json_object *spec)
             if (lookup_is(volume, "name", lookup_text(mount, "name")))
                 add_volume(template->uses, volume, mount);
     }
-    template->image = lookup_shared(lookup_item(lookup(spec, "containers"), 0), "image");
 }
 
 Template *template_new(json_object *cleaned)
@@ -214,6 +243,9 @@ Template *template_new(json_object *cleaned)
     template->fields = fields_of(cleaned);
     template->uses = g_ptr_array_new_with_free_func(use_free);
     read_spec(template, lookup(cleaned, "spec"));
+    json_object *container = main_container(cleaned);
+    template->container = lookup_shared(container, "name");
+    template->image = lookup_shared(container, "image");
     EACH_FIELD (field, template->fields) {
         const char *token = mask_find(field->value); /* Tokens may differ and yet be equal. */
         template->hash = template->hash * 31 + g_direct_hash(field->path) +
@@ -232,6 +264,7 @@ static void template_clear(gpointer data)
     Template *template = data;
     g_array_unref(template->fields);
     g_ptr_array_unref(template->uses);
+    shared_unref(template->container);
     shared_unref(template->image);
 }
 

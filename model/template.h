@@ -19,6 +19,7 @@ typedef struct {
     Fields *fields;
     GPtrArray *uses;     /* ConfigUse, each object once. */
     int startup_seconds; /* How long its probes allow a start to take. */
+    char *container;     /* The main one, which is no sidecar; shared, as its image is. */
     char *image;
     guint hash;
 } Template;
@@ -39,7 +40,7 @@ GPtrArray *template_diff(const Template *before, const Template *after);
 /* A map of labels as labels[KEY], unsorted, without the controllers' hash labels. */
 Fields *template_labels(struct json_object *map);
 
-/* The first container's image, or NULL. */
+/* The main container's image, or NULL. */
 const char *template_image(const Template *template);
 
 /* The member that tells one item of a list from the others: "name" for "containers".

@@ -88,8 +88,9 @@ static char *phrase(const Change *change, const GPtrArray *containers)
     return g_strconcat(field, " ", verb(container ? container : change), NULL);
 }
 
-/* Distinct phrases, images first. */
-static GPtrArray *phrases_of(const GPtrArray *changes, const Actors *actors, bool stamps)
+/* Distinct phrases: the main container's image, the other images, and the rest. */
+static GPtrArray *phrases_of(const GPtrArray *changes, const Actors *actors, bool stamps,
+                             const char *main_image)
 {
     g_autoptr(GPtrArray) containers = g_ptr_array_new();
     EACH (Change, change, changes)
@@ -102,8 +103,11 @@ static GPtrArray *phrases_of(const GPtrArray *changes, const Actors *actors, boo
         if (!stamps && actors_stamp(actors, change->path))
             continue;
         g_autofree char *text = phrase(change, containers);
-        if (g_strcmp0(text, each_last(phrases))) /* Changes come sorted, so equals are adjacent. */
-            g_ptr_array_insert(phrases, is_image(change) ? images++ : -1, g_steal_pointer(&text));
+        if (!g_strcmp0(text, each_last(phrases))) /* Changes come sorted, so equals are adjacent. */
+            continue;
+        int at = !is_image(change) ? -1 : change->after == main_image ? 0 : images;
+        images += is_image(change);
+        g_ptr_array_insert(phrases, at, g_steal_pointer(&text));
     }
     return phrases;
 }
@@ -111,8 +115,8 @@ static GPtrArray *phrases_of(const GPtrArray *changes, const Actors *actors, boo
 char *wording_changes(const Template *before, const Template *after, const Actors *actors)
 {
     g_autoptr(GPtrArray) changes = template_diff(before, after);
-    g_autoptr(GPtrArray) phrases =
-        phrases_of(changes, actors, template_equal_but_stamps(before, after, actors));
+    g_autoptr(GPtrArray) phrases = phrases_of(
+        changes, actors, template_equal_but_stamps(before, after, actors), template_image(after));
     GString *text = g_string_new(phrases->len ? NULL : "no change that can be shown");
     for (guint i = 0; i < MIN(phrases->len, MOST_NAMED); i++)
         text_list(text, "; ", "%s", (const char *)each_at(phrases, i));
@@ -135,7 +139,7 @@ char *wording_brief(const Template *before, const Template *after, const Actors 
     g_autoptr(GPtrArray) changes = template_diff(before, after);
     const Change *first = NULL, *stamp = NULL;
     EACH (const Change, change, changes) {
-        if (is_image(change))
+        if (is_image(change) && change->after == template_image(after))
             return tag_brief(change->after);
         if (actors_stamp(actors, change->path))
             stamp = stamp && stamp->after ? stamp : change;

@@ -70,6 +70,8 @@ void workload_free(Workload *workload)
     store_forget(workload->store, workload->readings);
     g_clear_pointer(&workload->canary, canary_free);
     object_unref(workload->autoscaler);
+    object_unref(workload->stray_service);
+    object_unref(workload->deleted);
     g_ptr_array_unref(workload->sides);
     g_ptr_array_unref(workload->findings);
     g_ptr_array_unref(workload->timeline);
@@ -107,6 +109,7 @@ void workload_release_sides(Workload *workload)
     g_ptr_array_set_size(workload->endpoints, 0);
     g_clear_pointer(&workload->canary, canary_free);
     object_unref(g_steal_pointer(&workload->autoscaler));
+    object_unref(g_steal_pointer(&workload->stray_service));
     workload->edited = workload->serving = NULL;
     workload->last_change = NULL;
 }
@@ -139,6 +142,8 @@ int workload_rank(const Workload *workload)
     const Finding *worst = workload_worst(workload);
     /* A note on a healthy workload must not lift it above one that is in trouble. */
     int severity = worst && worst->severity > SEVERITY_INFO ? (int)worst->severity : SEVERITY_INFO;
+    if (workload->state == STATE_DOWN)
+        severity = SEVERITY_ERROR;
     int state = (int)MIN(workload->state, STATE_HEALTHY);
     return ((SEVERITY_ERROR - severity) * (STATE_HEALTHY + 1) + state) * 2 + !worst;
 }
@@ -174,6 +179,17 @@ bool workload_knows_pods(const Workload *workload, const Side *side)
 {
     return store_knows(workload->store, &resource_pods, workload->namespace) &&
            store_knows(workload->store, side->kind->revisions, workload->namespace);
+}
+
+const Source *workload_missing_evidence(const Workload *workload)
+{
+    const Resource *const needed[] = {&resource_pods, workload->own_kind->revisions};
+    for (guint i = 0; i < G_N_ELEMENTS(needed); i++) {
+        const Source *source = store_source(workload->store, needed[i], workload->namespace);
+        if (source && !source->listed)
+            return source;
+    }
+    return NULL;
 }
 
 int cohort_pods_older_than(const Cohort *cohort, Time time)

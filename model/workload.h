@@ -1,5 +1,5 @@
 /* One row of the table: a controller, or two for a canary, with all that belongs to them.
- * It is whole after model_settle(), and freed when its controller is deleted: keep the uid. */
+ * It is whole after model_settle(), and freed after its controller is deleted: keep the uid. */
 #pragma once
 
 #include "model/config.h"
@@ -92,7 +92,13 @@ struct Workload {
     Autoscaler *autoscaler; /* Or NULL. */
     GPtrArray *releases;    /* Release, oldest first. */
     GPtrArray *endpoints;   /* Endpoint */
+    Service *stray_service; /* One that was meant for its pods and selects none of them, or NULL. */
     Labels *labels;
+
+    /* The last version of a controller that was deleted while it served; else NULL. The workload
+     * then keeps its row for as long as it has a finding. */
+    Controller *deleted;
+    Time deleted_at;
 
     /* The model's bookkeeping. */
     Store *store;
@@ -127,6 +133,10 @@ const GPtrArray *side_new_pods(const Side *side);
 int cohort_pods_older_than(const Cohort *cohort, Time time);
 /* Whether the side's pods can be seen. */
 bool workload_knows_pods(const Workload *workload, const Side *side);
+
+/* The source of its pods or of its revisions, if that cannot be read; else NULL. With no finding
+ * such a workload is not known to be well. */
+const Source *workload_missing_evidence(const Workload *workload);
 
 /* For a kind's compose(). */
 

@@ -163,7 +163,7 @@ static void draw_progress(const Ui *ui, Sheet *sheet)
 static void draw_stale(const Ui *ui, Sheet *sheet, Time since)
 {
     g_autofree char *names = header_sources(ui, SOURCE_STALE, false);
-    const char *reason = header_reason(ui, SOURCE_STALE);
+    const char *reason = header_reason(ui, names ? SOURCE_STALE : SOURCE_FORBIDDEN);
     sheet_line(sheet);
     sheet_shade(sheet, STYLE_ALARM);
     int indent = sheet->x;

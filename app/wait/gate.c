@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/services.h"
+
 enum {
     /* How long a new template may go without its revision, which tells who wrote it. */
     ATTRIBUTION_SECONDS = 5,
@@ -15,6 +17,7 @@ static const FindingCode hopeless[] = {
     FINDING_ROLLOUT_BLOCKED,    FINDING_CREATE_REFUSED,   FINDING_IMAGE_PULL,
     FINDING_CONFIG_MISSING,     FINDING_OOM_KILLED,       FINDING_CRASH_LOOP,
     FINDING_READINESS_FLAP,     FINDING_NO_ENDPOINTS,     FINDING_DEADLINE_EXCEEDED,
+    FINDING_START_FAILED,
 };
 
 /* A state that has held since `clock`, or else does not hold. */
@@ -35,6 +38,9 @@ struct Gate {
     Spell paused;
     Spell replaced;
     gint64 doubted_until;
+    const Kind *kind;  /* The one that ran it at the start. */
+    bool wanted_pods;  /* At some time since the start. */
+    bool proved_ready; /* When it last wanted pods, all were ready and none had restarted. */
 };
 
 G_STATIC_ASSERT(FINDING_COUNT <= 64);
@@ -51,7 +57,7 @@ static Template *template_of(const Workload *workload)
 Gate *gate_new(const Workload *workload, const GateRules *rules)
 {
     Gate *gate = g_new(Gate, 1);
-    *gate = (Gate){*rules, template_ref(template_of(workload))};
+    *gate = (Gate){*rules, template_ref(template_of(workload)), .kind = workload->kind};
     return gate;
 }
 
@@ -286,10 +292,56 @@ static GateState judge_unsteady(Gate *gate, const Workload *workload, Time now, 
     return say_progress(gate, workload);
 }
 
+static bool was_scaled_by_autoscaler(const Workload *workload)
+{
+    const Actors *actors = store_options(workload->store)->actors;
+    EACH_REVERSED (const Edit, edit, workload->serving->controller->history->edits)
+        if (g_str_equal(edit->change.path, FIELD_REPLICAS))
+            return actors_role(actors, edit->author.actor) == ROLE_AUTOSCALER;
+    return false;
+}
+
+/* With no pod wanted, a rollout is complete at once. That is a success only if the workload was
+ * meant to be at zero, or if its autoscaler put it to sleep after its pods had become ready. */
+static GateState judge_count(Gate *gate, const Workload *workload)
+{
+    const Side *side = workload->serving;
+    if (workload->verdict == VERDICT_PENDING)
+        return GATE_OPEN;
+    if (side->counts.desired) {
+        gate->wanted_pods = true;
+        gate->proved_ready = is_steady(side) && !gate->restarts;
+        return GATE_OPEN;
+    }
+    const Finding *outage = standing(workload, FINDING_OUTAGE);
+    if (outage)
+        return say(gate, GATE_FAILED, outage, "failed");
+    if (!gate->wanted_pods || (gate->proved_ready && was_scaled_by_autoscaler(workload)))
+        return GATE_OPEN;
+    return say(gate, GATE_FAILED, NULL,
+               "failed: no pod is wanted any more, so this revision was not seen to stay ready");
+}
+
+/* GATE_OPEN unless what is awaited is gone, or on its way out. */
+static GateState judge_presence(Gate *gate, const Workload *workload)
+{
+    if (!workload || workload->deleted)
+        return say(gate, GATE_FAILED, NULL, "failed: it was deleted");
+    EACH (const Side, side, workload->sides)
+        if (side->controller->deleting)
+            return say(gate, GATE_FAILED, NULL,
+                       "failed: %s is being deleted, and waits for finalizer %s",
+                       side->controller->object.name, side->controller->finalizers);
+    if (workload->kind != gate->kind && gate->kind != workload->own_kind && !workload->stale_since)
+        return say(gate, GATE_FAILED, NULL, "failed: its %s is gone, and so gives no verdict",
+                   gate->kind->name);
+    return GATE_OPEN;
+}
+
 GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 clock)
 {
-    if (!workload)
-        return say(gate, GATE_FAILED, NULL, "failed: it was deleted");
+    if (judge_presence(gate, workload) == GATE_FAILED)
+        return GATE_FAILED;
     if (workload->stale_since) {
         gate->steady.holds = gate->paused.holds = false;
         return say(gate, GATE_PENDING, NULL, "lost sight of it; reconnecting");
@@ -301,6 +353,8 @@ GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 cloc
         return say(gate, GATE_FAILED, standing(workload, FINDING_CANARY_FAILED),
                    "failed: the canary was rolled back");
 
+    if (judge_count(gate, workload) == GATE_FAILED)
+        return GATE_FAILED;
     if (clock < gate->doubted_until)
         return GATE_PENDING;
 
@@ -308,7 +362,7 @@ GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 cloc
     if (restarted(gate, side))
         gate->steady.holds = false;
     bool steady = workload->verdict != VERDICT_PENDING && is_steady(side) &&
-                  !charged(workload, FINDING_NO_ENDPOINTS);
+                  !charged(workload, FINDING_NO_ENDPOINTS) && !services_selecting_nothing(workload);
     bool stable = has_lasted(&gate->steady, steady, clock, gate->rules.stable_for);
     if (!steady)
         return judge_unsteady(gate, workload, now, clock);

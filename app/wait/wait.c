@@ -136,6 +136,8 @@ static bool find_targets(Wait *wait, GError **error)
     if (sources_failed(wait->session, true))
         return error_set(error, APP_ERROR_CONFIG,
                          "the server did not list every kind of workload, so -l may miss some");
+    if (!sources_check_default_kind(wait->session, error))
+        return false;
     g_autoptr(GPtrArray) selected = session_workloads(wait->session);
     EACH (const Workload, workload, selected)
         add_target(wait, workload);
@@ -175,7 +177,8 @@ static bool begin(Wait *wait, GError **error)
     if (!find_targets(wait, error))
         return false;
     EACH (const Target, target, wait->targets)
-        if (!check_canary(wait, workload_of(target), error))
+        if (!check_canary(wait, workload_of(target), error) ||
+            !sources_check_evidence(workload_of(target), error))
             return false;
     return true;
 }
@@ -215,6 +218,8 @@ static void judge(Wait *wait)
         all_open &= target->state == GATE_OPEN;
         if (!workload || target->state == GATE_FAILED) {
             end(wait, EXIT_FAILED);
+        } else if (!wait->ended && !sources_check_evidence(workload, &wait->error)) {
+            end(wait, EXIT_UNAVAILABLE);
         } else if (workload->stale_since && now - workload->stale_since > patience &&
                    !wait->ended) {
             error_set(&wait->error, APP_ERROR_CONFIG, "%s has been out of sight for %s; giving up",
@@ -224,7 +229,7 @@ static void judge(Wait *wait)
             tail_follow(wait->tail, gate_cohort(workload));
         }
     }
-    if (all_open && confirm(wait))
+    if (all_open && !wait->ended && confirm(wait))
         end(wait, EXIT_DONE);
     EACH (Target, target, all_open ? NULL : wait->targets)
         forget_recheck(target);
@@ -298,7 +303,11 @@ static ExitCode conclude(Wait *wait)
                          : wait->code == EXIT_FAILED ? "failed"
                          : wait->targets             ? "timed out"
                                                      : "timed out before the cluster had answered";
-    print(wait, "result", NULL, result, NULL);
+    g_autofree char *unread =
+        wait->invocation->arguments[0] ? NULL : sources_unread_kinds(wait->session);
+    g_autofree char *message = g_strconcat(
+        result, unread ? "; not seen, since the role forbids them: " : NULL, unread, NULL);
+    print(wait, "result", NULL, message, NULL);
     return wait->code;
 }
 

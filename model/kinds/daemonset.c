@@ -1,6 +1,8 @@
 /* DaemonSets replace pods node by node, with only so many nodes unavailable at once. */
+#include "model/event.h"
 #include "model/kinds/in_place.h"
 #include "model/kinds/kinds.h"
+#include "model/rules/rules.h"
 
 enum { NODES_NAMED = 5 };
 
@@ -113,9 +115,61 @@ static void examine_blockage(Inquiry *inquiry, int allowance)
         raise_blockage(inquiry, stranded, latest, allowance);
 }
 
+/* The first field of the rollout's changes that decides where pods may run, or NULL. */
+static const char *changed_placement(const Rollout *rollout)
+{
+    static const char *const fields[] = {"nodeSelector", "affinity", "tolerations", "nodeName"};
+    g_autoptr(GPtrArray) changes = template_diff(rollout->previous, rollout->template);
+    EACH (const Change, change, changes)
+        for (guint i = 0; i < G_N_ELEMENTS(fields); i++)
+            if (g_str_has_prefix(change->path, fields[i]))
+                return fields[i];
+    return NULL;
+}
+
+static bool had_pods_before(Inquiry *inquiry, const Side *side, const Rollout *rollout)
+{
+    const Sample *before = history_sample_at(side->controller->history, rollout->time - 1);
+    if (before)
+        return before->desired > 0;
+    EACH (const Cohort, cohort, side->cohorts)
+        if (cohort->pods->len)
+            return true;
+    const Event *removal =
+        event_latest(inquiry_events(inquiry, &side->controller->object), "SuccessfulDelete");
+    return removal && removal->last >= rollout->time;
+}
+
+/* A DaemonSet that matches no node counts as complete, even if a typo has just emptied it. */
+static void examine_placement(Inquiry *inquiry)
+{
+    const Side *side = inquiry->workload->edited;
+    const Rollout *newest = each_last(side->controller->history->rollouts);
+    if (side->counts.desired || !side->controller->observed || !newest || !newest->previous)
+        return;
+    const char *field = changed_placement(newest);
+    if (!field || !had_pods_before(inquiry, side, newest))
+        return;
+    Finding *finding = inquiry_recall(
+        inquiry, FINDING_OUTAGE, newest->time,
+        "Not serving: no node matches the %s of revision %d, so every pod was removed", field,
+        newest->number);
+    if (!finding)
+        return;
+    finding->revision = newest->number;
+    finding_evidence(finding, "revision %d, by %s: %s", newest->number, newest->author.actor,
+                     newest->summary);
+    finding_advise(finding,
+                   "Unless that was meant, compare it with `%s get nodes --show-labels`.%s",
+                   inquiry_command(inquiry, "kubectl"), rules_way_back(inquiry));
+    if (!finding->faded)
+        inquiry->workload->state = STATE_DOWN;
+}
+
 static void examine(Inquiry *inquiry)
 {
     const Strategy *strategy = inquiry->workload->edited->controller->detail;
+    examine_placement(inquiry);
     if (strategy->on_delete)
         in_place_examine_on_delete(inquiry);
     else

@@ -1,6 +1,8 @@
 /* Helm releases that failed or hang. */
 #include <string.h>
 
+#include "model/attribution.h"
+#include "model/detail.h"
 #include "model/rules/rules.h"
 
 enum { STUCK_AFTER = 10 * MINUTE };
@@ -20,8 +22,9 @@ static const char *reach(Inquiry *inquiry, const Side *side, const Release *rele
     if (rollout)
         return inquiry_keep(
             inquiry, g_strdup_printf("after it had rolled out revision %d", rollout->number));
+    const Actors *actors = inquiry->options->actors;
     EACH (const Manager, manager, side->controller->managers)
-        if (text_among(manager->name, "helm helm-controller") &&
+        if (release_may_be_by(release, actors, attribute_manager(actors, manager, NULL)) &&
             manager->time > release->object.created)
             return "after it had written to this workload";
     return "without changing this workload's pods";
@@ -36,15 +39,35 @@ static const char *helm_command(Inquiry *inquiry, const Release *release, const 
     return inquiry_keep(inquiry, g_strdup(command->str));
 }
 
-/* The command that leaves a failed or hanging release behind. */
-static const char *way_back(Inquiry *inquiry, const Release *release)
+/* Helm calls a release "deployed" without looking at its pods, and calls a failed one
+ * "superseded" once a rollback from it has been tried. */
+static bool is_known_good(const Workload *workload, const Release *release)
+{
+    const Rollout *rollout = rollout_of(workload->edited, release);
+    Fate fate = rollout ? detail_fate(workload, workload->edited, rollout) : FATE_UNKNOWN;
+    if (fate == FATE_INCOMPLETE || (rollout && rollout->failed))
+        return false;
+    return release->was_deployed;
+}
+
+/* What leaves a failed or hanging release behind: a command, in backquotes. */
+static const char *way_back(Inquiry *inquiry, const Release *release, const char *flags)
 {
     EACH_REVERSED (const Release, good, inquiry->workload->releases)
-        if (text_among(good->status, "deployed superseded"))
-            return inquiry_keep(
-                inquiry,
-                g_strdup_printf("%s %d", helm_command(inquiry, release, "rollback"), good->number));
-    return helm_command(inquiry, release, "history");
+        if (is_known_good(inquiry->workload, good))
+            return inquiry_keep(inquiry, g_strdup_printf("`%s %d%s`",
+                                                         helm_command(inquiry, release, "rollback"),
+                                                         good->number, flags));
+    return inquiry_keep(inquiry, g_strdup_printf("find a revision that worked with `%s`",
+                                                 helm_command(inquiry, release, "history")));
+}
+
+/* The field manager in Helm 4's error 'conflict with "kubectl-set"', or NULL. */
+static char *conflicting_manager(const char *error)
+{
+    g_autoptr(GRegex) pattern = g_regex_new("\\bconflicts? with \"([^\"]+)\"", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(pattern, error, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
 /* As in: secrets "creds" already exists */
@@ -78,14 +101,21 @@ void rule_helm_failed(Inquiry *inquiry, const Side *side)
         return;
     if (strstr(release->error, "already exists"))
         check_hook(inquiry, release);
-    Finding *finding = inquiry_raise(inquiry, FINDING_HELM_FAILED, release->object.created,
-                                     "Helm release %s v%d failed %s", release->name,
-                                     release->number, reach(inquiry, side, release));
+    g_autofree char *rival = conflicting_manager(release->error);
+    Finding *finding = rival ? inquiry_raise(inquiry, FINDING_HELM_FAILED, release->object.created,
+                                             "Helm release %s v%d failed on a conflict: %s has "
+                                             "changed a field that the chart sets",
+                                             release->name, release->number, rival)
+                             : inquiry_raise(inquiry, FINDING_HELM_FAILED, release->object.created,
+                                             "Helm release %s v%d failed %s", release->name,
+                                             release->number, reach(inquiry, side, release));
     finding_evidence(finding, "%s",
                      *release->error ? release->error : "its error could not be read");
-    finding_advise(finding,
-                   "Mend the cause and upgrade again. What it did apply stays; to undo that: `%s`.",
-                   way_back(inquiry, release));
+    finding_advise(
+        finding, "%s What it did apply stays; to undo that: %s.",
+        rival ? "If the chart's value is the right one, run Helm again with --force-conflicts."
+              : "Fix the cause and upgrade again.",
+        way_back(inquiry, release, rival ? " --force-conflicts" : ""));
 }
 
 void rule_helm_stuck(Inquiry *inquiry, const Side *side)
@@ -107,6 +137,6 @@ void rule_helm_stuck(Inquiry *inquiry, const Side *side)
                       release->number, release->status, reach(inquiry, side, release));
     finding_evidence(finding,
                      "nothing has moved for over ten minutes, so Helm was most likely killed");
-    finding_advise(finding, "Make sure that no Helm is still running, then: `%s`.",
-                   way_back(inquiry, release));
+    finding_advise(finding, "Make sure that no Helm is still running, then: %s.",
+                   way_back(inquiry, release, ""));
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/event.h"
+#include "model/event_class.h"
 #include "model/rules/rules.h"
 
 enum {
@@ -29,6 +30,8 @@ static const Trouble troubles[] = {
      "Check that the tag exists and that the pull Secret may read it", "describe pod"},
     {FINDING_CONFIG_MISSING, "lacks a Secret or ConfigMap", "lack a Secret or ConfigMap",
      "Create the missing object or key, and the pods start by themselves", "describe pod"},
+    {FINDING_START_FAILED, "cannot start its container", "cannot start their container",
+     "Correct what the message names, in the template or the image", "describe pod"},
     {FINDING_OOM_KILLED, "runs out of memory", "run out of memory",
      "Raise the container's memory limit, or find what grew", "logs", " --previous"},
     {FINDING_CRASH_LOOP, "keeps crashing", "keep crashing", "Read why it exits", "logs",
@@ -46,6 +49,10 @@ static const Trouble troubles[] = {
     {FINDING_READINESS_GATE, "waits on a readiness gate", "wait on a readiness gate",
      "Check the controller that sets the gate, often a load balancer's", "describe pod"},
 };
+
+static const Trouble scheduling_gate = {
+    FINDING_UNSCHEDULABLE, "waits on a scheduling gate", "wait on a scheduling gate",
+    "Check the controller that should remove the gate, often a queue's", "describe pod"};
 
 /* One pod's part in a trouble. */
 typedef struct {
@@ -65,7 +72,8 @@ static Time start_allowed_from(const Cohort *cohort, const Pod *pod)
 bool rules_pod_is_starting(Inquiry *inquiry, const Cohort *cohort, const Pod *pod)
 {
     bool on_its_way = pod->state == POD_STARTING || pod->state == POD_NOT_READY ||
-                      pod->state == POD_GATED || pod->state == POD_UNSCHEDULABLE;
+                      pod->state == POD_GATED || pod->state == POD_UNSCHEDULABLE ||
+                      pod->state == POD_SCHEDULING_GATED;
     return on_its_way && !pod_was_ready(pod) &&
            !inquiry_due(inquiry, start_allowed_from(cohort, pod));
 }
@@ -73,9 +81,7 @@ bool rules_pod_is_starting(Inquiry *inquiry, const Cohort *cohort, const Pod *po
 bool rules_pods_in_trouble(const Cohort *cohort)
 {
     EACH (const Pod, pod, cohort->pods)
-        if (pod->state == POD_IMAGE_PULL || pod->state == POD_CONFIG_MISSING ||
-            pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED ||
-            (pod->state == POD_NOT_READY && pod_was_ready(pod)))
+        if (pod_has_fault(pod) || (pod->state == POD_NOT_READY && pod_was_ready(pod)))
             return true;
     return false;
 }
@@ -109,6 +115,8 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
     }
     case POD_CONFIG_MISSING:
         return FINDING_CONFIG_MISSING;
+    case POD_START_FAILED:
+        return FINDING_START_FAILED;
     case POD_CRASHING: {
         /* The exit code alone does not tell that the kubelet did the killing. */
         const char *probe = event_words(inquiry, pod, "Unhealthy");
@@ -119,6 +127,7 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
     case POD_OOM_KILLED:
         return FINDING_OOM_KILLED;
     case POD_UNSCHEDULABLE:
+    case POD_SCHEDULING_GATED:
         return FINDING_UNSCHEDULABLE;
     case POD_GATED:
         return FINDING_READINESS_GATE;
@@ -129,9 +138,8 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
         one->words = event_words(inquiry, pod, "FailedMount FailedAttachVolume FailedMapVolume");
         if (!one->words)
             return FINDING_COUNT;
-        bool config = strstr(one->words, "secret \"") || strstr(one->words, "configmap \"") ||
-                      strstr(one->words, "references non-existent");
-        return config ? FINDING_CONFIG_MISSING : FINDING_VOLUME_STUCK;
+        return event_says_config_missing(one->words) ? FINDING_CONFIG_MISSING
+                                                     : FINDING_VOLUME_STUCK;
     default:
         return FINDING_COUNT;
     }
@@ -140,7 +148,7 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
 static bool has_lasted(Inquiry *inquiry, const Side *side, const Cohort *cohort, const Pod *pod)
 {
     /* An outage is raised at once, and must not stand there unexplained. */
-    if (!side->counts.ready && pod_was_ready(pod))
+    if ((!side->counts.ready && pod_was_ready(pod)) || rules_fault_is_outage(inquiry, side, pod))
         return true;
     bool crashes = pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED;
     /* The counts are of a lifetime, and say little of an old pod. */
@@ -160,10 +168,7 @@ static bool has_lasted(Inquiry *inquiry, const Side *side, const Cohort *cohort,
 
 static bool waits_for_a_claim(const Pod *pod)
 {
-    return pod->state == POD_UNSCHEDULABLE && pod->message &&
-           (strstr(pod->message, "ersistentVolumeClaim") ||
-            strstr(pod->message, "persistentvolumeclaim") ||
-            strstr(pod->message, "volume node affinity"));
+    return pod->state == POD_UNSCHEDULABLE && event_says_claim_unusable(pod->message);
 }
 
 /* The node that all the failing pods are on, if that sets them apart from the others. */
@@ -206,6 +211,8 @@ static void raise_trouble(Inquiry *inquiry, const Side *side, const Trouble *tro
                           const GArray *cases)
 {
     const Case *first = &g_array_index(cases, Case, 0); /* Of the newest revision. */
+    if (first->pod->state == POD_SCHEDULING_GATED)
+        trouble = &scheduling_gate;
     int revision = first->cohort->revision->number;
     Time since = G_MAXINT64;
     bool one_revision = true;

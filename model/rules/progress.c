@@ -98,7 +98,7 @@ void rule_create_refused(Inquiry *inquiry, const Side *side)
         message = event->message;
         since = event->first;
     }
-    if (!message || !inquiry_due(inquiry, since))
+    if (!message || (!rules_refusal_is_outage(side) && !inquiry_due(inquiry, since)))
         return;
     const Refusal *refusal = refusals;
     while (!strstr(message, refusal->mark))

@@ -13,6 +13,7 @@ static const struct {
     {rule_paused, EDITED_SIDE},
     {rule_outage, SERVING_SIDE},
     {rule_no_endpoints, SERVING_SIDE},
+    {rule_stray_service, SERVING_SIDE},
     {rule_waiting_min_ready, SERVING_SIDE},
     {rule_mixed_images, SERVING_SIDE},
     {rule_double_rollout, EVERY_SIDE},
@@ -31,6 +32,10 @@ static const struct {
 void rules_apply(Inquiry *inquiry)
 {
     const Workload *workload = inquiry->workload;
+    if (workload->deleted) {
+        rule_workload_deleted(inquiry, workload->serving);
+        return;
+    }
     for (guint i = 0; i < G_N_ELEMENTS(rules); i++) {
         /* A code is raised once, so the side that serves has the first word. */
         rules[i].apply(inquiry,

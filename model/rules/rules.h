@@ -11,6 +11,17 @@ bool rules_pod_is_starting(Inquiry *inquiry, const Cohort *cohort, const Pod *po
 /* Whether any of a revision's pods crashes or cannot start, however briefly so far. */
 bool rules_pods_in_trouble(const Cohort *cohort);
 
+/* Whether an unfinished rollout has ended pods that served, as Recreate does. A first start and
+ * one from zero take nothing away. */
+bool rules_rollout_stopped_pods(const Side *side);
+
+/* Whether a pod's fault keeps a workload from serving at all, and so does not wait for the grace.
+ */
+bool rules_fault_is_outage(Inquiry *inquiry, const Side *side, const Pod *pod);
+
+/* Likewise for the server's refusal to create the pods. */
+bool rules_refusal_is_outage(const Side *side);
+
 /* pods.c */
 void rule_failing_pods(Inquiry *inquiry, const Side *side);
 
@@ -22,9 +33,13 @@ void rule_paused(Inquiry *inquiry, const Side *side);
 
 /* serving.c */
 void rule_outage(Inquiry *inquiry, const Side *side);
-void rule_no_endpoints(Inquiry *inquiry, const Side *side);
 void rule_waiting_min_ready(Inquiry *inquiry, const Side *side);
 void rule_mixed_images(Inquiry *inquiry, const Side *side);
+
+/* services.c */
+void rule_no_endpoints(Inquiry *inquiry, const Side *side);
+void rule_stray_service(Inquiry *inquiry, const Side *side);
+void rule_workload_deleted(Inquiry *inquiry, const Side *side);
 
 /* stamps.c */
 void rule_double_rollout(Inquiry *inquiry, const Side *side);

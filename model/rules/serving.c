@@ -3,9 +3,6 @@
 
 #include "model/rules/rules.h"
 
-/* One release writes its Service and its workload within this many seconds. */
-enum { SAME_RELEASE = 5 };
-
 /* When the counts that were watched last came to "some wanted, none ready"; or 0. */
 static Time watched_fall(const History *history)
 {
@@ -17,6 +14,39 @@ static Time watched_fall(const History *history)
         since = sample->time;
     }
     return 0;
+}
+
+bool rules_rollout_stopped_pods(const Side *side)
+{
+    const Rollout *newest = each_last(side->controller->history->rollouts);
+    if (!newest || !newest->previous || newest->completed)
+        return false;
+    const Sample *before = history_sample_at(side->controller->history, newest->time - 1);
+    return !before || before->ready > 0;
+}
+
+static bool has_ready_pod(const Side *side)
+{
+    EACH (const Cohort, cohort, side->cohorts)
+        if (cohort->ready > 0)
+            return true;
+    return false;
+}
+
+/* A new workload has not served yet, and may wait for a database or a node that is on its way. */
+bool rules_fault_is_outage(Inquiry *inquiry, const Side *side, const Pod *pod)
+{
+    if (side != inquiry->workload->serving || side->counts.ready || has_ready_pod(side))
+        return false;
+    if (rules_rollout_stopped_pods(side))
+        return pod_has_fault(pod) || pod->state == POD_UNSCHEDULABLE;
+    return pod_has_fault(pod) && inquiry_due(inquiry, side->controller->object.created);
+}
+
+bool rules_refusal_is_outage(const Side *side)
+{
+    return side->current && side->current->revision->refusal && !side->counts.ready &&
+           rules_rollout_stopped_pods(side);
 }
 
 /* With no pod to date it by, the last thing that the controller did. */
@@ -36,7 +66,7 @@ static Time last_stirring(const Side *side)
 /* When the outage began; 0 if there is none, or if pods that are starting may still end it. */
 static Time outage_since(Inquiry *inquiry, const Side *side, int *pods)
 {
-    Time lost = 0, oldest = 0;
+    Time lost = 0, oldest = 0, faulty = 0;
     bool hope = false;
     EACH (const Cohort, cohort, side->cohorts) {
         EACH (const Pod, pod, cohort->pods) {
@@ -50,15 +80,18 @@ static Time outage_since(Inquiry *inquiry, const Side *side, int *pods)
             else
                 oldest = oldest ? MIN(oldest, pod->object.created) : pod->object.created;
             hope |= rules_pod_is_starting(inquiry, cohort, pod);
+            if (!faulty && rules_fault_is_outage(inquiry, side, pod))
+                faulty = pod->object.created;
         }
     }
     if (!*pods)
-        return !side->counts.ready && inquiry_due(inquiry, last_stirring(side))
+        return !side->counts.ready &&
+                       (rules_refusal_is_outage(side) || inquiry_due(inquiry, last_stirring(side)))
                    ? last_stirring(side)
                    : 0;
     if (lost)
         return !side->counts.ready || inquiry_due(inquiry, lost) ? lost : 0;
-    return !hope && inquiry_due(inquiry, oldest) ? oldest : 0;
+    return faulty || (!hope && inquiry_due(inquiry, oldest)) ? oldest : 0;
 }
 
 void rule_outage(Inquiry *inquiry, const Side *side)
@@ -76,67 +109,6 @@ void rule_outage(Inquiry *inquiry, const Side *side)
                      side->counts.available);
     finding_advise(finding, "See what happened to its pods: `%s`.%s",
                    inquiry_action(inquiry, "timeline"), rules_way_back(inquiry));
-}
-
-static const Field *unmet_pair(const Service *service, const Template *template)
-{
-    EACH_FIELD (field, service->selector)
-        if (mask_differs(field->value, fields_get(template->fields, field->path)))
-            return field;
-    return NULL;
-}
-
-/* The revision from which the Service selected nothing, if it had been there to select the one
- * before. A Service made or repointed later was never this workload's. */
-static const Rollout *lost_with(const Service *service, const History *history)
-{
-    EACH_REVERSED (const Rollout, rollout, history->rollouts) {
-        if (!rollout->previous || unmet_pair(service, rollout->previous))
-            continue;
-        return unmet_pair(service, rollout->template) &&
-                       service->configured <= rollout->time + SAME_RELEASE
-                   ? rollout
-                   : NULL;
-    }
-    return NULL;
-}
-
-void rule_no_endpoints(Inquiry *inquiry, const Side *side)
-{
-    if (!side->current || !side->counts.desired)
-        return;
-    const Template *template = side->current->revision->template;
-    EACH (const Endpoint, endpoint, inquiry->workload->endpoints) {
-        const Service *service = endpoint->service;
-        const Field *pair = service->hash ? NULL : unmet_pair(service, template);
-        const Rollout *rollout = pair ? lost_with(service, side->controller->history) : NULL;
-        if (!rollout)
-            continue;
-        /* While old pods serve, the release may still be about to change the selector too. */
-        if (endpoint->ready > 0 &&
-            !inquiry_past(inquiry, rollout->time + MIN(SAME_RELEASE, inquiry->options->grace)))
-            continue;
-        const char *key = inquiry_keep(inquiry, field_key(pair->path, "labels"));
-        const char *value = fields_get(template->fields, pair->path);
-        Finding *finding = inquiry_raise(inquiry, FINDING_NO_ENDPOINTS, rollout->time,
-                                         "Service %s selects none of the current pods: since "
-                                         "revision %d they lack the label %s=%s",
-                                         service->object.name, rollout->number, key, pair->value);
-        if (!finding)
-            return;
-        finding->revision = side->current->revision->number;
-        finding_evidence(finding, "the Service wants %s=%s, and the template has %s", key,
-                         pair->value, value ? value : "no such label");
-        if (!endpoint->ready)
-            finding_evidence(finding, "no pod is behind it");
-        else if (endpoint->ready > 0)
-            finding_evidence(finding, "%d older pod%s still behind it", endpoint->ready,
-                             endpoint->ready == 1 ? " is" : "s are");
-        finding_advise(
-            finding, "Put the label back with %s, or change the selector: `%s edit service %s`.",
-            rules_rolling_action(inquiry, "rollback"), inquiry_command(inquiry, "kubectl"),
-            inquiry_word(inquiry, service->object.name));
-    }
 }
 
 void rule_waiting_min_ready(Inquiry *inquiry, const Side *side)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/event.h"
+#include "model/event_class.h"
 #include "model/rules/rules.h"
 #include "model/wording.h"
 
@@ -56,9 +57,7 @@ static bool is_reset(const Inquiry *inquiry, const Edit *edit)
 static bool had_reached_floor(Inquiry *inquiry, const Side *side, Time time)
 {
     EACH (const Event, event, inquiry_events(inquiry, &side->controller->object)) {
-        const char *size = g_strrstr(event->message, " to ");
-        if (size && g_str_equal(event->reason, "ScalingReplicaSet") && event->first < time &&
-            number_in(size + strlen(" to ")) >= inquiry->workload->autoscaler->floor)
+        if (event->first < time && event_scaled_to(event) >= inquiry->workload->autoscaler->floor)
             return true;
     }
     return false;

@@ -21,6 +21,8 @@ int stories_run(const char *group, const Story *stories, size_t count);
 
 #define DOPPLER_STAMP "secrets.doppler.com/secretsupdate.creds"
 #define WAITING(reason) "'state':{'waiting':{'reason':'" reason "','message':'it says " reason "'}}"
+#define CONFIG_ERROR(message)                                                                      \
+    "'state':{'waiting':{'reason':'CreateContainerConfigError','message':'" message "'}}"
 #define UNREADY "" /* For world_roll(): running, and not ready. */
 
 /* Web with two pods of web:1, which take Secret creds from their environment. `patch` is merged

@@ -165,6 +165,60 @@ static void ready_pods_that_no_service_selects_are_no_success(void **state)
     assert_contains(waiter->said->str, "failed no-endpoints");
 }
 
+static void a_selector_that_is_changed_to_match_nothing_fails(void **state)
+{
+    Waiter *waiter = *state;
+    world_patch(waiter->world, &resource_services, "front", "helm",
+                "{'spec':{'selector':{'app':'web'}}}");
+    story_install(waiter->world, "helm", "{}");
+    upgrade(waiter, story_image("2"), NULL);
+    world_wait(waiter->world, STABLE_FOR - 3);
+    world_patch(waiter->world, &resource_services, "front", "helm",
+                "{'spec':{'selector':{'app':'wbe'}}}");
+    assert_int_equal(after(waiter, FIXTURE_GRACE + 5), GATE_FAILED);
+    assert_contains(waiter->said->str, "failed no-endpoints");
+}
+
+static void a_deletion_that_a_finalizer_holds_fails(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->world, "helm", "{}");
+    upgrade(waiter, story_image("2"), NULL);
+    world_patch(waiter->world, &resource_deployments, "web", "",
+                "{'metadata':{'deletionTimestamp':'%s','finalizers':['example.test/hold']}}",
+                fixture_time(waiter->world->now).text);
+    assert_int_equal(after(waiter, STABLE_FOR), GATE_FAILED);
+    assert_contains(waiter->said->str, "waits for finalizer example.test/hold");
+}
+
+static GateState after_scale_to_zero(Waiter *waiter, const char *manager, const char *container)
+{
+    story_install(waiter->world, "helm", "{}");
+    upgrade(waiter, story_image("2"), container);
+    story_edit(waiter->world, manager, "{'spec':{'replicas':0}}");
+    world_roll(waiter->world, NULL);
+    return after(waiter, STABLE_FOR);
+}
+
+static void a_crashing_revision_that_is_scaled_to_zero_fails(void **state)
+{
+    assert_int_equal(after_scale_to_zero(*state, "keda/scale", WAITING("CrashLoopBackOff")),
+                     GATE_FAILED);
+}
+
+static void a_ready_revision_that_its_autoscaler_puts_to_sleep_succeeds(void **state)
+{
+    assert_int_equal(after_scale_to_zero(*state, "keda/scale", NULL), GATE_OPEN);
+}
+
+static void a_workload_that_was_meant_to_be_at_zero_succeeds(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->world, "helm", "{}");
+    upgrade(waiter, "{'spec':{'replicas':0}}", NULL);
+    assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
+}
+
 static void a_restart_that_is_undone_fails(void **state)
 {
     Waiter *waiter = *state;
@@ -199,7 +253,13 @@ int main(void)
         WAITED(an_older_revisions_trouble_is_not_even_mentioned),
         WAITED(the_same_fault_as_the_older_revisions_gets_its_own_grace),
         WAITED(ready_pods_that_no_service_selects_are_no_success),
+        WAITED(a_selector_that_is_changed_to_match_nothing_fails),
+        WAITED(a_deletion_that_a_finalizer_holds_fails),
+        WAITED(a_crashing_revision_that_is_scaled_to_zero_fails),
+        WAITED(a_ready_revision_that_its_autoscaler_puts_to_sleep_succeeds),
+        WAITED(a_workload_that_was_meant_to_be_at_zero_succeeds),
         WAITED(a_restart_that_is_undone_fails),
+
         WAITED(a_stamp_that_its_operator_puts_back_is_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,6 +37,10 @@ static void every_actor_is_named_live_and_late(void **state G_GNUC_UNUSED)
         {"manager", "kubectl.kubernetes.io/restartedAt", "manager"},
         {"helm", DOPPLER_STAMP, "helm"},
         {"terraform", "checksum/config", "terraform"},
+        {"terraform-provider-helm_v2.13.0_x5", "note", "terraform"},
+        {"HashiCorp", "note", "terraform"},
+        {"pulumi-kubernetes-3f1a9c2e", "note", "pulumi"},
+        {"Freelens", "note", "lens"},
         {"k9s", "note", "k9s"},
         {"kapp", "note", "kapp"},
         {"helm-controller", "note", "flux"},
@@ -212,6 +216,48 @@ static void a_withdrawn_role_leaves_nothing_that_looks_live(void **state G_GNUC_
     assert_int_equal(web->stale_since, fixture->now);
 }
 
+static void a_manager_that_many_programs_share_is_only_likely(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(World) world = world_new();
+    story_install(world, "helm", "{}");
+    world_open(world);
+    roll(world, "node-fetch", story_image("2"), NULL);
+    g_autoptr(Fixture) live = world_view_live(world);
+    assert_contains(live->told->str, "rollout lens likely");
+}
+
+static void the_main_container_is_no_sidecar(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][3] = {
+        {"istio-proxy", "{}", "web:1"},
+        {"worker", "{}", "first:1"},
+        {"worker", "{'kubectl.kubernetes.io/default-container':'app'}", "web:1"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_object) raw =
+            fixture_json("{'metadata':{'annotations':%s},'spec':{'containers':["
+                         "{'name':'%s','image':'first:1'},{'name':'app','image':'web:1'}]}}",
+                         cases[i][1], cases[i][0]);
+        g_autoptr(Template) template = template_new(raw);
+        assert_string_equal(template_image(template), cases[i][2]);
+    }
+}
+
+static void a_scale_is_dated_by_its_event_in_either_wording(void **state G_GNUC_UNUSED)
+{
+    static const char *const messages[] = {"Scaled up replica set web-r1 to 5 from 2",
+                                           "Scaled up replica set web-r1 from 2 to 5"};
+    for (guint i = 0; i < G_N_ELEMENTS(messages); i++) {
+        g_autoptr(World) world = world_new();
+        story_install(world, "helm", "{}");
+        roll(world, "kubectl/scale", "{'spec':{'replicas':5}}", NULL);
+        world_event(world, &resource_deployments, "web", "ScalingReplicaSet", messages[i]);
+        g_autoptr(Fixture) late = world_view_late(world);
+        g_autofree char *timeline = fixture_timeline(fixture_workload(late, "web"));
+        assert_contains(timeline, "scale kubectl likely: replicas → 5");
+    }
+}
+
 static void a_new_uid_is_a_new_workload(void **state G_GNUC_UNUSED)
 {
     g_autoptr(World) world = failing_world();
@@ -307,6 +353,9 @@ int main(void)
         cmocka_unit_test(grace_runs_from_the_servers_times),
         cmocka_unit_test(nothing_is_concluded_during_a_gap),
         cmocka_unit_test(a_withdrawn_role_leaves_nothing_that_looks_live),
+        cmocka_unit_test(a_manager_that_many_programs_share_is_only_likely),
+        cmocka_unit_test(the_main_container_is_no_sidecar),
+        cmocka_unit_test(a_scale_is_dated_by_its_event_in_either_wording),
         cmocka_unit_test(a_new_uid_is_a_new_workload),
         cmocka_unit_test(pod_entries_are_dropped_before_rollouts),
         cmocka_unit_test(annotations_and_secrets_are_tabled),

@@ -41,7 +41,7 @@ static void out_of_memory(World *world)
 
 static void absent_key(World *world)
 {
-    upgrade_and_linger(world, WAITING("CreateContainerConfigError"));
+    upgrade_and_linger(world, CONFIG_ERROR("couldn\\u0027t find key TOKEN in Secret shop/creds"));
 }
 
 static void pull_that_recovers(World *world)
@@ -172,6 +172,27 @@ static void no_claim(World *world)
     pod_status(world,
                "{'containerStatuses':null,'conditions':[{'type':'PodScheduled','status':'False',"
                "'message':'persistentvolumeclaim data not found'}]}");
+}
+
+static void volume_in_another_zone(World *world)
+{
+    pod_status(
+        world,
+        "{'containerStatuses':null,'conditions':[{'type':'PodScheduled','status':'False',"
+        "'message':'1 node(s) didn\\u0027t match PersistentVolume\\u0027s node affinity'}]}");
+}
+
+static void scheduling_gate(World *world)
+{
+    pod_status(world,
+               "{'containerStatuses':null,'conditions':[{'type':'PodScheduled','status':'False',"
+               "'reason':'SchedulingGated'}]}");
+}
+
+static void image_runs_as_root(World *world)
+{
+    upgrade_and_linger(world,
+                       CONFIG_ERROR("container has runAsNonRoot and image will run as root"));
 }
 
 static void gate(World *world)
@@ -378,6 +399,12 @@ static const Story stories[] = {
     {"no node", no_node, "unschedulable", NULL, "stuck", "helm", "untolerated taint {gpu: true}"},
     {"no claim", no_claim, "unschedulable volume-stuck", NULL, "stuck", "helm",
      "to run on: persistentvolumeclaim data not found\nCheck that the claim"},
+    {"a volume in another zone", volume_in_another_zone, "unschedulable volume-stuck", NULL,
+     "stuck"},
+    {"a scheduling gate is no lack of room", scheduling_gate, "unschedulable", NULL, "stuck",
+     "helm", "waits on a scheduling gate\nCheck the controller"},
+    {"runAsNonRoot is no missing Secret", image_runs_as_root, "start-failed", NULL, "stuck", "helm",
+     "runAsNonRoot"},
     {"readiness gate", gate, "readiness-gate", NULL, "stuck", "helm"},
     {"quota full", quota_full, "create-refused", NULL, "healthy", "", "the quota is full"},
     {"quota wants limits", quota_wants_limits, "create-refused", NULL, "healthy", "",

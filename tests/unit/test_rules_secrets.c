@@ -274,7 +274,7 @@ static void recreated(World *world)
 
 static void recreated_under_a_pod(World *world)
 {
-    recreate(world, WAITING("CreateContainerConfigError"));
+    recreate(world, CONFIG_ERROR("secret \\\"creds\\\" not found"));
 }
 
 static void slow_to_recover(World *world)
@@ -283,7 +283,7 @@ static void slow_to_recover(World *world)
     world_open(world);
     world_delete(world, &resource_secrets, "creds");
     story_edit(world, "kubectl/scale", "{'spec':{'replicas':3}}");
-    world_roll(world, WAITING("CreateContainerConfigError"));
+    world_roll(world, CONFIG_ERROR("secret \\\"creds\\\" not found"));
     world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
     story_linger(world);
     world_set_pods(world, NULL);
@@ -304,6 +304,70 @@ static void hook_exists(World *world)
                         "failed: 1 error occurred:\n"
                         "\t* secrets \"creds\" already exists\n\n";
     story_release(world, 2, "failed");
+}
+
+static void release(World *world, const char *manager, int number, const char *container)
+{
+    g_autofree char *tag = g_strdup_printf("%d", number);
+    world_wait(world, MINUTE);
+    story_release(world, number, "pending-upgrade");
+    story_edit(world, manager, story_image(tag));
+    world_roll(world, container);
+}
+
+static void install_release(World *world, const char *manager)
+{
+    story_release(world, 1, "deployed");
+    story_install(world, manager,
+                  "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}");
+    world_open(world);
+}
+
+/* Helm relabels the release that a failed rollback started from. */
+static void rollback_fails_too(World *world)
+{
+    install_release(world, "helm");
+    release(world, "helm", 2, NULL);
+    story_release(world, 2, "failed");
+    world_wait(world, MINUTE);
+    world->helm_error = "Apply failed with 1 conflict: conflict with \"kubectl-set\" using apps/v1";
+    story_release(world, 2, "superseded");
+    story_release(world, 3, "failed");
+}
+
+static void fails_inside_terraform(World *world)
+{
+    install_release(world, "terraform-provider-helm_v2.13.0_x5");
+    release(world, "terraform-provider-helm_v2.13.0_x5", 2, NULL);
+    world->helm_error = "context deadline exceeded";
+    story_release(world, 2, "failed");
+}
+
+static void refresh(World *world, const char *hash, int serial)
+{
+    world_patch(world, &resource_secrets, "creds", "externalsecrets.external-secrets.io/creds",
+                "{'metadata':{'annotations':{'reconcile.external-secrets.io/data-hash':'%s',"
+                "'force-sync':'%d'}},'data':{'PASSWORD':'%s'}}",
+                hash, serial, hash);
+}
+
+static void refreshed_to(World *world, const char *hash)
+{
+    refresh(world, "a", 1);
+    story_install(world, "helm", "{}");
+    world_open(world);
+    refresh(world, hash, 2);
+    story_linger(world);
+}
+
+static void refreshed_with_the_same_data(World *world)
+{
+    refreshed_to(world, "a");
+}
+
+static void refreshed_with_new_data(World *world)
+{
+    refreshed_to(world, "b");
 }
 
 static void failed_half_way(World *world)
@@ -392,6 +456,15 @@ static const Story stories[] = {
      "pod"},
     {"hook exists", hook_exists, "helm-failed helm-hook-conflict", NULL, "healthy", "",
      "hook secrets/creds already exists"},
+    {"a superseded release is no way back", rollback_fails_too, "helm-failed", NULL, "healthy",
+     "helm", "rollback shop 1 --force-conflicts`"},
+    {"a conflict names its manager", rollback_fails_too, "helm-failed", NULL, "healthy", "helm",
+     "on a conflict: kubectl-set has changed"},
+    {"Helm inside Terraform", fails_inside_terraform, "helm-failed", NULL, "healthy", "terraform",
+     "after it had rolled out revision 2"},
+    {"harmless: a refresh with the same data hash", refreshed_with_the_same_data, "", NULL,
+     "healthy"},
+    {"a refresh with a new data hash", refreshed_with_new_data, "stale-secret", "", "healthy"},
     {"failed half way", failed_half_way, "helm-failed", NULL, "healthy", "helm",
      "Invalid value: [cut]: not a string"},
     {"says what it reached", failed_half_way, "helm-failed", NULL, "healthy", "helm",

@@ -186,6 +186,32 @@ static void under_flux(World *world)
     world_open(world);
 }
 
+/* The server books a scale to zero to nobody, nor then the scale that follows it. */
+static void scale_unbooked(World *world, int replicas)
+{
+    world_patch(world, &resource_deployments, "web", "", "{'spec':{'replicas':%d}}", replicas);
+    world_roll(world, NULL);
+}
+
+static void scaled_to_zero_under_argocd(World *world)
+{
+    story_install(world, "argocd-controller", "{}");
+    world_open(world);
+    scale_unbooked(world, 0);
+}
+
+static void asleep_and_awake(World *world)
+{
+    story_install(world, "helm", "{}");
+    world_patch(
+        world, &resource_autoscalers, "keda-hpa-web", "keda",
+        "{'metadata':{'labels':{'scaledobject.keda.sh/name':'web'}},'spec':{'minReplicas':1,"
+        "'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
+    world_open(world);
+    for (int round = 0; round < 7; round++)
+        scale_unbooked(world, round % 2);
+}
+
 static void scaled_with_no_owner(World *world)
 {
     story_install(world, "kustomize-controller", "{}");
@@ -360,6 +386,10 @@ static const Story stories[] = {
     {"a resume is not Flux's doing", pausing_under_flux, "", NULL, "healthy"},
     {"pausing by hand is no fight", pausing_by_hand, "", NULL, "healthy", "",
      "pause unknown seen: resumed"},
+    {"harmless: a scale to zero is not Argo CD's", scaled_to_zero_under_argocd, "", NULL, "idle",
+     "", "scale unknown seen: replicas 2 → 0"},
+    {"harmless: KEDA sleeps and wakes", asleep_and_awake, "", NULL, "idle", "",
+     "scale keda likely: replicas 1 → 0"},
     {"harmless: a count that nobody owns", scaled_with_no_owner, "", NULL, "healthy", "",
      "scale hpa likely: replicas 3 → 1"},
     {"erased restart", erased_restart, "annotation-stripped change-reverted", NULL, "healthy",

@@ -89,7 +89,10 @@ static void every_shipped_theme_is_valid_and_built_in(G_GNUC_UNUSED void **state
     g_autofree char *folder = g_build_filename(g_getenv("srcdir"), "themes", NULL);
     g_autoptr(GDir) directory = g_dir_open(folder, 0, NULL);
     int count = 0;
-    for (const char *file; (file = g_dir_read_name(directory)); count++) {
+    for (const char *file; (file = g_dir_read_name(directory));) {
+        if (!g_str_has_suffix(file, ".theme"))
+            continue;
+        count++;
         g_autofree char *name = g_strndup(file, strcspn(file, "."));
         Theme from_file = {0}, built_in = {0};
         assert_true(theme_load(&from_file, name, folder, NULL));
