@@ -42,6 +42,11 @@ run_tests() {
     ((${#others[@]} == 0)) || end_to_end_tests "${others[@]}"
 }
 
+screens() {
+    need build lab test
+    ROLLSCOPE_REWRITE_SCREENS=1 ROLLSCOPE_TEST_CLUSTER=none end_to_end_tests tests/e2e/test_screens.py
+}
+
 bench() {
     need lab test
     build

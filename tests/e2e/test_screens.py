@@ -1,0 +1,69 @@
+"""Golden screens: the demo recording at a fixed time, compared with the text files in tests/screens/.
+
+`./dev screens` rewrites the files, so that a change to the screen can be reviewed as a diff.
+"""
+
+import difflib
+import os
+import re
+
+import pytest
+
+from lab.cluster import ROOT, until
+
+REWRITE = "ROLLSCOPE_REWRITE_SCREENS" in os.environ
+SIZES = [(80, 24), (200, 50)]
+
+# The keys of each screen are pressed on the screen before it.
+WALK = [
+    ("table", []),
+    ("timeline", ["Enter"]),
+    ("pods", ["Tab"]),
+    ("revisions", ["Tab"]),
+    ("annotations", ["Tab"]),
+    ("secrets", ["Tab"]),
+    ("canary", ["Tab"]),
+    ("findings", ["Escape", "f"]),
+    ("merged-timeline", ["q", "a"]),
+    ("sources", ["a", "i"]),
+    ("help", ["q", "?"]),
+    ("filter", ["q", "/hook", "Enter"]),
+]
+
+
+def without_version(screen):
+    return re.sub(r"(Help for rollscope) .*", r"\1", screen)
+
+
+def press(terminal, keys):
+    """Opening and closing the prompt afterwards shows that the keys have been handled."""
+    def prompt_is_open(screen):
+        return screen.splitlines()[-1].lstrip().startswith(":")
+    terminal.press(*keys, ":")
+    terminal.wait(prompt_is_open, "the prompt")
+    terminal.press("Enter")
+    terminal.wait(lambda screen: not prompt_is_open(screen), "the footer")
+
+
+def compare(terminal, path):
+    if REWRITE:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(without_version(terminal.screen()))
+    expected = path.read_text()
+    try:
+        until(lambda: without_version(terminal.screen()) == expected, path.name, 10, every=0.05)
+    except TimeoutError:
+        lines = difflib.unified_diff(expected.splitlines(), without_version(terminal.screen()).splitlines(),
+                                     str(path), "the screen", lineterm="")
+        pytest.fail("\n".join([*lines, "If the change is meant, run ./dev screens."]), pytrace=False)
+
+
+@pytest.mark.parametrize("size", SIZES, ids=str)
+def test_each_tab_and_page_looks_as_it_did(offline, size):
+    offline.env["TZ"] = "UTC"
+    terminal = offline.dashboard("demo", size=size)
+    terminal.expect("REPLAY")
+    press(terminal, ["Space", ":seek 2100-01-01 00:00", "Enter"])
+    for name, keys in WALK:
+        press(terminal, keys)
+        compare(terminal, ROOT / f"tests/screens/{size[0]}x{size[1]}/{name}.txt")
