@@ -123,24 +123,33 @@ static void tell_past_autoscaling(Workload *workload, const History *history)
     }
 }
 
+/* The author of the present replica count, if a scale set it; else NULL. A HorizontalPodAutoscaler
+ * is left out, because its own Events say more. */
+static const char *past_scaler(const Workload *workload, const Controller *controller)
+{
+    const Actors *actors = store_options(workload->store)->actors;
+    const Manager *owner = managers_owner(controller->managers, FIELD_REPLICAS, 0);
+    /* A scale to zero leaves no manager, and is KEDA's ordinary way to put a workload to sleep. */
+    if (!owner && !controller->counts.desired && workload->autoscaler && workload->autoscaler->keda)
+        return "keda";
+    const char *actor = owner && owner->scale ? attribute_manager(actors, owner, NULL) : NULL;
+    return g_strcmp0(actor, "hpa") ? actor : NULL;
+}
+
 /* A scale leaves its author in managedFields and its time in an Event. */
 static void tell_past_scale(Workload *workload, const Side *side)
 {
     const Controller *controller = side->controller;
-    const Actors *actors = store_options(workload->store)->actors;
-    const Manager *owner = managers_owner(controller->managers, FIELD_REPLICAS, 0);
+    const char *actor = past_scaler(workload, controller);
     const Rollout *newest = each_last(controller->history->rollouts);
     const Event *event =
         event_latest(store_read(workload->store, NULL, PLACE_EVENTS, NULL, controller->object.uid),
                      "ScalingReplicaSet");
-    if (!owner || !owner->scale || !newest || !event || event->last <= newest->time ||
-        event->watched || !side->current ||
-        !strstr(event->message, side->current->revision->object.name))
+    if (!actor || !newest || !event || event->last <= newest->time || event->watched ||
+        !side->current || !strstr(event->message, side->current->revision->object.name))
         return;
-    Author author = {attribute_manager(actors, owner, NULL), CERTAINTY_LIKELY};
-    if (event_scaled_to(event) == controller->counts.desired &&
-        actors_role(actors, author.actor) != ROLE_AUTOSCALER)
-        tell(workload, entry_new(ENTRY_SCALE, event->last, author,
+    if (event_scaled_to(event) == controller->counts.desired)
+        tell(workload, entry_new(ENTRY_SCALE, event->last, (Author){actor, CERTAINTY_LIKELY},
                                  g_strdup_printf("replicas → %d", controller->counts.desired)));
 }
 

@@ -150,6 +150,9 @@ static void check_story(void **state)
         assert_string_equal(actors, story->actors);
     g_autoptr(Fixture) late = world_view_late(world);
     check_end(late, "late", late_codes, story->state);
+    g_autofree char *rebuilt = fixture_timeline(fixture_workload(late, "web"));
+    if (story->late_says)
+        assert_contains(rebuilt, story->late_says);
 
     for (guint32 seed = 1; seed <= SEEDS; seed++) {
         g_autofree char *viewer = g_strdup_printf("seed %u", seed);

@@ -12,6 +12,7 @@ typedef struct {
     const char *state;  /* For both; NULL where their findings make it differ. */
     const char *actors; /* Of the watched rollouts, in order; NULL to leave it unchecked. */
     const char *says;   /* Part of what the live viewer was told, or of a finding; or NULL. */
+    const char *late_says; /* Part of the late viewer's timeline; or NULL. */
 } Story;
 
 /* Runs each as a test of its own. Returns the number that failed. */

@@ -210,6 +210,9 @@ static void asleep_and_awake(World *world)
     world_open(world);
     for (int round = 0; round < 7; round++)
         scale_unbooked(world, round % 2);
+    g_autofree char *message =
+        g_strdup_printf("Scaled down replica set %s from 1 to 0", world_replicaset(world));
+    world_event(world, &resource_deployments, "web", "ScalingReplicaSet", message);
 }
 
 static void scaled_with_no_owner(World *world)
@@ -389,7 +392,7 @@ static const Story stories[] = {
     {"harmless: a scale to zero is not Argo CD's", scaled_to_zero_under_argocd, "", NULL, "idle",
      "", "scale unknown seen: replicas 2 → 0"},
     {"harmless: KEDA sleeps and wakes", asleep_and_awake, "", NULL, "idle", "",
-     "scale keda likely: replicas 1 → 0"},
+     "scale keda likely: replicas 1 → 0", "scale keda likely: replicas → 0"},
     {"harmless: a count that nobody owns", scaled_with_no_owner, "", NULL, "healthy", "",
      "scale hpa likely: replicas 3 → 1"},
     {"erased restart", erased_restart, "annotation-stripped change-reverted", NULL, "healthy",
