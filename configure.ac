@@ -15,8 +15,8 @@ AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 
 m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config's macros are missing: install pkg-config])])
-PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 gio-2.0 libcurl >= 7.81 json-c >= 0.15 yaml-0.1
-                           ncursesw openssl zlib sqlite3 libwebsockets])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 libcurl >= 7.81 json-c >= 0.15 yaml-0.1
+                           ncursesw openssl zlib sqlite3 libwebsockets >= 4.1])
 AC_SEARCH_LIBS([floor], [m])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

@@ -1,7 +1,22 @@
 #include "kubeclient/proxy.h"
 
-#include <gio/gio.h>
+#include <arpa/inet.h>
 #include <string.h>
+
+typedef struct {
+    guint8 bytes[sizeof(struct in6_addr)];
+    size_t size; /* 0 for a text that is no IP address */
+} Address;
+
+static Address parse_address(const char *text)
+{
+    Address address = {0};
+    if (inet_pton(AF_INET, text, address.bytes) == 1)
+        address.size = sizeof(struct in_addr);
+    else if (inet_pton(AF_INET6, text, address.bytes) == 1)
+        address.size = sizeof(struct in6_addr);
+    return address;
+}
 
 static const char *variable(const char *name)
 {
@@ -19,24 +34,24 @@ static bool covers_name(const char *pattern, const char *host)
     return strcmp(host, pattern) == 0 || g_str_has_suffix(host, suffix);
 }
 
-/* An address or a range. GLib's own masks refuse 10.1.2.3/8, which Go takes for 10.0.0.0/8. */
-static bool covers_address(const char *pattern, GInetAddress *address)
+/* An address or a range. As in Go, 10.1.2.3/8 stands for 10.0.0.0/8. */
+static bool covers_address(const char *pattern, const Address *address)
 {
     g_auto(GStrv) parts = g_strsplit(pattern, "/", 2);
-    g_autoptr(GInetAddress) base = *parts ? g_inet_address_new_from_string(*parts) : NULL;
-    guint64 bits = 8 * g_inet_address_get_native_size(address);
-    if (!base || g_inet_address_get_family(base) != g_inet_address_get_family(address) ||
+    Address base = parse_address(*parts ? *parts : "");
+    guint64 bits = 8 * address->size;
+    if (!base.size || base.size != address->size ||
         (parts[1] && !g_ascii_string_to_unsigned(parts[1], 10, 0, bits, &bits, NULL)))
         return false;
-    const guint8 *ours = g_inet_address_to_bytes(address), *theirs = g_inet_address_to_bytes(base);
+    const guint8 *ours = address->bytes, *theirs = base.bytes;
     size_t whole = bits / 8;
     return memcmp(ours, theirs, whole) == 0 &&
            (bits % 8 == 0 || (ours[whole] ^ theirs[whole]) >> (8 - bits % 8) == 0);
 }
 
-static bool covers(const char *item, const char *host, GInetAddress *address, int port)
+static bool covers(const char *item, const char *host, const Address *address, int port)
 {
-    if (strcmp(item, "*") == 0 || (address && covers_address(item, address)))
+    if (strcmp(item, "*") == 0 || covers_address(item, address))
         return true;
     g_autofree char *reference = g_strconcat("//", item, NULL);
     g_autofree char *pattern = NULL;
@@ -46,20 +61,21 @@ static bool covers(const char *item, const char *host, GInetAddress *address, in
         return false;
     if (!pattern || !*pattern || (only_port >= 0 && only_port != port))
         return false;
-    return address ? covers_address(pattern, address) : covers_name(pattern, host);
+    return address->size ? covers_address(pattern, address) : covers_name(pattern, host);
 }
 
 static bool is_exempt(const KubeCluster *cluster)
 {
     g_autofree char *host = g_ascii_strdown(cluster->host, -1);
-    g_autoptr(GInetAddress) address = g_inet_address_new_from_string(host);
-    if (strcmp(host, "localhost") == 0 || (address && g_inet_address_get_is_loopback(address)))
+    Address address = parse_address(host);
+    if (strcmp(host, "localhost") == 0 || covers_address("127.0.0.0/8", &address) ||
+        covers_address("::1", &address))
         return true;
     const char *exemptions = variable("NO_PROXY");
     g_autofree char *list = g_ascii_strdown(exemptions ? exemptions : "", -1);
     g_auto(GStrv) items = g_strsplit(list, ",", -1);
     for (char **item = items; *item; item++)
-        if (covers(g_strstrip(*item), host, address, cluster->port))
+        if (covers(g_strstrip(*item), host, &address, cluster->port))
             return true;
     return false;
 }

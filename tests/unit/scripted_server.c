@@ -2,42 +2,35 @@
 
 #include "kubeclient/settings.h"
 
-#include <gio/gio.h>
+#include <arpa/inet.h>
+#include <glib-unix.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #define PATIENCE_SECONDS 90
 
 struct ScriptedServer {
     const ScriptLine *script;
-    GSocket *listener;
-    GSource *accepting;
+    int listener, port;
+    guint accepting;
     GPtrArray *peers;
     GString *requests, *input;
 };
 
 typedef struct {
     ScriptedServer *server;
-    GSocket *socket;
-    GSource *reading;
+    int socket;
+    guint reading;
     GString *request;
     GString *unsent;
     guint dripping;
 } Peer;
 
-static GSource *on_input(GSocket *socket, GSocketSourceFunc callback, void *data)
+static void close_socket(int socket, guint source)
 {
-    GSource *source = g_socket_create_source(socket, G_IO_IN, NULL);
-    g_source_set_callback(source, G_SOURCE_FUNC(callback), data, NULL);
-    g_source_attach(source, NULL);
-    return source;
-}
-
-static void close_socket(GSocket *socket, GSource *source)
-{
-    g_source_destroy(source);
-    g_source_unref(source);
-    g_socket_close(socket, NULL);
-    g_object_unref(socket);
+    g_source_remove(source);
+    close(socket);
 }
 
 static void peer_free(gpointer data)
@@ -53,7 +46,7 @@ static void peer_free(gpointer data)
 static void send_some(Peer *peer, size_t length)
 {
     if (length > 0)
-        g_socket_send(peer->socket, peer->unsent->str, length, NULL, NULL);
+        send(peer->socket, peer->unsent->str, length, MSG_NOSIGNAL);
     g_string_erase(peer->unsent, 0, (gssize)length);
 }
 
@@ -115,11 +108,11 @@ static bool is_whole(const GString *request)
     return blank && strlen(blank) >= strlen("\r\n\r\n") + body;
 }
 
-static gboolean on_readable(GSocket *socket, G_GNUC_UNUSED GIOCondition condition, gpointer data)
+static gboolean on_readable(int socket, G_GNUC_UNUSED GIOCondition condition, gpointer data)
 {
     Peer *peer = data;
     char bytes[4096];
-    gssize count = g_socket_receive(socket, bytes, sizeof bytes, NULL, NULL);
+    gssize count = read(socket, bytes, sizeof bytes);
     if (count <= 0) {
         g_ptr_array_remove(peer->server->peers, peer);
         return G_SOURCE_REMOVE;
@@ -130,28 +123,31 @@ static gboolean on_readable(GSocket *socket, G_GNUC_UNUSED GIOCondition conditio
     return G_SOURCE_CONTINUE;
 }
 
-static gboolean on_connection(GSocket *socket, G_GNUC_UNUSED GIOCondition condition, gpointer data)
+static gboolean on_connection(int socket, G_GNUC_UNUSED GIOCondition condition, gpointer data)
 {
     Peer *peer = g_new0(Peer, 1);
     peer->server = data;
-    peer->socket = g_socket_accept(socket, NULL, NULL);
+    peer->socket = accept(socket, NULL, NULL);
     peer->request = g_string_new(NULL);
     peer->unsent = g_string_new(NULL);
-    peer->reading = on_input(peer->socket, on_readable, peer);
+    peer->reading = g_unix_fd_add(peer->socket, G_IO_IN, on_readable, peer);
     g_ptr_array_add(peer->server->peers, peer);
     return G_SOURCE_CONTINUE;
 }
 
 ScriptedServer *scripted_server_new(const ScriptLine *script)
 {
-    g_autoptr(GSocketAddress) loopback = g_inet_socket_address_new_from_string("127.0.0.1", 0);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
     ScriptedServer *server = g_new0(ScriptedServer, 1);
     server->script = script;
-    server->listener = g_socket_new(G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, 0, NULL);
-    if (!g_socket_bind(server->listener, loopback, FALSE, NULL) ||
-        !g_socket_listen(server->listener, NULL))
+    server->listener = socket(AF_INET, SOCK_STREAM, 0);
+    if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) != 0 ||
+        listen(server->listener, SOMAXCONN) != 0 ||
+        getsockname(server->listener, (struct sockaddr *)&address, &size) != 0)
         g_error("cannot listen on loopback");
-    server->accepting = on_input(server->listener, on_connection, server);
+    server->port = ntohs(address.sin_port);
+    server->accepting = g_unix_fd_add(server->listener, G_IO_IN, on_connection, server);
     server->peers = g_ptr_array_new_with_free_func(peer_free);
     server->requests = g_string_new(NULL);
     server->input = g_string_new(NULL);
@@ -169,9 +165,7 @@ void scripted_server_free(ScriptedServer *server)
 
 KubeClient *scripted_server_client(const ScriptedServer *server, const KubeClientOptions *options)
 {
-    g_autoptr(GSocketAddress) address = g_socket_get_local_address(server->listener, NULL);
-    g_autofree char *url = g_strdup_printf(
-        "http://127.0.0.1:%d", g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(address)));
+    g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d", server->port);
     g_autoptr(KubeFiles) files = kube_files_new();
     g_autoptr(KubeConfig) config =
         kube_config_resolve(files, &(KubeOverrides){.server = url}, "/nonexistent", NULL);

@@ -4,7 +4,7 @@
 #include "kubeclient/inbox.h"
 #include "kubeclient/tree.h"
 
-#include <gio/gio.h>
+#include <zlib.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -147,11 +147,13 @@ static void gzip_comes_out_whole_in_small_pieces(G_GNUC_UNUSED void **state)
 {
     enum { SIZE = 3 * 1024 * 1024 };
     g_autofree char *text = g_strnfill(SIZE, 'x');
-    char packed[16384];
-    gsize read = 0, written = 0;
-    g_autoptr(GZlibCompressor) zip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, 9);
-    g_converter_convert(G_CONVERTER(zip), text, SIZE, packed, sizeof packed,
-                        G_CONVERTER_INPUT_AT_END, &read, &written, NULL);
+    Bytef packed[16384];
+    z_stream zip = {
+        .next_in = (Bytef *)text, .avail_in = SIZE, .next_out = packed, .avail_out = sizeof packed};
+    deflateInit2(&zip, Z_BEST_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+    assert_int_equal(deflate(&zip, Z_FINISH), Z_STREAM_END);
+    size_t written = zip.total_out;
+    deflateEnd(&zip);
     KubeInbox *inbox = kube_inbox_new();
     kube_inbox_expect_gzip(inbox);
     kube_inbox_put(inbox, packed, 7);
