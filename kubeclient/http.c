@@ -1,5 +1,7 @@
 #include "kubeclient/http.h"
 
+#include "kubeclient/descriptors.h"
+
 #include <string.h>
 
 #define MAX_BACKLOG ((size_t)1024 * 1024)
@@ -25,10 +27,21 @@ static bool is_congested(void *data)
     return backlog > MAX_BACKLOG;
 }
 
+/* What libcurl reports when it cannot open a socket, start a name lookup or read a file. */
+static bool may_need_descriptors(CURLcode result)
+{
+    return result == CURLE_COULDNT_CONNECT || result == CURLE_COULDNT_RESOLVE_HOST ||
+           result == CURLE_COULDNT_RESOLVE_PROXY || result == CURLE_SSL_CACERT_BADFILE ||
+           result == CURLE_OUT_OF_MEMORY;
+}
+
 static GError *explain(const Wire *wire, CURLcode result)
 {
     const char *server = wire->exchange->client->config->cluster.url;
     const char *reason = *wire->reason ? wire->reason : curl_easy_strerror(result);
+    GError *shortage = NULL;
+    if (may_need_descriptors(result) && !kube_check_descriptors(&shortage))
+        return shortage;
     if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE)
         return g_error_new(KUBE_ERROR, KUBE_ERROR_CERTIFICATE,
                            "the certificate of %s is not trusted (%s); check the kubeconfig's "

@@ -4,6 +4,8 @@
 #include "kubeclient/credentials.h"
 #include "kubeclient/pool.h"
 
+typedef struct KubeWebSocketPool KubeWebSocketPool;
+
 struct KubeClient {
     KubeConfig *config;
     KubeClientOptions options;
@@ -11,7 +13,8 @@ struct KubeClient {
     char *authority; /* the cluster's, less what is not a certificate */
     KubeCredentials credentials;
 
-    GPtrArray *pools; /* those open to new exchanges */
+    GPtrArray *pools;                  /* those open to new exchanges */
+    KubeWebSocketPool *websocket_pool; /* the newest; its WebSockets own it */
     GQueue exchanges;
     GQueue transfers;
     GQueue watches;

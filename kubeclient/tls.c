@@ -93,7 +93,7 @@ static int verify_server(X509_STORE_CTX *store, void *data)
     return named && X509_verify_cert(store) > 0;
 }
 
-/* libwebsockets takes the name it announces from the Host header, and cuts it at any colon. */
+/* libwebsockets would announce the Host that it was given, which is a placeholder. */
 static void announce_name(const SSL *connection, int where, G_GNUC_UNUSED int result)
 {
     if (!(where & SSL_CB_HANDSHAKE_START))

@@ -1,59 +1,75 @@
 #include "kubeclient/websocket.h"
 
-#include "kubeclient/liveness.h"
-#include "kubeclient/tls.h"
+#include "kubeclient/descriptors.h"
+#include "kubeclient/tunnel.h"
+#include "kubeclient/websocket_pool.h"
 
-#include <libwebsockets.h>
+#include <glib-unix.h>
+#include <poll.h>
 #include <string.h>
 
 #define MAX_BACKLOG ((size_t)256 * 1024)
-/* Also holds the whole request, and tokens run to many kilobytes. */
-#define BUFFER_BYTES 65536
-#define HEADER_BYTES 16384
-/* Given more, libwebsockets drops the proxy and connects directly. */
-#define MAX_PROXY_LOGIN 90
+#define READ_BYTES 65536
+#define REQUEST_START "GET /"
 
-/* Each has a libwebsockets context to itself, which ties certificates to the one connection and
- * lets it close without a handshake. */
+/* The main loop polls the socket, and passes on to libwebsockets what it is ready for. That
+ * library's timers never run: liveness.c keeps the time. */
 typedef struct {
     KubeExchange *exchange;
-    KubeConfig *config; /* which `tls` borrows, and may outlive the client by a turn */
-    GMainLoop *loop;    /* never run: it tells libwebsockets which main context to join */
-    struct lws_context *context;
-    struct lws *socket;
-    SSL_CTX *tls;
+    KubeWebSocketPool *pool;
+    struct lws *socket; /* NULL once it is closed */
+    KubeTunnel *tunnel; /* until the proxy has opened it */
+    guint source;
     GPtrArray *headers;
-    bool wants_ping, paused;
+    bool wants_ping, may_write, paused;
 } Wire;
 
 const char *kube_websocket_obstacle(const KubeCluster *cluster)
 {
-#ifdef LWS_WITH_GLIB
-    const KubeProxy *proxy = &cluster->proxy;
-    if (!proxy->url)
-        return NULL;
-    if (g_str_has_prefix(proxy->url, "socks"))
+    const char *proxy = cluster->proxy.url;
+    if (proxy && g_str_has_prefix(proxy, "socks"))
         return "libwebsockets cannot go through a SOCKS5 proxy";
-    if (g_str_has_prefix(proxy->url, "https"))
+    if (proxy && g_str_has_prefix(proxy, "https"))
         return "libwebsockets cannot go through an HTTPS proxy";
-    if (proxy->user && strlen(proxy->user) + strlen(proxy->password) > MAX_PROXY_LOGIN)
-        return "libwebsockets cannot send a proxy so long a user name and password";
     return NULL;
-#else
-    (void)cluster;
-    return "this system's libwebsockets was built without GLib support";
-#endif
 }
 
-static int append_headers(const Wire *wire, char **at, size_t room)
+/* Our request, with the headers of libwebsockets' `draft` that ask for the upgrade. */
+static GString *compose_request(const Wire *wire, const char *draft)
 {
-    for (guint i = 0; i < wire->headers->len; i++) {
-        size_t length = (size_t)g_snprintf(*at, room, "%s\r\n", (char *)wire->headers->pdata[i]);
-        if (length >= room)
-            return -1;
-        *at += length;
-        room -= length;
+    const KubeCluster *cluster = &wire->exchange->client->config->cluster;
+    GString *request = g_string_new(NULL);
+    /* The server refuses an upgrade that has no Origin. */
+    g_string_printf(request, "GET %s%s HTTP/1.1\r\nHost: %s\r\nOrigin: %s://%s\r\n",
+                    cluster->prefix, wire->exchange->spec->path, cluster->authority,
+                    cluster->tls ? "https" : "http", cluster->authority);
+    g_auto(GStrv) lines = g_strsplit(draft, "\r\n", -1);
+    for (char **line = lines + 1; *line && **line; line++)
+        if (!g_str_has_prefix(*line, "Host:"))
+            g_string_append_printf(request, "%s\r\n", *line);
+    for (guint i = 0; i < wire->headers->len; i++)
+        g_string_append_printf(request, "%s\r\n", (char *)wire->headers->pdata[i]);
+    return request;
+}
+
+/* libwebsockets 4.1 cuts a long path, Host or Origin short. So it drafts the request with
+ * placeholders, and the draft, which ends at *end, is replaced. */
+static int write_request(const Wire *wire, char **end, size_t room)
+{
+    char *start = *end - strlen(REQUEST_START);
+    while (memcmp(start, REQUEST_START, strlen(REQUEST_START)) != 0)
+        start--;
+    g_autofree char *draft = g_strndup(start, (gsize)(*end - start));
+    g_autoptr(GString) request = compose_request(wire, draft);
+    if (request->len >= room) {
+        kube_exchange_finish(wire->exchange,
+                             g_error_new(KUBE_ERROR, KUBE_ERROR_LIMIT,
+                                         "a request of %zu bytes is too long for a WebSocket; try "
+                                         "--transport=http",
+                                         request->len));
+        return -1;
     }
+    *end = g_stpcpy(start, request->str);
     wire->exchange->sent = true;
     return 0;
 }
@@ -97,15 +113,6 @@ static void note_failure(Wire *wire, const char *reason)
     kube_exchange_finish(exchange, kube_exchange_unreachable(exchange, whole));
 }
 
-static void receive(Wire *wire, const void *bytes, size_t length)
-{
-    kube_exchange_note_bytes(wire->exchange, bytes, length);
-    if (!wire->paused && kube_inbox_backlog(wire->exchange->inbox) > MAX_BACKLOG) {
-        wire->paused = true;
-        lws_rx_flow_control(wire->socket, 0);
-    }
-}
-
 static int send_ping(Wire *wire)
 {
     unsigned char frame[LWS_PRE + 1] = {0};
@@ -115,15 +122,15 @@ static int send_ping(Wire *wire)
     return lws_write(wire->socket, frame + LWS_PRE, 1, LWS_WRITE_PING) < 0 ? -1 : 0;
 }
 
-static int on_event(struct lws *socket, enum lws_callback_reasons reason, G_GNUC_UNUSED void *user,
-                    void *in, size_t length)
+static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
+                    size_t length)
 {
-    Wire *wire = socket ? lws_context_user(lws_get_context(socket)) : NULL;
-    if (!wire || !wire->exchange)
+    Wire *wire = user;
+    if (!wire)
         return 0;
     switch (reason) {
     case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
-        return append_headers(wire, in, length);
+        return write_request(wire, in, length);
     case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP:
         note_reply(wire, socket);
         break;
@@ -131,11 +138,10 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, G_GNUC
         note_failure(wire, in ? in : "no reason given");
         break;
     case LWS_CALLBACK_CLIENT_ESTABLISHED:
-        wire->socket = socket;
         kube_exchange_note_status(wire->exchange, HTTP_STATUS_OK);
         break;
     case LWS_CALLBACK_CLIENT_RECEIVE:
-        receive(wire, in, length);
+        kube_exchange_note_bytes(wire->exchange, in, length);
         break;
     case LWS_CALLBACK_CLIENT_RECEIVE_PONG:
         kube_exchange_note_life(wire->exchange);
@@ -146,12 +152,8 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, G_GNUC
         kube_exchange_note_life(wire->exchange);
         kube_exchange_finish(wire->exchange, NULL);
         break;
-    case LWS_CALLBACK_CLIENT_CLOSED:
     case LWS_CALLBACK_WSI_DESTROY:
-        if (socket == wire->socket) {
-            wire->socket = NULL;
-            note_failure(wire, "it was cut");
-        }
+        wire->socket = NULL;
         break;
     default:
         break;
@@ -159,137 +161,155 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, G_GNUC
     return 0;
 }
 
+static void close_socket(Wire *wire)
+{
+    g_clear_handle_id(&wire->source, g_source_remove);
+    struct lws *socket = g_steal_pointer(&wire->socket);
+    if (!socket)
+        return;
+    lws_set_wsi_user(socket, NULL);
+    lws_set_timeout(socket, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+}
+
+/* Whether libwebsockets has read more than it has handed over. */
+static bool has_buffered_input(const Wire *wire)
+{
+    return lws_service_adjust_timeout(kube_websocket_pool_context(wire->pool), 1, 0) == 0;
+}
+
+/* Stock builds do not say when they want to write, so they are offered a turn after each read. */
+static void serve(Wire *wire, int descriptor, GIOCondition ready)
+{
+    struct lws_pollfd event = {descriptor, POLLIN | POLLOUT, (short)ready};
+    lws_service_fd(kube_websocket_pool_context(wire->pool), &event);
+    wire->may_write = ready & G_IO_IN || (wire->socket && lws_send_pipe_choked(wire->socket));
+}
+
+/* Until it is served, libwebsockets takes the socket for one that is still connecting. */
+static void advance_tunnel(Wire *wire, int descriptor)
+{
+    g_autoptr(GError) error = NULL;
+    if (kube_tunnel_advance(wire->tunnel, descriptor, &error))
+        g_clear_pointer(&wire->tunnel, kube_tunnel_free);
+    else if (error)
+        note_failure(wire, error->message);
+}
+
+static void poll_socket(Wire *wire);
+
+static gboolean on_ready(int descriptor, GIOCondition ready, gpointer data)
+{
+    Wire *wire = data;
+    if (wire->tunnel)
+        advance_tunnel(wire, descriptor);
+    else
+        serve(wire, descriptor,
+              wire->exchange->status && has_buffered_input(wire) ? ready | G_IO_IN : ready);
+    wire->paused = kube_inbox_backlog(wire->exchange->inbox) > MAX_BACKLOG;
+    poll_socket(wire);
+    return G_SOURCE_REMOVE;
+}
+
+static GIOCondition awaited(const Wire *wire)
+{
+    if (wire->tunnel)
+        return kube_tunnel_condition(wire->tunnel);
+    return wire->may_write ? G_IO_IN | G_IO_OUT : G_IO_IN;
+}
+
+static void poll_socket(Wire *wire)
+{
+    g_clear_handle_id(&wire->source, g_source_remove);
+    if (!wire->socket)
+        note_failure(wire, "it was cut");
+    if (wire->exchange->finished)
+        close_socket(wire);
+    else if (!wire->paused)
+        wire->source = g_unix_fd_add_full(KUBE_PRIORITY, lws_get_socket_fd(wire->socket),
+                                          awaited(wire), on_ready, wire, NULL);
+}
+
 static void ping(void *data)
 {
     Wire *wire = data;
-    wire->wants_ping = true;
+    wire->wants_ping = wire->may_write = true;
     if (wire->socket)
         lws_callback_on_writable(wire->socket);
+    poll_socket(wire);
 }
 
 static void resume(void *data)
 {
     Wire *wire = data;
-    if (wire->paused && wire->socket)
-        lws_rx_flow_control(wire->socket, LWS_RXFLOW_REASON_APPLIES_ENABLE |
-                                              LWS_RXFLOW_REASON_USER_BOOL |
-                                              LWS_RXFLOW_REASON_FLAG_PROCESS_NOW);
+    if (!wire->paused)
+        return;
     wire->paused = false;
+    poll_socket(wire);
 }
 
-static gboolean destroy_wire(gpointer data)
-{
-    Wire *wire = data;
-    if (wire->context)
-        lws_context_destroy(wire->context);
-    /* On a foreign loop the first call only closes; the second frees, and clears the pointer. */
-    if (wire->context)
-        lws_context_destroy(wire->context);
-    SSL_CTX_free(wire->tls);
-    kube_config_unref(wire->config);
-    g_main_loop_unref(wire->loop);
-    g_ptr_array_unref(wire->headers);
-    g_free(wire);
-    return G_SOURCE_REMOVE;
-}
-
-/* Destroying the last context unloads the plugin that holds its sources' functions. That must wait
- * for a turn of the loop in which none of them is about to be dispatched. */
 static void close_wire(void *data)
 {
     Wire *wire = data;
-    wire->exchange = NULL;
-    g_idle_add_full(G_PRIORITY_HIGH, destroy_wire, wire, NULL);
-}
-
-/* As libwebsockets writes it. Being empty, not NULL, keeps it from reading http_proxy. */
-static char *proxy_setting(const KubeClient *client)
-{
-    const KubeProxy *proxy = &client->config->cluster.proxy;
-    if (!proxy->url)
-        return g_strdup("");
-    g_autofree char *address = kube_bracketed(client->address);
-    if (!proxy->user)
-        return g_strdup_printf("%s:%d", address, proxy->port);
-    return g_strdup_printf("%s:%s@%s:%d", proxy->user, proxy->password, address, proxy->port);
-}
-
-static void create_context(Wire *wire)
-{
-    static const struct lws_protocols protocols[] = {
-        {.name = "kube", .callback = on_event, .rx_buffer_size = BUFFER_BYTES}, {0}};
-    g_autofree char *proxy = proxy_setting(wire->exchange->client);
-    struct lws_context_creation_info info = {
-        .port = CONTEXT_PORT_NO_LISTEN,
-        .protocols = protocols,
-        .options = LWS_SERVER_OPTION_GLIB | LWS_SERVER_OPTION_JUST_USE_RAW_ORIGIN |
-                   (wire->tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
-        .foreign_loops = (void **)&wire->loop,
-        .pcontext = &wire->context,
-        .user = wire,
-        .provided_client_ssl_ctx = wire->tls,
-        .http_proxy_address = proxy,
-        .pt_serv_buf_size = BUFFER_BYTES,
-        .max_http_header_data = HEADER_BYTES,
-        .fd_limit_per_thread = 8,
-        .timeout_secs = KUBE_CONNECT_LIMIT,
-        .gid = -1,
-        .uid = -1,
-    };
-    lws_set_log_level(0, NULL);
-    wire->context = lws_create_context(&info);
+    close_socket(wire);
+    g_clear_pointer(&wire->tunnel, kube_tunnel_free);
+    g_clear_pointer(&wire->pool, kube_websocket_pool_leave);
+    g_ptr_array_unref(wire->headers);
+    g_free(wire);
 }
 
 static void connect_socket(Wire *wire)
 {
     const KubeExchange *exchange = wire->exchange;
     const KubeCluster *cluster = &exchange->client->config->cluster;
-    g_autofree char *path = g_strconcat(cluster->prefix, exchange->spec->path, NULL);
-    g_autofree char *host = kube_bracketed(cluster->host);
-    /* The server refuses an upgrade that has no Origin. */
-    g_autofree char *origin =
-        g_strconcat(cluster->tls ? "https://" : "http://", cluster->authority, NULL);
-    /* The TLS context checks the name, and by better rules. */
+    /* The TLS context announces and checks the name, and by better rules. */
     int tls_flags = LCCSCF_USE_SSL | LCCSCF_SKIP_SERVER_CERT_HOSTNAME_CHECK;
     struct lws_client_connect_info info = {
-        .context = wire->context,
-        .address = cluster->proxy.url ? host : exchange->client->address,
-        .port = cluster->port,
+        .context = kube_websocket_pool_context(wire->pool),
+        .address = exchange->client->address,
+        .port = cluster->proxy.url ? cluster->proxy.port : cluster->port,
         .ssl_connection = (cluster->tls ? tls_flags : 0) | LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
-        .path = path,
-        .host = cluster->authority,
-        .origin = origin,
+        .path = "/",
+        .host = "draft",
         .protocol = exchange->spec->purpose == KUBE_FOR_LOG ? "binary.k8s.io" : NULL,
         .local_protocol_name = "kube",
         .alpn = "http/1.1",
+        .userdata = wire,
     };
-    if (!lws_client_connect_via_info(&info))
+    if (cluster->proxy.url)
+        wire->tunnel = kube_tunnel_new(cluster);
+    wire->socket = lws_client_connect_via_info(&info);
+    if (!wire->socket)
         note_failure(wire, "no connection");
+    poll_socket(wire);
+}
+
+static bool check_address(G_GNUC_UNUSED const char *address, G_GNUC_UNUSED GError **error)
+{
+#ifndef LWS_WITH_IPV6
+    if (strchr(address, ':'))
+        return kube_setting_fail(error, "this system's libwebsockets was built without IPv6; use "
+                                        "--transport=http");
+#endif
+    return true;
 }
 
 void kube_websocket_open(KubeExchange *exchange)
 {
     static const KubeWireType type = {close_wire, ping, resume};
-    const KubeClient *client = exchange->client;
+    static const struct lws_protocols protocols[] = {
+        {.name = "kube", .callback = on_event, .rx_buffer_size = READ_BYTES}, {0}};
     Wire *wire = g_new(Wire, 1);
-    *wire = (Wire){.exchange = exchange,
-                   .config = kube_config_ref(client->config),
-                   .loop = g_main_loop_new(NULL, FALSE),
-                   .headers = kube_exchange_headers(exchange)};
+    *wire =
+        (Wire){.exchange = exchange, .headers = kube_exchange_headers(exchange), .may_write = true};
     exchange->wire = wire;
     exchange->wire_type = &type;
 
+    /* libwebsockets does not say when it fails for lack of descriptors. */
     GError *error = NULL;
-    if (client->config->cluster.tls)
-        wire->tls = kube_tls_context_new(&client->config->cluster, client->credentials.certificate,
-                                         client->credentials.key, &error);
-    if (!error)
-        create_context(wire);
-    if (wire->context)
+    if (check_address(exchange->client->address, &error) && kube_check_descriptors(&error))
+        wire->pool = kube_websocket_pool_join(exchange->client, protocols, &error);
+    if (wire->pool)
         connect_socket(wire);
-    else if (!error)
-        kube_setting_fail(&error, "libwebsockets cannot start; install its GLib plugin "
-                                  "(libwebsockets-evlib-glib), or use --transport=http");
-    if (error)
+    else
         kube_exchange_finish(exchange, error);
 }

@@ -1,13 +1,16 @@
 """Set-ups that work for kubectl work for rollscope, over both transports."""
 
 import base64
+import re
 import socket
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from lab.ingress import Ingress
 from lab.kubeconfig import administrator, encoded, identity, issue, kubectl_works, openssl, token, use
+from lab.product import Background
 from lab.relay import Relay
 from lab.workloads import deployment
 
@@ -88,9 +91,39 @@ def test_the_proxy_variable(product, space, client):
     for connect in filter(None, proxy.connects):
         assert connect.startswith(b"CONNECT api.lab.test:443 ") and base64.b64encode(b"me\\1:p@s s%41") in connect
 
-    product.env["https_proxy"] = f"me:{'x' * 100}@127.0.0.1:{proxy.port}"
-    assert_lists(product)
-    assert "so long a user name" in product.run("status", "--transport=websocket", expect=3).stderr
+
+def test_long_names_and_a_proxy_that_answers_in_pieces(product, space, client):
+    host, login = ".".join(["x" * 60] * 4), "me:" + "y" * 200
+    with closing(Ingress(client, prefix="/" + "z" * 2100)) as ingress:
+        proxy = Relay(ingress.server_address[1], http_proxy=True)
+        proxy.connect_reply = [b"HTTP/1.1 2", b"00 Connection established\r\n", b"Via: lab\r\n\r", b"\n"]
+        use(product, client, server=f"https://{host}:8443{ingress.prefix}", tls_server_name="api.lab.test",
+            proxy_url=f"http://{login}@127.0.0.1:{proxy.port}")
+        assert_watches(product, space, transports=TRANSPORTS[1:])
+    assert any("Upgrade" in request.headers for request in ingress.requests)
+    assert all(request.headers.get_all("Host") == [f"{host}:8443"] for request in ingress.requests)
+    assert all(base64.b64encode(login.encode()) in connect for connect in filter(None, proxy.connects))
+
+
+def test_websockets_load_no_plugin_and_take_one_descriptor_each(product):
+    viewer = product.following("--transport=websocket", "-v", "-n", ",".join(f"n{i}" for i in range(12)))
+
+    def watches():
+        return len(re.findall(r"^200 for \S*watch=true", viewer.stderr(), re.MULTILINE))
+    viewer.wait(lambda: watches() > 110, "more WebSockets than fit in one context")
+    process = Path(f"/proc/{viewer.process.pid}")
+    assert len(list((process / "fd").iterdir())) < viewer.stderr().count("(WebSocket)") + 30
+    assert "evlib" not in (process / "maps").read_text()
+
+
+def test_a_lack_of_descriptors_is_not_blamed_on_the_network(product, client):
+    """Over HTTP/1.1, as over WebSockets, each watch takes one."""
+    with closing(Ingress(client)) as ingress:
+        for flag in (f"--server={ingress.url}", "--transport=websocket"):
+            command = product.command("timeline", "--follow", "-v", "-n", "a,b,c,d", flag)
+            with Background(["prlimit", "--nofile=32", *command], product.env, product.home) as viewer:
+                viewer.wait(lambda: "raise the limit of 32 with `ulimit -n`" in viewer.stderr(), "the true cause")
+                assert "network" not in viewer.stderr()
 
 
 def test_loopback_ignores_proxy_variables(product, space, client):

@@ -2,9 +2,11 @@
 #include "kubeclient/logs.h"
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"
+#include "kubeclient/tunnel.h"
 #include "tests/unit/scripted_server.h"
 
-#include <lws_config.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -181,9 +183,6 @@ static void logs_come_whole_out_of_websocket_frames(G_GNUC_UNUSED void **state)
                                  "a\n\xe2\x82"
                                  "\x82\x02\xac\n"
                                  "\x88\x02\x03\xe8";
-#ifndef LWS_WITH_GLIB
-    skip();
-#endif
     const ScriptLine whole[] = {{EMPTY_OK("")}, {frames, THEN_WAIT, sizeof frames - 1}, {0}};
     assert_log(whole, "a|€|end.");
 }
@@ -198,9 +197,6 @@ static gboolean free_log(GSource *source, G_GNUC_UNUSED GSourceFunc callback, gp
 /* As a key does: in the same turn of the loop as the socket's own source, and ahead of it. */
 static void a_log_may_close_while_its_socket_is_ready(G_GNUC_UNUSED void **state)
 {
-#ifndef LWS_WITH_GLIB
-    skip();
-#endif
     static GSourceFuncs key_funcs = {.dispatch = free_log};
     KubeLog *log = NULL;
     GSource *key = g_source_new(&key_funcs, sizeof *key);
@@ -239,6 +235,40 @@ static void logs_fall_back_on_http_and_keep_characters_whole(G_GNUC_UNUSED void 
     assert_log(refused, "waiting to start.");
 }
 
+/* What a tunnel makes of a reply that arrives a byte at a time. */
+static char *ask_for_tunnel(const char *reply)
+{
+    char host[] = "::1", request[256] = "";
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    KubeTunnel *tunnel = kube_tunnel_new(&(KubeCluster){.host = host, .port = 443});
+    g_autoptr(GError) error = NULL;
+    bool open = kube_tunnel_advance(tunnel, ends[0], &error);
+    assert_true(read(ends[1], request, sizeof request - 1) > 0);
+    assert_string_equal(request, "CONNECT [::1]:443 HTTP/1.1\r\nHost: [::1]:443\r\n\r\n");
+    for (; !open && !error; open = kube_tunnel_advance(tunnel, ends[0], &error))
+        assert_true(*reply ? write(ends[1], reply++, 1) == 1 : shutdown(ends[1], SHUT_WR) == 0);
+    kube_tunnel_free(tunnel);
+    close(ends[0]);
+    close(ends[1]);
+    return g_strconcat(open ? "open" : error->message, reply, NULL);
+}
+
+static void a_proxys_reply_is_read_to_its_end(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"HTTP/1.1 200 OK\r\nVia: lab\r\n\r\n", "open"},
+        {"HTTP/1.0 200\n\n", "open"},
+        {"HTTP/1.1 407 Who?\r\n\r\n", "the proxy refused a tunnel with HTTP 407"},
+        {"SSH-2.0\r\n\r\n", "the proxy did not answer in HTTP"},
+        {"HTTP/1.1 200 OK\r\n", "the proxy closed the connection"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *outcome = ask_for_tunnel(cases[i][0]);
+        assert_string_equal(outcome, cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +277,7 @@ int main(void)
         cmocka_unit_test(a_read_is_sent_again),
         cmocka_unit_test(read_only_lets_only_get_out),
         cmocka_unit_test(headers_give_warnings_once_and_the_clock),
+        cmocka_unit_test(a_proxys_reply_is_read_to_its_end),
         cmocka_unit_test(names_cannot_steer_a_path),
         cmocka_unit_test(logs_come_whole_out_of_websocket_frames),
         cmocka_unit_test(a_log_may_close_while_its_socket_is_ready),
