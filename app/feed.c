@@ -43,7 +43,7 @@ struct Feed {
 
 gint64 feed_clock(const KubeClient *client)
 {
-    return g_get_real_time() + kube_client_clock_offset(client);
+    return kube_client_now(client);
 }
 
 bool feed_answered(const Feed *feed)
@@ -157,9 +157,8 @@ static void on_status(const KubeWatchStatus *status, void *data)
     }
 
     g_autofree char *message = status->error ? text_scrub(status->error->message) : NULL;
-    gint64 since = status->since ? status->since + kube_client_clock_offset(feed->spec.client) : 0;
     observe(tap, (Observation){OBSERVED_STATE, .state = states[status->state],
-                               .since = since / G_USEC_PER_SEC, .message = message});
+                               .since = status->since / G_USEC_PER_SEC, .message = message});
 }
 
 static void add_tap(Feed *feed, const Resource *resource, const char *scope)

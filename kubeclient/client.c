@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-/* A Date header has whole seconds, and takes time to arrive. */
-#define CLOCK_TOLERANCE (2 * G_TIME_SPAN_SECOND)
 #define MAX_WARNINGS 256
 
 static void on_credentials_settled(void *data)
@@ -47,6 +45,7 @@ KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options
         return NULL;
     KubeClient *client = g_rc_box_new0(KubeClient);
     client->authority = authority;
+    kube_clock_init(&client->clock);
     client->config = kube_config_ref(config);
     client->options = *options;
     client->options.user_agent = client->user_agent = g_strdup(options->user_agent);
@@ -99,16 +98,9 @@ bool kube_client_read_only(const KubeClient *client)
     return client->options.read_only;
 }
 
-gint64 kube_client_clock_offset(const KubeClient *client)
+gint64 kube_client_now(const KubeClient *client)
 {
-    return client->clock_offset;
-}
-
-void kube_client_note_date(KubeClient *client, gint64 seconds)
-{
-    gint64 offset = seconds * G_TIME_SPAN_SECOND + G_TIME_SPAN_SECOND / 2 - g_get_real_time();
-    if (ABS(offset - client->clock_offset) > CLOCK_TOLERANCE)
-        client->clock_offset = ABS(offset) > CLOCK_TOLERANCE ? offset : 0;
+    return kube_clock_at(&client->clock, kube_steady_time());
 }
 
 void kube_client_log(const KubeClient *client, const char *format, ...)

@@ -41,6 +41,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeClient, kube_client_free)
 
 bool kube_client_read_only(const KubeClient *client);
 
-/* Microseconds to add to g_get_real_time() to get the server's clock, from its Date headers.
- * 0 before the first reply, and while the clocks agree within two seconds. */
-gint64 kube_client_clock_offset(const KubeClient *client);
+/* The server's time in microseconds since 1970, from its Date headers; the local time before the
+ * first reply. Setting the local clock does not move it. */
+gint64 kube_client_now(const KubeClient *client);

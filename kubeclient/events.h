@@ -20,5 +20,5 @@ KubeEvents *kube_events_new(const KubeCollection *collection, const char *versio
                             const KubeEventsHandler *handler, void *data);
 void kube_events_free(KubeEvents *events);
 
-/* The real time up to which no change can have been missed; 0 until it has opened. */
+/* The steady time up to which no change can have been missed; 0 until it has opened. */
 gint64 kube_events_current_at(const KubeEvents *events);

@@ -65,7 +65,7 @@ void kube_exchange_note_life(KubeExchange *exchange)
 {
     exchange->silence = 0;
     if (!kube_liveness_overslept(exchange->client))
-        exchange->heard = g_get_real_time();
+        exchange->heard = kube_steady_time();
 }
 
 void kube_exchange_note_header(KubeExchange *exchange, const char *name, const char *value)
@@ -83,7 +83,7 @@ void kube_exchange_note_header(KubeExchange *exchange, const char *name, const c
         seconds = curl_getdate(value, NULL);
         if (seconds > 0 && seconds <= G_MAXUINT32 &&
             g_get_monotonic_time() - exchange->started < PROMPT_REPLY)
-            kube_client_note_date(exchange->client, seconds);
+            kube_clock_note_date(&exchange->client->clock, seconds);
     }
 }
 

@@ -50,7 +50,7 @@ struct KubeExchange {
     KubeInbox *inbox;
 
     int silence;  /* ticks since the last sign of life */
-    gint64 heard; /* the real time of that sign; 0 if there was none */
+    gint64 heard; /* the steady time of that sign; 0 if there was none */
 
     bool finished;
     bool abandoned; /* by us, through no fault */

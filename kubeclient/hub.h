@@ -1,6 +1,7 @@
 /* The inside of a KubeClient: what all of its transfers share. */
 #pragma once
 
+#include "kubeclient/clock.h"
 #include "kubeclient/credentials.h"
 #include "kubeclient/pool.h"
 
@@ -27,7 +28,7 @@ struct KubeClient {
     bool multiplexed; /* the last reply came over HTTP/2 */
     char *address;    /* the IP address, the server's or the proxy's, that last answered */
     bool located;     /* and no WebSocket has failed since */
-    gint64 clock_offset;
+    KubeClock clock;
     GHashTable *warnings;
 };
 
@@ -37,7 +38,5 @@ void kube_client_unref(KubeClient *client);
 void kube_client_log(const KubeClient *client, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The value of a Warning header. */
 void kube_client_note_warning(KubeClient *client, const char *value);
-/* The server's time, in whole seconds, of a moment ago. */
-void kube_client_note_date(KubeClient *client, gint64 seconds);
 /* Later exchanges get new connections; the old ones close with their last exchange. */
 void kube_client_retire_pools(KubeClient *client);

@@ -68,15 +68,13 @@ static gboolean collect_probe(gpointer pool, gpointer value, G_GNUC_UNUSED gpoin
     return TRUE;
 }
 
-static void send_probe(const KubeExchange *exchange)
+static void send_probe(KubeClient *client, KubePool *pool)
 {
-    KubeClient *client = exchange->client;
-    if (g_hash_table_contains(client->probes, exchange->pool))
+    if (g_hash_table_contains(client->probes, pool))
         return;
     /* It does not wait for the renewal: a 401 is an answer too. */
     kube_credentials_refresh(&client->credentials);
-    g_hash_table_insert(client->probes, exchange->pool,
-                        kube_exchange_new(client, &KUBE_PROBE, exchange->pool));
+    g_hash_table_insert(client->probes, pool, kube_exchange_new(client, &KUBE_PROBE, pool));
 }
 
 static void give_up(KubeExchange *exchange)
@@ -103,7 +101,7 @@ static void judge(KubeExchange *exchange)
     else if (verdict == KUBE_ASK && can_ping)
         exchange->wire_type->ping(exchange->wire);
     else if (verdict == KUBE_ASK)
-        send_probe(exchange);
+        send_probe(exchange->client, exchange->pool);
 }
 
 bool kube_liveness_overslept(const KubeClient *client)
@@ -119,8 +117,10 @@ static void wake_up(KubeClient *client)
         KubeExchange *exchange = link->data;
         if (exchange->spec->purpose == KUBE_FOR_WATCH)
             kube_exchange_finish(
-                exchange, g_error_new_literal(KUBE_ERROR, KUBE_ERROR_UNREACHABLE,
-                                              "this machine slept, or the process was suspended"));
+                exchange,
+                g_error_new_literal(
+                    KUBE_ERROR, KUBE_ERROR_UNREACHABLE,
+                    "this machine slept, its clock was set forward, or the process was suspended"));
     }
 }
 
@@ -135,6 +135,10 @@ static gboolean tick(gpointer data)
         client->ticker = 0;
         return G_SOURCE_REMOVE;
     }
+    /* A virtual machine's pause stops the steady clock too, and shows only as a step of the local
+     * one. The server's Date tells which of the two is right. */
+    if (kube_clock_take_step(&client->clock))
+        send_probe(client, NULL);
     for (GList *link = client->exchanges.head; link; link = link->next) {
         const KubeExchange *exchange = link->data;
         if (exchange->silence == 0 && exchange->spec != &KUBE_PROBE)

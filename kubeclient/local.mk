@@ -1,5 +1,6 @@
 librollscope_a_SOURCES += kubeclient/backoff.c kubeclient/backoff.h
 librollscope_a_SOURCES += kubeclient/client.c kubeclient/client.h
+librollscope_a_SOURCES += kubeclient/clock.c kubeclient/clock.h
 librollscope_a_SOURCES += kubeclient/cluster.c
 librollscope_a_SOURCES += kubeclient/config.c kubeclient/config.h
 librollscope_a_SOURCES += kubeclient/credentials.c kubeclient/credentials.h

@@ -32,7 +32,7 @@ KubeTransfer *kube_transfer_new(KubeClient *client, const KubeTransferSpec *spec
                                 const KubeTransferHandler *handler, void *data);
 void kube_transfer_free(KubeTransfer *transfer);
 
-/* The real time of the last sign that its connection was alive; 0 if there was none. */
+/* The steady time of the last sign that its connection was alive; 0 if there was none. */
 gint64 kube_transfer_heard(const KubeTransfer *transfer);
 
 /* Some transfer may have work to do. */

@@ -39,7 +39,7 @@ struct KubeWatch {
 
     KubeWatchState state;
     int error_code;
-    gint64 current_at;
+    gint64 current_at; /* steady time; 0 for never */
 };
 
 static gboolean begin(gpointer data);
@@ -68,8 +68,10 @@ static void report(KubeWatch *watch, KubeWatchState state, const GError *error)
         return;
     watch->state = state;
     watch->error_code = code;
+    const KubeClock *clock = &watch->collection.client->clock;
+    gint64 since = watch->current_at ? kube_clock_at(clock, watch->current_at) : 0;
     if (watch->handler.status)
-        watch->handler.status(&(KubeWatchStatus){state, watch->current_at, error}, watch->data);
+        watch->handler.status(&(KubeWatchStatus){state, since, error}, watch->data);
 }
 
 /* A network, a role or an operator's CRDs seldom come back for one resource alone. */
@@ -89,7 +91,7 @@ static gboolean go_live(gpointer data)
     if (watch->state != KUBE_WATCH_LIVE) {
         hurry_fellows(watch);
         watch->went_live = g_get_monotonic_time();
-        watch->current_at = g_get_real_time();
+        watch->current_at = kube_steady_time();
     }
     report(watch, KUBE_WATCH_LIVE, NULL);
     return G_SOURCE_REMOVE;
@@ -131,7 +133,7 @@ static void fail(KubeWatch *watch, const GError *error, int retry_after)
     stop(watch);
     /* After a long outage this may be a restored cluster, behind our version: a watch would then
      * look live and report nothing, where a list is told. */
-    watch->must_list |= g_get_real_time() - watch->current_at >= AGED;
+    watch->must_list |= !watch->current_at || kube_steady_time() - watch->current_at >= AGED;
     KubeWatchState state = state_after(watch, error);
     if (!watch->list_only) {
         /* A server that is starting up refuses, for a moment, what it allowed before. */

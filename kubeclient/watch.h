@@ -30,7 +30,7 @@ typedef enum {
 
 typedef struct {
     KubeWatchState state;
-    gint64 since; /* when it was last known to be current, as g_get_real_time(); 0 if never */
+    gint64 since; /* when it was last known to be current, as kube_client_now(); 0 if never */
     const GError *error; /* why it is STALE, FORBIDDEN or ABSENT; else NULL */
 } KubeWatchStatus;
 

@@ -137,7 +137,7 @@ static void headers_give_warnings_once_and_the_clock(G_GNUC_UNUSED void **state)
     assert_reply(client, KUBE_GET, NO_ERROR, "200");
     assert_reply(client, KUBE_GET, NO_ERROR, "200");
     assert_string_equal(warnings->str, "old \"api\"|b|c|");
-    assert_in_range(kube_client_clock_offset(client) / G_TIME_SPAN_MINUTE, 57, 60);
+    assert_in_range((kube_client_now(client) - g_get_real_time()) / G_TIME_SPAN_MINUTE, 57, 60);
 }
 
 static void names_cannot_steer_a_path(G_GNUC_UNUSED void **state)

@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <time.h>
 
 #include <cmocka.h>
 
@@ -230,6 +231,68 @@ static void waking_from_sleep_is_stale_at_once(G_GNUC_UNUSED void **state)
     run_until_holds(seen, "live stale live ");
 }
 
+static gint64 clock_step;
+
+/* Stands in for GLib's, so that a test can set the local clock. */
+gint64 g_get_real_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (gint64)now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000 + clock_step;
+}
+
+static void assert_true_time(gint64 moment)
+{
+    gint64 now = g_get_real_time() - clock_step;
+    assert_in_range(moment, now - 5 * G_TIME_SPAN_MINUTE, now + 5 * G_TIME_SPAN_MINUTE);
+}
+
+static void on_dated_status(const KubeWatchStatus *status, void *data)
+{
+    assert_true_time(status->since);
+    on_status(status, data);
+}
+
+static void setting_the_local_clock_misdates_nothing(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine script[] = {{LIST("5", "")}, QUIET, {REPLY_OK}, QUIET, {0}};
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    g_autoptr(GString) seen = g_string_new(NULL);
+    Witness witness = {seen};
+    g_autoptr(KubeWatch) watch =
+        kube_watch_new(client, &(KubeWatchSpec){"/api/v1", "pods"},
+                       &(KubeWatchHandler){.status = on_dated_status}, &witness);
+    run_until_holds(seen, "live ");
+    clock_step = -G_TIME_SPAN_HOUR;
+    assert_true_time(kube_client_now(client));
+    clock_step = G_TIME_SPAN_HOUR;
+    assert_true_time(kube_client_now(client));
+    run_until_holds(seen, "live stale live ");
+    clock_step = 0;
+}
+
+static void a_paused_machine_asks_the_server_for_the_time(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *dated =
+        g_date_time_format(now, "HTTP/1.1 200 OK\r\nDate: %a, %d %b %Y %T GMT\r\n\r\n");
+    const ScriptLine script[] = {{LIST("5", "")}, QUIET, {dated}, {0}};
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    g_autoptr(GString) seen = g_string_new(NULL);
+    Witness witness = {seen};
+    g_autoptr(KubeWatch) watch = kube_watch_new(client, &(KubeWatchSpec){"/api/v1", "pods"},
+                                                &(KubeWatchHandler){.status = on_status}, &witness);
+    run_until_holds(seen, "live ");
+    /* The steady clock has missed an hour. */
+    gint64 behind = client->clock.server - G_TIME_SPAN_HOUR;
+    client->clock = (KubeClock){behind, behind};
+    while (client->clock.server == behind && strcmp(seen->str, "live ") == 0)
+        g_main_context_iteration(NULL, TRUE);
+    assert_true_time(kube_client_now(client));
+}
+
 static void back_off_doubles_to_its_cap_with_jitter(G_GNUC_UNUSED void **state)
 {
     static const guint bases[] = {800, 1600, 3200, 6400, 12800, 25600, 30000, 30000};
@@ -290,6 +353,8 @@ int main(void)
         cmocka_unit_test(an_absent_resource_appears_once_installed),
         cmocka_unit_test(selectors_stay_text),
         cmocka_unit_test(waking_from_sleep_is_stale_at_once),
+        cmocka_unit_test(setting_the_local_clock_misdates_nothing),
+        cmocka_unit_test(a_paused_machine_asks_the_server_for_the_time),
         cmocka_unit_test(back_off_doubles_to_its_cap_with_jitter),
         cmocka_unit_test(back_off_starts_over_only_after_a_healthy_spell),
         cmocka_unit_test(a_silent_watch_is_given_up_within_15_seconds),
