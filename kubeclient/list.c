@@ -122,8 +122,9 @@ KubeList *kube_list_new(const KubeCollection *collection, const char *version,
 {
     KubeList *list = g_rc_box_new0(KubeList);
     *list = (KubeList){.collection = collection, .handler = handler, .data = data};
-    list->strategy = version ? FROM_CACHE : PAGED;
-    request_page(list, version, NULL);
+    /* Pages take no version: with a limit, it would ask for exactly that old state. */
+    list->strategy = version && !collection->uncached ? FROM_CACHE : PAGED;
+    request_page(list, list->strategy == FROM_CACHE ? version : NULL, NULL);
     return list;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     const char *path; /* with the selectors */
     const KubeShape *shape;
     bool metadata_only;
+    bool uncached; /* the server reads it from etcd, whatever the version */
 } KubeCollection;
 
 /* Each may free the list. */

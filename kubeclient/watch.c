@@ -283,7 +283,8 @@ KubeWatch *kube_watch_new(KubeClient *client, const KubeWatchSpec *spec,
     kube_path_add_query(&watch->path, "fieldSelector", spec->field_selector);
     watch->shape = kube_shape_new(spec->shape, &watch->bad_shape);
     watch->collection =
-        (KubeCollection){kube_client_ref(client), watch->path, watch->shape, spec->metadata_only};
+        (KubeCollection){kube_client_ref(client), watch->path, watch->shape, spec->metadata_only,
+                         .uncached = g_str_equal(spec->plural, "events")};
     g_queue_push_tail(&client->watches, watch);
     schedule(watch, &watch->retry_timer, 0, begin);
     return watch;

@@ -79,7 +79,7 @@ static void play(const ScriptLine *script, KubeWatchSpec spec, const char *seen,
     /* Freeing everything from the last callback must be safe, whichever that is. */
     Witness witness = {text, scripted_server_client(server, NULL), .free_after = seen};
     spec.prefix = "/api/v1";
-    spec.plural = "pods";
+    spec.plural = spec.plural ? spec.plural : "pods";
     witness.watch =
         kube_watch_new(witness.client, &spec,
                        &(KubeWatchHandler){on_begin, on_object, on_end, on_status}, &witness);
@@ -159,6 +159,21 @@ static void the_latest_state_is_not_read_from_the_cache(G_GNUC_UNUSED void **sta
 {
     const ScriptLine script[] = {{LIST("2", "")}, QUIET, {0}};
     play(script, (KubeWatchSpec){.latest = true}, "[ ] live ", LISTS("?limit=500") WATCHES("2"));
+}
+
+static void events_are_always_listed_in_pages(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine script[] = {{PAGE("5", "next", OBJECT("a", "1"))},
+                                 {LIST("5", OBJECT("b", "2"))},
+                                 {REPLY_OK EVENT("ERROR", STATUS(410)), THEN_WAIT},
+                                 {LIST("8", "")},
+                                 {0}};
+    play(script, (KubeWatchSpec){.plural = "events"}, "[ a b ] live stale [ ] ",
+         "GET /api/v1/events?limit=500\n"
+         "GET /api/v1/events?limit=500&continue=next\n"
+         "GET "
+         "/api/v1/events?watch=true&resourceVersion=5&allowWatchBookmarks=true&timeoutSeconds=5\n"
+         "GET /api/v1/events?limit=500\n");
 }
 
 static void a_list_that_breaks_off_never_ends(G_GNUC_UNUSED void **state)
@@ -347,6 +362,7 @@ int main(void)
         cmocka_unit_test(an_expired_page_starts_the_list_over),
         cmocka_unit_test(a_version_from_the_future_is_dropped_at_once),
         cmocka_unit_test(the_latest_state_is_not_read_from_the_cache),
+        cmocka_unit_test(events_are_always_listed_in_pages),
         cmocka_unit_test(a_list_that_breaks_off_never_ends),
         cmocka_unit_test(a_cut_event_and_a_429_resume_from_the_last_whole_one),
         cmocka_unit_test(refusals_are_told_apart),
