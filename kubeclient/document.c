@@ -6,6 +6,7 @@
 #include <yaml.h>
 
 #define UTF8_BOM "\xEF\xBB\xBF"
+#define BINARY_TAG "tag:yaml.org,2002:binary"
 #define ESCAPE_LENGTH (sizeof "\\uXXXX" - 1)
 
 /* What a value would cost with its aliases written out. The tree itself only shares them. */
@@ -95,14 +96,38 @@ static json_object *plain_scalar(const char *text)
     return json_object_new_string(text);
 }
 
+static bool has_tag(const yaml_event_t *event, const char *tag)
+{
+    return g_strcmp0((const char *)event->data.scalar.tag, tag) == 0;
+}
+
+/* A YAML library that is given bytes writes them under !!binary. */
+static bool read_binary(Parser *parser, const char *text, json_object **value)
+{
+    if (text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/= \t\r\n")])
+        return fail(parser, "a !!binary value is not base64");
+    gsize length = 0;
+    g_autofree char *bytes = (char *)g_base64_decode(text, &length);
+    /* No setting can hold other bytes, but an extension may, and is no reason to refuse a file. */
+    g_autofree char *decoded = g_utf8_make_valid(bytes, (gssize)length);
+    *value = json_object_new_string(decoded);
+    return true;
+}
+
 static bool read_scalar(Parser *parser, json_object **value)
 {
     const char *text = (const char *)parser->event.data.scalar.value;
     size_t length = parser->event.data.scalar.length;
     if (strlen(text) != length)
         return fail(parser, "a value holds a NUL character");
-    *value = parser->event.data.scalar.plain_implicit ? plain_scalar(text)
-                                                      : json_object_new_string(text);
+    const yaml_event_t *event = &parser->event;
+    if (event->data.scalar.plain_implicit || has_tag(event, YAML_BOOL_TAG) ||
+        has_tag(event, YAML_NULL_TAG) || has_tag(event, YAML_INT_TAG))
+        *value = plain_scalar(text);
+    else if (!has_tag(event, BINARY_TAG))
+        *value = json_object_new_string(text);
+    else if (!read_binary(parser, text, value))
+        return false;
     return charge(parser, (Cost){.values = 1, .bytes = length});
 }
 

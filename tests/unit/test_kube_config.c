@@ -116,6 +116,20 @@ static void every_way_of_saving_reads_the_same(G_GNUC_UNUSED void **state)
     }
 }
 
+static void tags_are_obeyed(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(KubeConfig) config = load_well(
+        CONTEXT CLUSTER(SERVER ", certificate-authority-data: !!binary 'WVE9\n  PQ==', "
+                               "disable-compression: !!bool 'true', proxy-url: !!null ''")
+            USER("token: !!binary dA==, as: !!str yes") "other: [!!binary AP8=, !!binary '']",
+        (KubeOverrides){0});
+    assert_string_equal(config->cluster.ca, "a");
+    assert_true(config->cluster.disable_compression);
+    assert_string_equal(config->user.token, "t");
+    assert_string_equal(config->user.impersonation[0], "Impersonate-User: yes");
+    assert_refused(WITH_USER("token: !!binary hunter2!"), (KubeOverrides){0}, "not base64");
+}
+
 static void mistakes_are_named(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
@@ -352,6 +366,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(the_first_file_supplies_a_whole_entry),
         TEST(every_way_of_saving_reads_the_same),
+        TEST(tags_are_obeyed),
         TEST(mistakes_are_named),
         TEST(input_past_a_limit_is_refused),
         TEST(flags_override_field_by_field),
