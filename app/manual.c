@@ -16,6 +16,7 @@ static const char *const files[][2] = {
 
 static const char *const variables[][2] = {
     {"KUBECONFIG", "The kubeconfig files to merge, as for kubectl."},
+    {"KUBERC", "The file that says which credential plugins may run, as for kubectl."},
     {"HTTPS_PROXY, HTTP_PROXY, NO_PROXY", "The proxy to use, unless the kubeconfig names one."},
     {"NO_COLOR", "If it is not empty, the screen has no colour, unless a theme was chosen."},
     {NULL},

@@ -16,6 +16,7 @@ librollscope_a_SOURCES += kubeclient/http.c kubeclient/http.h
 librollscope_a_SOURCES += kubeclient/hub.h
 librollscope_a_SOURCES += kubeclient/inbox.c kubeclient/inbox.h
 librollscope_a_SOURCES += kubeclient/kubeconfig.c kubeclient/kubeconfig.h
+librollscope_a_SOURCES += kubeclient/kuberc.c kubeclient/kuberc.h
 librollscope_a_SOURCES += kubeclient/list.c kubeclient/list.h
 librollscope_a_SOURCES += kubeclient/liveness.c kubeclient/liveness.h
 librollscope_a_SOURCES += kubeclient/logs.c kubeclient/logs.h

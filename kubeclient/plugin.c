@@ -2,6 +2,7 @@
 
 #include "kubeclient/document.h"
 #include "kubeclient/grant.h"
+#include "kubeclient/kuberc.h"
 
 #include <errno.h>
 #include <glib-unix.h>
@@ -219,9 +220,13 @@ static gboolean start(gpointer data)
     KubePlugin *plugin = data;
     const KubeExec *exec = plugin->config->user.exec;
     plugin->timer = 0;
+    g_autoptr(GError) error = NULL;
+    if (!kube_kuberc_check_plugin(exec->argv[0], &error)) {
+        finish(plugin, NULL, error);
+        return G_SOURCE_REMOVE;
+    }
     bool interactive =
         exec->prompt != KUBE_PROMPT_NEVER && isatty(STDIN_FILENO) && borrow_terminal(plugin);
-    g_autoptr(GError) error = NULL;
     if (!interactive && exec->prompt == KUBE_PROMPT_ALWAYS)
         fail(plugin, "needs a terminal", "run this in one, or change its interactiveMode");
     else if (spawn(plugin, interactive, &error))

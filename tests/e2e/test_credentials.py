@@ -75,6 +75,18 @@ def test_a_plugin_is_told_what_kubectl_tells_it(product, space, version):
     assert ours == theirs and base64.b64decode(ours["spec"]["cluster"]["certificate-authority-data"])
 
 
+def test_a_plugin_that_kuberc_forbids_is_not_run(product, space):
+    plugin = Plugin(product, {"token": token(space)})
+    use(product, space.client, plugin.user)
+    (product.home / ".kube").mkdir()
+    (product.home / ".kube/kuberc").write_text(
+        "apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\ncredentialPluginPolicy: DenyAll\n")
+    assert "kuberc: credentialPluginPolicy is DenyAll" in product.run("status", expect=3).stderr
+    product.env["KUBERC"] = "off"
+    product.status()
+    assert len(plugin.runs()) == 1
+
+
 def test_many_401s_cause_one_run(product, space, ingress):
     plugin = Plugin(product, {"token": (old := token(space))})
     use(product, space.client, plugin.user, server=ingress.url)

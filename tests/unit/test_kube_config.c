@@ -2,6 +2,7 @@
 #include "kubeclient/document.h"
 #include "kubeclient/error.h"
 #include "kubeclient/file.h"
+#include "kubeclient/kuberc.h"
 #include "kubeclient/settings.h"
 
 #include <ftw.h>
@@ -337,6 +338,51 @@ static void a_pod_uses_its_service_account(G_GNUC_UNUSED void **state)
     assert_string_equal(kube_config_server(outside), "https://k.test:6443");
 }
 
+#define PREFERENCE "apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\n"
+#define POLICY(name) PREFERENCE "credentialPluginPolicy: " name "\n"
+#define ALLOWLIST(entries) POLICY("Allowlist") "credentialPluginAllowlist: [" entries "]"
+
+static void assert_plugin(const char *command, const char *refusal)
+{
+    g_autoptr(GError) error = NULL;
+    bool allowed = kube_kuberc_check_plugin(command, &error);
+    if (refusal ? allowed || !strstr(error->message, refusal) : !allowed)
+        fail_msg("expected %s, not: %s", refusal ? refusal : "a run",
+                 allowed ? "a run" : error->message);
+}
+
+static void kuberc_says_which_plugins_may_run(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][3] = {
+        {"", "sh"},
+        {"aliases: [", "sh"},
+        {POLICY("AllowAll"), "sh"},
+        {ALLOWLIST("{command: other}, {command: sh}"), "sh"},
+        {ALLOWLIST("{name: sh}"), "/bin/sh"},
+        {ALLOWLIST("{command: /bin/sh}"), "sh"},
+        {ALLOWLIST("{command: sh}"), "/elsewhere/sh", "does not name it"},
+        {ALLOWLIST("{command: missing}"), "absent", "does not name it"},
+        {ALLOWLIST(""), "sh", "does not name it"},
+        {ALLOWLIST("{command: sh}, sh"), "sh", "needs one command"},
+        {ALLOWLIST("{command: sh, name: other}"), "sh", "needs one command"},
+        {POLICY("denyall"), "sh", "must be AllowAll"},
+        {POLICY("[DenyAll]"), "sh", "must be AllowAll"},
+        {POLICY("'"), "sh", "line "},
+        {PREFERENCE "credentialPluginAllowlist: [{command: sh}]", "sh", "Policy of Allowlist"},
+        {"credentialPluginPolicy: DenyAll", "sh", "no Preference"},
+        {"---\napiVersion: v9\n---\n" POLICY("DenyAll"), "sh", "is DenyAll"},
+    };
+    g_setenv("PATH", "/bin", TRUE);
+    g_setenv("KUBERC", "kuberc", TRUE);
+    assert_plugin("sh", "cannot read the kuberc");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        save("kuberc", cases[i][0], -1);
+        assert_plugin(cases[i][1], cases[i][2]);
+    }
+    g_setenv("KUBERC", "off", TRUE);
+    assert_plugin("sh", NULL);
+}
+
 static int enter_empty_world(G_GNUC_UNUSED void **state)
 {
     g_auto(GStrv) names = g_listenv();
@@ -376,6 +422,7 @@ int main(void)
         TEST(a_later_login_counts_only_for_the_same_server),
         TEST(json_keeps_its_own_escapes),
         TEST(a_pod_uses_its_service_account),
+        TEST(kuberc_says_which_plugins_may_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
