@@ -15,6 +15,33 @@ typedef struct {
     char reason[CURL_ERROR_SIZE];
 } Wire;
 
+/* Sets an option that the request must not go out without. */
+#define SET(wire, option, value)                                                                   \
+    check_option(wire, #option, curl_easy_setopt((wire)->handle, option, value))
+#define PEM(text) (&(struct curl_blob){text, strlen(text), CURL_BLOB_COPY})
+
+static const char *tls_library(void)
+{
+    const char *name = curl_version_info(CURLVERSION_NOW)->ssl_version;
+    return name ? name : "no TLS library";
+}
+
+static void check_option(const Wire *wire, const char *option, CURLcode result)
+{
+    GError *error = NULL;
+    if (result == CURLE_OK)
+        return;
+    if (result == CURLE_NOT_BUILT_IN || result == CURLE_UNKNOWN_OPTION)
+        kube_setting_fail(&error,
+                          "this system's libcurl (%s, on %s) does not support %s; use a libcurl "
+                          "that is built on OpenSSL",
+                          curl_version_info(CURLVERSION_NOW)->version, tls_library(), option);
+    else
+        kube_setting_fail(&error, "libcurl refused the value of %s: %s", option,
+                          curl_easy_strerror(result));
+    kube_exchange_finish(wire->exchange, error);
+}
+
 static bool is_congested(void *data)
 {
     const KubeClient *client = data;
@@ -145,7 +172,7 @@ static void add_header(Wire *wire, const char *start, const char *rest)
 /* The login goes in the URL: given as an option, it is unescaped again whenever a request has to
  * wait for a connection. libcurl joins the two, since its errors quote a URL that it cannot parse.
  */
-static void set_proxy(CURL *handle, const KubeProxy *proxy)
+static void set_proxy(Wire *wire, const KubeProxy *proxy)
 {
     CURLU *parts = curl_url();
     char *url = NULL;
@@ -154,9 +181,9 @@ static void set_proxy(CURL *handle, const KubeProxy *proxy)
         !curl_url_set(parts, CURLUPART_PASSWORD, proxy->password, CURLU_URLENCODE))
         curl_url_get(parts, CURLUPART_URL, &url, 0);
     const char *plain = proxy->url ? proxy->url : "";
-    curl_easy_setopt(handle, CURLOPT_PROXY, url ? url : plain);
-    curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
-    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    SET(wire, CURLOPT_PROXY, url ? url : plain);
+    SET(wire, CURLOPT_NOPROXY, "");
+    SET(wire, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_free(url);
     curl_url_cleanup(parts);
 }
@@ -172,56 +199,58 @@ static void set_destination(Wire *wire, const KubeCluster *cluster, const char *
         g_free(url);
         url = g_strdup_printf("https://%s:%d%s%s", name, cluster->port, cluster->prefix, path);
         wire->connect_to = curl_slist_append(NULL, route);
-        curl_easy_setopt(wire->handle, CURLOPT_CONNECT_TO, wire->connect_to);
+        SET(wire, CURLOPT_CONNECT_TO, wire->connect_to);
         add_header(wire, "Host: ", cluster->authority);
     }
-    curl_easy_setopt(wire->handle, CURLOPT_URL, url);
-    set_proxy(wire->handle, &cluster->proxy);
-}
-
-static void set_pem(CURL *handle, CURLoption option, char *pem)
-{
-    struct curl_blob blob = {.data = pem, .len = strlen(pem), .flags = CURL_BLOB_COPY};
-    curl_easy_setopt(handle, option, &blob);
+    SET(wire, CURLOPT_URL, url);
+    set_proxy(wire, &cluster->proxy);
 }
 
 /* A configured authority replaces the system's; OpenSSL's variables move the system's. As in
  * kubectl, an HTTPS proxy is held to the same. */
-static void set_trust(CURL *handle, char *authority)
+static void set_trust(Wire *wire, char *authority)
 {
     const char *file = authority ? NULL : kube_setting(g_getenv("SSL_CERT_FILE"), NULL, NULL);
     const char *folder = authority ? NULL : kube_setting(g_getenv("SSL_CERT_DIR"), NULL, NULL);
+    if (authority) {
+        SET(wire, CURLOPT_CAINFO_BLOB, PEM(authority));
+        SET(wire, CURLOPT_PROXY_CAINFO_BLOB, PEM(authority));
+    }
     if (authority || file) {
-        curl_easy_setopt(handle, CURLOPT_CAINFO, file);
-        curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, file);
+        SET(wire, CURLOPT_CAINFO, file);
+        SET(wire, CURLOPT_PROXY_CAINFO, file);
     }
     if (authority || folder) {
-        curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
-        curl_easy_setopt(handle, CURLOPT_PROXY_CAPATH, folder);
-    }
-    if (authority) {
-        set_pem(handle, CURLOPT_CAINFO_BLOB, authority);
-        set_pem(handle, CURLOPT_PROXY_CAINFO_BLOB, authority);
+        SET(wire, CURLOPT_CAPATH, folder);
+        SET(wire, CURLOPT_PROXY_CAPATH, folder);
     }
 }
 
-static void set_tls(CURL *handle, const KubeClient *client)
+static void set_identity(Wire *wire, const KubeCredentials *credentials)
 {
-    const KubeCredentials *credentials = &client->credentials;
-    curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
-    curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
+    /* On these, libcurl accepts a certificate from memory and then sends none. A name in
+     * parentheses is of a library that is not in use. */
+    if (g_regex_match_simple("(^| )(GnuTLS|NSS)/", tls_library(), 0, 0))
+        check_option(wire, "CURLOPT_SSLCERT_BLOB", CURLE_NOT_BUILT_IN);
+    SET(wire, CURLOPT_SSLCERT_BLOB, PEM(credentials->certificate));
+    SET(wire, CURLOPT_SSLKEY_BLOB, PEM(credentials->key));
+}
+
+static void set_tls(Wire *wire, const KubeClient *client)
+{
+    SET(wire, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    /* A libcurl without HTTP/2 refuses this, and speaks HTTP/1.1. */
+    curl_easy_setopt(wire->handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+    SET(wire, CURLOPT_PIPEWAIT, 1L);
     if (client->config->cluster.insecure) {
-        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
-        curl_easy_setopt(handle, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(handle, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
+        SET(wire, CURLOPT_SSL_VERIFYPEER, 0L);
+        SET(wire, CURLOPT_SSL_VERIFYHOST, 0L);
+        SET(wire, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
+        SET(wire, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
     }
-    set_trust(handle, client->authority);
-    if (credentials->certificate) {
-        set_pem(handle, CURLOPT_SSLCERT_BLOB, credentials->certificate);
-        set_pem(handle, CURLOPT_SSLKEY_BLOB, credentials->key);
-    }
+    set_trust(wire, client->authority);
+    if (client->credentials.certificate)
+        set_identity(wire, &client->credentials);
 }
 
 static void set_request(Wire *wire, const KubeTransferSpec *spec, const KubeConfig *config)
@@ -230,7 +259,7 @@ static void set_request(Wire *wire, const KubeTransferSpec *spec, const KubeConf
     for (guint i = 0; i < headers->len; i++)
         add_header(wire, headers->pdata[i], NULL);
     if (spec->purpose == KUBE_FOR_REPLY) {
-        curl_easy_setopt(wire->handle, CURLOPT_TIMEOUT_MS, config->request_timeout_ms);
+        SET(wire, CURLOPT_TIMEOUT_MS, config->request_timeout_ms);
         if (!config->cluster.disable_compression)
             add_header(wire, "Accept-Encoding: ", "gzip");
     }
@@ -238,37 +267,38 @@ static void set_request(Wire *wire, const KubeTransferSpec *spec, const KubeConf
         add_header(wire,
                    "Content-Type: ", spec->content_type ? spec->content_type : "application/json");
         add_header(wire, "Expect:", NULL);
-        curl_easy_setopt(wire->handle, CURLOPT_CUSTOMREQUEST, kube_method_name(spec->method));
-        curl_easy_setopt(wire->handle, CURLOPT_POSTFIELDS, spec->body ? spec->body : "");
+        SET(wire, CURLOPT_CUSTOMREQUEST, kube_method_name(spec->method));
+        SET(wire, CURLOPT_POSTFIELDS, spec->body ? spec->body : "");
     }
-    curl_easy_setopt(wire->handle, CURLOPT_HTTPHEADER, wire->headers);
+    SET(wire, CURLOPT_HTTPHEADER, wire->headers);
 }
 
 static void set_plumbing(Wire *wire)
 {
-    CURL *handle = wire->handle;
-    curl_easy_setopt(handle, CURLOPT_PRIVATE, wire);
-    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, wire->reason);
-    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
-    curl_easy_setopt(handle, CURLOPT_PREREQDATA, wire);
-    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(handle, CURLOPT_HEADERDATA, wire);
-    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, wire);
-    curl_easy_setopt(handle, CURLOPT_HTTP_CONTENT_DECODING, 0L);
-    curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
-    curl_easy_setopt(handle, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
+    SET(wire, CURLOPT_PRIVATE, wire);
+    SET(wire, CURLOPT_ERRORBUFFER, wire->reason);
+    SET(wire, CURLOPT_PREREQFUNCTION, on_connected);
+    SET(wire, CURLOPT_PREREQDATA, wire);
+    SET(wire, CURLOPT_HEADERFUNCTION, on_header);
+    SET(wire, CURLOPT_HEADERDATA, wire);
+    SET(wire, CURLOPT_WRITEFUNCTION, on_body);
+    SET(wire, CURLOPT_WRITEDATA, wire);
+    SET(wire, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    /* A request can do without the rest. */
+    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
+    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Or else cancelling would wait for a name lookup to time out. */
-    curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
+    curl_easy_setopt(wire->handle, CURLOPT_QUICK_EXIT, 1L);
 #endif
 }
 
 static void close_wire(void *data)
 {
     Wire *wire = data;
-    kube_pool_remove(wire->exchange->pool, wire->handle);
+    if (wire->exchange->pool)
+        kube_pool_remove(wire->exchange->pool, wire->handle);
     curl_easy_cleanup(wire->handle);
     curl_slist_free_all(wire->headers);
     curl_slist_free_all(wire->connect_to);
@@ -301,7 +331,10 @@ void kube_http_open(KubeExchange *exchange)
     set_plumbing(wire);
     set_destination(wire, &client->config->cluster, exchange->spec->path);
     if (client->config->cluster.tls)
-        set_tls(wire->handle, client);
+        set_tls(wire, client);
     set_request(wire, exchange->spec, client->config);
-    kube_pool_add(exchange->pool, wire->handle);
+    if (exchange->finished)
+        exchange->pool = NULL;
+    else
+        kube_pool_add(exchange->pool, wire->handle);
 }

@@ -1,4 +1,5 @@
 /* Requests and log streams against a server that misbehaves. */
+#include "kubeclient/hub.h"
 #include "kubeclient/logs.h"
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"
@@ -113,6 +114,41 @@ static void read_only_lets_only_get_out(G_GNUC_UNUSED void **state)
         scripted_server_client(server, &(KubeClientOptions){.read_only = true});
     assert_reply(client, KUBE_PATCH, KUBE_ERROR_READ_ONLY, "read-only");
     assert_reply(client, KUBE_POST, KUBE_ERROR_READ_ONLY, "read-only");
+    assert_reply(client, KUBE_GET, NO_ERROR, "200");
+    assert_string_equal(scripted_server_requests(server), "GET /x\n");
+}
+
+static const char *tls_library = "OpenSSL/3";
+
+/* Stands in for libcurl's, so that a test can name another TLS library. */
+curl_version_info_data *curl_version_info(G_GNUC_UNUSED CURLversion age)
+{
+    static curl_version_info_data data;
+    data = (curl_version_info_data){.version = "8", .ssl_version = tls_library};
+    return &data;
+}
+
+static void a_libcurl_that_would_ignore_the_certificate_is_named(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(ScriptedServer) server = scripted_server_new((const ScriptLine[]){{0}});
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    client->config->cluster.tls = true;
+    client->credentials.certificate = g_strdup("certificate");
+    client->credentials.key = g_strdup("key");
+    tls_library = "(OpenSSL/3) GnuTLS/3";
+    assert_reply(client, KUBE_PATCH, KUBE_ERROR_CONFIG, "GnuTLS/3) does not support");
+    assert_string_equal(scripted_server_requests(server), "");
+}
+
+static void no_request_goes_out_without_an_option(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine script[] = {{EMPTY_OK("")}, {0}};
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    g_autofree char *too_long = g_strnfill(9000000, 'x');
+    client->config->cluster.proxy.url = too_long;
+    assert_reply(client, KUBE_PATCH, KUBE_ERROR_CONFIG, "CURLOPT_PROXY");
+    client->config->cluster.proxy.url = NULL;
     assert_reply(client, KUBE_GET, NO_ERROR, "200");
     assert_string_equal(scripted_server_requests(server), "GET /x\n");
 }
@@ -276,6 +312,8 @@ int main(void)
         cmocka_unit_test(a_dropped_write_is_never_sent_again),
         cmocka_unit_test(a_read_is_sent_again),
         cmocka_unit_test(read_only_lets_only_get_out),
+        cmocka_unit_test(a_libcurl_that_would_ignore_the_certificate_is_named),
+        cmocka_unit_test(no_request_goes_out_without_an_option),
         cmocka_unit_test(headers_give_warnings_once_and_the_clock),
         cmocka_unit_test(a_proxys_reply_is_read_to_its_end),
         cmocka_unit_test(names_cannot_steer_a_path),
