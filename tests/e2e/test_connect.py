@@ -116,6 +116,17 @@ def test_websockets_load_no_plugin_and_take_one_descriptor_each(product):
     assert "evlib" not in (process / "maps").read_text()
 
 
+def test_a_burst_of_large_objects_arrives_whole_over_a_websocket(product, space):
+    viewer = product.following("--transport=websocket")
+    for number in range(12):
+        large = deployment(f"large{number}", replicas=0)
+        large["spec"]["template"]["spec"]["containers"][0]["args"] = ["x" * 70001 * (1 + number % 5)]
+        space.client.call("POST", f"{space.apps}/deployments", large)
+    space.kubectl("rollout", "pause", "deployment/web")
+    viewer.expect(type="pause", workload="web", certainty="seen")
+    assert not [entry for entry in viewer() if entry["type"] == "gap"]
+
+
 def test_a_lack_of_descriptors_is_not_blamed_on_the_network(product, client):
     """Over HTTP/1.1, as over WebSockets, each watch takes one."""
     with closing(Ingress(client)) as ingress:
@@ -176,7 +187,8 @@ def test_a_websocket_checks_the_certificate_itself(product, client):
         ingress.tls.load_cert_chain(*issue(product.home, "impostor", client.home / "ca"))
         upgrades = sum("Upgrade" in request.headers for request in ingress.requests)
         ingress.fail_streams("reset")
-        viewer.wait(lambda: "WebSocket failed: connect SSL" in viewer.stderr(), "failed handshake")
+        refusal = re.compile("WebSocket failed: (connect SSL|server's cert)")  # In libwebsockets 4.1 and 4.3.
+        viewer.wait(lambda: refusal.search(viewer.stderr()), "failed handshake")
         assert sum("Upgrade" in request.headers for request in ingress.requests) == upgrades
 
 
