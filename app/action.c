@@ -1,5 +1,6 @@
 #include "app/action.h"
 
+#include "app/action_handback.h"
 #include "app/action_log.h"
 #include "app/session.h"
 #include "kubeclient/path.h"
@@ -32,9 +33,13 @@ struct Action {
     Plan *plan;      /* Being made or tried; then the one that was previewed. */
     Plan *confirmed; /* From the confirmation until it is known what came of it. */
     bool sent;
+    const char *accepted; /* How the write is known to have been accepted. */
+    HandBack *handback;   /* Or NULL. */
+    HandBackResult handed_back;
 
     /* At most one of these is under way. */
     KubeRequest *request;
+    HandingBack *handing;
     guint timer;
     int polls;
     int tries;
@@ -46,6 +51,7 @@ static gboolean read_back(gpointer data);
 static void stop_waiting(Action *action)
 {
     g_clear_pointer(&action->request, kube_request_free);
+    g_clear_pointer(&action->handing, handing_back_free);
     g_clear_handle_id(&action->timer, g_source_remove);
 }
 
@@ -114,7 +120,7 @@ static void log_write(Action *action, const char *result)
     g_autofree char *name = g_strconcat(object->resource->plural, "/", object->name, NULL);
     g_autoptr(GError) error = NULL;
     if (!action_log_append(session_now(action->session), action->preview, name, result,
-                           action->message, &error))
+                           hand_back_name(action->handed_back), action->message, &error))
         set_message(action, g_strconcat(action->message, " ", error->message, NULL));
     action->sent = false;
 }
@@ -140,7 +146,7 @@ static void show_plan(Action *action)
     preview_free(action->preview);
     action->preview = g_steal_pointer(&action->plan->preview);
     action->preview->needs_name = session_protected(action->session);
-    if (!action->preview->refusal)
+    if (action->preview->revision)
         action->input.previewed = action->preview->revision;
     announce(action, action->preview->refusal ? ACTION_REFUSED : ACTION_READY);
 }
@@ -167,6 +173,29 @@ static bool may_be_failed_test(const GError *error)
     return error->code == KUBE_ERROR_INVALID || error->code == KUBE_ERROR_CONFLICT;
 }
 
+/* For the write, or dry run, of `plan` that left the object as `after`. */
+static HandBack *fields_to_hand_back(const Action *action, const Plan *plan, json_object *after)
+{
+    if (plan->subresource)
+        return NULL;
+    return handback_new(g_hash_table_lookup(action->input.raw, plan->object->uid), after);
+}
+
+static void announce_hand_back(const Action *action, json_object *after)
+{
+    g_autoptr(HandBack) handback = fields_to_hand_back(action, action->plan, after);
+    if (!handback)
+        return;
+    Preview *preview = action->plan->preview;
+    GString *outcome = g_string_new(preview->outcome);
+    text_list(outcome, " ",
+              "A second patch hands the fields back to %s, whose next apply then replaces them "
+              "without a conflict.",
+              handback_appliers(handback));
+    g_free(preview->outcome);
+    preview->outcome = g_string_free(outcome, FALSE);
+}
+
 static void on_dry_run(const KubeReply *reply, void *data)
 {
     Action *action = data;
@@ -183,13 +212,51 @@ static void on_dry_run(const KubeReply *reply, void *data)
                        "The server would accept the patch but not keep it as it is: a webhook "
                        "changes it, or the CRD is too old to have the field.");
     }
+    if (!reply->error)
+        announce_hand_back(action, reply->body);
     show_plan(action);
 }
 
-static void succeed(Action *action, const char *how)
+/* Records an accepted write. `failure` is why its fields were not handed back, or NULL. */
+static void conclude(Action *action, const char *failure)
+{
+    GString *message = g_string_new(NULL);
+    g_string_printf(message, "%s: %s.", action->preview->title, action->accepted);
+    if (failure) {
+        g_autofree char *reason = text_scrub(failure);
+        g_string_append_printf(message,
+                               " But its fields were not handed back to %s: %s%s The next apply "
+                               "may fail on a conflict with \"rollscope\": run it with "
+                               "--force-conflicts. It will not remove what this write added.",
+                               handback_appliers(action->handback), reason,
+                               g_str_has_suffix(reason, ".") ? "" : ".");
+    }
+    if (action->handback)
+        action->handed_back = failure ? HAND_BACK_FAILED : HAND_BACK_DONE;
+    set_message(action, g_string_free(message, FALSE));
+    log_write(action, action_state_name(ACTION_DONE));
+    stop_waiting(action);
+    action->state = ACTION_DONE;
+}
+
+static void on_handed_back(const char *failure, void *data)
+{
+    conclude(data, failure);
+    announce(data, ACTION_DONE);
+}
+
+static void succeed(Action *action, const char *how, json_object *after)
 {
     g_clear_error(&action->error);
-    finish(action, ACTION_DONE, g_strdup_printf("%s: %s.", action->preview->title, how));
+    action->accepted = how;
+    action->handback = fields_to_hand_back(action, action->confirmed, after);
+    if (!action->handback) {
+        on_handed_back(NULL, action);
+        return;
+    }
+    g_autofree char *path = path_of(action->confirmed->object, NULL);
+    action->handing = handing_back_new(session_client(action->session), path, action->handback,
+                                       after, on_handed_back, action);
 }
 
 static void on_read_back(const KubeReply *reply, void *data)
@@ -198,7 +265,8 @@ static void on_read_back(const KubeReply *reply, void *data)
     PatchOutcome outcome =
         reply->error ? PATCH_OVERTAKEN : patch_outcome(action->confirmed->patch, reply->body);
     if (outcome == PATCH_APPLIED) {
-        succeed(action, "the reply was lost, but reading back shows that it was written");
+        succeed(action, "the reply was lost, but reading back shows that it was written",
+                reply->body);
     } else if (++action->tries < READ_BACKS) {
         later(action, READ_BACK_MS, read_back);
     } else if (outcome == PATCH_NOT_APPLIED) {
@@ -228,7 +296,7 @@ static void on_written(const KubeReply *reply, void *data)
 {
     Action *action = data;
     if (!reply->error) {
-        succeed(action, "accepted");
+        succeed(action, "accepted", reply->body);
         return;
     }
 
@@ -345,10 +413,17 @@ Action *action_begin(Session *session, const Workload *workload, const ActionReq
     return action;
 }
 
+void action_stop_handing_back(Action *action)
+{
+    if (action->handing)
+        conclude(action, "rollscope stopped waiting for the reply");
+}
+
 void action_free(Action *action)
 {
     if (!action)
         return;
+    action_stop_handing_back(action);
     if (action->sent) {
         set_message(action, g_strdup("rollscope stopped waiting for the reply."));
         log_write(action, action_state_name(ACTION_UNKNOWN));
@@ -361,6 +436,7 @@ void action_free(Action *action)
     g_hash_table_unref(action->input.raw);
     plan_free(action->plan);
     plan_free(action->confirmed);
+    handback_free(action->handback);
     g_free(action);
 }
 
@@ -377,6 +453,17 @@ const char *action_state_name(ActionState state)
 ActionState action_state(const Action *action)
 {
     return action->state;
+}
+
+const char *hand_back_name(HandBackResult result)
+{
+    static const char *const names[] = {[HAND_BACK_DONE] = "done", [HAND_BACK_FAILED] = "failed"};
+    return names[result];
+}
+
+HandBackResult action_hand_back(const Action *action)
+{
+    return action->handed_back;
 }
 
 const Preview *action_preview(const Action *action)
@@ -405,8 +492,8 @@ void action_choose(Action *action, int revision)
 
 void action_force(Action *action)
 {
-    if (action->state >= ACTION_WRITING)
-        return;
+    if (action->state != ACTION_REFUSED)
+        return; /* No objection is on show, or it is one to another revision. */
     action->input.request.force = true;
     prepare(action);
 }

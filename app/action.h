@@ -1,6 +1,7 @@
 /* The one path that every write takes, from a key or from a command:
  *
  *     read afresh → plan → the server's dry run → preview → confirm → read again → patch
+ *     → hand fields back, where a tool applies them on the server
  *
  * An action is bound to the object that it began on, by uid. It keeps no Workload. */
 #pragma once
@@ -22,6 +23,12 @@ typedef enum {
 
 const char *action_state_name(ActionState state);
 
+/* What came of the second patch, which hands fields back to a tool that applies on the server. */
+typedef enum { HAND_BACK_NEEDLESS, HAND_BACK_DONE, HAND_BACK_FAILED } HandBackResult;
+
+/* NULL for HAND_BACK_NEEDLESS. */
+const char *hand_back_name(HandBackResult result);
+
 typedef struct Action Action;
 
 /* The state or the preview changed. It is never called from within an action_*() call, and may
@@ -36,7 +43,12 @@ Action *action_begin(Session *session, const Workload *workload, const ActionReq
 void action_free(Action *action);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Action, action_free)
 
+/* For a caller that can wait no longer. If the write has been accepted and only its second patch is
+ * left, that is given up, and the action is ACTION_DONE. The listener is not called. */
+void action_stop_handing_back(Action *action);
+
 ActionState action_state(const Action *action);
+HandBackResult action_hand_back(const Action *action);
 /* Never NULL; valid until the listener is next called. */
 const Preview *action_preview(const Action *action);
 /* The result, in the last states. Before them NULL, unless a confirmation wrote nothing because

@@ -1,4 +1,4 @@
-/* pause, resume, redeploy, rollback, promote and abort. */
+/* pause, resume, redeploy, rollback, promote, abort and retry. */
 #include "app/action.h"
 #include "app/action_print.h"
 #include "app/action_prompt.h"
@@ -16,12 +16,13 @@ static void on_change(G_GNUC_UNUSED Action *action, G_GNUC_UNUSED void *data)
 }
 
 /* A signal ends the wait and not the process, so that a write that was sent is still logged. */
-static ActionState await(const Action *action)
+static ActionState await(Action *action)
 {
     g_autoptr(Interrupt) interrupt = interrupt_new();
     while (!interrupt->came &&
            (action_state(action) == ACTION_PREPARING || action_state(action) == ACTION_WRITING))
         g_main_context_iteration(NULL, TRUE);
+    action_stop_handing_back(action);
     return action_state(action);
 }
 
@@ -46,17 +47,21 @@ static void show_preview(const Run *run)
 
 static ExitCode succeed(const Run *run, const char *result, const char *message)
 {
+    HandBackResult hand_back = action_hand_back(run->action);
     if (run->options->output == OUTPUT_JSON)
-        action_print_json(action_preview(run->action), result, message);
-    else
+        action_print_json(action_preview(run->action), result, hand_back_name(hand_back), message);
+    else if (hand_back != HAND_BACK_FAILED)
         printf("\n%s\n", message);
+    /* The write itself stands, so a script goes on; but its log must show this. */
+    if (hand_back == HAND_BACK_FAILED)
+        fprintf(stderr, "rollscope: %s\n", message);
     return EXIT_DONE;
 }
 
 static ExitCode fail(const Run *run, const char *result, const char *message)
 {
     if (run->options->output == OUTPUT_JSON)
-        action_print_json(action_preview(run->action), result, message);
+        action_print_json(action_preview(run->action), result, NULL, message);
     fflush(stdout);
 
     /* A failed request keeps its kind, which decides the exit code. */

@@ -9,7 +9,7 @@
 #include "model/lookup.h"
 
 static char *format_line(Time time, const Preview *preview, const char *object, const char *result,
-                         const char *message)
+                         const char *hand_back, const char *message)
 {
     g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time);
     g_autofree char *when = g_date_time_format_iso8601(utc);
@@ -29,14 +29,16 @@ static char *format_line(Time time, const Preview *preview, const char *object, 
         json_object_object_add(line, members[i][0], json_object_new_string(members[i][1]));
     if (preview->revision)
         json_object_object_add(line, "revision", json_object_new_int(preview->revision));
+    if (hand_back)
+        json_object_object_add(line, "handBack", json_object_new_string(hand_back));
     return g_strconcat(json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE), "\n",
                        NULL);
 }
 
 bool action_log_append(Time time, const Preview *preview, const char *object, const char *result,
-                       const char *message, GError **error)
+                       const char *hand_back, const char *message, GError **error)
 {
-    g_autofree char *line = format_line(time, preview, object, result, message);
+    g_autofree char *line = format_line(time, preview, object, result, hand_back, message);
     g_autofree char *folder = settings_state_folder();
     g_autofree char *path = g_build_filename(folder, "writes.jsonl", NULL);
 

@@ -67,7 +67,8 @@ static json_object *add_item(json_object *array)
     return item;
 }
 
-void action_print_json(const Preview *preview, const char *result, const char *message)
+void action_print_json(const Preview *preview, const char *result, const char *hand_back,
+                       const char *message)
 {
     g_autoptr(json_object) root = json_object_new_object();
     add_number(root, "version", 1);
@@ -76,6 +77,7 @@ void action_print_json(const Preview *preview, const char *result, const char *m
     add_text(root, "namespace", preview->namespace);
     add_text(root, "workload", preview->target);
     add_text(root, "result", result);
+    add_text(root, "handBack", hand_back);
     add_text(root, "message", message);
     add_number(root, "revision", preview->revision);
     add_text(root, "outcome", preview->outcome);

@@ -9,4 +9,5 @@
 void action_print_text(FILE *out, const Preview *preview, Time now);
 
 /* One object, on standard output. `message` may be NULL. */
-void action_print_json(const Preview *preview, const char *result, const char *message);
+void action_print_json(const Preview *preview, const char *result, const char *hand_back,
+                       const char *message);

@@ -55,7 +55,9 @@ static void on_action(Action *action, void *data)
         return;
     if (action_state(action) == ACTION_DONE) {
         ui_follow(dashboard->ui, dashboard->action_uid, action_message(action));
-        drop_action(dashboard);
+        /* The dialog stays until a failure of the second patch has been read. */
+        if (action_hand_back(action) != HAND_BACK_FAILED)
+            drop_action(dashboard);
     }
     ui_preview_changed(dashboard->ui);
 }
@@ -98,6 +100,7 @@ static void finish_writing(Dashboard *dashboard)
     while (is_writing(dashboard) && !late)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(timer);
+    action_stop_handing_back(dashboard->action);
     const char *message = action_message(dashboard->action);
     fprintf(stderr, "%s: %s\n", action_preview(dashboard->action)->title,
             message ? message : "it may or may not have been written.");
@@ -110,7 +113,7 @@ static void describe(Situation *situation, void *data)
     static const PreviewStage stages[] = {
         [ACTION_PREPARING] = PREVIEW_PREPARING, [ACTION_READY] = PREVIEW_READY,
         [ACTION_REFUSED] = PREVIEW_REFUSED,     [ACTION_WRITING] = PREVIEW_WRITING,
-        [ACTION_DONE] = PREVIEW_WRITING,        [ACTION_FAILED] = PREVIEW_FAILED,
+        [ACTION_DONE] = PREVIEW_INCOMPLETE,     [ACTION_FAILED] = PREVIEW_FAILED,
         [ACTION_UNKNOWN] = PREVIEW_UNKNOWN,
     };
     const Dashboard *dashboard = data;

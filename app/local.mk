@@ -1,6 +1,7 @@
 librollscope_a_SOURCES += app/action.c app/action.h
 librollscope_a_SOURCES += app/action_access.c
 librollscope_a_SOURCES += app/action_command.c
+librollscope_a_SOURCES += app/action_handback.c app/action_handback.h
 librollscope_a_SOURCES += app/action_log.c app/action_log.h
 librollscope_a_SOURCES += app/action_print.c app/action_print.h
 librollscope_a_SOURCES += app/action_prompt.c app/action_prompt.h

@@ -222,10 +222,41 @@ static const Manager *writer_at_the_time(const Traces *traces)
     return traces->rollout->time_estimated ? NULL : found;
 }
 
+/* The earlier revision that a change-cause of rollscope's says it went back to, or NULL. */
+static const Rollout *rollback_target(const Traces *traces)
+{
+    static const char opening[] = ACTOR_SELF " rollback to revision ";
+    const char *cause = traces->rollout->change_cause;
+    if (!cause || !g_str_has_prefix(cause, opening))
+        return NULL;
+    gint64 number = g_ascii_strtoll(cause + strlen(opening), NULL, 10);
+    return history_rollout(traces->controller->history, (int)CLAMP(number, 0, G_MAXINT));
+}
+
+static bool returns_to(const Traces *traces, const Rollout *target)
+{
+    return target &&
+           template_equal_but_stamps(target->template, traces->rollout->template, traces->actors);
+}
+
+/* The manager of rollscope's note, if the note names this revision. */
+static const Manager *noted_author(const Traces *traces)
+{
+    const char *noted = controller_annotation(traces->controller, NOTE_REVISION);
+    if (!noted || g_ascii_strtoll(noted, NULL, 10) != traces->rollout->number)
+        return NULL;
+    const Manager *owner =
+        managers_owner(traces->controller->managers, FIELD_ANNOTATIONS "[" NOTE_REVISION "]", 0);
+    return owner && g_str_equal(owner->name, ACTOR_SELF) ? owner : NULL;
+}
+
 /* People write change-causes too, and "wave 2 of the migration" does not name Wave. */
 static const Actor *signer_of(const Traces *traces)
 {
     const char *cause = traces->rollout->change_cause;
+    const Rollout *target = rollback_target(traces);
+    if (target && !returns_to(traces, target))
+        return NULL; /* The cause was left over from an earlier revision. */
     g_autofree char *word = cause ? g_strndup(cause, strcspn(cause, " :")) : NULL;
     const Actor *actor = word ? actors_match(traces->actors, BY_MANAGER, word) : NULL;
     return actor && actor->signs ? actor : NULL;
@@ -297,7 +328,12 @@ Author attribute_revision(const Traces *traces, Time *written)
     const Rollout *rollout = traces->rollout;
     g_autoptr(GPtrArray) changes =
         template_diff(rollout->previous, rollout->previous ? rollout->template : NULL);
-    const Manager *owner = surviving_owner(traces, changes);
+    const Manager *noted = noted_author(traces);
+    const Manager *owner = noted ? noted : surviving_owner(traces, changes);
+    /* The owner of a rollback's fields may be the applier that they were handed back to. */
+    if (owner && !g_str_equal(owner->name, ACTOR_SELF) &&
+        returns_to(traces, rollback_target(traces)))
+        owner = NULL;
     *written = owner ? owner->time : 0;
     if (owner)
         return (Author){attribute_manager(traces->actors, owner, changes),

@@ -88,9 +88,10 @@ char *field_variable(const char *path)
 
 bool field_is_bookkeeping(const char *path)
 {
-    static const char *const prefixes[] = {FIELD_ANNOTATIONS "[deployment.kubernetes.io/",
-                                           FIELD_ANNOTATIONS "[rollout.argoproj.io/",
-                                           FIELD_ANNOTATIONS "[deprecated.daemonset."};
+    static const char *const prefixes[] = {
+        FIELD_ANNOTATIONS "[deployment.kubernetes.io/", FIELD_ANNOTATIONS "[rollout.argoproj.io/",
+        FIELD_ANNOTATIONS "[deprecated.daemonset.", FIELD_ANNOTATIONS "[" NOTE_REVISION "]",
+        FIELD_ANNOTATIONS "[" NOTE_PAUSED_AT "]"};
     for (guint i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(path, prefixes[i]))
             return true;

@@ -16,6 +16,10 @@ struct json_object;
 #define FIELD_SELECTOR FIELD_WORKLOAD "selector"
 #define FIELD_ANNOTATIONS FIELD_WORKLOAD "annotations"
 
+/* The annotations by which rollscope stays known as the author of fields that it hands back. */
+#define NOTE_REVISION "rollscope/revision"
+#define NOTE_PAUSED_AT "rollscope/paused-at"
+
 /* Both are shared strings. A value may hold tokens: show it through labels_show(). */
 typedef struct {
     char *path;

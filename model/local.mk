@@ -9,6 +9,7 @@ librollscope_a_SOURCES += model/controller.c model/controller.h
 librollscope_a_SOURCES += model/controller_update.c
 librollscope_a_SOURCES += model/detail.c model/detail.h
 librollscope_a_SOURCES += model/detail_tables.c
+librollscope_a_SOURCES += model/duration.c model/duration.h
 librollscope_a_SOURCES += model/each.h
 librollscope_a_SOURCES += model/entry.c model/entry.h
 librollscope_a_SOURCES += model/event.c model/event.h
@@ -51,6 +52,8 @@ librollscope_a_SOURCES += model/workload.c model/workload.h
 
 librollscope_a_SOURCES += model/actions/configs.c model/actions/configs.h
 librollscope_a_SOURCES += model/actions/draft.c model/actions/draft.h
+librollscope_a_SOURCES += model/actions/fieldset.c model/actions/fieldset.h
+librollscope_a_SOURCES += model/actions/handback.c model/actions/handback.h
 librollscope_a_SOURCES += model/actions/owners.c model/actions/owners.h
 librollscope_a_SOURCES += model/actions/patch.c model/actions/patch.h
 librollscope_a_SOURCES += model/actions/pause.c model/actions/pause.h

@@ -81,6 +81,21 @@ static GPtrArray *paths_of(json_object *fields)
     return paths;
 }
 
+/* rollscope hands its pause back to an applier that declares the field. It stays the pause's author
+ * until that applier writes again. */
+static void reclaim_pause(GPtrArray *managers, json_object *cleaned)
+{
+    if (!lookup_bool(cleaned, "spec.paused"))
+        return;
+    Manager *author =
+        (Manager *)managers_owner(managers, FIELD_ANNOTATIONS "[" NOTE_PAUSED_AT "]", 0);
+    Manager *owner = (Manager *)managers_owner(managers, FIELD_PAUSED, 0);
+    guint index;
+    if (author && owner && owner->time <= author->time &&
+        g_ptr_array_find_with_equal_func(owner->paths, FIELD_PAUSED, g_str_equal, &index))
+        g_ptr_array_add(author->paths, g_ptr_array_steal_index(owner->paths, index));
+}
+
 GPtrArray *managers_read(json_object *cleaned)
 {
     GPtrArray *managers = g_ptr_array_new_with_free_func(manager_free);
@@ -95,6 +110,7 @@ GPtrArray *managers_read(json_object *cleaned)
                            paths_of(lookup(entry, "fieldsV1"))};
         g_ptr_array_add(managers, g_memdup2(&manager, sizeof manager));
     }
+    reclaim_pause(managers, cleaned);
     return managers;
 }
 

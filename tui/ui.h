@@ -13,8 +13,9 @@ typedef enum {
     PREVIEW_READY,
     PREVIEW_REFUSED,
     PREVIEW_WRITING,
-    PREVIEW_FAILED,  /* Nothing was written. */
-    PREVIEW_UNKNOWN, /* Something may have been. */
+    PREVIEW_FAILED,     /* Nothing was written. */
+    PREVIEW_UNKNOWN,    /* Something may have been. */
+    PREVIEW_INCOMPLETE, /* It was written, but its fields were not handed back. */
 } PreviewStage;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "model/actions/pause.h"
 
+#include "model/actions/handback.h"
+
 bool pause_switch(Draft *draft, const char *flag)
 {
     bool pausing = draft->preview->type == ACTION_PAUSE;
@@ -13,6 +15,13 @@ bool pause_switch(Draft *draft, const char *flag)
     if (!pausing)
         patch_set(draft->patch, PATH("metadata", "annotations", PAUSE_RESUMED_AT),
                   draft_stamp(draft, NULL));
+    /* Nor does one whose field is handed back. */
+    g_autofree char *field = g_strconcat("f:", flag, NULL);
+    if (pausing && handback_is_applied(draft->raw, PATH("f:spec", field)))
+        patch_set(draft->patch, PATH("metadata", "annotations", NOTE_PAUSED_AT),
+                  draft_stamp(draft, NULL));
+    else if (lookup_key(draft->raw, "metadata.annotations", NOTE_PAUSED_AT))
+        patch_set(draft->patch, PATH("metadata", "annotations", NOTE_PAUSED_AT), NULL);
     draft_set(draft, PATH("spec", flag), pausing ? json_object_new_boolean(true) : NULL);
     return true;
 }

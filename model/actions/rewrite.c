@@ -1,9 +1,8 @@
 #include "model/actions/rewrite.h"
 
 #include "model/actions/configs.h"
+#include "model/actions/handback.h"
 #include "model/actions/stamps.h"
-
-#define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
 
 bool rewrite_refuse_paused(Draft *draft, json_object *controller)
 {
@@ -22,6 +21,20 @@ static void record_cause(Draft *draft, const char *what)
         g_strdup_printf("rollscope %s at %s", what, json_object_get_string(now));
     patch_set(draft->patch, PATH("metadata", "annotations", CHANGE_CAUSE),
               json_object_new_string(cause));
+}
+
+/* Fields that are handed back no longer name their author, so this notes the number that the change
+ * will get. That is not known while an earlier change still waits for its own. */
+static void note_revision(Draft *draft)
+{
+    const Side *side = draft->workload->edited;
+    const Cohort *newest = each_last(side->cohorts);
+    if (!newest || newest != side->current ||
+        side->author->generation != lookup_long(draft->raw, "metadata.generation"))
+        return;
+    g_autofree char *number = g_strdup_printf("%d", newest->revision->number + 1);
+    patch_set(draft->patch, PATH("metadata", "annotations", NOTE_REVISION),
+              json_object_new_string(number));
 }
 
 /* Returns the stamp, which stays the template's. */
@@ -43,6 +56,8 @@ void rewrite_restart(Draft *draft)
     draft_show(draft, before, after);
     configs_check(draft, stamped, 0);
 
+    if (handback_is_applied(draft->raw, HANDBACK_RESTART))
+        note_revision(draft);
     record_cause(draft, "redeploy");
     patch_set(draft->patch, PATH("spec", "template", "metadata", "annotations", RESTARTED_AT),
               json_object_get(stamp));
@@ -171,6 +186,8 @@ static bool restore(Draft *draft, const RewriteStyle *style, const Choice *choic
 
     g_autofree char *what = g_strdup_printf("rollback to revision %d", choice->revision);
     patch_set(draft->patch, PATH("spec", "template"), g_steal_pointer(&template));
+    if (handback_is_applied(draft->raw, PATH("f:spec", "f:template")))
+        note_revision(draft);
     record_cause(draft, what);
     return true;
 }

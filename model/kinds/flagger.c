@@ -1,6 +1,7 @@
 #include "model/kinds/flagger.h"
 
 #include "model/actions/pause.h"
+#include "model/duration.h"
 #include "model/kinds/kinds.h"
 #include "model/shared.h"
 
@@ -40,15 +41,14 @@ int flagger_threshold(json_object *canary)
     return MAX(lookup_int(analysis_of(canary), "threshold"), 1);
 }
 
-/* The CRD allows a number and then "m" or "s". */
+/* Flagger takes its default for an interval that it cannot read, too. */
 static int interval_of(json_object *canary)
 {
     const char *text = lookup_text(analysis_of(canary), "interval");
-    if (!text)
+    GTimeSpan span;
+    if (!text || !duration_parse(text, &span))
         return DEFAULT_INTERVAL;
-    char *unit = NULL;
-    gint64 number = g_ascii_strtoll(text, &unit, 10);
-    return (int)MAX(CLAMP(number, 0, DAY) * (*unit == 'm' ? MINUTE : 1), SHORTEST_INTERVAL);
+    return (int)CLAMP(span / G_TIME_SPAN_SECOND, SHORTEST_INTERVAL, G_MAXINT / 8);
 }
 
 static Fields *read_tracked(json_object *cleaned)
@@ -68,6 +68,7 @@ static void canary_clear(gpointer data)
     g_free(canary->phase);
     shared_unref(canary->switcher);
     shared_unref(canary->aborter);
+    g_free(canary->paused_at);
     g_free(canary->resumed_at);
     g_free(canary->applied);
     g_array_unref(canary->tracked);
@@ -96,6 +97,7 @@ static Object *read_canary(json_object *cleaned)
     canary->skips_analysis = flagger_skips_analysis(cleaned);
     canary->suspended = lookup_bool(cleaned, "spec.suspend");
     canary->switcher = kinds_manager_of(cleaned, "f:spec.f:suspend");
+    canary->paused_at = g_strdup(lookup_key(cleaned, "metadata.annotations", NOTE_PAUSED_AT));
     canary->resumed_at = g_strdup(lookup_key(cleaned, "metadata.annotations", PAUSE_RESUMED_AT));
     canary->weight = lookup_int(cleaned, "status.canaryWeight");
     canary->iteration = lookup_int(cleaned, "status.iterations");
@@ -133,7 +135,8 @@ static void update_canary(const Update *update)
         after->trend = TREND_ADVANCED;
 
     if (before->suspended != after->suspended) {
-        bool ours = g_strcmp0(before->resumed_at, after->resumed_at) != 0;
+        bool ours = g_strcmp0(before->resumed_at, after->resumed_at) != 0 ||
+                    g_strcmp0(before->paused_at, after->paused_at) != 0;
         kinds_tell(update, ENTRY_PAUSE, ours ? ACTOR_SELF : kinds_actor(update, after->switcher),
                    "canary %s", after->suspended ? "suspended" : "resumed");
     }
@@ -152,10 +155,11 @@ const Resource resource_canaries = {
     .plural = "canaries",
     .api = "/apis/flagger.app/v1beta1",
     /* Webhooks are left out: their addresses and metadata often hold credentials. */
-    .shape = SHAPE_IDENTITY "managedFields,annotations{" PAUSE_RESUMED_AT "}},status,"
-                            "spec{targetRef,suspend,skipAnalysis,"
-                            "analysis{interval,threshold,iterations},"
-                            "canaryAnalysis{interval,threshold,iterations}}",
+    .shape =
+        SHAPE_IDENTITY "managedFields,annotations{" NOTE_PAUSED_AT "," PAUSE_RESUMED_AT "}},status,"
+                       "spec{targetRef,suspend,skipAnalysis,"
+                       "analysis{interval,threshold,iterations},"
+                       "canaryAnalysis{interval,threshold,iterations}}",
     .optional = true,
     .read = read_canary,
     .update = update_canary,

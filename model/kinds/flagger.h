@@ -35,8 +35,9 @@ typedef struct {
     int interval; /* Flagger looks at it once in so many seconds. */
     bool skips_analysis;
     bool suspended;
-    char *switcher; /* Shared: the field manager that last set spec.suspend. */
-    char *aborter;  /* Shared: the one that last set the count of failed checks. */
+    char *switcher;  /* Shared: the field manager that last set spec.suspend. */
+    char *aborter;   /* Shared: the one that last set the count of failed checks. */
+    char *paused_at; /* rollscope's notes, or NULL. */
     char *resumed_at;
     int weight;
     int iteration;
@@ -47,6 +48,7 @@ typedef struct {
     Fields *tracked; /* "secret/NAME" or "configmap/NAME" → a token for its data. */
 } Canary;
 
+/* NULL if the Canary has been deleted since the model last settled. */
 Canary *flagger_canary(const Workload *workload);
 /* NULL while there is no primary. */
 const Side *flagger_primary(const Workload *workload);

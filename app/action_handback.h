@@ -1,0 +1,16 @@
+/* Sends the second patch of model/actions/handback.h, for as long as the object moves under it. */
+#pragma once
+
+#include "kubeclient/request.h"
+#include "model/actions/handback.h"
+
+typedef struct HandingBack HandingBack;
+
+/* `failure` is NULL, or says why the fields are still rollscope's. It may free the HandingBack. */
+typedef void (*HandedBackFunc)(const char *failure, void *data);
+
+/* `path` is the object's, and `written` the object as the write left it. `handback` must outlive
+ * the result. `done` is called once, and never from within this call. */
+HandingBack *handing_back_new(KubeClient *client, const char *path, const HandBack *handback,
+                              json_object *written, HandedBackFunc done, void *data);
+void handing_back_free(HandingBack *handing);
