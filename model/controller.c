@@ -135,12 +135,28 @@ Autoscaler *controller_autoscaler(const Controller *controller, Store *store, Wo
     return first;
 }
 
-static const Actor *gitops_mark(const Fields *fields, const char *group, const Actors *actors)
+/* The id is APPLICATION:GROUP/KIND:NAMESPACE/NAME. */
+bool controller_tracking_is_foreign(const Object *object, const char *id)
+{
+    const Kind *kind;
+    for (guint i = 0; (kind = kind_at(i)) && kind->resource != object->resource;)
+        i++;
+    if (!id || !kind || !g_pattern_match_simple("*:*/*:*/*", id))
+        return false;
+    g_auto(GStrv) api = g_strsplit(object->resource->api, "/", -1); /* /apis/GROUP/VERSION */
+    g_autofree char *own =
+        g_strdup_printf(":%s/%s:%s/%s", api[2], kind->name, object->namespace, object->name);
+    return !g_str_has_suffix(id, own);
+}
+
+/* `ignored` is the id of an actor whose marks do not count, or NULL. */
+static const Actor *gitops_mark(const Fields *fields, const char *group, const Actors *actors,
+                                const char *ignored)
 {
     EACH_FIELD (field, fields) {
         g_autofree char *key = field_key(field->path, group);
         const Actor *actor = key ? actors_match(actors, BY_MARK, key) : NULL;
-        if (actor && actor->role == ROLE_GITOPS)
+        if (actor && actor->role == ROLE_GITOPS && g_strcmp0(actor->id, ignored) != 0)
             return actor;
     }
     return NULL;
@@ -148,8 +164,11 @@ static const Actor *gitops_mark(const Fields *fields, const char *group, const A
 
 const Actor *controller_gitops(const Controller *controller, const Actors *actors)
 {
-    const Actor *actor = gitops_mark(controller->labels, "labels", actors);
-    if (actor || (actor = gitops_mark(controller->settings, FIELD_ANNOTATIONS, actors)))
+    const char *tracking = controller_annotation(controller, ARGOCD_TRACKING_ID);
+    const char *ignored =
+        controller_tracking_is_foreign(&controller->object, tracking) ? "argocd" : NULL;
+    const Actor *actor = gitops_mark(controller->labels, "labels", actors, ignored);
+    if (actor || (actor = gitops_mark(controller->settings, FIELD_ANNOTATIONS, actors, ignored)))
         return actor;
     /* Before version 3, Argo CD leaves only a label that charts set as well. */
     EACH (const Manager, manager, controller->managers)

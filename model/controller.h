@@ -52,6 +52,8 @@ typedef struct {
     "generation,deletionTimestamp,finalizers,labels," SHAPE_OWNER "," SHAPE_ANNOTATIONS            \
     ",managedFields{manager,time,subresource,fieldsV1{f:spec,f:metadata{f:annotations}}}}"
 
+#define ARGOCD_TRACKING_ID "argocd.argoproj.io/tracking-id"
+
 /* For a kind's Resource.read and Resource.update. */
 Controller *controller_read(const Resource *resource, struct json_object *cleaned);
 void controller_update(const Update *update);
@@ -64,5 +66,8 @@ const char *controller_release(const Controller *controller);
 const GPtrArray *controller_releases(const Controller *controller, Store *store, Workload *reader);
 /* Its autoscaler, or NULL. */
 Autoscaler *controller_autoscaler(const Controller *controller, Store *store, Workload *reader);
+/* Whether Argo CD's tracking-id names another object than this one. It was then copied there, as
+ * Flagger copies it to a primary, and Argo CD ignores it. `id` may be NULL. */
+bool controller_tracking_is_foreign(const Object *object, const char *id);
 /* The GitOps controller whose marks it bears, or NULL. */
 const Actor *controller_gitops(const Controller *controller, const Actors *actors);

@@ -27,42 +27,54 @@ static const char *connection(Draft *draft, const char *context_flag, const char
     return inquiry_keep(&draft->words, g_string_free(flags, FALSE));
 }
 
-static bool written_by(Draft *draft, const char *actor)
+static void add_gitops(GPtrArray *found, const Actors *actors, Fingerprint by, const char *text)
 {
-    EACH_ITEM (entry, lookup(draft->raw, "metadata.managedFields")) {
-        const char *name = lookup_text(entry, "manager");
-        const Actor *manager =
-            name ? actors_match(draft->words.options->actors, BY_MANAGER, name) : NULL;
-        if (manager && g_str_equal(manager->id, actor))
-            return true;
-    }
-    return false;
+    const Actor *actor = text ? actors_match(actors, by, text) : NULL;
+    if (actor && actor->role == ROLE_GITOPS && !g_ptr_array_find(found, actor->id, NULL))
+        g_ptr_array_add(found, (char *)actor->id);
 }
 
-/* Before 3.0 Argo CD's mark was a label that charts set too, so that alone proves nothing. */
+/* The interned ids of the GitOps controllers that have written or marked the object. */
+static GPtrArray *gitops_actors(Draft *draft, bool argocd_marks_count)
+{
+    const Actors *actors = draft->words.options->actors;
+    GPtrArray *found = g_ptr_array_new();
+    EACH_MEMBER (mark, lookup(draft->raw, "metadata.labels"))
+        add_gitops(found, actors, BY_MARK, member_key(mark));
+    EACH_MEMBER (mark, lookup(draft->raw, "metadata.annotations"))
+        add_gitops(found, actors, BY_MARK, member_key(mark));
+    if (!argocd_marks_count)
+        g_ptr_array_remove(found, (char *)g_intern_string("argocd"));
+    EACH_ITEM (entry, lookup(draft->raw, "metadata.managedFields"))
+        add_gitops(found, actors, BY_MANAGER, lookup_text(entry, "manager"));
+    return found;
+}
+
+/* Before 3.0 Argo CD's mark was a label, by default one that charts set too. */
 static char *argocd_application(Draft *draft)
 {
-    const char *tracking = annotation(draft, "argocd.argoproj.io/tracking-id");
+    const char *tracking = annotation(draft, ARGOCD_TRACKING_ID);
     if (tracking)
         return g_strndup(tracking, strcspn(tracking, ":"));
     const char *instance = label(draft, "argocd.argoproj.io/instance");
-    if (instance)
-        return g_strdup(instance);
-    return written_by(draft, "argocd") ? g_strdup(label(draft, "app.kubernetes.io/instance"))
-                                       : NULL;
+    return g_strdup(instance ? instance : label(draft, "app.kubernetes.io/instance"));
 }
 
-static void warn_of_argocd(Draft *draft)
+/* The Application is not read, so whether an ApplicationSet made it is not known. */
+static bool warn_of_argocd(Draft *draft)
 {
     g_autofree char *application = argocd_application(draft);
     if (!application)
-        return;
+        return false;
     /* One outside Argo CD's own namespace is marked NAMESPACE_NAME. */
     const char *name = word(draft, g_strdelimit(application, "_", '/'));
     draft_warn(draft,
                "Argo CD owns it, so this may be undone, within seconds if it self-heals. To make "
-               "it last, change Git, or first run `argocd app set %s --sync-policy none`.",
+               "it last, change Git, or first run `argocd app set %s --sync-policy none`. If an "
+               "ApplicationSet made the Application, it undoes that too, unless its "
+               "ignoreApplicationDifferences lists /spec/syncPolicy.",
                name);
+    return true;
 }
 
 static bool warn_of_flux(Draft *draft, const char *group, const char *kind)
@@ -182,9 +194,23 @@ void owners_warn(Draft *draft)
                    draft_clean(draft, lookup_text(owner, "kind")),
                    draft_clean(draft, lookup_text(owner, "name")));
 
-    warn_of_argocd(draft);
-    warn_of_flux(draft, "kustomize.toolkit.fluxcd.io", "kustomization");
+    bool copied =
+        controller_tracking_is_foreign(draft->plan->object, annotation(draft, ARGOCD_TRACKING_ID));
+    bool kustomized = warn_of_flux(draft, "kustomize.toolkit.fluxcd.io", "kustomization");
+    bool released = warn_of_flux(draft, "helm.toolkit.fluxcd.io", "helmrelease");
+    g_autoptr(GPtrArray) gitops = gitops_actors(draft, !copied);
+    EACH (const char, id, gitops) {
+        if (g_str_equal(id, "flux") && (kustomized || released))
+            continue;
+        if (g_str_equal(id, "argocd") && !copied && warn_of_argocd(draft))
+            continue;
+        draft_warn(draft,
+                   "%s keeps it as Git has it, so this may be undone. To make it last, change Git, "
+                   "or first suspend the sync.",
+                   id);
+    }
+
     /* Flux would answer a `helm rollback` of its release with an upgrade. */
-    if (!warn_of_flux(draft, "helm.toolkit.fluxcd.io", "helmrelease"))
+    if (!released)
         warn_of_helm(draft);
 }

@@ -253,3 +253,13 @@ def test_a_crd_that_appears_is_picked_up(space, product, gateway):
     gateway.absent = None
     screen.expect_gone("idle")
     screen.expect("healthy")
+
+
+def test_a_gitops_tool_from_the_settings_may_undo_the_change(space, product):
+    space.apply(deployment("web", replicas=0, annotations={"shipit.example.com/app": "shop"}))
+    assert "may be undone" not in product.run("pause", "web", "--dry-run").stdout
+    folder = product.home / ".config/rollscope"
+    folder.mkdir(parents=True)
+    (folder / "settings.ini").write_text("[actor shipit]\nrole = gitops\nmarks = shipit.example.com/app\n")
+    warning, = json.loads(product.run("pause", "web", "--dry-run", "-o", "json").stdout)["warnings"]
+    assert warning.startswith("shipit ") and "may be undone" in warning

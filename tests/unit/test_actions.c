@@ -189,7 +189,11 @@ static void owners_are_named_with_a_command_that_stays_one(G_GNUC_UNUSED void **
          "`helm history 'a; rm\uFFFD' --kube-context prod -n shop`"},
         {",'ownerReferences':[{'kind':'Service','name':'shop','controller':true}]",
          "Service shop controls it"},
+        {",'labels':{'argocd.argoproj.io/instance':'shop'}", "If an ApplicationSet made"},
         {",'labels':{'app.kubernetes.io/instance':'set-by-a-chart'}", NULL},
+        {",'annotations':{'argocd.argoproj.io/tracking-id':'shop:apps/Deployment:shop/api'}", NULL},
+        {",'annotations':{'argocd.argoproj.io/tracking-id':'shop:apps/Deployment:test/web'}", NULL},
+        {",'annotations':{'argocd.argoproj.io/tracking-id':'shop:x.io/App:shop/web'}", NULL},
     };
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Cluster) cluster = WEB(cases[i][0], PLAIN("1"), PLAIN("2"));
