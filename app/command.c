@@ -39,7 +39,8 @@ static const Command commands[] = {
     {"resume", "NAME", action_run, FLAGS_WRITE, "Resume a paused rollout",
      "The preview says whether a change waits behind the pause.", "resume web"},
     {"redeploy", "NAME", action_run, FLAGS_WRITE, "Restart the pods, by a rollout",
-     "Writes the same annotation as kubectl rollout restart. Refused while the workload is paused.",
+     "Writes the same annotation as kubectl rollout restart. Refused while the workload is paused, "
+     "unless it is an Argo Rollout.",
      "redeploy web\n"
      "redeploy sts/db --dry-run"},
     {"rollback", "NAME", action_run, FLAGS_WRITE | FLAGS_ROLLBACK, "Go back to an earlier revision",
@@ -54,6 +55,9 @@ static const Command commands[] = {
     {"abort", "NAME", action_run, FLAGS_WRITE, "Stop a canary",
      "Does what is safe in the canary's present phase, or refuses with the reason.",
      "abort checkout"},
+    {"retry", "NAME", action_run, FLAGS_WRITE, "Try an aborted canary again",
+     "For an Argo Rollout: starts the update again, with the same template, from its first step.",
+     "retry checkout"},
 
     {"record", "FILE", record_run, FLAGS_RETENTION, "Record the cluster until stopped",
      "Appends what it observes to FILE, free of secrets, for replay, status, timeline and report "

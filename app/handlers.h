@@ -22,6 +22,6 @@ ExitCode launch_demo(const Invocation *invocation);
  * there is a terminal, and frees the session. */
 ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name);
 
-/* pause, resume, redeploy, rollback, promote and abort, by invocation->command->name. There is
- * one argument, and no selector. */
+/* pause, resume, redeploy, rollback, promote, abort and retry, by invocation->command->name. There
+ * is one argument, and no selector. */
 ExitCode action_run(const Invocation *invocation);

@@ -136,7 +136,7 @@ static void describe_config(ConfigRow *row, const Workload *workload, const Conf
 GPtrArray *detail_configs(const Workload *workload)
 {
     GPtrArray *rows = g_ptr_array_new_with_free_func(config_row_free);
-    EACH (const ConfigUse, use, workload->serving->controller->template->uses) {
+    EACH (const ConfigUse, use, workload->serving->author->template->uses) {
         ConfigRow row = {config_kind(use->resource), g_strdup(use->name), use->at_start,
                          .author = {ACTOR_UNKNOWN}};
         const Config *config = each_at(store_read(workload->store, NULL, use->resource->plural,

@@ -171,7 +171,7 @@ static void tell_past_causes(Workload *workload)
     EACH (const Release, release, workload->releases)
         if (release->object.created <= since)
             tell(workload, release_entry(release, release->object.created, CERTAINTY_REBUILT));
-    EACH (const ConfigUse, use, controller->template->uses) {
+    EACH (const ConfigUse, use, workload->edited->author->template->uses) {
         const Config *config = store_find(workload->store, workload, use->resource, use->name);
         if (config && config->changed >= controller->object.created && config->changed <= since &&
             config->changed)
@@ -196,7 +196,7 @@ static void narrate_side(Workload *workload, Side *side, Time now)
     EACH (const Cohort, cohort, side->cohorts)
         tell_pods(workload, side, cohort, now);
     /* Reading them is what brings their changes to this timeline. */
-    EACH (const ConfigUse, use, side->controller->template->uses)
+    EACH (const ConfigUse, use, side->author->template->uses)
         store_find(workload->store, workload, use->resource, use->name);
 }
 

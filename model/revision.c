@@ -15,8 +15,42 @@ char *revision_hash_in(json_object *labels)
 
 #define PASSING_MARKS "rollout.argoproj.io/ephemeral-metadata"
 
+/* The term that Argo Rollouts adds for a strategy's antiAffinity names the stable pods' hash. */
+static bool is_injected(json_object *item)
+{
+    json_object *term = lookup(item, "podAffinityTerm") ? lookup(item, "podAffinityTerm") : item;
+    json_object *first = lookup_item(lookup(term, "labelSelector.matchExpressions"), 0);
+    return lookup_is(first, "key", "rollouts-pod-template-hash") &&
+           lookup_is(first, "operator", "In");
+}
+
+static void drop_injected_anti_affinity(json_object *spec)
+{
+    json_object *affinity = lookup_map(spec, "affinity");
+    json_object *lists = lookup_map(affinity, "podAntiAffinity");
+    bool dropped = false;
+    EACH_MEMBER (list, lists) {
+        json_object *terms = member_value(list);
+        size_t index = 0;
+        while (lookup_item(terms, index) && !is_injected(lookup_item(terms, index)))
+            index++;
+        if (!lookup_item(terms, index))
+            continue;
+        dropped = true;
+        json_object_array_del_idx(terms, index, 1);
+        if (!json_object_array_length(terms))
+            json_object_object_del(lists, member_key(list));
+    }
+    if (dropped && !lookup_first_member(lists))
+        json_object_object_del(affinity, "podAntiAffinity");
+    if (dropped && !lookup_first_member(affinity))
+        json_object_object_del(spec, "affinity");
+}
+
 void revision_drop_passing_marks(json_object *raw)
 {
+    if (lookup_key(raw, "metadata.labels", "rollouts-pod-template-hash"))
+        drop_injected_anti_affinity(lookup(raw, "spec.template.spec"));
     const char *note = lookup_key(raw, "metadata.annotations", PASSING_MARKS);
     g_autoptr(json_object) marks = note ? json_tokener_parse(note) : NULL;
     EACH_MEMBER (group, marks) {

@@ -13,7 +13,8 @@
 char *revision_hash_in(struct json_object *labels);
 
 /* Takes out of a raw ReplicaSet's template the labels and annotations by which Argo Rollouts marks
- * its pods as canary or stable for a time. */
+ * its pods as canary or stable for a time, and the anti-affinity by which it keeps them from the
+ * stable pods. */
 void revision_drop_passing_marks(struct json_object *raw);
 
 typedef struct {

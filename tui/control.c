@@ -6,6 +6,7 @@
 #include "tui/prompt.h"
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
+#include "tui/tabs/timeline.h"
 
 #include <string.h>
 
@@ -16,9 +17,32 @@ ActionType control_write_of(const Workload *workload, KeyAction action)
     static const ActionType types[DO_COUNT] = {
         [DO_PAUSE] = ACTION_PAUSE,       [DO_ROLLBACK] = ACTION_ROLLBACK,
         [DO_REDEPLOY] = ACTION_REDEPLOY, [DO_PROMOTE] = ACTION_PROMOTE,
-        [DO_ABORT] = ACTION_ABORT,
+        [DO_ABORT] = ACTION_ABORT,       [DO_RETRY] = ACTION_RETRY,
     };
     return action == DO_PAUSE && workload->paused ? ACTION_RESUME : types[action];
+}
+
+const Workload *control_subject(const Ui *ui)
+{
+    if (ui->page || ui->tab != TAB_TIMELINE || !ui->merged || !ui->place.cursor)
+        return selection_workload(ui);
+    const Entry *entry = timeline_merged_entry(ui);
+    return entry ? model_workload(ui->situation.model, entry->uid) : NULL;
+}
+
+static bool is_write(KeyAction action)
+{
+    return action >= DO_PAUSE && action <= DO_RETRY;
+}
+
+static void begin_write(Ui *ui, KeyAction action)
+{
+    const Workload *workload = control_subject(ui);
+    if (workload)
+        dialog_begin(ui, workload, control_write_of(workload, action));
+    else
+        ui_say(ui, SEVERITY_WARNING,
+               "The cursor is not on an entry of one workload. Move it to one, or choose a row.");
 }
 
 /* Keys about the selected workload */
@@ -81,13 +105,12 @@ static void show_yaml(Ui *ui, const Workload *workload)
 /* The keys that need a cluster. */
 static bool act_on_cluster(Ui *ui, const Workload *workload, KeyAction action)
 {
-    bool write = action >= DO_PAUSE && action <= DO_ABORT;
-    if (!write && action != DO_LOGS && action != DO_YAML)
+    if (!is_write(action) && action != DO_LOGS && action != DO_YAML)
         return false;
     if (ui_is_replay(ui)) {
         ui_say(ui, SEVERITY_INFO, "This is a recording: it has no actions, logs or YAML.");
-    } else if (write) {
-        dialog_begin(ui, workload, control_write_of(workload, action));
+    } else if (is_write(action)) {
+        begin_write(ui, action);
     } else if (action == DO_YAML) {
         show_yaml(ui, workload);
     } else {
@@ -225,7 +248,7 @@ static void act(Ui *ui, KeyAction action)
     if ((ui->page && page_act(ui, action)) || act_on_program(ui, action))
         return;
     /* The findings page is where one decides to act. */
-    if (ui->page && !(ui->page == PAGE_FINDINGS && action >= DO_PAUSE && action <= DO_ABORT))
+    if (ui->page && !(ui->page == PAGE_FINDINGS && is_write(action)))
         return;
 
     int distance = scroll_distance(action, ui->table.height);

@@ -65,20 +65,30 @@ static void hint_each(const Ui *ui, Sheet *sheet, const KeyAction *actions)
             footer_hint(ui, sheet, *actions, *actions == DO_FILTER && ui->open ? "search" : NULL);
 }
 
+/* The keys for canaries show only while they have something to act on. */
+static bool is_timely(const Workload *workload, ActionType type)
+{
+    if (type < ACTION_PROMOTE)
+        return true;
+    if (!action_applies(workload, type) || !workload->canary)
+        return false;
+    return type == ACTION_RETRY ? workload->verdict == VERDICT_REJECTED : workload->canary->running;
+}
+
 static void hint_write(const Ui *ui, Sheet *sheet, const Workload *workload, KeyAction action)
 {
     ActionType type = control_write_of(workload, action);
     const char *key = keymap_key(ui->options.keymap, action);
-    if (!key || (action >= DO_PROMOTE && !(action_applies(workload, type) && workload->canary &&
-                                           workload->canary->running)))
+    if (!key || !is_timely(workload, type))
         return;
     footer_key(sheet, key, type == ACTION_RESUME ? "resume" : binding_of(action)->label,
                ui->handler.allows(workload, type, ui->handler.data));
 }
 
-static void hint_writes(const Ui *ui, Sheet *sheet, const Workload *workload, KeyAction first)
+static void hint_writes(const Ui *ui, Sheet *sheet, KeyAction first)
 {
-    for (KeyAction action = first; action <= DO_ABORT && !ui_is_replay(ui); action++)
+    const Workload *workload = control_subject(ui);
+    for (KeyAction action = first; workload && action <= DO_RETRY && !ui_is_replay(ui); action++)
         hint_write(ui, sheet, workload, action);
 }
 
@@ -105,7 +115,7 @@ static void hint_main(const Ui *ui, Sheet *sheet)
     if (ui->open || in_logs)
         hint_each(ui, sheet, tab_of(ui->tab)->hints);
     if (!in_logs)
-        hint_writes(ui, sheet, workload, DO_PAUSE);
+        hint_writes(ui, sheet, DO_PAUSE);
     if (workload->findings->len)
         footer_hint(ui, sheet, DO_FINDINGS, NULL);
     if (ui->open)
@@ -126,7 +136,7 @@ static void hint_page(const Ui *ui, Sheet *sheet)
         return;
     g_autoptr(GPtrArray) commands = findings_commands(workload);
     footer_hint_commands(ui, sheet, commands);
-    hint_writes(ui, sheet, workload, DO_ROLLBACK);
+    hint_writes(ui, sheet, DO_ROLLBACK);
 }
 
 static Sheet begin_bar(const Ui *ui, Box box)

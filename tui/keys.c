@@ -44,6 +44,7 @@ static const Binding bindings[DO_COUNT] = {
     [DO_REDEPLOY] = {"redeploy", "r", "redeploy", "redeploy"},
     [DO_PROMOTE] = {"promote", "P", "promote", "promote a canary"},
     [DO_ABORT] = {"abort", "A", "abort", "abort a canary"},
+    [DO_RETRY] = {"retry", "R", "retry", "retry an aborted canary"},
     [DO_FORCE] = {"force", "F", "force", "override a refusal"},
 
     [DO_LOG_ALL] = {"log-all", "a", "pods", "one pod, or its revision's", "Logs", true},

@@ -47,6 +47,7 @@ typedef enum {
     DO_REDEPLOY,
     DO_PROMOTE,
     DO_ABORT,
+    DO_RETRY,
     DO_FORCE,
 
     DO_LOG_ALL,

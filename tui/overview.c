@@ -7,6 +7,7 @@ enum { MOST_NAMES = 60 };
 static void copy_free(gpointer data)
 {
     Entry *entry = data;
+    g_free((char *)entry->uid);
     g_free((char *)entry->workload);
     g_free(entry->summary);
     g_free(entry);
@@ -24,6 +25,7 @@ static Entry *copy_of(const Entry *entry, char *workload, char *summary)
                     .severity = entry->severity,
                     .actor = entry->actor,
                     .code = entry->code,
+                    .uid = g_strdup(entry->uid),
                     .workload = workload,
                     .summary = summary};
     return copy;
@@ -129,6 +131,7 @@ static void tell_crowd(Overview *overview, const GPtrArray *crowd, bool qualifie
                                     same ? "" : "the first: ", gist(first), names->str,
                                     count > MOST_NAMES ? ", …" : "");
     Entry *copy = copy_of(first, g_strdup_printf("%u workloads", count), summary);
+    g_free((char *)g_steal_pointer(&copy->uid));
     copy->certainty = certainty;
     g_ptr_array_add(overview->entries, copy);
 }

@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     /* Copies, oldest first, without those about single pods. A crowd's `workload` is
-     * "30 workloads", and its summary names them. */
+     * "30 workloads", its summary names them, and it has no `uid`. */
     GPtrArray *entries;
     GArray *rollouts; /* Time, one for each rollout, crowded or not. */
     bool cut;         /* There were more than OVERVIEW_MAX_ENTRIES. */

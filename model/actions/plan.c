@@ -9,6 +9,7 @@ static const struct {
     [ACTION_PAUSE] = {"pause", "Pause"},          [ACTION_RESUME] = {"resume", "Resume"},
     [ACTION_REDEPLOY] = {"redeploy", "Redeploy"}, [ACTION_ROLLBACK] = {"rollback", "Roll back"},
     [ACTION_PROMOTE] = {"promote", "Promote"},    [ACTION_ABORT] = {"abort", "Abort"},
+    [ACTION_RETRY] = {"retry", "Retry"},
 };
 
 const char *action_name(ActionType type)

@@ -10,6 +10,7 @@ typedef enum {
     ACTION_ROLLBACK,
     ACTION_PROMOTE,
     ACTION_ABORT,
+    ACTION_RETRY,
     ACTION_COUNT,
 } ActionType;
 

@@ -15,6 +15,7 @@ typedef struct {
     int step; /* Counts from 0; `steps` once all are done. */
     int steps;
     int weight;
+    bool routed;   /* A traffic router sets the weight, whatever the number of pods. */
     Time aborted;  /* Or 0. */
     char *aborter; /* The field manager. */
     char *pause;   /* The reason for a pause that will not end by itself. */
@@ -46,13 +47,20 @@ bool argo_observed(json_object *rollout)
            lookup_long(rollout, "metadata.generation");
 }
 
-/* Only a traffic router reports it. Without one, it is what the steps so far have set. */
+static int percent_of_traffic(json_object *cleaned, int weight)
+{
+    int whole = lookup_int(cleaned, "spec.strategy.canary.trafficRouting.maxTrafficWeight");
+    return whole > 0 ? (int)MIN((gint64)MAX(weight, 0) * 100 / whole, 100) : weight;
+}
+
+/* What the traffic router reports, or else what the steps so far have asked for. */
 static int weight_of(json_object *cleaned, const Progress *progress)
 {
     if (progress->blue_green)
         return -1;
     if (lookup(cleaned, "status.canary.weights.canary"))
-        return lookup_int(cleaned, "status.canary.weights.canary.weight");
+        return percent_of_traffic(cleaned,
+                                  lookup_int(cleaned, "status.canary.weights.canary.weight"));
     if (!progress->under_way || progress->aborted)
         return 0;
     if (progress->step >= progress->steps)
@@ -64,7 +72,7 @@ static int weight_of(json_object *cleaned, const Progress *progress)
         if (lookup(step, "setWeight"))
             weight = lookup_int(step, "setWeight");
     }
-    return weight;
+    return percent_of_traffic(cleaned, weight);
 }
 
 static void read_pause(json_object *cleaned, Progress *progress)
@@ -112,6 +120,8 @@ static Progress *read_progress(json_object *cleaned, Time created)
         progress->aborted = MAX(lookup_time(cleaned, "status.abortedAt"), created);
     progress->aborter = kinds_manager_of(cleaned, "f:status.f:abort");
     progress->weight = weight_of(cleaned, progress);
+    progress->routed = lookup(cleaned, "spec.strategy.canary.trafficRouting") ||
+                       lookup(cleaned, "status.canary.weights.canary");
     read_pause(cleaned, progress);
 
     progress->refers = lookup(cleaned, "spec.workloadRef") != NULL;
@@ -152,6 +162,9 @@ static void update_rollout(const Update *update)
         kinds_tell(update, ENTRY_CANARY, ACTOR_SELF, "promoted");
     if (after->aborted && !before->aborted)
         kinds_tell(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "aborted");
+    /* A retry sets the field to false, and so owns it. The controller only ever removes it. */
+    if (before->aborted && !after->aborted && after->aborter)
+        kinds_tell(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "retried");
     /* Scaling reads as Progressing for a moment, which is no news. */
     if (after->phase != before->phase && (before->under_way || after->under_way))
         kinds_tell(update, ENTRY_CANARY, ARGO, "%s → %s", before->phase, after->phase);
@@ -161,11 +174,12 @@ const Resource resource_rollouts = {
     .plural = "rollouts",
     .api = "/apis/argoproj.io/v1alpha1",
     /* Steps of analysis and plugins are left out: their arguments may hold credentials. The owner
-     * of status.abort is who aborted. */
+     * of status.abort is who aborted or retried. */
     .shape = SHAPE_CONTROLLER_METADATA
     ",metadata{managedFields{fieldsV1{f:status{f:abort}}}},status{*,canary{weights}},"
     "spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template,workloadRef,"
-    "strategy{canary{steps{setWeight,pause}},blueGreen{autoPromotionEnabled}}}",
+    "strategy{canary{steps{setWeight,pause},trafficRouting{maxTrafficWeight}},"
+    "blueGreen{autoPromotionEnabled}}}",
     .optional = true,
     .read = read_rollout,
     .update = update_rollout,
@@ -187,6 +201,19 @@ Controller *argo_referenced(const Workload *workload)
     return side ? side->controller : NULL;
 }
 
+/* With no router, the Service spreads the traffic over the ready pods of all revisions. */
+static int actual_weight(const Workload *workload)
+{
+    const Progress *progress = progress_of(workload);
+    const Side *side = workload->edited;
+    if (progress->blue_green || progress->routed || !progress->under_way || !side->current)
+        return progress->weight;
+    gint64 ready = 0;
+    EACH (const Cohort, cohort, side->cohorts)
+        ready += MAX(cohort->ready, 0);
+    return ready ? (int)((gint64)MAX(side->current->ready, 0) * 100 / ready) : 0;
+}
+
 static void compose(Workload *workload)
 {
     const Progress *progress = progress_of(workload);
@@ -194,7 +221,7 @@ static void compose(Workload *workload)
     CanaryProgress *canary = workload_set_canary(workload, ARGO, workload->name, phase);
     canary->running = progress->under_way && !progress->aborted;
     canary->suspended = workload->edited->controller->paused;
-    canary->weight = progress->weight;
+    canary->weight = actual_weight(workload);
     if (progress->steps) {
         canary->step = progress->step;
         canary->steps = progress->steps;
@@ -235,8 +262,10 @@ static void raise_failure(Inquiry *inquiry, const Progress *progress)
     finding_evidence(finding, "%s: %s", progress->phase,
                      progress->message ? progress->message : "no message");
     if (progress->aborted)
-        finding_advise(finding, "It stays Degraded until its template changes: `%s`.",
-                       inquiry_action(inquiry, "rollback"));
+        finding_advise(
+            finding,
+            "It stays Degraded until its template changes: `%s`. If the cause has passed: `%s`.",
+            inquiry_action(inquiry, "rollback"), inquiry_action(inquiry, "retry"));
     else
         finding_advise(finding, "Correct the spec: `%s describe %s`.",
                        inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, side));

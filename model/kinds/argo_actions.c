@@ -3,6 +3,8 @@
 #include "model/actions/rewrite.h"
 #include "model/kinds/argo.h"
 
+#define NOT_OBSERVED "The controller has not seen its latest change yet."
+
 /* kubectl hands a plugin no flag that stands before the plugin's name. */
 static void name_command(Draft *draft, const char *verb, const char *flags)
 {
@@ -40,10 +42,9 @@ static void plan_resume(Draft *draft)
                   inquiry_target(&draft->words, draft->workload->edited));
 }
 
+/* The controller restarts pods during a pause too. */
 static void plan_redeploy(Draft *draft)
 {
-    if (rewrite_refuse_paused(draft, draft->raw))
-        return;
     draft_set(draft, PATH("spec", "restartAt"),
               draft_stamp(draft, lookup(draft->raw, "spec.restartAt")));
     draft_outcome(draft, "The controller evicts the pods, within maxUnavailable. There is no new "
@@ -57,12 +58,12 @@ static void plan_redeploy(Draft *draft)
 static bool bind_to_update(Draft *draft)
 {
     if (!argo_observed(draft->raw))
-        draft_refuse(draft, "The controller has not seen its latest change yet.");
+        draft_refuse(draft, NOT_OBSERVED);
     else if (!argo_under_way(draft->raw))
         draft_refuse(draft, "No update is under way: its newest revision is the stable one.");
     else if (lookup_bool(draft->raw, "status.abort"))
-        draft_refuse(draft, "The update has been aborted. Change its template, or roll back: %s.",
-                     draft_suggest(draft, ACTION_ROLLBACK));
+        draft_refuse(draft, "The update has been aborted. Try it again with %s, or roll back: %s.",
+                     draft_suggest(draft, ACTION_RETRY), draft_suggest(draft, ACTION_ROLLBACK));
     else {
         patch_guard(draft->patch, PATH("status", "currentPodHash"));
         patch_guard(draft->patch, PATH("status", "stableRS"));
@@ -80,8 +81,28 @@ static void plan_abort(Draft *draft)
         draft_refuse(draft, "This is its first revision, so there is no stable one to go back to.");
     draft_set(draft, PATH("status", "abort"), json_object_new_boolean(true));
     draft_outcome(draft, "All traffic goes back to the stable revision. The template stays, so the "
-                         "Rollout is Degraded until that is changed or rolled back.");
+                         "Rollout is Degraded until it is retried, changed or rolled back.");
     name_command(draft, "abort", "");
+}
+
+static void plan_retry(Draft *draft)
+{
+    if (!lookup_bool(draft->raw, "status.abort")) {
+        draft_refuse(draft, "No update has been aborted, so there is nothing to retry.");
+        return;
+    }
+    if (!argo_observed(draft->raw))
+        draft_refuse(draft, NOT_OBSERVED);
+    patch_guard(draft->patch, PATH("status", "currentPodHash"));
+    patch_guard(draft->patch, PATH("status", "abort"));
+    patch_guard(draft->patch, PATH("status", "abortedAt"));
+    draft_set(draft, PATH("status", "abort"), json_object_new_boolean(false));
+    draft_outcome(draft, "The update starts again from the beginning, with its analysis.");
+    draft_warn(draft, "The template is the one that was aborted, and it gets traffic again.");
+    if (lookup_bool(draft->raw, "spec.paused"))
+        draft_warn(draft, "It is paused, so the update waits until it is resumed: %s.",
+                   draft_suggest(draft, ACTION_RESUME));
+    name_command(draft, "retry rollout", "");
 }
 
 static void promote_one_step(Draft *draft)
@@ -179,4 +200,5 @@ const Planner argo_planner = {{
     [ACTION_ROLLBACK] = {plan_rollback, .subject = template_holder},
     [ACTION_PROMOTE] = {plan_promote, .subresource = "status"},
     [ACTION_ABORT] = {plan_abort, .subresource = "status"},
+    [ACTION_RETRY] = {plan_retry, .subresource = "status"},
 }};

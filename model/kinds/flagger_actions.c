@@ -16,13 +16,18 @@ typedef struct {
 
 static Object *the_canary(const Workload *workload)
 {
-    return &flagger_canary(workload)->object;
+    Canary *canary = flagger_canary(workload);
+    return canary ? &canary->object : NULL;
 }
 
 /* False if it is yet to be fetched, or if the action is refused. */
 static bool read_canary(Draft *draft, Reading *canary)
 {
     Object *object = the_canary(draft->workload);
+    if (!object) {
+        draft_refuse(draft, "Its Canary has been deleted.");
+        return false;
+    }
     json_object *raw = draft_fetch(draft, object);
     if (!raw)
         return false;
@@ -232,5 +237,6 @@ const Planner flagger_planner = {
         [ACTION_PROMOTE] = {.lacking =
                                 "Flagger promotes when its analysis passes and its gates open."},
         [ACTION_ABORT] = {plan_abort, .subject = the_canary, .subresource = "status"},
+        [ACTION_RETRY] = {.lacking = "To run a failed version again, redeploy it."},
     },
     .suspect = suspect};

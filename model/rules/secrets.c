@@ -101,7 +101,7 @@ static const char *likely_obstacle(Inquiry *inquiry, const Side *side, const Act
         !g_str_equal(side->kind->name, "Deployment"))
         return inquiry_keep(inquiry,
                             g_strdup_printf("%s restarts only Deployments.", reloader->id));
-    EACH_FIELD (field, side->controller->template->fields)
+    EACH_FIELD (field, side->author->template->fields)
         if (g_str_has_prefix(field->path, "initContainers[") &&
             g_str_has_suffix(field->path, "].restartPolicy"))
             return inquiry_keep(
@@ -118,7 +118,7 @@ static Time template_written(const Inquiry *inquiry, const Side *side)
 {
     const Controller *controller = side->controller;
     const Rollout *newest = each_last(controller->history->rollouts);
-    const Write *write = each_last(controller->history->writes);
+    const Write *write = each_last(side->author->history->writes);
     if (write)
         return write->time;
     /* It was written during a gap, and its revision is not here yet. */
@@ -139,7 +139,7 @@ static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *us
 {
     const Rollout *newest = each_last(side->controller->history->rollouts);
     const char *stamp =
-        version_stamp(side->controller->template, use, reloader, inquiry->options->actors);
+        version_stamp(side->author->template, use, reloader, inquiry->options->actors);
     bool lags = stamp && config->version && mask_differs(stamp, config->version) && !config->hollow;
     Time moved =
         lags ? MAX(config->changed, MAX(config->written, config->object.created)) : config->changed;
@@ -202,7 +202,7 @@ static void check_stale(Inquiry *inquiry, const Side *side, const ConfigUse *use
 {
     Time changed = config_changed_for(config, use);
     int stale = cohort_pods_older_than(staying(side), changed);
-    if (!stale || checksum_vouches(side->controller->template, config) ||
+    if (!stale || checksum_vouches(side->author->template, config) ||
         !inquiry_due(inquiry, changed))
         return;
     const char *kind = config_kind(use->resource);
@@ -233,12 +233,14 @@ static void check_stale(Inquiry *inquiry, const Side *side, const ConfigUse *use
 void rule_config_not_taken_up(Inquiry *inquiry, const Side *side)
 {
     Workload *workload = inquiry->workload;
-    const Controller *controller = side->controller;
+    const Controller *controller = side->author;
     EACH (const ConfigUse, use, side->counts.desired ? controller->template->uses : NULL) {
         const Config *config = store_find(workload->store, workload, use->resource, use->name);
         if (!config || (!config->changed && !config->version))
             continue;
         const Actor *reloader = reloader_for(controller, config, inquiry->options->actors);
+        if (!reloader && side->controller != controller)
+            reloader = reloader_for(side->controller, config, inquiry->options->actors);
         if (reloader)
             check_reload(inquiry, side, use, config, reloader);
         else
@@ -250,7 +252,7 @@ void rule_secret_recreated(Inquiry *inquiry, const Side *side)
 {
     Workload *workload = inquiry->workload;
     const Config *newest = NULL;
-    EACH (const ConfigUse, use, side->controller->template->uses) {
+    EACH (const ConfigUse, use, side->author->template->uses) {
         const Config *config = store_find(workload->store, workload, use->resource, use->name);
         if (config && config->recreated && (!newest || config->recreated > newest->recreated))
             newest = config;

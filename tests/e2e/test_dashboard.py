@@ -7,10 +7,10 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from lab.cluster import MERGE, until
+from lab.cluster import MERGE, next_second, until
 from lab.incidents import NEVER_SHOWN, begin, healthy, set_image
 from lab.relay import Relay
-from lab.workloads import READER, deployment
+from lab.workloads import READER, deployment, secret
 
 SMALL = (80, 24)
 
@@ -308,7 +308,7 @@ def test_another_revision_is_chosen_and_its_long_diff_scrolls(space, product):
     assert len(space.read("web")["spec"]["template"]["spec"]["containers"][0]["env"]) == 30
 
 
-def test_a_canary_shows_its_progress_and_is_aborted(space, product):
+def test_a_canary_shows_its_progress_and_is_aborted_and_retried(space, product):
     item = {**deployment("web"), "apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout"}
     item["spec"]["strategy"] = {"canary": {"steps": [{"setWeight": 20}, {"pause": {}}]}}
     space.apply(item)
@@ -325,6 +325,11 @@ def test_a_canary_shows_its_progress_and_is_aborted(space, product):
     screen.expect(re.compile(r"Abort rollout/web(.*\n)+.* y  confirm"))
     press_alone(screen, "y")
     until(lambda: space.client.get(path)["status"].get("abort"), "the abort")
+    screen.expect("R retry")
+    screen.press("R")
+    screen.expect(re.compile(r"Retry rollout/web(.*\n)+.* y  confirm"))
+    press_alone(screen, "y", pause=0.8)
+    until(lambda: not space.client.get(path)["status"]["abort"], "the retry")
 
 
 def test_one_cause_for_many_rollouts_is_one_entry(space, product):
@@ -333,3 +338,37 @@ def test_one_cause_for_many_rollouts_is_one_entry(space, product):
     screen.expect("● live")
     screen.press("a")
     screen.expect(re.compile(r"5 workloads +kubectl +◆ rolled, created"))
+
+
+def test_write_keys_in_the_merged_timeline_follow_the_entry_under_the_cursor(space, product):
+    for name in ("api", "web"):
+        space.apply(deployment(name, replicas=0))
+        space.settle(name)
+    next_second()
+    space.apply(deployment("web", "registry.test/web:2", replicas=0))
+    space.settle("web")
+    screen = product.dashboard("api")
+    screen.expect("Esc back")
+    screen.press("a")
+    screen.expect("web:2")
+    screen.press("k")
+    for key, title in (("u", "Roll back"), ("r", "Redeploy"), ("p", "Pause")):
+        screen.press(key)
+        screen.expect(f"{title} deployment/web")
+        screen.press("n")
+        screen.expect_gone(f"{title} deployment/web")
+
+
+def test_a_forced_rollback_keeps_to_the_revision_that_was_objected_to(space, product):
+    space.apply(secret("old", {"KEY": "1"}))
+    healthy(space, deployment("web", secret="old", replicas=0))
+    healthy(space, deployment("web", "registry.test/web:2", replicas=0))
+    space.kubectl("delete", "secret", "old")
+    screen = product.dashboard("web")
+    screen.expect("Esc back")
+    screen.press("u")
+    screen.expect(re.compile(r"to revision 1(.*\n)+.*F force"))
+    healthy(space, deployment("web", "registry.test/web:3", replicas=0))
+    screen.expect("web:3")
+    screen.press("F")
+    assert "to revision 1" in screen.expect(" y  confirm")

@@ -96,7 +96,7 @@ def test_flagger_is_acted_on_through_its_canary_and_target(space, product):
     assert space.read("web-primary")["metadata"]["generation"] == primary
 
 
-def test_an_argo_rollout_is_promoted_and_aborted_through_its_status(space, product):
+def test_an_argo_rollout_is_promoted_aborted_and_retried_through_its_status(space, product):
     item = {**deployment("web"), "apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout"}
     item["spec"]["strategy"] = {"canary": {"steps": [{"setWeight": 20}, {"pause": {}}, {"setWeight": 60}]}}
     space.apply(item)
@@ -110,7 +110,12 @@ def test_an_argo_rollout_is_promoted_and_aborted_through_its_status(space, produ
     status = space.client.get(path)["status"]
     assert "pauseConditions" not in status and status["currentStepIndex"] == 1
     product.run("promote", "web", "--yes", "--full")
+    assert "nothing to retry" in product.run("retry", "web", "--yes", expect=1).stderr
     product.run("abort", "web", "--yes")
+    product.run("retry", "web", "--yes")
+    assert not space.client.get(path)["status"]["abort"]
+    product.run("abort", "web", "--yes")
+    product.run("pause", "web", "--yes")
     product.run("redeploy", "web", "--yes")
     rollout = space.client.get(path)
     assert rollout["status"]["promoteFull"] and rollout["status"]["abort"] and rollout["spec"]["restartAt"]

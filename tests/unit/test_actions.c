@@ -242,6 +242,38 @@ static void only_a_change_of_spec_voids_a_confirmation(G_GNUC_UNUSED void **stat
     assert_int_equal(patch_outcome(previewed->patch, raw_web(cluster)), PATCH_OVERTAKEN);
 }
 
+static void a_copied_tracking_id_names_no_owner(G_GNUC_UNUSED void **state)
+{
+#define TRACKED(name)                                                                              \
+    ",'annotations':{'" ARGOCD_TRACKING_ID "':'shop:apps/Deployment:shop/" name "'}"
+    g_autoptr(Cluster) own = WEB(TRACKED("web"), PLAIN("1"));
+    assert_non_null(controller_gitops(cluster_web(own)->edited->controller, own->fixture->actors));
+    g_autoptr(Cluster) copy = WEB(TRACKED("api"), PLAIN("1"));
+    assert_null(controller_gitops(cluster_web(copy)->edited->controller, copy->fixture->actors));
+}
+
+static void a_rollback_leaves_out_argos_injected_anti_affinity(G_GNUC_UNUSED void **state)
+{
+#define TERM(key) "{'labelSelector':{'matchExpressions':[{'key':'" key "','operator':'In'}]}}"
+#define INJECTED TERM("rollouts-pod-template-hash")
+#define AVOIDING(when, terms)                                                                      \
+    "{'affinity':{'podAntiAffinity':{'" when "DuringSchedulingIgnoredDuringExecution':[" terms     \
+    "]}}}"
+    static const char *const cases[][2] = {
+        {AVOIDING("required", INJECTED), "{}"},
+        {AVOIDING("preferred", "{'weight':1,'podAffinityTerm':" INJECTED "}"), "{}"},
+        {AVOIDING("required", TERM("app") "," INJECTED), AVOIDING("required", TERM("app"))},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_object) set =
+            fixture_json("{'metadata':{'labels':{'rollouts-pod-template-hash':'a'}},"
+                         "'spec':{'template':{'spec':%s}}}",
+                         cases[i][0]);
+        revision_drop_passing_marks(set);
+        assert_json(json_object_get_string(lookup(set, "spec.template.spec")), cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +286,8 @@ int main(void)
         cmocka_unit_test(owners_are_named_with_a_command_that_stays_one),
         cmocka_unit_test(stale_data_needs_force),
         cmocka_unit_test(only_a_change_of_spec_voids_a_confirmation),
+        cmocka_unit_test(a_copied_tracking_id_names_no_owner),
+        cmocka_unit_test(a_rollback_leaves_out_argos_injected_anti_affinity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

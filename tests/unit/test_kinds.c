@@ -1,5 +1,6 @@
 /* What no controller on the test control plane can be brought to: dead nodes, weights from a mesh,
  * a promotion that breaks the primary, and Events that were dropped. */
+#include "model/kinds/flagger.h"
 #include "model/kinds/kinds.h"
 #include "tests/unit/cluster.h"
 
@@ -234,6 +235,116 @@ static void argo_shows_its_routers_weight_and_no_stale_verdict(G_GNUC_UNUSED voi
     assert_string_equal(cluster_web(cluster)->canary->phase, "Progressing");
 }
 
+static void a_canary_deleted_before_the_model_settles_is_refused(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Cluster) cluster = canary_at("Progressing", 20, 2);
+    Workload *web = cluster_web(cluster);
+    Fixture *fixture = cluster->fixture;
+    fixture_observe(fixture, OBSERVED_DELETION, &resource_canaries,
+                    g_hash_table_lookup(cluster->raw, "c"));
+    assert_null(flagger_canary(web));
+    for (ActionType type = 0; type < ACTION_COUNT; type++) {
+        g_autoptr(Plan) plan = plan_new(
+            web,
+            &(PlanInput){{type, .force = true}, fixture->now, cluster->raw, &fixture->cleaner});
+        assert_null(plan->patch);
+        assert_non_null(plan->preview->refusal);
+    }
+}
+
+static void flaggers_interval_is_a_go_duration(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *text;
+        int seconds;
+    } cases[] = {{"1m30s", 90}, {"500ms", 10}, {"1h", HOUR}, {"soon", MINUTE}};
+    g_autoptr(Cluster) cluster = canary_at("Succeeded", 0, 2);
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        PUT(cluster, &resource_canaries,
+            "{'metadata':{'name':'shop-web','namespace':'shop','uid':'c'},'spec':{"
+            "'targetRef':{'kind':'Deployment','name':'web'},'analysis':{'interval':'%s'}}}",
+            cases[i].text);
+        assert_int_equal(flagger_canary(cluster_web(cluster))->interval, cases[i].seconds);
+    }
+}
+
+/* A ReplicaSet of the Rollout web, with `count` ready pods. */
+static void put_argo_revision(Cluster *cluster, int number, int count, const char *spec)
+{
+    PUT(cluster, &resource_replicasets,
+        "{'metadata':{'name':'web-%d','namespace':'shop','uid':'r%d'," OWNED_BY_WEB ","
+        "'creationTimestamp':" LONG_AGO ",'labels':{'rollouts-pod-template-hash':'%d'},"
+        "'annotations':{'rollout.argoproj.io/revision':'%d'}},"
+        "'spec':{'replicas':%d,'template':{'spec':{%s}}},"
+        "'status':{'replicas':%d,'readyReplicas':%d,'availableReplicas':%d}}",
+        number, number, number, number, count, spec, count, count, count);
+    for (int i = 0; i < count; i++)
+        PUT(cluster, &resource_pods,
+            "{'metadata':{'name':'web-%d-%d','namespace':'shop','uid':'p%d-%d',"
+            "'creationTimestamp':" LONG_AGO ",'ownerReferences':[{'uid':'r%d','controller':true}]},"
+            "'status':{'phase':'Running','startTime':" LONG_AGO ","
+            "'conditions':[{'type':'Ready','status':'True'}],'containerStatuses':[{'name':'app',"
+            "'ready':true,'state':{'running':{'startedAt':" LONG_AGO "}}}]}}",
+            number, i, number, i, number);
+}
+
+static void without_a_router_argos_weight_is_the_share_of_ready_pods(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *routing;
+        int weight;
+    } cases[] = {{"", 25},
+                 {",'trafficRouting':{'nginx':{}}", 10},
+                 {",'trafficRouting':{'maxTrafficWeight':1000}", 1}};
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Cluster) cluster = cluster_new();
+        put_argo_revision(cluster, 1, 3, "'hostname':'a'");
+        put_argo_revision(cluster, 2, 1, "'hostname':'b'");
+        PUT(cluster, &resource_rollouts,
+            "{'metadata':{'name':'web','namespace':'shop','uid':'web','generation':1},"
+            "'spec':{'replicas':4,'template':{'spec':{'hostname':'b'}},"
+            "'strategy':{'canary':{'steps':[{'setWeight':10},{'pause':{}}]%s}}},"
+            "'status':{'observedGeneration':'1','stableRS':'1','currentPodHash':'2',"
+            "'currentStepIndex':1}}",
+            cases[i].routing);
+        cluster_sync(cluster);
+        assert_int_equal(cluster_web(cluster)->canary->weight, cases[i].weight);
+    }
+}
+
+static void put_secret(Cluster *cluster, const char *name, int version, Time written)
+{
+    PUT(cluster, &resource_secrets,
+        "{'metadata':{'name':'%s','namespace':'shop','uid':'%s','resourceVersion':'%d',"
+        "'creationTimestamp':" LONG_AGO ",'managedFields':[{'manager':'kubectl-edit',"
+        "'operation':'Update','time':'%s','fieldsV1':{'f:data':{'f:KEY':{}}}}]}}",
+        name, name, version, fixture_time(written).text);
+}
+
+static void a_workload_ref_brings_the_secrets_of_its_deployment(G_GNUC_UNUSED void **state)
+{
+#define READS_CREDS "'containers':[{'name':'app','envFrom':[{'secretRef':{'name':'creds'}}]}]"
+    g_autoptr(Cluster) cluster = cluster_new();
+    put_secret(cluster, "creds", 1, FIXTURE_START - DAY);
+    put_secret(cluster, "other", 1, FIXTURE_START - DAY);
+    put_argo_revision(cluster, 1, 1, READS_CREDS);
+    PUT(cluster, &resource_deployments,
+        "{'metadata':{'name':'source','namespace':'shop','uid':'d','generation':1},"
+        "'spec':{'replicas':0,'template':{'spec':{" READS_CREDS "}}}}");
+    PUT(cluster, &resource_rollouts,
+        "{'metadata':{'name':'web','namespace':'shop','uid':'web','generation':1},"
+        "'spec':{'replicas':1,'workloadRef':{'kind':'Deployment','name':'source'}},"
+        "'status':{'observedGeneration':'1','stableRS':'1','currentPodHash':'1','phase':'Healthy',"
+        "'replicas':1,'updatedReplicas':1,'readyReplicas':1,'availableReplicas':1}}");
+    cluster_sync(cluster);
+    put_secret(cluster, "other", 2, cluster->fixture->now);
+    fixture_wait(cluster->fixture, MINUTE);
+    assert_codes(cluster, "");
+    put_secret(cluster, "creds", 2, cluster->fixture->now);
+    fixture_wait(cluster->fixture, MINUTE);
+    assert_codes(cluster, "stale-secret");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +358,10 @@ int main(void)
         cmocka_unit_test(a_new_phase_voids_a_confirmation),
         cmocka_unit_test(without_its_canary_each_side_has_a_row_again),
         cmocka_unit_test(argo_shows_its_routers_weight_and_no_stale_verdict),
+        cmocka_unit_test(a_canary_deleted_before_the_model_settles_is_refused),
+        cmocka_unit_test(flaggers_interval_is_a_go_duration),
+        cmocka_unit_test(without_a_router_argos_weight_is_the_share_of_ready_pods),
+        cmocka_unit_test(a_workload_ref_brings_the_secrets_of_its_deployment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,6 +50,12 @@ static int index_at_cursor(const Place *place, const GPtrArray *entries)
     return -1;
 }
 
+const Entry *timeline_merged_entry(const Ui *ui)
+{
+    const GPtrArray *entries = ui->overview ? ui->overview->entries : NULL;
+    return each_at(entries, index_at_cursor(&ui->place, entries));
+}
+
 /* Pods and findings are nobody's doing. */
 static const char *actor_of(const Entry *entry)
 {
