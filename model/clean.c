@@ -1,4 +1,4 @@
-#include "model/clean.h"
+#include "model/clean_private.h"
 
 #include <string.h>
 
@@ -17,135 +17,7 @@ static const char *const config_annotations =
     "helm.sh/hook helm.sh/hook-delete-policy flagger.app/config-tracking "
     "reloader.stakater.com/match reloader.stakater.com/ignore";
 
-/* Keys that speak of a hash, and hold none of any secret. */
-static const char *const public_hashes =
-    "pod-template-hash rollouts-pod-template-hash controller-revision-hash "
-    "controller.kubernetes.io/hash keel.sh/digest";
-
 typedef void (*TextRule)(const Cleaner *cleaner, GString *out, const char *key, const char *value);
-
-static bool mentions(const char *text, const char *const *words)
-{
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    for (; *words; words++)
-        if (strstr(lower, *words))
-            return true;
-    return false;
-}
-
-static bool names_a_digest(const char *key)
-{
-    static const char *const words[] = {"checksum",   "-hash",      "/hash",  ".hash",  "_hash",
-                                        "confighash", "secrethash", "digest", "sha256", "sha1",
-                                        "md5",        "etag",       NULL};
-    return mentions(key, words) && !text_among(key, public_hashes);
-}
-
-static bool names_a_credential(const char *text)
-{
-    static const char *const words[] = {"password",      "passwd",  "token",  "apikey",
-                                        "api-key",       "api_key", "secret", "credential",
-                                        "authorization", NULL};
-    return mentions(text, words);
-}
-
-/* As in postgres://user:password@host. */
-static bool holds_a_login(const char *text)
-{
-    for (const char *at = text; (at = strstr(at, "://"));) {
-        at += 3;
-        if (at[strcspn(at, "@/ ")] == '@')
-            return true;
-    }
-    return false;
-}
-
-static void append_whole(const Cleaner *cleaner, GString *out, const char *key G_GNUC_UNUSED,
-                         const char *value)
-{
-    mask_append_digest(cleaner->mask, out, value, strlen(value));
-}
-
-static void append_plain(const Cleaner *cleaner, GString *out, const char *value)
-{
-    for (const char *at = value; *at;) {
-        gsize digest = text_digest_at(value, at);
-        if (digest)
-            mask_append_digest(cleaner->mask, out, at, digest);
-        else
-            g_string_append_c(out, *at);
-        at += MAX(digest, 1);
-    }
-}
-
-static bool holds_a_digest(const char *value)
-{
-    for (const char *at = value; *at; at++)
-        if (text_digest_at(value, at))
-            return true;
-    return false;
-}
-
-/* A literal can be revealed, and a digest must never be. */
-static void append_hidden(const Cleaner *cleaner, GString *out, const char *key, const char *value)
-{
-    if (holds_a_digest(value))
-        append_whole(cleaner, out, key, value);
-    else
-        mask_append_literal(cleaner->mask, out, value);
-}
-
-static void append_label(const Cleaner *cleaner, GString *out, const char *key, const char *value)
-{
-    if (text_among(key, public_hashes))
-        g_string_append(out, value);
-    else if (names_a_digest(key))
-        append_whole(cleaner, out, key, value);
-    else
-        append_plain(cleaner, out, value);
-}
-
-static void append_annotation(const Cleaner *cleaner, GString *out, const char *key,
-                              const char *value)
-{
-    const Actor *stamper = actors_match(cleaner->actors, BY_STAMP, key);
-    bool is_switch =
-        text_among(value, "true false") || actors_match(cleaner->actors, BY_OPT_IN, key);
-    /* `kubectl set env --record` copies the values into the change-cause. */
-    bool assigns = strchr(value, '=') && (strstr(value, " set env ") || names_a_credential(value));
-    bool is_document = strpbrk(value, "{") || (!stamper && holds_a_login(value)) || assigns;
-    const char *name = strchr(key, '/') ? strchr(key, '/') : key;
-    if ((stamper && stamper->digest) || actors_match(cleaner->actors, BY_VERSION, key) ||
-        strstr(value, "apiVersion") || strstr(value, "\"data\"") || strstr(value, "stringData"))
-        append_whole(cleaner, out, key, value);
-    else if (stamper || is_switch)
-        append_plain(cleaner, out, value);
-    else if (!names_a_digest(key) && (is_document || names_a_credential(name)))
-        append_hidden(cleaner, out, key, value);
-    else
-        append_label(cleaner, out, key, value);
-}
-
-static void append_variable(const Cleaner *cleaner, GString *out, const char *name,
-                            const char *value)
-{
-    const Actor *stamper = actors_match(cleaner->actors, BY_ENV_STAMP, name);
-    if ((stamper && stamper->digest) || names_a_digest(name))
-        append_whole(cleaner, out, name, value);
-    else
-        append_hidden(cleaner, out, name, value);
-}
-
-/* `before` is the preceding argument, for `--password VALUE`. */
-static void append_argument(const Cleaner *cleaner, GString *out, const char *before,
-                            const char *value)
-{
-    bool follows_flag = *before == '-' && !strchr(before, '=') && names_a_credential(before);
-    if (follows_flag || holds_a_login(value) || (strpbrk(value, "= ") && names_a_credential(value)))
-        append_hidden(cleaner, out, before, value);
-    else
-        append_plain(cleaner, out, value);
-}
 
 static void clean_value(const Cleaner *cleaner, json_object *value);
 
@@ -163,7 +35,7 @@ static void rewrite(const Cleaner *cleaner, const char *key, json_object *value,
 {
     clean_value(cleaner, value);
     const char *text = lookup_text(value, NULL);
-    if (!text || !*text)
+    if (!text || !*text || mask_is_token(text))
         return;
     g_autoptr(GString) out = g_string_sized_new(64);
     rule(cleaner, out, key, text);
@@ -203,13 +75,47 @@ static void rewrite_pairs(const Cleaner *cleaner, json_object *list, TextRule ru
     }
 }
 
-/* Backwards, so that each rule sees the item before it as it came. */
-static void rewrite_list(const Cleaner *cleaner, json_object *list, TextRule rule)
+/* Backwards, so that each argument sees the one before it as it came. `first` is the rule for the
+ * first. A Rollout's analysis has {name, value} for arguments. */
+static void rewrite_arguments(const Cleaner *cleaner, json_object *list, TextRule first)
 {
-    for (size_t i = json_object_array_length(list); i > 0; i--) {
-        const char *before = i > 1 ? lookup_text(lookup_item(list, i - 2), NULL) : NULL;
-        rewrite(cleaner, before ? before : "", lookup_item(list, i - 1), rule);
+    if (lookup_map(lookup_item(list, 0), NULL)) {
+        rewrite_pairs(cleaner, list, append_setting);
+        return;
     }
+    for (size_t i = json_object_array_length(list); i > 1; i--) {
+        const char *before = lookup_text(lookup_item(list, i - 2), NULL);
+        rewrite(cleaner, before ? before : "", lookup_item(list, i - 1), append_argument);
+    }
+    rewrite(cleaner, "", lookup_item(list, 0), first);
+}
+
+static void rewrite_string(const Cleaner *cleaner, json_object *string, TextRule rule)
+{
+    rewrite(cleaner, "", string, rule);
+}
+
+/* Every string at any depth, but for the name and the type of a list's item. */
+static void rewrite_nested(const Cleaner *cleaner, const char *key, json_object *value,
+                           bool is_item, TextRule rule)
+{
+    if (json_object_is_type(value, json_type_string))
+        rewrite(cleaner, key, value, rule);
+    EACH_ITEM (item, value)
+        rewrite_nested(cleaner, key, item, true, rule);
+    EACH_MEMBER (member, value) {
+        if (!has_clean_key(value, member))
+            continue;
+        if (is_item && text_among(member_key(member), "name type"))
+            clean_value(cleaner, member_value(member));
+        else
+            rewrite_nested(cleaner, member_key(member), member_value(member), false, rule);
+    }
+}
+
+static void rewrite_all(const Cleaner *cleaner, json_object *value, TextRule rule)
+{
+    rewrite_nested(cleaner, "", value, false, rule);
 }
 
 static void scrub_message(const Cleaner *cleaner G_GNUC_UNUSED, json_object *message,
@@ -232,9 +138,28 @@ static const struct {
     {"trackedConfigs", json_type_object, rewrite_map, append_whole},
     {"env", json_type_array, rewrite_pairs, append_variable},
     {"httpHeaders", json_type_array, rewrite_pairs, append_hidden},
-    {"args", json_type_array, rewrite_list, append_argument},
-    {"command", json_type_array, rewrite_list, append_argument},
+    {"args", json_type_array, rewrite_arguments, append_argument},
+    {"command", json_type_array, rewrite_arguments, append_program},
+    {"path", json_type_string, rewrite_string, append_path},
     {"message", json_type_string, scrub_message, NULL},
+
+    /* Volumes, dnsConfig and windowsOptions. */
+    {"volumeAttributes", json_type_object, rewrite_all, append_setting},
+    {"options", json_type_object, rewrite_all, append_setting},
+    {"options", json_type_array, rewrite_pairs, append_setting},
+    {"repository", json_type_string, rewrite_string, append_hidden},
+    {"diskURI", json_type_string, rewrite_string, append_path},
+    {"gmsaCredentialSpec", json_type_string, rewrite_string, append_hidden},
+
+    /* Canaries and Rollouts. */
+    {"webhooks", json_type_array, rewrite_all, append_setting},
+    {"query", json_type_string, rewrite_string, append_hidden},
+    {"templateVariables", json_type_object, rewrite_all, append_setting},
+    {"match", json_type_array, rewrite_all, append_setting},
+    {"headers", json_type_object, rewrite_all, append_setting},
+    {"additionalIngressAnnotations", json_type_object, rewrite_all, append_setting},
+    {"plugins", json_type_object, rewrite_all, append_setting},
+    {"config", json_type_object, rewrite_all, append_setting},
 };
 
 static void clean_member(const Cleaner *cleaner, const char *name, json_object *value)
@@ -252,7 +177,8 @@ static void clean_member(const Cleaner *cleaner, const char *name, json_object *
 static void clean_value(const Cleaner *cleaner, json_object *value)
 {
     if (json_object_is_type(value, json_type_string)) {
-        clean_string(value);
+        if (!cleaner->again)
+            clean_string(value);
     } else if (json_object_is_type(value, json_type_array)) {
         for (size_t i = 0; i < json_object_array_length(value); i++)
             clean_value(cleaner, json_object_array_get_idx(value, i));
@@ -317,10 +243,10 @@ void clean_object(const Cleaner *cleaner, const Resource *resource, json_object 
 {
     if (resource == &resource_replicasets)
         revision_drop_passing_marks(object);
-    if (resource == &resource_secrets || resource == &resource_configmaps)
-        clean_config(cleaner, object);
-    else
+    if (resource != &resource_secrets && resource != &resource_configmaps)
         clean_value(cleaner, object);
+    else if (!cleaner->again)
+        clean_config(cleaner, object);
 }
 
 char *clean_label(const Cleaner *cleaner, const char *key, const char *value)

@@ -1,6 +1,6 @@
 /* The cleaning stage, through which every object passes before the model or a recording sees it.
- * What comes out has no Secret value, no digest, no literal environment value, no embedded object
- * and no control character. It must never be sent back to the cluster. */
+ * What comes out has no Secret value, no digest, no free-form value that could be a secret, no
+ * embedded object and no control character. It must never be sent back to the cluster. */
 #pragma once
 
 #include "model/actor.h"
@@ -8,9 +8,13 @@
 #include "model/mask.h"
 #include "model/resource.h"
 
+/* Raise it when cleaning hides more, so that older recordings are cleaned again as they are read. */
+enum { CLEAN_VERSION = 1 };
+
 typedef struct {
     Mask *mask;
     const Actors *actors;
+    bool again; /* An earlier version has cleaned the objects, and its tokens stay. */
 } Cleaner;
 
 /* Changes `object` in place. `resource` may be NULL for a part of one, such as a template. */

@@ -103,6 +103,11 @@ const char *mask_find(const char *text)
     return NULL;
 }
 
+bool mask_is_token(const char *text)
+{
+    return *text == MASK_DIGEST[0] && mask_find(text) == text && !text[MASK_TOKEN_LENGTH];
+}
+
 bool mask_differs(const char *one, const char *other)
 {
     if (!one || !other || one == other)

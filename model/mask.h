@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 #define MASK_DIGEST "\xee\x80\x80"  /* Never revealed; shown as #1, #2. */
-#define MASK_LITERAL "\xee\x80\x81" /* An environment value; shown as <hidden> unless revealed. */
+#define MASK_LITERAL "\xee\x80\x81" /* A literal value; shown as <hidden> unless revealed. */
 
 enum { MASK_KEY_SIZE = 32, MASK_MARK_LENGTH = 3, MASK_RUN_LENGTH = 4, MASK_TOKEN_LENGTH = 19 };
 
@@ -25,6 +25,9 @@ void mask_append_literal(Mask *mask, GString *out, const char *value);
 
 /* The first token in `text`, or NULL. */
 const char *mask_find(const char *text);
+
+/* Whether `text` is one token and nothing else. */
+bool mask_is_token(const char *text);
 
 /* Whether two values, either of which may be NULL, are known to differ. Tokens of different runs
  * cannot be compared, and so are not. */

@@ -86,6 +86,14 @@ gsize text_digest_at(const char *text, const char *at)
     return length && !is_in_image_name(text, at) ? length : 0;
 }
 
+/* With `end` NULL, all the rest goes. */
+static void cut_between(GString *text, const char *start, const char *end)
+{
+    gssize position = start - text->str;
+    g_string_erase(text, position, end ? end - start : -1);
+    g_string_insert(text, position, CUT);
+}
+
 /* Where the value ends that follows "Invalid value: "; the end of the text if that is unclear. */
 static const char *value_end(const char *value)
 {
@@ -145,9 +153,61 @@ static void cut_objects(GString *text)
         depth += *at == '{' || *at == '[' ? 1 : -1;
     const char *next = end + strspn(end, "\"':");
     bool goes_on = !depth && *next == ' ' && !strpbrk(next, "\\");
-    gssize position = start - text->str;
-    g_string_erase(text, position, goes_on ? end - start : -1);
-    g_string_insert(text, position, CUT);
+    cut_between(text, start, goes_on ? end : NULL);
+}
+
+/* The runtime's "command 'CMD' exited with 1: OUTPUT". */
+static void cut_failed_command(GString *text)
+{
+    static const char opening[] = "command '", closing[] = "' exited with ";
+    const char *command = strstr(text->str, opening);
+    const char *end = command ? strstr(command + strlen(opening), closing) : NULL;
+    if (!end)
+        return;
+    const char *code = end + strlen(closing);
+    g_string_truncate(text, (gsize)(code - text->str) + strspn(code, "-" G_CSET_DIGITS));
+    cut_between(text, command + strlen(opening) - 1, end + 1);
+}
+
+/* "Exec lifecycle hook (CMD) for Container ... failed - error: E, message: OUTPUT". The kubelet
+ * keeps this out of its Events, since it may hold secrets, but puts it in the pod's status. */
+static void cut_hook(GString *text)
+{
+    static const char opening[] = " lifecycle hook (";
+    const char *hook = strstr(text->str, opening);
+    if (!hook)
+        return;
+    const char *output = strstr(hook, ", message: ");
+    if (output)
+        g_string_truncate(text, (gsize)(output - text->str));
+    const char *end = strstr(hook, ") for Container \"");
+    cut_between(text, hook + strlen(opening) - 1, end ? end + 1 : NULL);
+}
+
+/* An exec probe's `command "CMD" timed out after 1s`. */
+static void cut_slow_command(GString *text)
+{
+    const char *command = strstr(text->str, "command \"");
+    command = command ? command : strstr(text->str, "command timed out: \"");
+    const char *end = command ? g_strrstr(command, "\" timed out") : NULL;
+    if (end)
+        cut_between(text, strchr(command, '"'), end + 1);
+}
+
+/* `exec: "PROGRAM ARGUMENTS": stat PROGRAM ARGUMENTS: no such file`, where a whole command line
+ * was given as the program. */
+static void cut_arguments_of_program(GString *text)
+{
+    const char *program = strstr(text->str, "exec: \"");
+    program = program ? program : strstr(text->str, "exec: \\\"");
+    if (!program)
+        return;
+    program = strchr(program, '"') + 1;
+    const char *space = program + strcspn(program, " \"");
+    if (*space != ' ' || g_str_has_prefix(space + 1, CUT))
+        return;
+    const char *cause = g_strrstr(space, ": executable file not found");
+    cut_between(text, space + 1, cause ? cause : g_strrstr(space, ": no such file"));
 }
 
 static char *without_digests(const char *text)
@@ -169,8 +229,13 @@ char *text_scrub(const char *text)
     /* Far more than is kept, so that the cuts see an object's end, yet take bounded time. */
     g_autofree char *clean = text_clean(text, (gssize)strnlen(text, (gsize)64 * LONGEST_MESSAGE));
     g_autoptr(GString) cut = g_string_new(clean);
+    cut_hook(cut);
+    cut_failed_command(cut);
+    cut_slow_command(cut);
+    cut_arguments_of_program(cut);
     cut_rejected_values(cut);
     cut_objects(cut);
-    g_autofree char *scrubbed = without_digests(cut->str);
+    g_autofree char *hidden = text_hide_credentials(cut->str);
+    g_autofree char *scrubbed = without_digests(hidden);
     return text_shorten(scrubbed, LONGEST_MESSAGE);
 }

@@ -15,8 +15,21 @@ char *text_clean(const char *text, gssize length);
 bool text_is_clean(const char *text, gsize length);
 
 /* For an error message, which may quote a whole Secret: cleans it, and cuts embedded objects,
- * rejected values and digests. */
+ * rejected values, quoted commands, a hook's output, credentials and digests. */
 char *text_scrub(const char *text);
+
+/* One line of free text with "[hidden]" for the logins in URLs, the values in queries, bearer
+ * tokens, and the values of keys such as "password". It takes linear time. */
+char *text_hide_credentials(const char *text);
+
+/* How surely a key's name says that its value is a secret. */
+typedef enum { SECRECY_NONE, SECRECY_POSSIBLE, SECRECY_LIKELY, SECRECY_CERTAIN } Secrecy;
+
+Secrecy text_key_secrecy(const char *key, gsize length);
+
+/* Whether a value is plainly no secret: a number, duration, size, date, boolean or log level, or a
+ * list of them. Under a `name` such as "--pin", only a boolean is. */
+bool text_is_harmless(const char *name, const char *value);
 
 /* The length of the digest that starts at `at` within `text`, or 0. An image's is not counted. */
 gsize text_digest_at(const char *text, const char *at);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/arguments.h"
 #include "model/each.h"
 #include "model/mask.h"
 #include "model/revision.h"
@@ -77,6 +78,11 @@ static const Change *whole_container_of(const Change *change, const GPtrArray *c
     return NULL;
 }
 
+static bool is_command_line(const Change *change)
+{
+    return g_str_has_suffix(change->path, "].args") || g_str_has_suffix(change->path, "].command");
+}
+
 static char *phrase(const Change *change, const GPtrArray *containers)
 {
     if (is_image(change))
@@ -85,6 +91,11 @@ static char *phrase(const Change *change, const GPtrArray *containers)
     g_autofree char *path =
         container ? g_strndup(container->path, strcspn(container->path, "]") + 1) : NULL;
     g_autofree char *field = wording_field(path ? path : change->path);
+    g_autofree char *arguments = !container && is_command_line(change)
+                                     ? arguments_describe_change(change->before, change->after)
+                                     : NULL;
+    if (arguments)
+        return g_strconcat(field, ": ", arguments, NULL);
     return g_strconcat(field, " ", verb(container ? container : change), NULL);
 }
 
