@@ -37,6 +37,7 @@ librollscope_a_SOURCES += app/sources.c app/sources.h
 librollscope_a_SOURCES += app/status.c
 librollscope_a_SOURCES += app/timeline.c
 
+librollscope_a_SOURCES += app/recording/file.c app/recording/file.h
 librollscope_a_SOURCES += app/recording/journal.c app/recording/journal.h
 librollscope_a_SOURCES += app/recording/ledger.c app/recording/ledger.h
 librollscope_a_SOURCES += app/recording/links.c app/recording/links.h

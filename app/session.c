@@ -72,7 +72,7 @@ Session *session_new_replay(const Invocation *invocation, Tape *tape, SessionMod
     if (options->kube.namespace && !options->all_namespaces)
         session->narrowed = scope_parse(options->kube.namespace, NULL);
 
-    session->player = player_new(&session->scene, g_steal_pointer(&owned));
+    session->player = player_new(&session->scene, g_steal_pointer(&owned), &session->cleaner);
     if (mode == SESSION_FOLLOW)
         session->playback = playback_new(session->player, &session->scene, selects_entry, session);
     return g_steal_pointer(&session);

@@ -239,14 +239,28 @@ static void clean_config(const Cleaner *cleaner, json_object *config)
         json_object_put(marks);
 }
 
+static bool is_config(const Resource *resource)
+{
+    return resource == &resource_secrets || resource == &resource_configmaps;
+}
+
 void clean_object(const Cleaner *cleaner, const Resource *resource, json_object *object)
 {
     if (resource == &resource_replicasets)
         revision_drop_passing_marks(object);
-    if (resource != &resource_secrets && resource != &resource_configmaps)
-        clean_value(cleaner, object);
-    else if (!cleaner->again)
+    if (is_config(resource))
         clean_config(cleaner, object);
+    else
+        clean_value(cleaner, object);
+}
+
+void clean_again(const Cleaner *cleaner, const Resource *resource, json_object *body)
+{
+    Cleaner again = {cleaner->mask, cleaner->actors, .again = true};
+    if (lookup_text(body, "error"))
+        scrub_message(&again, lookup(body, "error"), NULL);
+    else if (!is_config(resource) || lookup_text(body, "message"))
+        clean_value(&again, body);
 }
 
 char *clean_label(const Cleaner *cleaner, const char *key, const char *value)

@@ -14,8 +14,12 @@ enum { CLEAN_VERSION = 1 };
 typedef struct {
     Mask *mask;
     const Actors *actors;
-    bool again; /* An earlier version has cleaned the objects, and its tokens stay. */
+    bool again; /* Set by clean_again() alone. */
 } Cleaner;
+
+/* For a recorded object, release error or source's state that an earlier version has cleaned: hides
+ * in place what that one left in clear, and keeps its tokens. */
+void clean_again(const Cleaner *cleaner, const Resource *resource, json_object *body);
 
 /* Changes `object` in place. `resource` may be NULL for a part of one, such as a template. */
 void clean_object(const Cleaner *cleaner, const Resource *resource, json_object *object);

@@ -1,11 +1,11 @@
 #include "app/recording/journal.h"
 
 #include "app/error.h"
+#include "app/recording/file.h"
 #include "app/recording/packer.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,7 +72,7 @@ static bool lock(Journal *journal, bool *empty, GError **error)
     journal->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
     if (journal->fd < 0 || fstat(journal->fd, &file))
         return error_set(error, APP_ERROR_CONFIG, "cannot write %s: %s", path, g_strerror(errno));
-    if (flock(journal->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+    if (!recording_lock(journal->fd))
         return error_set(error, APP_ERROR_CONFIG,
                          "another rollscope is recording to %s; stop it, or name another file",
                          path);
@@ -133,7 +133,8 @@ Journal *journal_open(const char *path, gint64 max_size, GError **error)
     journal->packer = packer_new();
     bool empty = false;
     if (lock(journal, &empty, &journal->error) &&
-        recording_connect(path, SQLITE_OPEN_READWRITE, &journal->db, &journal->error))
+        recording_clear_side_files(path, &journal->error) &&
+        recording_connect(path, "mode=rw", &journal->db, &journal->error))
         (empty ? create : verify)(journal);
     journal->add_row =
         prepare(journal, "INSERT INTO log (run, time, type, subject, body) VALUES (?, ?, ?, ?, ?)");
@@ -155,10 +156,9 @@ void journal_close(Journal *journal)
 {
     sqlite3_finalize(journal->add_row);
     if (journal->appending) {
-        /* Leaves one file that can be read anywhere, unless it is being read right now. */
-        journal_rollback(journal);
-        sqlite3_busy_timeout(journal->db, 0);
-        execute(journal, "PRAGMA journal_mode = DELETE");
+        /* Not through execute(), which does nothing after a failure. */
+        sqlite3_exec(journal->db, "ROLLBACK", NULL, NULL, NULL);
+        recording_finish(journal->fd, journal->path, journal->db);
     }
     sqlite3_close(journal->db);
     if (journal->fd >= 0)
@@ -219,6 +219,13 @@ bool journal_commit(Journal *journal, Time now, GError **error)
         return true;
     g_propagate_error(error, g_error_copy(journal->error));
     return false;
+}
+
+bool journal_check_file(const Journal *journal, GError **error)
+{
+    return recording_is_at(journal->fd, journal->path) ||
+           error_set(error, APP_ERROR_CONFIG,
+                     "%s was deleted, moved or replaced; start the recording again", journal->path);
 }
 
 void journal_rollback(Journal *journal)

@@ -17,6 +17,7 @@ enum {
 struct Player {
     Scene *scene;
     Tape *tape;
+    const Cleaner *cleaner;
     Links *links; /* NULL where no later run can follow. */
 
     GPtrArray *batch;
@@ -69,10 +70,10 @@ static void rewind_to(Player *player, const TapeRow *base)
     start_model(player, base->run);
 }
 
-Player *player_new(Scene *scene, Tape *tape)
+Player *player_new(Scene *scene, Tape *tape, const Cleaner *cleaner)
 {
     Player *player = g_new(Player, 1);
-    *player = (Player){scene, tape};
+    *player = (Player){scene, tape, cleaner};
     rewind_to(player, base_at(player, 0));
     return player;
 }
@@ -118,6 +119,8 @@ static json_object *read_body(Player *player, const TapeRow *row, bool *across_g
         kube_scan_read(NULL, text, strlen(text), &used, &body);
     if (!body)
         tape_refuse(player->tape, row, error);
+    else if (row->run->clean_version < CLEAN_VERSION)
+        clean_again(player->cleaner, row->source->resource, body);
     return body;
 }
 

@@ -4,11 +4,13 @@
 
 #include "app/recording/tape.h"
 #include "app/scene.h"
+#include "model/clean.h"
 
 typedef struct Player Player;
 
-/* Takes the tape. The scene gets an empty model, at the tape's beginning. */
-Player *player_new(Scene *scene, Tape *tape);
+/* Takes the tape. The scene gets an empty model, at the tape's beginning. `cleaner` hides what an
+ * earlier version recorded in clear. */
+Player *player_new(Scene *scene, Tape *tape, const Cleaner *cleaner);
 void player_free(Player *player);
 
 Time player_first(const Player *player);

@@ -4,6 +4,7 @@
 #include "app/recording/journal.h"
 #include "app/recording/ledger.h"
 #include "app/recording/packer.h"
+#include "model/clean.h"
 #include "model/each.h"
 #include "model/lookup.h"
 
@@ -77,7 +78,7 @@ static gint64 add_row(Recorder *recorder, int type, Time time, gint64 subject, G
 
 static void add_base(Recorder *recorder, int type, Time time, GBytes *members)
 {
-    add_row(recorder, type, time, 0, members);
+    add_row(recorder, type, time, CLEAN_VERSION, members);
     recorder->base_time = time;
     recorder->rows = recorder->bytes = 0;
 }
@@ -203,6 +204,8 @@ static void flush(Recorder *recorder, bool always)
 bool recorder_flush(Recorder *recorder, GError **error)
 {
     flush(recorder, false);
+    if (!recorder->error)
+        journal_check_file(recorder->journal, &recorder->error);
     if (recorder->error)
         g_propagate_error(error, g_error_copy(recorder->error));
     return !recorder->error;

@@ -106,11 +106,14 @@ gint64 recording_number(sqlite3 *db, const char *sql)
     return result == SQLITE_ROW ? sqlite3_column_int64(query, 0) : result == SQLITE_DONE ? 0 : -1;
 }
 
-bool recording_connect(const char *path, int mode, sqlite3 **db, GError **error)
+bool recording_connect(const char *path, const char *parameters, sqlite3 **db, GError **error)
 {
-    /* So that a file called ":memory:" or "file:x" is a file. */
+    /* So that a file called ":memory:" is a file. */
     g_autofree char *plain = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
-    if (sqlite3_open_v2(plain, db, mode | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    g_autofree char *escaped = g_uri_escape_string(plain, NULL, FALSE);
+    g_autofree char *uri = g_strconcat("file:", escaped, "?", parameters, NULL);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(uri, db, flags, NULL) != SQLITE_OK)
         return recording_fail(*db, path, error);
     sqlite3_busy_timeout(*db, PATIENCE_MILLIS);
 

@@ -20,8 +20,8 @@ int recording_type_named(const char *name); /* -1 if there is none. */
 
 /* Checks by its first bytes that an open file is a recording, before SQLite may touch it. */
 bool recording_check_header(int fd, const char *path, GError **error);
-/* `mode` is SQLITE_OPEN_READONLY or _READWRITE. Close `db` even if this fails. */
-bool recording_connect(const char *path, int mode, sqlite3 **db, GError **error);
+/* `parameters` are those of SQLite's URIs, such as "mode=ro". Close `db` even if this fails. */
+bool recording_connect(const char *path, const char *parameters, sqlite3 **db, GError **error);
 bool recording_check_version(sqlite3 *db, const char *path, GError **error);
 
 /* Sets `error` to what the last failure on `db` means for the user, and returns false. */

@@ -1,6 +1,7 @@
 #include "app/recording/tape.h"
 
 #include "app/error.h"
+#include "app/recording/file.h"
 #include "app/recording/packer.h"
 #include "model/each.h"
 #include "model/lookup.h"
@@ -17,7 +18,8 @@ enum { ID, RUN, TIME, TYPE, SUBJECT, BODY };
 
 struct Tape {
     char *path;
-    sqlite3 *db;
+    int fd;      /* -1 for one in memory. */
+    sqlite3 *db; /* May be NULL between calls. */
     sqlite3_stmt *read;
     Packer *packer;
     GHashTable *runs; /* By id; likewise the sources. */
@@ -91,10 +93,11 @@ static bool take_source(Tape *tape, sqlite3_stmt *query, G_GNUC_UNUSED GPtrArray
 
 static bool take_row(Tape *tape, sqlite3_stmt *query, GPtrArray *rows)
 {
-    gint64 run = sqlite3_column_int64(query, RUN);
+    gint64 run_id = sqlite3_column_int64(query, RUN);
+    TapeRun *run = g_hash_table_lookup(tape->runs, &run_id);
     gint64 subject = sqlite3_column_int64(query, SUBJECT);
     TapeRow *row = g_new(TapeRow, 1);
-    *row = (TapeRow){sqlite3_column_int64(query, ID), g_hash_table_lookup(tape->runs, &run),
+    *row = (TapeRow){sqlite3_column_int64(query, ID), run,
                      sqlite3_column_int64(query, TIME), recording_type_named(text_at(query, TYPE))};
     g_ptr_array_add(rows, row);
 
@@ -102,6 +105,8 @@ static bool take_row(Tape *tape, sqlite3_stmt *query, GPtrArray *rows)
         row->limit = subject;
     else if (row->type < ROW_SETTLE)
         row->source = g_hash_table_lookup(tape->sources, &subject);
+    else if (run)
+        run->clean_version = subject;
     const void *body = sqlite3_column_blob(query, BODY);
     if (body)
         row->body = g_bytes_new(body, sqlite3_column_bytes(query, BODY));
@@ -152,18 +157,44 @@ static bool load_index(Tape *tape, GError **error)
         return recording_fail(tape->db, tape->path, error);
     sqlite3_exec(tape->db, "COMMIT", NULL, NULL, NULL);
 
-    if (!tape->bases->len)
+    return tape->bases->len ||
+           error_set(error, APP_ERROR_CONFIG,
+                     "%s holds nothing yet: its recorder has not reached a cluster", tape->path);
+}
+
+static void disconnect(Tape *tape)
+{
+    g_clear_pointer(&tape->read, sqlite3_finalize);
+    g_clear_pointer(&tape->db, sqlite3_close);
+}
+
+/* In WAL mode even an idle connection holds a lock, which keeps the recorder from closing. */
+static void release(Tape *tape)
+{
+    if (tape->fd >= 0 && recording_is_in_wal_mode(tape->fd))
+        disconnect(tape);
+}
+
+static bool acquire(Tape *tape, GError **error)
+{
+    release(tape);
+    if (tape->db)
+        return true;
+    if (!recording_is_at(tape->fd, tape->path))
         return error_set(error, APP_ERROR_CONFIG,
-                         "%s holds nothing yet: its recorder has not reached a cluster",
+                         "%s was deleted, moved or replaced while it was read; open it again",
                          tape->path);
-    return prepare(tape, ROW_COLUMNS ", body FROM log WHERE id BETWEEN ? AND ? ORDER BY id",
-                   &tape->read, error);
+    bool connected = recording_connect_reader(tape->fd, tape->path, &tape->db, error);
+    if (!connected)
+        disconnect(tape);
+    return connected;
 }
 
 static Tape *tape_new(const char *path)
 {
     Tape *tape = g_new0(Tape, 1);
     tape->path = g_strdup(path);
+    tape->fd = -1;
     tape->packer = packer_new();
     tape->runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_run);
     tape->sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_source);
@@ -171,23 +202,22 @@ static Tape *tape_new(const char *path)
     return tape;
 }
 
-static bool check_file(const char *path, GError **error)
+static bool open_file(Tape *tape, GError **error)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
+    const char *path = tape->path;
+    tape->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (tape->fd < 0)
         return error_set(error, APP_ERROR_CONFIG, "cannot read %s: %s", path, g_strerror(errno));
-    bool ours = recording_check_header(fd, path, error);
-    close(fd);
-    return ours;
+    return recording_check_header(tape->fd, path, error);
 }
 
 Tape *tape_open(const char *path, GError **error)
 {
     g_autoptr(Tape) tape = tape_new(path);
-    bool opened = check_file(path, error) &&
-                  recording_connect(path, SQLITE_OPEN_READONLY, &tape->db, error) &&
-                  load_index(tape, error);
-    return opened ? g_steal_pointer(&tape) : NULL;
+    if (!open_file(tape, error) || !acquire(tape, error) || !load_index(tape, error))
+        return NULL;
+    release(tape);
+    return g_steal_pointer(&tape);
 }
 
 Tape *tape_open_memory(const char *name, const unsigned char *data, size_t size, GError **error)
@@ -204,8 +234,9 @@ Tape *tape_open_memory(const char *name, const unsigned char *data, size_t size,
 
 void tape_free(Tape *tape)
 {
-    sqlite3_finalize(tape->read);
-    sqlite3_close(tape->db);
+    disconnect(tape);
+    if (tape->fd >= 0)
+        close(tape->fd);
     packer_free(tape->packer);
     g_ptr_array_unref(tape->bases);
     g_hash_table_unref(tape->sources);
@@ -252,6 +283,9 @@ static bool explain_missing(Tape *tape, gint64 needed_from, GError **error)
 static bool read_range(Tape *tape, gint64 first, gint64 last, gint64 needed_from, GPtrArray *rows,
                        GError **error)
 {
+    static const char sql[] = ROW_COLUMNS ", body FROM log WHERE id BETWEEN ? AND ? ORDER BY id";
+    if (!tape->read && !prepare(tape, sql, &tape->read, error))
+        return false;
     guint before = rows->len;
     sqlite3_bind_int64(tape->read, 1, first);
     sqlite3_bind_int64(tape->read, 2, last);
@@ -263,13 +297,15 @@ GPtrArray *tape_read(Tape *tape, gint64 first, int count, GError **error)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(free_row);
     gint64 last = MIN(first + count - 1, tape->last_id);
-    return read_range(tape, first, last, first, rows, error) ? g_steal_pointer(&rows) : NULL;
+    bool whole = acquire(tape, error) && read_range(tape, first, last, first, rows, error);
+    release(tape);
+    return whole ? g_steal_pointer(&rows) : NULL;
 }
 
 GPtrArray *tape_read_members(Tape *tape, const TapeRow *snapshot, GError **error)
 {
     g_autofree char *text = tape_text(tape, snapshot, error);
-    if (!text)
+    if (!text || !acquire(tape, error))
         return NULL;
     g_autoptr(json_object) ids = json_tokener_parse(text);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(free_row);
@@ -283,6 +319,7 @@ GPtrArray *tape_read_members(Tape *tape, const TapeRow *snapshot, GError **error
             whole = tape_refuse(tape, snapshot, error);
     }
     sqlite3_exec(tape->db, "COMMIT", NULL, NULL, NULL);
+    release(tape);
     return whole ? g_steal_pointer(&rows) : NULL;
 }
 

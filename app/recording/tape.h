@@ -1,5 +1,5 @@
-/* A recording that is open for reading, as far as it reached when it was opened. No call keeps a
- * transaction open, so the recorder can go on beside it. */
+/* A recording that is open for reading, as far as it reached when it was opened. Between calls it
+ * holds no lock, so a recorder can go on beside it, and can close the file. */
 #pragma once
 
 #include "app/recording/recording.h"
@@ -10,6 +10,7 @@ typedef struct {
     char *server;
     char **namespaces; /* NULL for all. */
     Time last;
+    gint64 clean_version; /* The CLEAN_VERSION of its recorder. */
 } TapeRun;
 
 typedef struct {

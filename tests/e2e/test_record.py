@@ -137,6 +137,12 @@ def test_a_full_disk_stops_it_and_harms_nothing(space, product):
     assert "web" in [row["name"] for row in product.status("--from", FILE)["workloads"]]
 
 
+def test_deleting_its_file_stops_it(space, product):
+    recorder = recording(product)
+    (product.home / FILE).unlink()
+    assert recorder.exit_status() == 3 and "was deleted" in recorder.stderr()
+
+
 def test_files_that_are_refused_stay_as_they_are(space, product):
     path = product.home / FILE
 
@@ -169,6 +175,24 @@ def test_the_first_format_still_reads(offline):
     timeline = since_sync(told(offline, source=FIXTURE))
     assert of_type(timeline, "rollout", "actor") == ["helm", "doppler"]
     assert of_type(timeline, "gap", "time") and "double-rollout" in of_type(timeline, "finding", "code")
+
+
+def test_what_an_earlier_version_kept_in_clear_is_hidden(offline):
+    path = offline.home / FILE
+    shutil.copyfile(FIXTURE, path)
+    with closing(sqlite3.connect(path)) as db, db:
+        for row, body, known in db.execute("SELECT log.id, body, dictionary FROM log JOIN sources"
+                                           " ON sources.id = subject WHERE type IN ('item', 'change')").fetchall():
+            text = zlib.decompressobj(zdict=known.encode()).decompress(body).decode()
+            for version in "12":
+                image = f'"image":"registry.test/web:{version}"'
+                text = text.replace(image, f'{image},"args":["--workers={version}","--db-pass=hush{version}"]')
+            packer = zlib.compressobj(zdict=known.encode())
+            db.execute("UPDATE log SET body = ? WHERE id = ?", (packer.compress(text.encode()) + packer.flush(), row))
+
+    report = offline.run("report", "web", "--from", FILE).stdout
+    assert "--workers 1 → 2, --db-pass changed" in report and "hush" not in report
+    assert of_type(told(offline), "finding", "code") == of_type(told(offline, source=FIXTURE), "finding", "code")
 
 
 def test_the_demo_holds_its_incidents_and_plays(offline):

@@ -6,11 +6,15 @@
 
 #include <glib/gstdio.h>
 
+#include <fcntl.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -232,6 +236,160 @@ static void text_that_was_never_cleaned_is_refused(void **state)
     assert_non_null(strstr(error->message, "damaged"));
 }
 
+static int count_files(const Bench *bench)
+{
+    g_autoptr(GDir) folder = g_dir_open(bench->folder, 0, NULL);
+    int count = 0;
+    while (g_dir_read_name(folder))
+        count++;
+    return count;
+}
+
+static void assert_ends_at(Bench *bench, const char *path, Time time)
+{
+    Invocation invocation = bench->invocation;
+    invocation.options.from = (char *)path;
+    int files = count_files(bench);
+    g_autoptr(Session) session = session_new(&invocation, SESSION_ONCE, NULL);
+    assert_non_null(session);
+    assert_true(session_load(session, NULL));
+    assert_shows(session, time);
+    assert_int_equal(count_files(bench), files);
+}
+
+static void a_recorder_that_stops_under_a_replay_leaves_one_whole_file(void **state)
+{
+    Bench *bench = *state;
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 1000);
+    g_autoptr(Session) replay = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    playback_seek(session_playback(replay), START + 5);
+    pass(bench, 2);
+    g_clear_pointer(&bench->recorder, recorder_free);
+
+    assert_int_equal(count_files(bench), 1);
+    assert_ends_at(bench, bench->path, START + 1002);
+    playback_seek(session_playback(replay), START + 1000);
+    assert_shows(replay, START + 1000);
+}
+
+static void copy_file(const char *from, const char *to, const char *suffix)
+{
+    g_autofree char *source = g_strconcat(from, suffix, NULL);
+    g_autofree char *target = g_strconcat(to, suffix, NULL);
+    g_autofree char *bytes = NULL;
+    gsize size;
+    assert_true(g_file_get_contents(source, &bytes, &size, NULL));
+    assert_true(g_file_set_contents(target, bytes, (gssize)size, NULL));
+}
+
+static void a_copy_of_a_running_recording_is_read_without_new_files(void **state)
+{
+    Bench *bench = *state;
+    g_autofree char *copy = g_build_filename(bench->folder, "a copy?%41#", NULL);
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 10);
+    pass(bench, 2);
+    copy_file(bench->path, copy, "");
+    assert_ends_at(bench, copy, START + 10);
+    copy_file(bench->path, copy, "-wal");
+    assert_ends_at(bench, copy, START + 12);
+    copy_file(bench->path, copy, "-shm");
+    assert_ends_at(bench, copy, START + 12);
+}
+
+static void a_foreign_reader_cannot_keep_rows_out_of_the_file(void **state)
+{
+    Bench *bench = *state;
+    g_autofree char *copy = g_build_filename(bench->folder, "copy", NULL);
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 10);
+    sqlite3 *shell;
+    assert_int_equal(sqlite3_open(bench->path, &shell), SQLITE_OK);
+    assert_int_equal(recording_number(shell, "SELECT count(*) FROM runs"), 1);
+    pass(bench, 2);
+    g_clear_pointer(&bench->recorder, recorder_free);
+    copy_file(bench->path, copy, "");
+    sqlite3_close(shell);
+    assert_ends_at(bench, copy, START + 12);
+}
+
+/* Permissions do not hold for root, so root plays another user. */
+static void side_files_that_may_not_be_written_do_not_stop_a_recorder(void **state)
+{
+    enum { NOBODY = 65534 };
+    Bench *bench = *state;
+    bool is_root = !geteuid();
+    assert_true(!is_root ||
+                (!chown(bench->folder, NOBODY, NOBODY) && !setresuid(NOBODY, NOBODY, 0)));
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 1);
+    g_clear_pointer(&bench->recorder, recorder_free);
+    g_autofree char *wal = g_strconcat(bench->path, "-wal", NULL);
+    g_autofree char *shm = g_strconcat(bench->path, "-shm", NULL);
+
+    g_autoptr(GError) error = NULL;
+    g_file_set_contents_full(wal, "rows", -1, G_FILE_SET_CONTENTS_NONE, 0, NULL);
+    assert_null(recorder_new(&(RecorderSpec){bench->path, DAY, 1 << 30}, &error));
+    assert_non_null(strstr(error->message, "-wal is part of the recording"));
+
+    g_unlink(wal);
+    g_file_set_contents_full(wal, "", -1, G_FILE_SET_CONTENTS_NONE, 0, NULL);
+    g_file_set_contents_full(shm, "index", -1, G_FILE_SET_CONTENTS_NONE, 0, NULL);
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 1);
+
+    g_autofree char *copy = g_build_filename(bench->folder, "copy", NULL);
+    copy_file(bench->path, copy, "");
+    assert_int_equal(chmod(bench->folder, 0500), 0);
+    assert_ends_at(bench, copy, START + 2);
+    assert_int_equal(chmod(bench->folder, 0700), 0);
+    assert_true(!is_root || !setresuid(0, 0, 0));
+}
+
+/* On NFS, flock() is a lock on every byte. */
+static void the_writers_lock_leaves_sqlites_bytes_free(void **state)
+{
+    Bench *bench = *state;
+    RecorderSpec spec = {bench->path, DAY, 1 << 30};
+    start(bench, "prod", DAY, 1 << 30);
+    assert_null(recorder_new(&spec, NULL));
+
+    int fd = open(bench->path, O_RDWR);
+    struct flock range = {.l_type = F_RDLCK, .l_len = 0x40000000 + 512};
+    assert_int_equal(flock(fd, LOCK_EX | LOCK_NB), 0);
+    assert_int_equal(fcntl(fd, F_OFD_GETLK, &range), 0);
+    assert_int_equal(range.l_type, F_UNLCK);
+    close(fd);
+}
+
+static void assert_stops(Bench *bench)
+{
+    g_autoptr(GError) error = NULL;
+    assert_false(recorder_flush(bench->recorder, &error));
+    assert_non_null(strstr(error->message, "was deleted, moved or replaced"));
+    g_clear_pointer(&bench->recorder, recorder_free);
+}
+
+static void a_recorder_stops_when_its_file_goes(void **state)
+{
+    Bench *bench = *state;
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 1);
+    g_unlink(bench->path);
+    assert_stops(bench);
+    assert_int_equal(count_files(bench), 0);
+
+    g_autofree char *moved = g_build_filename(bench->folder, "moved", NULL);
+    start(bench, "prod", DAY, 1 << 30);
+    pass(bench, 1);
+    pass(bench, 1);
+    g_rename(bench->path, moved);
+    assert_stops(bench);
+    assert_int_equal(count_files(bench), 1);
+    assert_ends_at(bench, moved, START + 3);
+}
+
 /* An object whose stamp is `value`, as one run would clean it. */
 static char *stamped(guint8 run, const char *name, int version, const char *value)
 {
@@ -295,6 +453,12 @@ int main(void)
         ON_BENCH(pruning_by_size_goes_on_under_a_reader),
         ON_BENCH(a_restart_leaves_a_gap_and_another_context_a_new_model),
         ON_BENCH(text_that_was_never_cleaned_is_refused),
+        ON_BENCH(a_recorder_that_stops_under_a_replay_leaves_one_whole_file),
+        ON_BENCH(a_copy_of_a_running_recording_is_read_without_new_files),
+        ON_BENCH(a_foreign_reader_cannot_keep_rows_out_of_the_file),
+        ON_BENCH(side_files_that_may_not_be_written_do_not_stop_a_recorder),
+        ON_BENCH(the_writers_lock_leaves_sqlites_bytes_free),
+        ON_BENCH(a_recorder_stops_when_its_file_goes),
         cmocka_unit_test(stamps_are_linked_across_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
