@@ -60,7 +60,7 @@ const GError *action_error(const Action *action);
 /* Each of these prepares a new preview, and does nothing once the action is confirmed. */
 void action_choose(Action *action, int revision);
 void action_force(Action *action);
-/* Shows or hides literal environment values in the diff. The caller forbids it in a kiosk. */
+/* Shows or hides literal values in the diff. The caller forbids it in a kiosk. */
 void action_reveal(Action *action, bool reveal);
 
 /* False, and nothing happens, unless the action is ACTION_READY and, where the preview

@@ -347,8 +347,8 @@ static void add_limits(Report *report, const Workload *workload)
     g_string_append(report->out, "\n## What this report cannot tell\n\n");
     EACH (const char, note, notes)
         add_prose(report->out, "- ", "%s", note);
-    g_string_append(report->out, "- Literal environment values are hidden, and digests are shown "
-                                 "as labels such as `#1`.\n");
+    g_string_append(report->out, "- Values that could be secret, as of variables and arguments, "
+                                 "are hidden, and digests are shown as labels such as `#1`.\n");
 }
 
 static void print_report(Report *report, OutputFormat format)

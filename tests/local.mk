@@ -23,6 +23,7 @@ unit_tests += tests/unit/test_kube_watch
 unit_tests += tests/unit/test_model
 unit_tests += tests/unit/test_operators
 unit_tests += tests/unit/test_recording
+unit_tests += tests/unit/test_redaction
 unit_tests += tests/unit/test_rollback
 unit_tests += tests/unit/test_rules_pods
 unit_tests += tests/unit/test_rules_secrets

@@ -35,6 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *raw = g_strndup(bytes, size);
     g_autofree char *scrubbed = text_scrub(raw);
     g_autofree char *shortened = text_shorten(clean, (glong)(size % 40));
+    g_autofree char *hidden = text_hide_credentials(clean);
+    check_harmless(hidden);
     check_harmless(scrubbed);
     check_harmless(shortened);
     check_shell_word(clean);

@@ -58,7 +58,8 @@ static void what_is_not_secret_stays(void **state G_GNUC_UNUSED)
         "{\"message\":\"pull registry.test/web:" HEX " failed\"}",
         "{\"labels\":{\"pod-template-hash\":\"5d9c7b6f4d\",\"env\":\"prod\"}}",
         "{\"annotations\":{\"kubectl.kubernetes.io/restartedAt\":\"2026-01-02T03:04:05Z\"}}",
-        "{\"annotations\":{\"secret.reloader.stakater.com/reload\":\"creds\",\"note\":\"日本語\"}}",
+        "{\"annotations\":{\"secret.reloader.stakater.com/reload\":\"creds\"}}",
+        "{\"annotations\":{\"kubernetes.io/change-cause\":\"日本語\"}}",
         "{\"message\":\"PodReadyToStartContainersCondition is false\"}",
         "{\"args\":[\"--port=8080\",\"--verbose\"]}",
     };
