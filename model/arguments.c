@@ -84,11 +84,11 @@ static char *describe(const Option *old, const Option *new)
     const Option *option = new ? new : old;
     if (!*option->name)
         return NULL;
-    if (old && new && can_show(old) && can_show(new))
+    if (old && new &&can_show(old) && can_show(new))
         return g_strdup_printf("%s %s → %s", new->name, old->value->str, new->value->str);
     if (old && new)
         return g_strconcat(new->name, " changed", NULL);
-    if (new && can_show(new))
+    if (new &&can_show(new))
         return g_strdup_printf("%s %s added", new->name, new->value->str);
     return g_strconcat(option->name, new ? " added" : " removed", NULL);
 }

@@ -8,7 +8,8 @@
 #include "model/mask.h"
 #include "model/resource.h"
 
-/* Raise it when cleaning hides more, so that older recordings are cleaned again as they are read. */
+/* Raise it when cleaning hides more, so that older recordings are cleaned again as they are read.
+ */
 enum { CLEAN_VERSION = 1 };
 
 typedef struct {

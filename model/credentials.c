@@ -321,7 +321,7 @@ static void hide_values(Pass *pass)
 
 char *text_hide_credentials(const char *text)
 {
-    static void (*const passes[])(Pass *pass) = {hide_logins, hide_queries, hide_values};
+    static void (*const passes[])(Pass * pass) = {hide_logins, hide_queries, hide_values};
     char *result = g_strdup(text);
     for (guint i = 0; i < G_N_ELEMENTS(passes); i++) {
         Pass pass = {result, result};

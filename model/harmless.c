@@ -47,12 +47,11 @@ static bool is_reference(const char *lower)
 
 static bool is_harmless_item(const char *item, gsize length, bool may_be_secret)
 {
-    char lower[LONGEST_ITEM + 1];
+    char lower[LONGEST_ITEM + 1] = "";
     if (length > LONGEST_ITEM)
         return false;
     for (gsize i = 0; i < length; i++)
         lower[i] = g_ascii_tolower(item[i]);
-    lower[length] = '\0';
 
     bool is_word = !lower[strspn(lower, G_CSET_a_2_z)];
     if (is_word)

@@ -97,8 +97,8 @@ static bool take_row(Tape *tape, sqlite3_stmt *query, GPtrArray *rows)
     TapeRun *run = g_hash_table_lookup(tape->runs, &run_id);
     gint64 subject = sqlite3_column_int64(query, SUBJECT);
     TapeRow *row = g_new(TapeRow, 1);
-    *row = (TapeRow){sqlite3_column_int64(query, ID), run,
-                     sqlite3_column_int64(query, TIME), recording_type_named(text_at(query, TYPE))};
+    *row = (TapeRow){sqlite3_column_int64(query, ID), run, sqlite3_column_int64(query, TIME),
+                     recording_type_named(text_at(query, TYPE))};
     g_ptr_array_add(rows, row);
 
     if (row->type == ROW_SETTLE)
