@@ -4,7 +4,7 @@
 
 static bool selects_template(const Service *service, const Side *side)
 {
-    return !selector_unmet(service->selector, side->controller->template->fields);
+    return !selector_unmet(service->selector, side->author->template->fields);
 }
 
 static void add_endpoint(Workload *workload, Service *service)
@@ -43,7 +43,7 @@ static bool seems_meant_for(const Service *service, const Side *side)
     bool edited = service->configured > service->object.created &&
                   side->kind->revisions == &resource_replicasets;
     EACH_FIELD (field, edited ? NULL : service->selector)
-        if (!fields_get(side->controller->template->fields, field->path))
+        if (!fields_get(side->author->template->fields, field->path))
             return false;
     return true;
 }
@@ -56,7 +56,7 @@ static Service *find_stray(Workload *workload, const GPtrArray *services)
         return NULL;
     EACH (Service, service, services)
         if (service->former && !selects_any_revision(workload, service) &&
-            !selector_unmet(service->former, side->controller->template->fields))
+            !selector_unmet(service->former, side->author->template->fields))
             return service;
     Service *namesake = store_find(workload->store, workload, &resource_services, workload->name);
     return namesake && !selects_any_revision(workload, namesake) && seems_meant_for(namesake, side)
@@ -77,7 +77,7 @@ void services_gather(Workload *workload)
 {
     g_autoptr(GPtrArray) services = g_ptr_array_new();
     EACH (const Side, side, workload->sides) {
-        const Template *last = side->controller->template;
+        const Template *last = side->author->template;
         selector_index_find(workload->store, workload, workload->namespace, last->fields, services);
         EACH_REVERSED (const Cohort, cohort, side->cohorts) {
             if (has_same_labels(cohort->revision->template, last))

@@ -74,7 +74,7 @@ void rule_stray_service(Inquiry *inquiry, const Side *side)
         return;
     inquiry_past(inquiry, inquiry->now + LOOK_AGAIN_AFTER);
 
-    const Fields *template = side->controller->template->fields;
+    const Fields *template = side->author->template->fields;
     const Field *pair = selector_unmet(service->selector, template);
     const char *key = inquiry_keep(inquiry, field_key(pair->path, "labels"));
     const char *value = fields_get(template, pair->path);
