@@ -25,6 +25,7 @@ include model/local.mk
 include tests/local.mk
 include themes/local.mk
 include tui/local.mk
+include util/local.mk
 
 # Embedded files
 

@@ -1,4 +1,4 @@
-#include "app/invocation.h"
+#include "app/cli/invocation.h"
 
 #include <locale.h>
 #include <signal.h>

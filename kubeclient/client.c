@@ -1,9 +1,9 @@
 #include "kubeclient/client.h"
 
-#include "kubeclient/hub.h"
-#include "kubeclient/tls.h"
-#include "kubeclient/transfer.h"
-#include "kubeclient/websocket.h"
+#include "kubeclient/config/tls.h"
+#include "kubeclient/transport/client_private.h"
+#include "kubeclient/transport/transfer.h"
+#include "kubeclient/transport/websocket.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
  * libwebsockets ignores SIGPIPE for the whole process, from the first WebSocket on. */
 #pragma once
 
-#include "kubeclient/config.h"
+#include "kubeclient/config/config.h"
 #include "kubeclient/error.h"
 
 typedef enum { KUBE_TRANSPORT_HTTP, KUBE_TRANSPORT_WEBSOCKET } KubeTransport;

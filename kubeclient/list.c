@@ -1,9 +1,9 @@
 #include "kubeclient/list.h"
 
-#include "kubeclient/framer.h"
+#include "kubeclient/json/framer.h"
+#include "kubeclient/json/scan.h"
 #include "kubeclient/path.h"
-#include "kubeclient/scan.h"
-#include "kubeclient/status.h"
+#include "kubeclient/transport/status.h"
 
 #define PAGE_SIZE "500"
 

@@ -1,8 +1,8 @@
 /* One complete list, through all of its pages. */
 #pragma once
 
-#include "kubeclient/shape.h"
-#include "kubeclient/transfer.h"
+#include "kubeclient/json/projection.h"
+#include "kubeclient/transport/transfer.h"
 
 typedef struct {
     KubeClient *client;

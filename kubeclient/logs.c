@@ -1,8 +1,8 @@
 #include "kubeclient/logs.h"
 
 #include "kubeclient/path.h"
-#include "kubeclient/transfer.h"
-#include "kubeclient/websocket.h"
+#include "kubeclient/transport/transfer.h"
+#include "kubeclient/transport/websocket.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "kubeclient/request.h"
 
-#include "kubeclient/scan.h"
-#include "kubeclient/transfer.h"
+#include "kubeclient/json/scan.h"
+#include "kubeclient/transport/transfer.h"
 
 struct KubeRequest {
     KubeTransfer *transfer;

@@ -1,9 +1,9 @@
 #include "kubeclient/watch.h"
 
 #include "kubeclient/backoff.h"
-#include "kubeclient/events.h"
-#include "kubeclient/liveness.h"
 #include "kubeclient/path.h"
+#include "kubeclient/transport/keepalive.h"
+#include "kubeclient/watch_stream.h"
 
 /* The server accepts a watch first, and only then says in the stream that it cannot serve it. */
 #define SETTLE_MS 250

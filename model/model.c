@@ -1,8 +1,8 @@
 #include "model/model.h"
 
-#include "model/intake.h"
-#include "model/review.h"
-#include "model/store_private.h"
+#include "model/ingest.h"
+#include "model/reconcile.h"
+#include "model/store/store_private.h"
 
 enum { MOST_GAPS = 256 };
 

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "model/observation.h"
-#include "model/workload.h"
+#include "model/types/observation.h"
+#include "model/workload/workload.h"
 
 typedef struct Model Model;
 

@@ -3,7 +3,7 @@
 
 # Without git's help, so that it works in a tarball too.
 source_files() {
-    find dev .ci app kubeclient model packaging scripts tests tui -type f \
+    find dev .ci app kubeclient model packaging scripts tests tui util -type f \
         -not -path '*/__pycache__/*' 2>/dev/null | sort || true
 }
 

@@ -1,11 +1,11 @@
-libtesting_a_SOURCES += tests/unit/capture.c tests/unit/capture.h
-libtesting_a_SOURCES += tests/unit/cluster.c tests/unit/cluster.h
-libtesting_a_SOURCES += tests/unit/fixture.c tests/unit/fixture.h
-libtesting_a_SOURCES += tests/unit/scripted_server.c tests/unit/scripted_server.h
-libtesting_a_SOURCES += tests/unit/story.c tests/unit/story.h
-libtesting_a_SOURCES += tests/unit/world.c tests/unit/world.h
-libtesting_a_SOURCES += tests/unit/world_roll.c
-libtesting_a_SOURCES += tests/unit/world_view.c
+libtesting_a_SOURCES += tests/unit/support/capture.c tests/unit/support/capture.h
+libtesting_a_SOURCES += tests/unit/support/fake_cluster.c tests/unit/support/fake_cluster.h
+libtesting_a_SOURCES += tests/unit/support/fake_controller.c
+libtesting_a_SOURCES += tests/unit/support/fake_watch.c
+libtesting_a_SOURCES += tests/unit/support/model_fixture.c tests/unit/support/model_fixture.h
+libtesting_a_SOURCES += tests/unit/support/raw_cluster.c tests/unit/support/raw_cluster.h
+libtesting_a_SOURCES += tests/unit/support/scripted_server.c tests/unit/support/scripted_server.h
+libtesting_a_SOURCES += tests/unit/support/story.c tests/unit/support/story.h
 
 unit_tests += tests/unit/test_actions
 unit_tests += tests/unit/test_attribution

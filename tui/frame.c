@@ -1,15 +1,15 @@
 #include "tui/frame.h"
 
-#include "tui/dialog.h"
-#include "tui/findings.h"
-#include "tui/footer.h"
-#include "tui/header.h"
-#include "tui/page.h"
-#include "tui/parts.h"
+#include "tui/pages/findings.h"
+#include "tui/pages/page.h"
 #include "tui/selection.h"
-#include "tui/table.h"
 #include "tui/tabs/tab.h"
 #include "tui/tabs/timeline.h"
+#include "tui/views/confirm_dialog.h"
+#include "tui/views/footer.h"
+#include "tui/views/header.h"
+#include "tui/views/table.h"
+#include "tui/widgets/widgets.h"
 
 enum {
     LEAST_WIDTH = 60,

@@ -1,6 +1,6 @@
 /* Divides the screen among its parts. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/context.h"
 
 void frame_draw(Ui *ui);

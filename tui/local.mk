@@ -1,32 +1,12 @@
-librollscope_a_SOURCES += tui/canvas.c tui/canvas.h
-librollscope_a_SOURCES += tui/chart.c tui/chart.h
-librollscope_a_SOURCES += tui/color.c tui/color.h
-librollscope_a_SOURCES += tui/commands.c tui/commands.h
-librollscope_a_SOURCES += tui/control.c tui/control.h
-librollscope_a_SOURCES += tui/dialog.c tui/dialog.h
-librollscope_a_SOURCES += tui/findings.c tui/findings.h
-librollscope_a_SOURCES += tui/footer.c tui/footer.h
+librollscope_a_SOURCES += tui/context.h
+librollscope_a_SOURCES += tui/dispatch.c tui/dispatch.h
 librollscope_a_SOURCES += tui/frame.c tui/frame.h
-librollscope_a_SOURCES += tui/header.c tui/header.h
-librollscope_a_SOURCES += tui/help.c tui/help.h
-librollscope_a_SOURCES += tui/ini.c tui/ini.h
-librollscope_a_SOURCES += tui/input.c tui/input.h
-librollscope_a_SOURCES += tui/keys.c tui/keys.h
-librollscope_a_SOURCES += tui/logbook.c tui/logbook.h
-librollscope_a_SOURCES += tui/measure.c tui/measure.h
-librollscope_a_SOURCES += tui/overview.c tui/overview.h
-librollscope_a_SOURCES += tui/page.c tui/page.h
-librollscope_a_SOURCES += tui/parts.c tui/parts.h
-librollscope_a_SOURCES += tui/prompt.c tui/prompt.h
-librollscope_a_SOURCES += tui/rows.c tui/rows.h
 librollscope_a_SOURCES += tui/selection.c tui/selection.h
-librollscope_a_SOURCES += tui/series.c tui/series.h
-librollscope_a_SOURCES += tui/sheet.c tui/sheet.h
-librollscope_a_SOURCES += tui/state.h
-librollscope_a_SOURCES += tui/table.c tui/table.h
-librollscope_a_SOURCES += tui/terminal.c tui/terminal.h
-librollscope_a_SOURCES += tui/theme.c tui/theme.h
 librollscope_a_SOURCES += tui/ui.c tui/ui.h
+
+librollscope_a_SOURCES += tui/pages/findings.c tui/pages/findings.h
+librollscope_a_SOURCES += tui/pages/help.c tui/pages/help.h
+librollscope_a_SOURCES += tui/pages/page.c tui/pages/page.h
 
 librollscope_a_SOURCES += tui/tabs/annotations.c
 librollscope_a_SOURCES += tui/tabs/canary.c
@@ -36,3 +16,25 @@ librollscope_a_SOURCES += tui/tabs/revisions.c
 librollscope_a_SOURCES += tui/tabs/secrets.c
 librollscope_a_SOURCES += tui/tabs/tab.c tui/tabs/tab.h
 librollscope_a_SOURCES += tui/tabs/timeline.c tui/tabs/timeline.h
+
+librollscope_a_SOURCES += tui/term/canvas.c tui/term/canvas.h
+librollscope_a_SOURCES += tui/term/color.c tui/term/color.h
+librollscope_a_SOURCES += tui/term/input.c tui/term/input.h
+librollscope_a_SOURCES += tui/term/keys.c tui/term/keys.h
+librollscope_a_SOURCES += tui/term/terminal.c tui/term/terminal.h
+librollscope_a_SOURCES += tui/term/text_width.c tui/term/text_width.h
+librollscope_a_SOURCES += tui/term/theme.c tui/term/theme.h
+
+librollscope_a_SOURCES += tui/views/chart.c tui/views/chart.h
+librollscope_a_SOURCES += tui/views/colon_commands.c tui/views/colon_commands.h
+librollscope_a_SOURCES += tui/views/confirm_dialog.c tui/views/confirm_dialog.h
+librollscope_a_SOURCES += tui/views/footer.c tui/views/footer.h
+librollscope_a_SOURCES += tui/views/header.c tui/views/header.h
+librollscope_a_SOURCES += tui/views/prompt.c tui/views/prompt.h
+librollscope_a_SOURCES += tui/views/table.c tui/views/table.h
+
+librollscope_a_SOURCES += tui/widgets/chart_data.c tui/widgets/chart_data.h
+librollscope_a_SOURCES += tui/widgets/line_writer.c tui/widgets/line_writer.h
+librollscope_a_SOURCES += tui/widgets/log_buffer.c tui/widgets/log_buffer.h
+librollscope_a_SOURCES += tui/widgets/rows.c tui/widgets/rows.h
+librollscope_a_SOURCES += tui/widgets/widgets.c tui/widgets/widgets.h

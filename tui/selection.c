@@ -1,6 +1,6 @@
 #include "tui/selection.h"
 
-#include "tui/page.h"
+#include "tui/pages/page.h"
 
 static void choose(Ui *ui, const char *uid)
 {

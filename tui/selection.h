@@ -1,7 +1,7 @@
 /* Which workload the cursor is on. It follows the workload, never the row number. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/context.h"
 
 /* Before a frame: brings the rows up to date, and finds the cursor among them. */
 void selection_update(Ui *ui);

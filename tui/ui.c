@@ -1,11 +1,11 @@
 #include "tui/ui.h"
 
-#include "tui/control.h"
+#include "tui/dispatch.h"
 #include "tui/frame.h"
-#include "tui/page.h"
-#include "tui/prompt.h"
+#include "tui/pages/page.h"
 #include "tui/selection.h"
 #include "tui/tabs/logs.h"
+#include "tui/views/prompt.h"
 
 enum {
     FRAME_PAUSE_MS = 20,

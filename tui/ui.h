@@ -2,11 +2,11 @@
  * the default main context. */
 #pragma once
 
-#include "model/actions/plan.h"
+#include "model/actions/preview.h"
 #include "model/model.h"
-#include "tui/keys.h"
-#include "tui/logbook.h"
-#include "tui/theme.h"
+#include "tui/term/keys.h"
+#include "tui/term/theme.h"
+#include "tui/widgets/log_buffer.h"
 
 typedef enum {
     PREVIEW_PREPARING,

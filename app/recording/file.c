@@ -1,6 +1,6 @@
 #include "app/recording/file.h"
 
-#include "app/error.h"
+#include "app/common/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

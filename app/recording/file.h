@@ -2,7 +2,7 @@
  * while it is written. `fd` is the recording, and `path` is where it was opened. */
 #pragma once
 
-#include "app/recording/recording.h"
+#include "app/recording/format.h"
 
 /* False if another writer has the lock. It lasts until `fd` is closed. */
 bool recording_lock(int fd);

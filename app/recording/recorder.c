@@ -1,12 +1,12 @@
 #include "app/recording/recorder.h"
 
-#include "app/error.h"
-#include "app/recording/journal.h"
-#include "app/recording/ledger.h"
-#include "app/recording/packer.h"
-#include "model/clean.h"
-#include "model/each.h"
-#include "model/lookup.h"
+#include "app/common/error.h"
+#include "app/recording/codec.h"
+#include "app/recording/snapshot_index.h"
+#include "app/recording/writer.h"
+#include "model/redact/redact.h"
+#include "util/each.h"
+#include "util/json_path.h"
 
 #include <string.h>
 

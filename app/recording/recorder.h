@@ -2,7 +2,7 @@
  * twice a second, takes snapshots, and prunes. */
 #pragma once
 
-#include "model/observation.h"
+#include "model/types/observation.h"
 
 typedef struct {
     const char *path;

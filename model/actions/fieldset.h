@@ -2,7 +2,7 @@
  * vector of the tree's keys, such as "f:spec", "f:containers", "k:{\"name\":\"app\"}". */
 #pragma once
 
-#include "model/lookup.h"
+#include "util/json_path.h"
 
 /* Its paths, as an array of string vectors. `set` may be NULL, here and below. */
 GPtrArray *fieldset_paths(json_object *set);

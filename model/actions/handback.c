@@ -1,9 +1,9 @@
 #include "model/actions/handback.h"
 
 #include "model/actions/fieldset.h"
-#include "model/each.h"
-#include "model/entry.h"
-#include "model/revision.h"
+#include "model/objects/revision.h"
+#include "model/types/timeline_entry.h"
+#include "util/each.h"
 
 typedef struct {
     char **path;

@@ -2,7 +2,7 @@
  * server applies it to the version that was previewed or not at all, and never twice. */
 #pragma once
 
-#include "model/lookup.h"
+#include "util/json_path.h"
 
 typedef struct Patch Patch;
 

@@ -1,7 +1,7 @@
 /* Pausing and resuming, for the kinds that have a flag for it in their spec. */
 #pragma once
 
-#include "model/actions/draft.h"
+#include "model/actions/plan_builder.h"
 
 #define PAUSE_RESUMED_AT "rollscope/resumed-at"
 

@@ -1,8 +1,8 @@
 /* Stamps in raw templates. */
 #pragma once
 
-#include "model/actor.h"
-#include "model/lookup.h"
+#include "model/types/actor.h"
+#include "util/json_path.h"
 
 /* Gives `template` exactly the stamps that `today` has. An operator that missed its own would
  * answer a rollback with a second rollout. */

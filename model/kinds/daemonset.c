@@ -1,7 +1,7 @@
 /* DaemonSets replace pods node by node, with only so many nodes unavailable at once. */
-#include "model/event.h"
+#include "model/kinds/common.h"
 #include "model/kinds/in_place.h"
-#include "model/kinds/kinds.h"
+#include "model/objects/event.h"
 #include "model/rules/rules.h"
 
 enum { NODES_NAMED = 5 };

@@ -1,7 +1,7 @@
 /* Deployments, which the common reading and rules describe as they are. */
 #include "model/actions/pause.h"
-#include "model/actions/rewrite.h"
-#include "model/kinds/kinds.h"
+#include "model/actions/template_patch.h"
+#include "model/kinds/common.h"
 
 static Object *read_deployment(json_object *cleaned)
 {

@@ -1,9 +1,9 @@
 #include "model/kinds/flagger.h"
 
 #include "model/actions/pause.h"
-#include "model/duration.h"
-#include "model/kinds/kinds.h"
-#include "model/shared.h"
+#include "model/kinds/common.h"
+#include "util/duration.h"
+#include "util/intern.h"
 
 #define PLACE_CANARY "canary" /* By the target's name. */
 

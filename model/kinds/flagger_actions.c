@@ -1,7 +1,7 @@
 /* The actions that are safe in each of Flagger's phases. They write to the Canary or the target,
  * never to the primary, whose template Flagger neither watches nor repairs. */
 #include "model/actions/pause.h"
-#include "model/actions/rewrite.h"
+#include "model/actions/template_patch.h"
 #include "model/kinds/flagger.h"
 
 /* The Canary, as just read. */

@@ -1,7 +1,7 @@
 /* What a Flagger canary's state means: the verdict on its template, and its findings. */
-#include "model/event.h"
+#include "model/kinds/common.h"
 #include "model/kinds/flagger.h"
-#include "model/kinds/kinds.h"
+#include "model/objects/event.h"
 
 /* Flagger records an Event just before it writes the status. */
 enum { EVENT_SLACK = 2 };

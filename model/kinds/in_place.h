@@ -1,7 +1,7 @@
 /* What StatefulSets and DaemonSets share: they replace pods in place, and cannot be paused. */
 #pragma once
 
-#include "model/actions/draft.h"
+#include "model/actions/plan_builder.h"
 
 #define SHAPE_IN_PLACE                                                                             \
     SHAPE_CONTROLLER_METADATA ",status,spec{minReadySeconds,template,updateStrategy"

@@ -1,8 +1,8 @@
 /* StatefulSets replace one pod at a time, from the highest ordinal down to the partition. */
-#include "model/actions/rewrite.h"
+#include "model/actions/template_patch.h"
+#include "model/kinds/common.h"
 #include "model/kinds/in_place.h"
-#include "model/kinds/kinds.h"
-#include "model/shared.h"
+#include "util/intern.h"
 
 typedef struct {
     bool on_delete;

@@ -1,9 +1,9 @@
 /* Helm releases that failed or hang. */
 #include <string.h>
 
-#include "model/attribution.h"
-#include "model/detail.h"
+#include "model/history/attribution.h"
 #include "model/rules/rules.h"
+#include "model/views/detail.h"
 
 enum { STUCK_AFTER = 10 * MINUTE };
 

@@ -1,8 +1,8 @@
 /* Pods that cannot start or serve, grouped by cause. */
 #include <string.h>
 
-#include "model/event.h"
-#include "model/event_class.h"
+#include "model/objects/event.h"
+#include "model/objects/event_class.h"
 #include "model/rules/rules.h"
 
 enum {

@@ -1,11 +1,11 @@
 /* Rollouts that do not move. */
 #include <string.h>
 
-#include "model/attribution.h"
-#include "model/event.h"
-#include "model/rollouts.h"
+#include "model/history/attribution.h"
+#include "model/history/revisions.h"
+#include "model/objects/event.h"
 #include "model/rules/rules.h"
-#include "model/wording.h"
+#include "model/types/change_text.h"
 
 void rule_replicaset_runaway(Inquiry *inquiry, const Side *side)
 {

@@ -2,7 +2,7 @@
  * table in rules.c, and a row of the table in finding.c. */
 #pragma once
 
-#include "model/inquiry.h"
+#include "model/rules/rule_context.h"
 
 void rules_apply(Inquiry *inquiry);
 

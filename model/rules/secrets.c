@@ -1,8 +1,8 @@
 /* Secrets and ConfigMaps that moved on while the pods did not. */
 #include <string.h>
 
-#include "model/event.h"
-#include "model/rollouts.h"
+#include "model/history/revisions.h"
+#include "model/objects/event.h"
 #include "model/rules/rules.h"
 
 /* A pod that lacked a Secret reports so until the kubelet's next try. */

@@ -1,5 +1,5 @@
 /* Services that send their traffic nowhere. */
-#include "model/services.h"
+#include "model/workload/services.h"
 #include "model/rules/rules.h"
 
 enum {

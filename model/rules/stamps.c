@@ -1,9 +1,9 @@
 /* Rollouts that need not have happened, and restarts that did more than restart. */
 #include <string.h>
 
-#include "model/attribution.h"
+#include "model/history/attribution.h"
 #include "model/rules/rules.h"
-#include "model/wording.h"
+#include "model/types/change_text.h"
 
 enum { ROLLOUTS_OF_CHURN = 3 };
 

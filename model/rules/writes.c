@@ -1,10 +1,10 @@
 /* Actors who undo each other's work. */
 #include <string.h>
 
-#include "model/event.h"
-#include "model/event_class.h"
+#include "model/objects/event.h"
+#include "model/objects/event_class.h"
 #include "model/rules/rules.h"
-#include "model/wording.h"
+#include "model/types/change_text.h"
 
 enum {
     REVERSALS_OF_A_FIGHT = 3,

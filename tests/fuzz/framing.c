@@ -2,8 +2,8 @@
  * is read as json-c reads it. */
 #include "tests/fuzz/fuzz.h"
 
-#include "kubeclient/framer.h"
-#include "kubeclient/tree.h"
+#include "kubeclient/json/framer.h"
+#include "kubeclient/json/json_get.h"
 
 #include <string.h>
 

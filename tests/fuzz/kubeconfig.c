@@ -1,12 +1,12 @@
 /* A kubeconfig is either refused with a message, or yields nothing that could break a header. */
 #include "tests/fuzz/fuzz.h"
 
-#include "kubeclient/file.h"
-#include "kubeclient/settings.h"
+#include "kubeclient/config/file.h"
+#include "kubeclient/config/rest_config.h"
 
 #include <string.h>
 
-/* Stands in for kubeclient/file.c, so that a made-up path opens nothing. */
+/* Stands in for kubeclient/config/file.c, so that a made-up path opens nothing. */
 char *kube_file_read(const char *path, G_GNUC_UNUSED const char *what, size_t *length,
                      G_GNUC_UNUSED GError **error)
 {

@@ -1,7 +1,7 @@
 /* Whatever the cluster says, what is left of it cannot control a terminal or a shell. */
 #include "tests/fuzz/fuzz.h"
 
-#include "model/text.h"
+#include "util/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The planners, on a Deployment: what enters a patch, and what the preview says. */
-#include "model/kinds/kinds.h"
-#include "tests/unit/cluster.h"
+#include "model/kinds/common.h"
+#include "tests/unit/support/raw_cluster.h"
 
 #define STAMP "secrets.doppler.com/secretsupdate.creds"
 #define DIGEST "0123456789abcdef0123456789abcdef01234567"

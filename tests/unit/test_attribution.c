@@ -1,8 +1,8 @@
 /* Writes whose author the server did not keep: who is named for them, and who must not be. */
 #include <string.h>
 
-#include "model/revision.h"
-#include "tests/unit/story.h"
+#include "model/objects/revision.h"
+#include "tests/unit/support/story.h"
 
 #define HELM_OWNS "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}"
 #define FLUX_OWNS "{'metadata':{'labels':{'kustomize.toolkit.fluxcd.io/name':'apps'}}}"

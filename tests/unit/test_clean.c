@@ -1,8 +1,8 @@
 /* Nothing secret, and nothing that a terminal obeys, gets past the cleaning stage. */
 #include <string.h>
 
-#include "model/kinds/kinds.h"
-#include "tests/unit/fixture.h"
+#include "model/kinds/common.h"
+#include "tests/unit/support/model_fixture.h"
 
 #define HEX "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
 #define BASE64 "n4bQgYhMfWWaL+qgxVrQFaO/TxsrC4Is0V1sFbDwCgg="

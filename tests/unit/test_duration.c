@@ -1,6 +1,6 @@
 /* Durations are read as Go's time.ParseDuration reads them. */
-#include "model/duration.h"
-#include "tests/unit/fixture.h"
+#include "tests/unit/support/model_fixture.h"
+#include "util/duration.h"
 
 static void every_unit_counts(G_GNUC_UNUSED void **state)
 {

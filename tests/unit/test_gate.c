@@ -1,6 +1,6 @@
 /* What `wait` makes of a rollout, second by second. */
-#include "app/wait/gate.h"
-#include "tests/unit/story.h"
+#include "app/commands/wait/gate.h"
+#include "tests/unit/support/story.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Who gets which field in the second patch. tests/e2e/test_handback.py asks the real server. */
 #include "model/actions/fieldset.h"
 #include "model/actions/handback.h"
-#include "tests/unit/fixture.h"
+#include "tests/unit/support/model_fixture.h"
 
 #define ENTRY(manager, operation, spec)                                                            \
     "{'manager':'" manager "','operation':'" operation "','fieldsV1':{'f:spec':{" spec "}}}"

@@ -1,9 +1,9 @@
 /* The command line: flags, quantities, selectors and what each command accepts. */
-#include "app/invocation.h"
-#include "app/markdown.h"
-#include "app/quantity.h"
-#include "app/selector.h"
-#include "model/spelling.h"
+#include "app/cli/invocation.h"
+#include "app/common/markdown.h"
+#include "app/common/selector.h"
+#include "util/quantity.h"
+#include "util/spelling.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

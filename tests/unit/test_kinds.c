@@ -1,8 +1,8 @@
 /* What no controller on the test control plane can be brought to: dead nodes, weights from a mesh,
  * a promotion that breaks the primary, and Events that were dropped. */
+#include "model/kinds/common.h"
 #include "model/kinds/flagger.h"
-#include "model/kinds/kinds.h"
-#include "tests/unit/cluster.h"
+#include "tests/unit/support/raw_cluster.h"
 
 #define LONG_AGO "'2023-11-14T20:00:00Z'"
 #define NAMED(name) "'name':'" name "','namespace':'shop','uid':'" name "'"

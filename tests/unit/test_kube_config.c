@@ -1,9 +1,9 @@
 /* Kubeconfigs, flags, proxy variables and the pod's service account. */
-#include "kubeclient/document.h"
+#include "kubeclient/config/file.h"
+#include "kubeclient/config/kuberc.h"
+#include "kubeclient/config/rest_config.h"
 #include "kubeclient/error.h"
-#include "kubeclient/file.h"
-#include "kubeclient/kuberc.h"
-#include "kubeclient/settings.h"
+#include "kubeclient/json/yaml.h"
 
 #include <ftw.h>
 #include <glib/gstdio.h>

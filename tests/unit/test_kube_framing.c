@@ -1,8 +1,8 @@
 /* Shapes, and the cutting of lists and watches into objects. */
 #include "kubeclient/error.h"
-#include "kubeclient/framer.h"
-#include "kubeclient/inbox.h"
-#include "kubeclient/tree.h"
+#include "kubeclient/json/framer.h"
+#include "kubeclient/json/json_get.h"
+#include "kubeclient/transport/recv_buffer.h"
 
 #include <zlib.h>
 

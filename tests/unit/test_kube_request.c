@@ -1,10 +1,10 @@
 /* Requests and log streams against a server that misbehaves. */
-#include "kubeclient/hub.h"
 #include "kubeclient/logs.h"
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"
-#include "kubeclient/tunnel.h"
-#include "tests/unit/scripted_server.h"
+#include "kubeclient/transport/client_private.h"
+#include "kubeclient/transport/tunnel.h"
+#include "tests/unit/support/scripted_server.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

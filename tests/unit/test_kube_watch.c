@@ -1,8 +1,8 @@
 /* List-and-watch against a server that misbehaves, and the rules for waiting. */
 #include "kubeclient/backoff.h"
-#include "kubeclient/liveness.h"
+#include "kubeclient/transport/keepalive.h"
 #include "kubeclient/watch.h"
-#include "tests/unit/scripted_server.h"
+#include "tests/unit/support/scripted_server.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* Who is named, what is rebuilt, and how the model lives through gaps. */
 #include <string.h>
 
-#include "model/detail.h"
-#include "tests/unit/story.h"
+#include "model/views/detail.h"
+#include "tests/unit/support/story.h"
 
 static void roll(World *world, const char *manager, const char *patch, const char *container)
 {

@@ -1,7 +1,7 @@
 /* Replays what the real Doppler operator and Reloader wrote: see docs/findings.md.
  *
  * Each moment is checked both for a viewer who watched and for one who starts just then. */
-#include "tests/unit/capture.h"
+#include "tests/unit/support/capture.h"
 
 typedef struct {
     const char *mark;

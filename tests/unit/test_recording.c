@@ -1,8 +1,8 @@
 /* Recordings: what is written is what is played, across snapshots, pruning and restarts. */
-#include "app/recording/links.h"
-#include "app/recording/playback.h"
+#include "app/recording/reader.h"
 #include "app/recording/recorder.h"
-#include "app/recording/tape.h"
+#include "app/recording/token_map.h"
+#include "app/session/playback.h"
 
 #include <glib/gstdio.h>
 

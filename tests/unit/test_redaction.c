@@ -1,9 +1,9 @@
 /* Free-form values are hidden unless they are harmless, and free text loses its credentials. */
 #include <string.h>
 
-#include "model/arguments.h"
-#include "model/kinds/kinds.h"
-#include "tests/unit/fixture.h"
+#include "model/kinds/common.h"
+#include "model/redact/arguments.h"
+#include "tests/unit/support/model_fixture.h"
 
 static char *shown(json_object *object)
 {

@@ -1,6 +1,6 @@
 /* Findings about pods and rollouts that do not get there, each beside the nearest harmless thing.
  */
-#include "tests/unit/story.h"
+#include "tests/unit/support/story.h"
 
 #define EXITED(code, reason)                                                                       \
     WAITING("CrashLoopBackOff")                                                                    \

@@ -1,5 +1,5 @@
 /* Findings about Secrets, ConfigMaps and Helm, each beside the nearest harmless thing. */
-#include "tests/unit/story.h"
+#include "tests/unit/support/story.h"
 
 #define ANNOTATED(pairs) "{'metadata':{'annotations':{" pairs "}}}"
 #define MOUNTED(source, mount)                                                                     \

@@ -1,5 +1,5 @@
 /* Workloads that do not serve though no pod says so, each beside the nearest harmless thing. */
-#include "tests/unit/story.h"
+#include "tests/unit/support/story.h"
 
 #define PULL_FAILS WAITING("ErrImagePull")
 

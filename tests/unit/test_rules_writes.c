@@ -1,5 +1,5 @@
 /* Findings about who wrote what, each beside the nearest thing that is harmless. */
-#include "tests/unit/story.h"
+#include "tests/unit/support/story.h"
 
 #define RESTARTED "kubectl.kubernetes.io/restartedAt"
 #define HELM_MARKS "'meta.helm.sh/release-name':'shop','secrets.doppler.com/reload':'true'"

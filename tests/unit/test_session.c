@@ -1,7 +1,7 @@
 /* Switching a live session, which connects to nothing here; and steering a replayed one. */
-#include "app/invocation.h"
-#include "app/live.h"
-#include "app/recording/playback.h"
+#include "app/cli/invocation.h"
+#include "app/session/live.h"
+#include "app/session/playback.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* The file of settings. */
-#include "app/error.h"
-#include "app/settings.h"
+#include "app/common/error.h"
+#include "app/common/settings.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* From a terminal's bytes to keys, and from keys to actions. */
-#include "tui/keys.h"
+#include "tui/term/keys.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* Whole screens, drawn from a cluster on paper and read back from ncurses. */
-#include "tests/unit/story.h"
-#include "tui/control.h"
+#include "tests/unit/support/story.h"
+#include "tui/dispatch.h"
 #include "tui/frame.h"
 #include "tui/selection.h"
 

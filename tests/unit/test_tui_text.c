@@ -1,7 +1,7 @@
 /* Text in columns, and the buffer of log lines. */
-#include "model/each.h"
-#include "tui/logbook.h"
-#include "tui/measure.h"
+#include "tui/term/text_width.h"
+#include "tui/widgets/log_buffer.h"
+#include "util/each.h"
 
 #include <locale.h>
 

@@ -1,5 +1,5 @@
 /* Theme files, and colours on lesser terminals. */
-#include "tui/theme.h"
+#include "tui/term/theme.h"
 
 #include <glib/gstdio.h>
 

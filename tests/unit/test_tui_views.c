@@ -1,7 +1,7 @@
 /* What the views are drawn from: the table's rows, the chart's columns, the merged timeline. */
-#include "tui/overview.h"
-#include "tui/rows.h"
-#include "tui/series.h"
+#include "model/views/merged_timeline.h"
+#include "tui/widgets/chart_data.h"
+#include "tui/widgets/rows.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

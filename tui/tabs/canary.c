@@ -1,7 +1,7 @@
 /* How far a canary has come, how both sides are, and what its controller says. */
-#include "model/event.h"
-#include "tui/parts.h"
+#include "model/objects/event.h"
 #include "tui/tabs/tab.h"
+#include "tui/widgets/widgets.h"
 
 enum { LABEL = 13, COUNT = 5, GAUGE = 20 };
 

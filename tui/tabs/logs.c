@@ -1,12 +1,12 @@
 /* The log of one pod, or of all pods of a revision. */
 #include "tui/tabs/logs.h"
 
-#include "model/podlog.h"
-#include "tui/parts.h"
-#include "tui/prompt.h"
+#include "model/redact/log_line.h"
 #include "tui/selection.h"
 #include "tui/tabs/pods.h"
 #include "tui/tabs/tab.h"
+#include "tui/views/prompt.h"
+#include "tui/widgets/widgets.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The Logs tab, as the rest of the screen sees it. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/context.h"
 
 /* Before a frame: asks for the streams that the tab shows now, and for none if it is out of sight.
  */

@@ -1,9 +1,9 @@
 /* The pods by revision, each with its node and the reason it is not ready. */
 #include "tui/tabs/pods.h"
 
-#include "model/event.h"
-#include "tui/parts.h"
+#include "model/objects/event.h"
 #include "tui/tabs/tab.h"
+#include "tui/widgets/widgets.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The Pods tab's list, which the Logs tab steps through too. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/context.h"
 
 typedef struct {
     const Pod *pod;

@@ -1,6 +1,6 @@
 /* Who made each revision and how it fared, and the diff of any two. */
-#include "tui/parts.h"
 #include "tui/tabs/tab.h"
+#include "tui/widgets/widgets.h"
 
 static const History *history_of(const Workload *workload)
 {

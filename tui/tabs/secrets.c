@@ -1,6 +1,6 @@
 /* Each Secret and ConfigMap that the pods read, and whether they have its latest data. */
-#include "tui/parts.h"
 #include "tui/tabs/tab.h"
+#include "tui/widgets/widgets.h"
 
 static const struct {
     Severity severity;

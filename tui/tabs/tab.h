@@ -1,7 +1,7 @@
 /* One view of the selected workload. Each is a file of this folder. */
 #pragma once
 
-#include "tui/state.h"
+#include "tui/context.h"
 
 typedef struct {
     const char *name;

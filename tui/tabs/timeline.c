@@ -1,11 +1,11 @@
 /* The chart, and under it what happened, the newest last. */
 #include "tui/tabs/timeline.h"
 
-#include "tui/chart.h"
-#include "tui/parts.h"
 #include "tui/selection.h"
-#include "tui/series.h"
 #include "tui/tabs/tab.h"
+#include "tui/views/chart.h"
+#include "tui/widgets/chart_data.h"
+#include "tui/widgets/widgets.h"
 
 enum { WIDEST_ACTOR = 14, FEW_LINES = 2, MANY_LINES = 6, LULL = 2 * MINUTE };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tui/state.h"
+#include "tui/context.h"
 
 /* The lines that the chart and the latest episode's changes would take of `box`. */
 int timeline_least_height(Ui *ui, const Workload *workload, Box box);

@@ -1,0 +1,123 @@
+/* Asks the server which actions the user's role allows. */
+#include "app/action/action.h"
+#include "app/session/session.h"
+#include "kubeclient/request.h"
+#include "model/actions/plan_builder.h"
+
+#define REVIEWS "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+
+/* Roles are granted during incidents, so an answer is not kept for long. */
+enum { ANSWER_SECONDS = MINUTE };
+
+struct ActionAccess {
+    Session *session;
+    void (*changed)(void *data);
+    void *data;
+    GHashTable *reviews; /* The context and the request's body → Review */
+};
+
+typedef struct {
+    ActionAccess *access;
+    KubeRequest *request;
+    Time asked;
+    bool denied;
+} Review;
+
+static void review_free(gpointer data)
+{
+    Review *review = data;
+    g_clear_pointer(&review->request, kube_request_free);
+    g_free(review);
+}
+
+static void on_reviewed(const KubeReply *reply, void *data)
+{
+    Review *review = data;
+    review->denied = !reply->error && !lookup_bool(reply->body, "status.allowed");
+    g_clear_pointer(&review->request, kube_request_free);
+    review->access->changed(review->access->data);
+}
+
+/* "apps" for "/apis/apps/v1" */
+static char *group_of(const Resource *resource)
+{
+    g_auto(GStrv) parts = g_strsplit(resource->api, "/", -1);
+    return g_strdup(g_str_equal(parts[1], "apis") ? parts[2] : "");
+}
+
+static char *question(const Object *object, const char *subresource, const char *name)
+{
+    g_autofree char *group = group_of(object->resource);
+    const char *const members[][2] = {
+        {"verb", "patch"},
+        {"group", group},
+        {"resource", object->resource->plural},
+        {"subresource", subresource},
+        {"namespace", object->namespace},
+        {"name", name},
+    };
+
+    g_autoptr(json_object) review = json_object_new_object();
+    json_object_object_add(review, "apiVersion", json_object_new_string("authorization.k8s.io/v1"));
+    json_object_object_add(review, "kind", json_object_new_string("SelfSubjectAccessReview"));
+    json_object *attributes = patch_map(patch_map(review, "spec"), "resourceAttributes");
+    for (guint i = 0; i < G_N_ELEMENTS(members); i++) {
+        if (members[i][1])
+            json_object_object_add(attributes, members[i][0],
+                                   json_object_new_string(members[i][1]));
+    }
+    return g_strdup(json_object_to_json_string(review));
+}
+
+/* `name` is NULL to ask about the whole namespace. */
+static bool denied(ActionAccess *access, const Object *object, const char *subresource,
+                   const char *name)
+{
+    g_autofree char *body = question(object, subresource, name);
+    g_autofree char *key = g_strconcat(session_context(access->session), body, NULL);
+    Review *review = g_hash_table_lookup(access->reviews, key);
+    if (!review) {
+        review = g_new0(Review, 1);
+        review->access = access;
+        g_hash_table_insert(access->reviews, g_steal_pointer(&key), review);
+    }
+
+    Time now = session_now(access->session);
+    if (!review->request && now - review->asked >= ANSWER_SECONDS) {
+        review->asked = now;
+        review->request =
+            kube_request_new(session_client(access->session),
+                             &(KubeRequestSpec){.method = KUBE_POST, .path = REVIEWS, .body = body},
+                             on_reviewed, review);
+    }
+    return review->denied;
+}
+
+ActionAccess *action_access_new(Session *session, void (*changed)(void *data), void *data)
+{
+    ActionAccess *access = g_new0(ActionAccess, 1);
+    access->session = session;
+    access->changed = changed;
+    access->data = data;
+    access->reviews = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, review_free);
+    return access;
+}
+
+void action_access_free(ActionAccess *access)
+{
+    if (!access)
+        return;
+    g_hash_table_unref(access->reviews);
+    g_free(access);
+}
+
+bool action_access_allows(ActionAccess *access, const Workload *workload, ActionType type)
+{
+    if (session_read_only(access->session))
+        return false;
+    const char *subresource = NULL;
+    const Object *object = plan_subject(workload, type, &subresource);
+    /* A role may name single objects, which only a question about that name shows. */
+    return object && !(denied(access, object, subresource, NULL) &&
+                       denied(access, object, subresource, object->name));
+}

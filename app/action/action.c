@@ -1,0 +1,519 @@
+#include "app/action/action.h"
+
+#include "app/action/handback.h"
+#include "app/action/write_log.h"
+#include "app/session/session.h"
+#include "kubeclient/path.h"
+#include "kubeclient/request.h"
+#include "model/actions/plan_builder.h"
+
+enum {
+    /* A key may be pressed before the model has loaded. It gets this long to finish. */
+    LOAD_POLL_MS = 50,
+    LOAD_POLLS = 100,
+    /* A dry run fails its tests if the spec changes under it, as when an autoscaler works. */
+    DRY_RUN_TRIES = 3,
+    /* A write whose reply was lost may still be on its way through the server. */
+    READ_BACK_MS = 1000,
+    READ_BACKS = 3,
+};
+
+struct Action {
+    Session *session;
+    char *uid;
+    ActionListener listener;
+    void *data;
+
+    ActionState state;
+    Preview *preview; /* The one that is shown. */
+    char *message;
+    GError *error; /* What the last request that failed said. */
+
+    PlanInput input;
+    Plan *plan;      /* Being made or tried; then the one that was previewed. */
+    Plan *confirmed; /* From the confirmation until it is known what came of it. */
+    bool sent;
+    const char *accepted; /* How the write is known to have been accepted. */
+    HandBack *handback;   /* Or NULL. */
+    HandBackResult handed_back;
+
+    /* At most one of these is under way. */
+    KubeRequest *request;
+    HandingBack *handing;
+    guint timer;
+    int polls;
+    int tries;
+};
+
+static gboolean advance(gpointer data);
+static gboolean read_back(gpointer data);
+
+static void stop_waiting(Action *action)
+{
+    g_clear_pointer(&action->request, kube_request_free);
+    g_clear_pointer(&action->handing, handing_back_free);
+    g_clear_handle_id(&action->timer, g_source_remove);
+}
+
+/* Planning always starts from a timer: within a reply's callback the model may be unsettled. */
+static void later(Action *action, guint milliseconds, GSourceFunc next)
+{
+    stop_waiting(action);
+    action->timer = g_timeout_add(milliseconds, next, action);
+}
+
+static void send_request(Action *action, const KubeRequestSpec *spec, KubeReplyFunc done)
+{
+    stop_waiting(action);
+    action->request = kube_request_new(session_client(action->session), spec, done, action);
+}
+
+static char *path_of(const Object *object, const char *subresource)
+{
+    return kube_path(object->resource->api, object->namespace, object->resource->plural,
+                     object->name, subresource);
+}
+
+static void get(Action *action, const Object *object, KubeReplyFunc done)
+{
+    g_autofree char *path = path_of(object, NULL);
+    send_request(action, &(KubeRequestSpec){.method = KUBE_GET, .path = path}, done);
+}
+
+static void patch(Action *action, const Plan *plan, bool dry_run, KubeReplyFunc done)
+{
+    g_autofree char *path = path_of(plan->object, plan->subresource);
+    kube_path_add_query(&path, "fieldManager", "rollscope");
+    kube_path_add_query(&path, "dryRun", dry_run ? "All" : NULL);
+    send_request(action,
+                 &(KubeRequestSpec){.method = KUBE_PATCH,
+                                    .path = path,
+                                    .body = patch_text(plan->patch),
+                                    .content_type = KUBE_JSON_PATCH},
+                 done);
+}
+
+static void set_message(Action *action, char *message)
+{
+    g_free(action->message);
+    action->message = message;
+}
+
+static void keep_error(Action *action, const GError *error)
+{
+    g_clear_error(&action->error);
+    g_autofree char *words = text_scrub(error->message);
+    action->error = g_error_new_literal(error->domain, error->code, words);
+}
+
+/* The listener may free the action, so this is the last thing that its callers do. */
+static void announce(Action *action, ActionState state)
+{
+    stop_waiting(action);
+    action->state = state;
+    action->listener(action, action->data);
+}
+
+static void log_write(Action *action, const char *result)
+{
+    const Object *object = action->confirmed->object;
+    g_autofree char *name = g_strconcat(object->resource->plural, "/", object->name, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!action_log_append(session_now(action->session), action->preview, name, result,
+                           hand_back_name(action->handed_back), action->message, &error))
+        set_message(action, g_strconcat(action->message, " ", error->message, NULL));
+    action->sent = false;
+}
+
+/* Takes `message`. */
+static void finish(Action *action, ActionState state, char *message)
+{
+    set_message(action, message);
+    if (action->sent)
+        log_write(action, action_state_name(state));
+    announce(action, state);
+}
+
+static void fail(Action *action)
+{
+    finish(action, ACTION_FAILED,
+           g_strconcat("Nothing was written: ", action->error->message, NULL));
+}
+
+/* Shows the plan's preview. Whatever comes next is about the revision that it names. */
+static void show_plan(Action *action)
+{
+    preview_free(action->preview);
+    action->preview = g_steal_pointer(&action->plan->preview);
+    action->preview->needs_name = session_protected(action->session);
+    if (action->preview->revision)
+        action->input.previewed = action->preview->revision;
+    announce(action, action->preview->refusal ? ACTION_REFUSED : ACTION_READY);
+}
+
+static void refuse(Action *action, const char *reason)
+{
+    if (action->confirmed) {
+        finish(action, ACTION_FAILED, g_strconcat("Nothing was written: ", reason, NULL));
+        return;
+    }
+    preview_refuse(action->preview, reason);
+    announce(action, ACTION_REFUSED);
+}
+
+static void read_afresh(Action *action)
+{
+    g_hash_table_remove_all(action->input.raw);
+    later(action, 0, advance);
+}
+
+/* A failed test is a 422 like any other, in words that tell nothing. */
+static bool may_be_failed_test(const GError *error)
+{
+    return error->code == KUBE_ERROR_INVALID || error->code == KUBE_ERROR_CONFLICT;
+}
+
+/* For the write, or dry run, of `plan` that left the object as `after`. */
+static HandBack *fields_to_hand_back(const Action *action, const Plan *plan, json_object *after)
+{
+    if (plan->subresource)
+        return NULL;
+    return handback_new(g_hash_table_lookup(action->input.raw, plan->object->uid), after);
+}
+
+static void announce_hand_back(const Action *action, json_object *after)
+{
+    g_autoptr(HandBack) handback = fields_to_hand_back(action, action->plan, after);
+    if (!handback)
+        return;
+    Preview *preview = action->plan->preview;
+    GString *outcome = g_string_new(preview->outcome);
+    text_list(outcome, " ",
+              "A second patch hands the fields back to %s, whose next apply then replaces them "
+              "without a conflict.",
+              handback_appliers(handback));
+    g_free(preview->outcome);
+    preview->outcome = g_string_free(outcome, FALSE);
+}
+
+static void on_dry_run(const KubeReply *reply, void *data)
+{
+    Action *action = data;
+    if (reply->error) {
+        if (may_be_failed_test(reply->error) && ++action->tries < DRY_RUN_TRIES) {
+            read_afresh(action);
+            return;
+        }
+        keep_error(action, reply->error);
+        g_autofree char *reason = g_strconcat("The dry run failed: ", action->error->message, NULL);
+        preview_refuse(action->plan->preview, reason);
+    } else if (patch_outcome(action->plan->patch, reply->body) != PATCH_APPLIED) {
+        preview_object(action->plan->preview, action->input.request.force,
+                       "The server would accept the patch but not keep it as it is: a webhook "
+                       "changes it, or the CRD is too old to have the field.");
+    }
+    if (!reply->error)
+        announce_hand_back(action, reply->body);
+    show_plan(action);
+}
+
+/* Records an accepted write. `failure` is why its fields were not handed back, or NULL. */
+static void conclude(Action *action, const char *failure)
+{
+    GString *message = g_string_new(NULL);
+    g_string_printf(message, "%s: %s.", action->preview->title, action->accepted);
+    if (failure) {
+        g_autofree char *reason = text_scrub(failure);
+        g_string_append_printf(message,
+                               " But its fields were not handed back to %s: %s%s The next apply "
+                               "may fail on a conflict with \"rollscope\": run it with "
+                               "--force-conflicts. It will not remove what this write added.",
+                               handback_appliers(action->handback), reason,
+                               g_str_has_suffix(reason, ".") ? "" : ".");
+    }
+    if (action->handback)
+        action->handed_back = failure ? HAND_BACK_FAILED : HAND_BACK_DONE;
+    set_message(action, g_string_free(message, FALSE));
+    log_write(action, action_state_name(ACTION_DONE));
+    stop_waiting(action);
+    action->state = ACTION_DONE;
+}
+
+static void on_handed_back(const char *failure, void *data)
+{
+    conclude(data, failure);
+    announce(data, ACTION_DONE);
+}
+
+static void succeed(Action *action, const char *how, json_object *after)
+{
+    g_clear_error(&action->error);
+    action->accepted = how;
+    action->handback = fields_to_hand_back(action, action->confirmed, after);
+    if (!action->handback) {
+        on_handed_back(NULL, action);
+        return;
+    }
+    g_autofree char *path = path_of(action->confirmed->object, NULL);
+    action->handing = handing_back_new(session_client(action->session), path, action->handback,
+                                       after, on_handed_back, action);
+}
+
+static void on_read_back(const KubeReply *reply, void *data)
+{
+    Action *action = data;
+    PatchOutcome outcome =
+        reply->error ? PATCH_OVERTAKEN : patch_outcome(action->confirmed->patch, reply->body);
+    if (outcome == PATCH_APPLIED) {
+        succeed(action, "the reply was lost, but reading back shows that it was written",
+                reply->body);
+    } else if (++action->tries < READ_BACKS) {
+        later(action, READ_BACK_MS, read_back);
+    } else if (outcome == PATCH_NOT_APPLIED) {
+        bool lost = action->error->code == KUBE_ERROR_REPLY_LOST;
+        finish(action, ACTION_FAILED,
+               g_strconcat("Reading back shows that nothing was written, and it was not sent "
+                           "again: ",
+                           lost ? "the request was lost on its way." : action->error->message,
+                           NULL));
+    } else {
+        finish(action, ACTION_UNKNOWN,
+               g_strdup_printf("It may or may not have been written: the reply was lost, and the "
+                               "object %s. It was not sent again. Look at the timeline first.",
+                               reply->error ? "cannot be read back" : "has changed since"));
+    }
+}
+
+static gboolean read_back(gpointer data)
+{
+    Action *action = data;
+    action->timer = 0;
+    get(action, action->confirmed->object, on_read_back);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_written(const KubeReply *reply, void *data)
+{
+    Action *action = data;
+    if (!reply->error) {
+        succeed(action, "accepted", reply->body);
+        return;
+    }
+
+    keep_error(action, reply->error);
+    /* A proxy's 502, or the server's own timeout, may come after the write was stored. */
+    if (reply->error->code == KUBE_ERROR_REPLY_LOST || reply->error->code == KUBE_ERROR_SERVER ||
+        reply->error->code == KUBE_ERROR_LIMIT) {
+        action->tries = 0;
+        later(action, 0, read_back);
+    } else if (may_be_failed_test(reply->error)) {
+        read_afresh(action);
+    } else {
+        fail(action);
+    }
+}
+
+/* The confirmation was for a plan that no longer holds. The next one gets a stamp of its own, since
+ * the change that came between may have been a later one. */
+static void withdraw_confirmation(Action *action)
+{
+    set_message(action, g_strdup("It changed after the preview, so nothing was written."));
+    if (action->sent)
+        log_write(action, action_state_name(ACTION_FAILED));
+    g_clear_pointer(&action->confirmed, plan_free);
+    g_clear_error(&action->error);
+    action->tries = 0;
+    action->input.time = session_now(action->session);
+    later(action, 0, advance);
+}
+
+static void carry_out_plan(Action *action)
+{
+    if (!action->confirmed && action->plan->patch) {
+        patch(action, action->plan, true, on_dry_run);
+    } else if (!action->confirmed) {
+        show_plan(action);
+    } else if (!plan_same(action->confirmed, action->plan)) {
+        withdraw_confirmation(action);
+    } else if (action->sent) {
+        fail(action); /* So it was not a test that the server had turned down. */
+    } else {
+        action->sent = true;
+        patch(action, action->confirmed, false, on_written);
+    }
+}
+
+static void on_fetched(const KubeReply *reply, void *data)
+{
+    Action *action = data;
+    if (reply->error && reply->error->code != KUBE_ERROR_NOT_FOUND) {
+        keep_error(action, reply->error);
+        refuse(action, action->error->message);
+        return;
+    }
+    const Object *object = each_at(action->plan->wanted, 0);
+    g_hash_table_insert(action->input.raw, g_strdup(object->uid),
+                        reply->error ? NULL : json_object_get(reply->body));
+    later(action, 0, advance);
+}
+
+static gboolean advance(gpointer data)
+{
+    Action *action = data;
+    action->timer = 0;
+    Workload *workload = model_workload(session_model(action->session), action->uid);
+
+    if (!session_client(action->session)) {
+        refuse(action, "This is a recording, which cannot be changed.");
+    } else if (session_read_only(action->session)) {
+        refuse(action, "rollscope is read-only here, by --read-only, --kiosk or the settings.");
+    } else if (!workload) {
+        refuse(action, "It has been deleted. One made under its name is another object.");
+    } else if (!workload->told && action->polls++ < LOAD_POLLS) {
+        later(action, LOAD_POLL_MS, advance);
+    } else {
+        action->input.cleaner = session_cleaner(action->session);
+        plan_free(action->plan);
+        action->plan = plan_new(workload, &action->input);
+        if (action->plan->wanted->len)
+            get(action, each_at(action->plan->wanted, 0), on_fetched);
+        else
+            carry_out_plan(action);
+    }
+    return G_SOURCE_REMOVE;
+}
+
+static void prepare(Action *action)
+{
+    action->state = ACTION_PREPARING;
+    action->tries = 0;
+    action->input.time = session_now(action->session);
+    set_message(action, NULL);
+    g_clear_error(&action->error);
+    read_afresh(action);
+}
+
+static void release_raw(gpointer raw)
+{
+    json_object_put(raw);
+}
+
+Action *action_begin(Session *session, const Workload *workload, const ActionRequest *request,
+                     ActionListener listener, void *data)
+{
+    Action *action = g_new0(Action, 1);
+    action->session = session;
+    action->uid = g_strdup(workload->uid);
+    action->listener = listener;
+    action->data = data;
+    action->preview = preview_new(workload, request->type);
+    action->input.request = *request;
+    action->input.raw = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_raw);
+    prepare(action);
+    return action;
+}
+
+void action_stop_handing_back(Action *action)
+{
+    if (action->handing)
+        conclude(action, "rollscope stopped waiting for the reply");
+}
+
+void action_free(Action *action)
+{
+    if (!action)
+        return;
+    action_stop_handing_back(action);
+    if (action->sent) {
+        set_message(action, g_strdup("rollscope stopped waiting for the reply."));
+        log_write(action, action_state_name(ACTION_UNKNOWN));
+    }
+    stop_waiting(action);
+    g_free(action->uid);
+    preview_free(action->preview);
+    g_free(action->message);
+    g_clear_error(&action->error);
+    g_hash_table_unref(action->input.raw);
+    plan_free(action->plan);
+    plan_free(action->confirmed);
+    handback_free(action->handback);
+    g_free(action);
+}
+
+const char *action_state_name(ActionState state)
+{
+    static const char *const names[] = {
+        [ACTION_PREPARING] = "preparing", [ACTION_READY] = "ready", [ACTION_REFUSED] = "refused",
+        [ACTION_WRITING] = "writing",     [ACTION_DONE] = "done",   [ACTION_FAILED] = "failed",
+        [ACTION_UNKNOWN] = "unknown",
+    };
+    return names[state];
+}
+
+ActionState action_state(const Action *action)
+{
+    return action->state;
+}
+
+const char *hand_back_name(HandBackResult result)
+{
+    static const char *const names[] = {[HAND_BACK_DONE] = "done", [HAND_BACK_FAILED] = "failed"};
+    return names[result];
+}
+
+HandBackResult action_hand_back(const Action *action)
+{
+    return action->handed_back;
+}
+
+const Preview *action_preview(const Action *action)
+{
+    return action->preview;
+}
+
+const char *action_message(const Action *action)
+{
+    return action->message;
+}
+
+const GError *action_error(const Action *action)
+{
+    return action->error;
+}
+
+void action_choose(Action *action, int revision)
+{
+    if (action->state >= ACTION_WRITING)
+        return;
+    action->input.request.revision = revision;
+    action->input.request.force = false; /* That was for another revision's objection. */
+    prepare(action);
+}
+
+void action_force(Action *action)
+{
+    if (action->state != ACTION_REFUSED)
+        return; /* No objection is on show, or it is one to another revision. */
+    action->input.request.force = true;
+    prepare(action);
+}
+
+void action_reveal(Action *action, bool reveal)
+{
+    if (action->state >= ACTION_WRITING)
+        return;
+    action->input.reveal = reveal;
+    prepare(action);
+}
+
+bool action_confirm(Action *action, const char *typed)
+{
+    if (action->state != ACTION_READY ||
+        (action->preview->needs_name && g_strcmp0(typed, action->preview->name) != 0))
+        return false;
+    action->state = ACTION_WRITING;
+    action->confirmed = g_steal_pointer(&action->plan);
+    set_message(action, NULL);
+    read_afresh(action);
+    return true;
+}

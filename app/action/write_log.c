@@ -1,0 +1,57 @@
+#include "app/action/write_log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "app/common/error.h"
+#include "app/common/settings.h"
+#include "util/json_path.h"
+
+static char *format_line(Time time, const Preview *preview, const char *object, const char *result,
+                         const char *hand_back, const char *message)
+{
+    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time);
+    g_autofree char *when = g_date_time_format_iso8601(utc);
+    const char *const members[][2] = {
+        {"time", when},
+        {"context", preview->context},
+        {"namespace", preview->namespace},
+        {"workload", preview->target},
+        {"object", object},
+        {"action", action_name(preview->type)},
+        {"result", result},
+        {"message", message},
+    };
+
+    g_autoptr(json_object) line = json_object_new_object();
+    for (guint i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_object_add(line, members[i][0], json_object_new_string(members[i][1]));
+    if (preview->revision)
+        json_object_object_add(line, "revision", json_object_new_int(preview->revision));
+    if (hand_back)
+        json_object_object_add(line, "handBack", json_object_new_string(hand_back));
+    return g_strconcat(json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE), "\n",
+                       NULL);
+}
+
+bool action_log_append(Time time, const Preview *preview, const char *object, const char *result,
+                       const char *hand_back, const char *message, GError **error)
+{
+    g_autofree char *line = format_line(time, preview, object, result, hand_back, message);
+    g_autofree char *folder = settings_state_folder();
+    g_autofree char *path = g_build_filename(folder, "writes.jsonl", NULL);
+
+    /* One write() to a file opened for appending keeps the lines of several processes whole. */
+    int file = g_mkdir_with_parents(folder, 0700) == 0
+                   ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600)
+                   : -1;
+    ssize_t length = (ssize_t)strlen(line);
+    ssize_t written = file >= 0 ? write(file, line, length) : -1;
+    if (written != length)
+        g_set_error(error, APP_ERROR, APP_ERROR_FAILED, "It could not be logged in %s: %s.", path,
+                    g_strerror(written < 0 ? errno : ENOSPC));
+    if (file >= 0)
+        close(file);
+    return written == length;
+}

@@ -1,0 +1,158 @@
+#include "app/cli/invocation.h"
+
+#include "app/commands/commands.h"
+#include "app/commands/help.h"
+#include "app/common/namespaces.h"
+#include "app/common/output.h"
+#include "app/common/workload_name.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *title(const Command *command)
+{
+    return *command->name ? command->name : "the dashboard";
+}
+
+static bool check_arguments(const Invocation *invocation, GError **error)
+{
+    const Command *command = invocation->command;
+    const char *form = command->arguments;
+    guint count = g_strv_length(invocation->arguments);
+    guint most = strstr(form, "...") ? G_MAXUINT : *form != '\0';
+
+    if (count > most && !*command->name)
+        return command_refuse(invocation->arguments[0], error);
+    if (count > most)
+        return error_set(error, APP_ERROR_USAGE, "%s takes %s%s, and \"%s\" is one word too many",
+                         command->name, most ? "only " : "no argument", form,
+                         invocation->arguments[most]);
+    if (!count && *form && *form != '[')
+        return error_set(error, APP_ERROR_USAGE, "%s needs a %s", command->name, form);
+    for (guint i = 0; i < count && strstr(form, "NAME"); i++)
+        if (!name_check(invocation->arguments[i], error))
+            return false;
+    return true;
+}
+
+/* As in kubectl, "deployment web" is "deployment/web"; but not where it may be two NAMEs. */
+static void join_kind(Invocation *invocation)
+{
+    const char *form = invocation->command->arguments;
+    char **words = invocation->arguments;
+    if (!strstr(form, "NAME") || strstr(form, "...") || g_strv_length(words) != 2)
+        return;
+    g_autofree char *name = g_strjoinv("/", words);
+    if (!name_check(name, NULL))
+        return;
+    g_free(words[0]);
+    g_clear_pointer(&words[1], g_free);
+    words[0] = g_steal_pointer(&name);
+}
+
+static const char *conflict(const Invocation *invocation)
+{
+    const Options *options = &invocation->options;
+    const Command *command = invocation->command;
+    if (options->selector && command->flags & FLAGS_WRITE)
+        return "a write takes one NAME, never -l";
+    if (options->from && options->follow)
+        return "--follow needs a cluster; to watch a recording, use replay";
+    if (options->record && command->run == timeline_run && !options->follow)
+        return "--record needs --follow";
+    if (options->kiosk && (options->record || command->run == record_run))
+        return "--kiosk writes no file, so it cannot record";
+    if (options->output == OUTPUT_JSON && command->flags & FLAGS_SCREEN)
+        return "the screen has no JSON form; use status or timeline";
+    if (command->run == wait_run && !invocation->arguments[0] && !options->selector)
+        return "wait needs a NAME or -l";
+    return NULL;
+}
+
+static bool check_flags(const Invocation *invocation, const GPtrArray *given, GError **error)
+{
+    EACH (const Flag, flag, given)
+        if (!command_takes(invocation->command, flag))
+            return error_set(error, APP_ERROR_USAGE, "%s takes no --%s", title(invocation->command),
+                             flag->name);
+    if (conflict(invocation))
+        return error_set(error, APP_ERROR_USAGE, "%s", conflict(invocation));
+
+    const char *namespaces = invocation->options.kube.namespace;
+    g_auto(GStrv) scope = namespaces ? scope_parse(namespaces, error) : NULL;
+    return !namespaces || scope;
+}
+
+bool invocation_parse(Invocation *invocation, char **argv, GError **error)
+{
+    g_autofree char *called = g_path_get_basename(argv[0] ? argv[0] : "");
+    *invocation = (Invocation){
+        g_str_has_prefix(called, "kubectl-") ? "kubectl " PACKAGE_NAME : PACKAGE_NAME,
+        command_named(""),
+    };
+    argv += argv[0] != NULL;
+
+    /* A half-typed command line is its argument. */
+    if (*argv && command_named(*argv) && command_named(*argv)->run == completion_run) {
+        invocation->command = command_named(*argv);
+        invocation->arguments = g_strdupv(argv + 1);
+        return true;
+    }
+
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    g_auto(GStrv) words = options_parse(&invocation->options, argv, given, error);
+    if (!words)
+        return false;
+    const Command *named = words[0] && *words[0] ? command_named(words[0]) : NULL;
+    if (named)
+        invocation->command = named;
+    invocation->arguments = g_strdupv(named ? words + 1 : words);
+    join_kind(invocation);
+
+    if (invocation->options.help || invocation->options.version)
+        return true;
+    return check_arguments(invocation, error) && check_flags(invocation, given, error);
+}
+
+void invocation_clear(Invocation *invocation)
+{
+    options_clear(&invocation->options);
+    g_clear_pointer(&invocation->arguments, g_strfreev);
+    g_clear_pointer(&invocation->settings, settings_free);
+}
+
+static ExitCode dispatch(Invocation *invocation)
+{
+    const Command *command = invocation->command;
+    if (invocation->options.help) {
+        help_print(invocation->program, command);
+        return EXIT_DONE;
+    }
+    if (invocation->options.version) {
+        puts(PACKAGE_STRING);
+        return EXIT_DONE;
+    }
+    /* Help must be had while the settings are broken. */
+    if (!command->summary || command->run == help_run)
+        return command->run(invocation);
+
+    g_autoptr(GError) error = NULL;
+    invocation->settings = settings_load(invocation->options.settings, &error);
+    return invocation->settings ? command->run(invocation) : error_report(error);
+}
+
+ExitCode invocation_run(char **argv)
+{
+    Invocation invocation;
+    g_autoptr(GError) error = NULL;
+    ExitCode code;
+    if (invocation_parse(&invocation, argv, &error)) {
+        code = dispatch(&invocation);
+    } else {
+        const char *name = invocation.command->name;
+        code = error_report(error);
+        fprintf(stderr, "See `%s %s%s--help`.\n", invocation.program, name, *name ? " " : "");
+    }
+    invocation_clear(&invocation);
+    return output_finish(code);
+}

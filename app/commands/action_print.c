@@ -1,0 +1,110 @@
+#include "app/commands/action_print.h"
+
+#include "util/json_path.h"
+
+static void print_choices(FILE *out, const Preview *preview, Time now)
+{
+    fprintf(out, "\n  %4s  %-5s %-13s %-11s %s\n", "REV", "AGE", "BY", "FARED", "CHANGE");
+    EACH (Choice, choice, preview->choices) {
+        fprintf(out, "%c %4d  %-5s %-13s %-11s %s%s\n",
+                choice->revision == preview->revision ? '>' : ' ', choice->revision,
+                choice->time ? text_span(MAX(now - choice->time, 0)).text : "?",
+                choice->author.actor, fate_name(choice->fate), choice->summary,
+                choice->current ? " (current)" : "");
+    }
+}
+
+void action_print_text(FILE *out, const Preview *preview, Time now)
+{
+    fprintf(out, "%s\n", preview->title);
+    if (*preview->context)
+        fprintf(out, "  context    %s\n", preview->context);
+    fprintf(out, "  namespace  %s\n", preview->namespace);
+    if (preview->choices->len)
+        print_choices(out, preview, now);
+
+    if (preview->diff->len)
+        fputc('\n', out);
+    EACH (DiffLine, line, preview->diff) {
+        if (line->before)
+            fprintf(out, "- %s: %s\n", line->path, line->before);
+        if (line->after)
+            fprintf(out, "+ %s: %s\n", line->path, line->after);
+    }
+
+    if (preview->refusal && !preview->forceable)
+        return;
+    if (preview->outcome)
+        fprintf(out, "\n%s\n", preview->outcome);
+    EACH (char, warning, preview->warnings)
+        fprintf(out, "Warning: %s\n", warning);
+    if (preview->command)
+        fprintf(out, "Nearest with kubectl: %s\n", preview->command);
+}
+
+static void add_text(json_object *object, const char *key, const char *text)
+{
+    json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
+}
+
+/* 0 is "none". */
+static void add_number(json_object *object, const char *key, int number)
+{
+    json_object_object_add(object, key, number ? json_object_new_int(number) : NULL);
+}
+
+static json_object *add_array(json_object *object, const char *key)
+{
+    json_object *array = json_object_new_array();
+    json_object_object_add(object, key, array);
+    return array;
+}
+
+static json_object *add_item(json_object *array)
+{
+    json_object *item = json_object_new_object();
+    json_object_array_add(array, item);
+    return item;
+}
+
+void action_print_json(const Preview *preview, const char *result, const char *hand_back,
+                       const char *message)
+{
+    g_autoptr(json_object) root = json_object_new_object();
+    add_number(root, "version", 1);
+    add_text(root, "action", action_name(preview->type));
+    add_text(root, "context", preview->context);
+    add_text(root, "namespace", preview->namespace);
+    add_text(root, "workload", preview->target);
+    add_text(root, "result", result);
+    add_text(root, "handBack", hand_back);
+    add_text(root, "message", message);
+    add_number(root, "revision", preview->revision);
+    add_text(root, "outcome", preview->outcome);
+    add_text(root, "command", preview->command);
+
+    json_object *warnings = add_array(root, "warnings");
+    EACH (char, warning, preview->warnings)
+        json_object_array_add(warnings, json_object_new_string(warning));
+
+    json_object *diff = add_array(root, "diff");
+    EACH (DiffLine, line, preview->diff) {
+        json_object *item = add_item(diff);
+        add_text(item, "path", line->path);
+        add_text(item, "before", line->before);
+        add_text(item, "after", line->after);
+    }
+
+    json_object *revisions = add_array(root, "revisions");
+    EACH (Choice, choice, preview->choices) {
+        json_object *item = add_item(revisions);
+        add_number(item, "revision", choice->revision);
+        add_number(item, "helmRevision", choice->release);
+        add_text(item, "actor", choice->author.actor);
+        add_text(item, "summary", choice->summary);
+        add_text(item, "fate", fate_name(choice->fate));
+        json_object_object_add(item, "current", json_object_new_boolean(choice->current));
+        json_object_object_add(item, "suggested", json_object_new_boolean(choice->suggested));
+    }
+    puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE));
+}

@@ -1,0 +1,224 @@
+/* Completes a command line for any shell, in Cobra's protocol, which kubectl expects of a plugin:
+ * the last argument is the word being typed; out come the candidates, and then a directive. */
+#include "app/commands/commands.h"
+#include "app/common/namespaces.h"
+#include "app/common/workload_name.h"
+#include "kubeclient/watch.h"
+#include "tui/term/theme.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { PATIENCE_MILLIS = 3000 };
+
+#define OFFER_FILES ":0"
+#define OFFER_NO_FILES ":4"
+
+typedef struct {
+    const char *typed; /* What a candidate must start with. */
+    const char *lead;  /* Goes before each candidate: "deploy/", or the "a," of a list. */
+    int pending;       /* Lists. */
+} Offer;
+
+static void offer(const Offer *to, const char *candidate)
+{
+    g_autofree char *word = g_strconcat(to->lead, candidate, NULL);
+    if (g_str_has_prefix(word, to->typed) && text_is_clean(word, strlen(word)))
+        puts(word);
+}
+
+static void offer_all(const Offer *to, const char *const *candidates)
+{
+    for (; *candidates; candidates++)
+        offer(to, *candidates);
+}
+
+static void offer_commands(const Offer *to)
+{
+    const Command *command;
+    for (guint i = 0; (command = command_at(i)); i++)
+        if (*command->name && command->summary)
+            offer(to, command->name);
+}
+
+static void offer_flags(const Offer *to, const Command *command)
+{
+    const Flag *flag;
+    for (guint i = 0; (flag = flag_at(i)); i++)
+        if (flag->help && command_takes(command, flag))
+            offer(&(Offer){to->typed, "--"}, flag->name);
+}
+
+static void on_object(G_GNUC_UNUSED KubeChange change, json_object *object, void *data)
+{
+    const char *name = lookup_text(object, "metadata.name");
+    if (name)
+        offer(data, name);
+}
+
+static void on_status(G_GNUC_UNUSED const KubeWatchStatus *status, void *data)
+{
+    Offer *to = data;
+    to->pending--;
+}
+
+static gboolean give_up(gpointer data)
+{
+    Offer *to = data;
+    to->pending = 0;
+    return G_SOURCE_CONTINUE;
+}
+
+static bool keep_terminal(G_GNUC_UNUSED void *data)
+{
+    return false;
+}
+
+/* Offers the names in every one of `resources` in every one of `namespaces`. */
+static void offer_objects(Offer *to, KubeConfig *config, const GPtrArray *resources,
+                          const char *const *namespaces)
+{
+    static const KubeWatchHandler handler = {.object = on_object, .status = on_status};
+    KubeClientOptions options = {.read_only = true,
+                                 .user_agent = PACKAGE_NAME "/" PACKAGE_VERSION,
+                                 .lend_terminal = keep_terminal};
+    g_autoptr(KubeClient) client = config ? kube_client_new(config, &options, NULL) : NULL;
+    if (!client)
+        return;
+
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)kube_watch_free);
+    EACH (const Resource, resource, resources) {
+        for (guint i = 0; namespaces ? namespaces[i] != NULL : !i; i++) {
+            KubeWatchSpec spec = {resource->api,
+                                  resource->plural,
+                                  namespaces ? namespaces[i] : NULL,
+                                  .shape = "metadata{name}",
+                                  .metadata_only = true,
+                                  .optional = true,
+                                  .list_only = true};
+            g_ptr_array_add(lists, kube_watch_new(client, &spec, &handler, to));
+        }
+    }
+    guint timer = g_timeout_add(PATIENCE_MILLIS, give_up, to);
+    for (to->pending = lists->len; to->pending > 0;)
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(timer);
+}
+
+static KubeConfig *load_config(const Options *options)
+{
+    KubeOverrides overrides = options->kube;
+    overrides.namespace = NULL;
+    return kube_config_load(&overrides, NULL);
+}
+
+/* A copy of `word` up to and with its last `separator`. */
+static char *lead_of(const char *word, char separator)
+{
+    const char *last = strrchr(word, separator);
+    return g_strndup(word, last ? last + 1 - word : 0);
+}
+
+static void offer_namespaces(const char *typed, const Options *options)
+{
+    static const Resource namespaces = {"namespaces", "/api/v1"};
+    g_autoptr(KubeConfig) config = load_config(options);
+    g_autoptr(GPtrArray) resources = g_ptr_array_new();
+    g_autofree char *lead = lead_of(typed, ',');
+    g_ptr_array_add(resources, (gpointer)&namespaces);
+    offer_objects(&(Offer){typed, lead}, config, resources, NULL);
+}
+
+static void offer_workloads(const char *typed, const Options *options)
+{
+    g_autoptr(KubeConfig) config = options->from ? NULL : load_config(options);
+    g_autoptr(Settings) settings = settings_load(options->settings, NULL);
+    if (!config || !settings)
+        return;
+
+    g_autoptr(GPtrArray) resources = g_ptr_array_new();
+    const Resource *resource;
+    for (guint i = 0; (resource = resource_at(i)); i++)
+        if (name_may_be(typed, resource))
+            g_ptr_array_add(resources, (gpointer)resource);
+    g_autofree char *lead = lead_of(typed, '/');
+    g_auto(GStrv) scope = scope_choose(options, settings, config);
+    offer_objects(&(Offer){typed, lead}, config, resources, (const char *const *)scope);
+}
+
+static const char *complete_value(const Flag *flag, const char *typed, const Options *options)
+{
+    Offer to = {typed, ""};
+    if (flag->type == VALUE_CHOICE) {
+        g_auto(GStrv) choices = g_strsplit(flag->value, "|", -1);
+        offer_all(&to, (const char *const *)choices);
+    } else if (flag == flag_named("namespace")) {
+        offer_namespaces(typed, options);
+    } else if (flag == flag_named("theme")) {
+        g_autofree char *folder = settings_themes_folder();
+        g_auto(GStrv) names = theme_names(folder);
+        offer_all(&to, (const char *const *)names);
+    } else if (flag == flag_named("context")) {
+        /* With a server named, though never asked, no context need be current. */
+        KubeOverrides overrides = {options->kube.kubeconfig, .server = (char *)"http://localhost"};
+        g_autoptr(KubeConfig) config = kube_config_load(&overrides, NULL);
+        if (config)
+            offer_all(&to, kube_config_contexts(config));
+    }
+    return g_strcmp0(flag->value, "FILE") ? OFFER_NO_FILES : OFFER_FILES;
+}
+
+static const char *complete_word(char **words, const char *typed, const Options *options)
+{
+    const Command *named = words[0] ? command_named(words[0]) : NULL;
+    const Command *command = named ? named : command_named("");
+    bool room = strstr(command->arguments, "...") || !words[named != NULL];
+    Offer to = {typed, ""};
+
+    if (*typed == '-') {
+        offer_flags(&to, command);
+        return OFFER_NO_FILES;
+    }
+    if (!words[0] || (room && strstr(command->arguments, "COMMAND")))
+        offer_commands(&to);
+    /* The first Tab of all should not wait for a cluster. */
+    if (room && strstr(command->arguments, "NAME") && (words[0] || *typed))
+        offer_workloads(typed, options);
+    return room && strstr(command->arguments, "FILE") ? OFFER_FILES : OFFER_NO_FILES;
+}
+
+/* The flag that `word` names, if that takes a value. */
+static const Flag *valued_flag(const char *word)
+{
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    const Flag *flag = NULL;
+    if (g_str_has_prefix(name, "--"))
+        flag = flag_named(name + 2);
+    else if (name[0] == '-' && strlen(name) == 2)
+        flag = flag_lettered(name[1]);
+    return flag && flag->value ? flag : NULL;
+}
+
+ExitCode completion_run(const Invocation *invocation)
+{
+    g_auto(GStrv) earlier = g_strdupv(invocation->arguments);
+    guint count = g_strv_length(earlier);
+    g_autofree char *last = count ? g_steal_pointer(&earlier[--count]) : g_strdup("");
+    const char *typed = last;
+
+    const Flag *flag = NULL;
+    if (count && !strchr(earlier[count - 1], '=') && (flag = valued_flag(earlier[count - 1])))
+        g_clear_pointer(&earlier[count - 1], g_free);
+    else if (strchr(last, '=') && (flag = valued_flag(last)))
+        typed = strchr(last, '=') + 1;
+
+    Options options;
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    g_auto(GStrv) words = options_parse(&options, earlier, given, NULL);
+    if (!words)
+        puts(OFFER_NO_FILES);
+    else
+        puts(flag ? complete_value(flag, typed, &options) : complete_word(words, typed, &options));
+    options_clear(&options);
+    return EXIT_DONE;
+}

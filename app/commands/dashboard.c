@@ -1,0 +1,59 @@
+/* The commands that open the screen. */
+#include "app/commands/commands.h"
+#include "app/recording/reader.h"
+
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    const unsigned char *data;
+    size_t size;
+} recordings[] = {
+#include "embedded/demo.inc"
+};
+
+/* Takes both the session and, if there is none, the error that says why. */
+static ExitCode show(const Invocation *invocation, Session *made, GError *why, const char *name)
+{
+    g_autoptr(Session) session = made;
+    g_autoptr(GError) error = why;
+    if (session && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+        return dashboard_run(invocation, session, name);
+
+    if (session)
+        error_set(&error, APP_ERROR_USAGE,
+                  "the screen needs a terminal (with ssh, add -t); for text, use `%s status` or "
+                  "`%s timeline`",
+                  invocation->program, invocation->program);
+    if (name && command_meant(name))
+        g_prefix_error(&error, "\"%s\" was taken for a workload; did you mean %s?\n", name,
+                       command_meant(name));
+    return error_report(error);
+}
+
+ExitCode launch_live(const Invocation *invocation)
+{
+    GError *error = NULL;
+    Session *session = session_new(invocation, SESSION_FOLLOW, &error);
+    return show(invocation, session, error, invocation->arguments[0]);
+}
+
+static ExitCode show_tape(const Invocation *invocation, Tape *tape, GError *why)
+{
+    Session *session = tape ? session_new_replay(invocation, tape, SESSION_FOLLOW, &why) : NULL;
+    return show(invocation, session, why, NULL);
+}
+
+ExitCode launch_replay(const Invocation *invocation)
+{
+    GError *error = NULL;
+    Tape *tape = tape_open(invocation->arguments[0], &error);
+    return show_tape(invocation, tape, error);
+}
+
+ExitCode launch_demo(const Invocation *invocation)
+{
+    GError *error = NULL;
+    Tape *tape = tape_open_memory("the demo", recordings->data, recordings->size, &error);
+    return show_tape(invocation, tape, error);
+}

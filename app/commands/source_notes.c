@@ -1,0 +1,123 @@
+#include "app/commands/source_notes.h"
+
+#include "app/common/output.h"
+#include "app/common/workload_name.h"
+
+#include <stdio.h>
+
+static bool is_so_everywhere(const GPtrArray *sources, const Source *source)
+{
+    EACH (const Source, other, sources)
+        if (other->resource == source->resource && other->state != source->state)
+            return false;
+    return true;
+}
+
+/* Those of one namespace alone; or, for NULL, those that are so in all. */
+static void name_sources(GString *names, const GPtrArray *sources, SourceState state,
+                         const char *namespace)
+{
+    const Resource *last = NULL;
+    EACH (const Source, source, sources) {
+        if (source->state != state || source->resource == last ||
+            (namespace && g_strcmp0(source->scope, namespace)) ||
+            is_so_everywhere(sources, source) != !namespace)
+            continue;
+        if (names->len)
+            g_string_append(names, last ? ", " : "; ");
+        g_string_append(names, source->resource->plural);
+        last = source->resource;
+    }
+    if (last && namespace)
+        g_string_append_printf(names, " in %s", namespace);
+}
+
+static char *describe(const Session *session, SourceState state)
+{
+    const GPtrArray *sources = model_sources(session_model(session));
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const char *const *scope = session_namespaces(session); scope && *scope; scope++)
+        name_sources(names, sources, state, *scope);
+    name_sources(names, sources, state, NULL);
+    const char *why = NULL;
+    EACH (const Source, source, sources)
+        if (source->state == state && !why)
+            why = source->message;
+    if (!names->len)
+        return NULL;
+    if (state == SOURCE_STALE && why)
+        return g_strdup_printf("Not known (stale): %s. %s", names->str, why);
+    return g_strdup_printf("Not known (%s): %s.", source_state_name(state), names->str);
+}
+
+GPtrArray *sources_notes(const Session *session, const Settings *settings)
+{
+    static const SourceState states[] = {SOURCE_STALE, SOURCE_FORBIDDEN, SOURCE_OFF};
+    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    if (!session_client(session)) {
+        g_autofree char *end =
+            settings_format_time(settings, session_now(session), OUTPUT_TIME " %Z");
+        g_ptr_array_add(notes, g_strdup_printf("From a recording that ends at %s.", end));
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(states); i++) {
+        char *note = describe(session, states[i]);
+        if (note)
+            g_ptr_array_add(notes, note);
+    }
+    return notes;
+}
+
+void sources_print_notes(const Session *session, const Settings *settings)
+{
+    g_autoptr(GPtrArray) notes = sources_notes(session, settings);
+    fflush(stdout);
+    EACH (const char, note, notes)
+        fprintf(stderr, "%s\n", note);
+}
+
+bool sources_failed(const Session *session, bool only_workloads)
+{
+    EACH (const Source, source, model_sources(session_model(session)))
+        if (source->state == SOURCE_STALE && !source->listed &&
+            (!only_workloads || name_may_be(NULL, source->resource)))
+            return true;
+    return false;
+}
+
+char *sources_unread_kinds(const Session *session)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    const Resource *last = NULL;
+    EACH (const Source, source, model_sources(session_model(session))) {
+        if (source->state != SOURCE_FORBIDDEN || source->listed || source->resource == last ||
+            !name_may_be(NULL, source->resource))
+            continue;
+        text_list(names, ", ", "%s", source->resource->plural);
+        last = source->resource;
+    }
+    return names->len ? g_strdup(names->str) : NULL;
+}
+
+static bool refuse_verdict(const Source *source, GError **error)
+{
+    return error_set(error, APP_ERROR_CONFIG, "no verdict, since %s%s%s cannot be read (%s); %s",
+                     source->resource->plural, source->scope ? " in " : "",
+                     source->scope ? source->scope : "", source_state_name(source->state),
+                     source->state == SOURCE_FORBIDDEN
+                         ? "ask for a role that can list and watch them"
+                         : "try again");
+}
+
+bool sources_check_evidence(const Workload *workload, GError **error)
+{
+    const Source *missing = workload_missing_evidence(workload);
+    return !missing || refuse_verdict(missing, error);
+}
+
+bool sources_check_default_kind(const Session *session, GError **error)
+{
+    EACH (const Source, source, model_sources(session_model(session)))
+        if (source->resource == kind_at(0)->resource && !source->listed)
+            return refuse_verdict(source, error);
+    return true;
+}

@@ -1,0 +1,245 @@
+/* `rollscope status` */
+#include "app/commands/commands.h"
+#include "app/commands/source_notes.h"
+#include "app/common/namespaces.h"
+#include "app/common/output.h"
+#include "app/common/workload_name.h"
+#include "model/views/detail.h"
+#include "tui/widgets/rows.h"
+
+#include <stdio.h>
+
+enum { JSON_VERSION = 1, LONGEST_CHANGE = 40 };
+
+static json_object *canary_json(const CanaryProgress *canary)
+{
+    if (!canary)
+        return NULL;
+    json_object *object = json_object_new_object();
+    output_add_text(object, "provider", canary->provider);
+    output_add_text(object, "name", canary->name);
+    output_add_text(object, "phase", canary->phase);
+    output_add_count(object, "weight", canary->weight);
+    output_add_count(object, "step", canary->step);
+    output_add_count(object, "steps", canary->steps);
+    output_add_count(object, "failedChecks", canary->failed_checks);
+    output_add_count(object, "threshold", canary->threshold);
+    return object;
+}
+
+static json_object *workload_json(const Workload *workload)
+{
+    json_object *findings = json_object_new_array();
+    EACH (const Finding, finding, workload->findings)
+        if (!finding->faded)
+            json_object_array_add(findings, output_finding_json(finding));
+
+    const Counts *counts = &workload->serving->counts;
+    json_object *object = json_object_new_object();
+    output_add_text(object, "namespace", workload->namespace);
+    output_add_text(object, "name", workload->name);
+    output_add_text(object, "kind", workload->edited->kind->name);
+    output_add_text(object, "state", workload_state_name(workload->state));
+    output_add_count(object, "revision", workload->revision ? workload->revision : -1);
+    output_add_count(object, "desired", counts->desired);
+    output_add_count(object, "updated", counts->updated);
+    output_add_count(object, "updatedReady", counts->updated_ready);
+    output_add_count(object, "ready", counts->ready);
+    output_add_count(object, "available", counts->available);
+    json_object_object_add(object, "paused", json_object_new_boolean(workload->paused));
+    json_object_object_add(object, "canary", canary_json(workload->canary));
+    json_object_object_add(object, "findings", findings);
+    return object;
+}
+
+static void print_json(const Session *session, const GPtrArray *workloads)
+{
+    json_object *rows = json_object_new_array();
+    EACH (const Workload, workload, workloads)
+        json_object_array_add(rows, workload_json(workload));
+
+    json_object *sources = json_object_new_array();
+    EACH (const Source, source, model_sources(session_model(session))) {
+        json_object *object = json_object_new_object();
+        output_add_text(object, "resource", source->resource->plural);
+        output_add_text(object, "namespace", source->scope);
+        output_add_text(object, "state", source_state_name(source->state));
+        json_object_array_add(sources, object);
+    }
+
+    g_autoptr(json_object) root = json_object_new_object();
+    output_add_count(root, "version", JSON_VERSION);
+    json_object_object_add(root, "workloads", rows);
+    json_object_object_add(root, "sources", sources);
+    output_json(root, false);
+}
+
+static const char *const headings[] = {
+    "NAMESPACE", "NAME", "STATE",       "READY",   "AVAIL", "NEW",
+    "WANT",      "REV",  "LAST CHANGE", "FINDING", NULL,
+};
+
+enum { COLUMNS = G_N_ELEMENTS(headings) - 1 };
+
+static char *state_cell(const Workload *workload)
+{
+    const CanaryProgress *canary = workload->canary;
+    const char *state = workload_state_name(workload->state);
+    if (!canary || !canary->running)
+        return g_strdup(state);
+    if (canary->weight > 0)
+        return g_strdup_printf("%s (canary %d%%)", state, canary->weight);
+    return g_strdup_printf("%s (canary)", state);
+}
+
+static char *change_cell(const Rollout *change, Time now)
+{
+    if (!change)
+        return g_strdup("?");
+    g_autofree char *actor = rows_actor(change->author.actor, change->author.certainty);
+    g_autofree char *text = g_strdup_printf(
+        "%-4s %s%s%s", change->time ? text_span(MAX(now - change->time, 0)).text : "?", actor,
+        change->brief && *change->brief ? ": " : "", change->brief ? change->brief : "");
+    return text_shorten(text, LONGEST_CHANGE);
+}
+
+static char *finding_cell(const Finding *worst)
+{
+    if (!worst)
+        return g_strdup("-");
+    return g_strconcat(severity_name(worst->severity), ": ", finding_type(worst->code)->code, NULL);
+}
+
+static char **row_cells(const Workload *workload, Time now)
+{
+    char *cells[COLUMNS + 1] = {
+        g_strdup(workload->namespace),
+        workload->edited->kind == kind_at(0) ? g_strdup(workload->name) : name_of(workload),
+        state_cell(workload),
+        rows_cell(workload, COLUMN_READY),
+        rows_cell(workload, COLUMN_AVAILABLE),
+        rows_cell(workload, COLUMN_NEW),
+        rows_cell(workload, COLUMN_WANTED),
+        rows_cell(workload, COLUMN_REVISION),
+        change_cell(workload->last_change, now),
+        finding_cell(workload_worst(workload)),
+    };
+    return g_memdup2(cells, sizeof cells);
+}
+
+static void print_table(const Session *session, const GPtrArray *workloads)
+{
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_ptr_array_add(rows, g_strdupv((char **)headings));
+    EACH (const Workload, workload, workloads)
+        g_ptr_array_add(rows, row_cells(workload, session_now(session)));
+
+    int widths[COLUMNS] = {0};
+    EACH (char *, cells, rows)
+        for (int i = 0; i < COLUMNS; i++)
+            widths[i] = MAX(widths[i], g_utf8_strlen(cells[i], -1));
+
+    const char *const *scope = session_namespaces(session);
+    int first = scope && !scope[1] ? 1 : 0;
+    EACH (char *, cells, rows) {
+        for (int i = first; i < COLUMNS - 1; i++)
+            printf("%s%*s", cells[i], (int)(widths[i] + 2 - g_utf8_strlen(cells[i], -1)), "");
+        puts(cells[COLUMNS - 1]);
+    }
+}
+
+static void print_detail(const Workload *workload)
+{
+    g_autoptr(GPtrArray) sentences = detail_serving(workload);
+    putchar('\n');
+    EACH (const char, sentence, sentences)
+        puts(sentence);
+    EACH (const Finding, finding, workload->findings) {
+        g_autofree char *text = output_finding_text(finding);
+        printf("\n%s\n", text);
+    }
+    if (each_at(workload->findings, 0))
+        return;
+    const Source *missing = workload_missing_evidence(workload);
+    if (missing)
+        printf("\nWhether anything is wrong is not known: its %s cannot be read.\n",
+               missing->resource->plural);
+    else if (workload->state == STATE_DOWN)
+        puts("\nThe rollout has stopped the old pods, and the new ones show no fault so far.");
+    else
+        puts("\nNo findings.");
+}
+
+static void print_text(const Invocation *invocation, const Session *session,
+                       const GPtrArray *workloads)
+{
+    g_autofree char *where = scope_describe(session_namespaces(session));
+    if (workloads->len)
+        print_table(session, workloads);
+    else
+        printf("No workloads%s in %s.\n", invocation->options.selector ? " match -l" : "", where);
+    if (invocation->arguments[0])
+        print_detail(workloads->pdata[0]);
+
+    g_autoptr(GPtrArray) notes = sources_notes(session, invocation->settings);
+    EACH (const char, note, notes)
+        printf("%s%s\n", note_index ? "" : "\n", note);
+}
+
+static bool any_trouble(const GPtrArray *workloads)
+{
+    EACH (const Workload, workload, workloads)
+        if (workload_worst(workload) && workload_worst(workload)->severity >= SEVERITY_WARNING)
+            return true;
+    return false;
+}
+
+static bool check_evidence(const Session *session, const GPtrArray *workloads, bool all,
+                           GError **error)
+{
+    EACH (const Workload, workload, workloads)
+        if (!sources_check_evidence(workload, error))
+            return false;
+    return !all || sources_check_default_kind(session, error);
+}
+
+static GPtrArray *choose(const Session *session, const char *name, GError **error)
+{
+    if (!name)
+        return session_workloads(session);
+    Workload *workload = session_find(session, name, error);
+    if (!workload)
+        return NULL;
+    GPtrArray *only = g_ptr_array_new();
+    g_ptr_array_add(only, workload);
+    return only;
+}
+
+ExitCode status_run(const Invocation *invocation)
+{
+    const Options *options = &invocation->options;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Session) session = session_new(invocation, SESSION_ONCE, &error);
+    if (!session || !session_load(session, &error))
+        return error_report(error);
+    g_autoptr(GPtrArray) workloads = choose(session, invocation->arguments[0], &error);
+    if (!workloads)
+        return error_report(error);
+
+    if (options->output == OUTPUT_JSON)
+        print_json(session, workloads);
+    else
+        print_text(invocation, session, workloads);
+
+    if (options->check && any_trouble(workloads))
+        return EXIT_FAILED;
+    /* Neither an all-clear nor a list of every workload can be given from a part. */
+    if ((options->check || !invocation->arguments[0]) && sources_failed(session, !options->check)) {
+        error_set(&error, APP_ERROR_CONFIG,
+                  "the server did not give every list, so this is incomplete; try again");
+        return error_report(error);
+    }
+    if (options->check && !check_evidence(session, workloads, !invocation->arguments[0], &error))
+        return error_report(error);
+    return EXIT_DONE;
+}

@@ -1,0 +1,91 @@
+/* `rollscope timeline` */
+#include "app/commands/commands.h"
+#include "app/commands/source_notes.h"
+#include "app/common/interrupt.h"
+#include "app/common/output.h"
+#include "app/session/timeline_stream.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const Invocation *invocation;
+    Session *session;
+    bool in_gap;
+    bool closed;
+} Printer;
+
+static void print_json(const Entry *entry)
+{
+    g_autoptr(json_object) object = json_object_new_object();
+    output_add_time(object, "time", entry->time);
+    output_add_text(object, "type", entry_type_name(entry->type));
+    output_add_text(object, "namespace", entry->namespace);
+    output_add_text(object, "workload", entry->workload);
+    output_add_text(object, "actor", entry->actor);
+    output_add_text(object, "certainty", certainty_name(entry->certainty));
+    output_add_text(object, "summary", entry->summary);
+    if (entry->type == ENTRY_ROLLOUT)
+        output_add_count(object, "revision", entry->revision);
+    if (entry->code)
+        output_add_text(object, "code", entry->code);
+    if (entry->type == ENTRY_FINDING)
+        output_add_text(object, "severity", severity_name(entry->severity));
+    output_json(object, true);
+}
+
+static void print_entry(const Entry *entry, G_GNUC_UNUSED const Workload *workload, void *data)
+{
+    Printer *printer = data;
+    const Invocation *invocation = printer->invocation;
+    if (invocation->options.output == OUTPUT_JSON) {
+        print_json(entry);
+    } else {
+        g_autofree char *line =
+            output_entry_text(invocation->settings, entry, !invocation->arguments[0]);
+        puts(line);
+    }
+    printer->closed |= !output_flush();
+}
+
+/* A gap's entry comes as it opens; a person reading along should also learn that it is over. */
+static void mark_gap_end(void *data)
+{
+    Printer *printer = data;
+    const Entry *gap = each_last(model_gaps(session_model(printer->session)));
+    if (printer->in_gap && gap && gap->until &&
+        printer->invocation->options.output == OUTPUT_TEXT) {
+        g_autofree char *summary = g_strconcat("live again; it was ", gap->summary, NULL);
+        Entry end = *gap;
+        end.time = gap->until;
+        end.summary = summary;
+        if (end.time >= session_since(printer->session))
+            print_entry(&end, NULL, printer);
+    }
+    printer->in_gap = gap && !gap->until;
+}
+
+ExitCode timeline_run(const Invocation *invocation)
+{
+    bool follow = invocation->options.follow;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Session) session =
+        session_new(invocation, follow ? SESSION_FOLLOW : SESSION_ONCE, &error);
+    if (!session)
+        return error_report(error);
+
+    Printer printer = {invocation, session};
+    g_autoptr(Chronicle) chronicle =
+        chronicle_new(session, invocation->arguments[0], print_entry, mark_gap_end, &printer);
+    if (!chronicle_load(chronicle, &error))
+        return error_report(error);
+    sources_print_notes(session, invocation->settings);
+    if (!follow)
+        return sources_failed(session, true) ? EXIT_UNAVAILABLE : EXIT_DONE;
+
+    g_autoptr(Interrupt) interrupt = interrupt_new();
+    guint watch = output_watch(&printer.closed);
+    while (!printer.closed && !interrupt->came)
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(watch);
+    return EXIT_DONE;
+}

@@ -1,0 +1,392 @@
+#include "app/commands/wait/gate.h"
+
+#include <string.h>
+
+#include "model/workload/services.h"
+
+enum {
+    /* How long a new template may go without its revision, which tells who wrote it. */
+    ATTRIBUTION_SECONDS = 5,
+    DOUBT_SECONDS = 3,
+};
+
+/* Faults that no amount of waiting cures. A pod that is unschedulable may get a new node, a volume
+ * may come free, and a probe that fails may belong to a slow start. */
+static const FindingCode hopeless[] = {
+    FINDING_REPLICASET_RUNAWAY, FINDING_PROMOTED_UNREADY, FINDING_FIELD_DROPPED,
+    FINDING_ROLLOUT_BLOCKED,    FINDING_CREATE_REFUSED,   FINDING_IMAGE_PULL,
+    FINDING_CONFIG_MISSING,     FINDING_OOM_KILLED,       FINDING_CRASH_LOOP,
+    FINDING_READINESS_FLAP,     FINDING_NO_ENDPOINTS,     FINDING_DEADLINE_EXCEEDED,
+    FINDING_START_FAILED,
+};
+
+/* A state that has held since `clock`, or else does not hold. */
+typedef struct {
+    bool holds;
+    gint64 clock;
+} Spell;
+
+struct Gate {
+    GateRules rules;
+    Template *template;
+    char *said;
+    guint64 mentioned; /* A bit for each FindingCode. */
+    /* When each fault began. One that comes and goes, as a crash loop does, has not passed. */
+    Time troubled[FINDING_COUNT];
+    int restarts;
+    Spell steady;
+    Spell paused;
+    Spell replaced;
+    gint64 doubted_until;
+    const Kind *kind;  /* The one that ran it at the start. */
+    bool wanted_pods;  /* At some time since the start. */
+    bool proved_ready; /* When it last wanted pods, all were ready and none had restarted. */
+};
+
+G_STATIC_ASSERT(FINDING_COUNT <= 64);
+
+/* A controller may borrow its template from another. */
+static Template *template_of(const Workload *workload)
+{
+    EACH (const Side, side, workload->sides)
+        if (template_image(side->controller->template))
+            return side->controller->template;
+    return workload->edited->controller->template;
+}
+
+Gate *gate_new(const Workload *workload, const GateRules *rules)
+{
+    Gate *gate = g_new(Gate, 1);
+    *gate = (Gate){*rules, template_ref(template_of(workload)), .kind = workload->kind};
+    return gate;
+}
+
+void gate_free(Gate *gate)
+{
+    template_unref(gate->template);
+    g_free(gate->said);
+    g_free(gate);
+}
+
+static bool has_lasted(Spell *spell, bool holds, gint64 clock, gint64 seconds)
+{
+    if (!holds || !spell->holds)
+        *spell = (Spell){holds, clock};
+    return holds && clock - spell->clock >= seconds * G_USEC_PER_SEC;
+}
+
+/* Returns `state`. */
+G_GNUC_PRINTF(4, 5)
+static GateState say(Gate *gate, GateState state, const Finding *finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    if (g_strcmp0(line, gate->said))
+        gate->rules.say(line, finding, gate->rules.data);
+    g_free(gate->said);
+    gate->said = line;
+    return state;
+}
+
+static int current_number(const Side *side)
+{
+    return side->current ? side->current->revision->number : 0;
+}
+
+static const Finding *standing(const Workload *workload, FindingCode code)
+{
+    EACH (const Finding, finding, workload->findings)
+        if (finding->code == code && !finding->faded)
+            return finding;
+    return NULL;
+}
+
+/* The newest rollout, once it is that of `template`. A custom resource's template lacks the
+ * defaults that its revision's has, so there the controller's word must do. */
+static const Rollout *rollout_of(const Side *side, const Template *template)
+{
+    const Controller *controller = side->controller;
+    const Rollout *rollout = each_last(controller->history->rollouts);
+    if (!rollout || template_equal(rollout->template, template))
+        return rollout;
+    bool vouched = controller->observed && controller->template == template;
+    return vouched && rollout->number == current_number(side) ? rollout : NULL;
+}
+
+static void forget_trouble(Gate *gate)
+{
+    memset(gate->troubled, 0, sizeof gate->troubled);
+}
+
+/* An operator may put back the stamp of an earlier revision; anyone else is undoing a restart. */
+static bool undoes(const Rollout *rollout, const Actors *actors)
+{
+    return rollout && rollout->returns_to &&
+           actors_role(actors, rollout->author.actor) != ROLE_RELOADER;
+}
+
+/* GATE_OPEN if the awaited template is still there, give or take a stamp. */
+static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
+{
+    Template *template = template_of(workload);
+    bool replaced = !template_equal(gate->template, template);
+    bool overdue = has_lasted(&gate->replaced, replaced, clock, ATTRIBUTION_SECONDS);
+    if (!replaced)
+        return GATE_OPEN;
+
+    gate->steady.holds = false;
+    const Rollout *rollout = rollout_of(workload->edited, template);
+    if (!rollout && !overdue)
+        return GATE_PENDING;
+
+    const char *actor = rollout ? rollout->author.actor : ACTOR_UNKNOWN;
+    const char *who = g_str_equal(actor, ACTOR_UNKNOWN) ? "someone" : actor;
+    const Actors *actors = store_options(workload->store)->actors;
+    if (template_equal_but_stamps(gate->template, template, actors) && !undoes(rollout, actors)) {
+        template_unref(gate->template);
+        gate->template = template_ref(template);
+        gate->replaced.holds = false;
+        gate->mentioned = 0;
+        forget_trouble(gate);
+        return say(gate, GATE_OPEN, NULL,
+                   "%s changed a restart stamp, which starts a second rollout; following that one",
+                   who);
+    }
+    if (!rollout)
+        return say(gate, GATE_FAILED, NULL, "failed: someone replaced the template");
+    if (rollout->returns_to)
+        return say(gate, GATE_FAILED, NULL, "failed: %s rolled it back to revision %d (%s)", who,
+                   rollout->returns_to, rollout->summary);
+    return say(gate, GATE_FAILED, NULL, "failed: %s replaced it with revision %d (%s)", who,
+               rollout->number, rollout->summary);
+}
+
+/* The side whose pods run the awaited change: a canary's own, until it is promoted. */
+static const Side *deciding_side(const Workload *workload)
+{
+    return workload->verdict == VERDICT_PROMOTED ? workload->serving : workload->edited;
+}
+
+/* The standing finding of that code, if it is the awaited change's own. */
+static const Finding *charged(const Workload *workload, FindingCode code)
+{
+    const Finding *finding = standing(workload, code);
+    const Side *side = deciding_side(workload);
+    if (!finding || !side->controller->observed)
+        return NULL;
+    bool own =
+        finding->revision ? finding->revision == current_number(side) : finding_type(code)->stalls;
+    return own ? finding : NULL;
+}
+
+/* A finding that takes in an older revision's pods too dates from theirs. */
+static Time own_since(const Workload *workload, const Finding *finding)
+{
+    const Side *side = deciding_side(workload);
+    const Rollout *rollout = history_rollout(side->controller->history, current_number(side));
+    return MAX(finding->since, rollout ? rollout->time : 0);
+}
+
+static const Finding *fatal_finding(Gate *gate, const Workload *workload, Time now)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(hopeless); i++) {
+        const Finding *finding = charged(workload, hopeless[i]);
+        if (!finding)
+            continue;
+        Time *since = &gate->troubled[finding->code];
+        *since = *since ? *since : own_since(workload, finding);
+        bool awaits_node =
+            finding->code == FINDING_DEADLINE_EXCEEDED && charged(workload, FINDING_UNSCHEDULABLE);
+        if (now - *since >= gate->rules.grace && !awaits_node)
+            return finding;
+    }
+    return NULL;
+}
+
+/* An older revision's trouble would read as this one's. What holds pods back explains a long wait,
+ * however harmless it is. */
+static bool is_worth_mention(const Workload *workload, const Finding *finding)
+{
+    if (finding->faded || (finding->revision && !charged(workload, finding->code)))
+        return false;
+    return finding->severity >= SEVERITY_WARNING || finding->code == FINDING_PAUSED;
+}
+
+static void mention_findings(Gate *gate, const Workload *workload)
+{
+    EACH (const Finding, finding, workload->findings) {
+        guint64 bit = G_GUINT64_CONSTANT(1) << finding->code;
+        if (gate->mentioned & bit || !is_worth_mention(workload, finding))
+            continue;
+        gate->mentioned |= bit;
+        g_autofree char *line =
+            g_strdup_printf("%s %s: %s", severity_name(finding->severity),
+                            finding_type(finding->code)->code, finding->summary);
+        gate->rules.say(line, NULL, gate->rules.data);
+    }
+}
+
+/* A container can crash and be ready again between two looks. */
+static bool restarted(Gate *gate, const Side *side)
+{
+    int before = gate->restarts;
+    gate->restarts = 0;
+    EACH (const Pod, pod, side->current ? side->current->pods : NULL)
+        gate->restarts += pod->restarts + pod->readiness_losses;
+    return gate->restarts > before;
+}
+
+static bool is_steady(const Side *side)
+{
+    const Counts *counts = &side->counts;
+    /* Behind a StatefulSet's partition, fewer are updated than are wanted. */
+    bool pods_agree = !side->current || side->current->ready < 0 ||
+                      side->current->ready >= MIN(counts->updated, counts->desired);
+    return side->controller->observed && side->controller->complete && pods_agree &&
+           counts->ready >= counts->desired && counts->available >= counts->desired;
+}
+
+static GateState say_progress(Gate *gate, const Workload *workload)
+{
+    const CanaryProgress *canary = workload->canary;
+    const Side *side = deciding_side(workload);
+    const Counts *counts = &side->counts;
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    if (!side->controller->observed)
+        return say(gate, GATE_PENDING, NULL, "waiting for the controller to see the change");
+    if (current_number(side))
+        g_string_append_printf(line, "revision %d: ", current_number(side));
+    g_string_append_printf(line, "%d of %d pods updated", counts->updated, counts->desired);
+    if (counts->updated_ready >= 0)
+        g_string_append_printf(line, ", %d of them ready", counts->updated_ready);
+    if (counts->total > counts->updated)
+        g_string_append_printf(line, ", %d old", counts->total - counts->updated);
+    g_string_append_printf(line, "; %d available", counts->available);
+    if (workload->paused)
+        g_string_append(line, "; paused");
+    if (workload->verdict == VERDICT_PENDING && canary && canary->running)
+        g_string_append_printf(line, "; canary %s", canary->phase);
+    else if (workload->verdict == VERDICT_PENDING)
+        g_string_append(line, "; the canary has not started on this change");
+    if (workload->verdict == VERDICT_PENDING && canary && canary->weight > 0)
+        g_string_append_printf(line, " at %d%%", canary->weight);
+    return say(gate, GATE_PENDING, NULL, "%s", line->str);
+}
+
+static GateState judge_unsteady(Gate *gate, const Workload *workload, Time now, gint64 clock)
+{
+    const Finding *fatal = fatal_finding(gate, workload, now);
+    if (fatal)
+        return say(gate, GATE_FAILED, fatal, "failed");
+
+    /* A canary pauses by design. Pods that merely lost readiness need no resuming. */
+    bool held = workload->paused && !workload->canary && !workload->edited->controller->complete;
+    if (has_lasted(&gate->paused, held, clock, gate->rules.grace))
+        return say(gate, GATE_FAILED, standing(workload, FINDING_PAUSED),
+                   "failed: it is paused, and cannot finish until it is resumed");
+    mention_findings(gate, workload);
+    return say_progress(gate, workload);
+}
+
+static bool was_scaled_by_autoscaler(const Workload *workload)
+{
+    const Actors *actors = store_options(workload->store)->actors;
+    EACH_REVERSED (const Edit, edit, workload->serving->controller->history->edits)
+        if (g_str_equal(edit->change.path, FIELD_REPLICAS))
+            return actors_role(actors, edit->author.actor) == ROLE_AUTOSCALER;
+    return false;
+}
+
+/* With no pod wanted, a rollout is complete at once. That is a success only if the workload was
+ * meant to be at zero, or if its autoscaler put it to sleep after its pods had become ready. */
+static GateState judge_count(Gate *gate, const Workload *workload)
+{
+    const Side *side = workload->serving;
+    if (workload->verdict == VERDICT_PENDING)
+        return GATE_OPEN;
+    if (side->counts.desired) {
+        gate->wanted_pods = true;
+        gate->proved_ready = is_steady(side) && !gate->restarts;
+        return GATE_OPEN;
+    }
+    const Finding *outage = standing(workload, FINDING_OUTAGE);
+    if (outage)
+        return say(gate, GATE_FAILED, outage, "failed");
+    if (!gate->wanted_pods || (gate->proved_ready && was_scaled_by_autoscaler(workload)))
+        return GATE_OPEN;
+    return say(gate, GATE_FAILED, NULL,
+               "failed: no pod is wanted any more, so this revision was not seen to stay ready");
+}
+
+/* GATE_OPEN unless what is awaited is gone, or on its way out. */
+static GateState judge_presence(Gate *gate, const Workload *workload)
+{
+    if (!workload || workload->deleted)
+        return say(gate, GATE_FAILED, NULL, "failed: it was deleted");
+    EACH (const Side, side, workload->sides)
+        if (side->controller->deleting)
+            return say(gate, GATE_FAILED, NULL,
+                       "failed: %s is being deleted, and waits for finalizer %s",
+                       side->controller->object.name, side->controller->finalizers);
+    if (workload->kind != gate->kind && gate->kind != workload->own_kind && !workload->stale_since)
+        return say(gate, GATE_FAILED, NULL, "failed: its %s is gone, and so gives no verdict",
+                   gate->kind->name);
+    return GATE_OPEN;
+}
+
+GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 clock)
+{
+    if (judge_presence(gate, workload) == GATE_FAILED)
+        return GATE_FAILED;
+    if (workload->stale_since) {
+        gate->steady.holds = gate->paused.holds = false;
+        return say(gate, GATE_PENDING, NULL, "lost sight of it; reconnecting");
+    }
+    GateState followed = follow(gate, workload, clock);
+    if (followed != GATE_OPEN)
+        return followed;
+    if (workload->verdict == VERDICT_REJECTED)
+        return say(gate, GATE_FAILED, standing(workload, FINDING_CANARY_FAILED),
+                   "failed: the canary was rolled back");
+
+    if (judge_count(gate, workload) == GATE_FAILED)
+        return GATE_FAILED;
+    if (clock < gate->doubted_until)
+        return GATE_PENDING;
+
+    const Side *side = deciding_side(workload);
+    if (restarted(gate, side))
+        gate->steady.holds = false;
+    bool steady = workload->verdict != VERDICT_PENDING && is_steady(side) &&
+                  !charged(workload, FINDING_NO_ENDPOINTS) && !services_selecting_nothing(workload);
+    bool stable = has_lasted(&gate->steady, steady, clock, gate->rules.stable_for);
+    if (!steady)
+        return judge_unsteady(gate, workload, now, clock);
+
+    gate->paused.holds = false;
+    mention_findings(gate, workload);
+    int count = side->counts.desired;
+    TextSpan span = text_span(gate->rules.stable_for);
+    if (!stable)
+        return say(gate, GATE_PENDING, NULL, "complete, with %d pod%s ready; watching for %s",
+                   count, text_plural(count), span.text);
+    forget_trouble(gate);
+    return say(gate, GATE_OPEN, NULL, "rolled out, with %d pod%s ready for %s", count,
+               text_plural(count), span.text);
+}
+
+void gate_doubt(Gate *gate, const char *why, gint64 clock)
+{
+    gate->steady.holds = false;
+    gate->doubted_until = clock + (gint64)DOUBT_SECONDS * G_USEC_PER_SEC;
+    say(gate, GATE_PENDING, NULL, "the server did not confirm that: %s", why);
+}
+
+const Cohort *gate_cohort(const Workload *workload)
+{
+    return deciding_side(workload)->current;
+}

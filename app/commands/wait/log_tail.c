@@ -1,0 +1,238 @@
+#include "app/commands/wait/log_tail.h"
+
+#include "app/common/output.h"
+#include "kubeclient/logs.h"
+#include "model/redact/log_line.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_STREAMS = 16,
+    BACKLOG_LINES = 200, /* Of a container that was running before we looked. */
+    MOST_ATTEMPTS = 5,
+    RETRY_MICROS = G_USEC_PER_SEC,
+    LAST_LINES = 30,
+    LAST_LINE_LENGTH = 400,
+    LAST_LINES_BYTES = 32 * 1024,
+    LAST_LINES_MILLIS = 2000,
+};
+
+typedef struct {
+    Tail *tail;
+    char *pod;
+    char *container;
+    KubeLog *log; /* NULL once it has ended. */
+    int restarts; /* The pod's, when it was last opened. */
+    int attempts;
+    gint64 retry_at; /* Monotonic; 0 for never. */
+} Stream;
+
+struct Tail {
+    KubeClient *client;
+    OutputFormat format;
+    gint64 left;
+    gint64 reserve;
+    bool spent;
+    GHashTable *streams; /* By pod and container. */
+    int open;
+    GQueue last_lines;
+};
+
+static char *format_line(const Stream *stream, const char *text)
+{
+    if (stream->tail->format == OUTPUT_TEXT)
+        return g_strdup_printf("[%s/%s] %s", stream->pod, stream->container, text);
+    g_autoptr(json_object) object = json_object_new_object();
+    output_add_text(object, "type", "log");
+    output_add_text(object, "pod", stream->pod);
+    output_add_text(object, "container", stream->container);
+    output_add_text(object, "message", text);
+    return g_strdup(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+}
+
+static gint64 cost(const char *line)
+{
+    return strlen(line) + 1;
+}
+
+static bool print_within(Tail *tail, const char *line, gint64 floor)
+{
+    if (tail->left - cost(line) < floor)
+        return false;
+    tail->left -= cost(line);
+    puts(line);
+    return true;
+}
+
+static void close_stream(Stream *stream)
+{
+    stream->tail->open -= stream->log != NULL;
+    g_clear_pointer(&stream->log, kube_log_free);
+}
+
+static void stream_free(gpointer data)
+{
+    Stream *stream = data;
+    close_stream(stream);
+    g_free(stream->pod);
+    g_free(stream->container);
+    g_free(stream);
+}
+
+static void on_line(const char *text, size_t length, void *data)
+{
+    Stream *stream = data;
+    Tail *tail = stream->tail;
+    g_autofree char *clean = podlog_clean(text, length);
+    g_autofree char *line = format_line(stream, clean);
+    stream->attempts = MOST_ATTEMPTS; /* Another would repeat its lines. */
+    if (print_within(tail, line, tail->reserve))
+        return;
+
+    tail->spent = true;
+    g_hash_table_remove_all(tail->streams);
+    fflush(stdout);
+    fputs("rollscope: --log-limit is reached, so no more logs are followed\n", stderr);
+}
+
+static void on_end(const GError *error, void *data)
+{
+    Stream *stream = data;
+    /* The server refuses the log of a container that has yet to start. */
+    bool early = g_error_matches(error, KUBE_ERROR, KUBE_ERROR_INVALID);
+    if (error && ++stream->attempts < MOST_ATTEMPTS && error->code != KUBE_ERROR_FORBIDDEN) {
+        stream->retry_at = g_get_monotonic_time() + ((gint64)RETRY_MICROS << stream->attempts) / 2;
+    } else if (error && !early) {
+        g_autofree char *why = text_scrub(error->message);
+        fprintf(stderr, "rollscope: cannot follow the log of %s: %s\n", stream->pod, why);
+        stream->tail->spent |= error->code == KUBE_ERROR_FORBIDDEN;
+    }
+    close_stream(stream);
+}
+
+static Stream *add_stream(Tail *tail, const char *key, const Pod *pod, const char *container)
+{
+    Stream *stream = g_new(Stream, 1);
+    *stream = (Stream){tail, g_strdup(pod->object.name), g_strdup(container), .retry_at = 1};
+    g_hash_table_insert(tail->streams, g_strdup(key), stream);
+    return stream;
+}
+
+static void open_stream(Stream *stream, const Pod *pod, KubeLogSpec spec,
+                        const KubeLogHandler *handler)
+{
+    spec.namespace = pod->object.namespace;
+    spec.pod = stream->pod;
+    spec.container = stream->container;
+    stream->retry_at = 0;
+    stream->log = kube_log_new(stream->tail->client, &spec, handler, stream);
+    stream->tail->open++;
+}
+
+static void follow_container(Tail *tail, const Pod *pod, const char *container)
+{
+    static const KubeLogHandler handler = {on_line, on_end};
+    g_autofree char *key = g_strconcat(pod->object.uid, "/", container, NULL);
+    Stream *stream = g_hash_table_lookup(tail->streams, key);
+    if (!stream)
+        stream = add_stream(tail, key, pod, container);
+    bool restarted = stream->restarts != pod->restarts;
+    if (stream->log ||
+        !(restarted || (stream->retry_at && stream->retry_at <= g_get_monotonic_time())))
+        return;
+    stream->restarts = pod->restarts;
+    open_stream(stream, pod, (KubeLogSpec){.follow = true, .tail_lines = BACKLOG_LINES}, &handler);
+}
+
+void tail_follow(Tail *tail, const Cohort *cohort)
+{
+    EACH (const Pod, pod, cohort && !tail->spent ? cohort->pods : NULL) {
+        if (!pod_is_active(pod) || !pod->containers || (!pod->started && !pod->restarts))
+            continue;
+        g_auto(GStrv) containers = g_strsplit(pod->containers, " ", -1);
+        for (char **container = containers; *container && tail->open < MOST_STREAMS; container++)
+            follow_container(tail, pod, *container);
+    }
+}
+
+static void on_last_line(const char *text, size_t length, void *data)
+{
+    Stream *stream = data;
+    GQueue *lines = &stream->tail->last_lines;
+    g_autofree char *clean = podlog_clean(text, length);
+    g_autofree char *brief = text_shorten(clean, LAST_LINE_LENGTH);
+    g_queue_push_tail(lines, format_line(stream, brief));
+    if (lines->length > LAST_LINES)
+        g_free(g_queue_pop_head(lines));
+}
+
+static void on_last_end(G_GNUC_UNUSED const GError *error, void *data)
+{
+    close_stream(data);
+}
+
+static gboolean give_up(gpointer data)
+{
+    close_stream(data);
+    return G_SOURCE_CONTINUE;
+}
+
+static const Pod *worst_pod(const Cohort *cohort)
+{
+    const Pod *worst = NULL;
+    EACH (const Pod, pod, cohort ? cohort->pods : NULL)
+        if (pod_is_active(pod) && pod->state != POD_READY && pod->containers &&
+            (pod->started || pod->restarts) && (!worst || pod->restarts > worst->restarts))
+            worst = pod;
+    return worst;
+}
+
+static void print_last_lines(Tail *tail)
+{
+    gint64 needed = 0;
+    for (GList *link = tail->last_lines.head; link; link = link->next)
+        needed += cost(link->data);
+    for (char *line; (line = g_queue_pop_head(&tail->last_lines)); g_free(line)) {
+        if (needed <= tail->left)
+            print_within(tail, line, 0);
+        needed -= cost(line);
+    }
+}
+
+void tail_finish(Tail *tail, const Cohort *cohort)
+{
+    static const KubeLogHandler handler = {on_last_line, on_last_end};
+    tail->spent = true;
+    g_hash_table_remove_all(tail->streams);
+    const Pod *pod = worst_pod(cohort);
+    if (!pod)
+        return;
+
+    g_autofree char *container = podlog_container(pod, cohort->revision->template);
+    Stream *stream = add_stream(tail, "", pod, container);
+    bool died = pod->restarts && (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
+    open_stream(stream, pod, (KubeLogSpec){.previous = died, .tail_lines = LAST_LINES}, &handler);
+
+    guint timer = g_timeout_add(LAST_LINES_MILLIS, give_up, stream);
+    while (stream->log)
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(timer);
+    if (tail->last_lines.length && tail->format == OUTPUT_TEXT)
+        print_within(tail, "The failing pod's last lines:", 0);
+    print_last_lines(tail);
+}
+
+Tail *tail_new(KubeClient *client, gint64 limit, OutputFormat format)
+{
+    Tail *tail = g_new(Tail, 1);
+    *tail = (Tail){client, format, limit, MIN(limit / 2, LAST_LINES_BYTES)};
+    tail->streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, stream_free);
+    return tail;
+}
+
+void tail_free(Tail *tail)
+{
+    g_hash_table_unref(tail->streams);
+    g_free(tail);
+}

@@ -1,0 +1,78 @@
+#include "app/commands/wait/recheck.h"
+
+#include "kubeclient/path.h"
+#include "kubeclient/request.h"
+
+#include <string.h>
+
+struct Recheck {
+    const Session *session;
+    RecheckFunc done;
+    void *data;
+    GPtrArray *watched; /* Controller; the last is being asked about. */
+    KubeRequest *request;
+};
+
+static bool agrees(const Recheck *recheck, json_object *item)
+{
+    const Controller *watched = each_last(recheck->watched);
+    const Resource *resource = watched->object.resource;
+    if (!lookup_is(item, "metadata.uid", watched->object.uid))
+        return false;
+
+    clean_object(session_cleaner(recheck->session), resource, item);
+    Controller *fresh = (Controller *)resource->read(item);
+    bool same = fresh->generation == watched->generation && fresh->complete == watched->complete &&
+                !memcmp(&fresh->counts, &watched->counts, sizeof fresh->counts);
+    object_unref(fresh);
+    return same;
+}
+
+static void ask(Recheck *recheck);
+
+static void on_reply(const KubeReply *reply, void *data)
+{
+    Recheck *recheck = data;
+    if (reply->error) {
+        g_autofree char *why = text_scrub(reply->error->message);
+        recheck->done(why, recheck->data);
+    } else if (!agrees(recheck, lookup_item(lookup(reply->body, "items"), 0))) {
+        recheck->done("it has changed, and the watch has yet to say how", recheck->data);
+    } else if (recheck->watched->len == 1) {
+        recheck->done(NULL, recheck->data);
+    } else {
+        g_ptr_array_remove_index(recheck->watched, recheck->watched->len - 1);
+        ask(recheck);
+    }
+}
+
+/* As a list of one, which needs no more of the role than the watch did. */
+static void ask(Recheck *recheck)
+{
+    const Object *object = each_last(recheck->watched);
+    g_autofree char *selector = g_strconcat("metadata.name=", object->name, NULL);
+    g_autofree char *path =
+        kube_path(object->resource->api, object->namespace, object->resource->plural, NULL, NULL);
+    kube_path_add_query(&path, "fieldSelector", selector);
+
+    g_clear_pointer(&recheck->request, kube_request_free);
+    recheck->request = kube_request_new(session_client(recheck->session),
+                                        &(KubeRequestSpec){KUBE_GET, path}, on_reply, recheck);
+}
+
+Recheck *recheck_new(const Session *session, const Workload *workload, RecheckFunc done, void *data)
+{
+    Recheck *recheck = g_new(Recheck, 1);
+    *recheck = (Recheck){session, done, data, g_ptr_array_new_with_free_func(object_unref)};
+    EACH (const Side, side, workload->sides)
+        g_ptr_array_add(recheck->watched, object_ref(side->controller));
+    ask(recheck);
+    return recheck;
+}
+
+void recheck_free(Recheck *recheck)
+{
+    kube_request_free(recheck->request);
+    g_ptr_array_unref(recheck->watched);
+    g_free(recheck);
+}

@@ -1,0 +1,25 @@
+#include "app/common/interrupt.h"
+
+#include <glib-unix.h>
+
+static gboolean on_signal(gpointer data)
+{
+    Interrupt *interrupt = data;
+    interrupt->came = true;
+    return G_SOURCE_CONTINUE;
+}
+
+Interrupt *interrupt_new(void)
+{
+    Interrupt *interrupt = g_new0(Interrupt, 1);
+    interrupt->sources[0] = g_unix_signal_add(SIGINT, on_signal, interrupt);
+    interrupt->sources[1] = g_unix_signal_add(SIGTERM, on_signal, interrupt);
+    return interrupt;
+}
+
+void interrupt_free(Interrupt *interrupt)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(interrupt->sources); i++)
+        g_source_remove(interrupt->sources[i]);
+    g_free(interrupt);
+}

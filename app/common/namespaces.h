@@ -1,0 +1,16 @@
+/* The namespaces that are shown: a NULL-terminated list, or NULL for all of them. */
+#pragma once
+
+#include "app/cli/options.h"
+#include "app/common/settings.h"
+
+/* Reads "a,b" into a sorted list with no repeats. Fails with APP_ERROR_USAGE. */
+char **scope_parse(const char *text, GError **error);
+
+/* By -A, -n, the settings or the context, in that order. */
+char **scope_choose(const Options *options, const Settings *settings, const KubeConfig *config);
+
+bool scope_has(const char *const *scope, const char *namespace);
+
+/* "namespace a", "namespaces a, b", "any namespace" */
+char *scope_describe(const char *const *scope);

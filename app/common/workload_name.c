@@ -1,0 +1,131 @@
+#include "app/common/workload_name.h"
+
+#include "app/common/error.h"
+#include "util/spelling.h"
+
+#include <string.h>
+
+enum { MOST_LISTED = 8 };
+
+/* The part before the slash in lower case, or NULL. */
+static char *kind_word(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    return slash ? g_ascii_strdown(name, slash - name) : NULL;
+}
+
+static const char *bare(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    return slash ? slash + 1 : name;
+}
+
+static char *usual_word(const Kind *kind)
+{
+    return g_strndup(kind->words, strcspn(kind->words, " "));
+}
+
+bool name_check(const char *name, GError **error)
+{
+    if (!*bare(name) || strchr(bare(name), '/'))
+        return error_set(error, APP_ERROR_USAGE,
+                         "\"%s\" names no workload: write web or deployment/web", name);
+
+    g_autofree char *word = kind_word(name);
+    g_autoptr(GString) known = g_string_new(NULL);
+    const Kind *kind;
+    for (guint i = 0; (kind = kind_at(i)); i++) {
+        if (!word || text_among(word, kind->words))
+            return true;
+        g_autofree char *usual = usual_word(kind);
+        g_string_append_printf(known, "%s%s", i ? ", " : "", usual);
+    }
+    return error_set(error, APP_ERROR_USAGE,
+                     "\"%s\" is no kind of workload; the kinds are %s. A namespace goes after -n",
+                     word, known->str);
+}
+
+bool name_matches(const char *name, const Workload *workload)
+{
+    g_autofree char *word = kind_word(name);
+    if (!word)
+        return g_str_equal(name, workload->name);
+    if (workload->canary && text_among(word, workload->kind->words))
+        return g_str_equal(bare(name), workload->canary->name);
+    return text_among(word, workload->edited->kind->words) &&
+           g_str_equal(bare(name), workload->name);
+}
+
+bool name_may_be(const char *name, const Resource *resource)
+{
+    g_autofree char *word = name ? kind_word(name) : NULL;
+    const Kind *kind;
+    for (guint i = 0; (kind = kind_at(i)); i++)
+        if (kind->resource == resource)
+            return word ? text_among(word, kind->words) : !kind->claims;
+    return false;
+}
+
+char *name_of(const Workload *workload)
+{
+    g_autofree char *word = usual_word(workload->edited->kind);
+    return g_strconcat(word, "/", workload->name, NULL);
+}
+
+/* A canary's second controller has no row, but people see its name everywhere else. */
+static const Workload *find_host(const GPtrArray *workloads, const char *name)
+{
+    EACH (const Workload, workload, workloads)
+        EACH (const Side, side, workload->sides)
+            if (g_str_equal(side->controller->object.name, bare(name)))
+                return workload;
+    return NULL;
+}
+
+static void refuse_absent(const GPtrArray *workloads, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    EACH (const Workload, workload, workloads)
+        g_ptr_array_add(names, workload->name);
+    g_ptr_array_add(names, NULL);
+
+    const Workload *host = find_host(workloads, name);
+    g_autofree char *meant =
+        host ? name_of(host)
+             : g_strdup(spelling_slip(bare(name), (const char *const *)names->pdata));
+    if (meant)
+        error_set(error, APP_ERROR_NOT_FOUND, "%s not found; did you mean %s?", name, meant);
+    else
+        error_set(error, APP_ERROR_NOT_FOUND, "%s not found", name);
+}
+
+static void refuse_several(const GPtrArray *matches, const char *name, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(matches->len, MOST_LISTED); i++) {
+        const Workload *workload = matches->pdata[i];
+        g_autofree char *full = name_of(workload);
+        g_string_append_printf(list, "\n  %s -n %s", full, workload->namespace);
+    }
+    error_set(error, APP_ERROR_FAILED, "%s is ambiguous; name one of these %u:%s%s", name,
+              matches->len, list->str, matches->len > MOST_LISTED ? "\n  ..." : "");
+}
+
+Workload *name_resolve(const GPtrArray *workloads, const char *name, GError **error)
+{
+    if (!name_check(name, error))
+        return NULL;
+
+    g_autoptr(GPtrArray) matches = g_ptr_array_new();
+    EACH (Workload, workload, workloads)
+        if (name_matches(name, workload))
+            g_ptr_array_add(matches, workload);
+    if (matches->len == 1)
+        return matches->pdata[0];
+
+    if (matches->len)
+        refuse_several(matches, name, error);
+    else
+        refuse_absent(workloads, name, error);
+    return NULL;
+}

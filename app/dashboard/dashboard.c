@@ -1,0 +1,352 @@
+/* Joins the screen to a session: tells it how things stand, and carries out its intents. */
+#include "app/action/action.h"
+#include "app/commands/commands.h"
+#include "app/dashboard/logs.h"
+#include "app/dashboard/theme.h"
+#include "app/dashboard/yaml.h"
+#include "app/session/playback.h"
+#include "util/quantity.h"
+
+#include <stdio.h>
+
+enum { LAST_WRITE_SECONDS = 5 };
+
+typedef struct {
+    const Invocation *invocation;
+    Session *session;
+    Playback *playback; /* Or NULL. */
+    Ui *ui;             /* NULL once the screen has closed. */
+    const char *name;   /* The NAME that is yet to be opened, or NULL. */
+    bool switched;      /* The user has gone to another context or namespace. */
+    bool done;
+    GError *error;
+
+    /* Each of these may be NULL. */
+    ActionAccess *access;
+    Action *action;
+    char *action_uid;
+    DashboardLogs *logs;
+    DashboardYaml *yaml;
+} Dashboard;
+
+static void redraw(void *data)
+{
+    const Dashboard *dashboard = data;
+    ui_changed(dashboard->ui);
+}
+
+/* Actions */
+
+static bool is_writing(const Dashboard *dashboard)
+{
+    return dashboard->action && action_state(dashboard->action) == ACTION_WRITING;
+}
+
+static void drop_action(Dashboard *dashboard)
+{
+    g_clear_pointer(&dashboard->action, action_free);
+    g_clear_pointer(&dashboard->action_uid, g_free);
+}
+
+static void on_action(Action *action, void *data)
+{
+    Dashboard *dashboard = data;
+    if (!dashboard->ui)
+        return;
+    if (action_state(action) == ACTION_DONE) {
+        ui_follow(dashboard->ui, dashboard->action_uid, action_message(action));
+        /* The dialog stays until a failure of the second patch has been read. */
+        if (action_hand_back(action) != HAND_BACK_FAILED)
+            drop_action(dashboard);
+    }
+    ui_preview_changed(dashboard->ui);
+}
+
+static void steer_action(Dashboard *dashboard, const Intent *intent)
+{
+    Action *action = dashboard->action;
+    if (intent->type == INTENT_ACT && !action) {
+        dashboard->action_uid = g_strdup(intent->workload->uid);
+        dashboard->action = action_begin(dashboard->session, intent->workload, &intent->request,
+                                         on_action, dashboard);
+    }
+    if (!action || is_writing(dashboard))
+        return;
+    if (intent->type == INTENT_CHOOSE)
+        action_choose(action, (int)intent->number);
+    else if (intent->type == INTENT_FORCE)
+        action_force(action);
+    else if (intent->type == INTENT_REVEAL)
+        action_reveal(action, intent->number);
+    else if (intent->type == INTENT_CONFIRM)
+        action_confirm(action, intent->text);
+    else if (intent->type == INTENT_CANCEL)
+        drop_action(dashboard);
+}
+
+static gboolean give_up(gpointer late)
+{
+    *(bool *)late = true;
+    return G_SOURCE_CONTINUE;
+}
+
+/* Whoever quits in the middle of a write must still learn what came of it. */
+static void finish_writing(Dashboard *dashboard)
+{
+    if (!is_writing(dashboard))
+        return;
+    bool late = false;
+    guint timer = g_timeout_add_seconds(LAST_WRITE_SECONDS, give_up, &late);
+    while (is_writing(dashboard) && !late)
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(timer);
+    action_stop_handing_back(dashboard->action);
+    const char *message = action_message(dashboard->action);
+    fprintf(stderr, "%s: %s\n", action_preview(dashboard->action)->title,
+            message ? message : "it may or may not have been written.");
+}
+
+/* What the screen asks */
+
+static void describe(Situation *situation, void *data)
+{
+    static const PreviewStage stages[] = {
+        [ACTION_PREPARING] = PREVIEW_PREPARING, [ACTION_READY] = PREVIEW_READY,
+        [ACTION_REFUSED] = PREVIEW_REFUSED,     [ACTION_WRITING] = PREVIEW_WRITING,
+        [ACTION_DONE] = PREVIEW_INCOMPLETE,     [ACTION_FAILED] = PREVIEW_FAILED,
+        [ACTION_UNKNOWN] = PREVIEW_UNKNOWN,
+    };
+    const Dashboard *dashboard = data;
+    const Session *session = dashboard->session;
+    bool reveals = !dashboard->playback && !dashboard->invocation->options.kiosk;
+    *situation = (Situation){
+        .model = session_model(session),
+        .now = session_now(session),
+        .context = session_context(session),
+        .contexts = session_contexts(session),
+        .namespaces = session_namespaces(session),
+        .read_only = session_read_only(session),
+        .recording = session_recording(session) != NULL,
+        .mask = reveals ? session_cleaner(session)->mask : NULL,
+    };
+    if (dashboard->playback) {
+        PlaybackState state = playback_state(dashboard->playback);
+        situation->replay = (Replay){state.first, state.last, state.speed, state.playing};
+    }
+    if (dashboard->action) {
+        situation->preview = action_preview(dashboard->action);
+        situation->stage = stages[action_state(dashboard->action)];
+        situation->message = action_message(dashboard->action);
+    }
+}
+
+static bool selects(const Workload *workload, void *data)
+{
+    const Dashboard *dashboard = data;
+    return session_selects(dashboard->session, workload);
+}
+
+static bool allows(const Workload *workload, ActionType type, void *data)
+{
+    Dashboard *dashboard = data;
+    if (!dashboard->access)
+        dashboard->access = action_access_new(dashboard->session, redraw, dashboard);
+    return action_access_allows(dashboard->access, workload, type);
+}
+
+/* Whatever belongs to the cluster that is being left. */
+static void drop_requests(Dashboard *dashboard)
+{
+    g_clear_pointer(&dashboard->access, action_access_free);
+    g_clear_pointer(&dashboard->logs, dashboard_logs_free);
+    g_clear_pointer(&dashboard->yaml, dashboard_yaml_free);
+}
+
+static void switch_scope(Dashboard *dashboard, const Intent *intent)
+{
+    g_autoptr(GError) error = NULL;
+    if (intent->type == INTENT_CONTEXT
+            ? session_switch_context(dashboard->session, intent->text, &error)
+            : session_switch_namespaces(dashboard->session, intent->text, &error)) {
+        dashboard->switched = true;
+        dashboard->name = NULL;
+    } else {
+        g_autofree char *message = text_scrub(error->message);
+        ui_say(dashboard->ui, SEVERITY_ERROR, "%s", message);
+    }
+}
+
+static void show_since(const Dashboard *dashboard, const char *text)
+{
+    gint64 seconds = quantity_span(text);
+    if (seconds < 0)
+        ui_say(dashboard->ui, SEVERITY_WARNING, "Give a span such as 30m, 2h or 1d; 0 shows all.");
+    else
+        ui_show_since(dashboard->ui, seconds);
+}
+
+static void stream_logs(Dashboard *dashboard, const Intent *intent)
+{
+    if (!intent->logs) {
+        g_clear_pointer(&dashboard->logs, dashboard_logs_free);
+        return;
+    }
+    if (!dashboard->logs)
+        dashboard->logs = dashboard_logs_new(dashboard->ui, session_client(dashboard->session),
+                                             intent->workload->namespace);
+    dashboard_logs_want(dashboard->logs, intent->logs);
+}
+
+static void carry_out(const Intent *intent, void *data)
+{
+    Dashboard *dashboard = data;
+    switch (intent->type) {
+    case INTENT_QUIT:
+        dashboard->done = true;
+        break;
+    case INTENT_NAMESPACES:
+    case INTENT_CONTEXT:
+        switch_scope(dashboard, intent);
+        break;
+    case INTENT_SINCE:
+        show_since(dashboard, intent->text);
+        break;
+    case INTENT_YAML:
+        g_clear_pointer(&dashboard->yaml, dashboard_yaml_free);
+        dashboard->yaml =
+            dashboard_yaml_new(dashboard->ui, dashboard->session, intent->workload, intent->text);
+        break;
+    case INTENT_LOGS:
+        stream_logs(dashboard, intent);
+        break;
+    case INTENT_PLAY:
+        playback_play(dashboard->playback, intent->number);
+        break;
+    case INTENT_SPEED:
+        playback_set_speed(dashboard->playback, (int)intent->number);
+        break;
+    case INTENT_SEEK:
+        playback_seek(dashboard->playback, intent->number);
+        break;
+    case INTENT_NEXT_FINDING:
+        playback_next_finding(dashboard->playback);
+        break;
+    default:
+        steer_action(dashboard, intent);
+    }
+}
+
+/* What the session tells */
+
+static void fail(Dashboard *dashboard, const GError *error)
+{
+    if (!dashboard->error)
+        dashboard->error = g_error_copy(error);
+    dashboard->done = true;
+}
+
+/* In a recording, the workload may be yet to come. */
+static void open_name(Dashboard *dashboard)
+{
+    g_autoptr(GError) error = NULL;
+    const Workload *workload = session_find(dashboard->session, dashboard->name, &error);
+    if (workload) {
+        ui_select(dashboard->ui, workload->uid, true);
+        dashboard->name = NULL;
+    } else if (!dashboard->playback) {
+        fail(dashboard, error);
+    }
+}
+
+static void on_changed(void *data)
+{
+    Dashboard *dashboard = data;
+    if (dashboard->name && model_synced(session_model(dashboard->session)))
+        open_name(dashboard);
+    g_autofree char *found = dashboard->playback ? playback_take_found(dashboard->playback) : NULL;
+    if (found)
+        ui_select(dashboard->ui, found, false);
+    ui_changed(dashboard->ui);
+}
+
+static void on_entry(const Entry *entry, void *data)
+{
+    const Dashboard *dashboard = data;
+    if (!dashboard->invocation->settings->bell || dashboard->playback ||
+        entry->type != ENTRY_FINDING || entry->severity != SEVERITY_ERROR)
+        return;
+    const Workload *workload = model_workload(session_model(dashboard->session), entry->uid);
+    if (workload && session_selects(dashboard->session, workload))
+        ui_ring(dashboard->ui);
+}
+
+static void on_reset(void *data)
+{
+    Dashboard *dashboard = data;
+    drop_requests(dashboard);
+    ui_reset(dashboard->ui);
+}
+
+/* Only a first connection that fails ends the program. The screen shows any other failure, and
+ * another namespace or context may do. */
+static void on_failed(const GError *error, void *data)
+{
+    Dashboard *dashboard = data;
+    EACH (const Source, source, model_sources(session_model(dashboard->session)))
+        if (source->state == SOURCE_FORBIDDEN)
+            return;
+    if (!dashboard->switched)
+        fail(dashboard, error);
+}
+
+static void on_notice(const char *text, void *data)
+{
+    const Dashboard *dashboard = data;
+    ui_say(dashboard->ui, SEVERITY_WARNING, "%s", text);
+}
+
+static bool lend_terminal(void *data)
+{
+    const Dashboard *dashboard = data;
+    if (!dashboard->invocation->options.kiosk)
+        ui_lend_terminal(dashboard->ui);
+    return !dashboard->invocation->options.kiosk;
+}
+
+static void reclaim_terminal(void *data)
+{
+    const Dashboard *dashboard = data;
+    ui_reclaim_terminal(dashboard->ui);
+}
+
+static void run(Dashboard *dashboard)
+{
+    session_listen(dashboard->session,
+                   &(SessionHandler){on_changed, on_entry, on_reset, on_failed, on_notice,
+                                     lend_terminal, reclaim_terminal, dashboard});
+    ui_show_since(dashboard->ui, dashboard->invocation->options.since);
+    while (!dashboard->done)
+        g_main_context_iteration(NULL, TRUE);
+    session_listen(dashboard->session, NULL);
+    drop_requests(dashboard);
+    g_clear_pointer(&dashboard->ui, ui_free);
+    finish_writing(dashboard);
+    drop_action(dashboard);
+}
+
+ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name)
+{
+    const Options *options = &invocation->options;
+    Dashboard dashboard = {invocation, session, session_playback(session), .name = name};
+    Theme theme;
+    if (dashboard_load_theme(invocation, &theme, &dashboard.error))
+        dashboard.ui = ui_new(&(UiOptions){&theme, invocation->settings->keymap, options->selector,
+                                           invocation->settings->utc, options->kiosk},
+                              &(UiHandler){describe, carry_out, selects, allows, &dashboard},
+                              &dashboard.error);
+    if (dashboard.ui)
+        run(&dashboard);
+
+    g_autoptr(GError) error = dashboard.error;
+    return error ? error_report(error) : EXIT_DONE;
+}

@@ -1,0 +1,292 @@
+#include "app/session/live.h"
+
+#include "app/common/namespaces.h"
+#include "app/recording/recorder.h"
+#include "app/session/watch_set.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    SETTLE_LIMIT = 100, /* Workloads at one turn of the main loop: a few milliseconds. */
+    /* The first change after a lull is settled at once, and those close behind it together. */
+    SETTLE_PAUSE_MICROS = 10 * 1000,
+    LOADING_PAUSE_MICROS = 50 * 1000,
+};
+
+struct Live {
+    Scene *scene;
+    const Invocation *invocation;
+    const Cleaner *cleaner;
+    SessionMode mode;
+    char *first_context; /* The one that the connection flags were given for. */
+    KubeConfig *config;
+    KubeClient *client;
+    Feed *feed;
+    Recorder *recorder;
+
+    GSource *alarm;
+    bool unsettled;
+    gint64 settled_at; /* Monotonic. */
+};
+
+Time live_now(const Live *live)
+{
+    return feed_clock(live->client) / G_USEC_PER_SEC;
+}
+
+static void settle_soon(Live *live)
+{
+    /* Nobody looks at a one-shot command's model before it is whole. */
+    if (live->unsettled || (live->mode == SESSION_ONCE && !feed_answered(live->feed)))
+        return;
+    live->unsettled = true;
+    int pause = feed_answered(live->feed) ? SETTLE_PAUSE_MICROS : LOADING_PAUSE_MICROS;
+    g_source_set_ready_time(live->alarm, live->settled_at + pause);
+}
+
+static void settle_at_wake(Live *live)
+{
+    Time wake = model_wake(live->scene->model);
+    gint64 wait = wake * G_USEC_PER_SEC - feed_clock(live->client);
+    g_source_set_ready_time(live->alarm, wake ? live->settled_at + MAX(wait, 0) : -1);
+}
+
+static gboolean settle(gpointer data)
+{
+    Live *live = data;
+    Model *model = live->scene->model;
+    Time now = live_now(live);
+    guint limit = live->mode == SESSION_ONCE ? 0 : SETTLE_LIMIT;
+
+    live->unsettled = !model_settle(model, now, limit);
+    live->settled_at = g_get_monotonic_time();
+    if (live->recorder)
+        recorder_settle(live->recorder, now, limit);
+    for (Object *release; (release = model_take_question(model));)
+        feed_ask(live->feed, release);
+
+    if (live->unsettled)
+        g_source_set_ready_time(live->alarm, 0);
+    else
+        settle_at_wake(live);
+    scene_changed(live->scene);
+    return G_SOURCE_CONTINUE;
+}
+
+static void on_observation(const Observation *observation, void *data)
+{
+    Live *live = data;
+    if (live->recorder)
+        recorder_observe(live->recorder, observation);
+    model_observe(live->scene->model, observation);
+    settle_soon(live);
+}
+
+static void on_failure(const GError *error, void *data)
+{
+    Live *live = data;
+    scene_fail(live->scene, error);
+}
+
+static void on_recorder_stopped(const GError *error, void *data)
+{
+    Live *live = data;
+    g_autofree char *text = g_strconcat("recording stopped: ", error->message, NULL);
+    g_clear_pointer(&live->recorder, recorder_free);
+    scene_notice(live->scene, text);
+}
+
+static Time read_clock(void *data)
+{
+    return live_now(data);
+}
+
+static void on_log(const char *line, void *data)
+{
+    const Live *live = data;
+    /* It would write over the screen. */
+    if (live->invocation->command->flags & FLAGS_SCREEN && isatty(STDERR_FILENO))
+        return;
+    g_autofree char *clean = text_scrub(line);
+    fprintf(stderr, "%s\n", clean);
+}
+
+static void on_warning(const char *text, void *data)
+{
+    const Live *live = data;
+    g_autofree char *clean = text_scrub(text);
+    g_autofree char *line = g_strconcat("warning: ", clean, NULL);
+    scene_notice(live->scene, line);
+}
+
+static bool lend_terminal(void *data)
+{
+    const Live *live = data;
+    const SessionHandler *handler = &live->scene->handler;
+    return !handler->lend_terminal || handler->lend_terminal(handler->data);
+}
+
+static void reclaim_terminal(void *data)
+{
+    const Live *live = data;
+    const SessionHandler *handler = &live->scene->handler;
+    if (handler->reclaim_terminal)
+        handler->reclaim_terminal(handler->data);
+}
+
+static KubeClient *open_client(Live *live, KubeConfig *config, GError **error)
+{
+    const Options *options = &live->invocation->options;
+    KubeClientOptions client_options = {
+        .read_only = options->read_only ||
+                     settings_read_only(live->invocation->settings, kube_config_context(config)),
+        .transport = options->transport,
+        .user_agent = PACKAGE_NAME "/" PACKAGE_VERSION,
+        .log = options->verbosity ? on_log : NULL,
+        .warning = on_warning,
+        .lend_terminal = lend_terminal,
+        .reclaim_terminal = reclaim_terminal,
+        .data = live,
+    };
+    return kube_client_new(config, &client_options, error);
+}
+
+static void start_feed(Live *live, const char *const *namespaces)
+{
+    Scene *scene = live->scene;
+    if (live->recorder)
+        recorder_start_run(live->recorder, kube_config_context(live->config),
+                           kube_config_server(live->config), namespaces);
+    g_clear_pointer(&live->feed, feed_free);
+    g_source_set_ready_time(live->alarm, -1);
+    live->unsettled = false;
+
+    scene_restart(scene, kube_config_context(live->config), namespaces);
+    live->feed = feed_new(&(FeedSpec){
+        .client = live->client,
+        .cleaner = live->cleaner,
+        .namespaces = (const char *const *)scene->namespaces,
+        .secrets = live->invocation->options.secrets,
+        .latest = live->invocation->command->flags & (FLAGS_WAIT | FLAGS_WRITE),
+        .once = live->mode == SESSION_ONCE,
+        .observe = on_observation,
+        .fail = on_failure,
+        .data = live,
+    });
+}
+
+/* A server, user or token from the command line must not follow us to another context. */
+static KubeConfig *load_config(const Live *live, const char *context, GError **error)
+{
+    const KubeOverrides *given = &live->invocation->options.kube;
+    KubeOverrides overrides = *given;
+    if (context && !g_str_equal(context, live->first_context))
+        overrides = (KubeOverrides){
+            .kubeconfig = given->kubeconfig,
+            .context = (char *)context,
+            .as = given->as,
+            .as_uid = given->as_uid,
+            .as_groups = given->as_groups,
+            .as_user_extra = given->as_user_extra,
+            .request_timeout = given->request_timeout,
+            .disable_compression = given->disable_compression,
+        };
+    else if (context)
+        overrides.context = (char *)context;
+    overrides.namespace = NULL;
+    return kube_config_load(&overrides, error);
+}
+
+/* Changes nothing if it fails. The caller starts a feed. */
+static bool use_context(Live *live, const char *context, GError **error)
+{
+    g_autoptr(KubeConfig) config = load_config(live, context, error);
+    KubeClient *client = config ? open_client(live, config, error) : NULL;
+    if (!client)
+        return false;
+    g_clear_pointer(&live->client, kube_client_free);
+    g_clear_pointer(&live->config, kube_config_unref);
+    live->client = client;
+    live->config = g_steal_pointer(&config);
+    return true;
+}
+
+static bool open_recorder(Live *live, GError **error)
+{
+    const Options *options = &live->invocation->options;
+    if (!options->record)
+        return true;
+    RecorderSpec spec = {options->record, options->keep,       options->max_size,
+                         read_clock,      on_recorder_stopped, live};
+    live->recorder = recorder_new(&spec, error);
+    return live->recorder != NULL;
+}
+
+static gboolean ring(G_GNUC_UNUSED GSource *source, GSourceFunc callback, gpointer data)
+{
+    return callback(data);
+}
+
+Live *live_new(Scene *scene, const Invocation *invocation, const Cleaner *cleaner, SessionMode mode,
+               GError **error)
+{
+    static GSourceFuncs alarm_funcs = {.dispatch = ring};
+    Live *live = g_new(Live, 1);
+    *live = (Live){scene, invocation, cleaner, mode};
+    live->alarm = g_source_new(&alarm_funcs, sizeof(GSource));
+    g_source_set_callback(live->alarm, settle, live, NULL);
+    g_source_attach(live->alarm, NULL);
+
+    if (!use_context(live, NULL, error) || !open_recorder(live, error)) {
+        live_free(live);
+        return NULL;
+    }
+    live->first_context = g_strdup(kube_config_context(live->config));
+    g_auto(GStrv) namespaces =
+        scope_choose(&invocation->options, invocation->settings, live->config);
+    start_feed(live, (const char *const *)namespaces);
+    return live;
+}
+
+void live_free(Live *live)
+{
+    g_clear_pointer(&live->recorder, recorder_free);
+    g_clear_pointer(&live->feed, feed_free);
+    g_clear_pointer(&live->client, kube_client_free);
+    g_clear_pointer(&live->config, kube_config_unref);
+    g_source_destroy(live->alarm);
+    g_source_unref(live->alarm);
+    g_free(live->first_context);
+    g_free(live);
+}
+
+KubeClient *live_client(const Live *live)
+{
+    return live->client;
+}
+
+const KubeConfig *live_config(const Live *live)
+{
+    return live->config;
+}
+
+bool live_is_recording(const Live *live)
+{
+    return live->recorder != NULL;
+}
+
+void live_switch_namespaces(Live *live, const char *const *namespaces)
+{
+    start_feed(live, namespaces);
+    scene_reset(live->scene);
+}
+
+bool live_switch_context(Live *live, const char *context, GError **error)
+{
+    if (!use_context(live, context, error))
+        return false;
+    const char *own[] = {kube_config_namespace(live->config), NULL};
+    live_switch_namespaces(live, live->scene->namespaces ? own : NULL);
+    return true;
+}

@@ -1,0 +1,19 @@
+/* Keeps a scene up to date from a cluster, and records it if asked to. */
+#pragma once
+
+#include "app/session/core.h"
+
+typedef struct Live Live;
+
+/* The first three must outlive it. */
+Live *live_new(Scene *scene, const Invocation *invocation, const Cleaner *cleaner, SessionMode mode,
+               GError **error);
+void live_free(Live *live);
+
+KubeClient *live_client(const Live *live);
+const KubeConfig *live_config(const Live *live);
+Time live_now(const Live *live);
+bool live_is_recording(const Live *live);
+
+void live_switch_namespaces(Live *live, const char *const *namespaces);
+bool live_switch_context(Live *live, const char *context, GError **error);

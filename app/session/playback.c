@@ -1,0 +1,156 @@
+#include "app/session/playback.h"
+
+#include "app/session/player.h"
+
+enum {
+    TICK_MILLIS = 50,
+    SLICE_MICROS = 15 * 1000, /* Of playing, before the keys get their turn. */
+};
+
+struct Playback {
+    Player *player;
+    Scene *scene;
+    bool (*selects)(const Entry *entry, void *data);
+    void *data;
+
+    bool playing;
+    bool hunting; /* For the next finding. */
+    int speed;
+    gint64 position; /* Microseconds on the recording's clock. */
+    gint64 ticked;   /* Monotonic. */
+    guint timer;
+    char *found;
+};
+
+static gboolean tick(gpointer data);
+
+static void schedule(Playback *playback, guint millis)
+{
+    g_clear_handle_id(&playback->timer, g_source_remove);
+    playback->timer = g_timeout_add(millis, tick, playback);
+}
+
+/* Every control ends in this. */
+static void resume_here(Playback *playback)
+{
+    playback->position = player_now(playback->player) * G_USEC_PER_SEC;
+    playback->ticked = g_get_monotonic_time();
+    schedule(playback, 0);
+}
+
+static void watch_entry(const Entry *entry, gpointer data)
+{
+    Playback *playback = data;
+    if (playback->hunting && !playback->found && entry->type == ENTRY_FINDING &&
+        entry->severity >= SEVERITY_WARNING && playback->selects(entry, playback->data))
+        playback->found = g_strdup(entry->uid);
+}
+
+static Time destination(Playback *playback, gint64 clock)
+{
+    /* Nobody wants to watch the first lists load. */
+    if (!model_synced(playback->scene->model) || (playback->hunting && !playback->found))
+        return player_last(playback->player);
+    /* A finding's whole second is played, as a seek to it would. */
+    if (playback->hunting)
+        return player_now(playback->player);
+    if (playback->playing)
+        playback->position += (clock - playback->ticked) * playback->speed;
+    playback->ticked = clock;
+    playback->position = MAX(playback->position, player_now(playback->player) * G_USEC_PER_SEC);
+    return playback->position / G_USEC_PER_SEC;
+}
+
+static gboolean tick(gpointer data)
+{
+    Playback *playback = data;
+    Player *player = playback->player;
+    gint64 clock = g_get_monotonic_time();
+    Time shown = player_now(player);
+    bool moved = false;
+    bool behind = true;
+
+    playback->timer = 0;
+    while (behind && g_get_monotonic_time() < clock + SLICE_MICROS) {
+        behind = player_step(player, destination(playback, clock));
+        moved |= behind;
+    }
+    if (!behind && (playback->hunting || player_now(player) >= player_last(player) ||
+                    playback->scene->failure))
+        playback->playing = playback->hunting = false;
+    /* A busy stretch plays as fast as it can, and builds up no debt. */
+    if (behind && playback->playing)
+        playback->position = player_now(player) * G_USEC_PER_SEC;
+
+    if (behind || playback->playing)
+        schedule(playback, behind ? 0 : TICK_MILLIS);
+    if (moved || shown != player_now(player) || !playback->playing)
+        scene_changed(playback->scene);
+    return G_SOURCE_REMOVE;
+}
+
+Playback *playback_new(Player *player, Scene *scene,
+                       bool (*selects)(const Entry *entry, void *data), void *data)
+{
+    Playback *playback = g_new(Playback, 1);
+    *playback = (Playback){player, scene, selects, data, .playing = true, .speed = 1};
+    scene->spy = watch_entry;
+    scene->spy_data = playback;
+    resume_here(playback);
+    return playback;
+}
+
+void playback_free(Playback *playback)
+{
+    playback->scene->spy = NULL;
+    g_clear_handle_id(&playback->timer, g_source_remove);
+    g_free(playback->found);
+    g_free(playback);
+}
+
+PlaybackState playback_state(const Playback *playback)
+{
+    return (PlaybackState){player_first(playback->player), player_last(playback->player),
+                           playback->playing || playback->hunting, playback->speed};
+}
+
+void playback_play(Playback *playback, bool playing)
+{
+    if (playing && player_now(playback->player) >= player_last(playback->player))
+        playback_seek(playback, 0);
+    playback->playing = playing;
+    playback->hunting = false;
+    resume_here(playback);
+}
+
+void playback_set_speed(Playback *playback, int speed)
+{
+    playback->speed = CLAMP(speed, 1, PLAYBACK_MAX_SPEED);
+    playback->hunting = false;
+    resume_here(playback);
+}
+
+void playback_seek(Playback *playback, Time time)
+{
+    Player *player = playback->player;
+    playback->hunting = false;
+    time = CLAMP(time, player_first(player), player_last(player));
+    player_skip_towards(player, time);
+    while (player_step(player, time))
+        continue;
+    resume_here(playback);
+    scene_changed(playback->scene);
+}
+
+void playback_next_finding(Playback *playback)
+{
+    g_clear_pointer(&playback->found, g_free);
+    playback->playing = false;
+    playback->hunting = true;
+    resume_here(playback);
+}
+
+char *playback_take_found(Playback *playback)
+{
+    return playback->hunting ? NULL : g_steal_pointer(&playback->found);
+}

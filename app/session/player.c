@@ -1,0 +1,344 @@
+#include "app/session/player.h"
+
+#include "app/recording/token_map.h"
+#include "kubeclient/json/scan.h"
+
+#include <string.h>
+
+enum {
+    BATCH_ROWS = 512,
+    /* A skip starts earlier than it must, for a past that was seen, if it plays no more rows. */
+    RUN_UP_ROWS = 13000,
+    /* A wake-up that the recorder did not have this long before its next settling was not merely
+     * late: it is for a rule of a later version, or another --grace. */
+    WAKE_SLACK_SECONDS = 5,
+};
+
+struct Player {
+    Scene *scene;
+    Tape *tape;
+    const Cleaner *cleaner;
+    Links *links; /* NULL where no later run can follow. */
+
+    GPtrArray *batch;
+    guint taken;
+    gint64 next_id;
+    const TapeRun *run;
+    bool fresh;     /* The model has been told nothing. */
+    bool continued; /* The model is older than this run. */
+    bool run_ended;
+    Time settled;
+    Time now;
+};
+
+static const TapeRow *base_at(const Player *player, guint index)
+{
+    return each_at(tape_bases(player->tape), index);
+}
+
+Time player_last(const Player *player)
+{
+    return tape_last_run(player->tape)->last;
+}
+
+Time player_first(const Player *player)
+{
+    return MIN(base_at(player, 0)->time, player_last(player));
+}
+
+Time player_now(const Player *player)
+{
+    return player->now;
+}
+
+static void start_model(Player *player, const TapeRun *run)
+{
+    scene_restart(player->scene, run->context, (const char *const *)run->namespaces);
+    g_clear_pointer(&player->links, links_free);
+    if (run != tape_last_run(player->tape))
+        player->links = links_new();
+    player->run = run;
+    player->fresh = true;
+    player->continued = player->run_ended = false;
+}
+
+static void rewind_to(Player *player, const TapeRow *base)
+{
+    g_clear_pointer(&player->batch, g_ptr_array_unref);
+    player->next_id = base->id;
+    player->now = player->settled = base->time;
+    start_model(player, base->run);
+}
+
+Player *player_new(Scene *scene, Tape *tape, const Cleaner *cleaner)
+{
+    Player *player = g_new(Player, 1);
+    *player = (Player){scene, tape, cleaner};
+    rewind_to(player, base_at(player, 0));
+    return player;
+}
+
+void player_free(Player *player)
+{
+    g_clear_pointer(&player->batch, g_ptr_array_unref);
+    g_clear_pointer(&player->links, links_free);
+    tape_free(player->tape);
+    g_free(player);
+}
+
+/* NULL at the end, and on failure. */
+static const TapeRow *peek(Player *player, GError **error)
+{
+    if (!each_at(player->batch, player->taken) && player->next_id <= tape_last_id(player->tape)) {
+        g_clear_pointer(&player->batch, g_ptr_array_unref);
+        player->batch = tape_read(player->tape, player->next_id, BATCH_ROWS, error);
+        player->taken = 0;
+    }
+    return each_at(player->batch, player->taken);
+}
+
+static bool is_object(int type)
+{
+    return type == OBSERVED_LISTED || type == OBSERVED_CHANGE || type == OBSERVED_DELETION;
+}
+
+/* Sets `across_gap` for an object that was last seen by an earlier run. */
+static json_object *read_body(Player *player, const TapeRow *row, bool *across_gap, GError **error)
+{
+    g_autofree char *text = tape_text(player->tape, row, error);
+    if (!text)
+        return NULL;
+    if (player->links && is_object(row->type))
+        *across_gap = links_translate(player->links, row->source->resource, text,
+                                      row->type == OBSERVED_DELETION);
+
+    /* The file may come from anywhere, and the model takes its text for clean. */
+    json_object *body = NULL;
+    size_t used = 0;
+    if (recording_is_clean(text))
+        kube_scan_read(NULL, text, strlen(text), &used, &body);
+    if (!body)
+        tape_refuse(player->tape, row, error);
+    else if (row->run->clean_version < CLEAN_VERSION)
+        clean_again(player->cleaner, row->source->resource, body);
+    return body;
+}
+
+static SourceState state_named(const char *name)
+{
+    for (SourceState state = SOURCE_LOADING; state <= SOURCE_OFF; state++)
+        if (!g_strcmp0(name, source_state_name(state)))
+            return state;
+    return SOURCE_STALE;
+}
+
+/* Across a gap a Secret's digests cannot be compared, and must not pass for the same data. So the
+ * model first gets it without them, and judges by its metadata. */
+static void observe_without_data(Player *player, const Observation *observation)
+{
+    g_autoptr(json_object) data = json_object_get(lookup(observation->object, "data"));
+    if (observation->resource != &resource_secrets || !data)
+        return;
+    json_object_object_del(observation->object, "data");
+    model_observe(player->scene->model, observation);
+    json_object_object_add(observation->object, "data", g_steal_pointer(&data));
+}
+
+static bool observe(Player *player, const TapeRow *row, int type, Time time, GError **error)
+{
+    Observation observation = {type, time, row->source->resource, row->source->scope};
+    if (!observation.resource)
+        return true;
+    g_autoptr(json_object) body = NULL;
+    bool across_gap = false;
+    if (type != OBSERVED_LIST_BEGIN && type != OBSERVED_LIST_END &&
+        !(body = read_body(player, row, &across_gap, error)))
+        return false;
+
+    if (type == OBSERVED_STATE) {
+        observation.state = state_named(lookup_text(body, "state"));
+        observation.since = CLAMP(lookup_long(body, "since"), 0, time);
+        observation.message = lookup_text(body, "message");
+        /* To a model that has lived through the gap, the source is stale until it is listed. */
+        if (player->continued && (observation.state == SOURCE_LOADING ||
+                                  (observation.state == SOURCE_STALE && !observation.since)))
+            return true;
+    } else {
+        observation.object = body;
+    }
+    player->fresh = false;
+    if (across_gap)
+        observe_without_data(player, &observation);
+    model_observe(player->scene->model, &observation);
+    return true;
+}
+
+static void settle(Player *player, Time time, guint limit)
+{
+    player->settled = time;
+    player->now = MAX(player->now, time);
+    model_settle(player->scene->model, time, limit);
+    /* The answers are on the tape. */
+    for (Object *release; (release = model_take_question(player->scene->model));)
+        object_unref(release);
+}
+
+static bool load_snapshot(Player *player, const TapeRow *snapshot, GError **error)
+{
+    g_autoptr(GPtrArray) rows = tape_read_members(player->tape, snapshot, error);
+    EACH (const TapeRow, row, rows)
+        if (!observe(player, row, is_object(row->type) ? OBSERVED_LISTED : row->type,
+                     snapshot->time, error))
+            return false;
+    if (rows)
+        settle(player, snapshot->time, 0);
+    return rows != NULL;
+}
+
+/* Shows the links a run's first lists, which end by its next base. A failure is left for the
+ * playing itself to find. */
+static void look_ahead(Player *player, gint64 id, bool certain)
+{
+    for (; id <= tape_last_id(player->tape); id += BATCH_ROWS) {
+        g_autoptr(GPtrArray) rows = tape_read(player->tape, id, BATCH_ROWS, NULL);
+        if (!rows)
+            return;
+        EACH (const TapeRow, row, rows) {
+            if (row->type == ROW_RUN || row->type == ROW_SNAPSHOT)
+                return;
+            if (row->type != OBSERVED_LISTED || !row->source->resource)
+                continue;
+            g_autofree char *text = tape_text(player->tape, row, NULL);
+            if (text)
+                links_learn(player->links, row->source->resource, text, certain);
+        }
+    }
+}
+
+static bool same_place(const TapeRun *one, const TapeRun *other)
+{
+    if (!g_str_equal(one->server, other->server) || !g_str_equal(one->context, other->context))
+        return false;
+    if (!one->namespaces || !other->namespaces)
+        return one->namespaces == other->namespaces;
+    return g_strv_equal((const char *const *)one->namespaces,
+                        (const char *const *)other->namespaces);
+}
+
+static void end_run(Player *player)
+{
+    Time end = MAX(player->run->last, player->settled);
+    EACH (const Source, source, model_sources(player->scene->model))
+        if (source->state == SOURCE_LIVE)
+            model_observe(player->scene->model,
+                          &(Observation){OBSERVED_STATE, end, source->resource, source->scope,
+                                         .state = SOURCE_STALE, .since = end,
+                                         .message = "the recorder was not running"});
+    player->run_ended = true;
+    settle(player, end, 0);
+}
+
+static void begin_run(Player *player, const TapeRow *row)
+{
+    if (!player->links || !same_place(player->run, row->run) ||
+        !model_synced(player->scene->model)) {
+        start_model(player, row->run);
+        scene_reset(player->scene);
+        return;
+    }
+    player->run = row->run;
+    player->continued = true;
+    player->run_ended = false;
+    links_restart(player->links);
+    look_ahead(player, row->id + 1, true);
+    look_ahead(player, row->id + 1, false);
+}
+
+/* Plays rows up to a settling, or to where their run broke off. */
+static void play_frame(Player *player, GError **error)
+{
+    Time time = player->now;
+    for (const TapeRow *row = peek(player, error); row; row = peek(player, error)) {
+        if (row->run != player->run && !player->run_ended)
+            break;
+        player->taken++;
+        player->next_id++;
+        time = MAX(time, row->time);
+
+        if (row->run != player->run)
+            begin_run(player, row);
+        if (row->type == ROW_SETTLE) {
+            settle(player, row->time, row->limit);
+            return;
+        }
+        if (row->type == ROW_SNAPSHOT) {
+            if (player->fresh)
+                load_snapshot(player, row, error);
+            return;
+        }
+        if (row->source && !observe(player, row, row->type, row->time, error))
+            return;
+    }
+    if (!*error)
+        settle(player, time, 0);
+}
+
+static bool step(Player *player, Time until, GError **error)
+{
+    const TapeRow *row = peek(player, error);
+    if (*error)
+        return false;
+    bool ending = row && row->run != player->run && !player->run_ended;
+    Time next = row && !ending ? row->time : player->run->last;
+    Time wake = model_wake(player->scene->model);
+    Time latest_wake = row ? next - WAKE_SLACK_SECONDS : next;
+
+    if (wake > player->settled && wake <= MIN(latest_wake, until))
+        settle(player, wake, 0);
+    else if (!row || (next > until && until < player_last(player)))
+        return false;
+    else if (ending)
+        end_run(player);
+    else
+        play_frame(player, error);
+    return true;
+}
+
+bool player_step(Player *player, Time until)
+{
+    if (player->scene->failure)
+        return false;
+    g_autoptr(GError) error = NULL;
+    until = MIN(until, player_last(player));
+    bool more = step(player, until, &error);
+
+    if (error && error->code == APP_ERROR_NOT_FOUND) {
+        rewind_to(player, base_at(player, 0));
+        scene_reset(player->scene);
+        scene_notice(player->scene, error->message);
+        return true;
+    }
+    if (error)
+        scene_fail(player->scene, error);
+    else if (!more)
+        player->now = MAX(player->now, until);
+    return more && !error;
+}
+
+void player_skip_towards(Player *player, Time time)
+{
+    guint nearest = 0;
+    while (base_at(player, nearest + 1) && base_at(player, nearest + 1)->time <= time)
+        nearest++;
+    const TapeRow *next = base_at(player, nearest + 1);
+    gint64 furthest = next ? next->id : tape_last_id(player->tape);
+    guint start = nearest;
+    while (start && furthest - base_at(player, start - 1)->id <= RUN_UP_ROWS)
+        start--;
+
+    const TapeRow *base = base_at(player, start);
+    if (time < player->now || base->id > player->next_id || player->scene->failure) {
+        rewind_to(player, base);
+        scene_reset(player->scene);
+    }
+}

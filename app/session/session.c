@@ -1,0 +1,282 @@
+#include "app/session/session.h"
+
+#include "app/common/namespaces.h"
+#include "app/common/selector.h"
+#include "app/common/workload_name.h"
+#include "app/session/live.h"
+#include "app/session/playback.h"
+#include "app/session/player.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+
+struct Session {
+    const Invocation *invocation;
+    Scene scene;
+    Cleaner cleaner;
+    Selector *selector;
+
+    /* One of these is set; `playback` steers `player` unless it is read in one go. */
+    Live *live;
+    Player *player;
+    Playback *playback;
+    char **narrowed; /* -n, for a recording. */
+};
+
+static Mask *random_mask(bool remembers, GError **error)
+{
+    guint8 key[MASK_KEY_SIZE];
+    if (getrandom(key, sizeof key, 0) != sizeof key) {
+        error_set(error, APP_ERROR_CONFIG, "the system gives no random numbers: %s",
+                  g_strerror(errno));
+        return NULL;
+    }
+    Mask *mask = mask_new(key, remembers);
+    explicit_bzero(key, sizeof key);
+    return mask;
+}
+
+static Session *session_alloc(const Invocation *invocation, bool reveals, GError **error)
+{
+    g_autoptr(Session) session = g_new0(Session, 1);
+    const Actors *actors = invocation->settings->actors;
+    session->invocation = invocation;
+    session->scene.options = (ModelOptions){.actors = actors, .grace = invocation->options.grace};
+    session->cleaner = (Cleaner){.mask = random_mask(reveals, error), .actors = actors};
+    if (session->cleaner.mask)
+        session->selector = selector_new(invocation->options.selector, &session->cleaner, error);
+    return session->selector ? g_steal_pointer(&session) : NULL;
+}
+
+static bool selects_entry(const Entry *entry, void *data)
+{
+    const Session *session = data;
+    const Workload *workload = model_workload(session->scene.model, entry->uid);
+    return workload && session_selects(session, workload);
+}
+
+Session *session_new_replay(const Invocation *invocation, Tape *tape, SessionMode mode,
+                            GError **error)
+{
+    const Options *options = &invocation->options;
+    g_autoptr(Tape) owned = tape;
+    g_autoptr(Session) session = session_alloc(invocation, false, error);
+    if (!session)
+        return NULL;
+    if (selector_is_masked(session->selector)) {
+        error_set(error, APP_ERROR_USAGE,
+                  "-l asks for a value that looks like a digest, and recordings keep none");
+        return NULL;
+    }
+    if (options->kube.namespace && !options->all_namespaces)
+        session->narrowed = scope_parse(options->kube.namespace, NULL);
+
+    session->player = player_new(&session->scene, g_steal_pointer(&owned), &session->cleaner);
+    if (mode == SESSION_FOLLOW)
+        session->playback = playback_new(session->player, &session->scene, selects_entry, session);
+    return g_steal_pointer(&session);
+}
+
+Session *session_new(const Invocation *invocation, SessionMode mode, GError **error)
+{
+    const Options *options = &invocation->options;
+    if (options->from) {
+        Tape *tape = tape_open(options->from, error);
+        return tape ? session_new_replay(invocation, tape, mode, error) : NULL;
+    }
+
+    /* Only the screen has a key that reveals. */
+    bool reveals = invocation->command->flags & FLAGS_SCREEN && !options->kiosk;
+    g_autoptr(Session) session = session_alloc(invocation, reveals, error);
+    if (session)
+        session->live = live_new(&session->scene, invocation, &session->cleaner, mode, error);
+    return session && session->live ? g_steal_pointer(&session) : NULL;
+}
+
+void session_free(Session *session)
+{
+    g_clear_pointer(&session->live, live_free);
+    g_clear_pointer(&session->playback, playback_free);
+    g_clear_pointer(&session->player, player_free);
+    scene_clear(&session->scene);
+    g_clear_pointer(&session->selector, selector_free);
+    g_clear_pointer(&session->cleaner.mask, mask_free);
+    g_strfreev(session->narrowed);
+    g_free(session);
+}
+
+void session_listen(Session *session, const SessionHandler *handler)
+{
+    session->scene.handler = handler ? *handler : (SessionHandler){0};
+}
+
+/* Only someone who listens to the entries needs a recording's whole past. */
+static void read_through(Session *session)
+{
+    Time last = player_last(session->player);
+    Time since = session_since(session);
+    if (!session->scene.handler.entry)
+        player_skip_towards(session->player, last);
+    else if (since - HOUR > player_first(session->player))
+        player_skip_towards(session->player, since - HOUR);
+    while (player_step(session->player, last))
+        scene_changed(&session->scene);
+}
+
+bool session_load(Session *session, GError **error)
+{
+    const Scene *scene = &session->scene;
+    if (session->player)
+        read_through(session);
+    while (session->live && !scene->failure && !model_synced(scene->model))
+        g_main_context_iteration(NULL, TRUE);
+    if (scene->failure)
+        g_propagate_error(error, g_error_copy(scene->failure));
+    return !scene->failure;
+}
+
+Model *session_model(const Session *session)
+{
+    return session->scene.model;
+}
+
+Time session_now(const Session *session)
+{
+    return session->live ? live_now(session->live) : player_now(session->player);
+}
+
+Time session_since(const Session *session)
+{
+    gint64 span = session->invocation->options.since;
+    if (!span)
+        return 0;
+    return (session->live ? live_now(session->live) : player_last(session->player)) - span;
+}
+
+bool session_selects(const Session *session, const Workload *workload)
+{
+    return scope_has((const char *const *)session->narrowed, workload->namespace) &&
+           selector_matches(session->selector, workload->edited->controller->labels);
+}
+
+GPtrArray *session_workloads(const Session *session)
+{
+    g_autoptr(GPtrArray) all = model_workloads(session->scene.model);
+    GPtrArray *selected = g_ptr_array_sized_new(all->len);
+    EACH (Workload, workload, all)
+        if (session_selects(session, workload))
+            g_ptr_array_add(selected, workload);
+    g_ptr_array_sort(selected, workload_compare);
+    return selected;
+}
+
+/* "Not found" would be untrue of a workload whose kind could not be listed. */
+static const Source *unread_kind(const Session *session, const char *name)
+{
+    EACH (const Source, source, model_sources(session->scene.model))
+        if (!source->listed && source->state != SOURCE_ABSENT &&
+            name_may_be(name, source->resource))
+            return source;
+    return NULL;
+}
+
+static void explain_absence(const Session *session, const char *name, const GError *absence,
+                            GError **error)
+{
+    g_autofree char *where = scope_describe(session_namespaces(session));
+    const Source *unread = unread_kind(session, name);
+    if (unread)
+        error_set(error, unread->state == SOURCE_STALE ? APP_ERROR_CONFIG : APP_ERROR_NOT_FOUND,
+                  "%s\nIt may be among the %s, which could not be read: %s", absence->message,
+                  unread->resource->plural,
+                  unread->message ? unread->message : source_state_name(unread->state));
+    else
+        error_set(error, APP_ERROR_NOT_FOUND, "%s\nLooked in %s%s%s.", absence->message,
+                  session_namespaces(session) ? where : "all namespaces",
+                  session->invocation->options.selector ? ", among those that -l selects" : "",
+                  session_namespaces(session) ? "; -n names another, and -A all" : "");
+}
+
+Workload *session_find(const Session *session, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) workloads = session_workloads(session);
+    g_autoptr(GError) cause = NULL;
+    Workload *workload = name_resolve(workloads, name, &cause);
+    if (g_error_matches(cause, APP_ERROR, APP_ERROR_NOT_FOUND))
+        explain_absence(session, name, cause, error);
+    else if (cause)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return workload;
+}
+
+KubeClient *session_client(const Session *session)
+{
+    return session->live ? live_client(session->live) : NULL;
+}
+
+const Cleaner *session_cleaner(const Session *session)
+{
+    return &session->cleaner;
+}
+
+const char *session_context(const Session *session)
+{
+    return session->scene.context;
+}
+
+const char *const *session_contexts(const Session *session)
+{
+    static const char *const none[] = {NULL};
+    return session->live ? kube_config_contexts(live_config(session->live)) : none;
+}
+
+const char *const *session_namespaces(const Session *session)
+{
+    return (const char *const *)(session->narrowed ? session->narrowed : session->scene.namespaces);
+}
+
+bool session_read_only(const Session *session)
+{
+    return !session->live || kube_client_read_only(live_client(session->live));
+}
+
+bool session_protected(const Session *session)
+{
+    return settings_protected(session->invocation->settings, session->scene.context);
+}
+
+bool session_switch_namespaces(Session *session, const char *namespaces, GError **error)
+{
+    g_auto(GStrv) scope = namespaces ? scope_parse(namespaces, error) : NULL;
+    if (namespaces && !scope)
+        return false;
+    if (session->live) {
+        live_switch_namespaces(session->live, (const char *const *)scope);
+        return true;
+    }
+    g_strfreev(session->narrowed);
+    session->narrowed = g_steal_pointer(&scope);
+    scene_reset(&session->scene);
+    return true;
+}
+
+bool session_switch_context(Session *session, const char *context, GError **error)
+{
+    if (!session->live)
+        return error_set(error, APP_ERROR_FAILED, "a recording has no other context");
+    if (session->invocation->options.kiosk)
+        return error_set(error, APP_ERROR_FAILED, "--kiosk allows no switch of context");
+    return live_switch_context(session->live, context, error);
+}
+
+const char *session_recording(const Session *session)
+{
+    bool recording = session->live && live_is_recording(session->live);
+    return recording ? session->invocation->options.record : NULL;
+}
+
+Playback *session_playback(const Session *session)
+{
+    return session->playback;
+}

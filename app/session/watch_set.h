@@ -1,0 +1,38 @@
+/* Turns a cluster into observations: one watch for each resource and namespace, and every object
+ * through the cleaning stage. */
+#pragma once
+
+#include "app/cli/options.h"
+#include "model/redact/redact.h"
+#include "model/store/object.h"
+#include "model/types/observation.h"
+
+/* What it points to must outlive the feed. Neither callback may free the feed. */
+typedef struct {
+    KubeClient *client;
+    const Cleaner *cleaner;
+    const char *const *namespaces;
+    SecretsMode secrets;
+    bool latest; /* Workloads are listed with every write so far, not from a cache that may lag. */
+    bool once;   /* Lists, and does not watch. */
+
+    /* The first call comes once the server has answered or failed to, and so its clock is known. */
+    void (*observe)(const Observation *observation, void *data);
+    /* At most once: the server was never reached, or no kind of workload can be read. */
+    void (*fail)(const GError *error, void *data);
+    void *data;
+} FeedSpec;
+
+typedef struct Feed Feed;
+
+Feed *feed_new(const FeedSpec *spec);
+void feed_free(Feed *feed);
+
+/* The server's clock, in microseconds. */
+gint64 feed_clock(const KubeClient *client);
+
+/* Whether every source has had its first answer. */
+bool feed_answered(const Feed *feed);
+
+/* Answers a question of the model's, which it takes. */
+void feed_ask(Feed *feed, Object *release);

@@ -1,0 +1,274 @@
+#include "kubeclient/auth/exec_plugin.h"
+
+#include "kubeclient/auth/exec_credential.h"
+#include "kubeclient/config/kuberc.h"
+#include "kubeclient/json/yaml.h"
+
+#include <errno.h>
+#include <glib-unix.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+#define QUOTED_STDERR 400
+#define SLOW_SECONDS 5
+
+typedef struct {
+    int fd;
+    guint source;
+    GString *text;
+} Pipe;
+
+struct KubePlugin {
+    const KubeConfig *config;
+    const KubeClientOptions *options;
+    KubePluginFunc done;
+    void *data;
+
+    GPid pid;
+    guint timer, child_watch;
+    Pipe out, err;
+    bool asked_for_terminal, has_terminal;
+    const char *killed_because;
+};
+
+static bool borrow_terminal(KubePlugin *plugin)
+{
+    const KubeClientOptions *options = plugin->options;
+    if (!plugin->asked_for_terminal)
+        plugin->has_terminal = !options->lend_terminal || options->lend_terminal(options->data);
+    plugin->asked_for_terminal = true;
+    return plugin->has_terminal;
+}
+
+static void finish(KubePlugin *plugin, const KubeGrant *grant, const GError *error)
+{
+    if (plugin->has_terminal && plugin->options->reclaim_terminal)
+        plugin->options->reclaim_terminal(plugin->options->data);
+    plugin->has_terminal = false;
+    plugin->done(grant, error, plugin->data);
+}
+
+static void fail(KubePlugin *plugin, const char *problem, const char *advice)
+{
+    g_autofree char *said = g_utf8_make_valid(plugin->err.text->str, -1);
+    g_strstrip(g_strdelimit(said, "\r\n", ' '));
+    g_autoptr(GError) error =
+        g_error_new(KUBE_ERROR, KUBE_ERROR_UNAUTHORIZED, "the credential plugin %s %s%s%s; %s",
+                    plugin->config->user.exec->argv[0], problem, *said ? ": " : "", said,
+                    advice ? advice : "run it by hand to see why");
+    finish(plugin, NULL, error);
+}
+
+static void stop(KubePlugin *plugin, const char *reason)
+{
+    plugin->killed_because = reason;
+    if (plugin->pid)
+        kill(plugin->pid, SIGKILL);
+}
+
+static void close_pipe(Pipe *pipe)
+{
+    g_clear_handle_id(&pipe->source, g_source_remove);
+    if (pipe->fd >= 0)
+        close(pipe->fd);
+    pipe->fd = -1;
+}
+
+/* A plugin that was not given the terminal may still print a login address, and wait. */
+static void pass_on_stderr(KubePlugin *plugin, const char *bytes, size_t length)
+{
+    if (borrow_terminal(plugin))
+        fwrite(bytes, 1, length, stderr);
+    GString *kept = plugin->err.text;
+    if (kept->len > QUOTED_STDERR)
+        g_string_erase(kept, 0, (gssize)(kept->len - QUOTED_STDERR));
+}
+
+/* Whether there may be more to read at once. */
+static bool read_pipe(KubePlugin *plugin, Pipe *pipe)
+{
+    char chunk[65536];
+    ssize_t count = pipe->fd >= 0 ? read(pipe->fd, chunk, sizeof chunk) : 0;
+    if (count <= 0) {
+        if (count == 0 || (errno != EAGAIN && errno != EINTR))
+            close_pipe(pipe);
+        return false;
+    }
+    g_string_append_len(pipe->text, chunk, count);
+    if (pipe == &plugin->err) {
+        pass_on_stderr(plugin, chunk, (size_t)count);
+    } else if (pipe->text->len > KUBE_MAX_PLUGIN_OUTPUT) {
+        stop(plugin, "printed more than the limit of 1 MiB");
+        close_pipe(pipe);
+    }
+    return true;
+}
+
+static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, gpointer data)
+{
+    KubePlugin *plugin = data;
+    read_pipe(plugin, fd == plugin->out.fd ? &plugin->out : &plugin->err);
+    return G_SOURCE_CONTINUE;
+}
+
+static void accept_output(KubePlugin *plugin)
+{
+    g_autoptr(KubeTree) reply = NULL;
+    KubeGrant grant = {0};
+    kube_document_parse(plugin->out.text->str, plugin->out.text->len, &reply, NULL);
+    const char *problem = kube_grant_read(reply, plugin->config->user.exec->api_version, &grant);
+    if (problem)
+        fail(plugin, problem, NULL);
+    else
+        finish(plugin, &grant, NULL);
+}
+
+/* The exit ends the run, not the pipes' closing: a browser that it started may hold them open. */
+static void on_exited(G_GNUC_UNUSED GPid pid, int status, gpointer data)
+{
+    KubePlugin *plugin = data;
+    plugin->child_watch = 0;
+    plugin->pid = 0;
+    while (read_pipe(plugin, &plugin->out))
+        continue;
+    read_pipe(plugin, &plugin->err);
+
+    g_autofree char *ending = WIFEXITED(status)
+                                  ? g_strdup_printf("failed with exit code %d", WEXITSTATUS(status))
+                                  : g_strdup_printf("was ended by signal %d", WTERMSIG(status));
+    if (plugin->killed_because)
+        fail(plugin, plugin->killed_because, NULL);
+    else if (status != 0)
+        fail(plugin, ending, NULL);
+    else
+        accept_output(plugin);
+}
+
+static gboolean on_overdue(gpointer data)
+{
+    KubePlugin *plugin = data;
+    plugin->timer = 0;
+    stop(plugin, "did not finish within " G_STRINGIFY(KUBE_MAX_PLUGIN_SECONDS) " seconds");
+    return G_SOURCE_REMOVE;
+}
+
+/* One that says nothing would otherwise look like a slow cluster. */
+static gboolean on_slow(gpointer data)
+{
+    KubePlugin *plugin = data;
+    const KubeClientOptions *options = plugin->options;
+    plugin->timer =
+        g_timeout_add_seconds(KUBE_MAX_PLUGIN_SECONDS - SLOW_SECONDS, on_overdue, plugin);
+    g_autofree char *text =
+        g_strdup_printf(KUBE_WAITING_FOR_PLUGIN, plugin->config->user.exec->argv[0]);
+    if (options->warning && !plugin->has_terminal)
+        options->warning(text, options->data);
+    return G_SOURCE_REMOVE;
+}
+
+static char **make_environment(const KubeConfig *config, bool interactive)
+{
+    char **environment = g_get_environ();
+    for (char **pair = config->user.exec->environment; *pair; pair += 2)
+        environment = g_environ_setenv(environment, pair[0], pair[1], TRUE);
+    g_autofree char *request = kube_grant_request(config, interactive);
+    return g_environ_setenv(environment, "KUBERNETES_EXEC_INFO", request, TRUE);
+}
+
+static void watch_pipe(KubePlugin *plugin, Pipe *pipe)
+{
+    if (pipe->fd < 0)
+        return;
+    g_unix_set_fd_nonblocking(pipe->fd, TRUE, NULL);
+    pipe->source = g_unix_fd_add(pipe->fd, G_IO_IN | G_IO_HUP | G_IO_ERR, on_readable, plugin);
+}
+
+/* Runs in the child. A signal may end the program before it has freed anything. */
+static void end_with_parent(G_GNUC_UNUSED gpointer data)
+{
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+#endif
+}
+
+static bool spawn(KubePlugin *plugin, bool interactive, GError **error)
+{
+    g_auto(GStrv) environment = make_environment(plugin->config, interactive);
+    GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES;
+    bool shares_stderr = interactive || !plugin->options->lend_terminal;
+    if (!g_spawn_async_with_pipes(NULL, plugin->config->user.exec->argv, environment,
+                                  flags | (interactive ? G_SPAWN_CHILD_INHERITS_STDIN : 0),
+                                  end_with_parent, NULL, &plugin->pid, NULL, &plugin->out.fd,
+                                  shares_stderr ? NULL : &plugin->err.fd, error))
+        return false;
+    watch_pipe(plugin, &plugin->out);
+    watch_pipe(plugin, &plugin->err);
+    plugin->child_watch = g_child_watch_add(plugin->pid, on_exited, plugin);
+    if (!interactive)
+        plugin->timer = g_timeout_add_seconds(SLOW_SECONDS, on_slow, plugin);
+    return true;
+}
+
+static gboolean start(gpointer data)
+{
+    KubePlugin *plugin = data;
+    const KubeExec *exec = plugin->config->user.exec;
+    plugin->timer = 0;
+    g_autoptr(GError) error = NULL;
+    if (!kube_kuberc_check_plugin(exec->argv[0], &error)) {
+        finish(plugin, NULL, error);
+        return G_SOURCE_REMOVE;
+    }
+    bool interactive =
+        exec->prompt != KUBE_PROMPT_NEVER && isatty(STDIN_FILENO) && borrow_terminal(plugin);
+    if (!interactive && exec->prompt == KUBE_PROMPT_ALWAYS)
+        fail(plugin, "needs a terminal", "run this in one, or change its interactiveMode");
+    else if (spawn(plugin, interactive, &error))
+        return G_SOURCE_REMOVE;
+    else if (g_error_matches(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
+        fail(plugin, "was not found",
+             exec->install_hint ? exec->install_hint : "install it, or add it to PATH");
+    else
+        fail(plugin, "could not be started", error->message);
+    return G_SOURCE_REMOVE;
+}
+
+KubePlugin *kube_plugin_run(const KubeConfig *config, const KubeClientOptions *options,
+                            KubePluginFunc done, void *data)
+{
+    KubePlugin *plugin = g_new(KubePlugin, 1);
+    *plugin = (KubePlugin){.config = config,
+                           .options = options,
+                           .done = done,
+                           .data = data,
+                           .out = {.fd = -1, .text = g_string_new(NULL)},
+                           .err = {.fd = -1, .text = g_string_new(NULL)}};
+    plugin->timer = g_timeout_add(0, start, plugin);
+    return plugin;
+}
+
+static void reap(G_GNUC_UNUSED GPid pid, G_GNUC_UNUSED int status, G_GNUC_UNUSED gpointer data)
+{
+}
+
+void kube_plugin_free(KubePlugin *plugin)
+{
+    if (plugin->pid) {
+        kill(plugin->pid, SIGKILL);
+        /* The watch stays, or the child would be a zombie. */
+        g_source_set_callback(g_main_context_find_source_by_id(NULL, plugin->child_watch),
+                              G_SOURCE_FUNC(reap), NULL, NULL);
+    }
+    g_clear_handle_id(&plugin->timer, g_source_remove);
+    close_pipe(&plugin->out);
+    close_pipe(&plugin->err);
+    g_string_free(plugin->out.text, TRUE);
+    g_string_free(plugin->err.text, TRUE);
+    g_free(plugin);
+}

@@ -1,0 +1,27 @@
+/* One run of an exec credential plugin. */
+#pragma once
+
+#include "kubeclient/client.h"
+#include "kubeclient/config/rest_config.h"
+
+#define KUBE_MAX_PLUGIN_OUTPUT ((size_t)1024 * 1024)
+/* For a run without the terminal, which nobody may be there to interrupt. */
+#define KUBE_MAX_PLUGIN_SECONDS 300
+#define KUBE_WAITING_FOR_PLUGIN "still waiting for the credential plugin %s"
+
+typedef struct {
+    const char *token;
+    const char *certificate, *key;
+    gint64 expires; /* as g_get_real_time(); 0 for never */
+} KubeGrant;
+
+/* One of the two is NULL. It may free the plugin. */
+typedef void (*KubePluginFunc)(const KubeGrant *grant, const GError *error, void *data);
+
+typedef struct KubePlugin KubePlugin;
+
+/* Borrows `config` and `options`. */
+KubePlugin *kube_plugin_run(const KubeConfig *config, const KubeClientOptions *options,
+                            KubePluginFunc done, void *data);
+/* Kills the program, if it is still running. */
+void kube_plugin_free(KubePlugin *plugin);

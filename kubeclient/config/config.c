@@ -1,0 +1,242 @@
+#include "kubeclient/config/config.h"
+
+#include "kubeclient/config/file.h"
+#include "kubeclient/config/rest_config.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount"
+
+/* Go's notation, such as 1m30s; a bare number is seconds. */
+static bool parse_timeout(const char *text, long *milliseconds, GError **error)
+{
+    static const struct {
+        const char *name;
+        double milliseconds;
+    } units[] = {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"h", 3.6e6}};
+    double total = 0;
+    for (const char *at = text; at && *at;) {
+        char *end = NULL;
+        double count = g_ascii_strtod(at, &end);
+        const char *name = at == text && !*end ? "s" : end;
+        size_t unit = 0;
+        while (unit < G_N_ELEMENTS(units) && !g_str_has_prefix(name, units[unit].name))
+            unit++;
+        if (!g_ascii_isdigit(*at) || unit == G_N_ELEMENTS(units))
+            return kube_setting_fail(error,
+                                     "--request-timeout takes a time such as 30s or 2m, "
+                                     "not \"%s\"",
+                                     text);
+        total += count * units[unit].milliseconds;
+        at = *end ? end + strlen(units[unit].name) : end;
+    }
+    *milliseconds = total > 0 ? (long)CLAMP(total, 1, G_MAXINT) : 0;
+    return true;
+}
+
+static bool read_entries(KubeConfig *config, const KubeEntry *cluster, const KubeEntry *user,
+                         const KubeOverrides *overrides, GError **error)
+{
+    if (!kube_user_read(&config->user, user, overrides, error) ||
+        !kube_cluster_read(&config->cluster, cluster, overrides, config->user.certificate, error))
+        return false;
+    if (!config->cluster.tls)
+        kube_user_forget_credentials(&config->user);
+    return true;
+}
+
+static bool in_pod(const char *account)
+{
+    g_autofree char *token = g_build_filename(account, "token", NULL);
+    return kube_setting(g_getenv("KUBERNETES_SERVICE_HOST"), NULL, NULL) &&
+           kube_setting(g_getenv("KUBERNETES_SERVICE_PORT"), NULL, NULL) &&
+           g_file_test(token, G_FILE_TEST_IS_REGULAR);
+}
+
+static char *pod_namespace(const char *account)
+{
+    const char *variable = kube_setting(g_getenv("POD_NAMESPACE"), NULL, NULL);
+    if (variable)
+        return g_strdup(variable);
+    g_autofree char *path = g_build_filename(account, "namespace", NULL);
+    g_autofree char *text = kube_file_read(path, "namespace", NULL, NULL);
+    return text && *g_strstrip(text) ? g_steal_pointer(&text) : NULL;
+}
+
+/* Describes the service account as a kubeconfig would, so that the flags apply in the same way. */
+static bool read_service_account(KubeConfig *config, const KubeOverrides *overrides,
+                                 const char *account, GError **error)
+{
+    g_autofree char *host = kube_bracketed(g_getenv("KUBERNETES_SERVICE_HOST"));
+    g_autofree char *server =
+        g_strconcat("https://", host, ":", g_getenv("KUBERNETES_SERVICE_PORT"), NULL);
+    g_autofree char *ca = g_build_filename(account, "ca.crt", NULL);
+    g_autoptr(KubeTree) fields = json_object_new_object();
+    kube_tree_set_text(fields, "server", server);
+    kube_tree_set_text(fields, "tokenFile", "token");
+    if (g_file_test(ca, G_FILE_TEST_EXISTS))
+        kube_tree_set_text(fields, "certificate-authority", ca);
+    KubeEntry entry = {.fields = fields, .file = ca};
+    return read_entries(config, &entry, &entry, overrides, error);
+}
+
+static bool explain_no_cluster(const KubeConfig *config, const char *flag, GError **error)
+{
+    if (*config->context)
+        return kube_setting_fail(error,
+                                 "the context \"%s\" names no cluster; pass --cluster, or "
+                                 "another --context",
+                                 config->context);
+    if (*config->contexts)
+        return kube_setting_fail(error, "the kubeconfig has no current context; pass --context, "
+                                        "or run `kubectl config use-context NAME`");
+    const char *list = kube_setting(flag && *flag ? flag : g_getenv("KUBECONFIG"), NULL, NULL);
+    return kube_setting_fail(
+        error, "no kubeconfig with a cluster was found in %s; set KUBECONFIG, or pass --kubeconfig",
+        list ? list : "~/.kube/config");
+}
+
+static bool gives_credentials(const KubeOverrides *overrides)
+{
+    const char *flags[] = {overrides->client_certificate, overrides->client_key, overrides->token,
+                           overrides->username, overrides->password};
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (kube_setting(flags[i], NULL, NULL))
+            return true;
+    return false;
+}
+
+static bool read_context(KubeConfig *config, const KubeFiles *files, const KubeEntry *context,
+                         const KubeOverrides *overrides, const char *account, GError **error)
+{
+    static const KubeEntry nobody = {0};
+    const char *cluster_name = kube_setting(overrides->cluster, context, "cluster");
+    bool has_server = kube_setting(overrides->server, NULL, NULL);
+    if (!cluster_name && !has_server)
+        return in_pod(account) ? read_service_account(config, overrides, account, error)
+                               : explain_no_cluster(config, overrides->kubeconfig, error);
+
+    /* As in kubectl, a context may name a user that is gone, and with --server a cluster too. */
+    const char *user_name = kube_setting(overrides->user, context, "user");
+    bool needs_user = kube_setting(overrides->user, NULL, NULL);
+    bool needs_cluster = !has_server || kube_setting(overrides->cluster, NULL, NULL);
+    const KubeEntry *cluster =
+        kube_files_find(files, KUBE_CLUSTERS, cluster_name, needs_cluster ? error : NULL);
+    if (!cluster && needs_cluster)
+        return false;
+    const KubeEntry *user =
+        kube_files_find(files, KUBE_USERS, user_name, needs_user ? error : NULL);
+    if (!user && needs_user)
+        return false;
+    if (cluster && cluster->name && user && user->name && !gives_credentials(overrides)) {
+        config->cluster_entry = kube_entry_copy(cluster);
+        config->user_entry = kube_entry_copy(user);
+    }
+    if (read_entries(config, cluster ? cluster : &nobody, user ? user : &nobody, overrides, error))
+        return true;
+    if (*config->context)
+        g_prefix_error(error, "kubeconfig context \"%s\": ", config->context);
+    return false;
+}
+
+KubeConfig *kube_config_resolve(const KubeFiles *files, const KubeOverrides *overrides,
+                                const char *account, GError **error)
+{
+    g_autoptr(KubeConfig) config = g_rc_box_new0(KubeConfig);
+    const char *name = kube_setting(overrides->context, NULL, NULL);
+    if (!name)
+        name = files->current_context;
+    config->contexts = kube_files_names(files, KUBE_CONTEXTS);
+    config->context = g_strdup(name ? name : "");
+    const KubeEntry *context = kube_files_find(files, KUBE_CONTEXTS, name, error);
+    if (!context ||
+        !parse_timeout(overrides->request_timeout, &config->request_timeout_ms, error) ||
+        !read_context(config, files, context, overrides, account, error))
+        return NULL;
+
+    config->namespace = g_strdup(kube_setting(overrides->namespace, context, "namespace"));
+    if (!config->namespace && in_pod(account))
+        config->namespace = pod_namespace(account);
+    if (!config->namespace)
+        config->namespace = g_strdup("default");
+    return g_steal_pointer(&config);
+}
+
+bool kube_config_reread_user(const KubeConfig *config, KubeUser *user)
+{
+    if (!config->user_entry || !config->cluster.tls)
+        return false;
+    g_autoptr(KubeEntry) cluster = kube_entry_reread(config->cluster_entry, KUBE_CLUSTERS);
+    g_autoptr(KubeEntry) entry = kube_entry_reread(config->user_entry, KUBE_USERS);
+    return cluster && entry &&
+           g_strcmp0(kube_setting(NULL, cluster, "server"),
+                     kube_setting(NULL, config->cluster_entry, "server")) == 0 &&
+           kube_user_read(user, entry, &(KubeOverrides){0}, NULL);
+}
+
+static bool add_default_files(KubeFiles *files, GError **error)
+{
+    const char *list = kube_setting(g_getenv("KUBECONFIG"), NULL, NULL);
+    g_autofree char *home = g_build_filename(g_get_home_dir(), ".kube", "config", NULL);
+    g_auto(GStrv) paths = list ? g_strsplit(list, ":", -1) : g_strsplit(home, ":", 1);
+    for (char **path = paths; *path; path++) {
+        bool missing = access(*path, F_OK) != 0 && errno == ENOENT;
+        if (!missing && !kube_files_add(files, *path, error))
+            return false;
+    }
+    return true;
+}
+
+KubeConfig *kube_config_load(const KubeOverrides *overrides, GError **error)
+{
+    g_autoptr(KubeFiles) files = kube_files_new();
+    const char *path = kube_setting(overrides->kubeconfig, NULL, NULL);
+    if (!(path ? kube_files_add(files, path, error) : add_default_files(files, error)))
+        return NULL;
+    return kube_config_resolve(files, overrides, SERVICE_ACCOUNT, error);
+}
+
+static void config_clear(gpointer data)
+{
+    KubeConfig *config = data;
+    g_strfreev(config->contexts);
+    g_free(config->context);
+    g_free(config->namespace);
+    kube_cluster_clear(&config->cluster);
+    kube_user_clear(&config->user);
+    g_clear_pointer(&config->cluster_entry, kube_entry_free);
+    g_clear_pointer(&config->user_entry, kube_entry_free);
+}
+
+KubeConfig *kube_config_ref(KubeConfig *config)
+{
+    return g_rc_box_acquire(config);
+}
+
+void kube_config_unref(KubeConfig *config)
+{
+    if (config)
+        g_rc_box_release_full(config, config_clear);
+}
+
+const char *const *kube_config_contexts(const KubeConfig *config)
+{
+    return (const char *const *)config->contexts;
+}
+
+const char *kube_config_context(const KubeConfig *config)
+{
+    return config->context;
+}
+
+const char *kube_config_namespace(const KubeConfig *config)
+{
+    return config->namespace;
+}
+
+const char *kube_config_server(const KubeConfig *config)
+{
+    return config->cluster.url;
+}

@@ -1,0 +1,49 @@
+#include "kubeclient/config/file.h"
+
+#include "kubeclient/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Returns errno, or 0. Stops once past the limit, since a device may never end. */
+static int read_into(GString *contents, const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int failure = 0;
+    char chunk[16384];
+    while (!failure && contents->len <= KUBE_MAX_FILE_BYTES) {
+        ssize_t count = read(fd, chunk, sizeof chunk);
+        if (count == 0)
+            break;
+        if (count > 0)
+            g_string_append_len(contents, chunk, count);
+        else if (errno != EINTR)
+            failure = errno;
+    }
+    close(fd);
+    return failure;
+}
+
+char *kube_file_read(const char *path, const char *what, size_t *length, GError **error)
+{
+    g_autoptr(GString) contents = g_string_new(NULL);
+    int failure = read_into(contents, path);
+    if (failure) {
+        g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG,
+                    "cannot read the %s %s: %s; check its path and permissions", what, path,
+                    g_strerror(failure));
+        return NULL;
+    }
+    if (contents->len > KUBE_MAX_FILE_BYTES) {
+        g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG,
+                    "the %s %s is over the limit of %zu MiB; check that it is the right file", what,
+                    path, KUBE_MAX_FILE_BYTES >> 20);
+        return NULL;
+    }
+    if (length)
+        *length = contents->len;
+    return g_string_free(g_steal_pointer(&contents), FALSE);
+}

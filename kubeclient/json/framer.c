@@ -1,0 +1,190 @@
+#include "kubeclient/json/framer.h"
+
+#include "kubeclient/json/json_get.h"
+#include "kubeclient/json/scan.h"
+
+#include <string.h>
+
+/* A buffer that grew past this for one large object is given back. */
+#define ROOMY_BYTES ((size_t)256 * 1024)
+
+typedef enum { BEFORE_LIST, AT_NAME, AT_VALUE, IN_ITEMS, AFTER_LIST, IN_EVENTS } Place;
+
+struct KubeFramer {
+    Place place;
+    const KubeShape *shape;
+    KubeShape event, event_object;
+
+    GString *buffer;
+    size_t start; /* of what is not yet consumed */
+    bool waiting; /* for the end of the value at `start` */
+    KubeSkip skip;
+
+    json_object *name; /* of the list's member that comes next */
+    json_object *metadata;
+    bool has_items;
+};
+
+KubeFramer *kube_framer_new(KubeFraming framing, const KubeShape *shape)
+{
+    KubeFramer *framer = g_new0(KubeFramer, 1);
+    framer->place = framing == KUBE_FRAMING_LIST ? BEFORE_LIST : IN_EVENTS;
+    framer->shape = shape;
+    framer->event_object = *shape;
+    framer->event_object.name = "object";
+    framer->event_object.name_length = strlen("object");
+    framer->event = (KubeShape){.keeps_others = true, .members = &framer->event_object};
+    framer->buffer = g_string_new(NULL);
+    return framer;
+}
+
+void kube_framer_free(KubeFramer *framer)
+{
+    if (!framer)
+        return;
+    g_string_free(framer->buffer, TRUE);
+    json_object_put(framer->name);
+    json_object_put(framer->metadata);
+    g_free(framer);
+}
+
+void kube_framer_feed(KubeFramer *framer, const char *bytes, size_t length)
+{
+    GString *old = framer->buffer;
+    if (framer->start > 0 && old->allocated_len > ROOMY_BYTES) {
+        framer->buffer =
+            g_string_new_len(old->str + framer->start, (gssize)(old->len - framer->start));
+        g_string_free(old, TRUE);
+    } else if (framer->start > 0) {
+        g_string_erase(old, 0, (gssize)framer->start);
+    }
+    framer->start = 0;
+    g_string_append_len(framer->buffer, bytes, (gssize)length);
+}
+
+/* Most values lie whole in the buffer, and are read in one pass. One that does not is not read
+ * again until the cheap, resumable search has found its end. */
+static KubeScan read_value(KubeFramer *framer, const KubeShape *shape, json_object **value)
+{
+    const char *text = framer->buffer->str + framer->start;
+    size_t length = framer->buffer->len - framer->start;
+    KubeScan result =
+        framer->waiting ? kube_scan_skip(&framer->skip, text, length) : KUBE_SCAN_DONE;
+    if (result != KUBE_SCAN_DONE)
+        return result;
+
+    size_t used = 0;
+    result = kube_scan_read(shape, text, length, &used, value);
+    if (result == KUBE_SCAN_INCOMPLETE && framer->waiting)
+        return KUBE_SCAN_MALFORMED;
+    framer->waiting = result == KUBE_SCAN_INCOMPLETE;
+    framer->skip = (KubeSkip){0};
+    if (result == KUBE_SCAN_DONE)
+        framer->start += used;
+    return result;
+}
+
+static KubeScan move_on(KubeFramer *framer, Place place)
+{
+    framer->start++;
+    framer->place = place;
+    return KUBE_SCAN_DONE;
+}
+
+static KubeScan read_name(KubeFramer *framer)
+{
+    json_object_put(g_steal_pointer(&framer->name));
+    KubeScan result = read_value(framer, NULL, &framer->name);
+    if (result == KUBE_SCAN_DONE)
+        framer->place = AT_VALUE;
+    return result;
+}
+
+static KubeScan read_list_member(KubeFramer *framer, char token)
+{
+    const char *name = json_object_get_string(framer->name);
+    if (strcmp(name, "items") == 0) {
+        framer->has_items = true;
+        if (token == '[')
+            return move_on(framer, IN_ITEMS);
+        if (token != 'n')
+            return KUBE_SCAN_MALFORMED;
+    }
+    g_autoptr(KubeTree) value = NULL;
+    KubeScan result = read_value(framer, NULL, &value);
+    if (result != KUBE_SCAN_DONE)
+        return result;
+    if (strcmp(name, "metadata") == 0 && !framer->metadata)
+        framer->metadata = g_steal_pointer(&value);
+    framer->place = AT_NAME;
+    return KUBE_SCAN_DONE;
+}
+
+static KubeScan read_event(KubeFramer *framer, json_object **event)
+{
+    size_t start = framer->start;
+    KubeScan result = read_value(framer, &framer->event, event);
+    if (g_strcmp0(kube_tree_text(*event, "type"), "ERROR") != 0)
+        return result;
+    /* Its object is a Status, which the shape was not written for. */
+    json_object_put(g_steal_pointer(event));
+    framer->start = start;
+    return read_value(framer, NULL, event);
+}
+
+static KubeScan step(KubeFramer *framer, char token, json_object **object)
+{
+    switch (framer->place) {
+    case BEFORE_LIST:
+        return token == '{' ? move_on(framer, AT_NAME) : KUBE_SCAN_MALFORMED;
+    case AT_NAME:
+        if (token == ',' || token == '}')
+            return move_on(framer, token == ',' ? AT_NAME : AFTER_LIST);
+        return token == '"' ? read_name(framer) : KUBE_SCAN_MALFORMED;
+    case AT_VALUE:
+        return token == ':' ? move_on(framer, AT_VALUE) : read_list_member(framer, token);
+    case IN_ITEMS:
+        if (token == ',' || token == ']')
+            return move_on(framer, token == ',' ? IN_ITEMS : AT_NAME);
+        return token == '{' ? read_value(framer, framer->shape, object) : KUBE_SCAN_MALFORMED;
+    case IN_EVENTS:
+        return token == '{' ? read_event(framer, object) : KUBE_SCAN_MALFORMED;
+    default:
+        return KUBE_SCAN_MALFORMED;
+    }
+}
+
+json_object *kube_framer_next(KubeFramer *framer, GError **error)
+{
+    json_object *object = NULL;
+    KubeScan result = KUBE_SCAN_DONE;
+    while (!object && result == KUBE_SCAN_DONE && framer->start < framer->buffer->len) {
+        char token = framer->buffer->str[framer->start];
+        if (g_ascii_isspace(token))
+            framer->start++;
+        else
+            result = step(framer, token, &object);
+    }
+    if (result != KUBE_SCAN_DONE && result != KUBE_SCAN_INCOMPLETE)
+        kube_scan_set_error(result, error);
+    return object;
+}
+
+bool kube_framer_finish(const KubeFramer *framer, GError **error)
+{
+    if (framer->place == IN_EVENTS ? framer->waiting : framer->place != AFTER_LIST) {
+        kube_scan_set_error(KUBE_SCAN_INCOMPLETE, error);
+        return false;
+    }
+    /* Taking some other object for an empty list would delete everything. */
+    if (framer->place == AFTER_LIST && (!framer->has_items || !framer->metadata)) {
+        kube_scan_set_error(KUBE_SCAN_MALFORMED, error);
+        return false;
+    }
+    return true;
+}
+
+json_object *kube_framer_metadata(const KubeFramer *framer)
+{
+    return framer->metadata;
+}

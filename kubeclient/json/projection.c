@@ -1,0 +1,110 @@
+#include "kubeclient/json/projection.h"
+
+#include "kubeclient/error.h"
+#include "kubeclient/json/scan.h"
+
+#include <string.h>
+
+#define SPACE " \t\r\n"
+
+/* Finds or adds a member, so that a name given twice keeps what either mention does. */
+static KubeShape *member_named(KubeShape *shape, const char *name, size_t length, bool *added)
+{
+    KubeShape **slot = &shape->members;
+    while (*slot && ((*slot)->name_length != length || memcmp((*slot)->name, name, length) != 0))
+        slot = &(*slot)->next;
+    if (added)
+        *added = !*slot;
+    if (!*slot) {
+        *slot = g_new0(KubeShape, 1);
+        g_autofree char *copy = g_strndup(name, length);
+        (*slot)->name = g_intern_string(copy);
+        (*slot)->name_length = length;
+    }
+    return *slot;
+}
+
+static bool accept(const char **at, char token)
+{
+    *at += strspn(*at, SPACE);
+    if (**at != token)
+        return false;
+    (*at)++;
+    return true;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the program's own notation. */
+static bool parse_members(KubeShape *shape, const char **at)
+{
+    do {
+        if (accept(at, '*')) {
+            shape->keeps_others = true;
+            continue;
+        }
+        bool dropped = accept(at, '-');
+        size_t length = strcspn(*at, "{}," SPACE);
+        if (length == 0)
+            return false;
+        KubeShape *member = member_named(shape, *at, length, NULL);
+        *at += length;
+        member->dropped = dropped;
+        if (dropped)
+            continue;
+        if (!accept(at, '{'))
+            member->keeps_others = true;
+        else if (!parse_members(member, at) || !accept(at, '}'))
+            return false;
+    } while (accept(at, ','));
+    return true;
+}
+
+/* Keeps a member, without narrowing one that `*` kept whole. */
+static KubeShape *insist_on(KubeShape *shape, const char *name)
+{
+    bool added = false;
+    KubeShape *member = member_named(shape, name, strlen(name), &added);
+    member->dropped = false;
+    if (added)
+        member->keeps_others = shape->keeps_others;
+    return member;
+}
+
+KubeShape *kube_shape_new(const char *notation, GError **error)
+{
+    g_autoptr(KubeShape) shape = g_new0(KubeShape, 1);
+    const char *start = notation ? notation : "*";
+    const char *at = start;
+    if (!parse_members(shape, &at) || !accept(&at, '\0')) {
+        g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG, "bad shape at offset %td of \"%s\"",
+                    at - start, start);
+        return NULL;
+    }
+    insist_on(insist_on(shape, "metadata"), "resourceVersion");
+    return g_steal_pointer(&shape);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the program's own notation. */
+void kube_shape_free(KubeShape *shape)
+{
+    while (shape) {
+        KubeShape *next = shape->next;
+        kube_shape_free(shape->members);
+        g_free(shape);
+        shape = next;
+    }
+}
+
+json_object *kube_shape_parse(const KubeShape *shape, const char *text, size_t length,
+                              GError **error)
+{
+    size_t used = 0;
+    json_object *object = NULL;
+    KubeScan result = kube_scan_read(shape, text, length, &used, &object);
+    while (used < length && g_ascii_isspace(text[used]))
+        used++;
+    if (used == length && json_object_is_type(object, json_type_object))
+        return object;
+    json_object_put(object);
+    kube_scan_set_error(result == KUBE_SCAN_DONE ? KUBE_SCAN_MALFORMED : result, error);
+    return NULL;
+}

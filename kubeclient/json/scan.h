@@ -1,0 +1,41 @@
+/* The hot path: one pass over JSON text, which builds only the members that a shape keeps. */
+#pragma once
+
+#include "kubeclient/json/projection.h"
+
+#include <stdbool.h>
+
+struct KubeShape {
+    const char *name; /* never freed, so that trees can borrow it as a key */
+    size_t name_length;
+    bool dropped;
+    bool keeps_others;
+    KubeShape *members; /* the first; the rest follow by `next` */
+    KubeShape *next;
+};
+
+typedef enum {
+    KUBE_SCAN_DONE,
+    KUBE_SCAN_INCOMPLETE,
+    KUBE_SCAN_MALFORMED,
+    KUBE_SCAN_TOO_DEEP,
+    KUBE_SCAN_TOO_LARGE,
+} KubeScan;
+
+/* How far a search for a value's end has got. Start it zeroed. */
+typedef struct {
+    size_t offset;
+    int depth;
+    bool in_string;
+} KubeSkip;
+
+/* Finds the end of the value that starts at `text`, by its quotes and brackets alone. After
+ * KUBE_SCAN_INCOMPLETE, call it with a longer text: it goes on where it stopped. */
+KubeScan kube_scan_skip(KubeSkip *skip, const char *text, size_t length);
+
+/* Builds the value at `text`, and says how many bytes it took. A NULL shape keeps everything. */
+KubeScan kube_scan_read(const KubeShape *shape, const char *text, size_t length, size_t *used,
+                        json_object **value);
+
+/* Explains any result but KUBE_SCAN_DONE, without quoting the text: it may be a Secret. */
+void kube_scan_set_error(KubeScan result, GError **error);

@@ -1,0 +1,296 @@
+#include "kubeclient/json/yaml.h"
+
+#include "kubeclient/error.h"
+
+#include <string.h>
+#include <yaml.h>
+
+#define UTF8_BOM "\xEF\xBB\xBF"
+#define BINARY_TAG "tag:yaml.org,2002:binary"
+#define ESCAPE_LENGTH (sizeof "\\uXXXX" - 1)
+
+/* What a value would cost with its aliases written out. The tree itself only shares them. */
+typedef struct {
+    size_t values;
+    size_t bytes;
+    int deepest;
+} Cost;
+
+typedef struct {
+    json_object *value;
+    Cost cost;
+} Anchor;
+
+typedef struct {
+    yaml_parser_t yaml;
+    yaml_event_t event;
+    GHashTable *anchors;
+    Cost cost;
+    int depth;
+    GError **error;
+} Parser;
+
+static void anchor_free(gpointer data)
+{
+    Anchor *anchor = data;
+    json_object_put(anchor->value);
+    g_free(anchor);
+}
+
+static bool fail_at(Parser *parser, yaml_mark_t mark, const char *problem)
+{
+    g_set_error(parser->error, KUBE_ERROR, KUBE_ERROR_CONFIG, "line %zu: %s", mark.line + 1,
+                problem);
+    return false;
+}
+
+static bool fail(Parser *parser, const char *problem)
+{
+    return fail_at(parser, parser->event.start_mark, problem);
+}
+
+static bool next_event(Parser *parser)
+{
+    yaml_event_delete(&parser->event);
+    if (yaml_parser_parse(&parser->yaml, &parser->event))
+        return true;
+    if (g_strcmp0(parser->yaml.problem, "found character that cannot start any token") == 0)
+        return fail_at(parser, parser->yaml.problem_mark,
+                       "a tab, ` or @ starts a value, which YAML does not allow");
+    if (parser->yaml.error != YAML_READER_ERROR)
+        return fail_at(parser, parser->yaml.problem_mark, parser->yaml.problem);
+    g_set_error(parser->error, KUBE_ERROR, KUBE_ERROR_CONFIG, "byte %zu: not UTF-8 text (%s)",
+                parser->yaml.problem_offset, parser->yaml.problem);
+    return false;
+}
+
+static bool charge(Parser *parser, Cost cost)
+{
+    parser->cost.values += cost.values;
+    parser->cost.bytes += cost.bytes;
+    parser->cost.deepest = MAX(parser->cost.deepest, parser->depth + cost.deepest);
+    if (parser->cost.deepest > KUBE_MAX_YAML_NESTING)
+        return fail(parser,
+                    "nested past the limit of " G_STRINGIFY(KUBE_MAX_YAML_NESTING) " levels");
+    if (parser->cost.values > KUBE_MAX_YAML_VALUES || parser->cost.bytes > KUBE_MAX_YAML_BYTES)
+        return fail(parser, "with its aliases expanded, the document is over the size limit");
+    return true;
+}
+
+static json_object *plain_scalar(const char *text)
+{
+    static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
+    static const char *const truths[] = {"y",    "Y",    "yes", "Yes", "YES", "true",
+                                         "True", "TRUE", "on",  "On",  "ON",  NULL};
+    static const char *const lies[] = {"n",     "N",     "no",  "No",  "NO",  "false",
+                                       "False", "FALSE", "off", "Off", "OFF", NULL};
+    if (g_strv_contains(nulls, text))
+        return NULL;
+    if (g_strv_contains(truths, text) || g_strv_contains(lies, text))
+        return json_object_new_boolean(g_strv_contains(truths, text));
+    /* Only a number that prints back as it was written, so that a name like 007 survives. */
+    gint64 number = 0;
+    bool canonical = strcmp(text, "0") == 0 || (*text >= '1' && *text <= '9');
+    if (canonical && g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &number, NULL))
+        return json_object_new_int64(number);
+    return json_object_new_string(text);
+}
+
+static bool has_tag(const yaml_event_t *event, const char *tag)
+{
+    return g_strcmp0((const char *)event->data.scalar.tag, tag) == 0;
+}
+
+/* A YAML library that is given bytes writes them under !!binary. */
+static bool read_binary(Parser *parser, const char *text, json_object **value)
+{
+    if (text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/= \t\r\n")])
+        return fail(parser, "a !!binary value is not base64");
+    gsize length = 0;
+    g_autofree char *bytes = (char *)g_base64_decode(text, &length);
+    /* No setting can hold other bytes, but an extension may, and is no reason to refuse a file. */
+    g_autofree char *decoded = g_utf8_make_valid(bytes, (gssize)length);
+    *value = json_object_new_string(decoded);
+    return true;
+}
+
+static bool read_scalar(Parser *parser, json_object **value)
+{
+    const char *text = (const char *)parser->event.data.scalar.value;
+    size_t length = parser->event.data.scalar.length;
+    if (strlen(text) != length)
+        return fail(parser, "a value holds a NUL character");
+    const yaml_event_t *event = &parser->event;
+    if (event->data.scalar.plain_implicit || has_tag(event, YAML_BOOL_TAG) ||
+        has_tag(event, YAML_NULL_TAG) || has_tag(event, YAML_INT_TAG))
+        *value = plain_scalar(text);
+    else if (!has_tag(event, BINARY_TAG))
+        *value = json_object_new_string(text);
+    else if (!read_binary(parser, text, value))
+        return false;
+    return charge(parser, (Cost){.values = 1, .bytes = length});
+}
+
+static bool read_alias(Parser *parser, json_object **value)
+{
+    const Anchor *anchor = g_hash_table_lookup(parser->anchors, parser->event.data.alias.anchor);
+    if (!anchor)
+        return fail(parser, "an alias names no earlier anchor");
+    *value = json_object_get(anchor->value);
+    return charge(parser, anchor->cost);
+}
+
+/* `<<`: a mapping, or a list of them, supplies the members that are not there yet. */
+static bool merge(Parser *parser, json_object *mapping, json_object *sources)
+{
+    bool several = json_object_is_type(sources, json_type_array);
+    for (size_t i = 0; i < (several ? kube_tree_length(sources) : 1); i++) {
+        json_object *source = several ? json_object_array_get_idx(sources, i) : sources;
+        if (!json_object_is_type(source, json_type_object))
+            return fail(parser, "<< needs a mapping, or a list of mappings");
+        json_object_object_foreach (source, key, value) {
+            if (!json_object_object_get_ex(mapping, key, NULL))
+                json_object_object_add(mapping, key, json_object_get(value));
+        }
+    }
+    return true;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): KUBE_MAX_YAML_NESTING bounds it. */
+static bool read_value(Parser *parser, json_object **value);
+
+static bool read_pair(Parser *parser, json_object *mapping)
+{
+    g_autoptr(KubeTree) key = NULL;
+    g_autoptr(KubeTree) value = NULL;
+    if (!read_value(parser, &key) || !next_event(parser) || !read_value(parser, &value))
+        return false;
+    if (json_object_is_type(key, json_type_object) || json_object_is_type(key, json_type_array))
+        return fail(parser, "a key is not plain text; is a {{ template }} left unfilled?");
+    const char *name = key ? json_object_get_string(key) : "";
+    if (strcmp(name, "<<") == 0)
+        return merge(parser, mapping, value);
+    json_object_object_add(mapping, name, g_steal_pointer(&value));
+    return true;
+}
+
+static bool read_item(Parser *parser, json_object *sequence)
+{
+    json_object *item = NULL;
+    bool ok = read_value(parser, &item);
+    json_object_array_add(sequence, item);
+    return ok;
+}
+
+static bool read_collection(Parser *parser, json_object **value)
+{
+    bool mapping = parser->event.type == YAML_MAPPING_START_EVENT;
+    yaml_event_type_t end = mapping ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT;
+    *value = mapping ? json_object_new_object() : json_object_new_array_ext(4);
+    parser->depth++;
+    bool ok = charge(parser, (Cost){.values = 1}) && next_event(parser);
+    while (ok && parser->event.type != end)
+        ok = (mapping ? read_pair : read_item)(parser, *value) && next_event(parser);
+    parser->depth--;
+    return ok;
+}
+
+static const char *anchor_name(const yaml_event_t *event)
+{
+    if (event->type == YAML_SCALAR_EVENT)
+        return (const char *)event->data.scalar.anchor;
+    if (event->type == YAML_MAPPING_START_EVENT)
+        return (const char *)event->data.mapping_start.anchor;
+    return (const char *)event->data.sequence_start.anchor;
+}
+
+/* Reads the value that the current event starts. On failure too, *value is what was built. */
+static bool read_value(Parser *parser, json_object **value)
+{
+    if (parser->event.type == YAML_ALIAS_EVENT)
+        return read_alias(parser, value);
+    g_autofree char *name = g_strdup(anchor_name(&parser->event));
+    Cost before = parser->cost;
+    parser->cost.deepest = parser->depth;
+    bool ok =
+        (parser->event.type == YAML_SCALAR_EVENT ? read_scalar : read_collection)(parser, value);
+    if (ok && name) {
+        Anchor *anchor = g_new(Anchor, 1);
+        anchor->value = json_object_get(*value);
+        anchor->cost = (Cost){.values = parser->cost.values - before.values,
+                              .bytes = parser->cost.bytes - before.bytes,
+                              .deepest = parser->cost.deepest - parser->depth};
+        g_hash_table_replace(parser->anchors, g_steal_pointer(&name), anchor);
+    }
+    parser->cost.deepest = MAX(parser->cost.deepest, before.deepest);
+    return ok;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static bool read_first_document(Parser *parser, json_object **root)
+{
+    do {
+        if (!next_event(parser))
+            return false;
+    } while (parser->event.type == YAML_STREAM_START_EVENT ||
+             parser->event.type == YAML_DOCUMENT_START_EVENT);
+    return parser->event.type == YAML_STREAM_END_EVENT || read_value(parser, root);
+}
+
+/* The UTF-16 unit of a \uXXXX escape, or 0. */
+static gunichar2 escaped_unit(const char *at)
+{
+    gunichar2 unit = 0;
+    if (at[0] != '\\' || at[1] != 'u')
+        return 0;
+    for (size_t i = 2; i < ESCAPE_LENGTH; i++) {
+        if (!g_ascii_isxdigit(at[i]))
+            return 0;
+        unit = (gunichar2)(unit << 4 | g_ascii_xdigit_value(at[i]));
+    }
+    return unit;
+}
+
+/* JSON is YAML, but for tabs around it and the pairs of escapes that stand for one character.
+ * NULL if the text is not JSON. */
+static GString *respell_json(const char *text, size_t length)
+{
+    g_autofree char *json = g_strndup(text, length);
+    const char *at = json + (g_str_has_prefix(json, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+    if (strlen(json) != length || at[strspn(at, " \t\r\n")] != '{')
+        return NULL;
+    GString *yaml = g_string_sized_new(length);
+    while (*at) {
+        gunichar2 high = escaped_unit(at), low = high ? escaped_unit(at + ESCAPE_LENGTH) : 0;
+        if ((high & 0xFC00) == 0xD800 && (low & 0xFC00) == 0xDC00) {
+            g_string_append_unichar(yaml, 0x10000 + ((high & 0x3FFU) << 10 | (low & 0x3FFU)));
+            at += 2 * ESCAPE_LENGTH;
+            continue;
+        }
+        if (at[0] == '\\' && at[1] == '\\')
+            g_string_append_c(yaml, *at++);
+        g_string_append_c(yaml, *at == '\t' ? ' ' : *at);
+        at++;
+    }
+    return yaml;
+}
+
+bool kube_document_parse(const char *text, size_t length, json_object **root, GError **error)
+{
+    g_autoptr(GString) respelt = respell_json(text, length);
+    if (respelt) {
+        text = respelt->str;
+        length = respelt->len;
+    }
+    g_autoptr(GHashTable) anchors =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, anchor_free);
+    Parser parser = {.anchors = anchors, .error = error};
+    yaml_parser_initialize(&parser.yaml);
+    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)text, length);
+    g_autoptr(KubeTree) value = NULL;
+    bool ok = read_first_document(&parser, &value);
+    yaml_event_delete(&parser.event);
+    yaml_parser_delete(&parser.yaml);
+    *root = ok ? g_steal_pointer(&value) : NULL;
+    return ok;
+}

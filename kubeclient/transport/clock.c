@@ -1,0 +1,54 @@
+#include "kubeclient/transport/clock.h"
+
+#include <time.h>
+
+/* A Date header has whole seconds, and takes time to arrive. */
+#define TOLERANCE (2 * G_TIME_SPAN_SECOND)
+
+gint64 kube_steady_time(void)
+{
+#ifdef CLOCK_BOOTTIME
+    struct timespec now;
+    if (clock_gettime(CLOCK_BOOTTIME, &now) == 0)
+        return (gint64)now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+#endif
+    return g_get_monotonic_time();
+}
+
+static gint64 local_lead(void)
+{
+    return g_get_real_time() - kube_steady_time();
+}
+
+static bool agree(gint64 one, gint64 other)
+{
+    return ABS(one - other) <= TOLERANCE;
+}
+
+void kube_clock_init(KubeClock *clock)
+{
+    clock->server = clock->local = local_lead();
+}
+
+gint64 kube_clock_at(const KubeClock *clock, gint64 steady)
+{
+    return steady + clock->server;
+}
+
+void kube_clock_note_date(KubeClock *clock, gint64 seconds)
+{
+    gint64 server = seconds * G_TIME_SPAN_SECOND + G_TIME_SPAN_SECOND / 2 - kube_steady_time();
+    gint64 local = local_lead();
+    /* A local clock that agrees is the finer of the two. */
+    if (!agree(server, clock->server))
+        clock->server = agree(server, local) ? local : server;
+}
+
+bool kube_clock_take_step(KubeClock *clock)
+{
+    gint64 local = local_lead();
+    if (agree(local, clock->local))
+        return false;
+    clock->local = local;
+    return true;
+}

@@ -1,0 +1,123 @@
+#include "kubeclient/transport/curl_pool.h"
+
+#include <glib-unix.h>
+
+/* Servers allow 100 streams a connection. Past that, libcurl opens a connection for every
+ * request that is waiting, all at once, and a probe could no longer choose which to take. */
+#define MAX_HANDLES 90
+
+struct KubePool {
+    KubePoolHandler handler;
+    CURLM *multi;
+    GHashTable *sources; /* socket to source id */
+    guint timer;
+    int handles;
+};
+
+static void act(KubePool *pool, curl_socket_t socket, int events)
+{
+    int count = 0;
+    curl_multi_socket_action(pool->multi, socket, events, &count);
+    for (CURLMsg *message; (message = curl_multi_info_read(pool->multi, &count));) {
+        char *owner = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+        if (message->msg == CURLMSG_DONE)
+            pool->handler.done(owner, message->data.result);
+    }
+}
+
+static gboolean on_ready(int socket, GIOCondition condition, gpointer data)
+{
+    KubePool *pool = data;
+    int events = (condition & (G_IO_IN | G_IO_HUP) ? CURL_CSELECT_IN : 0) |
+                 (condition & G_IO_OUT ? CURL_CSELECT_OUT : 0) |
+                 (condition & G_IO_ERR ? CURL_CSELECT_IN | CURL_CSELECT_OUT : 0);
+    if (!pool->handler.congested(pool->handler.data))
+        act(pool, socket, events);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_timer(gpointer data)
+{
+    KubePool *pool = data;
+    if (pool->handler.congested(pool->handler.data))
+        return G_SOURCE_CONTINUE;
+    pool->timer = 0;
+    act(pool, CURL_SOCKET_TIMEOUT, 0);
+    return G_SOURCE_REMOVE;
+}
+
+static int watch_socket(G_GNUC_UNUSED CURL *handle, curl_socket_t socket, int what, void *data,
+                        G_GNUC_UNUSED void *socket_data)
+{
+    KubePool *pool = data;
+    g_hash_table_remove(pool->sources, GINT_TO_POINTER(socket));
+    if (what == CURL_POLL_REMOVE)
+        return 0;
+    GIOCondition condition = G_IO_HUP | G_IO_ERR | (what & CURL_POLL_IN ? G_IO_IN : 0) |
+                             (what & CURL_POLL_OUT ? G_IO_OUT : 0);
+    guint source = g_unix_fd_add_full(KUBE_PRIORITY, socket, condition, on_ready, pool, NULL);
+    g_hash_table_insert(pool->sources, GINT_TO_POINTER(socket), GUINT_TO_POINTER(source));
+    return 0;
+}
+
+static int set_timer(G_GNUC_UNUSED CURLM *multi, long milliseconds, void *data)
+{
+    KubePool *pool = data;
+    g_clear_handle_id(&pool->timer, g_source_remove);
+    if (milliseconds >= 0)
+        pool->timer = g_timeout_add_full(KUBE_PRIORITY, (guint)milliseconds, on_timer, pool, NULL);
+    return 0;
+}
+
+static void remove_source(gpointer source)
+{
+    g_source_remove(GPOINTER_TO_UINT(source));
+}
+
+KubePool *kube_pool_new(KubePoolHandler handler)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    KubePool *pool = g_rc_box_new0(KubePool);
+    pool->handler = handler;
+    pool->sources = g_hash_table_new_full(NULL, NULL, NULL, remove_source);
+    pool->multi = curl_multi_init();
+    curl_multi_setopt(pool->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(pool->multi, CURLMOPT_SOCKETDATA, pool);
+    curl_multi_setopt(pool->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(pool->multi, CURLMOPT_TIMERDATA, pool);
+    return pool;
+}
+
+static void pool_clear(gpointer data)
+{
+    KubePool *pool = data;
+    curl_multi_cleanup(pool->multi);
+    g_hash_table_unref(pool->sources);
+    g_clear_handle_id(&pool->timer, g_source_remove);
+    curl_global_cleanup();
+}
+
+void kube_pool_unref(KubePool *pool)
+{
+    g_rc_box_release_full(pool, pool_clear);
+}
+
+bool kube_pool_has_room(const KubePool *pool)
+{
+    return pool->handles < MAX_HANDLES;
+}
+
+void kube_pool_add(KubePool *pool, CURL *handle)
+{
+    pool->handles++;
+    g_rc_box_acquire(pool);
+    curl_multi_add_handle(pool->multi, handle);
+}
+
+void kube_pool_remove(KubePool *pool, CURL *handle)
+{
+    curl_multi_remove_handle(pool->multi, handle);
+    pool->handles--;
+    kube_pool_unref(pool);
+}

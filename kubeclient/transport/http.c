@@ -1,0 +1,340 @@
+#include "kubeclient/transport/http.h"
+
+#include "kubeclient/transport/descriptors.h"
+
+#include <string.h>
+
+#define MAX_BACKLOG ((size_t)1024 * 1024)
+#define KEEPALIVE_SECONDS 30L
+
+typedef struct {
+    KubeExchange *exchange;
+    CURL *handle;
+    struct curl_slist *headers, *connect_to;
+    char *address;
+    char reason[CURL_ERROR_SIZE];
+} Wire;
+
+/* Sets an option that the request must not go out without. */
+#define SET(wire, option, value)                                                                   \
+    check_option(wire, #option, curl_easy_setopt((wire)->handle, option, value))
+#define PEM(text) (&(struct curl_blob){text, strlen(text), CURL_BLOB_COPY})
+
+static const char *tls_library(void)
+{
+    const char *name = curl_version_info(CURLVERSION_NOW)->ssl_version;
+    return name ? name : "no TLS library";
+}
+
+static void check_option(const Wire *wire, const char *option, CURLcode result)
+{
+    GError *error = NULL;
+    if (result == CURLE_OK)
+        return;
+    if (result == CURLE_NOT_BUILT_IN || result == CURLE_UNKNOWN_OPTION)
+        kube_setting_fail(&error,
+                          "this system's libcurl (%s, on %s) does not support %s; use a libcurl "
+                          "that is built on OpenSSL",
+                          curl_version_info(CURLVERSION_NOW)->version, tls_library(), option);
+    else
+        kube_setting_fail(&error, "libcurl refused the value of %s: %s", option,
+                          curl_easy_strerror(result));
+    kube_exchange_finish(wire->exchange, error);
+}
+
+static bool is_congested(void *data)
+{
+    const KubeClient *client = data;
+    size_t backlog = 0;
+    for (const GList *link = client->exchanges.head; link; link = link->next) {
+        const KubeExchange *exchange = link->data;
+        if (!exchange->spec->websocket)
+            backlog += kube_inbox_backlog(exchange->inbox);
+    }
+    return backlog > MAX_BACKLOG;
+}
+
+/* What libcurl reports when it cannot open a socket, start a name lookup or read a file. */
+static bool may_need_descriptors(CURLcode result)
+{
+    return result == CURLE_COULDNT_CONNECT || result == CURLE_COULDNT_RESOLVE_HOST ||
+           result == CURLE_COULDNT_RESOLVE_PROXY || result == CURLE_SSL_CACERT_BADFILE ||
+           result == CURLE_OUT_OF_MEMORY;
+}
+
+static GError *explain(const Wire *wire, CURLcode result)
+{
+    const char *server = wire->exchange->client->config->cluster.url;
+    const char *reason = *wire->reason ? wire->reason : curl_easy_strerror(result);
+    GError *shortage = NULL;
+    if (may_need_descriptors(result) && !kube_check_descriptors(&shortage))
+        return shortage;
+    if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE)
+        return g_error_new(KUBE_ERROR, KUBE_ERROR_CERTIFICATE,
+                           "the certificate of %s is not trusted (%s); check the kubeconfig's "
+                           "certificate-authority and tls-server-name",
+                           server, reason);
+    bool refused =
+        strstr(reason, "alert") && (strstr(reason, "certificate") || strstr(reason, "unknown ca"));
+    if (result == CURLE_SSL_CERTPROBLEM || refused)
+        return g_error_new(KUBE_ERROR, KUBE_ERROR_CERTIFICATE,
+                           "the client certificate was not accepted for %s (%s); it may have "
+                           "expired, so log in to the cluster again",
+                           server, reason);
+    long os_error = 0;
+    curl_easy_getinfo(wire->handle, CURLINFO_OS_ERRNO, &os_error);
+    if (result == CURLE_COULDNT_CONNECT && os_error)
+        reason = g_strerror((int)os_error);
+    else if (result == CURLE_ABORTED_BY_CALLBACK)
+        reason = "it closed before the reply came";
+    else if (result == CURLE_PARTIAL_FILE || result == CURLE_HTTP2_STREAM)
+        reason = "it was cut";
+    return kube_exchange_unreachable(wire->exchange, reason);
+}
+
+static void on_done(void *owner, CURLcode result)
+{
+    Wire *wire = owner;
+    KubeExchange *exchange = wire->exchange;
+    GError *error = NULL;
+    if (result != CURLE_OK)
+        error = explain(wire, result);
+    else if (!exchange->status)
+        error = kube_exchange_unreachable(exchange, "it closed before the reply came");
+    else
+        kube_exchange_note_life(exchange);
+    if (!exchange->finished)
+        exchange->transient = exchange->sent && result != CURLE_OPERATION_TIMEDOUT;
+    kube_exchange_finish(exchange, error);
+}
+
+/* Runs each time the request is about to go out. libcurl sends it again by itself when a reused
+ * connection turns out to be dead, although the server may have acted on the first copy. */
+static int on_connected(void *data, char *address, G_GNUC_UNUSED char *local_address,
+                        G_GNUC_UNUSED int port, int local_port)
+{
+    Wire *wire = data;
+    KubeExchange *exchange = wire->exchange;
+    if (exchange->finished || (exchange->sent && exchange->spec->method != KUBE_GET))
+        return CURL_PREREQFUNC_ABORT;
+    exchange->sent = true;
+    exchange->started = g_get_monotonic_time();
+    exchange->connection = local_port;
+    g_free(wire->address);
+    wire->address = g_strdup(address);
+    return CURL_PREREQFUNC_OK;
+}
+
+static void end_headers(Wire *wire)
+{
+    KubeClient *client = wire->exchange->client;
+    long status = 0, version = 0;
+    curl_easy_getinfo(wire->handle, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(wire->handle, CURLINFO_HTTP_VERSION, &version);
+    if (status < 200)
+        return;
+    client->multiplexed = version >= CURL_HTTP_VERSION_2_0;
+    client->located = true;
+    g_free(client->address);
+    client->address = g_strdup(wire->address);
+    kube_exchange_note_status(wire->exchange, (int)status);
+}
+
+static size_t on_header(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
+{
+    Wire *wire = data;
+    if (wire->exchange->status || wire->exchange->finished)
+        return length;
+    g_autofree char *line = g_strstrip(g_strndup(bytes, length));
+    char *colon = strchr(line, ':');
+    if (colon) {
+        *colon = '\0';
+        kube_exchange_note_header(wire->exchange, line, g_strchug(colon + 1));
+    } else if (!*line) {
+        end_headers(wire);
+    }
+    return length;
+}
+
+static size_t on_body(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
+{
+    const Wire *wire = data;
+    kube_exchange_note_bytes(wire->exchange, bytes, length);
+    return length;
+}
+
+static void add_header(Wire *wire, const char *start, const char *rest)
+{
+    g_autofree char *line = g_strconcat(start, rest, NULL);
+    wire->headers = curl_slist_append(wire->headers, line);
+}
+
+/* The login goes in the URL: given as an option, it is unescaped again whenever a request has to
+ * wait for a connection. libcurl joins the two, since its errors quote a URL that it cannot parse.
+ */
+static void set_proxy(Wire *wire, const KubeProxy *proxy)
+{
+    CURLU *parts = curl_url();
+    char *url = NULL;
+    if (proxy->user && !curl_url_set(parts, CURLUPART_URL, proxy->url, CURLU_NON_SUPPORT_SCHEME) &&
+        !curl_url_set(parts, CURLUPART_USER, proxy->user, CURLU_URLENCODE) &&
+        !curl_url_set(parts, CURLUPART_PASSWORD, proxy->password, CURLU_URLENCODE))
+        curl_url_get(parts, CURLUPART_URL, &url, 0);
+    const char *plain = proxy->url ? proxy->url : "";
+    SET(wire, CURLOPT_PROXY, url ? url : plain);
+    SET(wire, CURLOPT_NOPROXY, "");
+    SET(wire, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_free(url);
+    curl_url_cleanup(parts);
+}
+
+/* libcurl checks the URL's host, so tls-server-name goes there and the real one elsewhere. */
+static void set_destination(Wire *wire, const KubeCluster *cluster, const char *path)
+{
+    g_autofree char *url = g_strconcat(cluster->url, path, NULL);
+    if (cluster->tls && cluster->tls_name) {
+        g_autofree char *name = kube_bracketed(cluster->tls_name);
+        g_autofree char *host = kube_bracketed(cluster->host);
+        g_autofree char *route = g_strdup_printf("::%s:%d", host, cluster->port);
+        g_free(url);
+        url = g_strdup_printf("https://%s:%d%s%s", name, cluster->port, cluster->prefix, path);
+        wire->connect_to = curl_slist_append(NULL, route);
+        SET(wire, CURLOPT_CONNECT_TO, wire->connect_to);
+        add_header(wire, "Host: ", cluster->authority);
+    }
+    SET(wire, CURLOPT_URL, url);
+    set_proxy(wire, &cluster->proxy);
+}
+
+/* A configured authority replaces the system's; OpenSSL's variables move the system's. As in
+ * kubectl, an HTTPS proxy is held to the same. */
+static void set_trust(Wire *wire, char *authority)
+{
+    const char *file = authority ? NULL : kube_setting(g_getenv("SSL_CERT_FILE"), NULL, NULL);
+    const char *folder = authority ? NULL : kube_setting(g_getenv("SSL_CERT_DIR"), NULL, NULL);
+    if (authority) {
+        SET(wire, CURLOPT_CAINFO_BLOB, PEM(authority));
+        SET(wire, CURLOPT_PROXY_CAINFO_BLOB, PEM(authority));
+    }
+    if (authority || file) {
+        SET(wire, CURLOPT_CAINFO, file);
+        SET(wire, CURLOPT_PROXY_CAINFO, file);
+    }
+    if (authority || folder) {
+        SET(wire, CURLOPT_CAPATH, folder);
+        SET(wire, CURLOPT_PROXY_CAPATH, folder);
+    }
+}
+
+static void set_identity(Wire *wire, const KubeCredentials *credentials)
+{
+    /* On these, libcurl accepts a certificate from memory and then sends none. A name in
+     * parentheses is of a library that is not in use. */
+    if (g_regex_match_simple("(^| )(GnuTLS|NSS)/", tls_library(), 0, 0))
+        check_option(wire, "CURLOPT_SSLCERT_BLOB", CURLE_NOT_BUILT_IN);
+    SET(wire, CURLOPT_SSLCERT_BLOB, PEM(credentials->certificate));
+    SET(wire, CURLOPT_SSLKEY_BLOB, PEM(credentials->key));
+}
+
+static void set_tls(Wire *wire, const KubeClient *client)
+{
+    SET(wire, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    /* A libcurl without HTTP/2 refuses this, and speaks HTTP/1.1. */
+    curl_easy_setopt(wire->handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+    SET(wire, CURLOPT_PIPEWAIT, 1L);
+    if (client->config->cluster.insecure) {
+        SET(wire, CURLOPT_SSL_VERIFYPEER, 0L);
+        SET(wire, CURLOPT_SSL_VERIFYHOST, 0L);
+        SET(wire, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
+        SET(wire, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
+    }
+    set_trust(wire, client->authority);
+    if (client->credentials.certificate)
+        set_identity(wire, &client->credentials);
+}
+
+static void set_request(Wire *wire, const KubeTransferSpec *spec, const KubeConfig *config)
+{
+    g_autoptr(GPtrArray) headers = kube_exchange_headers(wire->exchange);
+    for (guint i = 0; i < headers->len; i++)
+        add_header(wire, headers->pdata[i], NULL);
+    if (spec->purpose == KUBE_FOR_REPLY) {
+        SET(wire, CURLOPT_TIMEOUT_MS, config->request_timeout_ms);
+        if (!config->cluster.disable_compression)
+            add_header(wire, "Accept-Encoding: ", "gzip");
+    }
+    if (spec->method != KUBE_GET) {
+        add_header(wire,
+                   "Content-Type: ", spec->content_type ? spec->content_type : "application/json");
+        add_header(wire, "Expect:", NULL);
+        SET(wire, CURLOPT_CUSTOMREQUEST, kube_method_name(spec->method));
+        SET(wire, CURLOPT_POSTFIELDS, spec->body ? spec->body : "");
+    }
+    SET(wire, CURLOPT_HTTPHEADER, wire->headers);
+}
+
+static void set_plumbing(Wire *wire)
+{
+    SET(wire, CURLOPT_PRIVATE, wire);
+    SET(wire, CURLOPT_ERRORBUFFER, wire->reason);
+    SET(wire, CURLOPT_PREREQFUNCTION, on_connected);
+    SET(wire, CURLOPT_PREREQDATA, wire);
+    SET(wire, CURLOPT_HEADERFUNCTION, on_header);
+    SET(wire, CURLOPT_HEADERDATA, wire);
+    SET(wire, CURLOPT_WRITEFUNCTION, on_body);
+    SET(wire, CURLOPT_WRITEDATA, wire);
+    SET(wire, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    /* A request can do without the rest. */
+    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
+    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Or else cancelling would wait for a name lookup to time out. */
+    curl_easy_setopt(wire->handle, CURLOPT_QUICK_EXIT, 1L);
+#endif
+}
+
+static void close_wire(void *data)
+{
+    Wire *wire = data;
+    if (wire->exchange->pool)
+        kube_pool_remove(wire->exchange->pool, wire->handle);
+    curl_easy_cleanup(wire->handle);
+    curl_slist_free_all(wire->headers);
+    curl_slist_free_all(wire->connect_to);
+    g_free(wire->address);
+    g_free(wire);
+}
+
+static KubePool *find_pool(KubeClient *client)
+{
+    for (guint i = 0; i < client->pools->len; i++)
+        if (kube_pool_has_room(client->pools->pdata[i]))
+            return client->pools->pdata[i];
+    KubePool *pool = kube_pool_new((KubePoolHandler){is_congested, on_done, client});
+    g_ptr_array_add(client->pools, pool);
+    return pool;
+}
+
+void kube_http_open(KubeExchange *exchange)
+{
+    static const KubeWireType type = {.close = close_wire};
+    KubeClient *client = exchange->client;
+    if (!exchange->pool)
+        exchange->pool = find_pool(client);
+    Wire *wire = g_new0(Wire, 1);
+    wire->exchange = exchange;
+    wire->handle = curl_easy_init();
+    exchange->wire = wire;
+    exchange->wire_type = &type;
+
+    set_plumbing(wire);
+    set_destination(wire, &client->config->cluster, exchange->spec->path);
+    if (client->config->cluster.tls)
+        set_tls(wire, client);
+    set_request(wire, exchange->spec, client->config);
+    if (exchange->finished)
+        exchange->pool = NULL;
+    else
+        kube_pool_add(exchange->pool, wire->handle);
+}

@@ -1,0 +1,79 @@
+/* One attempt at a request, over HTTP or a WebSocket.
+ *
+ * The libraries' callbacks only write down here what happened. The transfer acts on it later, from
+ * the main loop, so that nothing is ever freed under a library's feet. */
+#pragma once
+
+#include "kubeclient/request.h"
+#include "kubeclient/transport/client_private.h"
+#include "kubeclient/transport/recv_buffer.h"
+
+#define KUBE_MAX_RETRY_AFTER 300 /* seconds */
+
+typedef enum { KUBE_FOR_REPLY, KUBE_FOR_WATCH, KUBE_FOR_LOG } KubePurpose;
+
+typedef struct {
+    KubePurpose purpose;
+    KubeMethod method;
+    const char *path;
+    const char *accept;
+    const char *body;
+    const char *content_type;
+    bool websocket;
+} KubeTransferSpec;
+
+/* A cheap request, to which any answer proves that the server is there. */
+extern const KubeTransferSpec KUBE_PROBE;
+
+typedef struct KubeExchange KubeExchange;
+
+/* What the library behind an exchange does for it. `ping` and `drained` may be NULL. */
+typedef struct {
+    void (*close)(void *wire);
+    void (*ping)(void *wire);
+    void (*drained)(void *wire); /* its inbox is empty */
+} KubeWireType;
+
+struct KubeExchange {
+    KubeClient *client;
+    const KubeTransferSpec *spec;
+    unsigned generation; /* of the credentials it carries */
+    const KubeWireType *wire_type;
+    void *wire;
+    KubePool *pool; /* NULL for a WebSocket */
+
+    bool sent;      /* the request may have reached the server */
+    int connection; /* the local port; 0 if unknown, or out of a probe's reach */
+    gint64 started; /* monotonic */
+    int status;     /* once all the headers are in */
+    int retry_after;
+    KubeInbox *inbox;
+
+    int silence;  /* ticks since the last sign of life */
+    gint64 heard; /* the steady time of that sign; 0 if there was none */
+
+    bool finished;
+    bool abandoned; /* by us, through no fault */
+    bool transient; /* the error is worth another try at once */
+    GError *error;
+};
+
+/* Sends the request with the credentials now in force. Borrows `spec`. A NULL `pool` means any. */
+KubeExchange *kube_exchange_new(KubeClient *client, const KubeTransferSpec *spec, KubePool *pool);
+void kube_exchange_free(KubeExchange *exchange);
+
+const char *kube_method_name(KubeMethod method);
+/* Whole header lines, for either library. */
+GPtrArray *kube_exchange_headers(const KubeExchange *exchange);
+
+void kube_exchange_note_life(KubeExchange *exchange);
+void kube_exchange_note_header(KubeExchange *exchange, const char *name, const char *value);
+void kube_exchange_note_status(KubeExchange *exchange, int status);
+void kube_exchange_note_bytes(KubeExchange *exchange, const void *bytes, size_t length);
+/* Takes `error`, which is NULL after a complete reply. Only the first call counts. */
+void kube_exchange_finish(KubeExchange *exchange, GError *error);
+/* Ends a watch so that it is opened again, on another connection. */
+void kube_exchange_abandon(KubeExchange *exchange);
+
+/* A KUBE_ERROR_UNREACHABLE that names the server and any proxy. */
+GError *kube_exchange_unreachable(const KubeExchange *exchange, const char *reason);

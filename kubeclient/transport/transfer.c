@@ -1,0 +1,316 @@
+#include "kubeclient/transport/transfer.h"
+
+#include "kubeclient/json/projection.h"
+#include "kubeclient/transport/status.h"
+
+/* How long the transfers may keep the main loop from keys and drawing. */
+#define TURN (4 * G_TIME_SPAN_MILLISECOND)
+#define MAX_REFUSAL_BYTES ((size_t)1024 * 1024)
+#define MAX_RESENDS 2
+#define MAX_WAITS 10
+#define MAX_WAIT_SECONDS 30
+
+typedef enum {
+    NEW,
+    AUTHENTICATING,
+    LOCATING, /* a WebSocket goes where a probe has just gone */
+    EXCHANGING,
+    WAITING, /* out a Retry-After */
+    OVER,
+} Stage;
+
+struct KubeTransfer {
+    KubeClient *client;
+    KubeTransferSpec spec;
+    GStringChunk *texts; /* of the spec */
+    const KubeTransferHandler *handler;
+    void *data;
+
+    Stage stage;
+    KubeExchange *exchange;
+    bool opened;
+    GString *refusal; /* the body of a reply other than 2xx */
+    guint timer;
+    gint64 heard; /* once it is over */
+
+    bool reauthenticated;
+    int resends, waits, waited_seconds;
+};
+
+static bool is_success(int status)
+{
+    return status >= 200 && status < 300;
+}
+
+static void start_over(KubeTransfer *transfer, Stage stage)
+{
+    g_clear_pointer(&transfer->exchange, kube_exchange_free);
+    g_string_truncate(transfer->refusal, 0);
+    transfer->opened = false;
+    transfer->stage = stage;
+}
+
+static void end(KubeTransfer *transfer, const GError *error, json_object *status)
+{
+    const KubeExchange *exchange = transfer->exchange;
+    KubeOutcome outcome = {.reply = {error, exchange ? exchange->status : 0, status},
+                           .abandoned = exchange && exchange->abandoned,
+                           .retry_after = exchange ? exchange->retry_after : -1};
+    transfer->heard = kube_transfer_heard(transfer);
+    start_over(transfer, OVER);
+    transfer->handler->ended(&outcome, transfer->data);
+}
+
+static void end_in_doubt(KubeTransfer *transfer, const GError *cause)
+{
+    g_autoptr(GError) error =
+        g_error_new(KUBE_ERROR, KUBE_ERROR_REPLY_LOST, KUBE_WRITE_IN_DOUBT "%s", cause->message);
+    end(transfer, error, NULL);
+}
+
+static void authenticate(KubeTransfer *transfer)
+{
+    if (transfer->client->options.read_only && transfer->spec.method != KUBE_GET) {
+        g_autoptr(GError) error = g_error_new_literal(KUBE_ERROR, KUBE_ERROR_READ_ONLY,
+                                                      "this is read-only, so nothing was sent");
+        end(transfer, error, NULL);
+        return;
+    }
+    transfer->stage = AUTHENTICATING;
+    kube_credentials_refresh(&transfer->client->credentials);
+}
+
+/* libwebsockets would block on a name lookup, and explains its failures poorly. So libcurl goes
+ * first, unless it has left an address that still works. */
+static void send_request(KubeTransfer *transfer)
+{
+    KubeClient *client = transfer->client;
+    const GError *failure = NULL;
+    kube_credentials_settled(&client->credentials, &failure);
+    if (failure) {
+        g_autoptr(GError) error = g_error_copy(failure);
+        end(transfer, error, NULL);
+        return;
+    }
+    bool lost = transfer->spec.websocket && !client->located;
+    transfer->stage = lost ? LOCATING : EXCHANGING;
+    transfer->exchange = kube_exchange_new(client, lost ? &KUBE_PROBE : &transfer->spec, NULL);
+}
+
+static void finish_locating(KubeTransfer *transfer)
+{
+    g_autoptr(GError) error = g_steal_pointer(&transfer->exchange->error);
+    start_over(transfer, EXCHANGING);
+    if (error)
+        end(transfer, error, NULL);
+    else
+        transfer->exchange = kube_exchange_new(transfer->client, &transfer->spec, NULL);
+}
+
+static gboolean on_waited(gpointer data)
+{
+    KubeTransfer *transfer = data;
+    transfer->timer = 0;
+    transfer->stage = NEW;
+    kube_transfers_wake(transfer->client);
+    return G_SOURCE_REMOVE;
+}
+
+/* A watch does its own waiting, since it has to say that it is stale meanwhile. */
+static bool wait_as_told(KubeTransfer *transfer, json_object *status)
+{
+    int code = transfer->exchange->status;
+    int seconds = transfer->exchange->retry_after;
+    bool harmless = code == 429 || (code >= 500 && transfer->spec.method == KUBE_GET);
+    if (!harmless || seconds < 0 || transfer->spec.purpose == KUBE_FOR_WATCH ||
+        kube_status_version_too_large(status) || transfer->waits == MAX_WAITS ||
+        transfer->waited_seconds + seconds > MAX_WAIT_SECONDS)
+        return false;
+    transfer->waits++;
+    transfer->waited_seconds += seconds;
+    kube_client_log(transfer->client, "waiting %d s for %s", seconds, transfer->spec.path);
+    start_over(transfer, WAITING);
+    transfer->timer = g_timeout_add((guint)seconds * 1000, on_waited, transfer);
+    return true;
+}
+
+static void handle_refusal(KubeTransfer *transfer)
+{
+    KubeClient *client = transfer->client;
+    int code = transfer->exchange->status;
+    if (code == 401 && !transfer->reauthenticated &&
+        kube_credentials_rejected(&client->credentials, transfer->exchange->generation)) {
+        transfer->reauthenticated = true;
+        start_over(transfer, NEW);
+        return;
+    }
+    const GString *body = transfer->refusal;
+    g_autoptr(KubeTree) status = kube_shape_parse(NULL, body->str, body->len, NULL);
+    if (wait_as_told(transfer, status))
+        return;
+    g_autoptr(GError) error = kube_status_error(code, status, status ? NULL : body->str);
+    if (code == 401 && client->config->user.oidc)
+        g_prefix_error(&error, "the oidc token needs renewing, which any kubectl command does: ");
+    /* A gateway that gave up does not know what became of the request. */
+    if (transfer->spec.method != KUBE_GET && (code == 502 || code == 504))
+        end_in_doubt(transfer, error);
+    else
+        end(transfer, error, status);
+}
+
+static void handle_failure(KubeTransfer *transfer, const GError *error)
+{
+    const KubeExchange *exchange = transfer->exchange;
+    if (transfer->spec.method != KUBE_GET && exchange->sent) {
+        end_in_doubt(transfer, error);
+        return;
+    }
+    bool broke = exchange->transient && error->code == KUBE_ERROR_UNREACHABLE;
+    bool renewed = error->code == KUBE_ERROR_CERTIFICATE && exchange->sent &&
+                   kube_credentials_rejected(&transfer->client->credentials, exchange->generation);
+    if ((broke || renewed) && transfer->spec.purpose == KUBE_FOR_REPLY &&
+        transfer->resends++ < MAX_RESENDS)
+        start_over(transfer, NEW);
+    else
+        end(transfer, error, NULL);
+}
+
+static void take_bytes(KubeTransfer *transfer)
+{
+    KubeExchange *exchange = transfer->exchange;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) piece = kube_inbox_take(exchange->inbox, &error);
+    if (!piece) {
+        handle_failure(transfer, error);
+        return;
+    }
+    if (exchange->wire_type->drained && kube_inbox_backlog(exchange->inbox) == 0)
+        exchange->wire_type->drained(exchange->wire);
+    gsize length = 0;
+    const char *bytes = g_bytes_get_data(piece, &length);
+    if (length == 0)
+        return;
+    if (transfer->opened)
+        transfer->handler->received(bytes, length, transfer->data);
+    else if (g_string_append_len(transfer->refusal, bytes, (gssize)length)->len > MAX_REFUSAL_BYTES)
+        handle_refusal(transfer);
+}
+
+static void advance_exchange(KubeTransfer *transfer)
+{
+    KubeExchange *exchange = transfer->exchange;
+    if (is_success(exchange->status) && !transfer->opened) {
+        transfer->opened = true;
+        kube_credentials_accepted(&transfer->client->credentials);
+        transfer->handler->opened(transfer->data);
+    } else if (kube_inbox_backlog(exchange->inbox) > 0) {
+        take_bytes(transfer);
+    } else if (exchange->status && !transfer->opened) {
+        handle_refusal(transfer);
+    } else if (exchange->error) {
+        g_autoptr(GError) error = g_steal_pointer(&exchange->error);
+        handle_failure(transfer, error);
+    } else {
+        end(transfer, NULL, NULL);
+    }
+}
+
+/* Does one small thing. The transfer may be gone afterwards. */
+static void advance(KubeTransfer *transfer)
+{
+    static void (*const steps[])(KubeTransfer *) = {[NEW] = authenticate,
+                                                    [AUTHENTICATING] = send_request,
+                                                    [LOCATING] = finish_locating,
+                                                    [EXCHANGING] = advance_exchange};
+    steps[transfer->stage](transfer);
+}
+
+/* How much it has to do; 0 if it is waiting for something. */
+static size_t workload(const KubeTransfer *transfer)
+{
+    const KubeExchange *exchange = transfer->exchange;
+    const GError *failure = NULL;
+    switch (transfer->stage) {
+    case NEW:
+        return 1;
+    case AUTHENTICATING:
+        return kube_credentials_settled(&transfer->client->credentials, &failure);
+    case LOCATING:
+        return exchange->finished;
+    case EXCHANGING:
+        return kube_inbox_backlog(exchange->inbox) +
+               (exchange->finished || (is_success(exchange->status) && !transfer->opened));
+    default:
+        return 0;
+    }
+}
+
+/* The least work first: a watch's event or a short list never waits behind a long one. */
+static KubeTransfer *next_in_turn(const KubeClient *client)
+{
+    KubeTransfer *next = NULL;
+    size_t least = G_MAXSIZE;
+    for (const GList *link = client->transfers.head; link; link = link->next) {
+        size_t work = workload(link->data);
+        if (work > 0 && work < least) {
+            least = work;
+            next = link->data;
+        }
+    }
+    return next;
+}
+
+static gboolean pump(gpointer data)
+{
+    KubeClient *client = kube_client_ref(data);
+    gint64 deadline = g_get_monotonic_time() + TURN;
+    KubeTransfer *next = NULL;
+    while ((next = next_in_turn(client)) && g_get_monotonic_time() < deadline)
+        advance(next);
+    if (!next)
+        client->pump = 0;
+    kube_client_unref(client);
+    return next ? G_SOURCE_CONTINUE : G_SOURCE_REMOVE;
+}
+
+void kube_transfers_wake(KubeClient *client)
+{
+    if (!client->pump)
+        client->pump = g_idle_add_full(KUBE_PRIORITY, pump, client, NULL);
+}
+
+KubeTransfer *kube_transfer_new(KubeClient *client, const KubeTransferSpec *spec,
+                                const KubeTransferHandler *handler, void *data)
+{
+    KubeTransfer *transfer = g_new(KubeTransfer, 1);
+    *transfer = (KubeTransfer){.client = kube_client_ref(client),
+                               .spec = *spec,
+                               .texts = g_string_chunk_new(512),
+                               .handler = handler,
+                               .data = data,
+                               .refusal = g_string_new(NULL)};
+    const char **texts[] = {&transfer->spec.path, &transfer->spec.accept, &transfer->spec.body,
+                            &transfer->spec.content_type};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (*texts[i])
+            *texts[i] = g_string_chunk_insert(transfer->texts, *texts[i]);
+    g_queue_push_tail(&client->transfers, transfer);
+    kube_transfers_wake(client);
+    return transfer;
+}
+
+void kube_transfer_free(KubeTransfer *transfer)
+{
+    g_clear_pointer(&transfer->exchange, kube_exchange_free);
+    g_clear_handle_id(&transfer->timer, g_source_remove);
+    g_queue_remove(&transfer->client->transfers, transfer);
+    g_string_free(transfer->refusal, TRUE);
+    g_string_chunk_free(transfer->texts);
+    kube_client_unref(transfer->client);
+    g_free(transfer);
+}
+
+gint64 kube_transfer_heard(const KubeTransfer *transfer)
+{
+    return transfer->exchange ? transfer->exchange->heard : transfer->heard;
+}

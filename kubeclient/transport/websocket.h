@@ -1,0 +1,10 @@
+/* An exchange over libwebsockets. The messages' bytes are joined into one stream. */
+#pragma once
+
+#include "kubeclient/transport/round_trip.h"
+
+/* Why libwebsockets cannot reach this cluster, or NULL. */
+const char *kube_websocket_obstacle(const KubeCluster *cluster);
+
+/* Connects to client->address. */
+void kube_websocket_open(KubeExchange *exchange);

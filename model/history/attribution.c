@@ -1,0 +1,342 @@
+#include "model/history/attribution.h"
+
+#include <string.h>
+
+#include "model/redact/mask.h"
+#include "util/each.h"
+
+enum {
+    /* Helm makes its record, runs its hooks and then writes. With slow hooks it goes unnamed. */
+    HELM_WRITES_WITHIN = 10,
+    /* A record that is pending for longer was left by a Helm that is gone. */
+    HELM_RUNS_FOR = 10 * MINUTE,
+    /* A revision is made this soon after the write that calls for it. */
+    CONTROLLER_LAG = 2,
+};
+
+/* What a program is called when nobody has named it, and what a browser is called. */
+static const char *const generic_managers =
+    "manager operator controller agent main Go-http-client Mozilla";
+
+/* Whose stamp was added or changed, preferring one that only its owner writes, and above all a
+ * canary controller's, which copies the others. `alone` tells whether nothing but stamps was. A
+ * removed key says nothing of who removed it. */
+static const Actor *stamper_of(const Actors *actors, const GPtrArray *changes, bool *alone)
+{
+    const Actor *stamper = NULL;
+    *alone = true;
+    EACH (const Change, change, changes) {
+        if (!change->after)
+            continue;
+        const Actor *actor = actors_stamp(actors, change->path);
+        if (actor && (!stamper || stamper->common || actor->role == ROLE_DELIVERY))
+            stamper = actor;
+        *alone &= actor || g_str_has_prefix(change->path, FIELD_ANNOTATIONS);
+    }
+    return stamper;
+}
+
+const char *attribute_manager(const Actors *actors, const Manager *manager,
+                              const GPtrArray *changes)
+{
+    const Actor *known = manager ? actors_match(actors, BY_MANAGER, manager->name) : NULL;
+    /* The controller manager is the autoscaler only when it scales. */
+    if (known && (known->role != ROLE_AUTOSCALER || manager->scale ||
+                  !g_str_equal(manager->name, "kube-controller-manager")))
+        return known->id;
+    bool alone;
+    const Actor *stamper = stamper_of(actors, changes, &alone);
+    bool generic = manager && text_among(manager->name, generic_managers);
+    if (stamper && !stamper->common && (alone || generic))
+        return stamper->id;
+    return manager ? g_intern_string(manager->name) : ACTOR_UNKNOWN;
+}
+
+/* A name that other programs send as well makes the actor no more than likely. */
+static Certainty certainty_of(const Actors *actors, const Manager *manager, Certainty otherwise)
+{
+    const Actor *actor = manager ? actors_match(actors, BY_MANAGER, manager->name) : NULL;
+    return actor && text_among(manager->name, actor->shared_managers) ? CERTAINTY_LIKELY
+                                                                      : otherwise;
+}
+
+static bool is_unchanged(const Manager *manager, const GPtrArray *before)
+{
+    EACH (const Manager, old, before)
+        if (old->name == manager->name && old->scale == manager->scale &&
+            old->time == manager->time)
+            return true;
+    return false;
+}
+
+/* The owner of a field that the write set; else the one whose time it moved. */
+static const Manager *writer_of(const Controller *before, const Controller *after,
+                                const GPtrArray *changes)
+{
+    EACH (const Change, change, changes) {
+        const Manager *owner =
+            change->after ? managers_owner(after->managers, change->path, 0) : NULL;
+        if (owner)
+            return owner;
+    }
+    EACH (const Manager, manager, after->managers)
+        if (!before || !is_unchanged(manager, before->managers))
+            return manager;
+    return NULL;
+}
+
+static bool is_under_way(const Release *release, Time time)
+{
+    return g_str_has_prefix(release->status, "pending") &&
+           time - release->object.created <= HELM_RUNS_FOR;
+}
+
+/* Helm closes its record just after it writes, and the Secrets' watch may tell of that first. */
+static bool helm_is_writing(const Update *update)
+{
+    const GPtrArray *releases =
+        controller_releases((Controller *)update->after, update->store, NULL);
+    const Release *release = release_at(releases, update->time, 0);
+    return release && (is_under_way(release, update->time) || update->time - release->written <= 1);
+}
+
+/* The operator whose own pause has ended: the write took away that, its note of it, and no more. */
+static const Actor *resumer_of(const Actors *actors, const GPtrArray *changes)
+{
+    const Actor *resumer = NULL;
+    EACH (const Change, change, changes) {
+        if (g_str_equal(change->path, FIELD_PAUSED))
+            continue;
+        g_autofree char *key = field_key(change->path, FIELD_ANNOTATIONS);
+        if (!key || change->after || !(resumer = actors_match(actors, BY_PAUSE_NOTE, key)))
+            return NULL;
+    }
+    return resumer;
+}
+
+/* For a write that left no trace, as one that only removes fields does. */
+static Author suspect(const Actors *actors, const Controller *controller, bool helm_writing)
+{
+    const Actor *gitops = controller_gitops(controller, actors);
+    if (gitops || helm_writing)
+        return (Author){gitops ? gitops->id : "helm", CERTAINTY_LIKELY};
+    return (Author){ACTOR_UNKNOWN, CERTAINTY_SEEN};
+}
+
+/* The server books a scale to nobody if nobody owned the count, as under server-side apply with a
+ * manifest that leaves it to an autoscaler. Nor does it book a scale to zero. Any other write
+ * leaves an owner, or else removes the field, which then falls back to 1. */
+bool attribute_is_scale(const Update *update)
+{
+    const Controller *before = (Controller *)update->before, *after = (Controller *)update->after;
+    if (!before || before->counts.desired == after->counts.desired ||
+        !fields_get(after->settings, FIELD_REPLICAS))
+        return false;
+    const Manager *owner = managers_owner(after->managers, FIELD_REPLICAS, 0);
+    if (owner)
+        return owner->scale;
+    /* During a gap, KEDA may have taken it to zero and back. */
+    const Autoscaler *autoscaler = controller_autoscaler(after, update->store, NULL);
+    return !after->counts.desired || !managers_owner(before->managers, FIELD_REPLICAS, 0) ||
+           (!update->watched && autoscaler && autoscaler->keda);
+}
+
+Author attribute_scale(const Update *update)
+{
+    const Controller *after = (Controller *)update->after;
+    const Manager *owner = managers_owner(after->managers, FIELD_REPLICAS, 0);
+    const Autoscaler *autoscaler = controller_autoscaler(after, update->store, NULL);
+    Author author = {attribute_manager(store_options(update->store)->actors, owner, NULL),
+                     update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
+    /* Only KEDA goes below the floor, or wakes a workload that is at zero. */
+    const Controller *before = (Controller *)update->before;
+    bool within_range = autoscaler && after->counts.desired >= autoscaler->floor &&
+                        (before->counts.desired || !autoscaler->floor);
+    if (!owner && autoscaler && (within_range || autoscaler->keda))
+        author = (Author){"hpa", CERTAINTY_LIKELY};
+    if (autoscaler && autoscaler->keda && g_str_equal(author.actor, "hpa"))
+        author.actor = "keda";
+    return author;
+}
+
+Author attribute_write(const Update *update, const GPtrArray *changes)
+{
+    const Actors *actors = store_options(update->store)->actors;
+    const Controller *after = (Controller *)update->after;
+    if (attribute_is_scale(update) && changes->len == 1)
+        return attribute_scale(update);
+    const Manager *writer = writer_of((Controller *)update->before, after, changes);
+    const char *actor = attribute_manager(actors, writer, changes);
+    if (!g_str_equal(actor, ACTOR_UNKNOWN))
+        return (Author){actor, certainty_of(actors, writer, CERTAINTY_SEEN)};
+    const Actor *resumer = resumer_of(actors, changes);
+    if (resumer)
+        return (Author){resumer->id, CERTAINTY_LIKELY};
+    return suspect(actors, after, helm_is_writing(update));
+}
+
+/* Ownership speaks of a revision only if nothing has written the field since. */
+static bool still_stands(const Traces *traces, const Change *change)
+{
+    EACH (const Template, template, traces->later)
+        if (mask_differs(fields_get(template->fields, change->path), change->after))
+            return false;
+    return !mask_differs(fields_get(traces->controller->template->fields, change->path),
+                         change->after);
+}
+
+static const Manager *surviving_owner(const Traces *traces, const GPtrArray *changes)
+{
+    const GPtrArray *managers = traces->controller->managers;
+    if (!traces->previous)
+        return traces->rollout->number == 1 ? managers_owner(managers, FIELD_SELECTOR, 0) : NULL;
+    EACH (const Change, change, changes) {
+        if (!change->after || !still_stands(traces, change))
+            continue;
+        const Manager *owner =
+            managers_owner(managers, change->path, traces->previous->time - CONTROLLER_LAG);
+        if (owner)
+            return owner;
+    }
+    return NULL;
+}
+
+/* The only manager whose last write came just before this revision, and before no other. */
+static const Manager *writer_at_the_time(const Traces *traces)
+{
+    const Manager *found = NULL;
+    Time time = traces->rollout->time;
+    EACH (const Manager, manager, traces->controller->managers) {
+        if (manager->time > time || manager->time < time - 1 ||
+            (traces->previous && manager->time <= traces->previous->time) ||
+            (traces->next && manager->time >= traces->next - 1))
+            continue;
+        /* A canary controller writes in answer to each new revision. */
+        const Actor *actor = actors_match(traces->actors, BY_MANAGER, manager->name);
+        if (actor && actor->role == ROLE_DELIVERY)
+            continue;
+        if (found)
+            return NULL;
+        found = manager;
+    }
+    return traces->rollout->time_estimated ? NULL : found;
+}
+
+/* The earlier revision that a change-cause of rollscope's says it went back to, or NULL. */
+static const Rollout *rollback_target(const Traces *traces)
+{
+    static const char opening[] = ACTOR_SELF " rollback to revision ";
+    const char *cause = traces->rollout->change_cause;
+    if (!cause || !g_str_has_prefix(cause, opening))
+        return NULL;
+    gint64 number = g_ascii_strtoll(cause + strlen(opening), NULL, 10);
+    return history_rollout(traces->controller->history, (int)CLAMP(number, 0, G_MAXINT));
+}
+
+static bool returns_to(const Traces *traces, const Rollout *target)
+{
+    return target &&
+           template_equal_but_stamps(target->template, traces->rollout->template, traces->actors);
+}
+
+/* The manager of rollscope's note, if the note names this revision. */
+static const Manager *noted_author(const Traces *traces)
+{
+    const char *noted = controller_annotation(traces->controller, NOTE_REVISION);
+    if (!noted || g_ascii_strtoll(noted, NULL, 10) != traces->rollout->number)
+        return NULL;
+    const Manager *owner =
+        managers_owner(traces->controller->managers, FIELD_ANNOTATIONS "[" NOTE_REVISION "]", 0);
+    return owner && g_str_equal(owner->name, ACTOR_SELF) ? owner : NULL;
+}
+
+/* People write change-causes too, and "wave 2 of the migration" does not name Wave. */
+static const Actor *signer_of(const Traces *traces)
+{
+    const char *cause = traces->rollout->change_cause;
+    const Rollout *target = rollback_target(traces);
+    if (target && !returns_to(traces, target))
+        return NULL; /* The cause was left over from an earlier revision. */
+    g_autofree char *word = cause ? g_strndup(cause, strcspn(cause, " :")) : NULL;
+    const Actor *actor = word ? actors_match(traces->actors, BY_MANAGER, word) : NULL;
+    return actor && actor->signs ? actor : NULL;
+}
+
+/* Whether a release was being applied just then, and has no earlier revision to its name. */
+static bool helm_was_writing(const Traces *traces)
+{
+    const Rollout *rollout = traces->rollout;
+    int spent = 0;
+    EACH (const Rollout, earlier, traces->controller->history->rollouts)
+        if (earlier->number < rollout->number)
+            spent = MAX(spent, earlier->release);
+    const Release *release = release_at(traces->releases, rollout->time, spent);
+    return !rollout->time_estimated && release && release->number > spent &&
+           (rollout->time - release->object.created <= HELM_WRITES_WITHIN ||
+            is_under_way(release, rollout->time));
+}
+
+static bool only_removes(const GPtrArray *changes)
+{
+    EACH (const Change, change, changes)
+        if (change->after)
+            return false;
+    return changes->len > 0;
+}
+
+/* A return to an old template brings its old stamps, whoever asks for it. */
+static bool brings_back_old_stamps(const Traces *traces, const GPtrArray *changes)
+{
+    EACH (const Change, change, changes)
+        if (change->before && traces->rollout->returns_to)
+            return true;
+    return false;
+}
+
+static Author infer(const Traces *traces, const GPtrArray *changes)
+{
+    const Rollout *rollout = traces->rollout;
+    bool alone;
+    const Actor *stamper = stamper_of(traces->actors, changes, &alone);
+    if (brings_back_old_stamps(traces, changes))
+        stamper = NULL;
+    if (stamper && !stamper->common && (alone || stamper->role == ROLE_DELIVERY))
+        return (Author){stamper->id, rollout->returns_to ? CERTAINTY_LIKELY : CERTAINTY_REBUILT};
+    if (signer_of(traces))
+        return (Author){signer_of(traces)->id, CERTAINTY_REBUILT};
+
+    const Manager *writer = writer_at_the_time(traces);
+    if (writer)
+        return (Author){attribute_manager(traces->actors, writer, changes), CERTAINTY_LIKELY};
+    if (stamper && alone && stamper->role == ROLE_BY_HAND)
+        return (Author){stamper->id, CERTAINTY_LIKELY};
+
+    bool by_helm = helm_was_writing(traces);
+    if (by_helm || only_removes(changes)) {
+        Author author = suspect(traces->actors, traces->controller, by_helm);
+        if (author.certainty == CERTAINTY_LIKELY)
+            return author;
+    }
+    /* Keel and Rancher stamp their edits. A reloader makes none, so that is someone else's. */
+    if (stamper && !stamper->common && stamper->role != ROLE_RELOADER && !rollout->returns_to)
+        return (Author){stamper->id, CERTAINTY_LIKELY};
+    return (Author){ACTOR_UNKNOWN, CERTAINTY_REBUILT};
+}
+
+Author attribute_revision(const Traces *traces, Time *written)
+{
+    const Rollout *rollout = traces->rollout;
+    g_autoptr(GPtrArray) changes =
+        template_diff(rollout->previous, rollout->previous ? rollout->template : NULL);
+    const Manager *noted = noted_author(traces);
+    const Manager *owner = noted ? noted : surviving_owner(traces, changes);
+    /* The owner of a rollback's fields may be the applier that they were handed back to. */
+    if (owner && !g_str_equal(owner->name, ACTOR_SELF) &&
+        returns_to(traces, rollback_target(traces)))
+        owner = NULL;
+    *written = owner ? owner->time : 0;
+    if (owner)
+        return (Author){attribute_manager(traces->actors, owner, changes),
+                        certainty_of(traces->actors, owner, CERTAINTY_REBUILT)};
+    return infer(traces, changes);
+}

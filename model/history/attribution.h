@@ -1,0 +1,31 @@
+/* Who did it. A wrong name is worse than none. */
+#pragma once
+
+#include "model/objects/config_object.h"
+#include "model/objects/workload_object.h"
+
+/* The actor behind a field manager, which may be NULL, given the `changes` that it made. */
+const char *attribute_manager(const Actors *actors, const Manager *manager,
+                              const GPtrArray *changes);
+
+/* The author of one watched write, which made `changes` to the template and the settings. */
+Author attribute_write(const Update *update, const GPtrArray *changes);
+
+/* Whether the replica count was changed through the scale subresource. */
+bool attribute_is_scale(const Update *update);
+/* Who did that. */
+Author attribute_scale(const Update *update);
+
+/* A revision whose write was not watched. */
+typedef struct {
+    const Actors *actors;
+    const Controller *controller;
+    const GPtrArray *releases;
+    const Rollout *rollout;  /* With its time, its templates and its change-cause. */
+    const Rollout *previous; /* Or NULL. */
+    const GPtrArray *later;  /* The templates of the revisions after it. */
+    Time next;               /* When the next one began, or 0. */
+} Traces;
+
+/* `written` becomes the time of the author's last write, or 0. */
+Author attribute_revision(const Traces *traces, Time *written);

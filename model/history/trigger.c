@@ -1,0 +1,186 @@
+/* The part of rollouts.h that says why a rollout happened: the chain from a Secret's change,
+ * through an operator's stamp, to the new pods. */
+#include <string.h>
+
+#include "model/history/revisions.h"
+#include "model/types/change_text.h"
+
+/* An operator reacts at once, and the two writes are dated to the second, maybe by two clocks. */
+enum { CLOCK_SLACK = 1 };
+
+/* How a stamp that is named for `use` ends; NULL if none can be. */
+typedef char *(*EndingFunc)(const ConfigUse *use);
+
+static char *annotation_ending(const ConfigUse *use)
+{
+    return use->resource == &resource_secrets ? g_strconcat(".", use->name, "]", NULL) : NULL;
+}
+
+/* Reloader's variable for ConfigMap app.settings ends in _APP_SETTINGS_CONFIGMAP. */
+static char *variable_ending(const ConfigUse *use)
+{
+    g_autofree char *words = g_strconcat("_", use->name, "_", config_kind(use->resource), NULL);
+    GString *ending = g_string_new(NULL);
+    for (const char *at = words; *at; at++)
+        if (g_ascii_isalnum(*at) || !g_str_has_suffix(ending->str, "_"))
+            g_string_append_c(ending, g_ascii_isalnum(*at) ? g_ascii_toupper(*at) : '_');
+    return g_string_free(ending, FALSE);
+}
+
+/* The longest name wins, since one can end in another. `stamp` may be NULL. */
+static const ConfigUse *use_named_in(const Template *template, const char *stamp, EndingFunc end)
+{
+    const ConfigUse *longest = NULL;
+    EACH (const ConfigUse, use, stamp ? template->uses : NULL) {
+        g_autofree char *ending = end(use);
+        if (ending && g_str_has_suffix(stamp, ending) &&
+            (!longest || strlen(use->name) > strlen(longest->name)))
+            longest = use;
+    }
+    return longest;
+}
+
+const ConfigUse *stamp_use(const Template *template, const char *path)
+{
+    return use_named_in(template, path, annotation_ending);
+}
+
+/* The value that a field last had before this rollout, even if it has been absent since. */
+static const char *former_value(const History *history, const Rollout *rollout, const char *path)
+{
+    EACH_REVERSED (const Rollout, earlier, history->rollouts)
+        if (earlier->number < rollout->number && fields_get(earlier->template->fields, path))
+            return fields_get(earlier->template->fields, path);
+    return NULL;
+}
+
+/* For a stamp that copies a Secret's version, and so tells by itself whether that moved. */
+static char *explain_version(Workload *workload, const History *history, Rollout *rollout,
+                             const Change *stamp, const ConfigUse *use)
+{
+    const char *former = former_value(history, rollout, stamp->path);
+    const Config *config = store_find(workload->store, workload, use->resource, use->name);
+    bool untouched = rollout->cause == CAUSE_NONE && config && config->version != stamp->after;
+    rollout->cause = CAUSE_UNKNOWN;
+    if (!former)
+        return g_strdup_printf("first stamp for Secret %s (%s)", use->name, stamp->after);
+    if (former == stamp->after) {
+        rollout->cause = CAUSE_NONE;
+        return g_strdup_printf("stamp put back; Secret %s has not changed", use->name);
+    }
+    if (!mask_differs(former, stamp->after))
+        return g_strdup_printf("stamp for Secret %s; whether it changed is not known", use->name);
+    if (untouched || (config && config->hollow && config->version == stamp->after)) {
+        rollout->cause = CAUSE_NONE;
+        return g_strdup_printf("stamp %s → %s; the data of Secret %s has not changed", former,
+                               stamp->after, use->name);
+    }
+    rollout->cause = CAUSE_CONFIG;
+    return g_strdup_printf("stamp %s → %s, because Secret %s changed", former, stamp->after,
+                           use->name);
+}
+
+/* Sets the cause by the times of what the pods read. Returns the object that changed, if any. */
+static const Config *find_cause(Workload *workload, Rollout *rollout, const Rollout *previous)
+{
+    bool estimated = previous->time_estimated || rollout->time_estimated;
+    rollout->cause = CAUSE_NONE;
+    EACH (const ConfigUse, use, rollout->template->uses) {
+        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+        const Source *source = store_source(workload->store, use->resource, workload->namespace);
+        if (!source || !source->listed || source->listing || source->since)
+            rollout->cause = CAUSE_UNKNOWN; /* Its change may be yet to be heard of. */
+        if (!config)
+            continue;
+        Time changed = config->heard ? config->heard : config->changed;
+        bool accounted = changed == previous->time && previous->cause == CAUSE_CONFIG;
+        if (changed >= previous->time && changed <= rollout->time + CLOCK_SLACK && !accounted) {
+            rollout->cause = CAUSE_CONFIG;
+            return config;
+        }
+        /* Only its last write is dated, and that hides any before it. */
+        if (MAX(changed, config->object.created) > previous->time || (estimated && changed) ||
+            (config->written > previous->time && !config->data))
+            rollout->cause = CAUSE_UNKNOWN;
+    }
+    return NULL;
+}
+
+static const Change *first_new_stamp(const GPtrArray *changes, const Actors *actors)
+{
+    EACH (const Change, change, changes)
+        if (change->after && actors_stamp(actors, change->path))
+            return change;
+    return NULL;
+}
+
+static char *explain_restart(Workload *workload, const History *history, Rollout *rollout,
+                             const Change *stamp, const Config *changed)
+{
+    const Actor *stamper = actors_stamp(store_options(workload->store)->actors, stamp->path);
+    const ConfigUse *use = stamper->version ? stamp_use(rollout->template, stamp->path) : NULL;
+    if (use)
+        return explain_version(workload, history, rollout, stamp, use);
+    if (changed)
+        return g_strdup_printf("restart after %s %s changed", config_kind(changed->object.resource),
+                               changed->object.name);
+    if (!stamper->digest && stamper->role != ROLE_RELOADER)
+        return g_strdup("restart");
+    if (former_value(history, rollout, stamp->path) == stamp->after) {
+        rollout->cause = CAUSE_NONE;
+        return g_strdup("stamp put back; what it stands for has not changed");
+    }
+    g_autofree char *variable = field_variable(stamp->path);
+    use = use_named_in(rollout->template, variable, variable_ending);
+    if (use && rollout->cause != CAUSE_NONE)
+        return g_strdup_printf("restart for %s %s, whose change is not on record",
+                               config_kind(use->resource), use->name);
+    if (!stamp->before)
+        return g_strdup("first stamp");
+    return g_strdup(rollout->cause == CAUSE_NONE ? "new stamp; no Secret or ConfigMap has changed"
+                                                 : "new stamp; its cause is not known");
+}
+
+static char *explain_change(Workload *workload, const History *history, Rollout *rollout,
+                            const Rollout *previous)
+{
+    const Actors *actors = store_options(workload->store)->actors;
+    g_autoptr(GPtrArray) changes = template_diff(rollout->previous, rollout->template);
+    const Config *changed = find_cause(workload, rollout, previous);
+    const Change *stamp = first_new_stamp(changes, actors);
+    if (stamp && template_equal_but_stamps(rollout->previous, rollout->template, actors))
+        return explain_restart(workload, history, rollout, stamp, changed);
+
+    g_autofree char *what = wording_changes(rollout->previous, rollout->template, actors);
+    GString *summary = g_string_new(what);
+    if (rollout->returns_to)
+        g_string_append_printf(summary, ", back to revision %d", rollout->returns_to);
+    if (changed && stamp)
+        text_list(summary, "; ", "%s %s changed", config_kind(changed->object.resource),
+                  changed->object.name);
+    if (previous->number + 1 < rollout->number)
+        g_string_append_printf(summary, " (since revision %d)", previous->number);
+    return g_string_free(summary, FALSE);
+}
+
+void rollout_explain(Workload *workload, const History *history, Rollout *rollout)
+{
+    const Rollout *previous = history_before(history, rollout->number);
+    const char *image = template_image(rollout->template);
+    g_autofree char *brief = rollout->number == 1
+                                 ? g_strdup("created")
+                                 : wording_brief(rollout->previous, rollout->template,
+                                                 store_options(workload->store)->actors);
+    g_autofree char *summary =
+        previous ? explain_change(workload, history, rollout, previous)
+                 : g_strconcat(rollout->number == 1 ? "created" : "the oldest one kept",
+                               image ? ", with image " : NULL, image ? wording_image(image) : NULL,
+                               NULL);
+    rollout->brief = labels_show(workload->labels, brief, NULL);
+    rollout->summary = labels_show(workload->labels, summary, NULL);
+    if (rollout->change_cause) {
+        g_autofree char *shown = labels_show(workload->labels, rollout->change_cause, NULL);
+        g_free(rollout->change_cause);
+        rollout->change_cause = text_shorten(shown, 160);
+    }
+}

@@ -1,0 +1,136 @@
+#include "model/ingest.h"
+
+#include "model/store/store_private.h"
+#include "util/json_path.h"
+
+static void end_workload(const Update *update)
+{
+    Workload *workload = g_hash_table_lookup(update->store->workloads, update->before->uid);
+    if (!workload)
+        return;
+    Author author = {ACTOR_UNKNOWN, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
+    g_autoptr(Entry) entry =
+        entry_new(ENTRY_SCALE, update->time, author,
+                  g_strdup_printf("%s %s was deleted", workload->own_kind->name, workload->name));
+    workload_tell(workload->host ? workload->host : workload, entry);
+    workload_release_sides(workload);
+    Controller *last = (Controller *)update->before;
+    /* With the finalizer "orphan" its pods stay, and go on serving. */
+    if (last->was_serving && !workload->host && !text_among("orphan", last->finalizers)) {
+        workload->deleted = object_ref(last);
+        workload->deleted_at = update->time;
+        workload->kind = workload->own_kind;
+        store_mark(update->store, workload);
+    } else {
+        g_hash_table_remove(update->store->workloads, workload->uid);
+    }
+}
+
+static void remove_object(Source *source, Update update, Object *object)
+{
+    update.before = object;
+    if (source->resource->update)
+        source->resource->update(&update);
+    if (resource_kind(source->resource))
+        end_workload(&update);
+    store_unshelve(update.store, object);
+    g_hash_table_remove(source->objects, object);
+}
+
+static bool is_successor(const Object *before, const Object *after)
+{
+    return after && g_str_equal(before->uid, after->uid) && before->clear == after->clear;
+}
+
+static void put_object(Source *source, Update update, Object *before, Object *after)
+{
+    after->resource = source->resource;
+    after->pass = source->pass;
+    update.before = before;
+    update.after = after;
+    store_shelve(update.store, after);
+    if (source->resource->update)
+        source->resource->update(&update);
+    if (before)
+        store_unshelve(update.store, before);
+    g_hash_table_add(source->objects, after);
+
+    const Kind *kind = before ? NULL : resource_kind(source->resource);
+    if (kind && !g_hash_table_contains(update.store->workloads, after->uid)) {
+        Workload *workload = workload_new(update.store, kind, after);
+        g_hash_table_insert(update.store->workloads, workload->uid, workload);
+        store_mark(update.store, workload);
+    }
+}
+
+static int by_name(gconstpointer one, gconstpointer other)
+{
+    return g_strcmp0(((const Object *)one)->name, ((const Object *)other)->name);
+}
+
+/* Removes what the last list did not hold. */
+static void sweep(Source *source, Update update)
+{
+    g_autoptr(GSList) gone = NULL;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, source->objects);
+    for (gpointer object; g_hash_table_iter_next(&iterator, &object, NULL);)
+        if (((Object *)object)->pass != source->pass)
+            gone = g_slist_prepend(gone, object);
+    gone = g_slist_sort(gone, by_name);
+    for (GSList *item = gone; item; item = item->next)
+        remove_object(source, update, item->data);
+}
+
+static void take_release_error(Store *store, Object *secret, json_object *answer)
+{
+    store->unanswered -= store->unanswered > 0;
+    if (!secret || !release_is(secret))
+        return;
+    Release *release = (Release *)secret;
+    const char *error = lookup_text(answer, "error");
+    g_free(release->error);
+    release->error = g_strdup(error ? error : "");
+    store_touch(store, secret);
+}
+
+void intake_observe(Store *store, Source *source, const Observation *observation)
+{
+    ObservationType type = observation->type;
+    Update update = {.store = store,
+                     .time = observation->time,
+                     .initial = !source->listed,
+                     .watched = type == OBSERVED_CHANGE || type == OBSERVED_DELETION};
+    json_object *metadata = lookup(observation->object, "metadata");
+    Object *known =
+        source_find(source, lookup_text(metadata, "namespace"), lookup_text(metadata, "name"));
+
+    if (type == OBSERVED_LIST_BEGIN) {
+        source->pass++;
+        source->listing = true;
+    } else if (type == OBSERVED_LIST_END) {
+        sweep(source, update);
+        source->listed = true;
+        source->listing = false;
+        store_mark_all(store, source->scope);
+    } else if (type == OBSERVED_RELEASE_ERROR) {
+        take_release_error(store, known, observation->object);
+    } else if (lookup_text(metadata, "name")) {
+        Object *after =
+            type == OBSERVED_DELETION ? NULL : source->resource->read(observation->object);
+        if (known && !is_successor(known, after))
+            remove_object(source, update, g_steal_pointer(&known));
+        if (after)
+            put_object(source, update, known, after);
+    }
+}
+
+void intake_withdraw(Store *store, Source *source, Time time)
+{
+    source->listing = false;
+    if (source->state == SOURCE_FORBIDDEN && resource_kind(source->resource))
+        return;
+    source->pass++;
+    source->listed = false;
+    sweep(source, (Update){.store = store, .time = time, .initial = true});
+}

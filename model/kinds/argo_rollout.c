@@ -1,0 +1,330 @@
+#include "model/kinds/argo_rollout.h"
+
+#include "model/kinds/common.h"
+#include "util/intern.h"
+
+#define ARGO "argo-rollouts"
+
+/* The strings are shared, and may be NULL. */
+typedef struct {
+    char *phase;
+    char *message;
+    char *stable; /* The hash of the last revision that was promoted. */
+    bool blue_green;
+    bool under_way;
+    int step; /* Counts from 0; `steps` once all are done. */
+    int steps;
+    int weight;
+    bool routed;   /* A traffic router sets the weight, whatever the number of pods. */
+    Time aborted;  /* Or 0. */
+    char *aborter; /* The field manager. */
+    char *pause;   /* The reason for a pause that will not end by itself. */
+    Time pause_since;
+    bool refers;
+    char *deployment;           /* The one that holds its template. */
+    gint64 observed_deployment; /* The generation of that which the status is about. */
+} Progress;
+
+static int length_of(json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? (int)json_object_array_length(array) : 0;
+}
+
+int argo_steps(json_object *rollout)
+{
+    return length_of(lookup(rollout, "spec.strategy.canary.steps"));
+}
+
+bool argo_under_way(json_object *rollout)
+{
+    return g_strcmp0(lookup_text(rollout, "status.currentPodHash"),
+                     lookup_text(rollout, "status.stableRS")) != 0;
+}
+
+bool argo_observed(json_object *rollout)
+{
+    return lookup_long(rollout, "status.observedGeneration") ==
+           lookup_long(rollout, "metadata.generation");
+}
+
+static int percent_of_traffic(json_object *cleaned, int weight)
+{
+    int whole = lookup_int(cleaned, "spec.strategy.canary.trafficRouting.maxTrafficWeight");
+    return whole > 0 ? (int)MIN((gint64)MAX(weight, 0) * 100 / whole, 100) : weight;
+}
+
+/* What the traffic router reports, or else what the steps so far have asked for. */
+static int weight_of(json_object *cleaned, const Progress *progress)
+{
+    if (progress->blue_green)
+        return -1;
+    if (lookup(cleaned, "status.canary.weights.canary"))
+        return percent_of_traffic(cleaned,
+                                  lookup_int(cleaned, "status.canary.weights.canary.weight"));
+    if (!progress->under_way || progress->aborted)
+        return 0;
+    if (progress->step >= progress->steps)
+        return 100;
+
+    int weight = 0;
+    for (int i = 0; i <= progress->step; i++) {
+        json_object *step = lookup_item(lookup(cleaned, "spec.strategy.canary.steps"), i);
+        if (lookup(step, "setWeight"))
+            weight = lookup_int(step, "setWeight");
+    }
+    return percent_of_traffic(cleaned, weight);
+}
+
+static void read_pause(json_object *cleaned, Progress *progress)
+{
+    json_object *step = lookup_item(lookup(cleaned, "spec.strategy.canary.steps"), progress->step);
+    json_object *blue_green = lookup(cleaned, "spec.strategy.blueGreen");
+    bool by_hand = lookup(blue_green, "autoPromotionEnabled") &&
+                   !lookup_bool(blue_green, "autoPromotionEnabled");
+
+    EACH_ITEM (condition, lookup(cleaned, "status.pauseConditions")) {
+        const char *reason = lookup_text(condition, "reason");
+        if ((g_strcmp0(reason, "CanaryPauseStep") == 0 && lookup(step, "pause.duration")) ||
+            (g_strcmp0(reason, "BlueGreenPause") == 0 && !by_hand))
+            continue;
+        shared_unref(progress->pause);
+        progress->pause = shared_new(reason);
+        progress->pause_since = lookup_time(condition, "startTime");
+    }
+}
+
+static void progress_free(gpointer data)
+{
+    Progress *progress = data;
+    shared_unref(progress->phase);
+    shared_unref(progress->message);
+    shared_unref(progress->stable);
+    shared_unref(progress->aborter);
+    shared_unref(progress->pause);
+    shared_unref(progress->deployment);
+    g_free(progress);
+}
+
+static Progress *read_progress(json_object *cleaned, Time created)
+{
+    Progress *progress = g_new0(Progress, 1);
+    const char *phase = lookup_text(cleaned, "status.phase");
+    progress->phase = shared_new(phase ? phase : "Progressing");
+    progress->message = lookup_shared(cleaned, "status.message");
+    progress->stable = lookup_shared(cleaned, "status.stableRS");
+    progress->blue_green = lookup(cleaned, "spec.strategy.blueGreen") != NULL;
+    progress->under_way = argo_under_way(cleaned);
+    progress->steps = argo_steps(cleaned);
+    progress->step = CLAMP(lookup_int(cleaned, "status.currentStepIndex"), 0, progress->steps);
+    if (lookup_bool(cleaned, "status.abort"))
+        progress->aborted = MAX(lookup_time(cleaned, "status.abortedAt"), created);
+    progress->aborter = kinds_manager_of(cleaned, "f:status.f:abort");
+    progress->weight = weight_of(cleaned, progress);
+    progress->routed = lookup(cleaned, "spec.strategy.canary.trafficRouting") ||
+                       lookup(cleaned, "status.canary.weights.canary");
+    read_pause(cleaned, progress);
+
+    progress->refers = lookup(cleaned, "spec.workloadRef") != NULL;
+    if (lookup_is(cleaned, "spec.workloadRef.kind", "Deployment"))
+        progress->deployment = lookup_shared(cleaned, "spec.workloadRef.name");
+    progress->observed_deployment = lookup_long(cleaned, "status.workloadObservedGeneration");
+    return progress;
+}
+
+static Object *read_rollout(json_object *cleaned)
+{
+    Controller *controller = controller_read(&resource_rollouts, cleaned);
+    Progress *progress = read_progress(cleaned, controller->object.created);
+    controller->detail = progress;
+    controller->free_detail = progress_free;
+
+    /* The server fills in no defaults in a custom resource's template, so only the hash can tell
+     * which ReplicaSet has it. */
+    controller->current_hash = lookup_shared(cleaned, "status.currentPodHash");
+    controller->observed = argo_observed(cleaned);
+    /* Blue-green keeps the former pods for a while, out of the Service. */
+    const Counts *counts = &controller->counts;
+    controller->complete = controller->observed && !progress->under_way &&
+                           counts->updated >= counts->desired &&
+                           (progress->blue_green || counts->total <= counts->updated);
+    return &controller->object;
+}
+
+static void update_rollout(const Update *update)
+{
+    controller_update(update);
+    if (!update->before || !update->after)
+        return;
+    const Progress *before = ((Controller *)update->before)->detail;
+    const Progress *after = ((Controller *)update->after)->detail;
+
+    if (after->message != before->message && g_strcmp0(after->message, ARGO_PROMOTED) == 0)
+        kinds_tell(update, ENTRY_CANARY, ACTOR_SELF, "promoted");
+    if (after->aborted && !before->aborted)
+        kinds_tell(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "aborted");
+    /* A retry sets the field to false, and so owns it. The controller only ever removes it. */
+    if (before->aborted && !after->aborted && after->aborter)
+        kinds_tell(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "retried");
+    /* Scaling reads as Progressing for a moment, which is no news. */
+    if (after->phase != before->phase && (before->under_way || after->under_way))
+        kinds_tell(update, ENTRY_CANARY, ARGO, "%s → %s", before->phase, after->phase);
+}
+
+const Resource resource_rollouts = {
+    .plural = "rollouts",
+    .api = "/apis/argoproj.io/v1alpha1",
+    /* Steps of analysis and plugins are left out: their arguments may hold credentials. The owner
+     * of status.abort is who aborted or retried. */
+    .shape = SHAPE_CONTROLLER_METADATA
+    ",metadata{managedFields{fieldsV1{f:status{f:abort}}}},status{*,canary{weights}},"
+    "spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template,workloadRef,"
+    "strategy{canary{steps{setWeight,pause},trafficRouting{maxTrafficWeight}},"
+    "blueGreen{autoPromotionEnabled}}}",
+    .optional = true,
+    .read = read_rollout,
+    .update = update_rollout,
+};
+
+static const Progress *progress_of(const Workload *workload)
+{
+    return workload->edited->controller->detail;
+}
+
+bool argo_refers(const Workload *workload)
+{
+    return progress_of(workload)->refers;
+}
+
+Controller *argo_referenced(const Workload *workload)
+{
+    const Side *side = each_at(workload->sides, 1);
+    return side ? side->controller : NULL;
+}
+
+/* With no router, the Service spreads the traffic over the ready pods of all revisions. */
+static int actual_weight(const Workload *workload)
+{
+    const Progress *progress = progress_of(workload);
+    const Side *side = workload->edited;
+    if (progress->blue_green || progress->routed || !progress->under_way || !side->current)
+        return progress->weight;
+    gint64 ready = 0;
+    EACH (const Cohort, cohort, side->cohorts)
+        ready += MAX(cohort->ready, 0);
+    return ready ? (int)((gint64)MAX(side->current->ready, 0) * 100 / ready) : 0;
+}
+
+static void compose(Workload *workload)
+{
+    const Progress *progress = progress_of(workload);
+    const char *phase = workload->edited->controller->observed ? progress->phase : "Progressing";
+    CanaryProgress *canary = workload_set_canary(workload, ARGO, workload->name, phase);
+    canary->running = progress->under_way && !progress->aborted;
+    canary->suspended = workload->edited->controller->paused;
+    canary->weight = actual_weight(workload);
+    if (progress->steps) {
+        canary->step = progress->step;
+        canary->steps = progress->steps;
+    }
+    kinds_gather_messages(workload, &workload->edited->controller->object);
+
+    Side *holder = progress->deployment
+                       ? workload_join(workload, &resource_deployments, progress->deployment)
+                       : NULL;
+    if (holder) {
+        workload->edited->author = holder->controller;
+        holder->role = "template";
+    }
+}
+
+static Verdict find_verdict(const Workload *workload)
+{
+    const Progress *progress = progress_of(workload);
+    const Controller *holder = argo_referenced(workload);
+    bool invalid = progress->message && g_str_has_prefix(progress->message, "InvalidSpec");
+    if (!workload->edited->controller->observed ||
+        (holder && !invalid && holder->generation > progress->observed_deployment))
+        return VERDICT_PENDING;
+    if (progress->aborted || invalid)
+        return VERDICT_REJECTED;
+    return progress->under_way || !workload->edited->controller->current_hash ? VERDICT_PENDING
+                                                                              : VERDICT_PROMOTED;
+}
+
+static void raise_failure(Inquiry *inquiry, const Progress *progress)
+{
+    const Side *side = inquiry->workload->edited;
+    Finding *finding = inquiry_raise(
+        inquiry, FINDING_CANARY_FAILED, progress->aborted ? progress->aborted : inquiry->now, "%s",
+        progress->aborted ? "The update was aborted, and traffic goes to the stable revision"
+                          : "The controller refuses the Rollout's spec, and does nothing");
+    finding->revision = side->current ? side->current->revision->number : 0;
+    finding_evidence(finding, "%s: %s", progress->phase,
+                     progress->message ? progress->message : "no message");
+    if (progress->aborted)
+        finding_advise(
+            finding,
+            "It stays Degraded until its template changes: `%s`. If the cause has passed: `%s`.",
+            inquiry_action(inquiry, "rollback"), inquiry_action(inquiry, "retry"));
+    else
+        finding_advise(finding, "Correct the spec: `%s describe %s`.",
+                       inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, side));
+}
+
+static void examine_pause(Inquiry *inquiry, const Progress *progress)
+{
+    bool inconclusive = g_str_has_prefix(progress->pause, "Inconclusive");
+    if (!inconclusive && !inquiry_due(inquiry, progress->pause_since))
+        return;
+    Finding *finding = inquiry_raise(
+        inquiry, FINDING_CANARY_HALTED, progress->pause_since, "The update cannot advance: %s",
+        inconclusive ? "its analysis was inconclusive" : "it waits for someone to promote it");
+
+    finding_evidence(finding, "paused by the controller: %s", progress->pause);
+    finding_advise(finding, "Go on with `%s`, or back with `%s`.",
+                   inquiry_action(inquiry, "promote"), inquiry_action(inquiry, "abort"));
+}
+
+static void examine(Inquiry *inquiry)
+{
+    Workload *workload = inquiry->workload;
+    const Progress *progress = progress_of(workload);
+    workload_tell_events(workload, workload->uid, ENTRY_CANARY, ARGO);
+
+    workload->verdict = find_verdict(workload);
+    if (workload->verdict == VERDICT_REJECTED)
+        raise_failure(inquiry, progress);
+    else if (progress->pause)
+        examine_pause(inquiry, progress);
+    kinds_settle_state(inquiry);
+}
+
+static Fate judge(const Workload *workload, const Rollout *rollout, Fate shown)
+{
+    const Cohort *cohort = side_cohort(workload->edited, rollout->number);
+    if (!cohort || cohort->revision->number != rollout->number)
+        return shown;
+    if (cohort == workload->edited->current)
+        return workload->verdict == VERDICT_REJECTED ? FATE_INCOMPLETE : shown;
+    if (cohort->revision->hash == progress_of(workload)->stable)
+        return FATE_COMPLETED;
+
+    /* Whatever came after the stable revision was never promoted. */
+    EACH (Cohort, earlier, workload->edited->cohorts) {
+        if (earlier->revision->number < rollout->number &&
+            earlier->revision->hash == progress_of(workload)->stable)
+            return FATE_INCOMPLETE;
+    }
+    return shown;
+}
+
+const Kind kind_argo = {
+    .name = "Rollout",
+    .words = "rollout rollouts ro rollout.argoproj.io rollouts.argoproj.io",
+    .resource = &resource_rollouts,
+    .revisions = &resource_replicasets,
+    .compose = compose,
+    .examine = examine,
+    .judge = judge,
+    .planner = &argo_planner,
+};

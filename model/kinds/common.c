@@ -1,0 +1,64 @@
+#include "model/kinds/common.h"
+
+#include "model/objects/event.h"
+#include "model/rules/rule_context.h"
+
+static const Kind *const kinds[] = {
+    &kind_deployment, &kind_statefulset, &kind_daemonset, &kind_argo, &kind_flagger,
+};
+
+const Kind *kind_at(guint index)
+{
+    return index < G_N_ELEMENTS(kinds) ? kinds[index] : NULL;
+}
+
+char *kinds_manager_of(json_object *cleaned, const char *field)
+{
+    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields")) {
+        if (lookup(lookup(entry, "fieldsV1"), field))
+            return lookup_shared(entry, "manager");
+    }
+    return NULL;
+}
+
+const char *kinds_actor(const Update *update, const char *manager)
+{
+    if (!manager)
+        return ACTOR_UNKNOWN;
+    const Actor *actor = actors_match(store_options(update->store)->actors, BY_MANAGER, manager);
+    return actor ? actor->id : g_intern_string(manager);
+}
+
+void kinds_tell(const Update *update, EntryType type, const char *actor, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Author author = {actor, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
+    g_autoptr(Entry) entry =
+        entry_new(type, update->time, author, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    store_tell(update->store, update->after, entry);
+}
+
+void kinds_gather_messages(Workload *workload, const Object *about)
+{
+    GPtrArray *messages = workload->canary->messages;
+    EACH (Event, event, store_read(workload->store, workload, PLACE_EVENTS, NULL, about->uid))
+        g_ptr_array_add(messages, object_ref(event));
+    g_ptr_array_sort(messages, event_compare);
+}
+
+void kinds_settle_state(Inquiry *inquiry)
+{
+    Workload *workload = inquiry->workload;
+    if (workload->state <= STATE_DEGRADED)
+        return;
+    if (workload->paused)
+        workload->state = STATE_PAUSED;
+    else if (workload->verdict == VERDICT_REJECTED ||
+             inquiry_raised(inquiry, FINDING_CANARY_HALTED) ||
+             inquiry_raised(inquiry, FINDING_PROMOTED_UNREADY))
+        workload->state = STATE_STUCK;
+    else if (workload->verdict == VERDICT_PENDING)
+        workload->state = STATE_ROLLING;
+}

@@ -1,0 +1,383 @@
+#include "model/objects/config_object.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/history/attribution.h"
+#include "model/redact/mask.h"
+#include "util/each.h"
+#include "util/intern.h"
+#include "util/json_path.h"
+
+/* A watch tells of a write within this many seconds. */
+enum { HEARD_WITHIN = 2 };
+
+const char *config_kind(const Resource *resource)
+{
+    return resource == &resource_secrets ? "Secret" : "ConfigMap";
+}
+
+static void config_clear(gpointer data)
+{
+    Config *config = data;
+    g_free(config->resource_version);
+    g_free(config->marks);
+    g_array_unref(config->keys);
+    shared_unref(config->writer);
+    g_clear_pointer(&config->data, g_array_unref);
+    g_array_unref(config->hints);
+}
+
+static void key_clear(gpointer data)
+{
+    ConfigKey *key = data;
+    shared_unref(key->name);
+    shared_unref(key->owner);
+}
+
+static ConfigKey *key_at(const Config *config, guint index)
+{
+    return &g_array_index(config->keys, ConfigKey, index);
+}
+
+static int by_name(gconstpointer one, gconstpointer other)
+{
+    return strcmp(((const ConfigKey *)one)->name, ((const ConfigKey *)other)->name);
+}
+
+static int by_name_and_age(gconstpointer one, gconstpointer other)
+{
+    const ConfigKey *a = one, *b = other;
+    return a->name != b->name ? by_name(a, b)
+                              : (a->written > b->written) - (a->written < b->written);
+}
+
+static ConfigKey *key_named(const Config *config, const char *name)
+{
+    ConfigKey wanted = {.name = (char *)name};
+    return config->keys->len
+               ? bsearch(&wanted, config->keys->data, config->keys->len, sizeof wanted, by_name)
+               : NULL;
+}
+
+static void add_keys(GArray *keys, json_object *entry, json_object *owned)
+{
+    Time written = owned ? lookup_time(entry, "time") : 0;
+    EACH_MEMBER (member, owned) {
+        if (!g_str_has_prefix(member_key(member), "f:"))
+            continue;
+        ConfigKey key = {shared_new(member_key(member) + 2), lookup_shared(entry, "manager"),
+                         written};
+        g_array_append_val(keys, key);
+    }
+}
+
+/* managedFields names the keys and dates their writers, though it holds no value. */
+static void read_keys(Config *config, json_object *cleaned)
+{
+    static const char *const members[] = {"fieldsV1.f:data", "fieldsV1.f:stringData",
+                                          "fieldsV1.f:binaryData"};
+    config->keys = g_array_new(FALSE, FALSE, sizeof(ConfigKey));
+    g_array_set_clear_func(config->keys, key_clear);
+    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields"))
+        for (guint i = 0; i < G_N_ELEMENTS(members); i++)
+            add_keys(config->keys, entry, lookup(entry, members[i]));
+    g_array_sort(config->keys, by_name_and_age);
+
+    const ConfigKey *last = NULL;
+    /* Managers share a key only by agreeing on its value, so the later ones changed nothing. */
+    for (guint i = config->keys->len; i-- > 1;)
+        if (key_at(config, i)->name == key_at(config, i - 1)->name)
+            g_array_remove_index(config->keys, i);
+    for (guint i = 0; i < config->keys->len; i++)
+        if (!last || key_at(config, i)->written >= last->written)
+            last = key_at(config, i);
+    config->written = last ? last->written : 0;
+    config->writer = last ? shared_ref(last->owner) : NULL;
+}
+
+bool config_lacks_key(const Config *config, const char *name)
+{
+    return config->keys->len && !key_named(config, name);
+}
+
+Time config_changed_for(const Config *config, const ConfigUse *use)
+{
+    if (!use->keys)
+        return use->at_start ? config->changed : 0;
+    Time changed = 0;
+    g_auto(GStrv) names = g_strsplit(use->keys, " ", -1);
+    for (char **name = names; *name; name++) {
+        const ConfigKey *key = key_named(config, *name);
+        changed = MAX(changed, key ? key->changed : use->required ? config->changed : 0);
+    }
+    return changed;
+}
+
+static Fields *plain_fields(json_object *map)
+{
+    Fields *fields = fields_new();
+    EACH_MEMBER (member, map)
+        if (lookup_text(member_value(member), NULL))
+            fields_add(fields, member_key(member), lookup_text(member_value(member), NULL));
+    fields_sort(fields);
+    return fields;
+}
+
+static Object *read_config(const Resource *resource, json_object *cleaned)
+{
+    Config *config =
+        object_new(sizeof *config, cleaned, object_place_by_name(resource, cleaned), config_clear);
+    config->resource_version = g_strdup(lookup_text(cleaned, "metadata.resourceVersion"));
+    config->marks = g_strdup(lookup_text(cleaned, "metadata." CONFIG_MARKS));
+    config->hints = plain_fields(lookup(cleaned, "metadata.annotations"));
+    config->data = lookup(cleaned, "data") ? plain_fields(lookup(cleaned, "data")) : NULL;
+    read_keys(config, cleaned);
+    return &config->object;
+}
+
+static void find_operator(Config *config, const Actors *actors)
+{
+    EACH_FIELD (hint, config->hints) {
+        if ((config->keeper = actors_match(actors, BY_VERSION, hint->path))) {
+            config->version = hint->value;
+            return;
+        }
+    }
+    const Actor *writer = config->writer ? actors_match(actors, BY_MANAGER, config->writer) : NULL;
+    config->keeper = writer && writer->role == ROLE_RELOADER ? writer : NULL;
+}
+
+static const char *writer_of(const Config *config, const Actors *actors)
+{
+    if (config->keeper && !(config->writer && actors_match(actors, BY_MANAGER, config->writer)))
+        return config->keeper->id;
+    return attribute_manager(actors, config->writer ? &(Manager){.name = config->writer} : NULL,
+                             NULL);
+}
+
+/* Marks the named keys as changed; all of them if `names` is NULL. Pods are dated by the server, so
+ * the change is too, unless it left no date, as a removal does. */
+static void set_changed(const Config *before, Config *after, const Update *update,
+                        const GPtrArray *names, Certainty certainty)
+{
+    bool dated = after->written > before->written || update->time - after->written <= HEARD_WITHIN;
+    after->changed = dated ? after->written : update->time;
+    after->heard = update->watched ? update->time : 0;
+    after->hollow = false;
+    after->author =
+        (Author){dated ? writer_of(after, store_options(update->store)->actors) : ACTOR_UNKNOWN,
+                 certainty == CERTAINTY_SEEN && !update->watched ? CERTAINTY_REBUILT : certainty};
+    for (guint i = 0; i < (names ? names->len : after->keys->len); i++) {
+        ConfigKey *key = names ? key_named(after, names->pdata[i]) : key_at(after, i);
+        if (key)
+            key->changed = after->changed;
+    }
+}
+
+static GPtrArray *keys_that_differ(const Config *before, const Config *after)
+{
+    g_autoptr(GPtrArray) changes = fields_diff(before->data, after->data);
+    GPtrArray *names = g_ptr_array_new();
+    EACH (const Change, change, changes)
+        g_ptr_array_add(names, change->path);
+    return names;
+}
+
+/* Those that came, went or passed to another manager, who takes a key only by changing it. */
+static GPtrArray *keys_that_moved(const Config *before, const Config *after, bool recreated)
+{
+    GPtrArray *names = g_ptr_array_new();
+    if (!before->keys->len || !after->keys->len)
+        return names; /* managedFields may have been cleared. */
+    for (guint i = 0; i < after->keys->len; i++) {
+        const ConfigKey *key = key_at(after, i), *old = key_named(before, key->name);
+        if (!old || (!recreated && old->owner != key->owner && key->written >= before->written))
+            g_ptr_array_add(names, key->name);
+    }
+    for (guint i = 0; i < before->keys->len; i++)
+        if (!key_named(after, key_at(before, i)->name))
+            g_ptr_array_add(names, key_at(before, i)->name);
+    return names;
+}
+
+/* Adds the keys whose owner wrote. If that write also brought a label or an annotation, it cannot
+ * be told from one that did only that, and is taken for such. */
+static void add_rewritten_keys(GPtrArray *names, const Config *before, const Config *after,
+                               const Update *update)
+{
+    if (update->watched && (names->len || mask_differs(before->marks, after->marks)))
+        return;
+    if (before->version && after->version && before->writer == after->writer)
+        return; /* The operator's version would have moved. */
+    for (guint i = 0; i < after->keys->len; i++) {
+        const ConfigKey *key = key_at(after, i), *old = key_named(before, key->name);
+        bool same_second = update->watched && update->time - key->written <= HEARD_WITHIN;
+        if (old && (key->written > old->written || same_second))
+            g_ptr_array_add(names, key->name);
+    }
+}
+
+static char *changed_keys(const GPtrArray *names)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    EACH (const char, name, names)
+        text_list(list, ", ", "%s", name);
+    return text_shorten(g_string_prepend(list, "changed: ")->str, 120);
+}
+
+/* Returns what to say of the data, or NULL if nothing shows that it changed. */
+static char *compare_data(const Config *before, Config *after, const Update *update, bool recreated)
+{
+    bool new_version =
+        before->version && after->version && mask_differs(before->version, after->version);
+    if (before->data && after->data) {
+        g_autoptr(GPtrArray) names = keys_that_differ(before, after);
+        after->hollow |= new_version;
+        if (!names->len)
+            return new_version ? g_strdup("has a new version, with the same data") : NULL;
+        set_changed(before, after, update, names, CERTAINTY_SEEN);
+        return changed_keys(names);
+    }
+    if (new_version) {
+        set_changed(before, after, update, NULL, CERTAINTY_SEEN);
+        return g_strdup_printf("changed: version %s → %s", before->version, after->version);
+    }
+    g_autoptr(GPtrArray) names = keys_that_moved(before, after, recreated);
+    if (!recreated)
+        add_rewritten_keys(names, before, after, update);
+    if (!names->len)
+        return NULL;
+    set_changed(before, after, update, names, CERTAINTY_LIKELY);
+    return g_strdup("changed");
+}
+
+static Entry *entry_about(const Config *config, Time time, Author author, const char *what)
+{
+    return entry_new(
+        ENTRY_SECRET, time, author,
+        g_strjoin(" ", config_kind(config->object.resource), config->object.name, what, NULL));
+}
+
+Entry *config_last_change(const Config *config)
+{
+    return entry_about(config, config->changed, config->author, "last changed");
+}
+
+static void tell(const Update *update, const Config *config, const char *actor, const char *what)
+{
+    Author author = {actor, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
+    g_autoptr(Entry) entry = entry_about(config, update->time, author, what);
+    store_tell(update->store, &config->object, entry);
+}
+
+static void succeed(const Config *before, Config *after, const Update *update, bool recreated)
+{
+    after->changed = before->changed;
+    after->heard = before->heard;
+    after->refreshed = before->refreshed;
+    after->author = before->author;
+    for (guint i = 0; i < after->keys->len; i++) {
+        const ConfigKey *old = key_named(before, key_at(after, i)->name);
+        key_at(after, i)->changed = old ? old->changed : 0;
+    }
+    after->hollow = before->hollow;
+    if (!recreated) {
+        after->recreated = before->recreated;
+        after->absent_since = before->absent_since;
+        if (!g_strcmp0(before->resource_version, after->resource_version))
+            return;
+    }
+    g_autofree char *what = compare_data(before, after, update, recreated);
+    if (what && after->hollow) {
+        tell(update, after, writer_of(after, store_options(update->store)->actors), what);
+    } else if (what) {
+        g_autoptr(Entry) entry =
+            entry_about(after, after->heard ? after->heard : after->changed, after->author, what);
+        store_tell(update->store, &after->object, entry);
+    }
+}
+
+/* With no earlier hash to compare, such an operator's write says nothing about the data. */
+static bool is_refresh(const Config *config, const char *writer)
+{
+    return config->keeper && config->keeper->data_hash && g_str_equal(config->keeper->id, writer);
+}
+
+static void arrive(Config *config, const Update *update)
+{
+    const char *writer = writer_of(config, store_options(update->store)->actors);
+    const Config *departed = store_departed(&config->object, &config->absent_since);
+    config->author = (Author){writer, CERTAINTY_LIKELY};
+    if (!update->initial)
+        tell(update, config, writer, departed ? "was made again" : "was made");
+    if (departed) {
+        config->recreated = update->time;
+        succeed(departed, config, update, true);
+    } else if (config->written > config->object.created && is_refresh(config, writer)) {
+        config->refreshed = config->written;
+    } else if (config->written > config->object.created) {
+        config->changed = config->written;
+        for (guint i = 0; i < config->keys->len; i++)
+            if (key_at(config, i)->written > config->object.created)
+                key_at(config, i)->changed = key_at(config, i)->written;
+    }
+}
+
+static void config_update(const Update *update)
+{
+    Config *before = (Config *)update->before, *after = (Config *)update->after;
+    if (after)
+        find_operator(after, store_options(update->store)->actors);
+    if (before && after) {
+        succeed(before, after, update, false);
+    } else if (after) {
+        arrive(after, update);
+    } else if (before && !update->initial) {
+        tell(update, before, ACTOR_UNKNOWN, "was deleted");
+        store_keep_departed(update->before, update->time);
+    }
+}
+
+static Object *read_secret(json_object *cleaned)
+{
+    Release *release = release_read(cleaned);
+    return release ? &release->object : read_config(&resource_secrets, cleaned);
+}
+
+static void secret_update(const Update *update)
+{
+    if (release_is(update->after ? update->after : update->before))
+        release_update(update);
+    else
+        config_update(update);
+}
+
+static Object *read_configmap(json_object *cleaned)
+{
+    return read_config(&resource_configmaps, cleaned);
+}
+
+#define SHAPE_CONFIG                                                                               \
+    SHAPE_IDENTITY "labels,finalizers," SHAPE_OWNER "," SHAPE_ANNOTATIONS                          \
+                   ",managedFields{manager,time,fieldsV1{f:data,f:stringData,f:binaryData}}}"
+
+const char *const resource_secrets_with_data = SHAPE_CONFIG ",data";
+
+const Resource resource_secrets = {
+    .plural = "secrets",
+    .api = "/api/v1",
+    .shape = SHAPE_CONFIG,
+    .metadata_only = true,
+    .read = read_secret,
+    .update = secret_update,
+};
+
+const Resource resource_configmaps = {
+    .plural = "configmaps",
+    .api = "/api/v1",
+    .shape = SHAPE_CONFIG,
+    .metadata_only = true,
+    .read = read_configmap,
+    .update = config_update,
+};

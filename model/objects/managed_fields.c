@@ -1,0 +1,155 @@
+#include "model/objects/managed_fields.h"
+
+#include <string.h>
+
+#include "model/types/pod_template.h"
+#include "util/each.h"
+#include "util/intern.h"
+#include "util/json_path.h"
+
+static void manager_free(gpointer data)
+{
+    Manager *manager = data;
+    shared_unref(manager->name);
+    g_ptr_array_unref(manager->paths);
+    g_free(manager);
+}
+
+/* Appends "[app]" for an item written as k:{"name":"app"}. */
+static bool append_item(GString *path, const char *item, const char *key)
+{
+    if (!g_str_has_prefix(item, "k:{\"") || !g_str_has_prefix(item + 4, key))
+        return false;
+    const char *name = item + 4 + strlen(key);
+    if (!g_str_has_prefix(name, "\":\""))
+        return false;
+    name += 3;
+    g_string_append_len(g_string_append_c(path, '['), name, (gssize)strcspn(name, "\""));
+    g_string_append_c(path, ']');
+    return true;
+}
+
+/* Adds the leaves under `node`, which is the field `name`. A list whose items have no path of
+ * their own is one leaf. */
+static void collect(GPtrArray *paths, GString *path, const char *name, json_object *node)
+{
+    const char *list_key = template_list_key(name);
+    gsize stem = path->len;
+    bool leaf = !lookup_first_member(node);
+    EACH_MEMBER (member, node) {
+        const char *key = member_key(member);
+        if (g_str_has_prefix(key, "f:")) {
+            g_string_append(g_string_append(path, stem ? "." : ""), key + 2);
+            collect(paths, path, key + 2, member_value(member));
+        } else if (list_key && append_item(path, key, list_key)) {
+            collect(paths, path, "", member_value(member));
+        } else {
+            leaf |= *key != '.';
+        }
+        g_string_truncate(path, stem);
+    }
+    if (leaf && stem)
+        g_ptr_array_add(paths, shared_new(path->str));
+}
+
+static GPtrArray *paths_of(json_object *fields)
+{
+    static const struct {
+        const char *node;
+        const char *path;
+    } singles[] = {{"f:spec.f:replicas", FIELD_REPLICAS},
+                   {"f:spec.f:paused", FIELD_PAUSED},
+                   {"f:spec.f:selector", FIELD_SELECTOR}},
+      maps[] = {{"f:metadata.f:annotations", FIELD_ANNOTATIONS},
+                {"f:spec.f:template.f:metadata.f:annotations", "annotations"},
+                {"f:spec.f:template.f:metadata.f:labels", "labels"}};
+
+    GPtrArray *paths = g_ptr_array_new_with_free_func((GDestroyNotify)shared_unref);
+    g_autoptr(GString) path = g_string_new(NULL);
+    collect(paths, path, "", lookup(fields, "f:spec.f:template.f:spec"));
+    for (guint i = 0; i < G_N_ELEMENTS(singles); i++)
+        if (lookup(fields, singles[i].node))
+            g_ptr_array_add(paths, shared_new(singles[i].path));
+    for (guint i = 0; i < G_N_ELEMENTS(maps); i++) {
+        EACH_MEMBER (member, lookup(fields, maps[i].node)) {
+            if (!g_str_has_prefix(member_key(member), "f:"))
+                continue;
+            g_string_printf(path, "%s[%s]", maps[i].path, member_key(member) + 2);
+            g_ptr_array_add(paths, shared_new(path->str));
+        }
+    }
+    return paths;
+}
+
+/* rollscope hands its pause back to an applier that declares the field. It stays the pause's author
+ * until that applier writes again. */
+static void reclaim_pause(GPtrArray *managers, json_object *cleaned)
+{
+    if (!lookup_bool(cleaned, "spec.paused"))
+        return;
+    Manager *author =
+        (Manager *)managers_owner(managers, FIELD_ANNOTATIONS "[" NOTE_PAUSED_AT "]", 0);
+    Manager *owner = (Manager *)managers_owner(managers, FIELD_PAUSED, 0);
+    guint index;
+    if (author && owner && owner->time <= author->time &&
+        g_ptr_array_find_with_equal_func(owner->paths, FIELD_PAUSED, g_str_equal, &index))
+        g_ptr_array_add(author->paths, g_ptr_array_steal_index(owner->paths, index));
+}
+
+GPtrArray *managers_read(json_object *cleaned)
+{
+    GPtrArray *managers = g_ptr_array_new_with_free_func(manager_free);
+    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields")) {
+        const char *name = lookup_text(entry, "manager");
+        /* The server's names for writers that it has forgotten. */
+        if (!name || text_among(name, "ancient-changes before-first-apply") ||
+            lookup_is(entry, "subresource", "status"))
+            continue;
+        Manager manager = {shared_new(name), lookup_time(entry, "time"),
+                           lookup_is(entry, "subresource", "scale"),
+                           paths_of(lookup(entry, "fieldsV1"))};
+        g_ptr_array_add(managers, g_memdup2(&manager, sizeof manager));
+    }
+    reclaim_pause(managers, cleaned);
+    return managers;
+}
+
+/* The length of the longest of its paths that is `path`, or a struct that holds it. */
+static gsize closeness(const Manager *manager, const char *path)
+{
+    gsize best = 0;
+    EACH (const char, owned, manager->paths) {
+        gsize length = strlen(owned);
+        if (length > best && !strncmp(owned, path, length) &&
+            (!path[length] || path[length] == '.'))
+            best = length;
+    }
+    return best;
+}
+
+const Manager *managers_owner(const GPtrArray *managers, const char *path, Time since)
+{
+    const Manager *owner = NULL;
+    gsize best = 0;
+    EACH (const Manager, manager, managers) {
+        gsize close = closeness(manager, path);
+        if (close > best)
+            owner = NULL;
+        best = MAX(best, close);
+        bool in_time = manager->scale || manager->time >= since;
+        if (close && close == best && in_time && (!owner || manager->time < owner->time))
+            owner = manager;
+    }
+    return owner;
+}
+
+Time managers_last_write(json_object *cleaned, bool status)
+{
+    Time last = 0;
+    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields")) {
+        Time time =
+            lookup_is(entry, "subresource", "status") == status ? lookup_time(entry, "time") : 0;
+        last = MAX(last, time);
+    }
+    return last;
+}

@@ -1,0 +1,285 @@
+#include "model/objects/pod.h"
+
+#include "model/objects/event_class.h"
+#include "model/objects/revision.h"
+#include "model/store/store.h"
+#include "util/intern.h"
+#include "util/json_path.h"
+
+/* Between two back-offs a crashing container runs, and looks like one that is starting. */
+enum { RESTARTS_OF_A_LOOP = 2 };
+/* After so long a run the kubelet forgets a container's earlier crashes. */
+enum { LONG_RUN = 10 * MINUTE };
+
+const char *pod_state_name(PodState state)
+{
+    static const char *const names[] = {
+        [POD_READY] = "ready",
+        [POD_STARTING] = "starting",
+        [POD_NOT_READY] = "not ready",
+        [POD_GATED] = "readiness gate",
+        [POD_UNSCHEDULABLE] = "unschedulable",
+        [POD_SCHEDULING_GATED] = "scheduling gate",
+        [POD_IMAGE_PULL] = "image pull",
+        [POD_CONFIG_MISSING] = "config missing",
+        [POD_START_FAILED] = "cannot start",
+        [POD_CRASHING] = "crash loop",
+        [POD_OOM_KILLED] = "out of memory",
+        [POD_NODE_LOST] = "node lost",
+        [POD_TERMINATING] = "terminating",
+        [POD_FINISHED] = "finished",
+    };
+    return names[state];
+}
+
+bool pod_is_active(const Pod *pod)
+{
+    return pod->state != POD_TERMINATING && pod->state != POD_FINISHED;
+}
+
+bool pod_has_fault(const Pod *pod)
+{
+    return pod->state >= POD_IMAGE_PULL && pod->state <= POD_OOM_KILLED;
+}
+
+bool pod_was_ready(const Pod *pod)
+{
+    return pod->state != POD_READY && pod_is_active(pod) && (pod->readiness_losses || pod->fell);
+}
+
+Time pod_unready_since(const Pod *pod)
+{
+    return pod_was_ready(pod) ? pod->ready_changed : pod->object.created;
+}
+
+char *pod_describe(const Pod *pod)
+{
+    return g_strconcat(pod_state_name(pod->state), pod->message ? ": " : NULL, pod->message, NULL);
+}
+
+static void pod_clear(gpointer data)
+{
+    Pod *pod = data;
+    char *const strings[] = {pod->hash,   pod->node,      pod->containers, pod->sidecars,
+                             pod->builds, pod->container, pod->message};
+    for (guint i = 0; i < G_N_ELEMENTS(strings); i++)
+        shared_unref(strings[i]);
+}
+
+static void set_state(Pod *pod, PodState state, const char *message)
+{
+    pod->state = state;
+    shared_unref(pod->message);
+    pod->message = shared_new(message);
+}
+
+static void set_crashed(Pod *pod, const char *name, json_object *exit)
+{
+    bool out_of_memory = lookup_is(exit, "reason", "OOMKilled");
+    g_autofree char *message = out_of_memory
+                                   ? g_strdup_printf("container %s was killed (OOMKilled)", name)
+                                   : g_strdup_printf("container %s exited with code %d", name,
+                                                     lookup_int(exit, "exitCode"));
+    Time began = lookup_time(exit, "startedAt");
+    pod->lone_crash = began && lookup_time(exit, "finishedAt") - began > LONG_RUN;
+    set_state(pod, out_of_memory ? POD_OOM_KILLED : POD_CRASHING, message);
+}
+
+/* Sets the pod's state, if this container is in a trouble that has a name. */
+static bool diagnose_container(Pod *pod, const char *name, json_object *status, bool once)
+{
+    static const struct {
+        const char *reasons;
+        PodState state;
+    } waits[] = {
+        {"ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull ImageInspectError "
+         "RegistryUnavailable SignatureValidationFailed",
+         POD_IMAGE_PULL},
+        {"CreateContainerConfigError", POD_CONFIG_MISSING},
+        {"CreateContainerError RunContainerError PostStartHookError PreStartHookError "
+         "PreCreateHookError",
+         POD_START_FAILED},
+    };
+    const char *reason = lookup_text(status, "state.waiting.reason");
+    for (guint i = 0; i < G_N_ELEMENTS(waits); i++) {
+        if (text_among(reason, waits[i].reasons)) {
+            const char *message = lookup_text(status, "state.waiting.message");
+            /* The kubelet gives one reason for a missing Secret and for a refused runAsNonRoot. */
+            bool other =
+                waits[i].state == POD_CONFIG_MISSING && !event_says_config_missing(message);
+            set_state(pod, other ? POD_START_FAILED : waits[i].state, message ? message : reason);
+            return true;
+        }
+    }
+    json_object *ended = lookup(status, "state.terminated");
+    if (once && ended && !lookup_int(ended, "exitCode"))
+        return false;
+    json_object *last = lookup(status, "lastState.terminated");
+    bool restarting = last && lookup_int(status, "restartCount") >= RESTARTS_OF_A_LOOP &&
+                      lookup_time(last, "finishedAt") >= pod->ready_changed;
+    if (!ended && !restarting && !text_among(reason, "CrashLoopBackOff"))
+        return false;
+    set_crashed(pod, name, ended ? ended : last);
+    return true;
+}
+
+typedef struct {
+    GString *names;
+    GString *builds;
+    const char *unready;      /* The first container that runs and is not ready. */
+    const char *initialising; /* The plain init container that runs. */
+    bool waiting;
+} Survey;
+
+static void survey_containers(Pod *pod, Survey *survey, json_object *statuses, bool init)
+{
+    EACH_ITEM (status, statuses) {
+        const char *name = lookup_text(status, "name"), *build = lookup_text(status, "imageID");
+        if (!name)
+            continue;
+        bool once = init && !text_among(name, pod->sidecars);
+        text_list(survey->names, " ", "%s", name);
+        if (build && *build)
+            text_list(survey->builds, " ", "%s=%s", name, build);
+        pod->restarts = MIN(pod->restarts + lookup_int(status, "restartCount"), G_MAXINT / 8);
+        Time started = once ? 0 : lookup_time(status, "state.running.startedAt");
+        if (started && (!pod->started || started < pod->started))
+            pod->started = started;
+        if (lookup_bool(status, "ready") || pod->container)
+            continue;
+        if (diagnose_container(pod, name, status, once))
+            pod->container = shared_new(name);
+        else if (started && !survey->unready)
+            survey->unready = name;
+        else if (!started && !once)
+            survey->waiting = true;
+        else if (once && lookup(status, "state.running"))
+            survey->initialising = name;
+    }
+}
+
+static char *sidecars_of(json_object *cleaned)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH_ITEM (container, lookup(cleaned, "spec.initContainers"))
+        if (lookup_is(container, "restartPolicy", "Always") && lookup_text(container, "name"))
+            text_list(names, " ", "%s", lookup_text(container, "name"));
+    return names->len ? shared_new(names->str) : NULL;
+}
+
+/* For a pod that is not ready, though no container is in a trouble that has a name. */
+static void diagnose_pod(Pod *pod, json_object *cleaned, const Survey *survey)
+{
+    json_object *scheduled = lookup_condition(cleaned, "PodScheduled");
+    json_object *ready = lookup_condition(cleaned, "Ready");
+    if (lookup_is(scheduled, "reason", "SchedulingGated")) {
+        g_autoptr(GString) gates = g_string_new(NULL);
+        EACH_ITEM (gate, lookup(cleaned, "spec.schedulingGates"))
+            if (lookup_text(gate, "name"))
+                text_list(gates, ", ", "%s", lookup_text(gate, "name"));
+        set_state(pod, POD_SCHEDULING_GATED, gates->len ? gates->str : NULL);
+    } else if (lookup_is(scheduled, "status", "False")) {
+        set_state(pod, POD_UNSCHEDULABLE, lookup_text(scheduled, "message"));
+    } else if (survey->initialising) {
+        g_autofree char *message =
+            g_strdup_printf("init container %s has not finished", survey->initialising);
+        set_state(pod, POD_STARTING, message);
+        pod->container = shared_new(survey->initialising);
+    } else if (survey->unready) {
+        set_state(pod, POD_NOT_READY, NULL);
+        pod->container = shared_new(survey->unready);
+    } else if (lookup_is(ready, "reason", "ReadinessGatesNotReady") && !survey->waiting) {
+        set_state(pod, POD_GATED, lookup_text(ready, "message"));
+    } else {
+        set_state(pod, pod->started && !survey->waiting ? POD_NODE_LOST : POD_STARTING, NULL);
+    }
+}
+
+/* A pod that never was ready has been unready since its node took it, before any container
+ * started. The times are whole seconds from different writes, hence the margin. */
+static bool has_fallen(const Pod *pod, json_object *status)
+{
+    Time taken = pod->started ? pod->started : G_MAXINT64 - 1;
+    if (pod->restarts && lookup(status, "startTime"))
+        taken = MIN(taken, lookup_time(status, "startTime"));
+    return pod->ready_changed > taken + 1;
+}
+
+static void read_status(Pod *pod, json_object *cleaned)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) builds = g_string_new(NULL);
+    Survey survey = {names, builds};
+    json_object *status = lookup(cleaned, "status");
+    json_object *ready = lookup_condition(cleaned, "Ready");
+    pod->ready_changed = lookup_time(ready, "lastTransitionTime");
+    survey_containers(pod, &survey, lookup(status, "containerStatuses"), false);
+    survey_containers(pod, &survey, lookup(status, "initContainerStatuses"), true);
+    pod->containers = names->len ? shared_new(names->str) : NULL;
+    pod->builds = builds->len ? shared_new(builds->str) : NULL;
+
+    if (text_among(lookup_text(status, "phase"), "Succeeded Failed"))
+        set_state(pod, POD_FINISHED, lookup_text(status, "message"));
+    else if (pod->deleted)
+        set_state(pod, POD_TERMINATING, NULL);
+    else if (lookup_is(ready, "status", "True"))
+        set_state(pod, POD_READY, NULL);
+    else if (!pod->container)
+        diagnose_pod(pod, cleaned, &survey);
+    pod->fell = pod->state != POD_READY && has_fallen(pod, status);
+}
+
+static Object *read_pod(json_object *cleaned)
+{
+    json_object *owner = object_owner(cleaned);
+    const char *uid = lookup_text(owner, "uid");
+    if (!uid || text_among(lookup_text(owner, "kind"), "Job Node"))
+        return NULL;
+    Pod *pod = object_new(sizeof *pod, cleaned, place_of(PLACE_OWNED, NULL, uid), pod_clear);
+    json_object *metadata = lookup(cleaned, "metadata");
+    pod->hash = revision_hash_in(lookup(metadata, "labels"));
+    pod->node = lookup_shared(cleaned, "spec.nodeName");
+    pod->sidecars = sidecars_of(cleaned);
+    Time deadline = lookup_time(metadata, "deletionTimestamp");
+    pod->grace = lookup_int(metadata, "deletionGracePeriodSeconds");
+    pod->deleted = deadline ? deadline - pod->grace : 0;
+    read_status(pod, cleaned);
+    return &pod->object;
+}
+
+static void pod_update(const Update *update)
+{
+    Pod *before = (Pod *)update->before, *after = (Pod *)update->after;
+    if (after && before) {
+        after->told = before->told;
+        after->readiness_losses =
+            before->readiness_losses +
+            (before->state == POD_READY && after->state != POD_READY && pod_is_active(after));
+    } else if (after && update->initial) {
+        after->told = (int)after->state + 1;
+    } else if (!after && !update->initial && before->told != POD_TERMINATING + 1) {
+        Author author = {ACTOR_UNKNOWN, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
+        g_autoptr(Entry) entry = entry_new(ENTRY_POD, update->time, author,
+                                           g_strdup_printf("pod %s is gone", before->object.name));
+        store_tell(update->store, update->before, entry);
+    }
+}
+
+/* A termination message is left out: it may be the tail of the log, which is never kept. */
+#define SHAPE_EXIT "{exitCode,reason,startedAt,finishedAt}"
+#define SHAPE_CONTAINER_STATUS                                                                     \
+    "{name,ready,restartCount,imageID,state{waiting,running,terminated" SHAPE_EXIT                 \
+    "},lastState{terminated" SHAPE_EXIT "}}"
+
+const Resource resource_pods = {
+    .plural = "pods",
+    .api = "/api/v1",
+    .shape = SHAPE_IDENTITY
+    "ownerReferences{kind,uid,controller},deletionTimestamp,deletionGracePeriodSeconds,"
+    "labels{pod-template-hash,rollouts-pod-template-hash,controller-revision-hash}},"
+    "spec{nodeName,schedulingGates,initContainers{name,restartPolicy}},"
+    "status{phase,message,startTime,conditions{type,status,reason,message,lastTransitionTime},"
+    "containerStatuses" SHAPE_CONTAINER_STATUS ",initContainerStatuses" SHAPE_CONTAINER_STATUS "}",
+    .read = read_pod,
+    .update = pod_update,
+};

@@ -1,0 +1,31 @@
+/* What stands beside a workload: its autoscaler and the Services that select its pods. */
+#pragma once
+
+#include "model/store/object.h"
+#include "model/types/fields.h"
+
+#define PLACE_SCALES "scales" /* By "Kind/name" of the target. */
+
+/* In the Event with which an autoscaler lifts the count to its floor. */
+#define AUTOSCALER_LIFTS "below Spec.MinReplicas"
+
+typedef struct {
+    Object object;
+    int floor;
+    bool keda;
+    Time configured; /* The last change to its spec. */
+} Autoscaler;
+
+typedef struct {
+    Object object;
+    Fields *selector; /* labels[KEY] */
+    Fields *former;   /* The selector that it was seen to have before, or NULL. */
+    Time configured;  /* When its selector was last written, at the latest. */
+    char *hash;       /* Shared: the revision that it is pinned to, or NULL. */
+} Service;
+
+/* The first pair of a selector that a template's labels lack, or NULL. */
+const Field *selector_unmet(const Fields *selector, const Fields *template);
+
+/* Whether it selects the pods of a template, whose revision has `hash`. */
+bool service_selects(const Service *service, const Fields *template, const char *hash);

@@ -1,0 +1,11 @@
+/* The two steps in which a workload is brought up to date with the store. */
+#pragma once
+
+#include "model/workload/workload.h"
+
+/* Gathers its sides, revisions, pods and neighbours. */
+void review_compose(Workload *workload);
+
+/* Sets its state. Once the facts are `whole`, also extends its history and applies the rules.
+ * Returns when to look again even if nothing changes, or 0. */
+Time review_judge(Workload *workload, Time now, bool whole);

@@ -1,0 +1,79 @@
+/* The part of text.h that knows the few values which cannot be a secret. */
+#include "util/text.h"
+
+#include <string.h>
+
+enum { LONGEST_ITEM = 48, LONGEST_LIST = 256, MOST_DIGITS = 17 /* An IPv4 address and a port. */ };
+
+#define LETTERS G_CSET_a_2_z G_CSET_A_2_Z
+
+static const char *const switches = "true false yes no on off enabled disabled none null";
+static const char *const levels = "trace debug verbose info notice warn warning error critical "
+                                  "fatal panic json text auto always never";
+static const char *const units = "ns us ms s m h d w k g t b kb mb gb tb ki mi gi ti kib mib gib";
+
+/* 8, -1, 0.5, 50%, 512Mi, 1m30s, v1.2.3, :8080, 0.0.0.0:8080 */
+static bool is_amount(const char *lower)
+{
+    const char *at = lower + (*lower && strchr("-+v:", *lower));
+    for (gsize all_digits = 0;;) {
+        gsize digits = strspn(at, G_CSET_DIGITS);
+        gsize letters = strspn(at + digits, G_CSET_a_2_z);
+        char unit[8];
+        g_strlcpy(unit, at + digits, MIN(letters + 1, sizeof unit));
+        all_digits += digits;
+        if (!digits || all_digits > MOST_DIGITS || (letters && !text_among(unit, units)))
+            return false;
+        at += digits + letters;
+        if (!*at || g_str_equal(at, "%"))
+            return true;
+        at += *at == '.' || *at == ':';
+    }
+}
+
+static bool is_date(const char *lower)
+{
+    return strspn(lower, G_CSET_DIGITS) == 4 && lower[4] == '-' &&
+           strspn(lower + 5, G_CSET_DIGITS) == 2 && lower[7] == '-' &&
+           !lower[strspn(lower, G_CSET_DIGITS "-+:.tz ")];
+}
+
+/* $(PORT), which the kubelet replaces by a variable's value. */
+static bool is_reference(const char *lower)
+{
+    return g_str_has_prefix(lower, "$(") &&
+           g_str_equal(lower + 2 + strspn(lower + 2, G_CSET_a_2_z G_CSET_DIGITS "_"), ")");
+}
+
+static bool is_harmless_item(const char *item, gsize length, bool may_be_secret)
+{
+    char lower[LONGEST_ITEM + 1] = "";
+    if (length > LONGEST_ITEM)
+        return false;
+    for (gsize i = 0; i < length; i++)
+        lower[i] = g_ascii_tolower(item[i]);
+
+    bool is_word = !lower[strspn(lower, G_CSET_a_2_z)];
+    if (is_word)
+        return text_among(lower, switches) || (!may_be_secret && text_among(lower, levels));
+    return is_reference(lower) || (!may_be_secret && (is_amount(lower) || is_date(lower)));
+}
+
+bool text_is_harmless(const char *name, const char *value)
+{
+    if (strnlen(value, LONGEST_LIST) == LONGEST_LIST)
+        return false;
+    bool may_be_secret = text_key_secrecy(name, strlen(name)) != SECRECY_NONE;
+    for (const char *item = value; *item;) {
+        /* An item may be a setting of its own, as in --feature-gates=A=true,B=false. */
+        gsize key = strspn(item, LETTERS "_.-");
+        bool named = key && item[key] == '=' && !may_be_secret;
+        const char *start = named ? item + key + 1 : item;
+        gsize length = strcspn(start, ",");
+        if (!is_harmless_item(start, length,
+                              may_be_secret || (named && text_key_secrecy(item, key))))
+            return false;
+        item = start + length + (start[length] == ',');
+    }
+    return true;
+}

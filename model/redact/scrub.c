@@ -1,0 +1,241 @@
+/* The part of text.h that finds secrets in free text. In doubt it cuts too much. */
+#include "util/text.h"
+
+#include <string.h>
+
+#define CUT "[cut]"
+
+enum {
+    SHORTEST_HEX = 16,
+    SHORTEST_CERTAIN_HEX = 32, /* From here on even all digits or all letters count. */
+    SHORTEST_BASE64 = 24,
+    LONGEST_IMAGE_NAME = 255,
+    LONGEST_MESSAGE = 1024,
+};
+
+static bool is_base64(char c)
+{
+    return g_ascii_isalnum(c) || c == '+' || c == '/' || c == '-' || c == '_';
+}
+
+static gsize hex_length(const char *at)
+{
+    gsize length = 0, digits = 0;
+    for (; g_ascii_isxdigit(at[length]); length++)
+        digits += g_ascii_isdigit(at[length]);
+    bool mixed = digits && digits < length;
+    return length >= (mixed ? SHORTEST_HEX : SHORTEST_CERTAIN_HEX) ? length : 0;
+}
+
+/* Random text switches between digits, capitals and small letters at about two characters in
+ * three; names in camel case at one in three. */
+static gsize base64_length(const char *at)
+{
+    enum { DIGIT = 1, UPPER = 2, LOWER = 4 };
+    gsize length = 0, switches = 0;
+    int met = 0;
+    for (int last = 0; is_base64(at[length]); length++) {
+        char c = at[length];
+        int class = g_ascii_isdigit(c) ? DIGIT : g_ascii_isupper(c) ? UPPER : LOWER;
+        switches += class != last;
+        met |= last = class;
+    }
+    if (length < SHORTEST_BASE64 || !(met & UPPER) || !(met & LOWER))
+        return 0;
+    gsize padding = strspn(at + length, "=");
+    bool padded =
+        padding && padding <= 2 && (length + padding) % 4 == 0 && !is_base64(at[length + padding]);
+    return padded || ((met & DIGIT) && switches * 5 >= length * 2) ? length + padding : 0;
+}
+
+/* An HTTP entity tag, which is how secret stores version their data. */
+static gsize etag_length(const char *at)
+{
+    if (at[0] != 'W' || at[1] != '/')
+        return 0;
+    gsize start = 2 + strspn(at + 2, "\\\"");
+    gsize length = start + strcspn(at + start, "\\\" ");
+    return start > 2 && length > start ? length + strspn(at + length, "\\\"") : 0;
+}
+
+static bool is_in_image_name(const char *text, const char *at)
+{
+    const char *start = at;
+    while (start > text && at - start < LONGEST_IMAGE_NAME &&
+           (g_ascii_isalnum(start[-1]) || strchr("._-:/@", start[-1])))
+        start--;
+    g_autofree char *name = g_strndup(start, (gsize)(at - start));
+    static const char introduction[] = "image \"";
+    const gssize length = sizeof introduction - 1;
+    bool introduced = start - text >= length && g_str_has_prefix(start - length, introduction);
+    /* Only a registry's host tells an image and its tag from "secret/creds:" and its digest. */
+    const char *slash = strrchr(name, '/');
+    bool has_host = name[strcspn(name, ".:/")] != '/' && !strstr(name, "://");
+    return introduced || g_str_has_suffix(name, "@sha256:") ||
+           (slash && strchr(slash, ':') && has_host);
+}
+
+gsize text_digest_at(const char *text, const char *at)
+{
+    char before = at > text ? at[-1] : ' ';
+    gsize length = etag_length(at);
+    if (!length && !is_base64(before))
+        length = base64_length(at);
+    if (!length && !g_ascii_isxdigit(before))
+        length = hex_length(at);
+    return length && !is_in_image_name(text, at) ? length : 0;
+}
+
+/* With `end` NULL, all the rest goes. */
+static void cut_between(GString *text, const char *start, const char *end)
+{
+    gssize position = start - text->str;
+    g_string_erase(text, position, end ? end - start : -1);
+    g_string_insert(text, position, CUT);
+}
+
+/* Where the value ends that follows "Invalid value: "; the end of the text if that is unclear. */
+static const char *value_end(const char *value)
+{
+    const char *end = value + strlen(value);
+    if (*value != '"') {
+        const char *stop = value + strcspn(value, ":{[\"\\'");
+        return g_str_has_prefix(stop, ": ") ? stop : end;
+    }
+    for (const char *at = value + 1; at < end; at += *at == '\\' ? 2 : 1)
+        if (*at == '"')
+            return at[1] == ':' ? at + 1 : end;
+    return end;
+}
+
+static void cut_rejected_values(GString *text)
+{
+    static const char *const introductions[] = {
+        "nvalid value: ", "Unsupported value: ", "Duplicate value: ", "error found in #"};
+    for (guint i = 0; i < G_N_ELEMENTS(introductions); i++) {
+        bool to_the_end = g_str_has_suffix(introductions[i], "#"); /* A parser's excerpts. */
+        for (const char *at = text->str; (at = strstr(at, introductions[i]));) {
+            at += strlen(introductions[i]);
+            gssize start = at - text->str;
+            if (g_str_has_prefix(at, CUT))
+                continue;
+            g_string_erase(text, start, to_the_end ? -1 : value_end(at) - at);
+            at = g_string_insert(text, start, CUT)->str + start;
+        }
+    }
+}
+
+/* JSON, or a value as Go prints it. The scheduler's "taint {key: value}" is neither. */
+static const char *find_object(const char *text)
+{
+    for (const char *at = text; (at = strpbrk(at, "{[")); at++) {
+        if (*at == '[') {
+            if (at - text >= 3 && g_str_has_prefix(at - 3, "map"))
+                return at - 3;
+            continue;
+        }
+        if (at - text < 6 || !g_str_has_prefix(at - 6, "taint "))
+            return at;
+    }
+    return NULL;
+}
+
+/* The quoted data may itself hold brackets, so everything up to the last one goes. What follows
+ * stays only if the object is whole, and the text then goes on as a sentence does. */
+static void cut_objects(GString *text)
+{
+    const char *start = find_object(text->str);
+    if (!start)
+        return;
+    int depth = 0;
+    const char *end = start;
+    for (const char *at = start; (at = strpbrk(at, "{[]}")); end = ++at)
+        depth += *at == '{' || *at == '[' ? 1 : -1;
+    const char *next = end + strspn(end, "\"':");
+    bool goes_on = !depth && *next == ' ' && !strpbrk(next, "\\");
+    cut_between(text, start, goes_on ? end : NULL);
+}
+
+/* The runtime's "command 'CMD' exited with 1: OUTPUT". */
+static void cut_failed_command(GString *text)
+{
+    static const char opening[] = "command '", closing[] = "' exited with ";
+    const char *command = strstr(text->str, opening);
+    const char *end = command ? strstr(command + strlen(opening), closing) : NULL;
+    if (!end)
+        return;
+    const char *code = end + strlen(closing);
+    g_string_truncate(text, (gsize)(code - text->str) + strspn(code, "-" G_CSET_DIGITS));
+    cut_between(text, command + strlen(opening) - 1, end + 1);
+}
+
+/* "Exec lifecycle hook (CMD) for Container ... failed - error: E, message: OUTPUT". The kubelet
+ * keeps this out of its Events, since it may hold secrets, but puts it in the pod's status. */
+static void cut_hook(GString *text)
+{
+    static const char opening[] = " lifecycle hook (";
+    const char *hook = strstr(text->str, opening);
+    if (!hook)
+        return;
+    const char *output = strstr(hook, ", message: ");
+    if (output)
+        g_string_truncate(text, (gsize)(output - text->str));
+    const char *end = strstr(hook, ") for Container \"");
+    cut_between(text, hook + strlen(opening) - 1, end ? end + 1 : NULL);
+}
+
+/* An exec probe's `command "CMD" timed out after 1s`. */
+static void cut_slow_command(GString *text)
+{
+    const char *command = strstr(text->str, "command \"");
+    command = command ? command : strstr(text->str, "command timed out: \"");
+    const char *end = command ? g_strrstr(command, "\" timed out") : NULL;
+    if (end)
+        cut_between(text, strchr(command, '"'), end + 1);
+}
+
+/* `exec: "PROGRAM ARGUMENTS": stat PROGRAM ARGUMENTS: no such file`, where a whole command line
+ * was given as the program. */
+static void cut_arguments_of_program(GString *text)
+{
+    const char *program = strstr(text->str, "exec: \"");
+    program = program ? program : strstr(text->str, "exec: \\\"");
+    if (!program)
+        return;
+    program = strchr(program, '"') + 1;
+    const char *space = program + strcspn(program, " \"");
+    if (*space != ' ' || g_str_has_prefix(space + 1, CUT))
+        return;
+    const char *cause = g_strrstr(space, ": executable file not found");
+    cut_between(text, space + 1, cause ? cause : g_strrstr(space, ": no such file"));
+}
+
+static char *without_digests(const char *text)
+{
+    GString *out = g_string_new(NULL);
+    for (const char *at = text; *at;) {
+        gsize digest = text_digest_at(text, at);
+        if (digest)
+            g_string_append(out, "[digest]");
+        else if (*at != ' ' || (out->len && at[1] && at[1] != ' '))
+            g_string_append_c(out, *at);
+        at += MAX(digest, 1);
+    }
+    return g_string_free(out, FALSE);
+}
+
+char *text_scrub(const char *text)
+{
+    /* Far more than is kept, so that the cuts see an object's end, yet take bounded time. */
+    g_autofree char *clean = text_clean(text, (gssize)strnlen(text, (gsize)64 * LONGEST_MESSAGE));
+    g_autoptr(GString) cut = g_string_new(clean);
+    cut_hook(cut);
+    cut_failed_command(cut);
+    cut_slow_command(cut);
+    cut_arguments_of_program(cut);
+    cut_rejected_values(cut);
+    cut_objects(cut);
+    g_autofree char *hidden = text_hide_credentials(cut->str);
+    g_autofree char *scrubbed = without_digests(hidden);
+    return text_shorten(scrubbed, LONGEST_MESSAGE);
+}

@@ -1,0 +1,170 @@
+/* The part of clean.h that decides what stays of one value. A free-form value is hidden unless it
+ * is known to be harmless. */
+#include "model/redact/redact_private.h"
+
+#include <string.h>
+
+#include "model/objects/revision.h"
+
+/* Keys that speak of a hash, and hold none of any secret. */
+static const char *const public_hashes =
+    "pod-template-hash rollouts-pod-template-hash controller-revision-hash "
+    "controller.kubernetes.io/hash keel.sh/digest";
+
+/* Annotations that hold names or numbers, and that the model reads or a person looks for. Any other
+ * that the model is to read must be added here, or be among an actor's fingerprints. */
+static const char *const public_annotations[] = {
+    "argocd.argoproj.io/sync-options",
+    "configmaps.exclude.reloader.stakater.com/",
+    "deployment.kubernetes.io/",
+    "helm.sh/hook",
+    "helm.sh/resource-policy",
+    "kubectl.kubernetes.io/default-",
+    "meta.helm.sh/",
+    "rollout.argoproj.io/revision",
+    "rollscope/",
+    "secrets.exclude.reloader.stakater.com/",
+};
+
+static bool mentions(const char *text, const char *const *words)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    for (; *words; words++)
+        if (strstr(lower, *words))
+            return true;
+    return false;
+}
+
+static bool names_a_digest(const char *key)
+{
+    static const char *const words[] = {"checksum",   "-hash",      "/hash",  ".hash",  "_hash",
+                                        "confighash", "secrethash", "digest", "sha256", "sha1",
+                                        "md5",        "etag",       NULL};
+    return mentions(key, words) && !text_among(key, public_hashes);
+}
+
+void append_whole(const Cleaner *cleaner, GString *out, const char *key G_GNUC_UNUSED,
+                  const char *value)
+{
+    mask_append_digest(cleaner->mask, out, value, strlen(value));
+}
+
+void append_plain(const Cleaner *cleaner, GString *out, const char *value)
+{
+    for (const char *at = value; *at;) {
+        gsize digest = text_digest_at(value, at);
+        if (digest)
+            mask_append_digest(cleaner->mask, out, at, digest);
+        else
+            g_string_append_c(out, *at);
+        at += MAX(digest, 1);
+    }
+}
+
+static bool holds_a_digest(const char *value)
+{
+    for (const char *at = value; *at; at++)
+        if (text_digest_at(value, at))
+            return true;
+    return strstr(value, MASK_DIGEST) != NULL;
+}
+
+/* A literal can be revealed, and a digest must never be. */
+void append_hidden(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+{
+    if (!*value || mask_is_token(value))
+        g_string_append(out, value);
+    else if (holds_a_digest(value))
+        append_whole(cleaner, out, key, value);
+    else
+        mask_append_literal(cleaner->mask, out, value);
+}
+
+void append_setting(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+{
+    if (text_is_harmless(key, value) && !holds_a_digest(value))
+        g_string_append(out, value);
+    else if (g_str_equal(key, "secretProviderClass")) /* It names an object. */
+        append_plain(cleaner, out, value);
+    else
+        append_hidden(cleaner, out, key, value);
+}
+
+static void append_parameter(const Cleaner *cleaner, GString *out, char *parameter)
+{
+    char *equals = strchr(parameter, '=');
+    if (!equals || !equals[1] || equals[1] == '=') { /* It may be base64's padding. */
+        append_setting(cleaner, out, "", parameter);
+        return;
+    }
+    *equals = '\0';
+    append_plain(cleaner, out, parameter);
+    append_setting(cleaner, g_string_append_c(out, '='), parameter, equals + 1);
+}
+
+void append_path(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+{
+    gsize length = strcspn(value, "?#;");
+    if (memchr(value, '@', length) && strstr(value, "://")) {
+        append_hidden(cleaner, out, key, value);
+        return;
+    }
+    g_string_append_len(out, value, (gssize)length);
+    for (const char *at = value + length; *at; at += length) {
+        g_string_append_c(out, *at++);
+        length = strcspn(at, "&");
+        g_autofree char *parameter = g_strndup(at, length);
+        append_parameter(cleaner, out, parameter);
+    }
+}
+
+void append_label(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+{
+    if (text_among(key, public_hashes))
+        g_string_append(out, value);
+    else if (names_a_digest(key))
+        append_whole(cleaner, out, key, value);
+    else
+        append_plain(cleaner, out, value);
+}
+
+static bool is_public_annotation(const Actors *actors, const char *key)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(public_annotations); i++)
+        if (g_str_has_prefix(key, public_annotations[i]))
+            return true;
+    return actors_match(actors, BY_OPT_IN, key) || actors_match(actors, BY_MARK, key) ||
+           actors_match(actors, BY_PAUSE_NOTE, key);
+}
+
+/* A time or an id, as tools write to force a restart. */
+static bool is_plain_stamp(const char *value)
+{
+    return !value[strspn(value, G_CSET_DIGITS "abcdef-+:. TZUCm=")];
+}
+
+void append_annotation(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+{
+    const Actor *stamper = actors_match(cleaner->actors, BY_STAMP, key);
+    if ((stamper && stamper->digest) || actors_match(cleaner->actors, BY_VERSION, key) ||
+        strstr(value, "apiVersion") || strstr(value, "\"data\"") || strstr(value, "stringData"))
+        append_whole(cleaner, out, key, value);
+    else if (g_str_equal(key, CHANGE_CAUSE))
+        append_change_cause(cleaner, out, value);
+    else if ((stamper && is_plain_stamp(value)) || text_among(value, "true false") ||
+             is_public_annotation(cleaner->actors, key))
+        append_plain(cleaner, out, value);
+    else if (text_among(key, public_hashes) || names_a_digest(key))
+        append_label(cleaner, out, key, value);
+    else
+        append_setting(cleaner, out, key, value);
+}
+
+void append_variable(const Cleaner *cleaner, GString *out, const char *name, const char *value)
+{
+    const Actor *stamper = actors_match(cleaner->actors, BY_ENV_STAMP, name);
+    if ((stamper && stamper->digest) || names_a_digest(name))
+        append_whole(cleaner, out, name, value);
+    else
+        append_hidden(cleaner, out, name, value);
+}

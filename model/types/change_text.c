@@ -1,0 +1,195 @@
+#include "model/types/change_text.h"
+
+#include <string.h>
+
+#include "model/objects/revision.h"
+#include "model/redact/arguments.h"
+#include "model/redact/mask.h"
+#include "util/each.h"
+
+enum { MOST_NAMED = 3, LONGEST_VALUE = 60, DIGEST_SHOWN = 12 };
+
+const char *wording_image(const char *image)
+{
+    const char *slash = strrchr(image, '/');
+    return slash ? slash + 1 : image;
+}
+
+/* Cuts "web@sha256:" and 64 digits to what tells two builds apart. */
+static char *short_image(const char *image)
+{
+    const char *digest = strstr(image, "@sha256:");
+    return g_strndup(image, digest ? (gsize)(digest - image) + strlen("@sha256:") + DIGEST_SHOWN
+                                   : strlen(image));
+}
+
+static bool is_image(const Change *change)
+{
+    return g_str_has_suffix(change->path, "].image") && change->before && change->after;
+}
+
+static bool is_whole_container(const Change *change)
+{
+    return g_str_has_suffix(change->path, "].image") && !is_image(change);
+}
+
+char *wording_field(const char *path)
+{
+    g_autofree char *key = field_annotation(path);
+    if (key)
+        return g_strconcat("annotation ", key, NULL);
+    if ((key = field_key(path, "labels")))
+        return g_strconcat("label ", key, NULL);
+    if ((key = field_variable(path)))
+        return g_strconcat("env ", key, NULL);
+    if (g_str_has_prefix(path, FIELD_WORKLOAD))
+        return g_strdup(path + strlen(FIELD_WORKLOAD));
+
+    const char *open = strchr(path, '['), *close = open ? strchr(open, ']') : NULL;
+    if (!close)
+        return g_strndup(path, strcspn(path, "."));
+    int name = (int)(close - open - 1);
+    if (g_str_has_prefix(path, "volumes[") || close[1] != '.')
+        return g_strdup_printf("%s %.*s", *path == 'v' ? "volume" : "container", name, open + 1);
+    return g_strdup_printf("%.*s of %.*s", (int)strcspn(close + 2, ".["), close + 2, name,
+                           open + 1);
+}
+
+static char *image_phrase(const Change *change)
+{
+    const char *before = wording_image(change->before), *after = wording_image(change->after);
+    bool moved = g_str_equal(before, after); /* To another registry. */
+    g_autofree char *from = short_image(moved ? change->before : before);
+    g_autofree char *to = short_image(moved ? change->after : after);
+    return g_strdup_printf("image %s → %s", from, to);
+}
+
+static const char *verb(const Change *change)
+{
+    return !change->before ? "added" : !change->after ? "removed" : "changed";
+}
+
+/* A container that comes or goes is one change, not one for each of its fields. */
+static const Change *whole_container_of(const Change *change, const GPtrArray *containers)
+{
+    EACH (const Change, container, containers)
+        if (!strncmp(container->path, change->path, strcspn(container->path, "]") + 1))
+            return container;
+    return NULL;
+}
+
+static bool is_command_line(const Change *change)
+{
+    return g_str_has_suffix(change->path, "].args") || g_str_has_suffix(change->path, "].command");
+}
+
+static char *phrase(const Change *change, const GPtrArray *containers)
+{
+    if (is_image(change))
+        return image_phrase(change);
+    const Change *container = whole_container_of(change, containers);
+    g_autofree char *path =
+        container ? g_strndup(container->path, strcspn(container->path, "]") + 1) : NULL;
+    g_autofree char *field = wording_field(path ? path : change->path);
+    g_autofree char *arguments = !container && is_command_line(change)
+                                     ? arguments_describe_change(change->before, change->after)
+                                     : NULL;
+    if (arguments)
+        return g_strconcat(field, ": ", arguments, NULL);
+    return g_strconcat(field, " ", verb(container ? container : change), NULL);
+}
+
+/* Distinct phrases: the main container's image, the other images, and the rest. */
+static GPtrArray *phrases_of(const GPtrArray *changes, const Actors *actors, bool stamps,
+                             const char *main_image)
+{
+    g_autoptr(GPtrArray) containers = g_ptr_array_new();
+    EACH (Change, change, changes)
+        if (is_whole_container(change))
+            g_ptr_array_add(containers, change);
+
+    GPtrArray *phrases = g_ptr_array_new_with_free_func(g_free);
+    int images = 0;
+    EACH (const Change, change, changes) {
+        if (!stamps && actors_stamp(actors, change->path))
+            continue;
+        g_autofree char *text = phrase(change, containers);
+        if (!g_strcmp0(text, each_last(phrases))) /* Changes come sorted, so equals are adjacent. */
+            continue;
+        int at = !is_image(change) ? -1 : change->after == main_image ? 0 : images;
+        images += is_image(change);
+        g_ptr_array_insert(phrases, at, g_steal_pointer(&text));
+    }
+    return phrases;
+}
+
+char *wording_changes(const Template *before, const Template *after, const Actors *actors)
+{
+    g_autoptr(GPtrArray) changes = template_diff(before, after);
+    g_autoptr(GPtrArray) phrases = phrases_of(
+        changes, actors, template_equal_but_stamps(before, after, actors), template_image(after));
+    GString *text = g_string_new(phrases->len ? NULL : "no change that can be shown");
+    for (guint i = 0; i < MIN(phrases->len, MOST_NAMED); i++)
+        text_list(text, "; ", "%s", (const char *)each_at(phrases, i));
+    if (phrases->len > MOST_NAMED)
+        text_list(text, "; ", "%u more", phrases->len - MOST_NAMED);
+    return g_string_free(text, FALSE);
+}
+
+static char *tag_brief(const char *image)
+{
+    g_autofree char *name = short_image(wording_image(image));
+    const char *tag = strchr(name, ':');
+    return g_strconcat("image ", tag ? tag + 1 : name, NULL);
+}
+
+char *wording_brief(const Template *before, const Template *after, const Actors *actors)
+{
+    if (!before)
+        return template_image(after) ? tag_brief(template_image(after)) : g_strdup("created");
+    g_autoptr(GPtrArray) changes = template_diff(before, after);
+    const Change *first = NULL, *stamp = NULL;
+    EACH (const Change, change, changes) {
+        if (is_image(change) && change->after == template_image(after))
+            return tag_brief(change->after);
+        if (actors_stamp(actors, change->path))
+            stamp = stamp && stamp->after ? stamp : change;
+        else if (!first)
+            first = change;
+    }
+    if (first)
+        return wording_field(first->path);
+    if (!stamp || !stamp->after)
+        return g_strdup(stamp ? "stamp removed" : "template");
+    return g_strdup(actors_stamp(actors, stamp->path)->role == ROLE_BY_HAND ? "restart" : "stamp");
+}
+
+static void append_setting(GString *text, const char *key, const char *value)
+{
+    /* A value with tokens is not cut, for half a token would be shown as it is. */
+    g_autofree char *shown =
+        mask_find(value) ? g_strdup(value) : text_shorten(value, LONGEST_VALUE);
+    text_list(text, "; ", "set %s: %s", key, shown);
+}
+
+GString *wording_annotations(const GPtrArray *changes, bool rolls, const Actors *actors)
+{
+    GString *text = g_string_new(NULL);
+    g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const Change, change, changes) {
+        char *key = field_annotation(change->path);
+        if (key && rolls && change->after &&
+            (actors_stamp(actors, change->path) || g_str_equal(key, CHANGE_CAUSE)))
+            g_clear_pointer(&key, g_free);
+        /* Operators write one key on both the workload and its template. */
+        if (!key || !g_hash_table_add(told, key) || g_hash_table_size(told) > MOST_NAMED)
+            continue;
+        if (change->after)
+            append_setting(text, key, change->after);
+        else
+            text_list(text, "; ", "removed %s", key);
+    }
+    if (g_hash_table_size(told) > MOST_NAMED)
+        text_list(text, "; ", "%u more", g_hash_table_size(told) - MOST_NAMED);
+    return text;
+}

@@ -1,0 +1,84 @@
+#include "model/types/finding.h"
+
+static const FindingType types[FINDING_COUNT] = {
+    [FINDING_REPLICASET_RUNAWAY] = {"replicaset-runaway", "runaway", SEVERITY_ERROR, true},
+    [FINDING_PROMOTED_UNREADY] = {"promoted-unready", "promoted unready", SEVERITY_ERROR},
+    [FINDING_FIELD_DROPPED] = {"field-dropped", "field dropped", SEVERITY_ERROR},
+    [FINDING_ROLLOUT_BLOCKED] = {"rollout-blocked", "rollout blocked", SEVERITY_ERROR, true},
+    [FINDING_CREATE_REFUSED] = {"create-refused", "pods refused", SEVERITY_ERROR, true},
+    [FINDING_IMAGE_PULL] = {"image-pull", "image pull", SEVERITY_ERROR, true},
+    [FINDING_CONFIG_MISSING] = {"config-missing", "config missing", SEVERITY_ERROR, true},
+    [FINDING_START_FAILED] = {"start-failed", "cannot start", SEVERITY_ERROR, true},
+    [FINDING_OOM_KILLED] = {"oom-killed", "out of memory", SEVERITY_ERROR, true},
+    [FINDING_CRASH_LOOP] = {"crash-loop", "crash loop", SEVERITY_ERROR, true},
+    [FINDING_VOLUME_STUCK] = {"volume-stuck", "volume stuck", SEVERITY_ERROR, true},
+    [FINDING_UNSCHEDULABLE] = {"unschedulable", "unschedulable", SEVERITY_ERROR, true},
+    [FINDING_READINESS_FLAP] = {"readiness-flap", "lost readiness", SEVERITY_ERROR, true},
+    [FINDING_PROBE_FAILING] = {"probe-failing", "probe failing", SEVERITY_ERROR, true},
+    [FINDING_READINESS_GATE] = {"readiness-gate", "readiness gate", SEVERITY_ERROR, true},
+    [FINDING_NO_ENDPOINTS] = {"no-endpoints", "no endpoints", SEVERITY_ERROR},
+    [FINDING_WORKLOAD_DELETED] = {"workload-deleted", "deleted", SEVERITY_WARNING},
+    [FINDING_CANARY_FAILED] = {"canary-failed", "canary failed", SEVERITY_ERROR},
+    [FINDING_RESTART_BLOCKED] = {"restart-blocked", "restart blocked", SEVERITY_ERROR},
+    [FINDING_HELM_HOOK_CONFLICT] = {"helm-hook-conflict", "hook exists", SEVERITY_ERROR},
+    [FINDING_HELM_FAILED] = {"helm-failed", "helm failed", SEVERITY_ERROR},
+    [FINDING_HELM_STUCK] = {"helm-stuck", "helm stuck", SEVERITY_ERROR},
+    [FINDING_OUTAGE] = {"outage", "outage", SEVERITY_ERROR},
+    [FINDING_DEADLINE_EXCEEDED] = {"deadline-exceeded", "past deadline", SEVERITY_ERROR, true},
+    [FINDING_CANARY_HALTED] = {"canary-halted", "canary halted", SEVERITY_WARNING},
+    [FINDING_WRITE_FIGHT] = {"write-fight", "write fight", SEVERITY_WARNING},
+    [FINDING_DOUBLE_ROLLOUT] = {"double-rollout", "rolled twice", SEVERITY_WARNING},
+    [FINDING_CHANGE_REVERTED] = {"change-reverted", "change reverted", SEVERITY_WARNING},
+    [FINDING_REPLICAS_RESET] = {"replicas-reset", "replicas reset", SEVERITY_WARNING},
+    [FINDING_ANNOTATION_STRIPPED] = {"annotation-stripped", "annotation lost", SEVERITY_WARNING},
+    [FINDING_ANNOTATION_CHURN] = {"annotation-churn", "needless rollouts", SEVERITY_WARNING},
+    [FINDING_STALE_SECRET] = {"stale-secret", "stale secret", SEVERITY_WARNING},
+    [FINDING_SECRET_RECREATED] = {"secret-recreated", "secret remade", SEVERITY_INFO},
+    [FINDING_PAUSED] = {"paused", "paused", SEVERITY_INFO},
+    [FINDING_MIXED_IMAGES] = {"mixed-images", "mixed images", SEVERITY_INFO},
+    [FINDING_WAITING_MIN_READY] = {"waiting-min-ready", "not yet available", SEVERITY_INFO},
+};
+
+const FindingType *finding_type(FindingCode code)
+{
+    return &types[code];
+}
+
+void finding_free(Finding *finding)
+{
+    g_free(finding->summary);
+    g_free(finding->advice);
+    g_ptr_array_unref(finding->evidence);
+    g_free(finding);
+}
+
+void finding_evidence(Finding *finding, const char *format, ...)
+{
+    if (!finding)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(finding->evidence, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void finding_advise(Finding *finding, const char *format, ...)
+{
+    if (!finding)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_free(finding->advice);
+    finding->advice = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+int finding_compare(gconstpointer one, gconstpointer other)
+{
+    const Finding *a = *(Finding *const *)one, *b = *(Finding *const *)other;
+    if (a->faded != b->faded)
+        return a->faded - b->faded;
+    if (a->severity != b->severity)
+        return (int)b->severity - (int)a->severity;
+    return (int)a->code - (int)b->code;
+}

@@ -1,0 +1,74 @@
+/* Something wrong or worth knowing about a workload. It has at most one of each code. */
+#pragma once
+
+#include "model/types/timeline_entry.h"
+
+/* In the order in which they explain most: causes before their effects. */
+typedef enum {
+    FINDING_REPLICASET_RUNAWAY,
+    FINDING_PROMOTED_UNREADY,
+    FINDING_FIELD_DROPPED,
+    FINDING_ROLLOUT_BLOCKED,
+    FINDING_CREATE_REFUSED,
+    FINDING_IMAGE_PULL,
+    FINDING_CONFIG_MISSING,
+    FINDING_START_FAILED,
+    FINDING_OOM_KILLED,
+    FINDING_CRASH_LOOP,
+    FINDING_VOLUME_STUCK,
+    FINDING_UNSCHEDULABLE,
+    FINDING_READINESS_FLAP,
+    FINDING_PROBE_FAILING,
+    FINDING_READINESS_GATE,
+    FINDING_NO_ENDPOINTS,
+    FINDING_WORKLOAD_DELETED,
+    FINDING_CANARY_FAILED,
+    FINDING_RESTART_BLOCKED,
+    FINDING_HELM_HOOK_CONFLICT,
+    FINDING_HELM_FAILED,
+    FINDING_HELM_STUCK,
+    FINDING_OUTAGE,
+    FINDING_DEADLINE_EXCEEDED,
+    FINDING_CANARY_HALTED,
+    FINDING_WRITE_FIGHT,
+    FINDING_DOUBLE_ROLLOUT,
+    FINDING_CHANGE_REVERTED,
+    FINDING_REPLICAS_RESET,
+    FINDING_ANNOTATION_STRIPPED,
+    FINDING_ANNOTATION_CHURN,
+    FINDING_STALE_SECRET,
+    FINDING_SECRET_RECREATED,
+    FINDING_PAUSED,
+    FINDING_MIXED_IMAGES,
+    FINDING_WAITING_MIN_READY,
+    FINDING_COUNT,
+} FindingCode;
+
+typedef struct {
+    const char *code;  /* "double-rollout" */
+    const char *title; /* "rolled twice", for the table. */
+    Severity severity; /* Unless the rule says otherwise. */
+    bool stalls;       /* While it stands, a rollout cannot finish. */
+} FindingType;
+
+const FindingType *finding_type(FindingCode code);
+
+typedef struct {
+    FindingCode code;
+    Severity severity;
+    Certainty certainty;
+    Time since;
+    int revision; /* The newest revision whose pods it is about; 0 if it is about none. */
+    bool faded;   /* About a change over an hour old: it no longer stands, and is shown dimmed. */
+    char *summary;
+    GPtrArray *evidence; /* Strings. */
+    char *advice;        /* Commands are between backquotes. */
+} Finding;
+
+void finding_free(Finding *finding);
+/* These two do nothing with a NULL finding. */
+void finding_evidence(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void finding_advise(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Standing before faded, then the worst first; for g_ptr_array_sort(). */
+int finding_compare(gconstpointer one, gconstpointer other);

@@ -1,0 +1,166 @@
+#include "model/types/history.h"
+
+#include "util/each.h"
+#include "util/intern.h"
+
+enum { MOST_ROLLOUTS = 32, MOST_EDITS = 96, MOST_WRITES = 16, MOST_SAMPLES = 256 };
+
+static void rollout_free(gpointer data)
+{
+    Rollout *rollout = data;
+    template_unref(rollout->template);
+    template_unref(rollout->previous);
+    g_free(rollout->brief);
+    g_free(rollout->summary);
+    g_free(rollout->change_cause);
+    g_free(rollout);
+}
+
+static void edit_free(gpointer data)
+{
+    Edit *edit = data;
+    shared_unref(edit->change.path);
+    shared_unref(edit->change.before);
+    shared_unref(edit->change.after);
+    g_free(edit);
+}
+
+static void write_free(gpointer data)
+{
+    Write *write = data;
+    template_unref(write->template);
+    g_free(write->change_cause);
+    g_free(write);
+}
+
+History *history_new(Time since)
+{
+    History *history = g_rc_box_new0(History);
+    history->since = since;
+    history->rollouts = g_ptr_array_new_with_free_func(rollout_free);
+    history->edits = g_ptr_array_new_with_free_func(edit_free);
+    history->writes = g_ptr_array_new_with_free_func(write_free);
+    history->news = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
+    history->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+    return history;
+}
+
+History *history_ref(History *history)
+{
+    return g_rc_box_acquire(history);
+}
+
+static void history_clear(gpointer data)
+{
+    History *history = data;
+    g_ptr_array_unref(history->rollouts);
+    g_ptr_array_unref(history->edits);
+    g_ptr_array_unref(history->writes);
+    g_ptr_array_unref(history->news);
+    g_array_unref(history->samples);
+}
+
+void history_unref(History *history)
+{
+    g_rc_box_release_full(history, history_clear);
+}
+
+static void drop_oldest(GPtrArray *array, guint most)
+{
+    if (array->len > most)
+        g_ptr_array_remove_range(array, 0, array->len - most);
+}
+
+void history_add_rollout(History *history, Rollout *rollout)
+{
+    if (history->rollouts->len == MOST_ROLLOUTS) {
+        const Rollout *oldest = each_at(history->rollouts, 0);
+        history->floor = MAX(history->floor, oldest->number);
+        drop_oldest(history->rollouts, MOST_ROLLOUTS - 1);
+    }
+    guint at = history->rollouts->len;
+    EACH_REVERSED (const Rollout, other, history->rollouts)
+        at -= other->number > rollout->number;
+    g_ptr_array_insert(history->rollouts, (int)at, rollout);
+}
+
+void history_add_edit(History *history, const Edit *edit)
+{
+    Edit *copy = g_memdup2(edit, sizeof *edit);
+    shared_ref(copy->change.path);
+    shared_ref(copy->change.before);
+    shared_ref(copy->change.after);
+    guint at = history->edits->len;
+    EACH_REVERSED (const Edit, other, history->edits) {
+        if (other->time <= edit->time)
+            break;
+        at--;
+    }
+    g_ptr_array_insert(history->edits, (int)at, copy);
+    drop_oldest(history->edits, MOST_EDITS);
+}
+
+void history_add_write(History *history, Write *write)
+{
+    g_ptr_array_add(history->writes, write);
+    drop_oldest(history->writes, MOST_WRITES);
+}
+
+static bool is_dip(const Sample *before, const Sample *sample, const Sample *after)
+{
+    return sample->desired < MIN(before->desired, after->desired) ||
+           sample->ready < MIN(before->ready, after->ready) ||
+           sample->available < MIN(before->available, after->available);
+}
+
+/* Of the samples within one second, the last is kept, and the bottom of each dip. */
+void history_add_sample(History *history, Sample sample)
+{
+    GArray *samples = history->samples;
+    Sample *last = samples->len ? &g_array_index(samples, Sample, samples->len - 1) : NULL;
+    if (last && last->desired == sample.desired && last->ready == sample.ready &&
+        last->available == sample.available)
+        return;
+    if (last && last->time >= sample.time) {
+        sample.time = last->time;
+        if (samples->len == 1 || !is_dip(last - 1, last, &sample)) {
+            *last = sample;
+            return;
+        }
+    }
+    if (samples->len == MOST_SAMPLES)
+        g_array_remove_index(samples, 0);
+    g_array_append_val(samples, sample);
+}
+
+const Edit *history_edit_before(const History *history, guint index, const char *path)
+{
+    while (index-- > 0) {
+        const Edit *edit = each_at(history->edits, index);
+        if (edit && edit->change.path == path)
+            return edit;
+    }
+    return NULL;
+}
+
+Rollout *history_before(const History *history, int number)
+{
+    EACH_REVERSED (Rollout, rollout, history->rollouts)
+        if (rollout->number < number)
+            return rollout;
+    return NULL;
+}
+
+Rollout *history_rollout(const History *history, int number)
+{
+    Rollout *rollout = history_before(history, number + 1);
+    return rollout && rollout->number == number ? rollout : NULL;
+}
+
+const Sample *history_sample_at(const History *history, Time time)
+{
+    for (guint i = history->samples->len; i > 0; i--)
+        if (g_array_index(history->samples, Sample, i - 1).time <= time)
+            return &g_array_index(history->samples, Sample, i - 1);
+    return NULL;
+}

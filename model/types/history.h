@@ -1,0 +1,89 @@
+/* What has happened to one controller: watched, or rebuilt from what the cluster still holds.
+ * Each list is oldest first, and bounded. */
+#pragma once
+
+#include "model/types/pod_template.h"
+#include "model/types/timeline_entry.h"
+
+/* A change to one field. */
+typedef struct {
+    Time time;
+    Author author;
+    Change change;         /* Owns its shared strings. */
+    const char *displaced; /* The actor who had set the old value, if that is known. */
+    bool through_scale;
+} Edit;
+
+/* Whether a change to a Secret or ConfigMap lies behind a rollout. */
+typedef enum { CAUSE_UNKNOWN, CAUSE_NONE, CAUSE_CONFIG } Cause;
+
+/* The start of one revision. */
+typedef struct {
+    int number;
+    Time time;
+    bool time_estimated;
+    Author author;
+    Template *template;
+    Template *previous; /* NULL for the oldest that is known. */
+    int returns_to;     /* The earlier revision that had the same template, or 0. */
+    int release;        /* Helm's revision, if Helm made it; else 0. */
+    Cause cause;
+    char *brief;        /* "image 1.9", "stamp" */
+    char *summary;      /* "image web:1 → web:2" */
+    char *change_cause; /* The annotation, only if it changed with this revision. */
+    bool completed;     /* Seen with all its pods available, and no others. */
+    bool failed;        /* Seen with an error finding about its pods, and not well since. */
+} Rollout;
+
+/* A watched change to the template. It waits for the revision that comes of it. */
+typedef struct {
+    Time time;
+    Author author;
+    Template *template;
+    char *change_cause;
+} Write;
+
+typedef enum {
+    FATE_UNKNOWN,
+    FATE_ROLLING,
+    FATE_COMPLETED,
+    FATE_INCOMPLETE, /* It failed, or an older revision's pods outlived it. */
+    FATE_BACKED_OUT, /* A later revision went back to one before it. */
+} Fate;
+
+typedef struct {
+    Time time;
+    int desired;
+    int ready;
+    int available;
+} Sample;
+
+typedef struct {
+    Time since;          /* When it was first seen. Everything earlier is rebuilt. */
+    GPtrArray *rollouts; /* Rollout, by number. */
+    GPtrArray *edits;    /* Edit */
+    GArray *samples;     /* Sample; each holds until the next. */
+    GPtrArray *writes;   /* Write */
+    GPtrArray *news;     /* Entry, for the workload to take over. */
+    int floor;           /* Revisions up to this one are dealt with, and may have been dropped. */
+    Time config_missed;  /* When a pod was last seen to lack a Secret or ConfigMap. */
+    bool rebuilt;        /* Its past has been told. */
+} History;
+
+History *history_new(Time since);
+History *history_ref(History *history);
+void history_unref(History *history);
+
+/* These take what they are given, but for the strings of `edit`, which they share. */
+void history_add_rollout(History *history, Rollout *rollout);
+void history_add_edit(History *history, const Edit *edit);
+void history_add_write(History *history, Write *write);
+void history_add_sample(History *history, Sample sample);
+
+/* The last edit of `path` before the one at `index`, or NULL. */
+const Edit *history_edit_before(const History *history, guint index, const char *path);
+/* The newest rollout before this number, or NULL. */
+Rollout *history_before(const History *history, int number);
+Rollout *history_rollout(const History *history, int number);
+/* The counts in force at `time`; NULL before the first. */
+const Sample *history_sample_at(const History *history, Time time);

@@ -1,0 +1,28 @@
+/* All that the model is ever told, live or from a recording. It holds no secret. */
+#pragma once
+
+#include "model/store/source.h"
+#include "model/types/resource.h"
+
+typedef enum {
+    OBSERVED_STATE,      /* Of a source; the first one makes the source known. */
+    OBSERVED_LIST_BEGIN, /* May come again before the end, if the list starts over. */
+    OBSERVED_LISTED,
+    OBSERVED_LIST_END, /* What the list did not hold is now deleted. */
+    OBSERVED_CHANGE,   /* A watch's ADDED or MODIFIED. */
+    OBSERVED_DELETION,
+    OBSERVED_RELEASE_ERROR, /* From clean_release_error(); its resource is the Secrets. */
+} ObservationType;
+
+typedef struct {
+    ObservationType type;
+    Time time;
+    const Resource *resource;
+    const char *scope; /* The namespace that is watched; NULL for all. */
+
+    struct json_object *object; /* After clean_object(). Borrowed. */
+
+    SourceState state;
+    Time since;          /* For SOURCE_STALE: when it was last known to be live. */
+    const char *message; /* Why it is not live, after text_scrub(); or NULL. */
+} Observation;

@@ -1,0 +1,304 @@
+#include "model/types/pod_template.h"
+
+#include <string.h>
+
+#include "model/objects/revision.h"
+#include "model/redact/mask.h"
+#include "util/each.h"
+#include "util/intern.h"
+#include "util/json_path.h"
+
+const char *template_list_key(const char *list)
+{
+    if (text_among(list, "containers initContainers env volumes"))
+        return "name";
+    return g_str_equal(list, "volumeMounts") ? "mountPath" : NULL;
+}
+
+static void flatten_map(Fields *fields, GString *path, json_object *map, const char *but);
+
+static void flatten_list(Fields *fields, GString *path, json_object *list, const char *key)
+{
+    gsize stem = path->len;
+    EACH_ITEM (item, list) {
+        const char *name = lookup_text(item, key);
+        g_string_append_c(g_string_truncate(path, stem), '[');
+        g_string_append_c(g_string_append(path, name ? name : ""), ']');
+        guint before = fields->len;
+        flatten_map(fields, path, item, key);
+        if (fields->len == before)
+            fields_add(fields, path->str, "");
+    }
+}
+
+static void flatten(Fields *fields, GString *path, const char *name, json_object *value)
+{
+    const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+    json_type type = json_object_get_type(value);
+    const char *key = type == json_type_array ? template_list_key(name) : NULL;
+    if (key)
+        flatten_list(fields, path, value, key);
+    else if (type == json_type_object && !g_str_equal(name, "emptyDir"))
+        flatten_map(fields, path, value, NULL); /* Empty, as `resources` often is, it adds none. */
+    else if (type == json_type_string)
+        fields_add(fields, path->str, json_object_get_string(value));
+    else if (value)
+        fields_add(fields, path->str, json_object_to_json_string_ext(value, flags));
+}
+
+static void flatten_map(Fields *fields, GString *path, json_object *map, const char *but)
+{
+    gsize stem = path->len;
+    EACH_MEMBER (member, map) {
+        if (!g_strcmp0(member_key(member), but))
+            continue;
+        g_string_append(g_string_append(path, stem ? "." : ""), member_key(member));
+        flatten(fields, path, member_key(member), member_value(member));
+        g_string_truncate(path, stem);
+    }
+}
+
+/* Paths by name lose the order, which for init containers decides what runs first. */
+static void add_init_order(Fields *fields, json_object *list)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH_ITEM (container, list)
+        if (lookup_text(container, "name"))
+            text_list(names, ", ", "%s", lookup_text(container, "name"));
+    if (lookup_item(list, 1))
+        fields_add(fields, "initContainers.order", names->str);
+}
+
+Fields *template_labels(json_object *map)
+{
+    Fields *fields = fields_new();
+    fields_add_map(fields, "labels", map);
+    for (guint i = fields->len; i > 0; i--) {
+        g_autofree char *key = field_key(fields_at(fields, i - 1)->path, "labels");
+        if (text_among(key, REVISION_HASH_LABELS))
+            g_array_remove_index_fast(fields, i - 1);
+    }
+    return fields;
+}
+
+static Fields *fields_of(json_object *cleaned)
+{
+    Fields *fields = template_labels(lookup(cleaned, "metadata.labels"));
+    fields_add_map(fields, "annotations", lookup(cleaned, "metadata.annotations"));
+    g_autoptr(GString) path = g_string_new(NULL);
+    flatten_map(fields, path, lookup(cleaned, "spec"), NULL);
+    add_init_order(fields, lookup(cleaned, "spec.initContainers"));
+    fields_sort(fields);
+    return fields;
+}
+
+static void use_free(gpointer data)
+{
+    ConfigUse *use = data;
+    shared_unref(use->name);
+    g_free(use->keys);
+    g_free(use);
+}
+
+/* The ways to name a Secret or a ConfigMap, within an item of envFrom, env, volumes or sources. */
+static const struct {
+    const char *member;
+    const char *name;
+    const Resource *resource;
+} references[] = {
+    {"secretRef", "name", &resource_secrets},
+    {"configMapRef", "name", &resource_configmaps},
+    {"valueFrom.secretKeyRef", "name", &resource_secrets},
+    {"valueFrom.configMapKeyRef", "name", &resource_configmaps},
+    {"secret", "secretName", &resource_secrets},
+    {"secret", "name", &resource_secrets},
+    {"configMap", "name", &resource_configmaps},
+};
+
+static ConfigUse *use_of(GPtrArray *uses, const Resource *resource, const char *name)
+{
+    EACH (ConfigUse, use, uses)
+        if (use->resource == resource && g_str_equal(use->name, name))
+            return use;
+    ConfigUse use = {resource, shared_new(name)};
+    g_ptr_array_add(uses, g_memdup2(&use, sizeof use));
+    return each_last(uses);
+}
+
+/* `key` is NULL for every key. */
+static void read_at_start(ConfigUse *use, const char *key)
+{
+    g_autofree char *keys = g_steal_pointer(&use->keys);
+    if (key && (keys || !use->at_start))
+        use->keys = g_strjoin(" ", key, keys, NULL);
+    use->at_start = true;
+}
+
+/* `mount` is NULL for an item of the environment. */
+static void add_uses(GPtrArray *uses, json_object *item, bool at_start, json_object *mount)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(references); i++) {
+        json_object *reference = lookup(item, references[i].member);
+        const char *name = lookup_text(reference, references[i].name);
+        if (!name)
+            continue;
+        ConfigUse *use = use_of(uses, references[i].resource, name);
+        use->required |= !lookup_bool(reference, "optional");
+        /* A subPath names a key, unless `items` gives the files other names. */
+        if (at_start)
+            read_at_start(use, mount && !lookup(reference, "items")
+                                   ? lookup_text(mount, "subPath")
+                                   : lookup_text(reference, "key"));
+    }
+}
+
+/* `mount` is one that takes the volume by subPath, or NULL. */
+static void add_volume(GPtrArray *uses, json_object *volume, json_object *mount)
+{
+    add_uses(uses, volume, mount, mount);
+    EACH_ITEM (source, lookup(volume, "projected.sources"))
+        add_uses(uses, source, mount, mount);
+}
+
+static int probe_setting(json_object *probe, const char *name, int otherwise)
+{
+    int value = lookup_int(probe, name);
+    return value > 0 ? MIN(value, HOUR) : otherwise;
+}
+
+static int startup_seconds(json_object *container)
+{
+    json_object *startup = lookup(container, "startupProbe");
+    int seconds = probe_setting(lookup(container, "readinessProbe"), "initialDelaySeconds", 0);
+    if (!startup)
+        return seconds;
+    return MAX(seconds, probe_setting(startup, "initialDelaySeconds", 0) +
+                            probe_setting(startup, "periodSeconds", 10) *
+                                probe_setting(startup, "failureThreshold", 3));
+}
+
+/* `pinned` collects the mounts by subPath. */
+static void read_containers(Template *template, json_object *containers, GPtrArray *pinned)
+{
+    EACH_ITEM (container, containers) {
+        EACH_ITEM (source, lookup(container, "envFrom"))
+            add_uses(template->uses, source, true, NULL);
+        EACH_ITEM (variable, lookup(container, "env"))
+            if (lookup(variable, "valueFrom"))
+                add_uses(template->uses, variable, true, NULL);
+        EACH_ITEM (mount, lookup(container, "volumeMounts"))
+            if ((lookup(mount, "subPath") || lookup(mount, "subPathExpr")) &&
+                lookup_text(mount, "name"))
+                g_ptr_array_add(pinned, mount);
+        template->startup_seconds = MAX(template->startup_seconds, startup_seconds(container));
+    }
+}
+
+static bool is_sidecar(json_object *container)
+{
+    static const char *const names[] = {
+        "istio-proxy",     "linkerd-proxy",    "envoy*",       "*-envoy",
+        "kuma-sidecar",    "consul-dataplane", "daprd",        "vault-agent",
+        "cloud-sql-proxy", "cloudsql-proxy",   "oauth2-proxy", "oauth-proxy",
+        "kube-rbac-proxy", "queue-proxy",      "*sidecar*",    "*config*-reload*",
+        "fluent-bit",      "otel-collector",   "proxy"};
+    const char *name = lookup_text(container, "name");
+    for (guint i = 0; name && i < G_N_ELEMENTS(names); i++)
+        if (g_pattern_match_simple(names[i], name))
+            return true;
+    return false;
+}
+
+/* A mesh's proxy is often put first, so that it is running before the application starts. */
+static json_object *main_container(json_object *cleaned)
+{
+    json_object *containers = lookup(cleaned, "spec.containers"), *found = NULL;
+    const char *named =
+        lookup_key(cleaned, "metadata.annotations", "kubectl.kubernetes.io/default-container");
+    EACH_ITEM (container, lookup_item(containers, 1) ? containers : NULL) {
+        if (named && lookup_is(container, "name", named))
+            return container;
+        if (!found && !is_sidecar(container))
+            found = container;
+    }
+    return found ? found : lookup_item(containers, 0);
+}
+
+static void read_spec(Template *template, json_object *spec)
+{
+    g_autoptr(GPtrArray) pinned = g_ptr_array_new();
+    read_containers(template, lookup(spec, "containers"), pinned);
+    read_containers(template, lookup(spec, "initContainers"), pinned);
+    EACH_ITEM (volume, lookup(spec, "volumes")) {
+        add_volume(template->uses, volume, NULL);
+        EACH (json_object, mount, pinned)
+            if (lookup_is(volume, "name", lookup_text(mount, "name")))
+                add_volume(template->uses, volume, mount);
+    }
+}
+
+Template *template_new(json_object *cleaned)
+{
+    Template *template = g_rc_box_new0(Template);
+    template->fields = fields_of(cleaned);
+    template->uses = g_ptr_array_new_with_free_func(use_free);
+    read_spec(template, lookup(cleaned, "spec"));
+    json_object *container = main_container(cleaned);
+    template->container = lookup_shared(container, "name");
+    template->image = lookup_shared(container, "image");
+    EACH_FIELD (field, template->fields) {
+        const char *token = mask_find(field->value); /* Tokens may differ and yet be equal. */
+        template->hash = template->hash * 31 + g_direct_hash(field->path) +
+                         (token ? 0 : g_direct_hash(field->value));
+    }
+    return template;
+}
+
+Template *template_ref(Template *template)
+{
+    return template ? g_rc_box_acquire(template) : NULL;
+}
+
+static void template_clear(gpointer data)
+{
+    Template *template = data;
+    g_array_unref(template->fields);
+    g_ptr_array_unref(template->uses);
+    shared_unref(template->container);
+    shared_unref(template->image);
+}
+
+void template_unref(Template *template)
+{
+    if (template)
+        g_rc_box_release_full(template, template_clear);
+}
+
+GPtrArray *template_diff(const Template *before, const Template *after)
+{
+    return fields_diff(before ? before->fields : NULL, after ? after->fields : NULL);
+}
+
+bool template_equal(const Template *one, const Template *other)
+{
+    if (!one || !other || one->hash != other->hash)
+        return false;
+    g_autoptr(GPtrArray) changes = one == other ? NULL : template_diff(one, other);
+    return !changes || !changes->len;
+}
+
+bool template_equal_but_stamps(const Template *one, const Template *other, const Actors *actors)
+{
+    if (!one || !other)
+        return false;
+    g_autoptr(GPtrArray) changes = template_diff(one, other);
+    EACH (const Change, change, changes)
+        if (!actors_stamp(actors, change->path))
+            return false;
+    return true;
+}
+
+const char *template_image(const Template *template)
+{
+    return template ? template->image : NULL;
+}

@@ -1,0 +1,39 @@
+/* What is listed and watched. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct json_object;
+typedef struct Object Object;
+typedef struct Update Update;
+
+typedef struct Resource {
+    const char *plural; /* Also its name in output and in recordings. */
+    const char *api;    /* "/apis/apps/v1" */
+    const char *shape;  /* The members to keep, in the notation of kubeclient/json/projection.h. */
+    bool metadata_only;
+    bool optional; /* A CRD, which a cluster may lack. */
+
+    /* Makes the compact form of a cleaned object; NULL for one that is of no use. */
+    Object *(*read)(struct json_object *cleaned);
+    /* Optional: carries memory from one version to the next, and tells what changed. */
+    void (*update)(const Update *update);
+} Resource;
+
+/* What every shape starts with; it leaves `metadata{` open. */
+#define SHAPE_IDENTITY "metadata{name,namespace,uid,creationTimestamp,resourceVersion,"
+#define SHAPE_OWNER "ownerReferences{kind,name,uid,controller}"
+/* The best-known copies of a whole object are large, and need not even be parsed. */
+#define SHAPE_ANNOTATIONS                                                                          \
+    "annotations{*,-kubectl.kubernetes.io/last-applied-configuration,-kapp.k14s.io/original}"
+
+extern const Resource resource_replicasets, resource_controllerrevisions, resource_pods,
+    resource_events, resource_autoscalers, resource_services, resource_secrets, resource_configmaps;
+
+/* In place of resource_secrets' shape, for --secrets=digest. */
+extern const char *const resource_secrets_with_data;
+
+/* Every resource, the kinds' own first; NULL past the last. */
+const Resource *resource_at(guint index);
+const Resource *resource_named(const char *plural);

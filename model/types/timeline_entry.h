@@ -1,0 +1,53 @@
+/* A line of the timeline. */
+#pragma once
+
+#include "model/types/actor.h"
+#include "util/text.h"
+
+typedef enum {
+    ENTRY_ROLLOUT,
+    ENTRY_SCALE,
+    ENTRY_PAUSE,
+    ENTRY_ANNOTATION,
+    ENTRY_SECRET,
+    ENTRY_POD,
+    ENTRY_CANARY,
+    ENTRY_HELM,
+    ENTRY_FINDING,
+    ENTRY_CLEARED,
+    ENTRY_GAP,
+    ENTRY_SYNCED,
+} EntryType;
+
+const char *entry_type_name(EntryType type);
+
+typedef enum { SEVERITY_NONE, SEVERITY_INFO, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+
+const char *severity_name(Severity severity);
+
+typedef struct {
+    Time time;
+    Time until;    /* For a gap: its end, or 0 while it lasts. */
+    guint64 order; /* Within one second, the order of telling. */
+    EntryType type;
+    Certainty certainty;
+    Severity severity; /* Of a finding. */
+    int revision;      /* Of a rollout. */
+    const char *actor; /* An id; static or from g_intern_string(). */
+    const char *code;  /* Of a finding, raised or cleared; static. */
+    const char *uid;   /* The workload's; these three are NULL for a gap and for `synced`. */
+    const char *namespace;
+    const char *workload;
+    char *summary;
+} Entry;
+
+/* The speaker of findings, gaps and `synced`. */
+#define ACTOR_SELF "rollscope"
+
+/* Takes `summary`. */
+Entry *entry_new(EntryType type, Time time, Author author, char *summary);
+void entry_free(Entry *entry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
+
+/* Oldest first; for g_ptr_array_sort(). */
+int entry_compare(gconstpointer one, gconstpointer other);

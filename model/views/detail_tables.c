@@ -1,0 +1,152 @@
+/* The part of detail.h that lists a workload's annotations and its Secrets. */
+#include <string.h>
+
+#include "model/history/attribution.h"
+#include "model/views/detail.h"
+
+static void annotation_row_free(gpointer data)
+{
+    AnnotationRow *row = data;
+    g_free(row->key);
+    g_free(row->value);
+    g_free(row->writers);
+    g_free(row);
+}
+
+static int count_rollouts_for(const History *history, const char *path, const Actors *actors)
+{
+    int count = 0;
+    EACH (const Rollout, rollout, history->rollouts) {
+        if (!rollout->previous || !mask_differs(fields_get(rollout->previous->fields, path),
+                                                fields_get(rollout->template->fields, path)))
+            continue;
+        g_autoptr(GPtrArray) changes = template_diff(rollout->previous, rollout->template);
+        bool alone = true;
+        EACH (const Change, change, changes)
+            alone &= g_str_has_prefix(change->path, "annotations[") ||
+                     actors_stamp(actors, change->path);
+        count += alone;
+    }
+    return count;
+}
+
+/* With no edit known, its present owner is all there is to tell. */
+static void credit_owner(AnnotationRow *row, GPtrArray *writers, const Controller *controller,
+                         Change *change, const Actors *actors)
+{
+    const Manager *owner = managers_owner(controller->managers, change->path, 0);
+    g_autoptr(GPtrArray) changes = g_ptr_array_new();
+    g_ptr_array_add(changes, change);
+    if (!owner)
+        return;
+    g_ptr_array_add(writers, (char *)attribute_manager(actors, owner, changes));
+    row->last = owner->time;
+}
+
+static AnnotationRow *annotation_row(const Workload *workload, char *path, char *key)
+{
+    const Actors *actors = store_options(workload->store)->actors;
+    const Controller *controller = workload->edited->controller;
+    AnnotationRow *row = g_new0(AnnotationRow, 1);
+    row->key = key;
+    row->on_template = !g_str_has_prefix(path, FIELD_WORKLOAD);
+    const char *value =
+        fields_get(row->on_template ? controller->template->fields : controller->settings, path);
+    row->value = value ? labels_show(workload->labels, value, NULL) : NULL;
+    row->rollouts = row->on_template ? count_rollouts_for(controller->history, path, actors) : 0;
+
+    g_autoptr(GPtrArray) writers = g_ptr_array_new();
+    EACH (const Edit, edit, controller->history->edits) {
+        if (edit->change.path != path)
+            continue;
+        row->writes++;
+        row->last = edit->time;
+        if (!g_ptr_array_find_with_equal_func(writers, edit->author.actor, g_str_equal, NULL))
+            g_ptr_array_add(writers, (char *)edit->author.actor);
+    }
+    if (!row->writes)
+        credit_owner(row, writers, controller, &(Change){path, NULL, (char *)value}, actors);
+    g_ptr_array_add(writers, NULL);
+    row->writers = g_strjoinv(", ", (char **)writers->pdata);
+    return row;
+}
+
+static void add_annotation(const Workload *workload, GPtrArray *rows, GHashTable *paths, char *path)
+{
+    char *key = field_annotation(path);
+    if (key && !field_is_bookkeeping(path) && g_hash_table_add(paths, path))
+        g_ptr_array_add(rows, annotation_row(workload, path, key));
+    else
+        g_free(key);
+}
+
+static int busiest_first(gconstpointer one, gconstpointer other)
+{
+    const AnnotationRow *a = *(AnnotationRow *const *)one, *b = *(AnnotationRow *const *)other;
+    if (a->rollouts != b->rollouts)
+        return b->rollouts - a->rollouts;
+    if (a->writes != b->writes)
+        return b->writes - a->writes;
+    return a->on_template != b->on_template ? b->on_template - a->on_template
+                                            : strcmp(a->key, b->key);
+}
+
+GPtrArray *detail_annotations(const Workload *workload)
+{
+    const Controller *controller = workload->edited->controller;
+    GPtrArray *rows = g_ptr_array_new_with_free_func(annotation_row_free);
+    g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
+    EACH_FIELD (field, controller->template->fields)
+        add_annotation(workload, rows, paths, field->path);
+    EACH_FIELD (field, controller->settings)
+        add_annotation(workload, rows, paths, field->path);
+    EACH (const Edit, edit, controller->history->edits)
+        add_annotation(workload, rows, paths, edit->change.path);
+    g_ptr_array_sort(rows, busiest_first);
+    return rows;
+}
+
+static void config_row_free(gpointer data)
+{
+    ConfigRow *row = data;
+    g_free(row->name);
+    g_free(row->version);
+    g_free(row);
+}
+
+static void describe_config(ConfigRow *row, const Workload *workload, const Config *config,
+                            const ConfigUse *use)
+{
+    row->keeper = config->keeper ? config->keeper->id : NULL;
+    row->version = config->version ? labels_show(workload->labels, config->version, NULL) : NULL;
+    row->created = config->object.created;
+    row->changed = config->changed;
+    row->author = config->author;
+    int doubtful = 0;
+    EACH (const Cohort, cohort, workload->serving->cohorts) {
+        row->stale_pods += cohort_pods_older_than(cohort, config_changed_for(config, use));
+        doubtful += cohort_pods_older_than(cohort, config->refreshed);
+    }
+    if (!row->at_start)
+        row->uptake = UPTAKE_REFRESHED;
+    else if (workload_knows_pods(workload, workload->serving))
+        row->uptake = row->stale_pods ? UPTAKE_STALE : doubtful ? UPTAKE_UNKNOWN : UPTAKE_CURRENT;
+}
+
+GPtrArray *detail_configs(const Workload *workload)
+{
+    GPtrArray *rows = g_ptr_array_new_with_free_func(config_row_free);
+    EACH (const ConfigUse, use, workload->serving->author->template->uses) {
+        ConfigRow row = {config_kind(use->resource), g_strdup(use->name), use->at_start,
+                         .author = {ACTOR_UNKNOWN}};
+        const Config *config = each_at(store_read(workload->store, NULL, use->resource->plural,
+                                                  workload->namespace, use->name),
+                                       0);
+        if (config)
+            describe_config(&row, workload, config, use);
+        else if (store_knows(workload->store, use->resource, workload->namespace))
+            row.uptake = UPTAKE_MISSING;
+        g_ptr_array_add(rows, g_memdup2(&row, sizeof row));
+    }
+    return rows;
+}

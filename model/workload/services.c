@@ -1,0 +1,123 @@
+#include "model/workload/services.h"
+
+#include "model/store/selector_index.h"
+
+static bool selects_template(const Service *service, const Side *side)
+{
+    return !selector_unmet(service->selector, side->author->template->fields);
+}
+
+static void add_endpoint(Workload *workload, Service *service)
+{
+    bool selects = false, known = true;
+    int ready = 0;
+    EACH (const Side, side, workload->sides) {
+        EACH (const Cohort, cohort, side->cohorts) {
+            if (!service_selects(service, cohort->revision->template->fields,
+                                 cohort->revision->hash))
+                continue;
+            selects = true;
+            known &= cohort->ready >= 0;
+            ready += cohort->ready;
+        }
+    }
+    if (!selects && !(workload->deleted && selects_template(service, workload->serving)))
+        return;
+    Endpoint endpoint = {object_ref(service), known ? ready : -1};
+    g_ptr_array_add(workload->endpoints, g_memdup2(&endpoint, sizeof endpoint));
+}
+
+static bool selects_any_revision(const Workload *workload, const Service *service)
+{
+    EACH (const Endpoint, endpoint, workload->endpoints)
+        if (endpoint->service == service)
+            return true;
+    return selects_template(service, workload->serving);
+}
+
+/* For a Service with the workload's name, whose earlier selector nobody saw. Operators add labels
+ * such as role=primary to running pods, so a key that the template lacks counts only if the
+ * selector was edited and the pods are interchangeable. */
+static bool seems_meant_for(const Service *service, const Side *side)
+{
+    bool edited = service->configured > service->object.created &&
+                  side->kind->revisions == &resource_replicasets;
+    EACH_FIELD (field, edited ? NULL : service->selector)
+        if (!fields_get(side->author->template->fields, field->path))
+            return false;
+    return true;
+}
+
+/* A canary controller points Services where it needs them. */
+static Service *find_stray(Workload *workload, const GPtrArray *services)
+{
+    const Side *side = workload->serving;
+    if (workload->canary)
+        return NULL;
+    EACH (Service, service, services)
+        if (service->former && !selects_any_revision(workload, service) &&
+            !selector_unmet(service->former, side->author->template->fields))
+            return service;
+    Service *namesake = store_find(workload->store, workload, &resource_services, workload->name);
+    return namesake && !selects_any_revision(workload, namesake) && seems_meant_for(namesake, side)
+               ? namesake
+               : NULL;
+}
+
+static bool has_same_labels(const Template *one, const Template *other)
+{
+    EACH_FIELD (field, one->fields)
+        if (g_str_has_prefix(field->path, "labels[") &&
+            fields_get(other->fields, field->path) != field->value)
+            return false;
+    return true;
+}
+
+void services_gather(Workload *workload)
+{
+    g_autoptr(GPtrArray) services = g_ptr_array_new();
+    EACH (const Side, side, workload->sides) {
+        const Template *last = side->author->template;
+        selector_index_find(workload->store, workload, workload->namespace, last->fields, services);
+        EACH_REVERSED (const Cohort, cohort, side->cohorts) {
+            if (has_same_labels(cohort->revision->template, last))
+                continue;
+            last = cohort->revision->template;
+            selector_index_find(workload->store, workload, workload->namespace, last->fields,
+                                services);
+        }
+    }
+    g_ptr_array_sort(services, object_compare);
+    EACH (Service, service, services)
+        add_endpoint(workload, service);
+    workload->stray_service = object_ref(find_stray(workload, services));
+}
+
+static bool every_kind_is_known(const Workload *workload)
+{
+    const Kind *kind;
+    for (guint i = 0; (kind = kind_at(i)); i++) {
+        const Source *source = store_source(workload->store, kind->resource, workload->namespace);
+        if (!kind->resource->optional && source && !source->listed)
+            return false;
+    }
+    return true;
+}
+
+bool services_used_elsewhere(const Workload *workload, const Service *service)
+{
+    for (const GList *link = store_readers(&service->object); link; link = link->next) {
+        const Workload *other = link->data;
+        EACH (const Side, side, other != workload && !other->deleted ? other->sides : NULL)
+            if (selects_template(service, side))
+                return true;
+    }
+    return !every_kind_is_known(workload);
+}
+
+const Service *services_selecting_nothing(const Workload *workload)
+{
+    const Service *service = workload->stray_service;
+    bool matters = service && !service->hash && workload->serving->counts.desired > 0;
+    return matters && !services_used_elsewhere(workload, service) ? service : NULL;
+}

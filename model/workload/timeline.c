@@ -1,0 +1,79 @@
+/* The part of workload.h that keeps its timeline: in order, and bounded. */
+#include "model/objects/event.h"
+#include "model/store/store_private.h"
+
+enum { MOST_ENTRIES = 160, MOST_POD_ENTRIES = 60 };
+
+/* Which entries go first when there is no room. */
+static int worth(const Entry *entry)
+{
+    switch (entry->type) {
+    case ENTRY_POD:
+        return 0;
+    case ENTRY_ROLLOUT:
+        return 2;
+    default:
+        return 1;
+    }
+}
+
+static void make_room(GPtrArray *timeline)
+{
+    guint counts[3] = {0};
+    EACH (const Entry, entry, timeline)
+        counts[worth(entry)]++;
+    if (timeline->len < MOST_ENTRIES && counts[0] < MOST_POD_ENTRIES)
+        return;
+    /* Each sort keeps a share, or a full timeline could show nothing new of the lesser ones. */
+    int least = counts[0] > MOST_ENTRIES / 8 ? 0 : counts[1] > MOST_ENTRIES / 4 ? 1 : 2;
+    EACH (Entry, entry, timeline) {
+        if (worth(entry) == least) {
+            g_ptr_array_remove(timeline, entry);
+            return;
+        }
+    }
+}
+
+Entry *workload_keep(Workload *workload, const Entry *entry)
+{
+    make_room(workload->timeline);
+    Entry *kept = g_memdup2(entry, sizeof *entry);
+    kept->summary = labels_show(workload->labels, entry->summary, NULL);
+    kept->uid = workload->uid;
+    kept->namespace = workload->namespace;
+    kept->workload = workload->name;
+    /* The server's clock is known only to a second or two. */
+    kept->time = entry->time ? MIN(entry->time, workload->store->now) : workload->store->now;
+    guint at = workload->timeline->len;
+    while (at && ((Entry *)each_at(workload->timeline, at - 1))->time > kept->time)
+        at--;
+    g_ptr_array_insert(workload->timeline, (int)at, kept);
+    return kept;
+}
+
+void workload_tell(Workload *workload, const Entry *entry)
+{
+    if (!workload->host)
+        store_announce(workload->store, workload_keep(workload, entry));
+}
+
+GPtrArray *workload_take_events(Workload *workload, const char *uid)
+{
+    GPtrArray *untold = g_ptr_array_new();
+    EACH (Event, event, store_read(workload->store, workload, PLACE_EVENTS, NULL, uid)) {
+        if (!event->told)
+            g_ptr_array_add(untold, event);
+        event->told = true;
+    }
+    g_ptr_array_sort(untold, event_compare);
+    return untold;
+}
+
+void workload_tell_events(Workload *workload, const char *uid, EntryType type, const char *actor)
+{
+    g_autoptr(GPtrArray) events = workload_take_events(workload, uid);
+    EACH (const Event, event, events) {
+        g_autoptr(Entry) entry = event_entry(event, type, actor, event->message);
+        workload_tell(workload, entry);
+    }
+}

@@ -1,0 +1,178 @@
+/* The part of world.h that plays the Deployment controller and the kubelet. */
+#include <string.h>
+
+#include "model/kinds/common.h"
+#include "tests/unit/support/fake_cluster.h"
+
+#define CONTROLLER "kube-controller-manager"
+#define REVISION "deployment.kubernetes.io/revision"
+
+static const char *name_of(json_object *object)
+{
+    return g_intern_string(lookup_text(object, "metadata.name"));
+}
+
+static int number_of(json_object *replicaset)
+{
+    return lookup_int(json_object_object_get(lookup(replicaset, "metadata.annotations"), REVISION),
+                      NULL);
+}
+
+/* The names of the objects of one resource that start with `prefix`, sorted. */
+static GPtrArray *names(const World *world, const Resource *resource, const char *prefix)
+{
+    g_autofree char *start = g_strconcat(resource->plural, "/", prefix, NULL);
+    GPtrArray *found = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, world->objects);
+    for (gpointer key, object; g_hash_table_iter_next(&iterator, &key, &object);)
+        if (g_str_has_prefix(key, start))
+            g_ptr_array_add(found, (char *)name_of(object));
+    g_ptr_array_sort(found, text_compare);
+    return found;
+}
+
+static GPtrArray *pods_of(const World *world, const char *replicaset)
+{
+    g_autofree char *prefix = g_strconcat(replicaset, "-", NULL);
+    return names(world, &resource_pods, prefix);
+}
+
+const char *world_replicaset(const World *world)
+{
+    g_autoptr(GPtrArray) all = names(world, &resource_replicasets, "");
+    json_object *newest = NULL;
+    EACH (const char, name, all)
+        if (number_of(world_get(world, &resource_replicasets, name)) > number_of(newest))
+            newest = world_get(world, &resource_replicasets, name);
+    return name_of(newest);
+}
+
+const char *world_pod(const World *world)
+{
+    g_autoptr(GPtrArray) pods = pods_of(world, world_replicaset(world));
+    return each_at(pods, 0);
+}
+
+static const char *revision_for(World *world, json_object *deployment)
+{
+    json_object *template = lookup(deployment, "spec.template");
+    const char *newest = world_replicaset(world);
+    int next = 1 + (newest ? number_of(world_get(world, &resource_replicasets, newest)) : 0);
+    g_autoptr(GPtrArray) all = names(world, &resource_replicasets, "");
+    EACH (const char, name, all) {
+        json_object *old = world_get(world, &resource_replicasets, name);
+        if (!json_object_equal(lookup(old, "spec.template"), template))
+            continue;
+        const char *history = lookup_key(old, "metadata.annotations", REVISION "-history");
+        if (name != newest)
+            world_patch(world, &resource_replicasets, name, CONTROLLER,
+                        "{'metadata':{'annotations':{'" REVISION "':'%d','" REVISION
+                        "-history':'%s%s%d'}}}",
+                        next, history ? history : "", history ? "," : "", number_of(old));
+        return name;
+    }
+    g_autofree char *name = g_strdup_printf("web-r%d", next);
+    world_patch(world, &resource_replicasets, name, CONTROLLER,
+                "{'metadata':{'annotations':{'" REVISION
+                "':'%d'},'ownerReferences':[{'uid':'%s','controller':true}]},"
+                "'spec':{'template':%s}}",
+                next, lookup_text(deployment, "metadata.uid"),
+                json_object_to_json_string(template));
+    return g_intern_string(name);
+}
+
+static bool is_ready(json_object *pod)
+{
+    return lookup_is(lookup_condition(pod, "Ready"), "status", "True");
+}
+
+static void set_pod(World *world, const char *name, const char *container)
+{
+    json_object *pod = world_get(world, &resource_pods, name);
+    const char *since = lookup_text(lookup_condition(pod, "Ready"), "lastTransitionTime");
+    TextSpan now = fixture_time(world->now);
+    world_patch(
+        world, &resource_pods, name, "kubelet/status",
+        "{'status':{'conditions':[{'type':'Ready','status':'%s','lastTransitionTime':'%s'}],"
+        "'containerStatuses':[{'name':'app','ready':%s,'state':{'running':{'startedAt':'%s'}},%s}]}"
+        "}",
+        container ? "False" : "True", since && is_ready(pod) == !container ? since : now.text,
+        container ? "false" : "true", lookup_text(pod, "metadata.creationTimestamp"),
+        container && *container ? container : "'restartCount':0");
+}
+
+static void scale(World *world, const char *replicaset, int wanted, const char *container)
+{
+    json_object *owner = world_get(world, &resource_replicasets, replicaset);
+    g_autofree char *spec =
+        g_strdup(json_object_to_json_string(lookup(owner, "spec.template.spec")));
+    g_autofree char *uid = g_strdup(lookup_text(owner, "metadata.uid"));
+    const char *cause = lookup_key(world_get(world, &resource_deployments, "web"),
+                                   "metadata.annotations", CHANGE_CAUSE);
+    if (cause && wanted)
+        world_patch(world, &resource_replicasets, replicaset, CONTROLLER,
+                    "{'metadata':{'annotations':{'" CHANGE_CAUSE "':'%s'}}}", cause);
+    world_patch(world, &resource_replicasets, replicaset, CONTROLLER, "{'spec':{'replicas':%d}}",
+                wanted);
+    g_autoptr(GPtrArray) pods = pods_of(world, replicaset);
+    for (int i = (int)pods->len; i < wanted; i++) {
+        g_autofree char *name = g_strdup_printf("%s-%03d", replicaset, i);
+        world_patch(world, &resource_pods, name, CONTROLLER,
+                    "{'metadata':{'ownerReferences':[{'uid':'%s','controller':true}]},'spec':%s}",
+                    uid, spec);
+        set_pod(world, name, container);
+    }
+    for (guint i = (guint)wanted; i < pods->len; i++)
+        world_delete(world, &resource_pods, pods->pdata[i]);
+}
+
+static void report(World *world)
+{
+    int total = 0, ready = 0, updated = 0;
+    const char *newest = world_replicaset(world);
+    g_autoptr(GPtrArray) all = names(world, &resource_replicasets, "");
+    EACH (const char, name, all) {
+        g_autoptr(GPtrArray) pods = pods_of(world, name);
+        int own = 0;
+        EACH (const char, pod, pods)
+            own += is_ready(world_get(world, &resource_pods, pod));
+        world_patch(world, &resource_replicasets, name, CONTROLLER "/status",
+                    "{'status':{'replicas':%u,'readyReplicas':%d}}", pods->len, own);
+        total += (int)pods->len;
+        ready += own;
+        updated += name == newest ? (int)pods->len : 0;
+    }
+    world_patch(world, &resource_deployments, "web", CONTROLLER "/status",
+                "{'metadata':{'annotations':{'" REVISION
+                "':'%d'}},'status':{'observedGeneration':%d,"
+                "'replicas':%d,'updatedReplicas':%d,'readyReplicas':%d,'availableReplicas':%d}}",
+                number_of(world_get(world, &resource_replicasets, newest)),
+                lookup_int(world_get(world, &resource_deployments, "web"), "metadata.generation"),
+                total, updated, ready, ready);
+}
+
+void world_roll(World *world, const char *container)
+{
+    json_object *deployment = world_get(world, &resource_deployments, "web");
+    int wanted = lookup_int(deployment, "spec.replicas");
+    const char *current = lookup_bool(deployment, "spec.paused") ? world_replicaset(world)
+                                                                 : revision_for(world, deployment);
+    scale(world, current, wanted, container);
+    report(world);
+    world_wait(world, 1);
+    g_autoptr(GPtrArray) all = names(world, &resource_replicasets, "");
+    EACH (const char, name, container ? NULL : all)
+        if (name != current)
+            scale(world, name, 0, NULL);
+    report(world);
+    world_wait(world, 1);
+}
+
+void world_set_pods(World *world, const char *container)
+{
+    g_autoptr(GPtrArray) pods = pods_of(world, world_replicaset(world));
+    EACH (const char, pod, pods)
+        set_pod(world, pod, container);
+    report(world);
+}

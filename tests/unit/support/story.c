@@ -1,0 +1,177 @@
+#include "tests/unit/support/story.h"
+
+#include <string.h>
+
+enum { SEEDS = 12 };
+
+static const char *kept(char *text)
+{
+    const char *interned = g_intern_string(text);
+    g_free(text);
+    return interned;
+}
+
+const char *story_image(const char *tag)
+{
+    return kept(g_strdup_printf(
+        "{'spec':{'template':{'spec':{'containers':[{'name':'app',"
+        "'image':'registry.test/web:%s','envFrom':[{'secretRef':{'name':'creds'}}]}]}}}}",
+        tag));
+}
+
+const char *story_annotation(const char *key, const char *value)
+{
+    return kept(g_strdup_printf("{'spec':{'template':{'metadata':{'annotations':{'%s':%s}}}}}", key,
+                                value));
+}
+
+void story_edit(World *world, const char *manager, const char *patch)
+{
+    world_patch(world, &resource_deployments, "web", manager, "%s", patch);
+}
+
+void story_install(World *world, const char *manager, const char *patch)
+{
+    if (!world_get(world, &resource_secrets, "creds"))
+        world_patch(world, &resource_secrets, "creds", "kubectl-create",
+                    "{'data':{'PASSWORD':'MQ=='}}");
+    story_edit(world, manager,
+               "{'spec':{'replicas':2,'progressDeadlineSeconds':600,'selector':{'matchLabels':{'"
+               "app':'web'}},"
+               "'template':{'metadata':{'labels':{'app':'web'},'annotations':{}}}}}");
+    story_edit(world, manager, story_image("1"));
+    story_edit(world, manager, patch);
+    world_roll(world, NULL);
+}
+
+void story_sync_secret(World *world, const char *version)
+{
+    world_patch(world, &resource_secrets, "creds", "manager",
+                "{'metadata':{'annotations':{'secrets.doppler.com/"
+                "version':'%s'}},'data':{'PASSWORD':'%s'}}",
+                version, version);
+}
+
+void story_restamp(World *world)
+{
+    const char *version = lookup_key(world_get(world, &resource_secrets, "creds"),
+                                     "metadata.annotations", "secrets.doppler.com/version");
+    world_patch(world, &resource_deployments, "web", "manager",
+                "{'metadata':{'annotations':{'" DOPPLER_STAMP "':'%s'}},"
+                "'spec':{'template':{'metadata':{'annotations':{'" DOPPLER_STAMP "':'%s'}}}}}",
+                version, version);
+    world_roll(world, NULL);
+}
+
+void story_release(World *world, int number, const char *status)
+{
+    g_autofree char *name = g_strdup_printf("sh.helm.release.v1.shop.v%d", number);
+    world_patch(
+        world, &resource_secrets, name, "Helm",
+        "{'metadata':{'labels':{'owner':'helm','name':'shop','version':'%d','status':'%s'}}}",
+        number, status);
+}
+
+void story_linger(World *world)
+{
+    world_wait(world, FIXTURE_GRACE + 5);
+}
+
+static char *watched_actors(const Fixture *fixture)
+{
+    GString *actors = g_string_new(NULL);
+    g_auto(GStrv) lines = g_strsplit(fixture->told->str, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(*line, "rollout "))
+            text_list(actors, " ", "%.*s", (int)strcspn(*line + 8, " "), *line + 8);
+    return g_string_free(actors, FALSE);
+}
+
+static void check_end(const Fixture *fixture, const char *viewer, const char *codes,
+                      const char *state)
+{
+    const Workload *web = fixture_workload(fixture, "web");
+    g_autofree char *found = fixture_codes(web);
+    if ((codes && !g_str_equal(found, codes)) ||
+        (state && !g_str_equal(workload_state_name(web->state), state)))
+        fail_msg("%s: %s with \"%s\", not %s with \"%s\"\n%s", viewer,
+                 workload_state_name(web->state), found, state ? state : "", codes ? codes : "",
+                 fixture->told->str);
+}
+
+/* Every finding must help, and a harmless story must raise no alarm even for a moment. */
+static void check_words(const Story *story, const Fixture *live)
+{
+    g_autoptr(GString) said = g_string_new(live->told->str);
+    const Workload *web = fixture_workload(live, "web");
+    EACH (const Finding, finding, web->findings) {
+        assert_true(finding->evidence->len > 0);
+        assert_contains(finding->advice, "context prod -n shop ");
+        g_string_append_printf(said, "%s %s: %s\n%s\n", severity_name(finding->severity),
+                               certainty_name(finding->certainty), finding->summary,
+                               finding->advice);
+        EACH (const char, line, finding->evidence)
+            g_string_append_printf(said, "%s\n", line);
+    }
+    assert_null(mask_find(said->str));
+    if (story->says)
+        assert_contains(said->str, story->says);
+    if (!*story->live && g_str_has_prefix(story->name, "harmless") &&
+        strstr(said->str, "\nfinding "))
+        fail_msg("a false alarm:\n%s", said->str);
+}
+
+/* After a gap a viewer knows what a late one does, and no more than one who saw it all. */
+static void check_between(const Fixture *fixture, const char *least, const char *most, guint32 seed)
+{
+    g_autofree char *found = fixture_codes(fixture_workload(fixture, "web"));
+    for (FindingCode code = 0; code < FINDING_COUNT; code++) {
+        const char *name = finding_type(code)->code;
+        bool has = text_among(name, found);
+        if (has ? !text_among(name, most) && !text_among(name, least)
+                : text_among(name, least) && text_among(name, most))
+            fail_msg("seed %u, with a gap: %s %s\n%s", seed, name, has ? "stands" : "is missed",
+                     fixture->told->str);
+    }
+}
+
+static void check_story(void **state)
+{
+    const Story *story = *state;
+    const char *late_codes = story->late ? story->late : story->live;
+    g_autoptr(World) world = world_new();
+    story->happen(world);
+
+    g_autoptr(Fixture) live = world_view_live(world);
+    g_autofree char *actors = watched_actors(live);
+    check_end(live, "live", story->live, story->state);
+    check_words(story, live);
+    if (story->actors)
+        assert_string_equal(actors, story->actors);
+    g_autoptr(Fixture) late = world_view_late(world);
+    check_end(late, "late", late_codes, story->state);
+    g_autofree char *rebuilt = fixture_timeline(fixture_workload(late, "web"));
+    if (story->late_says)
+        assert_contains(rebuilt, story->late_says);
+
+    for (guint32 seed = 1; seed <= SEEDS; seed++) {
+        g_autofree char *viewer = g_strdup_printf("seed %u", seed);
+        bool lossy = seed % 3 == 0;
+        g_autoptr(Fixture) shuffled = world_view_shuffled(world, seed, lossy);
+        check_end(shuffled, viewer, lossy ? NULL : story->live, story->state);
+        g_autofree char *its_actors = watched_actors(shuffled);
+        if (lossy)
+            check_between(shuffled, late_codes, story->live, seed);
+        else if (story->actors)
+            assert_string_equal(its_actors, actors);
+    }
+}
+
+int stories_run(const char *group, const Story *stories, size_t count)
+{
+    g_autofree struct CMUnitTest *tests = g_new0(struct CMUnitTest, count);
+    for (size_t i = 0; i < count; i++)
+        tests[i] =
+            (struct CMUnitTest){stories[i].name, check_story, .initial_state = (void *)&stories[i]};
+    return _cmocka_run_group_tests(group, tests, count, NULL, NULL);
+}

@@ -1,6 +1,0 @@
-/* The help page, made from the tables of keys and commands. */
-#pragma once
-
-#include "tui/state.h"
-
-void help_draw(const Ui *ui, Sheet *sheet);

@@ -1,0 +1,88 @@
+#include "tui/pages/help.h"
+
+#include "tui/views/colon_commands.h"
+#include "tui/widgets/widgets.h"
+
+enum { KEYS_WIDTH = 11, COLUMN_WIDTH = 39, MOST_COLUMNS = 4 };
+
+/* A heading has no keys, and a blank line no text. */
+typedef struct {
+    char *keys;
+    const char *text;
+} Item;
+
+static const struct {
+    Glyph glyph;
+    const char *text;
+} legend[] = {
+    {GLYPH_ROLLOUT, "a rollout began"},
+    {GLYPH_CHANGE, "some other change"},
+    {GLYPH_REBUILT, "rebuilt, not watched"},
+    {GLYPH_UNKNOWN, "not observed, in the chart"},
+};
+
+static void item_clear(gpointer item)
+{
+    g_free(((Item *)item)->keys);
+}
+
+static void add(GArray *items, char *keys, const char *text)
+{
+    g_array_append_vals(items, &(Item){keys, text}, 1);
+}
+
+static void add_heading(GArray *items, const char *text)
+{
+    if (items->len)
+        add(items, NULL, NULL);
+    add(items, NULL, text);
+}
+
+static GArray *list_items(const Ui *ui)
+{
+    GArray *items = g_array_new(FALSE, FALSE, sizeof(Item));
+    g_array_set_clear_func(items, item_clear);
+    for (KeyAction action = DO_NOTHING + 1; action < DO_COUNT; action++) {
+        if (binding_of(action)->group)
+            add_heading(items, binding_of(action)->group);
+        add(items, keymap_keys(ui->options.keymap, action), binding_of(action)->help);
+    }
+    add_heading(items, "Commands");
+    for (const TypedCommand *command = typed_commands; command->name; command++)
+        add(items, g_strconcat(":", command->name, " ", command->argument, NULL), command->help);
+    add_heading(items, "Signs");
+    for (gsize i = 0; i < G_N_ELEMENTS(legend); i++)
+        add(items,
+            g_ucs4_to_utf8(&(gunichar){canvas_glyph(ui->canvas, legend[i].glyph)}, 1, NULL, NULL,
+                           NULL),
+            legend[i].text);
+    add(items, g_strdup("?"), "not known, or only likely");
+    add(items, g_strdup("stamp"), "set only to restart pods");
+    add(items, g_strdup("#1 #2"), "a masked stamp's values");
+    add(items, g_strdup("AVAIL"), "ready for minReadySeconds");
+    add(items, g_strdup("NEW"), "newest pods: ready/total");
+    return items;
+}
+
+/* Groups stay whole, and each goes to the column that is shortest so far. */
+void help_draw(const Ui *ui, Sheet *sheet)
+{
+    g_autoptr(GArray) items = list_items(ui);
+    int count = CLAMP((sheet->box.width - 2) / COLUMN_WIDTH, 1, MOST_COLUMNS);
+    int width = MIN((sheet->box.width - 2) / count, COLUMN_WIDTH + 8);
+    int heights[MOST_COLUMNS] = {0}, column = 0, tallest = 0;
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = &g_array_index(items, Item, i);
+        for (int other = 0; item->text && !item->keys && other < count; other++)
+            column = heights[other] < heights[column] ? other : column;
+        sheet->lines = heights[column]++;
+        tallest = MAX(tallest, heights[column]);
+        sheet_line(sheet);
+        sheet->x += column * width;
+        if (item->keys)
+            sheet_cell(sheet, STYLE_KEY, KEYS_WIDTH, item->keys);
+        sheet_cell(sheet, item->keys ? STYLE_TEXT : STYLE_STRONG,
+                   width - 1 - (item->keys ? KEYS_WIDTH + 1 : 0), item->text);
+    }
+    sheet->lines = tallest;
+}

@@ -1,0 +1,6 @@
+/* The help page, made from the tables of keys and commands. */
+#pragma once
+
+#include "tui/context.h"
+
+void help_draw(const Ui *ui, Sheet *sheet);

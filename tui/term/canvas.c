@@ -1,0 +1,182 @@
+#include "tui/term/canvas.h"
+
+#include "tui/term/text_width.h"
+
+#include <curses.h>
+#include <langinfo.h>
+#include <wchar.h>
+
+typedef struct {
+    attr_t attributes;
+    int pair;
+} Brush;
+
+struct Canvas {
+    Theme theme;
+    bool ascii;
+    Style veil;
+    Brush brushes[STYLE_COUNT][STYLE_COUNT]; /* By backdrop and style; pair -1 until it is used. */
+};
+
+Box box_cut_top(Box *box, int height)
+{
+    Box strip = {box->x, box->y, box->width, CLAMP(height, 0, box->height)};
+    box->y += strip.height;
+    box->height -= strip.height;
+    return strip;
+}
+
+Box box_cut_bottom(Box *box, int height)
+{
+    height = CLAMP(height, 0, box->height);
+    box->height -= height;
+    return (Box){box->x, box->y + box->height, box->width, height};
+}
+
+Box box_cut_right(Box *box, int width)
+{
+    width = CLAMP(width, 0, box->width);
+    box->width -= width;
+    return (Box){box->x + box->width, box->y, width, box->height};
+}
+
+static attr_t attributes_of(unsigned flags)
+{
+    /* In the order of LookFlag. */
+    static const attr_t attributes[] = {A_BOLD, A_DIM, A_ITALIC, A_UNDERLINE, A_REVERSE};
+    attr_t all = A_NORMAL;
+    for (gsize i = 0; i < G_N_ELEMENTS(attributes); i++)
+        all |= flags & 1U << i ? attributes[i] : 0;
+    return all;
+}
+
+static Look over(Look look, Look under)
+{
+    /* Colours would turn a reversed row into a patchwork. */
+    if (under.flags & LOOK_REVERSE)
+        return (Look){under.foreground, under.background, under.flags | (look.flags & LOOK_BOLD)};
+    return (Look){look.foreground == COLOR_OWN ? under.foreground : look.foreground,
+                  look.background == COLOR_OWN ? under.background : look.background,
+                  look.flags | under.flags};
+}
+
+static Brush mix(const Theme *theme, Ink ink)
+{
+    const Look *looks = theme->looks;
+    Look backdrop = over(looks[ink.backdrop], looks[STYLE_TEXT]);
+    Look own = ink.style == STYLE_TEXT ? (Look){COLOR_OWN, COLOR_OWN} : looks[ink.style];
+    Look look = over(own, backdrop);
+    if (!has_colors())
+        return (Brush){attributes_of(look.flags), 0};
+
+    /* With few colours, a tinted selection or a grey may fall together with its background. */
+    int plain = color_reduce(looks[STYLE_TEXT].background, COLORS);
+    if (ink.backdrop == STYLE_SELECTION && color_reduce(backdrop.background, COLORS) == plain) {
+        backdrop.flags |= LOOK_REVERSE;
+        look = over(own, backdrop);
+    }
+    int foreground = color_reduce(look.foreground, COLORS);
+    int background = color_reduce(look.background, COLORS);
+    if (foreground == background && foreground >= 0) {
+        foreground = background == COLOR_BLACK ? COLOR_WHITE : COLOR_BLACK;
+        look.flags |= LOOK_DIM;
+    }
+    int pair = foreground < 0 && background < 0 ? 0 : alloc_pair(foreground, background);
+    return (Brush){attributes_of(look.flags), MAX(pair, 0)};
+}
+
+static void dip(Canvas *canvas, Ink ink)
+{
+    if (canvas->veil != STYLE_TEXT)
+        ink.style = canvas->veil;
+    Brush *brush = &canvas->brushes[ink.backdrop][ink.style];
+    if (brush->pair < 0)
+        *brush = mix(&canvas->theme, ink);
+    wattr_set(stdscr, brush->attributes, (short)brush->pair, NULL);
+}
+
+Canvas *canvas_new(const Theme *theme)
+{
+    Canvas *canvas = g_new0(Canvas, 1);
+    canvas->theme = *theme;
+    canvas->ascii = !g_str_equal(nl_langinfo(CODESET), "UTF-8");
+    if (canvas->ascii)
+        theme_keep_to_ascii(&canvas->theme);
+    if (has_colors()) {
+        start_color();
+        use_default_colors();
+    } else {
+        theme_drop_colors(&canvas->theme);
+    }
+    for (Style backdrop = 0; backdrop < STYLE_COUNT; backdrop++)
+        for (Style style = 0; style < STYLE_COUNT; style++)
+            canvas->brushes[backdrop][style].pair = -1;
+    return canvas;
+}
+
+void canvas_free(Canvas *canvas)
+{
+    g_free(canvas);
+}
+
+Box canvas_begin(Canvas *canvas)
+{
+    Box screen = {0, 0, COLS, LINES};
+    canvas->veil = STYLE_TEXT;
+    canvas_fill(canvas, screen, (Ink){0}, ' ');
+    return screen;
+}
+
+void canvas_end(G_GNUC_UNUSED Canvas *canvas)
+{
+    refresh();
+}
+
+Style canvas_veil(Canvas *canvas, Style style)
+{
+    Style before = canvas->veil;
+    canvas->veil = style == STYLE_TEXT ? before : style;
+    return before;
+}
+
+void canvas_unveil(Canvas *canvas, Style before)
+{
+    canvas->veil = before;
+}
+
+bool canvas_is_ascii(const Canvas *canvas)
+{
+    return canvas->ascii;
+}
+
+gunichar canvas_glyph(const Canvas *canvas, Glyph glyph)
+{
+    return canvas->theme.glyphs[glyph];
+}
+
+int canvas_put(Canvas *canvas, int x, int y, Ink ink, const char *text, gsize length)
+{
+    if (move(y, x) == ERR)
+        return 0;
+    dip(canvas, ink);
+    int columns = 0;
+    for (const char *at = text; at < text + length; at = g_utf8_next_char(at)) {
+        /* The model has cleaned its text; this holds even if it has not. */
+        wchar_t character = (wchar_t)g_utf8_get_char(at);
+        columns += measure_character(character);
+        addnwstr(wcwidth(character) < 0 ? L"?" : &character, 1);
+    }
+    return columns;
+}
+
+void canvas_fill(Canvas *canvas, Box box, Ink ink, gunichar character)
+{
+    attr_t attributes = A_NORMAL;
+    short pair = 0;
+    dip(canvas, ink);
+    wattr_get(stdscr, &attributes, &pair, NULL);
+    cchar_t cell;
+    setcchar(&cell, (wchar_t[]){(wchar_t)character, 0}, attributes, pair, NULL);
+    for (int y = box.y; y < box.y + box.height && box.width > 0; y++)
+        mvhline_set(y, box.x, &cell, box.width);
+}

@@ -1,0 +1,277 @@
+#include "tui/term/keys.h"
+
+#include "util/ini.h"
+
+#include <string.h>
+
+static const Binding bindings[DO_COUNT] = {
+    [DO_DOWN] = {"down", "j Down", "move", "move down", "Move"},
+    [DO_UP] = {"up", "k Up", NULL, "move up"},
+    [DO_PAGE_DOWN] = {"page-down", "PgDn Ctrl-F", "scroll", "a page down"},
+    [DO_PAGE_UP] = {"page-up", "PgUp Ctrl-B", NULL, "a page up"},
+    [DO_TOP] = {"top", "g Home", NULL, "to the top"},
+    [DO_BOTTOM] = {"bottom", "G End", NULL, "to the bottom"},
+    [DO_OPEN] = {"open", "Enter", "open", "open the detail"},
+    [DO_BACK] = {"back", "Esc", "back", "go back, or clear"},
+    [DO_NEXT_TAB] = {"next-tab", "Tab", "tabs", "next tab"},
+    [DO_PREVIOUS_TAB] = {"previous-tab", "Shift-Tab", NULL, "previous tab"},
+
+    [DO_FILTER] = {"filter", "/", "filter", "filter; search the logs", "Find"},
+    [DO_COMMAND] = {"command", ":", "command", "enter a command"},
+    [DO_ALL_NAMESPACES] = {"all-namespaces", "0", "all namespaces", "all namespaces, and back"},
+    [DO_TROUBLE] = {"trouble", "t", "trouble", "only trouble"},
+    [DO_SORT] = {"sort", "o", "sort", "sort by the next column"},
+    [DO_REVERSE] = {"reverse", "O", NULL, "reverse the order"},
+
+    [DO_FINDINGS] = {"findings", "f", "findings", "all findings, in full", "Look"},
+    [DO_DIFF] = {"diff", "d", "diff", "revisions and their diff"},
+    [DO_MARK] = {"mark", "m", "mark", "diff from this revision"},
+    [DO_REVEAL] = {"reveal", "v", "reveal", "reveal values in a diff"},
+    [DO_LOGS] = {"logs", "l", "logs", "logs"},
+    [DO_YAML] = {"yaml", "y", "yaml", "YAML, masked"},
+    [DO_SOURCES] = {"sources", "i", "sources", "what is being watched"},
+    [DO_COPY] = {"copy", "c", "copy", "copy the name or command"},
+    [DO_COPY_COMMAND] = {"copy-command", "C", "copy command", "copy a kubectl command"},
+
+    [DO_LEFT] = {"left", "Left", "scrub", "earlier; the previous pod", "Timeline"},
+    [DO_RIGHT] = {"right", "Right", NULL, "later; the next pod"},
+    [DO_ZOOM_IN] = {"zoom-in", "+ =", "zoom", "zoom in"},
+    [DO_ZOOM_OUT] = {"zoom-out", "-", NULL, "zoom out"},
+    [DO_MERGE] = {"merge", "a", "all", "all workloads together"},
+
+    [DO_PAUSE] = {"pause", "p", "pause", "pause or resume", "Act, after a preview"},
+    [DO_ROLLBACK] = {"rollback", "u", "roll back", "roll back"},
+    [DO_REDEPLOY] = {"redeploy", "r", "redeploy", "redeploy"},
+    [DO_PROMOTE] = {"promote", "P", "promote", "promote a canary"},
+    [DO_ABORT] = {"abort", "A", "abort", "abort a canary"},
+    [DO_RETRY] = {"retry", "R", "retry", "retry an aborted canary"},
+    [DO_FORCE] = {"force", "F", "force", "override a refusal"},
+
+    [DO_LOG_ALL] = {"log-all", "a", "pods", "one pod, or its revision's", "Logs", true},
+    [DO_LOG_CONTAINER] = {"log-container", "c", "container", "next container", NULL, true},
+    [DO_LOG_PREVIOUS] = {"log-previous", "p", "previous", "the previous container", NULL, true},
+    [DO_LOG_FOLLOW] = {"log-follow", "s", "follow", "follow new lines", NULL, true},
+    [DO_LOG_WRAP] = {"log-wrap", "w", "wrap", "wrap long lines", NULL, true},
+    [DO_LOG_NEXT_MATCH] = {"log-next-match", "n", "next match", "next match", NULL, true},
+    [DO_LOG_PREVIOUS_MATCH] = {"log-previous-match", "N", NULL, "previous match", NULL, true},
+
+    [DO_PLAY] = {"play", "Space", "play", "play or pause", "Replay"},
+    [DO_FASTER] = {"faster", ">", "speed", "faster"},
+    [DO_SLOWER] = {"slower", "<", NULL, "slower"},
+    [DO_SEEK_BACK] = {"seek-back", "[", "seek", "seek back"},
+    [DO_SEEK_FORWARD] = {"seek-forward", "]", NULL, "seek forward"},
+    [DO_NEXT_FINDING] = {"next-finding", "n", "next finding", "to the next finding"},
+
+    [DO_HELP] = {"help", "? F1", "help", "help", "Program"},
+    [DO_REDRAW] = {"redraw", "Ctrl-L", NULL, "redraw the screen"},
+    [DO_SUSPEND] = {"suspend", "Ctrl-Z", NULL, "suspend"},
+    [DO_QUIT] = {"quit", "q", "quit", "quit, or close a page"},
+};
+
+static const struct {
+    const char *name;
+    Key key;
+} named_keys[] = {
+    {"Up", INPUT_UP},
+    {"Down", INPUT_DOWN},
+    {"Left", INPUT_LEFT},
+    {"Right", INPUT_RIGHT},
+    {"Home", INPUT_HOME},
+    {"End", INPUT_END},
+    {"PgUp", INPUT_PAGE_UP},
+    {"PgDn", INPUT_PAGE_DOWN},
+    {"Enter", INPUT_ENTER},
+    {"Esc", INPUT_ESCAPE},
+    {"Tab", INPUT_TAB},
+    {"Shift-Tab", INPUT_BACK_TAB},
+    {"Backspace", INPUT_BACKSPACE},
+    {"Space", ' '},
+};
+
+typedef struct {
+    Key key;
+    KeyAction action;
+    bool chosen; /* By the user. */
+    char name[12];
+} Slot;
+
+struct Keymap {
+    GArray *slots;
+};
+
+const Binding *binding_of(KeyAction action)
+{
+    return &bindings[action];
+}
+
+/* Every key that has a name longer than itself. */
+static GArray *spelled_keys(void)
+{
+    GArray *slots = g_array_new(FALSE, FALSE, sizeof(Slot));
+    Slot slot = {0};
+    for (gsize i = 0; i < G_N_ELEMENTS(named_keys); i++) {
+        slot.key = named_keys[i].key;
+        g_strlcpy(slot.name, named_keys[i].name, sizeof slot.name);
+        g_array_append_val(slots, slot);
+    }
+    for (slot.key = INPUT_F1; slot.key <= INPUT_F12; slot.key++) {
+        g_snprintf(slot.name, sizeof slot.name, "F%u", slot.key - INPUT_F1 + 1);
+        g_array_append_val(slots, slot);
+    }
+    /* Ctrl-C always quits; H, I, J and M are Backspace, Tab and Enter. */
+    for (const char *letter = "ABDEFGKLNOPQRSTUVWXYZ"; *letter; letter++) {
+        slot.key = INPUT_CONTROL(*letter);
+        g_snprintf(slot.name, sizeof slot.name, "Ctrl-%c", *letter);
+        g_array_append_val(slots, slot);
+    }
+    return slots;
+}
+
+static bool reject_name(const char *what, const char *name, GPtrArray *names, GError **error)
+{
+    g_ptr_array_add(names, NULL);
+    return ini_reject(what, name, (const char *const *)names->pdata, error);
+}
+
+static bool parse_key(const char *name, Slot *slot, GError **error)
+{
+    if (g_utf8_strlen(name, -1) == 1 && g_unichar_isgraph(g_utf8_get_char(name))) {
+        slot->key = g_utf8_get_char(name);
+        g_strlcpy(slot->name, name, sizeof slot->name);
+        return true;
+    }
+    g_autoptr(GArray) spelled = spelled_keys();
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < spelled->len; i++) {
+        Slot *known = &g_array_index(spelled, Slot, i);
+        if (!g_ascii_strcasecmp(name, known->name)) {
+            *slot = *known;
+            return true;
+        }
+        g_ptr_array_add(names, known->name);
+    }
+    return reject_name("key", name, names, error);
+}
+
+static bool add_slot(Keymap *keymap, const Slot *slot, GError **error)
+{
+    for (guint i = keymap->slots->len; i--;) {
+        const Slot *other = &g_array_index(keymap->slots, Slot, i);
+        const Binding *rival = &bindings[other->action];
+        if (other->key != slot->key || rival->in_logs != bindings[slot->action].in_logs)
+            continue;
+        if (other->chosen) {
+            g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+                        "%s is already the key of %s; choose another", slot->name, rival->name);
+            return false;
+        }
+        g_array_remove_index(keymap->slots, i);
+    }
+    g_array_append_vals(keymap->slots, slot, 1);
+    return true;
+}
+
+/* Without the comma or the quotes of a list; by itself, each of those is a key. */
+static const char *bare_name(char *word)
+{
+    gsize length = strlen(word);
+    if (length > 1 && word[length - 1] == ',')
+        word[--length] = '\0';
+    if (length > 2 && strchr("\"'", *word) && word[length - 1] == *word) {
+        word[length - 1] = '\0';
+        word++;
+    }
+    return word;
+}
+
+static bool add_keys(Keymap *keymap, KeyAction action, const char *keys, bool chosen,
+                     GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(keys, " \t", -1);
+    for (char **word = words; *word; word++) {
+        /* As the last word, or the first, # is a key; between others it starts a comment. */
+        if (word > words && word[1] && g_str_equal(*word, "#"))
+            break;
+        const char *name = bare_name(*word);
+        if (!*name || !g_ascii_strcasecmp(name, "none"))
+            continue;
+        Slot slot = {0};
+        if (!parse_key(name, &slot, error))
+            return false;
+        slot.action = action;
+        slot.chosen = chosen;
+        /* Or a key that is held down would open a preview and then confirm it. */
+        if (slot.key == INPUT_CONFIRM && action >= DO_PAUSE && action <= DO_FORCE) {
+            g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+                        "%s confirms a write, so it cannot start one; choose another", slot.name);
+            return false;
+        }
+        if (!add_slot(keymap, &slot, error))
+            return false;
+    }
+    return true;
+}
+
+Keymap *keymap_new(void)
+{
+    Keymap *keymap = g_new0(Keymap, 1);
+    keymap->slots = g_array_new(FALSE, FALSE, sizeof(Slot));
+    for (KeyAction action = DO_NOTHING + 1; action < DO_COUNT; action++)
+        add_keys(keymap, action, bindings[action].keys, false, NULL);
+    return keymap;
+}
+
+void keymap_free(Keymap *keymap)
+{
+    g_array_unref(keymap->slots);
+    g_free(keymap);
+}
+
+bool keymap_bind(Keymap *keymap, const char *name, const char *keys, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (KeyAction action = DO_NOTHING + 1; action < DO_COUNT; action++) {
+        g_ptr_array_add(names, (char *)bindings[action].name);
+        if (!g_str_equal(name, bindings[action].name))
+            continue;
+        for (guint i = keymap->slots->len; i--;)
+            if (g_array_index(keymap->slots, Slot, i).action == action)
+                g_array_remove_index(keymap->slots, i);
+        return add_keys(keymap, action, keys, true, error);
+    }
+    return reject_name("action", name, names, error);
+}
+
+KeyAction keymap_action(const Keymap *keymap, Key key, bool in_logs)
+{
+    KeyAction general = DO_NOTHING;
+    for (guint i = 0; i < keymap->slots->len; i++) {
+        const Slot *slot = &g_array_index(keymap->slots, Slot, i);
+        if (slot->key != key)
+            continue;
+        if (!bindings[slot->action].in_logs)
+            general = slot->action;
+        else if (in_logs)
+            return slot->action;
+    }
+    return general;
+}
+
+const char *keymap_key(const Keymap *keymap, KeyAction action)
+{
+    for (guint i = 0; i < keymap->slots->len; i++)
+        if (g_array_index(keymap->slots, Slot, i).action == action)
+            return g_array_index(keymap->slots, Slot, i).name;
+    return NULL;
+}
+
+char *keymap_keys(const Keymap *keymap, KeyAction action)
+{
+    GString *names = g_string_new(NULL);
+    for (guint i = 0; i < keymap->slots->len; i++) {
+        const Slot *slot = &g_array_index(keymap->slots, Slot, i);
+        if (slot->action == action)
+            g_string_append_printf(names, "%s%s", names->len ? " " : "", slot->name);
+    }
+    return g_string_free(names, FALSE);
+}

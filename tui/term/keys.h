@@ -1,0 +1,100 @@
+/* One table of what keys do. It feeds the keys, the footer, the help, the settings and the manual.
+ */
+#pragma once
+
+#include "tui/term/input.h"
+
+/* In the order in which the help lists them. */
+typedef enum {
+    DO_NOTHING,
+
+    DO_DOWN,
+    DO_UP,
+    DO_PAGE_DOWN,
+    DO_PAGE_UP,
+    DO_TOP,
+    DO_BOTTOM,
+    DO_OPEN,
+    DO_BACK,
+    DO_NEXT_TAB,
+    DO_PREVIOUS_TAB,
+
+    DO_FILTER,
+    DO_COMMAND,
+    DO_ALL_NAMESPACES,
+    DO_TROUBLE,
+    DO_SORT,
+    DO_REVERSE,
+
+    DO_FINDINGS,
+    DO_DIFF,
+    DO_MARK,
+    DO_REVEAL,
+    DO_LOGS,
+    DO_YAML,
+    DO_SOURCES,
+    DO_COPY,
+    DO_COPY_COMMAND,
+
+    DO_LEFT,
+    DO_RIGHT,
+    DO_ZOOM_IN,
+    DO_ZOOM_OUT,
+    DO_MERGE,
+
+    DO_PAUSE,
+    DO_ROLLBACK,
+    DO_REDEPLOY,
+    DO_PROMOTE,
+    DO_ABORT,
+    DO_RETRY,
+    DO_FORCE,
+
+    DO_LOG_ALL,
+    DO_LOG_CONTAINER,
+    DO_LOG_PREVIOUS,
+    DO_LOG_FOLLOW,
+    DO_LOG_WRAP,
+    DO_LOG_NEXT_MATCH,
+    DO_LOG_PREVIOUS_MATCH,
+
+    DO_PLAY,
+    DO_FASTER,
+    DO_SLOWER,
+    DO_SEEK_BACK,
+    DO_SEEK_FORWARD,
+    DO_NEXT_FINDING,
+
+    DO_HELP,
+    DO_REDRAW,
+    DO_SUSPEND,
+    DO_QUIT,
+    DO_COUNT,
+} KeyAction;
+
+typedef struct {
+    const char *name;  /* In the settings. */
+    const char *keys;  /* The default ones, separated by spaces. */
+    const char *label; /* In the footer. */
+    const char *help;
+    const char *group; /* Set on the first row of each group. */
+    bool in_logs;      /* It applies on the Logs tab only, and there it comes first. */
+} Binding;
+
+const Binding *binding_of(KeyAction action);
+
+typedef struct Keymap Keymap;
+
+Keymap *keymap_new(void);
+void keymap_free(Keymap *keymap);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keymap, keymap_free)
+
+/* Gives the action these keys, or with "none" no key, in place of its own. A key leaves the action
+ * that had it by default; giving one key to two actions is an error. */
+bool keymap_bind(Keymap *keymap, const char *name, const char *keys, GError **error);
+
+KeyAction keymap_action(const Keymap *keymap, Key key, bool in_logs);
+/* The name of the action's first key, or NULL if it has none. */
+const char *keymap_key(const Keymap *keymap, KeyAction action);
+/* The names of all its keys, separated by spaces. */
+char *keymap_keys(const Keymap *keymap, KeyAction action);

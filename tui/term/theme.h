@@ -1,0 +1,95 @@
+/* Drawing asks for a meaning, and the theme gives it a look. Only themes/ names colours. */
+#pragma once
+
+#include "tui/term/color.h"
+
+typedef enum {
+    STYLE_TEXT,
+    STYLE_DIM,
+    STYLE_STRONG,
+    STYLE_TITLE,
+    STYLE_HEADING,
+    STYLE_BORDER,
+    STYLE_BAR,
+    STYLE_SELECTION,
+    STYLE_TAB,
+    STYLE_KEY,
+    STYLE_GOOD,
+    STYLE_BUSY,
+    STYLE_INFO,
+    STYLE_WARNING,
+    STYLE_ERROR,
+    STYLE_STALE,
+    STYLE_BADGE,
+    STYLE_ALARM,
+    STYLE_ACTOR,
+    STYLE_COMMAND,
+    STYLE_ADDED,
+    STYLE_REMOVED,
+    STYLE_MATCH,
+    STYLE_CHART_WANTED,
+    STYLE_CHART_MET,
+    STYLE_CHART_SHORT,
+    STYLE_COUNT,
+} Style;
+
+typedef enum {
+    GLYPH_POINTER,
+    GLYPH_LIVE,
+    GLYPH_LOADING,
+    GLYPH_GOOD,
+    GLYPH_INFO,
+    GLYPH_WARNING,
+    GLYPH_ERROR,
+    GLYPH_ROLLOUT,
+    GLYPH_CHANGE,
+    GLYPH_REBUILT,
+    GLYPH_UNKNOWN,
+    GLYPH_RULE,
+    GLYPH_DIVIDER,
+    GLYPH_TRACK,
+    GLYPH_CURSOR,
+    GLYPH_ABOVE,
+    GLYPH_BELOW,
+    GLYPH_PLAYING,
+    GLYPH_PAUSED,
+    GLYPH_ZERO,
+    GLYPH_BAR_1, /* One to eight eighths of a cell. */
+    GLYPH_BAR_8 = GLYPH_BAR_1 + 7,
+    GLYPH_COUNT,
+} Glyph;
+
+typedef enum {
+    LOOK_BOLD = 1 << 0,
+    LOOK_DIM = 1 << 1,
+    LOOK_ITALIC = 1 << 2,
+    LOOK_UNDERLINE = 1 << 3,
+    LOOK_REVERSE = 1 << 4,
+} LookFlag;
+
+typedef struct {
+    Color foreground;
+    Color background;
+    unsigned flags;
+} Look;
+
+typedef struct {
+    Look looks[STYLE_COUNT]; /* Where one has no colour of its own, STYLE_TEXT's shows. */
+    gunichar glyphs[GLYPH_COUNT];
+} Theme;
+
+#define THEME_DEFAULT "default"
+#define THEME_MONOCHROME "monochrome"
+
+/* `name` is a path if it has a slash or ends in .theme; else that of NAME.theme in `folder`, which
+ * may be NULL; else a built-in theme's. What a file leaves out is as in the default theme.
+ * An unknown name is G_KEY_FILE_ERROR_NOT_FOUND. */
+bool theme_load(Theme *theme, const char *name, const char *folder, GError **error);
+/* The built-in ones, and then those in `folder`, which may be NULL. */
+char **theme_names(const char *folder);
+
+/* For a terminal without colours. Glyphs stay. */
+void theme_drop_colors(Theme *theme);
+/* Replaces each glyph that is not ASCII. */
+void theme_keep_to_ascii(Theme *theme);
+bool theme_has_rgb(const Theme *theme);

@@ -1,0 +1,312 @@
+#include "tui/views/confirm_dialog.h"
+
+#include "tui/views/footer.h"
+#include "tui/views/prompt.h"
+#include "tui/widgets/widgets.h"
+
+void dialog_begin(Ui *ui, const Workload *workload, ActionType type)
+{
+    ui->dialog = (Dialog){0};
+    bool picked = type == ACTION_ROLLBACK && ui->open && ui->tab == TAB_REVISIONS;
+    ActionRequest request = {type, picked ? ui->place.revision : 0};
+    ui_intend(ui, &(Intent){INTENT_ACT, .workload = workload, .request = request});
+}
+
+/* Drawing */
+
+/* The index of the choice under the cursor, or -1. */
+static int chosen_index(const Ui *ui)
+{
+    const Preview *preview = ui->situation.preview;
+    bool waiting = ui->situation.stage == PREVIEW_PREPARING && ui->dialog.revision;
+    EACH (const Choice, choice, preview->choices)
+        if (choice->revision == (waiting ? ui->dialog.revision : preview->revision))
+            return (int)choice_index;
+    return -1;
+}
+
+static void draw_place(const Preview *preview, Sheet *sheet)
+{
+    g_autofree char *context = text_clean(preview->context, -1);
+    sheet_line(sheet);
+    if (preview->needs_name) {
+        sheet_put(sheet, STYLE_ALARM, " PROTECTED ");
+        sheet->x++;
+    }
+    if (*context) {
+        sheet_put(sheet, STYLE_DIM, "context ");
+        sheet_flow(sheet, STYLE_STRONG, context, 1, G_MAXINT);
+        sheet->x += 2;
+    }
+    sheet_flow(sheet, STYLE_DIM, "namespace", 1, G_MAXINT);
+    sheet->x++;
+    sheet_flow(sheet, STYLE_STRONG, preview->namespace, 1, G_MAXINT);
+}
+
+/* The title names the workload, so it is never cut. */
+static void draw_head(const Ui *ui, Sheet *sheet)
+{
+    const Preview *preview = ui->situation.preview;
+    if (sheet_measure(sheet, preview->title) + 6 <= sheet->box.width) {
+        part_title(sheet, STYLE_TITLE, preview->title);
+    } else {
+        sheet_rule(sheet);
+        sheet_paragraph(sheet, STYLE_TITLE, preview->title);
+    }
+    if (ui->dialog.reveal)
+        sheet_put(sheet, STYLE_ALARM, " VALUES REVEALED ");
+    draw_place(preview, sheet);
+}
+
+static void draw_choices(Ui *ui, Box box)
+{
+    const GPtrArray *choices = ui->situation.preview->choices;
+    bool with_helm = false;
+    EACH (const Choice, choice, choices)
+        with_helm |= choice->release != 0;
+    Sheet head = sheet_on(ui->canvas, box_cut_top(&box, 1));
+    sheet_line(&head);
+    part_revision(&head, NULL, with_helm);
+
+    int chosen = chosen_index(ui);
+    scroll_show(&ui->dialog.list, chosen, (int)choices->len, box.height);
+    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->dialog.list);
+    EACH (const Choice, choice, choices) {
+        sheet_line(&sheet);
+        if ((int)choice_index == chosen)
+            sheet_shade(&sheet, STYLE_SELECTION);
+        const char *note = choice->current ? "current" : choice->suggested ? "suggested" : NULL;
+        part_revision(&sheet,
+                      &(RevisionLine){choice->revision, choice->release,
+                                      ui_age(ui, choice->time).text, choice->author, choice->fate,
+                                      note, choice->summary},
+                      with_helm);
+    }
+    sheet_finish(&sheet, &ui->dialog.list);
+}
+
+static void draw_remark(Sheet *sheet, Severity severity, const char *text, int *commands,
+                        int marked)
+{
+    if (!text)
+        return;
+    sheet_line(sheet);
+    part_severity_sign(sheet, severity);
+    part_advice(sheet, text, commands, marked);
+}
+
+/* Warnings come before the diff, which may be long. */
+static void draw_body(const Ui *ui, Sheet *sheet)
+{
+    const Situation *situation = &ui->situation;
+    const Preview *preview = situation->preview;
+    int commands = 0, marked = ui->dialog.command;
+    bool ended = situation->stage >= PREVIEW_FAILED;
+    draw_remark(sheet, ended ? SEVERITY_ERROR : SEVERITY_WARNING, situation->message, &commands,
+                marked);
+    if (ended)
+        return;
+    draw_remark(sheet, SEVERITY_ERROR, preview->refusal, &commands, marked);
+    if (!preview->refusal)
+        draw_remark(sheet, SEVERITY_INFO, preview->outcome, &commands, marked);
+    EACH (const char, warning, preview->warnings)
+        draw_remark(sheet, SEVERITY_WARNING, warning, &commands, marked);
+    if (preview->diff->len && sheet->lines)
+        sheet_line(sheet);
+    part_diff(sheet, preview->diff);
+    if (preview->command && !preview->refusal) {
+        sheet_line(sheet);
+        sheet_paragraph(sheet, STYLE_DIM, "The nearest kubectl command:");
+        part_command(sheet, preview->command, commands == marked);
+    }
+}
+
+/* Those that draw_body() shows, in its order. */
+static GPtrArray *list_commands(const Situation *situation)
+{
+    const Preview *preview = situation->preview;
+    GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
+    part_find_commands(situation->message, commands);
+    if (situation->stage >= PREVIEW_FAILED)
+        return commands;
+    part_find_commands(preview->refusal ? preview->refusal : preview->outcome, commands);
+    EACH (const char, warning, preview->warnings)
+        part_find_commands(warning, commands);
+    if (preview->command && !preview->refusal)
+        g_ptr_array_add(commands, g_strdup(preview->command));
+    return commands;
+}
+
+void dialog_draw(Ui *ui, Box box)
+{
+    enum { LEAST_BODY = 2, LEAST_WITH_LIST = 22 };
+    const Preview *preview = ui->situation.preview;
+    Sheet head = sheet_trial(ui->canvas, box.width), body = head;
+    draw_head(ui, &head);
+    draw_body(ui, &body);
+    int count = ui->situation.stage >= PREVIEW_FAILED ? 0 : (int)preview->choices->len;
+    int list = count ? 2 + MIN(count, MAX(box.height / 5, 2)) : 0;
+    /* A list must hold still while its diffs come and go. */
+    int wanted = head.lines + list + MAX(body.lines, LEAST_BODY) + 2;
+    ui->dialog.height = MAX(count ? MAX(ui->dialog.height, LEAST_WITH_LIST) : 0, wanted);
+    box = box_cut_bottom(&box, ui->dialog.height);
+    canvas_fill(ui->canvas, box, (Ink){0}, ' ');
+
+    head = sheet_on(ui->canvas, box_cut_top(&box, head.lines));
+    draw_head(ui, &head);
+    box_cut_top(&box, box.height > list + body.lines);
+    if (count) {
+        draw_choices(ui, box_cut_top(&box, list - 1));
+        box_cut_top(&box, 1);
+    }
+    Style before =
+        canvas_veil(ui->canvas, ui->situation.stage == PREVIEW_PREPARING ? STYLE_DIM : STYLE_TEXT);
+    body = sheet_scrolled(ui->canvas, box, &ui->dialog.scroll);
+    draw_body(ui, &body);
+    sheet_finish(&body, &ui->dialog.scroll);
+    canvas_unveil(ui->canvas, before);
+}
+
+void dialog_drawn(Ui *ui)
+{
+    if (!ui->situation.preview || ui->situation.stage != PREVIEW_READY || ui->cramped)
+        ui->dialog.drawn_at = 0;
+    else if (!ui->dialog.drawn_at)
+        ui->dialog.drawn_at = g_get_monotonic_time();
+}
+
+static void hint_preview(const Ui *ui, Sheet *sheet)
+{
+    const Preview *preview = ui->situation.preview;
+    if (preview->refusal && preview->forceable)
+        footer_hint(ui, sheet, DO_FORCE, NULL);
+    if (preview->choices->len > 1)
+        footer_hint(ui, sheet, DO_DOWN, "revision");
+    if (ui->dialog.scroll.lines > ui->dialog.scroll.height)
+        footer_hint(ui, sheet, DO_PAGE_DOWN, NULL);
+    if (ui->situation.mask && preview->choices->len && preview->diff->len)
+        footer_hint(ui, sheet, DO_REVEAL, NULL);
+}
+
+void dialog_draw_keys(const Ui *ui, Sheet *sheet)
+{
+    PreviewStage stage = ui->situation.stage;
+    if (stage == PREVIEW_WRITING) {
+        sheet_put(sheet, STYLE_BUSY, "Writing…");
+        return;
+    }
+    if (stage == PREVIEW_PREPARING)
+        sheet_put(sheet, STYLE_BUSY, "Checking with the server…  ");
+    if (stage == PREVIEW_READY) {
+        sheet_printf(sheet, STYLE_BADGE, " %c ", INPUT_CONFIRM);
+        sheet_put(sheet, STYLE_STRONG, " confirm  ");
+    }
+    footer_key(sheet, "Esc", stage <= PREVIEW_READY ? "cancel" : "close", true);
+    if (stage < PREVIEW_FAILED)
+        hint_preview(ui, sheet);
+    g_autoptr(GPtrArray) commands = list_commands(&ui->situation);
+    footer_hint_commands(ui, sheet, commands);
+}
+
+/* Keys */
+
+/* Only a key that was typed by itself, after what it confirms had been drawn. */
+static bool may_confirm(Ui *ui, const Press *press)
+{
+    if (!ui->situation.preview || ui->situation.stage != PREVIEW_READY || !ui->dialog.drawn_at ||
+        press->time <= ui->dialog.drawn_at)
+        return false;
+    if (!press->alone)
+        ui_say(ui, SEVERITY_WARNING,
+               "That came with other keys, as in a paste, so it was ignored.");
+    return press->alone;
+}
+
+/* If the object has changed, a new preview comes, with the reason at its top. */
+static void confirm(Ui *ui, const Press *press, const char *name)
+{
+    ui->dialog.scroll.top = 0;
+    ui->dialog.confirmed_at = press->time;
+    ui_intend(ui, &(Intent){INTENT_CONFIRM, name});
+}
+
+/* The key that confirmed one preview must not, by repeating, confirm the next. */
+static bool is_held_down(Dialog *dialog, const Press *press)
+{
+    enum { LONGEST_REPEAT_DELAY_MS = 700 };
+    if (!dialog->confirmed_at ||
+        press->time - dialog->confirmed_at > LONGEST_REPEAT_DELAY_MS * G_TIME_SPAN_MILLISECOND)
+        return false;
+    dialog->confirmed_at = press->time;
+    return true;
+}
+
+void dialog_confirm_name(Ui *ui, const Press *press, const char *name)
+{
+    if (!may_confirm(ui, press))
+        return;
+    if (g_str_equal(name, ui->situation.preview->name))
+        confirm(ui, press, name);
+    else
+        ui_say(ui, SEVERITY_WARNING, "That is not its name, so nothing was written.");
+}
+
+static void ask_again(Ui *ui, IntentType type, int number)
+{
+    ui->dialog.drawn_at = 0;
+    ui_intend(ui, &(Intent){type, .number = number});
+}
+
+static void step_choice(Ui *ui, int distance)
+{
+    const GPtrArray *choices = ui->situation.preview->choices;
+    int from = chosen_index(ui), to = CLAMP(from + distance, 0, (int)choices->len - 1);
+    if (to == from)
+        return;
+    ui->dialog.revision = ((const Choice *)choices->pdata[to])->revision;
+    ui->dialog.scroll.top = ui->dialog.command = 0;
+    ask_again(ui, INTENT_CHOOSE, ui->dialog.revision);
+}
+
+static void act_on_commands(Ui *ui, bool copy)
+{
+    g_autoptr(GPtrArray) commands = list_commands(&ui->situation);
+    if (commands->len && copy)
+        ui_copy(ui, commands->pdata[ui->dialog.command % commands->len]);
+    else if (commands->len)
+        ui->dialog.command = (ui->dialog.command + 1) % (int)commands->len;
+}
+
+void dialog_press(Ui *ui, const Press *press, KeyAction action)
+{
+    const Preview *preview = ui->situation.preview;
+    PreviewStage stage = ui->situation.stage;
+    bool paging = action == DO_PAGE_DOWN || action == DO_PAGE_UP;
+    bool held = press->key == INPUT_CONFIRM && is_held_down(&ui->dialog, press);
+    if (stage == PREVIEW_WRITING || held)
+        return;
+
+    if (press->key == INPUT_CONFIRM) {
+        if (!may_confirm(ui, press))
+            return;
+        if (preview->needs_name)
+            prompt_open(ui, PROMPT_NAME);
+        else
+            confirm(ui, press, NULL);
+    } else if (press->key == INPUT_ESCAPE || press->key == 'n' || action == DO_BACK ||
+               action == DO_QUIT) {
+        ui_intend(ui, &(Intent){INTENT_CANCEL});
+    } else if (action == DO_COPY || action == DO_COPY_COMMAND || action == DO_NEXT_TAB) {
+        act_on_commands(ui, action != DO_NEXT_TAB);
+    } else if (stage >= PREVIEW_FAILED || paging ||
+               (!preview->choices->len && scroll_distance(action, 1))) {
+        scroll_act(&ui->dialog.scroll, action);
+    } else if (scroll_distance(action, 1)) {
+        step_choice(ui, scroll_distance(action, 1));
+    } else if (action == DO_FORCE && preview->refusal && preview->forceable) {
+        ask_again(ui, INTENT_FORCE, 0);
+    } else if (action == DO_REVEAL && ui_may_reveal(ui)) {
+        ui->dialog.reveal = !ui->dialog.reveal;
+        ask_again(ui, INTENT_REVEAL, ui->dialog.reveal);
+    }
+}

@@ -1,0 +1,292 @@
+#include "tui/views/table.h"
+
+#include "tui/selection.h"
+#include "tui/views/header.h"
+#include "tui/widgets/widgets.h"
+
+#include <string.h>
+
+enum { AGE_WIDTH = 4, SIGN_WIDTH = 2, NARROW = 78, ROOMY = 110 };
+
+static const struct {
+    const char *heading;
+    bool numeric;
+    int least; /* What it may shrink to; 0 if it may not. */
+} columns[COLUMN_COUNT] = {
+    [COLUMN_NAMESPACE] = {"NAMESPACE", .least = 6},
+    [COLUMN_NAME] = {"NAME", .least = 10},
+    [COLUMN_STATE] = {"STATE"},
+    [COLUMN_READY] = {"READY", true},
+    [COLUMN_AVAILABLE] = {"AVAIL", true},
+    [COLUMN_NEW] = {"NEW", true},
+    [COLUMN_WANTED] = {"WANT", true},
+    [COLUMN_REVISION] = {"REV", true},
+    [COLUMN_CHANGE] = {"LAST CHANGE", .least = AGE_WIDTH},
+    [COLUMN_FINDING] = {"FINDING", .least = 9},
+};
+
+typedef struct {
+    int widths[COLUMN_COUNT]; /* 0 for one that is left out. */
+    int gap;                  /* Beyond the one that follows every cell. */
+} Layout;
+
+static int spare_room(const Layout *layout, int room)
+{
+    for (Column column = 0; column < COLUMN_COUNT; column++)
+        room -= layout->widths[column] ? layout->widths[column] + 1 + layout->gap : 0;
+    return room + 1 + layout->gap;
+}
+
+static void shrink(Layout *layout, int room, Column column, int least)
+{
+    int *width = &layout->widths[column];
+    *width = MIN(*width, MAX(least, *width + spare_room(layout, room)));
+}
+
+static void leave_out(Layout *layout, int room, Column column)
+{
+    if (room < NARROW && spare_room(layout, room) < 0)
+        layout->widths[column] = 0;
+}
+
+static Layout lay_out(const Ui *ui, int room)
+{
+    Layout layout = {.gap = room >= ROOMY};
+    int *widths = layout.widths;
+    for (Column column = 0; column < COLUMN_COUNT; column++)
+        widths[column] = MAX(rows_width(ui->rows, column), (int)strlen(columns[column].heading));
+    /* Wide enough for every plain state, so that the columns hold still. */
+    widths[COLUMN_STATE] = MAX(widths[COLUMN_STATE], (int)strlen("degraded"));
+    widths[COLUMN_NAME] = MAX(widths[COLUMN_NAME], layout.gap * columns[COLUMN_NAME].least);
+    widths[COLUMN_FINDING] =
+        MAX(rows_width(ui->rows, COLUMN_FINDING) + SIGN_WIDTH, columns[COLUMN_FINDING].least);
+    widths[COLUMN_NAMESPACE] *= ui_spans_namespaces(ui);
+
+    /* What is left over goes to the finding's summary, once the change has enough. */
+    int spare = MAX(spare_room(&layout, room), 0);
+    int change = MIN(spare, CLAMP(spare / 3, 24, 40));
+    widths[COLUMN_CHANGE] += change;
+    widths[COLUMN_FINDING] += spare - change;
+
+    shrink(&layout, room, COLUMN_CHANGE, columns[COLUMN_CHANGE].least);
+    shrink(&layout, room, COLUMN_NAMESPACE, room / 7);
+    shrink(&layout, room, COLUMN_NAME, room / 4);
+    leave_out(&layout, room, COLUMN_REVISION);
+    leave_out(&layout, room, COLUMN_CHANGE);
+    shrink(&layout, room, COLUMN_NAMESPACE, columns[COLUMN_NAMESPACE].least);
+    shrink(&layout, room, COLUMN_NAME, columns[COLUMN_NAME].least);
+    shrink(&layout, room, COLUMN_FINDING, columns[COLUMN_FINDING].least);
+    return layout;
+}
+
+static void draw_heading(const Ui *ui, Sheet *sheet, const Layout *layout, bool scrolls)
+{
+    g_autofree char *counted = g_strdup_printf("NAME (%d)", rows_count(ui->rows));
+    sheet_line(sheet);
+    for (Column column = 0; column < COLUMN_COUNT; column++) {
+        int width = layout->widths[column];
+        const char *heading = columns[column].heading;
+        if (!width)
+            continue;
+        if (width < (int)strlen(heading))
+            heading = column == COLUMN_CHANGE ? " AGE" : "NS";
+        if (column == COLUMN_NAME && scrolls && (int)strlen(counted) <= width)
+            heading = counted;
+        bool sorted = column == ui->arrangement.sort && column != COLUMN_FINDING;
+        sheet_cell(sheet, sorted ? STYLE_TAB : STYLE_HEADING,
+                   columns[column].numeric ? -width : width, heading);
+        sheet->x += layout->gap;
+    }
+}
+
+/* Only the selected row counts every second: a table full of them would load a slow link. */
+static TextSpan age_of(const Ui *ui, const Sheet *sheet, const Rollout *change)
+{
+    enum { COARSE_SECONDS = 10 };
+    Time time = change ? change->time : 0;
+    gint64 age = ui->situation.now - time;
+    bool coarse = time && age > COARSE_SECONDS && sheet->backdrop != STYLE_SELECTION;
+    return ui_age(ui, coarse ? time + age % COARSE_SECONDS : time);
+}
+
+static void draw_change(const Ui *ui, Sheet *sheet, const Rollout *change, int width)
+{
+    int end = sheet->x + width;
+    sheet_cell(sheet, STYLE_DIM, -AGE_WIDTH, age_of(ui, sheet, change).text);
+    if (change && end - sheet->x >= 4) {
+        g_autofree char *actor = rows_actor(change->author.actor, change->author.certainty);
+        bool known = !g_str_equal(actor, ACTOR_UNKNOWN);
+        int rest = end - sheet->x - (known ? sheet_measure(sheet, actor) + 2 : 0);
+        const char *what =
+            sheet_measure(sheet, change->summary) <= rest ? change->summary : change->brief;
+        bool says_what = what && *what && rest >= MIN(sheet_measure(sheet, what), 6);
+        g_autofree char *who = g_strconcat(actor, says_what ? ":" : "", NULL);
+        if (known)
+            sheet_cell(sheet, STYLE_ACTOR, MIN(sheet_measure(sheet, who), end - sheet->x), who);
+        if (says_what)
+            sheet_cell(sheet, STYLE_TEXT, end - sheet->x, what);
+    }
+    sheet->x = end + 1;
+}
+
+static void draw_finding(const Ui *ui, Sheet *sheet, const Workload *workload)
+{
+    enum { SUMMARY_ROOM = 16 };
+    const Finding *worst = workload_worst(workload);
+    if (!worst) {
+        sheet_put(sheet, STYLE_DIM, workload->stale_since ? "(stale)" : workload->told ? "" : "…");
+        return;
+    }
+    int end = sheet->x + SIGN_WIDTH + rows_width(ui->rows, COLUMN_FINDING);
+    part_finding_title(sheet, worst);
+    sheet->x = MAX(sheet->x, end) + 2;
+    if (sheet_room(sheet) >= SUMMARY_ROOM)
+        sheet_put(sheet, STYLE_DIM, worst->summary);
+}
+
+static Style cell_style(const Workload *workload, Column column, const char *text)
+{
+    const Counts *counts = &workload->serving->counts;
+    int count = column == COLUMN_READY ? counts->ready : counts->available;
+    if (column == COLUMN_STATE)
+        return g_str_has_prefix(text, "canary") ? STYLE_BUSY : part_state_style(workload->state);
+    if (column == COLUMN_NAMESPACE || *text == '?')
+        return STYLE_DIM;
+    if ((column == COLUMN_READY || column == COLUMN_AVAILABLE) && count < counts->desired)
+        return count ? STYLE_WARNING : STYLE_ERROR;
+    if (column == COLUMN_NEW && counts->updated_ready < counts->updated)
+        return STYLE_WARNING;
+    return STYLE_TEXT;
+}
+
+static void draw_row(const Ui *ui, Sheet *sheet, const Layout *layout, const Workload *workload)
+{
+    sheet_line(sheet);
+    if (!workload)
+        return;
+    if (!ui->open && !g_strcmp0(workload->uid, ui->selected))
+        sheet_shade(sheet, STYLE_SELECTION);
+    Style before = canvas_veil(ui->canvas, workload->stale_since ? STYLE_STALE : STYLE_TEXT);
+    for (Column column = 0; column < COLUMN_CHANGE; column++) {
+        int width = layout->widths[column];
+        if (!width)
+            continue;
+        g_autofree char *text = rows_cell(workload, column);
+        Style style = cell_style(workload, column, text);
+        if (columns[column].numeric)
+            sheet_cell(sheet, style, -width, text);
+        else
+            sheet_name(sheet, style, width, text);
+        sheet->x += layout->gap;
+    }
+    if (layout->widths[COLUMN_CHANGE])
+        draw_change(ui, sheet, workload->last_change, layout->widths[COLUMN_CHANGE]);
+    sheet->x += layout->gap;
+    draw_finding(ui, sheet, workload);
+    canvas_unveil(ui->canvas, before);
+}
+
+static bool tells_arrangement(const Ui *ui)
+{
+    const Arrangement *arrangement = &ui->arrangement;
+    return !ui->open && (arrangement_hides(arrangement) || arrangement->sort != COLUMN_FINDING ||
+                         arrangement->reversed);
+}
+
+/* So that nobody takes a filtered table for the whole. */
+static void draw_arrangement(const Ui *ui, Sheet *sheet)
+{
+    const Arrangement *arrangement = &ui->arrangement;
+    sheet_line(sheet);
+    if (arrangement_hides(arrangement))
+        sheet_printf(sheet, STYLE_WARNING, "%d of %d:  ", rows_count(ui->rows),
+                     rows_total(ui->rows));
+    if (arrangement->filter)
+        sheet_printf(sheet, STYLE_STRONG, "/%s  ", arrangement->filter);
+    if (arrangement->only_trouble)
+        sheet_put(sheet, STYLE_STRONG, "only trouble  ");
+    if (arrangement->since)
+        sheet_printf(sheet, STYLE_STRONG, "changed within %s  ",
+                     text_span(arrangement->since).text);
+    if (arrangement->sort != COLUMN_FINDING || arrangement->reversed)
+        sheet_printf(sheet, STYLE_DIM, "sorted by %s%s", column_names[arrangement->sort],
+                     arrangement->reversed ? ", reversed" : "");
+}
+
+int table_height(const Ui *ui, int rows)
+{
+    return tells_arrangement(ui) + 1 + rows;
+}
+
+void table_draw(Ui *ui, Box box)
+{
+    Sheet head = sheet_on(ui->canvas, box_cut_top(&box, table_height(ui, 0)));
+    Layout layout = lay_out(ui, sheet_room(&head));
+    if (tells_arrangement(ui))
+        draw_arrangement(ui, &head);
+    draw_heading(ui, &head, &layout, !ui->open && rows_count(ui->rows) > box.height);
+
+    if (ui->open) {
+        Sheet sheet = sheet_on(ui->canvas, box);
+        draw_row(ui, &sheet, &layout, selection_workload(ui));
+        return;
+    }
+    int count = rows_count(ui->rows);
+    /* The worst rows are at the top, so it shows whenever it can. */
+    if (ui->position < box.height)
+        ui->table.top = 0;
+    scroll_show(&ui->table, ui->position, count, box.height);
+    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->table);
+    sheet.lines = sheet.top;
+    while (sheet.lines < MIN(count, sheet.top + box.height))
+        draw_row(ui, &sheet, &layout,
+                 model_workload(ui->situation.model, rows_at(ui->rows, sheet.lines)));
+    sheet.lines = count;
+    sheet_finish(&sheet, &ui->table);
+}
+
+static void draw_verdict(Sheet *sheet, Style style, Glyph glyph, const char *title)
+{
+    sheet_line(sheet);
+    sheet_line(sheet);
+    sheet->x += 2;
+    sheet_sign(sheet, style, glyph);
+    sheet_wrap(sheet, style, title);
+}
+
+static void draw_remark(Sheet *sheet, const char *text)
+{
+    sheet_line(sheet);
+    sheet->x += 4;
+    sheet_wrap(sheet, STYLE_TEXT, text);
+}
+
+void table_explain_emptiness(Ui *ui, Box box)
+{
+    Sheet sheet = sheet_on(ui->canvas, box);
+    g_autofree char *stale = header_sources(ui, SOURCE_STALE, true);
+    g_autofree char *loading = header_sources(ui, SOURCE_LOADING, true);
+    g_autofree char *forbidden = header_sources(ui, SOURCE_FORBIDDEN, true);
+    if (tells_arrangement(ui))
+        draw_arrangement(ui, &sheet);
+
+    if (rows_total(ui->rows)) {
+        draw_verdict(&sheet, STYLE_STRONG, GLYPH_INFO, "No workload matches.");
+    } else if (stale) {
+        draw_verdict(&sheet, STYLE_ERROR, GLYPH_ERROR, "The cluster cannot be read just now.");
+        draw_remark(&sheet, header_reason(ui, SOURCE_STALE));
+    } else if (loading || !model_synced(ui->situation.model)) {
+        draw_verdict(&sheet, STYLE_BUSY, GLYPH_LOADING, "Loading…");
+    } else if (forbidden) {
+        g_autofree char *title = g_strdup_printf("You may not list %s here.", forbidden);
+        draw_verdict(&sheet, STYLE_WARNING, GLYPH_WARNING, title);
+        draw_remark(&sheet, header_reason(ui, SOURCE_FORBIDDEN));
+        draw_remark(&sheet, "Try another namespace with :ns NAME.");
+    } else {
+        draw_verdict(&sheet, STYLE_STRONG, GLYPH_INFO,
+                     ui->options.selector ? "No workloads here have those labels."
+                                          : "No workloads here.");
+        if (ui->situation.namespaces)
+            draw_remark(&sheet, "Try another namespace with :ns NAME, or every one with :ns all.");
+    }
+}

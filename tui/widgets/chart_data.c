@@ -1,0 +1,104 @@
+#include "tui/widgets/chart_data.h"
+
+#include "util/each.h"
+
+static const gint64 steps[] = {1, 2, 5, 15, 30, MINUTE, 5 * MINUTE, 20 * MINUTE, 3 * HOUR};
+
+enum {
+    LULL = MINUTE,
+    /* Finer than these, the chart would scroll so often that an idle screen loaded a slow link. */
+    SETTLED_STEP = 5,
+    IDLE_STEP = 15,
+    WIDEST_CHOSEN_STEP = MINUTE,
+};
+
+Window window_at(Time now, Time cursor, gint64 step, int columns)
+{
+    Window window = {(now / step + 1 - columns) * step, step, columns};
+    gint64 leap = MAX(columns / 2, 1) * step;
+    if (cursor && cursor < window.start)
+        window.start -= (window.start - cursor + leap - 1) / leap * leap;
+    return window;
+}
+
+int window_column(const Window *window, Time time)
+{
+    gint64 column = (time - window->start) / window->step;
+    return time < window->start || column >= window->columns ? -1 : (int)column;
+}
+
+bool window_in_gap(const Window *window, int column, const GPtrArray *gaps)
+{
+    Time from = window->start + column * window->step, to = from + window->step;
+    EACH_REVERSED (const Entry, gap, gaps)
+        if (gap->time < to && (!gap->until || gap->until > from))
+            return true;
+    return false;
+}
+
+gint64 series_zoom(gint64 step, int direction)
+{
+    int index = 0, last = G_N_ELEMENTS(steps) - 1;
+    while (index < last && steps[index] < step)
+        index++;
+    return steps[CLAMP(index + direction, 0, last)];
+}
+
+/* When the last run of changes began, and when it ended; 0 if there was none. The first sample is
+ * only where watching began. */
+static Time last_episode(const GArray *samples, Time *end)
+{
+    Time start = 0;
+    for (guint i = samples ? samples->len : 0; i > 1; i--) {
+        Time time = g_array_index(samples, Sample, i - 1).time;
+        if (start && start - time > LULL)
+            break;
+        *end = MAX(*end, time);
+        start = time;
+    }
+    return start;
+}
+
+gint64 series_choose_step(const GArray *samples, Time last_change, Time now, int columns)
+{
+    Time end = 0, start = last_episode(samples, &end);
+    /* A rollout that is stuck from its start moves no count. */
+    bool watched = samples && samples->len && last_change > g_array_index(samples, Sample, 0).time;
+    if (watched && last_change - end > LULL)
+        start = end = last_change;
+    gint64 step = !start ? IDLE_STEP : now - end > LULL ? SETTLED_STEP : steps[0];
+    if (!start)
+        start = last_change;
+    gint64 reach = (gint64)columns * 9 / 10;
+    if (now - (end ? end : start) > WIDEST_CHOSEN_STEP * reach)
+        return IDLE_STEP;
+    while (step < WIDEST_CHOSEN_STEP && now - start > step * reach)
+        step = series_zoom(step, 1);
+    return step;
+}
+
+static void lower(Sample *lowest, const Sample *sample)
+{
+    lowest->desired = MIN(lowest->desired, sample->desired);
+    lowest->ready = MIN(lowest->ready, sample->ready);
+    lowest->available = MIN(lowest->available, sample->available);
+}
+
+Sample *series_columns(const Window *window, const GArray *samples, const GPtrArray *gaps)
+{
+    const Sample *all = (const Sample *)(gconstpointer)samples->data;
+    Sample *columns = g_new(Sample, window->columns);
+    guint next = 0;
+    for (int i = 0; i < window->columns; i++) {
+        Time from = window->start + i * window->step, to = from + window->step;
+        while (next < samples->len && all[next].time < from)
+            next++;
+        Sample lowest = {from, G_MAXINT, G_MAXINT, G_MAXINT};
+        if (next && (next == samples->len || all[next].time > from))
+            lower(&lowest, &all[next - 1]);
+        for (; next < samples->len && all[next].time < to; next++)
+            lower(&lowest, &all[next]);
+        columns[i] = next && !window_in_gap(window, i, gaps) ? lowest : (Sample){from, -1, -1, -1};
+    }
+    return columns;
+}

@@ -1,0 +1,96 @@
+#include "util/json_path.h"
+
+#include <string.h>
+
+#include "util/intern.h"
+
+/* The structs that paths lead through have few members, and a search costs less than a hash. */
+static json_object *member_named(json_object *map, const char *name, gsize length)
+{
+    EACH_MEMBER (member, map) {
+        const char *key = member_key(member);
+        if (*key == *name && !strncmp(key, name, length) && !key[length])
+            return member_value(member);
+    }
+    return NULL;
+}
+
+json_object *lookup(json_object *root, const char *path)
+{
+    while (root && path) {
+        const char *dot = strchr(path, '.');
+        root = member_named(root, path, dot ? (gsize)(dot - path) : strlen(path));
+        path = dot ? dot + 1 : NULL;
+    }
+    return root;
+}
+
+static json_object *lookup_typed(json_object *root, const char *path, json_type type)
+{
+    json_object *found = lookup(root, path);
+    return json_object_is_type(found, type) ? found : NULL;
+}
+
+json_object *lookup_map(json_object *root, const char *path)
+{
+    return lookup_typed(root, path, json_type_object);
+}
+
+const char *lookup_text(json_object *root, const char *path)
+{
+    return json_object_get_string(lookup_typed(root, path, json_type_string));
+}
+
+gint64 lookup_long(json_object *root, const char *path)
+{
+    return json_object_get_int64(lookup(root, path));
+}
+
+int lookup_int(json_object *root, const char *path)
+{
+    /* Bounded well within an int, so that sums of counts cannot overflow. */
+    const gint64 largest = G_MAXINT / 8;
+    gint64 value = lookup_long(root, path);
+    return (int)CLAMP(value, -largest, largest);
+}
+
+bool lookup_bool(json_object *root, const char *path)
+{
+    return json_object_get_boolean(lookup_typed(root, path, json_type_boolean));
+}
+
+Time lookup_time(json_object *root, const char *path)
+{
+    const char *text = lookup_text(root, path);
+    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    return time ? g_date_time_to_unix(time) : 0;
+}
+
+const char *lookup_key(json_object *root, const char *path, const char *key)
+{
+    return lookup_text(json_object_object_get(lookup_map(root, path), key), NULL);
+}
+
+json_object *lookup_condition(json_object *root, const char *type)
+{
+    EACH_ITEM (condition, lookup(root, "status.conditions"))
+        if (lookup_is(condition, "type", type))
+            return condition;
+    return NULL;
+}
+
+bool lookup_is(json_object *root, const char *path, const char *text)
+{
+    return !g_strcmp0(lookup_text(root, path), text);
+}
+
+char *lookup_shared(json_object *root, const char *path)
+{
+    return shared_new(lookup_text(root, path));
+}
+
+json_object *lookup_item(json_object *array, size_t index)
+{
+    bool is_array = json_object_is_type(array, json_type_array);
+    return is_array ? json_object_array_get_idx(array, index) : NULL;
+}

@@ -1,0 +1,118 @@
+#include "util/text.h"
+
+#include <string.h>
+
+#define REPLACEMENT "\xef\xbf\xbd"
+
+static bool is_forbidden(gunichar c)
+{
+    return g_unichar_iscntrl(c) || c == 0x061c || c == 0x200e || c == 0x200f ||
+           (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0xe000 ||
+           c == 0xe001; /* The marks of mask.h, which must not be forged. */
+}
+
+/* The length of the character at `at` if it may be shown, else 0. */
+static gsize allowed_length(const char *at, const char *end)
+{
+    if (*at >= ' ' && *at <= '~')
+        return 1;
+    gunichar c = g_utf8_get_char_validated(at, end - at);
+    if (!g_unichar_validate(c) || is_forbidden(c))
+        return 0;
+    return (gsize)(g_utf8_next_char(at) - at);
+}
+
+bool text_is_clean(const char *text, gsize length)
+{
+    const char *end = text + length;
+    while (text < end && *text >= ' ' && *text <= '~')
+        text++; /* Nearly all text ends here. */
+    for (gsize step; text < end; text += step)
+        if (!(step = allowed_length(text, end)))
+            return false;
+    return true;
+}
+
+char *text_clean(const char *text, gssize length)
+{
+    const char *end = text + (length < 0 ? strlen(text) : (gsize)length);
+    if (text_is_clean(text, (gsize)(end - text)))
+        return g_strndup(text, (gsize)(end - text));
+    GString *out = g_string_sized_new((gsize)(end - text));
+    while (text < end) {
+        gsize step = allowed_length(text, end);
+        if (step) {
+            g_string_append_len(out, text, (gssize)step);
+            text += step;
+            continue;
+        }
+        g_string_append(out, g_ascii_isspace(*text) ? " " : REPLACEMENT);
+        bool whole = g_unichar_validate(g_utf8_get_char_validated(text, end - text));
+        text = whole ? g_utf8_next_char(text) : text + 1;
+    }
+    return g_string_free(out, FALSE);
+}
+
+char *text_shell_word(const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,:/@%";
+    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
+
+char *text_shorten(const char *text, glong characters)
+{
+    if (g_utf8_strlen(text, -1) <= characters)
+        return g_strdup(text);
+    g_autofree char *start = g_utf8_substring(text, 0, MAX(characters - 1, 0));
+    return g_strconcat(start, "…", NULL);
+}
+
+TextSpan text_span(gint64 seconds)
+{
+    static const struct {
+        int from;
+        int unit;
+        char letter;
+    } units[] = {
+        {2 * DAY, DAY, 'd'}, {2 * HOUR, HOUR, 'h'}, {2 * MINUTE, MINUTE, 'm'}, {0, 1, 's'}};
+
+    seconds = MAX(seconds, 0);
+    guint i = 0;
+    while (i + 1 < G_N_ELEMENTS(units) && seconds < units[i].from)
+        i++;
+    TextSpan span;
+    g_snprintf(span.text, sizeof span.text, "%" G_GINT64_FORMAT "%c", seconds / units[i].unit,
+               units[i].letter);
+    return span;
+}
+
+const char *text_plural(gint64 count)
+{
+    return count == 1 ? "" : "s";
+}
+
+bool text_among(const char *word, const char *words)
+{
+    gsize length = word ? strlen(word) : 0;
+    if (!length || !words)
+        return false;
+    for (const char *at = words; (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return true;
+    return false;
+}
+
+void text_list(GString *list, const char *separator, const char *format, ...)
+{
+    if (list->len)
+        g_string_append(list, separator);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(list, format, arguments);
+    va_end(arguments);
+}
+
+int text_compare(gconstpointer one, gconstpointer other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
