@@ -18,10 +18,10 @@ static void on_certificate_changed(void *data)
 {
     KubeClient *client = data;
     kube_client_retire_pools(client);
-    for (GList *link = client->exchanges.head; link; link = link->next) {
-        KubeExchange *exchange = link->data;
-        if (exchange->spec->purpose == KUBE_FOR_WATCH)
-            kube_exchange_abandon(exchange);
+    for (GList *link = client->round_trips.head; link; link = link->next) {
+        KubeRoundTrip *round_trip = link->data;
+        if (round_trip->spec->purpose == KUBE_FOR_WATCH)
+            kube_round_trip_abandon(round_trip);
     }
 }
 
@@ -50,8 +50,8 @@ KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options
     client->options = *options;
     client->options.user_agent = client->user_agent = g_strdup(options->user_agent);
     client->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    client->pools = g_ptr_array_new_with_free_func((GDestroyNotify)kube_pool_unref);
-    client->probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)kube_exchange_free);
+    client->pools = g_ptr_array_new_with_free_func((GDestroyNotify)kube_curl_pool_unref);
+    client->probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)kube_round_trip_free);
     KubeCredentialsHandler handler = {on_credentials_settled, on_certificate_changed, client};
     kube_credentials_init(&client->credentials, config, &client->options, handler);
     return client;

@@ -43,7 +43,7 @@ static void on_opened(void *data)
         return;
     }
     kube_framer_free(list->framer);
-    list->framer = kube_framer_new(KUBE_FRAMING_LIST, list->collection->shape);
+    list->framer = kube_framer_new(KUBE_FRAMING_LIST, list->collection->projection);
     if (!list->token)
         list->handler->begin(list->data);
 }
@@ -65,9 +65,9 @@ static void on_received(const char *bytes, size_t length, void *data)
 static void end_page(KubeList *list, const KubeOutcome *outcome)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(KubeTree) metadata = json_object_get(kube_framer_metadata(list->framer));
-    const char *token = kube_tree_text(metadata, "continue");
-    const char *version = kube_tree_text(metadata, "resourceVersion");
+    g_autoptr(KubeJson) metadata = json_object_get(kube_framer_metadata(list->framer));
+    const char *token = kube_json_text(metadata, "continue");
+    const char *version = kube_json_text(metadata, "resourceVersion");
     if (kube_framer_finish(list->framer, &error) &&
         (token ? g_strcmp0(token, list->token) == 0 : !version))
         kube_scan_set_error(KUBE_SCAN_MALFORMED, &error);

@@ -7,7 +7,7 @@
 typedef struct {
     KubeClient *client;
     const char *path; /* with the selectors */
-    const KubeShape *shape;
+    const KubeProjection *projection;
     bool metadata_only;
     bool uncached; /* the server reads it from etcd, whatever the version */
 } KubeCollection;

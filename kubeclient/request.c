@@ -33,9 +33,10 @@ static void on_ended(const KubeOutcome *outcome, void *data)
     KubeRequest *request = data;
     KubeReply reply = outcome->reply;
     g_autoptr(GError) error = NULL;
-    g_autoptr(KubeTree) body = NULL;
+    g_autoptr(KubeJson) body = NULL;
     if (!reply.error) {
-        reply.body = body = kube_shape_parse(NULL, request->body->str, request->body->len, &error);
+        reply.body = body =
+            kube_projection_parse(NULL, request->body->str, request->body->len, &error);
         if (error && request->is_write) {
             error->code = KUBE_ERROR_REPLY_LOST;
             g_prefix_error(&error, KUBE_WRITE_IN_DOUBT);

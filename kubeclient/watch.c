@@ -19,14 +19,14 @@
 struct KubeWatch {
     KubeCollection collection;
     char *path;
-    KubeShape *shape;
+    KubeProjection *projection;
     GError *bad_shape;
     bool optional, list_only;
     KubeWatchHandler handler;
     void *data;
 
     KubeList *list;
-    KubeEvents *events;
+    KubeWatchStream *events;
     char *version;
     bool must_list;
     /* Monotonic times: when the stream was asked for, the version moved and it became live. */
@@ -53,8 +53,8 @@ static void schedule(KubeWatch *watch, guint *timer, guint milliseconds, GSource
 static void stop(KubeWatch *watch)
 {
     if (watch->events && watch->state == KUBE_WATCH_LIVE)
-        watch->current_at = MAX(watch->current_at, kube_events_current_at(watch->events));
-    g_clear_pointer(&watch->events, kube_events_free);
+        watch->current_at = MAX(watch->current_at, kube_watch_stream_current_at(watch->events));
+    g_clear_pointer(&watch->events, kube_watch_stream_free);
     g_clear_pointer(&watch->list, kube_list_free);
     g_clear_handle_id(&watch->retry_timer, g_source_remove);
     g_clear_handle_id(&watch->state_timer, g_source_remove);
@@ -254,7 +254,7 @@ static void on_list_end(const KubeOutcome *outcome, const char *version, void *d
 static gboolean begin(gpointer data)
 {
     static const KubeListHandler list_handler = {on_list_begin, on_list_item, on_list_end};
-    static const KubeEventsHandler events_handler = {on_opened, on_changed, on_ended};
+    static const KubeWatchStreamHandler events_handler = {on_opened, on_changed, on_ended};
     KubeWatch *watch = data;
     watch->retry_timer = 0;
     if (watch->bad_shape) {
@@ -263,7 +263,8 @@ static gboolean begin(gpointer data)
         watch->list = kube_list_new(&watch->collection, watch->version, &list_handler, watch);
     } else {
         watch->requested = g_get_monotonic_time();
-        watch->events = kube_events_new(&watch->collection, watch->version, &events_handler, watch);
+        watch->events =
+            kube_watch_stream_new(&watch->collection, watch->version, &events_handler, watch);
     }
     return G_SOURCE_REMOVE;
 }
@@ -281,10 +282,10 @@ KubeWatch *kube_watch_new(KubeClient *client, const KubeWatchSpec *spec,
                          .must_list = true};
     kube_path_add_query(&watch->path, "labelSelector", spec->label_selector);
     kube_path_add_query(&watch->path, "fieldSelector", spec->field_selector);
-    watch->shape = kube_shape_new(spec->shape, &watch->bad_shape);
+    watch->projection = kube_projection_new(spec->projection, &watch->bad_shape);
     watch->collection =
-        (KubeCollection){kube_client_ref(client), watch->path, watch->shape, spec->metadata_only,
-                         .uncached = g_str_equal(spec->plural, "events")};
+        (KubeCollection){kube_client_ref(client), watch->path, watch->projection,
+                         spec->metadata_only, .uncached = g_str_equal(spec->plural, "events")};
     g_queue_push_tail(&client->watches, watch);
     schedule(watch, &watch->retry_timer, 0, begin);
     return watch;
@@ -297,7 +298,7 @@ void kube_watch_free(KubeWatch *watch)
     stop(watch);
     g_queue_remove(&watch->collection.client->watches, watch);
     kube_client_unref(watch->collection.client);
-    kube_shape_free(watch->shape);
+    kube_projection_free(watch->projection);
     g_clear_error(&watch->bad_shape);
     g_free(watch->path);
     g_free(watch->version);

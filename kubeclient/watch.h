@@ -11,7 +11,7 @@ typedef struct {
     const char *namespace; /* NULL for all */
     const char *label_selector;
     const char *field_selector;
-    const char *shape; /* the members to keep (shape.h); NULL for all */
+    const char *projection; /* the members to keep (shape.h); NULL for all */
     bool metadata_only;
     bool optional;  /* a 404 means that its CRD is not installed, and is no fault */
     bool list_only; /* no watch and no long retries: the first state reported is the last */

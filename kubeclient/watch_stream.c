@@ -10,8 +10,8 @@
 #define MIN_SECONDS 300
 #define MAX_SECONDS 600
 
-struct KubeEvents {
-    const KubeEventsHandler *handler;
+struct KubeWatchStream {
+    const KubeWatchStreamHandler *handler;
     void *data;
     KubeTransfer *transfer;
     KubeFramer *framer;
@@ -21,28 +21,28 @@ struct KubeEvents {
 
 static void on_opened(void *data)
 {
-    KubeEvents *events = data;
+    KubeWatchStream *events = data;
     events->opened = true;
     events->handler->opened(events->data);
 }
 
-static void end_with_status(KubeEvents *events, json_object *status)
+static void end_with_status(KubeWatchStream *events, json_object *status)
 {
-    int code = json_object_get_int(kube_tree_get(status, "code"));
-    json_object *wait = kube_tree_get(kube_tree_get(status, "details"), "retryAfterSeconds");
+    int code = json_object_get_int(kube_json_get(status, "code"));
+    json_object *wait = kube_json_get(kube_json_get(status, "details"), "retryAfterSeconds");
     g_autoptr(GError) error = kube_status_error(code, status, NULL);
     KubeOutcome outcome = {.reply = {error, code, status},
                            .retry_after = wait ? json_object_get_int(wait) : -1};
     events->handler->ended(&outcome, events->data);
 }
 
-static void dispatch(KubeEvents *events, json_object *event, GError **error)
+static void dispatch(KubeWatchStream *events, json_object *event, GError **error)
 {
     static const char *const types[] = {
         [KUBE_ADDED] = "ADDED", [KUBE_MODIFIED] = "MODIFIED", [KUBE_DELETED] = "DELETED"};
-    const char *type = kube_tree_text(event, "type");
-    json_object *object = kube_tree_get(event, "object");
-    const char *version = kube_tree_text(kube_tree_get(object, "metadata"), "resourceVersion");
+    const char *type = kube_json_text(event, "type");
+    json_object *object = kube_json_get(event, "object");
+    const char *version = kube_json_text(kube_json_get(object, "metadata"), "resourceVersion");
     KubeChange change = KUBE_DELETED;
     while (change != KUBE_LISTED && g_strcmp0(type, types[change]) != 0)
         change--;
@@ -59,11 +59,11 @@ static void dispatch(KubeEvents *events, json_object *event, GError **error)
 
 static void on_received(const char *bytes, size_t length, void *data)
 {
-    KubeEvents *events = g_rc_box_acquire(data);
+    KubeWatchStream *events = g_rc_box_acquire(data);
     g_autoptr(GError) error = NULL;
     kube_framer_feed(events->framer, bytes, length);
     while (events->framer && !error) {
-        g_autoptr(KubeTree) event = kube_framer_next(events->framer, &error);
+        g_autoptr(KubeJson) event = kube_framer_next(events->framer, &error);
         if (!event)
             break;
         dispatch(events, event, &error);
@@ -76,7 +76,7 @@ static void on_received(const char *bytes, size_t length, void *data)
 
 static void on_ended(const KubeOutcome *outcome, void *data)
 {
-    KubeEvents *events = data;
+    KubeWatchStream *events = data;
     KubeOutcome own = *outcome;
     g_autoptr(GError) error = NULL;
     if (!own.reply.error && !own.abandoned && !kube_framer_finish(events->framer, &error)) {
@@ -89,14 +89,14 @@ static void on_ended(const KubeOutcome *outcome, void *data)
 /* A proxy may keep up its end of a stream whose other end is gone. */
 static gboolean on_deadline(gpointer data)
 {
-    KubeEvents *events = data;
+    KubeWatchStream *events = data;
     events->deadline = 0;
     events->handler->ended(&(KubeOutcome){.abandoned = true, .retry_after = -1}, events->data);
     return G_SOURCE_REMOVE;
 }
 
-KubeEvents *kube_events_new(const KubeCollection *collection, const char *version,
-                            const KubeEventsHandler *handler, void *data)
+KubeWatchStream *kube_watch_stream_new(const KubeCollection *collection, const char *version,
+                                       const KubeWatchStreamHandler *handler, void *data)
 {
     static const KubeTransferHandler transfer_handler = {on_opened, on_received, on_ended};
     KubeClient *client = collection->client;
@@ -115,17 +115,18 @@ KubeEvents *kube_events_new(const KubeCollection *collection, const char *versio
                              .accept = collection->metadata_only ? KUBE_ACCEPT_METADATA : NULL,
                              .websocket = websocket};
 
-    KubeEvents *events = g_rc_box_new(KubeEvents);
-    *events = (KubeEvents){.handler = handler,
-                           .data = data,
-                           .transfer = kube_transfer_new(client, &spec, &transfer_handler, events),
-                           .framer = kube_framer_new(KUBE_FRAMING_WATCH, collection->shape)};
+    KubeWatchStream *events = g_rc_box_new(KubeWatchStream);
+    *events =
+        (KubeWatchStream){.handler = handler,
+                          .data = data,
+                          .transfer = kube_transfer_new(client, &spec, &transfer_handler, events),
+                          .framer = kube_framer_new(KUBE_FRAMING_WATCH, collection->projection)};
     events->deadline =
         g_timeout_add_seconds((guint)seconds + KUBE_REPLY_LIMIT, on_deadline, events);
     return events;
 }
 
-void kube_events_free(KubeEvents *events)
+void kube_watch_stream_free(KubeWatchStream *events)
 {
     kube_transfer_free(events->transfer);
     g_clear_handle_id(&events->deadline, g_source_remove);
@@ -133,7 +134,7 @@ void kube_events_free(KubeEvents *events)
     g_rc_box_release(events);
 }
 
-gint64 kube_events_current_at(const KubeEvents *events)
+gint64 kube_watch_stream_current_at(const KubeWatchStream *events)
 {
     return events->opened ? kube_transfer_heard(events->transfer) : 0;
 }

@@ -11,14 +11,14 @@ typedef struct {
     void (*changed)(KubeChange change, json_object *object, const char *version, void *data);
     /* Must free the stream. An ERROR event ends it as the HTTP error that it holds. */
     void (*ended)(const KubeOutcome *outcome, void *data);
-} KubeEventsHandler;
+} KubeWatchStreamHandler;
 
-typedef struct KubeEvents KubeEvents;
+typedef struct KubeWatchStream KubeWatchStream;
 
 /* Borrows `collection` and `handler`. */
-KubeEvents *kube_events_new(const KubeCollection *collection, const char *version,
-                            const KubeEventsHandler *handler, void *data);
-void kube_events_free(KubeEvents *events);
+KubeWatchStream *kube_watch_stream_new(const KubeCollection *collection, const char *version,
+                                       const KubeWatchStreamHandler *handler, void *data);
+void kube_watch_stream_free(KubeWatchStream *events);
 
 /* The steady time up to which no change can have been missed; 0 until it has opened. */
-gint64 kube_events_current_at(const KubeEvents *events);
+gint64 kube_watch_stream_current_at(const KubeWatchStream *events);

@@ -12,11 +12,11 @@ static void end_workload(const Update *update)
     g_autoptr(Entry) entry =
         entry_new(ENTRY_SCALE, update->time, author,
                   g_strdup_printf("%s %s was deleted", workload->own_kind->name, workload->name));
-    workload_tell(workload->host ? workload->host : workload, entry);
+    timeline_add(workload->parent ? workload->parent : workload, entry);
     workload_release_sides(workload);
-    Controller *last = (Controller *)update->before;
+    WorkloadObject *last = (WorkloadObject *)update->before;
     /* With the finalizer "orphan" its pods stay, and go on serving. */
-    if (last->was_serving && !workload->host && !text_among("orphan", last->finalizers)) {
+    if (last->was_serving && !workload->parent && !text_among("orphan", last->finalizers)) {
         workload->deleted = object_ref(last);
         workload->deleted_at = update->time;
         workload->kind = workload->own_kind;
@@ -33,7 +33,7 @@ static void remove_object(Source *source, Update update, Object *object)
         source->resource->update(&update);
     if (resource_kind(source->resource))
         end_workload(&update);
-    store_unshelve(update.store, object);
+    store_unindex(update.store, object);
     g_hash_table_remove(source->objects, object);
 }
 
@@ -48,11 +48,11 @@ static void put_object(Source *source, Update update, Object *before, Object *af
     after->pass = source->pass;
     update.before = before;
     update.after = after;
-    store_shelve(update.store, after);
+    store_index(update.store, after);
     if (source->resource->update)
         source->resource->update(&update);
     if (before)
-        store_unshelve(update.store, before);
+        store_unindex(update.store, before);
     g_hash_table_add(source->objects, after);
 
     const Kind *kind = before ? NULL : resource_kind(source->resource);
@@ -85,16 +85,16 @@ static void sweep(Source *source, Update update)
 static void take_release_error(Store *store, Object *secret, json_object *answer)
 {
     store->unanswered -= store->unanswered > 0;
-    if (!secret || !release_is(secret))
+    if (!secret || !secret_is_helm_revision(secret))
         return;
-    Release *release = (Release *)secret;
+    HelmRevision *helm_revision = (HelmRevision *)secret;
     const char *error = lookup_text(answer, "error");
-    g_free(release->error);
-    release->error = g_strdup(error ? error : "");
+    g_free(helm_revision->error);
+    helm_revision->error = g_strdup(error ? error : "");
     store_touch(store, secret);
 }
 
-void intake_observe(Store *store, Source *source, const Observation *observation)
+void ingest_observe(Store *store, Source *source, const Observation *observation)
 {
     ObservationType type = observation->type;
     Update update = {.store = store,
@@ -113,7 +113,7 @@ void intake_observe(Store *store, Source *source, const Observation *observation
         source->listed = true;
         source->listing = false;
         store_mark_all(store, source->scope);
-    } else if (type == OBSERVED_RELEASE_ERROR) {
+    } else if (type == OBSERVED_HELM_ERROR) {
         take_release_error(store, known, observation->object);
     } else if (lookup_text(metadata, "name")) {
         Object *after =
@@ -125,7 +125,7 @@ void intake_observe(Store *store, Source *source, const Observation *observation
     }
 }
 
-void intake_withdraw(Store *store, Source *source, Time time)
+void ingest_withdraw(Store *store, Source *source, Time time)
 {
     source->listing = false;
     if (source->state == SOURCE_FORBIDDEN && resource_kind(source->resource))

@@ -5,8 +5,8 @@
 #include "model/types/observation.h"
 
 /* For every type of observation but OBSERVED_STATE. */
-void intake_observe(Store *store, Source *source, const Observation *observation);
+void ingest_observe(Store *store, Source *source, const Observation *observation);
 
 /* The source can no longer be read, so what it held is not to be believed. Workloads stay, since
  * their history would go with them; they show as stale. */
-void intake_withdraw(Store *store, Source *source, Time time);
+void ingest_withdraw(Store *store, Source *source, Time time);

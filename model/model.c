@@ -112,7 +112,7 @@ static void change_state(Model *model, Source *source, const Observation *observ
         open_gap(model, source);
     close_gap(model, observation->time);
     if (state == SOURCE_FORBIDDEN || state == SOURCE_ABSENT || state == SOURCE_OFF)
-        intake_withdraw(model->store, source, observation->time);
+        ingest_withdraw(model->store, source, observation->time);
     if (was != SOURCE_LOADING)
         store_mark_all(model->store, source->scope);
 }
@@ -124,7 +124,7 @@ void model_observe(Model *model, const Observation *observation)
     if (observation->type == OBSERVED_STATE)
         change_state(model, source, observation);
     else
-        intake_observe(model->store, source, observation);
+        ingest_observe(model->store, source, observation);
     /* An object that no workload reads changes nothing that can be seen. */
     model->version += observation->type != OBSERVED_CHANGE;
 }
@@ -156,23 +156,23 @@ Time model_wake(const Model *model)
 }
 
 /* All are put together before any is judged, since one may turn out to be a side of another. */
-static guint review_batch(Model *model, Time now, guint limit)
+static guint reconcile_batch(Model *model, Time now, guint limit)
 {
     Store *store = model->store;
     g_autoptr(GPtrArray) batch = g_ptr_array_new();
-    g_autoptr(GPtrArray) readings = g_ptr_array_new();
+    g_autoptr(GPtrArray) subscriptions = g_ptr_array_new();
     for (Workload *workload; batch->len < limit && (workload = store_next_dirty(store));) {
         g_ptr_array_add(batch, workload);
-        g_ptr_array_add(readings, workload->readings);
-        workload->readings = g_ptr_array_new();
-        review_compose(workload);
+        g_ptr_array_add(subscriptions, workload->subscriptions);
+        workload->subscriptions = g_ptr_array_new();
+        workload_gather(workload);
     }
     EACH (Workload, workload, batch) {
-        set_alarm(model, workload, review_judge(workload, now, model->phase != PHASE_LOADING));
+        set_alarm(model, workload, workload_evaluate(workload, now, model->phase != PHASE_LOADING));
         workload->version = ++model->version;
     }
     /* Only now, so that a shelf which is read again is not dropped in between. */
-    EACH (GPtrArray, old, readings)
+    EACH (GPtrArray, old, subscriptions)
         store_forget(store, old);
     EACH (Workload, workload, batch)
         if (workload->deleted && !workload->wake && !workload->stale_since)
@@ -200,7 +200,7 @@ static void become_synced(Model *model, Time now)
     model->synced = synced;
 }
 
-bool model_settle(Model *model, Time now, guint limit)
+bool model_reconcile(Model *model, Time now, guint limit)
 {
     model->store->now = now;
     for (Workload *workload; (workload = next_alarm(model)) && workload->wake <= now;) {
@@ -211,7 +211,7 @@ bool model_settle(Model *model, Time now, guint limit)
         if (model->store->dirty.length && !left)
             return false;
         if (model->store->dirty.length) {
-            left -= review_batch(model, now, left);
+            left -= reconcile_batch(model, now, left);
         } else if (model->phase == PHASE_LOADING && all_answered(model)) {
             model->phase = PHASE_TELLING;
             store_mark_all(model->store, NULL);
@@ -223,10 +223,11 @@ bool model_settle(Model *model, Time now, guint limit)
     }
 }
 
-Object *model_take_question(Model *model)
+Object *model_take_fetch_request(Model *model)
 {
-    GPtrArray *questions = model->store->questions;
-    return questions->len ? g_ptr_array_steal_index(questions, questions->len - 1) : NULL;
+    GPtrArray *fetch_requests = model->store->fetch_requests;
+    return fetch_requests->len ? g_ptr_array_steal_index(fetch_requests, fetch_requests->len - 1)
+                               : NULL;
 }
 
 bool model_synced(const Model *model)
@@ -251,7 +252,7 @@ guint64 model_version(const Model *model)
 
 static bool has_row(const Workload *workload)
 {
-    return workload && workload->edited && !workload->host &&
+    return workload && workload->edited && !workload->parent &&
            (!workload->deleted || workload->findings->len);
 }
 

@@ -1,7 +1,7 @@
 /* The model: observations go in; workloads, timelines and findings come out. It is pure, so the
  * same observations, settled at the same times, always give the same result.
  *
- *     model_observe() for each of a batch;  model_settle();  read;  and settle again at
+ *     model_observe() for each of a batch;  model_reconcile();  read;  and settle again at
  * model_wake()
  */
 #pragma once
@@ -16,19 +16,19 @@ Model *model_new(const ModelOptions *options);
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
-/* Make every source known, with OBSERVED_STATE, before the first model_settle(). */
+/* Make every source known, with OBSERVED_STATE, before the first model_reconcile(). */
 void model_observe(Model *model, const Observation *observation);
 
 /* Looks at the workloads that changed or are due, at most `limit` of them (0 for all), so that a
  * storm need not hold up the keys. True if none is left. */
-bool model_settle(Model *model, Time now, guint limit);
-/* When model_settle() has work to do even with no observation, or 0. */
+bool model_reconcile(Model *model, Time now, guint limit);
+/* When model_reconcile() has work to do even with no observation, or 0. */
 Time model_wake(const Model *model);
 
 /* A failed Helm release whose Secret the caller should now GET, and answer with
- * OBSERVED_RELEASE_ERROR whatever comes of it; or NULL. Ask after each settling, until NULL. The
+ * OBSERVED_HELM_ERROR whatever comes of it; or NULL. Ask after each settling, until NULL. The
  * caller gives it to object_unref(). */
-Object *model_take_question(Model *model);
+Object *model_take_fetch_request(Model *model);
 
 /* Every source has answered, and the past and the standing findings are on the timelines. */
 bool model_synced(const Model *model);

@@ -16,76 +16,75 @@ static Time stale_since(const Workload *workload)
     return since;
 }
 
-static bool is_stalled(const Inquiry *inquiry)
+static bool is_stalled(const RuleContext *context)
 {
-    EACH (const Finding, finding, inquiry->raised)
+    EACH (const Finding, finding, context->raised)
         if (finding_type(finding->code)->stalls)
             return true;
     return false;
 }
 
 /* Whether the pods that are missing are merely on their way up. */
-static bool is_starting(Inquiry *inquiry, const Side *side)
+static bool is_starting(RuleContext *context, const Side *side)
 {
-    if (!workload_knows_pods(inquiry->workload, side))
-        return !side->controller->complete;
-    EACH (const Cohort, cohort, side->cohorts)
-        EACH (const Pod, pod, cohort->pods)
+    if (!workload_knows_pods(context->workload, side))
+        return !side->object->complete;
+    EACH (const RevisionPods, revision, side->revisions)
+        EACH (const Pod, pod, revision->pods)
             if (pod_is_active(pod) && pod->state != POD_READY &&
-                !rules_pod_is_starting(inquiry, cohort, pod))
+                !rules_pod_is_starting(context, revision, pod))
                 return false;
-    return !is_stalled(inquiry) && !inquiry_raised(inquiry, FINDING_OUTAGE);
+    return !is_stalled(context) && !raised_finding(context, FINDING_OUTAGE);
 }
 
-static WorkloadState state_of(Inquiry *inquiry)
+static WorkloadState state_of(RuleContext *context)
 {
-    const Workload *workload = inquiry->workload;
+    const Workload *workload = context->workload;
     const Side *side = workload->serving;
     const Counts *counts = &side->counts;
     if (workload->deleted)
         return STATE_DOWN;
     bool short_of_pods = counts->ready < counts->desired;
-    bool starting = short_of_pods && is_starting(inquiry, side);
+    bool starting = short_of_pods && is_starting(context, side);
     if (counts->desired > 0 && !counts->ready && (!starting || rules_rollout_stopped_pods(side)))
         return STATE_DOWN;
     if (workload->paused)
         return STATE_PAUSED;
-    if (!side->controller->complete)
-        return is_stalled(inquiry) ? STATE_STUCK : STATE_ROLLING;
-    if ((short_of_pods && !starting) || inquiry_raised(inquiry, FINDING_NO_ENDPOINTS))
+    if (!side->object->complete)
+        return is_stalled(context) ? STATE_STUCK : STATE_ROLLING;
+    if ((short_of_pods && !starting) || raised_finding(context, FINDING_NO_ENDPOINTS))
         return STATE_DEGRADED;
     if (counts->available < counts->desired || (workload->canary && workload->canary->running))
-        return is_stalled(inquiry) ? STATE_STUCK : STATE_ROLLING;
+        return is_stalled(context) ? STATE_STUCK : STATE_ROLLING;
     return counts->desired ? STATE_HEALTHY : STATE_IDLE;
 }
 
-static void note_outcome(const Inquiry *inquiry, const Side *side)
+static void note_outcome(const RuleContext *context, const Side *side)
 {
     const Counts *counts = &side->counts;
-    Rollout *rollout =
-        side->current ? history_rollout(side->controller->history, side->current->revision->number)
-                      : NULL;
-    if (!rollout || !counts->desired)
+    RevisionRecord *record =
+        side->current ? history_record(side->object->history, side->current->object->number) : NULL;
+    if (!record || !counts->desired)
         return;
-    if (side->controller->complete && counts->available >= counts->desired &&
+    if (side->object->complete && counts->available >= counts->desired &&
         counts->updated_ready >= counts->desired) {
-        rollout->completed = true;
-        rollout->failed = false;
+        record->completed = true;
+        record->failed = false;
     } else if (rules_pods_in_trouble(side->current) ||
-               (is_stalled(inquiry) && side->current->ready < counts->desired)) {
-        rollout->failed = true;
+               (is_stalled(context) && side->current->ready < counts->desired)) {
+        record->failed = true;
     }
 }
 
-static const Finding *standing(const GPtrArray *findings, FindingCode code)
+static const Finding *active(const GPtrArray *findings, FindingCode code)
 {
     EACH (const Finding, finding, findings)
-        if (finding->code == code && !finding->faded)
+        if (finding->code == code && !finding->aged)
             return finding;
     return NULL;
 }
 
-static void tell_finding(Workload *workload, EntryType type, const Finding *finding, Time time)
+static void add_finding(Workload *workload, EntryType type, const Finding *finding, Time time)
 {
     char *summary = type == ENTRY_FINDING
                         ? g_strdup(finding->summary)
@@ -94,21 +93,21 @@ static void tell_finding(Workload *workload, EntryType type, const Finding *find
         entry_new(type, time, (Author){ACTOR_SELF, finding->certainty}, summary);
     entry->code = finding_type(finding->code)->code;
     entry->severity = finding->severity;
-    workload_tell(workload, entry);
+    timeline_add(workload, entry);
 }
 
 static void show(Workload *workload, char **text)
 {
     g_autofree char *with_tokens = *text;
-    *text = labels_show(workload->labels, with_tokens ? with_tokens : "", NULL);
+    *text = digest_aliases_show(workload->aliases, with_tokens ? with_tokens : "", NULL);
 }
 
 static void adopt_findings(Workload *workload, GPtrArray *raised, Time now)
 {
     g_ptr_array_sort(raised, finding_compare);
     EACH (const Finding, old, workload->findings)
-        if (!old->faded && !standing(raised, old->code))
-            tell_finding(workload, ENTRY_CLEARED, old, now);
+        if (!old->aged && !active(raised, old->code))
+            add_finding(workload, ENTRY_CLEARED, old, now);
     g_autoptr(GPtrArray) before = workload->findings;
     workload->findings = g_ptr_array_ref(raised);
     EACH (Finding, finding, raised) {
@@ -116,52 +115,53 @@ static void adopt_findings(Workload *workload, GPtrArray *raised, Time now)
         show(workload, &finding->advice);
         for (guint i = 0; i < finding->evidence->len; i++)
             show(workload, (char **)&finding->evidence->pdata[i]);
-        const Finding *old = standing(before, finding->code);
-        if (!finding->faded && (!old || old->severity != finding->severity))
-            tell_finding(workload, ENTRY_FINDING, finding, workload->told ? now : finding->since);
+        const Finding *old = active(before, finding->code);
+        if (!finding->aged && (!old || old->severity != finding->severity))
+            add_finding(workload, ENTRY_FINDING, finding,
+                        workload->evaluated ? now : finding->since);
     }
 }
 
 static void find_last_change(Workload *workload)
 {
     const Side *serving = workload->serving;
-    const Cohort *newest = each_last(serving->cohorts);
-    workload->revision = MAX(serving->controller->revision, newest ? newest->revision->number : 0);
+    const RevisionPods *newest = each_last(serving->revisions);
+    workload->revision = MAX(serving->object->revision, newest ? newest->object->number : 0);
     workload->last_change = NULL;
     EACH (const Side, side, workload->sides) {
-        const Rollout *rollout = each_last(side->controller->history->rollouts);
-        if (rollout && (!workload->last_change || rollout->time > workload->last_change->time))
-            workload->last_change = rollout;
+        const RevisionRecord *record = each_last(side->object->history->records);
+        if (record && (!workload->last_change || record->time > workload->last_change->time))
+            workload->last_change = record;
     }
 }
 
-Time review_judge(Workload *workload, Time now, bool whole)
+Time workload_evaluate(Workload *workload, Time now, bool whole)
 {
-    if (workload->host || !workload->edited)
+    if (workload->parent || !workload->edited)
         return 0;
     if (whole && !workload->deleted)
-        narrate(workload, now);
+        timeline_update(workload, now);
     find_last_change(workload);
 
     /* A pod that was starting when the connection broke has not been starting ever since. */
     workload->stale_since = stale_since(workload);
     g_autoptr(GPtrArray) raised = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
-    Inquiry inquiry = {workload, store_options(workload->store), now, .raised = raised};
+    RuleContext context = {workload, store_options(workload->store), now, .raised = raised};
     if (workload->stale_since)
-        inquiry.now = MIN(now, MAX(workload->stale_since, workload->judged));
-    workload->judged = inquiry.now;
+        context.now = MIN(now, MAX(workload->stale_since, workload->evaluated_at));
+    workload->evaluated_at = context.now;
 
     if (whole)
-        rules_apply(&inquiry);
-    workload->state = state_of(&inquiry);
+        rules_apply(&context);
+    workload->state = state_of(&context);
     if (whole) {
-        if (workload->kind->examine && !workload->deleted)
-            workload->kind->examine(&inquiry);
+        if (workload->kind->evaluate && !workload->deleted)
+            workload->kind->evaluate(&context);
         EACH (const Side, side, workload->sides)
-            note_outcome(&inquiry, side);
+            note_outcome(&context, side);
         adopt_findings(workload, raised, now);
-        workload->told = true;
+        workload->evaluated = true;
     }
-    g_clear_pointer(&inquiry.scratch, g_string_chunk_free);
-    return workload->stale_since || !whole ? 0 : inquiry.wake;
+    g_clear_pointer(&context.scratch, g_string_chunk_free);
+    return workload->stale_since || !whole ? 0 : context.wake;
 }

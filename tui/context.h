@@ -29,7 +29,7 @@ typedef struct {
     Time time;
     gint64 not_before; /* Monotonic. */
     bool forced;
-} Pace;
+} Throttle;
 
 /* Where the user is within the selected workload. It starts afresh with each selection. */
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
     int base;             /* The marked revision, or 0. */
     Scroll list;
     bool reveal;
-} Place;
+} DetailCursor;
 
 typedef struct {
     bool open;
@@ -53,7 +53,7 @@ typedef struct {
     gint64 match;  /* The number of the line that was found, or -1. */
     gint64 bottom; /* The number of the last line that shows; -1 to follow. */
     char *wanted;  /* The targets that were last asked for, spelled out. */
-    Logbook *book;
+    LogBuffer *book;
 } LogView;
 
 typedef struct {
@@ -82,7 +82,7 @@ typedef struct {
 struct Ui {
     UiOptions options;
     UiHandler handler;
-    Situation situation;
+    UiSnapshot snapshot;
     GTimeZone *zone;
     Terminal *terminal;
     Canvas *canvas;
@@ -92,7 +92,7 @@ struct Ui {
     bool cramped;      /* The window is too small for anything to show. */
 
     Rows *rows;
-    Pace rows_pace;
+    Throttle rows_throttle;
     Arrangement arrangement;
     char *home; /* The namespaces to go back to from all of them. */
     Scroll table;
@@ -102,12 +102,12 @@ struct Ui {
     bool open;   /* The detail has the screen and the keys. */
 
     TabId tab;
-    Place place;
+    DetailCursor place;
     gint64 zoom; /* Seconds in a column of the chart; 0 to let it choose. */
     gint64 step; /* What the last frame had. */
     bool merged;
-    Overview *overview;
-    Pace overview_pace;
+    MergedTimeline *merged_timeline;
+    Throttle merged_throttle;
     LogView logs;
 
     PageId page;
@@ -130,8 +130,8 @@ struct Ui {
 void ui_intend(Ui *ui, const Intent *intent);
 
 /* Whether the work should be done now. If it must wait, a frame is set for then. */
-bool ui_is_due(Ui *ui, const Pace *pace, bool each_second);
-void ui_did(Ui *ui, Pace *pace, gint64 began);
+bool ui_is_due(Ui *ui, const Throttle *throttle, bool each_second);
+void ui_did(Ui *ui, Throttle *throttle, gint64 began);
 
 /* Tells what was copied. */
 void ui_copy(Ui *ui, const char *text);

@@ -27,7 +27,7 @@ const Workload *control_subject(const Ui *ui)
     if (ui->page || ui->tab != TAB_TIMELINE || !ui->merged || !ui->place.cursor)
         return selection_workload(ui);
     const Entry *entry = timeline_merged_entry(ui);
-    return entry ? model_workload(ui->situation.model, entry->uid) : NULL;
+    return entry ? model_workload(ui->snapshot.model, entry->uid) : NULL;
 }
 
 static bool is_write(KeyAction action)
@@ -65,7 +65,7 @@ static char *object_in_view(const Ui *ui, const Workload *workload)
 static void copy_command(Ui *ui, const Workload *workload)
 {
     g_autofree char *object = object_in_view(ui, workload);
-    g_autofree char *context = text_clean(ui->situation.context, -1);
+    g_autofree char *context = text_clean(ui->snapshot.context, -1);
     bool logs = ui->tab == TAB_LOGS;
     if (logs && !ui->logs.all && ui->place.pod) {
         g_free(object);
@@ -98,7 +98,7 @@ static void show_yaml(Ui *ui, const Workload *workload)
 {
     g_autofree char *object = object_in_view(ui, workload);
     page_open(ui, PAGE_YAML,
-              g_strdup_printf("%s as of %s, masked", object, ui_clock(ui, ui->situation.now).text));
+              g_strdup_printf("%s as of %s, masked", object, ui_clock(ui, ui->snapshot.now).text));
     ui_intend(ui, &(Intent){INTENT_YAML, pod_in_view(ui), .workload = workload});
 }
 
@@ -165,7 +165,7 @@ static void go_back(Ui *ui)
     if (ui->open || ui->tab == TAB_LOGS) {
         ui->open = false;
         g_clear_pointer(&ui->place.pod, g_free);
-        ui->place = (Place){0};
+        ui->place = (DetailCursor){0};
         tab_show(ui, ui->tab == TAB_LOGS ? TAB_TIMELINE : ui->tab);
     } else if (ui->merged || ui->tab != TAB_TIMELINE) {
         ui->merged = false;
@@ -213,9 +213,9 @@ static void act_on_table(Ui *ui, KeyAction action)
 
 static bool act_on_replay(Ui *ui, KeyAction action)
 {
-    const Replay *replay = &ui->situation.replay;
+    const Replay *replay = &ui->snapshot.replay;
     gint64 leap = MAX((replay->last - replay->first) / SEEK_STEPS, LEAST_SEEK_SECONDS);
-    Time now = ui->situation.now;
+    Time now = ui->snapshot.now;
     const Intent intents[] = {
         {INTENT_PLAY, .number = !replay->playing},   {INTENT_SPEED, .number = replay->speed * 2},
         {INTENT_SPEED, .number = replay->speed / 2}, {INTENT_SEEK, .number = now - leap},
@@ -261,22 +261,22 @@ static void act(Ui *ui, KeyAction action)
         act_on_table(ui, action);
 }
 
-void control_press(Ui *ui, const Press *press)
+void dispatch_key(Ui *ui, const KeyEvent *event)
 {
-    bool in_logs = ui->tab == TAB_LOGS && !ui->page && !ui->situation.preview;
-    KeyAction action = keymap_action(ui->options.keymap, press->key, in_logs);
-    bool typing = ui->prompt && press->key >= ' ';
-    if (press->pasted) {
+    bool in_logs = ui->tab == TAB_LOGS && !ui->page && !ui->snapshot.preview;
+    KeyAction action = keymap_action(ui->options.keymap, event->key, in_logs);
+    bool typing = ui->prompt && event->key >= ' ';
+    if (event->pasted) {
         if (ui->prompt)
-            prompt_press(ui, press);
+            prompt_handle_key(ui, event);
         else
             ui_say(ui, SEVERITY_INFO, "Pasted text is never taken as keys.");
         return;
     }
-    if (!ui->situation.preview || press->alone)
+    if (!ui->snapshot.preview || event->alone)
         g_clear_pointer(&ui->notice.text, g_free);
 
-    if (press->key == INPUT_CONTROL('C') || (ui->cramped && action == DO_QUIT))
+    if (event->key == INPUT_CONTROL('C') || (ui->cramped && action == DO_QUIT))
         ui_intend(ui, &(Intent){INTENT_QUIT});
     else if (action == DO_SUSPEND && !typing)
         terminal_suspend(ui->terminal);
@@ -285,13 +285,13 @@ void control_press(Ui *ui, const Press *press)
     else if (ui->cramped)
         return;
     else if (ui->prompt)
-        prompt_press(ui, press);
-    else if (ui->situation.preview)
-        dialog_press(ui, press, action);
+        prompt_handle_key(ui, event);
+    else if (ui->snapshot.preview)
+        dialog_handle_key(ui, event, action);
     else
         act(ui, action);
 
     /* The next key of a burst must find the cursor where this one left it. */
-    if (ui->rows_pace.forced && !ui->prompt)
+    if (ui->rows_throttle.forced && !ui->prompt)
         selection_update(ui);
 }

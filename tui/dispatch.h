@@ -3,7 +3,7 @@
 
 #include "tui/context.h"
 
-void control_press(Ui *ui, const Press *press);
+void dispatch_key(Ui *ui, const KeyEvent *event);
 
 /* What one of the keys from DO_PAUSE to DO_RETRY would do to this workload. */
 ActionType control_write_of(const Workload *workload, KeyAction action);

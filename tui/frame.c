@@ -33,29 +33,29 @@ static GPtrArray *serving_sentences(const Ui *ui, const Workload *workload)
     return sentences;
 }
 
-static void draw_serving(const Ui *ui, const Workload *workload, Sheet *sheet, int lines)
+static void draw_serving(const Ui *ui, const Workload *workload, LineWriter *writer, int lines)
 {
     g_autoptr(GPtrArray) sentences = serving_sentences(ui, workload);
     g_ptr_array_add(sentences, NULL);
     g_autofree char *text = g_strjoinv(" · ", (char **)sentences->pdata);
     if (!*text)
         return;
-    sheet_line(sheet);
-    sheet_flow(sheet, serving_style(workload), text, sheet->x, lines);
+    writer_line(writer);
+    writer_flow(writer, serving_style(workload), text, writer->x, lines);
 }
 
 static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
 {
     canvas_fill(ui->canvas, (Box){box.x, box.y, 1, box.height}, (Ink){STYLE_BORDER},
                 canvas_glyph(ui->canvas, GLYPH_DIVIDER));
-    Sheet sheet = sheet_on(ui->canvas, box_cut_right(&box, box.width - 1));
+    LineWriter writer = writer_on(ui->canvas, box_cut_right(&box, box.width - 1));
     g_autoptr(GPtrArray) sentences = serving_sentences(ui, workload);
     EACH (const char, sentence, sentences)
-        sheet_paragraph(&sheet, serving_style(workload), sentence);
+        writer_paragraph(&writer, serving_style(workload), sentence);
     if (sentences->len)
-        sheet_line(&sheet);
-    findings_draw_all(ui, workload, &sheet, -1);
-    sheet_mark_more(&sheet, false, sheet.lines > box.height);
+        writer_line(&writer);
+    findings_draw_all(ui, workload, &writer, -1);
+    writer_mark_more(&writer, false, writer.lines > box.height);
 }
 
 /* Under the timeline they also get the lines that it would fill with lesser entries. */
@@ -70,15 +70,15 @@ static int lines_for_findings(Ui *ui, const Workload *workload, Box box)
 /* Takes what it needs off the top and the bottom of `box`. */
 static void draw_verdicts(Ui *ui, const Workload *workload, Box *box)
 {
-    Sheet serving = sheet_on(ui->canvas, *box);
+    LineWriter serving = writer_on(ui->canvas, *box);
     if (ui->tab <= TAB_PODS)
         draw_serving(ui, workload, &serving, CLAMP(box->height / 7, 1, 4));
     box_cut_top(box, serving.lines);
 
     int lines = lines_for_findings(ui, workload, *box);
-    Sheet trial = sheet_trial(ui->canvas, box->width);
+    LineWriter trial = writer_trial(ui->canvas, box->width);
     findings_draw_brief(workload, &trial, lines);
-    Sheet brief = sheet_on(ui->canvas, box_cut_bottom(box, trial.lines));
+    LineWriter brief = writer_on(ui->canvas, box_cut_bottom(box, trial.lines));
     findings_draw_brief(workload, &brief, lines);
 }
 
@@ -116,13 +116,13 @@ static void draw_screen(Ui *ui, Box screen)
 {
     header_draw(ui, &screen);
     Box last_line = footer_draw_news(ui, &screen);
-    Style before = canvas_veil(ui->canvas, ui->situation.preview ? STYLE_DIM : STYLE_TEXT);
+    Style before = canvas_veil(ui->canvas, ui->snapshot.preview ? STYLE_DIM : STYLE_TEXT);
     if (ui->page)
         page_draw(ui, screen);
     else
         draw_workloads(ui, screen);
     canvas_unveil(ui->canvas, before);
-    if (ui->situation.preview)
+    if (ui->snapshot.preview)
         dialog_draw(ui, screen);
     footer_draw_keys(ui, last_line);
 }
@@ -132,11 +132,11 @@ void frame_draw(Ui *ui)
     Box screen = canvas_begin(ui->canvas);
     ui->cramped = screen.width < LEAST_WIDTH || screen.height < LEAST_HEIGHT;
     if (ui->cramped) {
-        Sheet sheet = sheet_on(ui->canvas, screen);
+        LineWriter writer = writer_on(ui->canvas, screen);
         g_autofree char *text =
             g_strdup_printf("The window is too small: it is %dx%d, and rollscope needs %dx%d.",
                             screen.width, screen.height, LEAST_WIDTH, LEAST_HEIGHT);
-        sheet_paragraph(&sheet, STYLE_WARNING, text);
+        writer_paragraph(&writer, STYLE_WARNING, text);
     } else {
         draw_screen(ui, screen);
     }

@@ -9,18 +9,18 @@ static void choose(Ui *ui, const char *uid)
     g_free(ui->selected);
     ui->selected = g_strdup(uid);
     g_free(ui->place.pod);
-    ui->place = (Place){0};
+    ui->place = (DetailCursor){0};
     ui->logs.open = false;
 }
 
 const Workload *selection_workload(const Ui *ui)
 {
-    return ui->selected ? model_workload(ui->situation.model, ui->selected) : NULL;
+    return ui->selected ? model_workload(ui->snapshot.model, ui->selected) : NULL;
 }
 
 GPtrArray *selection_shown(const Ui *ui)
 {
-    GPtrArray *workloads = model_workloads(ui->situation.model);
+    GPtrArray *workloads = model_workloads(ui->snapshot.model);
     if (rows_count(ui->rows) == (int)workloads->len)
         return workloads;
     for (guint i = workloads->len; i--;)
@@ -31,12 +31,12 @@ GPtrArray *selection_shown(const Ui *ui)
 
 static void update_rows(Ui *ui)
 {
-    if (!ui_is_due(ui, &ui->rows_pace, ui->arrangement.since != 0))
+    if (!ui_is_due(ui, &ui->rows_throttle, ui->arrangement.since != 0))
         return;
     gint64 began = g_get_monotonic_time();
-    g_autoptr(GPtrArray) workloads = model_workloads(ui->situation.model);
-    rows_update(ui->rows, workloads, ui->situation.now);
-    ui_did(ui, &ui->rows_pace, began);
+    g_autoptr(GPtrArray) workloads = model_workloads(ui->snapshot.model);
+    rows_update(ui->rows, workloads, ui->snapshot.now);
+    ui_did(ui, &ui->rows_throttle, began);
 }
 
 void selection_update(Ui *ui)
@@ -45,7 +45,7 @@ void selection_update(Ui *ui)
     bool exists = selection_workload(ui) != NULL;
     if (ui->pinned && !exists) {
         /* After a seek it may only be yet to load. */
-        if (!model_synced(ui->situation.model))
+        if (!model_synced(ui->snapshot.model))
             return;
         if (!ui_is_replay(ui))
             ui_say(ui, SEVERITY_WARNING, "The selected workload is gone.");
@@ -56,7 +56,7 @@ void selection_update(Ui *ui)
 
     int position = ui->pinned ? rows_position(ui->rows, ui->selected) : 0;
     /* What is being read stays, even when the filter no longer lets it through. */
-    if (position < 0 && exists && (ui->open || ui->page || ui->situation.preview))
+    if (position < 0 && exists && (ui->open || ui->page || ui->snapshot.preview))
         return;
     if (position < 0 || (ui->pinned && !exists))
         position = MAX(MIN(ui->position, rows_count(ui->rows) - 1), 0);
@@ -68,7 +68,7 @@ void selection_update(Ui *ui)
 void selection_rearrange(Ui *ui)
 {
     rows_arrange(ui->rows, &ui->arrangement);
-    ui->rows_pace.forced = ui->overview_pace.forced = true;
+    ui->rows_throttle.forced = ui->merged_throttle.forced = true;
     ui->position = 0;
 }
 
@@ -98,7 +98,7 @@ void selection_clear(Ui *ui)
 void ui_select(Ui *ui, const char *uid, bool open)
 {
     choose(ui, uid);
-    ui->pinned = ui->rows_pace.forced = true;
+    ui->pinned = ui->rows_throttle.forced = true;
     ui->open |= open;
     ui_changed(ui);
 }
@@ -106,7 +106,7 @@ void ui_select(Ui *ui, const char *uid, bool open)
 void ui_follow(Ui *ui, const char *uid, const char *message)
 {
     selection_stop_following(ui);
-    Time now = ui->situation.now;
+    Time now = ui->snapshot.now;
     ui->following = (Following){g_strdup(uid), text_clean(message, -1), now};
     ui_select(ui, uid, false);
     ui->tab = TAB_TIMELINE;

@@ -26,8 +26,8 @@ static void draw_by(Ui *ui, gint64 time)
 
 static void look_around(Ui *ui)
 {
-    ui->situation = (Situation){0};
-    ui->handler.describe(&ui->situation, ui->handler.data);
+    ui->snapshot = (UiSnapshot){0};
+    ui->handler.describe(&ui->snapshot, ui->handler.data);
 }
 
 static void draw(Ui *ui)
@@ -61,35 +61,35 @@ void ui_changed(Ui *ui)
     draw_by(ui, ui->rest_until);
 }
 
-bool ui_is_due(Ui *ui, const Pace *pace, bool each_second)
+bool ui_is_due(Ui *ui, const Throttle *throttle, bool each_second)
 {
-    if (pace->forced)
+    if (throttle->forced)
         return true;
-    if (pace->version == model_version(ui->situation.model) &&
-        (!each_second || pace->time == ui->situation.now))
+    if (throttle->version == model_version(ui->snapshot.model) &&
+        (!each_second || throttle->time == ui->snapshot.now))
         return false;
-    if (!ui->hurried && g_get_monotonic_time() >= pace->not_before)
+    if (!ui->hurried && g_get_monotonic_time() >= throttle->not_before)
         return true;
-    draw_by(ui, pace->not_before);
+    draw_by(ui, throttle->not_before);
     return false;
 }
 
-void ui_did(Ui *ui, Pace *pace, gint64 began)
+void ui_did(Ui *ui, Throttle *throttle, gint64 began)
 {
     gint64 now = g_get_monotonic_time();
     ui->hurried |= now - began > LONG_WORK_MS * G_TIME_SPAN_MILLISECOND;
-    *pace = (Pace){model_version(ui->situation.model), ui->situation.now,
-                   now + MIN(REST_FACTOR * (now - began), G_TIME_SPAN_SECOND)};
+    *throttle = (Throttle){model_version(ui->snapshot.model), ui->snapshot.now,
+                           now + MIN(REST_FACTOR * (now - began), G_TIME_SPAN_SECOND)};
 }
 
 /* The terminal */
 
-static void on_pressed(const GArray *presses, void *data)
+static void on_pressed(const GArray *events, void *data)
 {
     Ui *ui = data;
     look_around(ui);
-    for (guint i = 0; i < presses->len && !terminal_is_lent(ui->terminal); i++)
-        control_press(ui, &g_array_index(presses, Press, i));
+    for (guint i = 0; i < events->len && !terminal_is_lent(ui->terminal); i++)
+        dispatch_key(ui, &g_array_index(events, KeyEvent, i));
     ui->hurried = true;
     draw(ui);
 }
@@ -144,7 +144,7 @@ Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
     ui->canvas = canvas_new(options->theme);
     ui->arrangement.sort = COLUMN_FINDING;
     ui->typed = g_string_new(NULL);
-    ui->logs.book = logbook_new();
+    ui->logs.book = log_buffer_new();
     ui->next_frame = g_source_new(&frame_funcs, sizeof(GSource));
     g_source_set_callback(ui->next_frame, NULL, ui, NULL);
     /* Ahead of the network, and behind the keys: one typed before a frame is read before it. */
@@ -164,9 +164,9 @@ void ui_free(Ui *ui)
     page_close(ui);
     prompt_close(ui);
     logs_clear(&ui->logs);
-    logbook_free(ui->logs.book);
+    log_buffer_free(ui->logs.book);
     rows_free(ui->rows);
-    g_clear_pointer(&ui->overview, overview_free);
+    g_clear_pointer(&ui->merged_timeline, merged_timeline_free);
     g_time_zone_unref(ui->zone);
     g_string_free(ui->typed, TRUE);
     g_free(ui->arrangement.filter);
@@ -179,7 +179,7 @@ void ui_reset(Ui *ui)
 {
     look_around(ui);
     g_clear_pointer(&ui->rows, rows_free);
-    g_clear_pointer(&ui->overview, overview_free);
+    g_clear_pointer(&ui->merged_timeline, merged_timeline_free);
     ui->rows = rows_new(ui->handler.selects, ui->handler.data);
     selection_rearrange(ui);
     /* A seek shows the same workloads at another time. */
@@ -221,7 +221,7 @@ void ui_say(Ui *ui, Severity severity, const char *format, ...)
     ui_changed(ui);
 }
 
-Logbook *ui_logbook(const Ui *ui)
+LogBuffer *ui_log_buffer(const Ui *ui)
 {
     return ui->logs.book;
 }
@@ -241,29 +241,29 @@ ClockText ui_format_time(const Ui *ui, Time time, const char *format)
 
 ClockText ui_clock(const Ui *ui, Time time)
 {
-    gint64 age = ui->situation.now - time;
+    gint64 age = ui->snapshot.now - time;
     return ui_format_time(ui, time, age < DAY ? "%T" : age < 6 * DAY ? "%a %R" : "%b %d");
 }
 
 TextSpan ui_age(const Ui *ui, Time time)
 {
-    return time ? text_span(MAX(ui->situation.now - time, 0)) : (TextSpan){"?"};
+    return time ? text_span(MAX(ui->snapshot.now - time, 0)) : (TextSpan){"?"};
 }
 
 bool ui_may_reveal(Ui *ui)
 {
-    if (!ui->situation.mask)
+    if (!ui->snapshot.mask)
         ui_say(ui, SEVERITY_INFO, "%s",
                ui_is_replay(ui) ? "A recording holds no values." : "A kiosk reveals no values.");
-    return ui->situation.mask != NULL;
+    return ui->snapshot.mask != NULL;
 }
 
 bool ui_is_replay(const Ui *ui)
 {
-    return ui->situation.replay.speed > 0;
+    return ui->snapshot.replay.speed > 0;
 }
 
 bool ui_spans_namespaces(const Ui *ui)
 {
-    return !ui->situation.namespaces || ui->situation.namespaces[1];
+    return !ui->snapshot.namespaces || ui->snapshot.namespaces[1];
 }

@@ -40,7 +40,7 @@ typedef struct {
     const Preview *preview; /* While it is not NULL, its dialog shows. */
     PreviewStage stage;
     const char *message; /* About the preview, or NULL. */
-} Situation;
+} UiSnapshot;
 
 typedef struct {
     char *pod;
@@ -81,7 +81,7 @@ typedef struct {
 } Intent;
 
 typedef struct {
-    void (*describe)(Situation *situation, void *data);
+    void (*describe)(UiSnapshot *snapshot, void *data);
     /* May call any function here but ui_free(). */
     void (*carry_out)(const Intent *intent, void *data);
     bool (*selects)(const Workload *workload, void *data);
@@ -123,7 +123,7 @@ void ui_show_since(Ui *ui, gint64 seconds);
 void ui_show_text(Ui *ui, const char *text);
 void ui_show_error(Ui *ui, const char *message);
 /* Where the streams of INTENT_LOGS go. */
-Logbook *ui_logbook(const Ui *ui);
+LogBuffer *ui_log_buffer(const Ui *ui);
 
 void ui_lend_terminal(Ui *ui);
 void ui_reclaim_terminal(Ui *ui);

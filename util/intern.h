@@ -4,17 +4,17 @@
 
 #include <glib.h>
 
-static inline char *shared_new(const char *text)
+static inline char *intern_new(const char *text)
 {
     return text ? g_ref_string_new_intern(text) : NULL;
 }
 
-static inline char *shared_ref(char *text)
+static inline char *intern_ref(char *text)
 {
     return text ? g_ref_string_acquire(text) : NULL;
 }
 
-static inline void shared_unref(char *text)
+static inline void intern_unref(char *text)
 {
     if (text)
         g_ref_string_release(text);

@@ -84,9 +84,9 @@ bool lookup_is(json_object *root, const char *path, const char *text)
     return !g_strcmp0(lookup_text(root, path), text);
 }
 
-char *lookup_shared(json_object *root, const char *path)
+char *lookup_interned(json_object *root, const char *path)
 {
-    return shared_new(lookup_text(root, path));
+    return intern_new(lookup_text(root, path));
 }
 
 json_object *lookup_item(json_object *array, size_t index)

@@ -45,7 +45,7 @@ static char *group_of(const Resource *resource)
     return g_strdup(g_str_equal(parts[1], "apis") ? parts[2] : "");
 }
 
-static char *question(const Object *object, const char *subresource, const char *name)
+static char *request(const Object *object, const char *subresource, const char *name)
 {
     g_autofree char *group = group_of(object->resource);
     const char *const members[][2] = {
@@ -73,7 +73,7 @@ static char *question(const Object *object, const char *subresource, const char 
 static bool denied(ActionAccess *access, const Object *object, const char *subresource,
                    const char *name)
 {
-    g_autofree char *body = question(object, subresource, name);
+    g_autofree char *body = request(object, subresource, name);
     g_autofree char *key = g_strconcat(session_context(access->session), body, NULL);
     Review *review = g_hash_table_lookup(access->reviews, key);
     if (!review) {
@@ -116,7 +116,7 @@ bool action_access_allows(ActionAccess *access, const Workload *workload, Action
     if (session_read_only(access->session))
         return false;
     const char *subresource = NULL;
-    const Object *object = plan_subject(workload, type, &subresource);
+    const Object *object = plan_target(workload, type, &subresource);
     /* A role may name single objects, which only a question about that name shows. */
     return object && !(denied(access, object, subresource, NULL) &&
                        denied(access, object, subresource, object->name));

@@ -208,9 +208,10 @@ static void on_dry_run(const KubeReply *reply, void *data)
         g_autofree char *reason = g_strconcat("The dry run failed: ", action->error->message, NULL);
         preview_refuse(action->plan->preview, reason);
     } else if (patch_outcome(action->plan->patch, reply->body) != PATCH_APPLIED) {
-        preview_object(action->plan->preview, action->input.request.force,
-                       "The server would accept the patch but not keep it as it is: a webhook "
-                       "changes it, or the CRD is too old to have the field.");
+        preview_refuse_unless_forced(
+            action->plan->preview, action->input.request.force,
+            "The server would accept the patch but not keep it as it is: a webhook "
+            "changes it, or the CRD is too old to have the field.");
     }
     if (!reply->error)
         announce_hand_back(action, reply->body);
@@ -369,10 +370,10 @@ static gboolean advance(gpointer data)
         refuse(action, "rollscope is read-only here, by --read-only, --kiosk or the settings.");
     } else if (!workload) {
         refuse(action, "It has been deleted. One made under its name is another object.");
-    } else if (!workload->told && action->polls++ < LOAD_POLLS) {
+    } else if (!workload->evaluated && action->polls++ < LOAD_POLLS) {
         later(action, LOAD_POLL_MS, advance);
     } else {
-        action->input.cleaner = session_cleaner(action->session);
+        action->input.redactor = session_redactor(action->session);
         plan_free(action->plan);
         action->plan = plan_new(workload, &action->input);
         if (action->plan->wanted->len)

@@ -9,7 +9,7 @@ static void print_choices(FILE *out, const Preview *preview, Time now)
         fprintf(out, "%c %4d  %-5s %-13s %-11s %s%s\n",
                 choice->revision == preview->revision ? '>' : ' ', choice->revision,
                 choice->time ? text_span(MAX(now - choice->time, 0)).text : "?",
-                choice->author.actor, fate_name(choice->fate), choice->summary,
+                choice->author.actor, revision_result_name(choice->result), choice->summary,
                 choice->current ? " (current)" : "");
     }
 }
@@ -99,10 +99,10 @@ void action_print_json(const Preview *preview, const char *result, const char *h
     EACH (Choice, choice, preview->choices) {
         json_object *item = add_item(revisions);
         add_number(item, "revision", choice->revision);
-        add_number(item, "helmRevision", choice->release);
+        add_number(item, "helmRevision", choice->helm_revision);
         add_text(item, "actor", choice->author.actor);
         add_text(item, "summary", choice->summary);
-        add_text(item, "fate", fate_name(choice->fate));
+        add_text(item, "fate", revision_result_name(choice->result));
         json_object_object_add(item, "current", json_object_new_boolean(choice->current));
         json_object_object_add(item, "suggested", json_object_new_boolean(choice->suggested));
     }

@@ -92,7 +92,7 @@ static void offer_objects(Offer *to, KubeConfig *config, const GPtrArray *resour
             KubeWatchSpec spec = {resource->api,
                                   resource->plural,
                                   namespaces ? namespaces[i] : NULL,
-                                  .shape = "metadata{name}",
+                                  .projection = "metadata{name}",
                                   .metadata_only = true,
                                   .optional = true,
                                   .list_only = true};

@@ -38,22 +38,23 @@ ExitCode launch_live(const Invocation *invocation)
     return show(invocation, session, error, invocation->arguments[0]);
 }
 
-static ExitCode show_tape(const Invocation *invocation, Tape *tape, GError *why)
+static ExitCode show_recording(const Invocation *invocation, RecordingReader *reader, GError *why)
 {
-    Session *session = tape ? session_new_replay(invocation, tape, SESSION_FOLLOW, &why) : NULL;
+    Session *session = reader ? session_new_replay(invocation, reader, SESSION_FOLLOW, &why) : NULL;
     return show(invocation, session, why, NULL);
 }
 
 ExitCode launch_replay(const Invocation *invocation)
 {
     GError *error = NULL;
-    Tape *tape = tape_open(invocation->arguments[0], &error);
-    return show_tape(invocation, tape, error);
+    RecordingReader *reader = recording_reader_open(invocation->arguments[0], &error);
+    return show_recording(invocation, reader, error);
 }
 
 ExitCode launch_demo(const Invocation *invocation)
 {
     GError *error = NULL;
-    Tape *tape = tape_open_memory("the demo", recordings->data, recordings->size, &error);
-    return show_tape(invocation, tape, error);
+    RecordingReader *reader =
+        recording_reader_open_memory("the demo", recordings->data, recordings->size, &error);
+    return show_recording(invocation, reader, error);
 }

@@ -98,16 +98,16 @@ void help_print(const char *program, const Command *command)
 {
     if (!command->summary)
         command = command_named("");
-    bool overview = !*command->name;
+    bool merged_timeline = !*command->name;
     g_autofree char *usage = help_usage(command);
     g_autofree char *paragraph = g_strconcat(command->summary, ". ", command->details, NULL);
 
     printf("Usage: %s %s [FLAGS]\n", program, usage);
-    if (overview)
+    if (merged_timeline)
         printf("       %s COMMAND [ARGUMENTS] [FLAGS]\n", program);
     putchar('\n');
     print_item("", 0, paragraph);
-    if (overview)
+    if (merged_timeline)
         print_commands();
 
     puts("\nExamples:");
@@ -115,9 +115,9 @@ void help_print(const char *program, const Command *command)
     for (char **example = examples; *example; example++)
         printf("  %s %s\n", program, *example);
 
-    print_flags(overview ? "Flags of the dashboard:" : "Flags:", command->flags);
+    print_flags(merged_timeline ? "Flags of the dashboard:" : "Flags:", command->flags);
     print_flags("Flags of every command:", FLAGS_COMMON);
-    if (overview)
+    if (merged_timeline)
         print_overview_end();
     else
         printf("\nIt also takes kubectl's connection flags: see `%s --help`.\n", program);

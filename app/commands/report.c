@@ -114,15 +114,15 @@ static void add_diff_side(GString *out, char sign, const char *path, const char 
         g_string_append_printf(out, "%c %s: %s\n", sign, path, brief);
 }
 
-static void add_change(Report *report, const Workload *workload, const Rollout *rollout)
+static void add_change(Report *report, const Workload *workload, const RevisionRecord *record)
 {
-    g_autofree char *time = when(report, rollout->time);
-    g_string_append_printf(report->changes, "\n### Revision %d\n", rollout->number);
-    add_prose(report->changes, "\n", "By %s (%s), %s %s. Outcome: %s.", rollout->author.actor,
-              certainty_name(rollout->author.certainty), rollout->time_estimated ? "about" : "at",
-              time, fate_name(detail_fate(workload, workload->edited, rollout)));
+    g_autofree char *time = when(report, record->time);
+    g_string_append_printf(report->changes, "\n### Revision %d\n", record->number);
+    add_prose(report->changes, "\n", "By %s (%s), %s %s. Outcome: %s.", record->author.actor,
+              certainty_name(record->author.certainty), record->time_estimated ? "about" : "at",
+              time, revision_result_name(revision_result(workload, workload->edited, record)));
 
-    g_autoptr(GPtrArray) diff = detail_diff(workload, rollout->previous, rollout->template, NULL);
+    g_autoptr(GPtrArray) diff = detail_diff(workload, record->previous, record->template, NULL);
     g_string_append(report->changes, "\n```diff\n");
     EACH (const DiffLine, line, diff) {
         add_diff_side(report->changes, '-', line->path, line->before);
@@ -133,23 +133,23 @@ static void add_change(Report *report, const Workload *workload, const Rollout *
 
 static void describe_changes(Report *report, const Workload *workload)
 {
-    const GPtrArray *rollouts = workload->edited->controller->history->rollouts;
+    const GPtrArray *records = workload->edited->object->history->records;
     const char *section = "\n## Changes\n";
     g_string_truncate(report->changes, 0);
-    EACH (const Rollout, rollout, rollouts) {
-        if (!rollout->previous || !rollout->template ||
-            rollouts->len - rollout_index > MOST_REVISIONS ||
-            rollout->time < session_since(report->session))
+    EACH (const RevisionRecord, record, records) {
+        if (!record->previous || !record->template ||
+            records->len - record_index > MOST_REVISIONS ||
+            record->time < session_since(report->session))
             continue;
         g_string_append(report->changes, section);
-        add_change(report, workload, rollout);
+        add_change(report, workload, record);
         section = "";
     }
 }
 
 static void keep_changes(Report *report, const Workload *workload)
 {
-    const Rollout *newest = each_last(workload->edited->controller->history->rollouts);
+    const RevisionRecord *newest = each_last(workload->edited->object->history->records);
     if (!newest ||
         (newest->number == report->described && workload->state == report->described_state))
         return;
@@ -165,19 +165,19 @@ static const Workload *subject(const Report *report)
 
 static void keep_findings(Report *report, const Workload *workload)
 {
-    g_autoptr(GPtrArray) standing = g_ptr_array_new();
+    g_autoptr(GPtrArray) active = g_ptr_array_new();
     EACH (const Finding, finding, workload ? workload->findings : NULL) {
         if (finding->code == FINDING_WAITING_MIN_READY)
             continue;
         Episode *episode = episode_of(report, finding);
         describe_episode(episode, finding);
-        if (!finding->faded) {
+        if (!finding->aged) {
             episode->ended = 0;
-            g_ptr_array_add(standing, episode);
+            g_ptr_array_add(active, episode);
         }
     }
     EACH (Episode, episode, report->episodes)
-        if (!episode->ended && !g_ptr_array_find(standing, episode, NULL))
+        if (!episode->ended && !g_ptr_array_find(active, episode, NULL))
             episode->ended = session_now(report->session);
 }
 
@@ -290,7 +290,7 @@ static void add_story(Report *report, const Workload *workload)
         g_string_append(report->out, well ? "Nothing was found wrong.\n" : "No cause is known.\n");
     }
 
-    const Rollout *last = workload ? workload->last_change : NULL;
+    const RevisionRecord *last = workload ? workload->last_change : NULL;
     if (last) {
         g_autofree char *time = when(report, last->time);
         add_prose(report->out, "\n", "The last change was revision %d, by %s (%s), at %s: %s.",
@@ -386,9 +386,10 @@ ExitCode report_run(const Invocation *invocation)
     g_autoptr(GString) changes = g_string_new(NULL);
     Report report = {session, invocation->settings, .episodes = episodes, .changes = changes,
                      .out = out};
-    g_autoptr(Chronicle) chronicle = chronicle_new(session, name, keep_entry, on_changed, &report);
+    g_autoptr(TimelineStream) stream =
+        timeline_stream_new(session, name, keep_entry, on_changed, &report);
     /* With --since, no entry of it may have come by. */
-    if (chronicle_load(chronicle, &error) && !report.uid)
+    if (timeline_stream_load(stream, &error) && !report.uid)
         adopt(&report, session_find(session, name, &error));
     if (!error) {
         on_changed(&report);

@@ -31,7 +31,7 @@ static json_object *workload_json(const Workload *workload)
 {
     json_object *findings = json_object_new_array();
     EACH (const Finding, finding, workload->findings)
-        if (!finding->faded)
+        if (!finding->aged)
             json_object_array_add(findings, output_finding_json(finding));
 
     const Counts *counts = &workload->serving->counts;
@@ -92,7 +92,7 @@ static char *state_cell(const Workload *workload)
     return g_strdup_printf("%s (canary)", state);
 }
 
-static char *change_cell(const Rollout *change, Time now)
+static char *change_cell(const RevisionRecord *change, Time now)
 {
     if (!change)
         return g_strdup("?");

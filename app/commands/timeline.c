@@ -74,9 +74,9 @@ ExitCode timeline_run(const Invocation *invocation)
         return error_report(error);
 
     Printer printer = {invocation, session};
-    g_autoptr(Chronicle) chronicle =
-        chronicle_new(session, invocation->arguments[0], print_entry, mark_gap_end, &printer);
-    if (!chronicle_load(chronicle, &error))
+    g_autoptr(TimelineStream) stream =
+        timeline_stream_new(session, invocation->arguments[0], print_entry, mark_gap_end, &printer);
+    if (!timeline_stream_load(stream, &error))
         return error_report(error);
     sources_print_notes(session, invocation->settings);
     if (!follow)

@@ -50,7 +50,7 @@ char *output_finding_text(const Finding *finding)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s %s (%s%s): %s", severity_name(finding->severity),
                     finding_type(finding->code)->code, certainty_name(finding->certainty),
-                    finding->faded ? ", no longer stands" : "", finding->summary);
+                    finding->aged ? ", no longer stands" : "", finding->summary);
     EACH (const char, line, finding->evidence)
         g_string_append_printf(text, "\n  - %s", line);
     if (finding->advice)

@@ -40,7 +40,7 @@ static char *fetch(const GMatchInfo *match, int group)
     return text ? text : g_strdup("");
 }
 
-static Requirement *requirement_new(const GMatchInfo *match, const Cleaner *cleaner)
+static Requirement *requirement_new(const GMatchInfo *match, const Redactor *redactor)
 {
     g_autofree char *bang = fetch(match, GROUP_NOT);
     g_autofree char *sign = fetch(match, GROUP_OPERATOR);
@@ -55,12 +55,12 @@ static Requirement *requirement_new(const GMatchInfo *match, const Cleaner *clea
     requirement->values = g_strsplit(padded, ",", -1);
     for (char **value = requirement->values; *value; value++) {
         g_autofree char *raw = g_strstrip(*value);
-        *value = clean_label(cleaner, requirement->key, raw);
+        *value = redact_label(redactor, requirement->key, raw);
     }
     return requirement;
 }
 
-Selector *selector_new(const char *text, const Cleaner *cleaner, GError **error)
+Selector *selector_new(const char *text, const Redactor *redactor, GError **error)
 {
     g_autoptr(Selector) selector = g_new(Selector, 1);
     selector->requirements = g_ptr_array_new_with_free_func(requirement_free);
@@ -77,7 +77,7 @@ Selector *selector_new(const char *text, const Cleaner *cleaner, GError **error)
                       text + at);
             return NULL;
         }
-        g_ptr_array_add(selector->requirements, requirement_new(match, cleaner));
+        g_ptr_array_add(selector->requirements, requirement_new(match, redactor));
         g_match_info_fetch_pos(match, 0, NULL, &at);
     }
     return g_steal_pointer(&selector);

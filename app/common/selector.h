@@ -8,7 +8,7 @@
 typedef struct Selector Selector;
 
 /* NULL `text` selects everything. Fails with APP_ERROR_USAGE. */
-Selector *selector_new(const char *text, const Cleaner *cleaner, GError **error);
+Selector *selector_new(const char *text, const Redactor *redactor, GError **error);
 void selector_free(Selector *selector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selector, selector_free)
 

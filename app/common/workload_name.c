@@ -77,7 +77,7 @@ static const Workload *find_host(const GPtrArray *workloads, const char *name)
 {
     EACH (const Workload, workload, workloads)
         EACH (const Side, side, workload->sides)
-            if (g_str_equal(side->controller->object.name, bare(name)))
+            if (g_str_equal(side->object->meta.name, bare(name)))
                 return workload;
     return NULL;
 }

@@ -108,7 +108,7 @@ static void finish_writing(Dashboard *dashboard)
 
 /* What the screen asks */
 
-static void describe(Situation *situation, void *data)
+static void describe(UiSnapshot *snapshot, void *data)
 {
     static const PreviewStage stages[] = {
         [ACTION_PREPARING] = PREVIEW_PREPARING, [ACTION_READY] = PREVIEW_READY,
@@ -119,7 +119,7 @@ static void describe(Situation *situation, void *data)
     const Dashboard *dashboard = data;
     const Session *session = dashboard->session;
     bool reveals = !dashboard->playback && !dashboard->invocation->options.kiosk;
-    *situation = (Situation){
+    *snapshot = (UiSnapshot){
         .model = session_model(session),
         .now = session_now(session),
         .context = session_context(session),
@@ -127,16 +127,16 @@ static void describe(Situation *situation, void *data)
         .namespaces = session_namespaces(session),
         .read_only = session_read_only(session),
         .recording = session_recording(session) != NULL,
-        .mask = reveals ? session_cleaner(session)->mask : NULL,
+        .mask = reveals ? session_redactor(session)->mask : NULL,
     };
     if (dashboard->playback) {
         PlaybackState state = playback_state(dashboard->playback);
-        situation->replay = (Replay){state.first, state.last, state.speed, state.playing};
+        snapshot->replay = (Replay){state.first, state.last, state.speed, state.playing};
     }
     if (dashboard->action) {
-        situation->preview = action_preview(dashboard->action);
-        situation->stage = stages[action_state(dashboard->action)];
-        situation->message = action_message(dashboard->action);
+        snapshot->preview = action_preview(dashboard->action);
+        snapshot->stage = stages[action_state(dashboard->action)];
+        snapshot->message = action_message(dashboard->action);
     }
 }
 

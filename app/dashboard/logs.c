@@ -27,7 +27,7 @@ typedef struct {
 
 static void stream_close(Stream *stream)
 {
-    ui_logbook(stream->logs->ui)->streams -= stream->log != NULL;
+    ui_log_buffer(stream->logs->ui)->streams -= stream->log != NULL;
     g_clear_pointer(&stream->log, kube_log_free);
 }
 
@@ -44,7 +44,7 @@ static void on_line(const char *text, size_t length, void *data)
 {
     Stream *stream = data;
     stream->spoke = true;
-    logbook_add(ui_logbook(stream->logs->ui), stream->pod, text, length);
+    log_buffer_add(ui_log_buffer(stream->logs->ui), stream->pod, text, length);
     ui_changed(stream->logs->ui);
 }
 
@@ -61,8 +61,8 @@ static void on_end(const GError *error, void *data)
 {
     Stream *stream = data;
     if (error || !stream->previous)
-        logbook_remark(ui_logbook(stream->logs->ui), stream->pod,
-                       error ? error->message : "The log has ended.");
+        log_buffer_remark(ui_log_buffer(stream->logs->ui), stream->pod,
+                          error ? error->message : "The log has ended.");
     stream_close(stream);
     if (has_news(stream))
         stream_open(stream);
@@ -85,7 +85,7 @@ static void stream_open(Stream *stream)
     stream->spoke = false;
     stream->restarts = stream->wanted_restarts;
     stream->state = stream->wanted_state;
-    ui_logbook(stream->logs->ui)->streams++;
+    ui_log_buffer(stream->logs->ui)->streams++;
 }
 
 static Stream *take_stream(DashboardLogs *logs, const LogTarget *target)

@@ -22,36 +22,37 @@ static bool needs_quotes(const char *text)
     return !*end || text_among(text, "true false yes no on off null ~");
 }
 
-static int add_scalar(yaml_document_t *document, const char *text, bool string, Labels *labels)
+static int add_scalar(yaml_document_t *document, const char *text, bool string,
+                      DigestAliases *aliases)
 {
-    g_autofree char *shown = labels_show(labels, text, NULL);
+    g_autofree char *shown = digest_aliases_show(aliases, text, NULL);
     bool quoted = string && needs_quotes(shown);
     return yaml_document_add_scalar(document, NULL, (yaml_char_t *)shown, -1,
                                     quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
                                            : YAML_ANY_SCALAR_STYLE);
 }
 
-static int add_node(yaml_document_t *document, json_object *value, Labels *labels)
+static int add_node(yaml_document_t *document, json_object *value, DigestAliases *aliases)
 {
     int node = 0;
     if (json_object_is_type(value, json_type_object)) {
         node = yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE);
         json_object_object_foreach (value, key, member) {
-            int left = add_scalar(document, key, true, labels);
-            int right = add_node(document, member, labels);
+            int left = add_scalar(document, key, true, aliases);
+            int right = add_node(document, member, aliases);
             if (left && right)
                 yaml_document_append_mapping_pair(document, node, left, right);
         }
     } else if (json_object_is_type(value, json_type_array)) {
         node = yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
         for (size_t i = 0; i < json_object_array_length(value); i++) {
-            int item = add_node(document, json_object_array_get_idx(value, i), labels);
+            int item = add_node(document, json_object_array_get_idx(value, i), aliases);
             if (item)
                 yaml_document_append_sequence_item(document, node, item);
         }
     } else {
         node = add_scalar(document, value ? json_object_get_string(value) : "null",
-                          json_object_is_type(value, json_type_string), labels);
+                          json_object_is_type(value, json_type_string), aliases);
     }
     return node;
 }
@@ -62,12 +63,12 @@ static int append_output(void *text, unsigned char *bytes, size_t size)
     return 1;
 }
 
-static char *yaml_of(json_object *cleaned, Labels *labels)
+static char *yaml_of(json_object *redacted, DigestAliases *aliases)
 {
     GString *text = g_string_new(NULL);
     yaml_document_t document;
     yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1);
-    add_node(&document, cleaned, labels);
+    add_node(&document, redacted, aliases);
 
     yaml_emitter_t emitter;
     yaml_emitter_initialize(&emitter);
@@ -91,11 +92,11 @@ static void on_reply(const KubeReply *reply, void *data)
     json_object *metadata = lookup_map(reply->body, "metadata");
     if (metadata)
         json_object_object_del(metadata, "managedFields");
-    clean_object(session_cleaner(yaml->session), yaml->resource, reply->body);
+    redact_object(session_redactor(yaml->session), yaml->resource, reply->body);
 
     const Workload *workload = model_workload(session_model(yaml->session), yaml->uid);
-    g_autoptr(Labels) fresh = workload ? NULL : labels_new();
-    g_autofree char *text = yaml_of(reply->body, workload ? workload->labels : fresh);
+    g_autoptr(DigestAliases) fresh = workload ? NULL : digest_aliases_new();
+    g_autofree char *text = yaml_of(reply->body, workload ? workload->aliases : fresh);
     ui_show_text(yaml->ui, text);
 }
 

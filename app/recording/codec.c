@@ -12,34 +12,34 @@ enum {
     FIRST_GUESS = 16 * 1024,
 };
 
-struct Packer {
+struct Codec {
     z_stream deflater;
     z_stream inflater;
     GString *buffer;
 };
 
-Packer *packer_new(void)
+Codec *codec_new(void)
 {
-    Packer *packer = g_new0(Packer, 1);
-    if (deflateInit2(&packer->deflater, LEVEL, Z_DEFLATED, MAX_WBITS, MEMORY_LEVEL,
+    Codec *codec = g_new0(Codec, 1);
+    if (deflateInit2(&codec->deflater, LEVEL, Z_DEFLATED, MAX_WBITS, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK ||
-        inflateInit(&packer->inflater) != Z_OK)
+        inflateInit(&codec->inflater) != Z_OK)
         g_error("no memory for zlib");
-    packer->buffer = g_string_new(NULL);
-    return packer;
+    codec->buffer = g_string_new(NULL);
+    return codec;
 }
 
-void packer_free(Packer *packer)
+void codec_free(Codec *codec)
 {
-    deflateEnd(&packer->deflater);
-    inflateEnd(&packer->inflater);
-    g_string_free(packer->buffer, TRUE);
-    g_free(packer);
+    deflateEnd(&codec->deflater);
+    inflateEnd(&codec->inflater);
+    g_string_free(codec->buffer, TRUE);
+    g_free(codec);
 }
 
-GBytes *packer_pack(Packer *packer, const char *text, const char *dictionary)
+GBytes *codec_pack(Codec *codec, const char *text, const char *dictionary)
 {
-    z_stream *stream = &packer->deflater;
+    z_stream *stream = &codec->deflater;
     deflateReset(stream);
     if (dictionary)
         deflateSetDictionary(stream, (const Bytef *)dictionary, strlen(dictionary));
@@ -52,14 +52,14 @@ GBytes *packer_pack(Packer *packer, const char *text, const char *dictionary)
     return g_bytes_new_take(packed, stream->next_out - packed);
 }
 
-char *packer_unpack(Packer *packer, GBytes *bytes, const char *dictionary)
+char *codec_unpack(Codec *codec, GBytes *bytes, const char *dictionary)
 {
-    z_stream *stream = &packer->inflater;
+    z_stream *stream = &codec->inflater;
     inflateReset(stream);
     stream->next_in = g_bytes_get_data(bytes, NULL);
     stream->avail_in = g_bytes_get_size(bytes);
 
-    GString *text = g_string_truncate(packer->buffer, 0);
+    GString *text = g_string_truncate(codec->buffer, 0);
     int result = Z_OK;
     while (result == Z_OK && text->len < LARGEST_TEXT) {
         gsize length = text->len;

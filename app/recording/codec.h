@@ -4,12 +4,12 @@
 
 #include <glib.h>
 
-typedef struct Packer Packer;
+typedef struct Codec Codec;
 
-Packer *packer_new(void);
-void packer_free(Packer *packer);
+Codec *codec_new(void);
+void codec_free(Codec *codec);
 
 /* `dictionary` may be NULL. */
-GBytes *packer_pack(Packer *packer, const char *text, const char *dictionary);
+GBytes *codec_pack(Codec *codec, const char *text, const char *dictionary);
 /* NULL if the bytes are damaged. */
-char *packer_unpack(Packer *packer, GBytes *bytes, const char *dictionary);
+char *codec_unpack(Codec *codec, GBytes *bytes, const char *dictionary);

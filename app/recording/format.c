@@ -15,8 +15,8 @@ static const char *const type_names[ROW_TYPES] = {
     [OBSERVED_LIST_END] = "listed",
     [OBSERVED_CHANGE] = "change",
     [OBSERVED_DELETION] = "deletion",
-    [OBSERVED_RELEASE_ERROR] = "release-error",
-    [ROW_SETTLE] = "settle",
+    [OBSERVED_HELM_ERROR] = "release-error",
+    [ROW_RECONCILE] = "settle",
     [ROW_RUN] = "run",
     [ROW_SNAPSHOT] = "snapshot",
 };

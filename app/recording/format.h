@@ -10,7 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 enum { RECORDING_APPLICATION = 0x526f6c6c /* "Roll" */, RECORDING_VERSION = 1 };
 
 /* The types of the log's rows: those of ObservationType, and then these. */
-enum { ROW_SETTLE = OBSERVED_RELEASE_ERROR + 1, ROW_RUN, ROW_SNAPSHOT, ROW_TYPES };
+enum { ROW_RECONCILE = OBSERVED_HELM_ERROR + 1, ROW_RUN, ROW_SNAPSHOT, ROW_TYPES };
 
 /* Rows from which reading can start. Queries must say it in these words to use the index. */
 #define RECORDING_BASES "type IN ('run', 'snapshot')"

@@ -23,13 +23,13 @@ typedef struct {
     char *scope;
     gint64 id;
     char *dictionary;
-    Ledger *ledger;
+    SnapshotIndex *snapshots;
 } Track;
 
 struct Recorder {
     RecorderSpec spec;
-    Journal *journal;
-    Packer *packer;
+    RecordingWriter *writer;
+    Codec *codec;
     guint timer;
     GError *error;
 
@@ -48,7 +48,7 @@ struct Recorder {
 static void track_free(gpointer data)
 {
     Track *track = data;
-    ledger_free(track->ledger);
+    snapshot_index_free(track->snapshots);
     g_free(track->dictionary);
     g_free(track->scope);
     g_free(track);
@@ -61,8 +61,8 @@ static Track *find_track(Recorder *recorder, const Resource *resource, const cha
             return track;
 
     Track *track = g_new(Track, 1);
-    gint64 id = journal_add_source(recorder->journal, resource->plural, scope);
-    *track = (Track){resource, g_strdup(scope), id, .ledger = ledger_new()};
+    gint64 id = recording_writer_add_source(recorder->writer, resource->plural, scope);
+    *track = (Track){resource, g_strdup(scope), id, .snapshots = snapshot_index_new()};
     g_ptr_array_add(recorder->tracks, track);
     return track;
 }
@@ -73,12 +73,12 @@ static gint64 add_row(Recorder *recorder, int type, Time time, gint64 subject, G
     recorder->pending = true;
     recorder->rows++;
     recorder->bytes += ROW_OVERHEAD + (body ? g_bytes_get_size(body) : 0);
-    return journal_add_row(recorder->journal, type, time, subject, body);
+    return recording_writer_add_row(recorder->writer, type, time, subject, body);
 }
 
 static void add_base(Recorder *recorder, int type, Time time, GBytes *members)
 {
-    add_row(recorder, type, time, CLEAN_VERSION, members);
+    add_row(recorder, type, time, REDACT_VERSION, members);
     recorder->base_time = time;
     recorder->rows = recorder->bytes = 0;
 }
@@ -97,7 +97,7 @@ static GBytes *pack_state(Recorder *recorder, const Observation *observation)
     json_object_object_add(body, "since", json_object_new_int64(observation->since));
     if (observation->message)
         json_object_object_add(body, "message", json_object_new_string(observation->message));
-    return packer_pack(recorder->packer, compact(body), NULL);
+    return codec_pack(recorder->codec, compact(body), NULL);
 }
 
 static GBytes *pack_object(Recorder *recorder, Track *track, json_object *object)
@@ -106,9 +106,9 @@ static GBytes *pack_object(Recorder *recorder, Track *track, json_object *object
     if (!track->dictionary) {
         g_autofree char *start = g_strndup(text, LONGEST_DICTIONARY);
         track->dictionary = g_utf8_make_valid(start, -1);
-        journal_set_dictionary(recorder->journal, track->id, track->dictionary);
+        recording_writer_set_dictionary(recorder->writer, track->id, track->dictionary);
     }
-    return packer_pack(recorder->packer, text, track->dictionary);
+    return codec_pack(recorder->codec, text, track->dictionary);
 }
 
 void recorder_observe(Recorder *recorder, const Observation *observation)
@@ -125,16 +125,16 @@ void recorder_observe(Recorder *recorder, const Observation *observation)
     else if (observation->object)
         body = pack_object(recorder, track, observation->object);
     gint64 row = add_row(recorder, observation->type, observation->time, track->id, body);
-    ledger_note(track->ledger, observation, row);
+    snapshot_index_note(track->snapshots, observation, row);
 }
 
 static bool snapshot_due(const Recorder *recorder, Time now)
 {
     guint objects = 0;
     EACH (const Track, track, recorder->tracks) {
-        if (ledger_is_listing(track->ledger))
+        if (snapshot_index_is_listing(track->snapshots))
             return false;
-        objects += ledger_size(track->ledger);
+        objects += snapshot_index_size(track->snapshots);
     }
     return recorder->rows >= MAX(SNAPSHOT_ROWS, objects / 8) ||
            recorder->bytes >= recorder->spec.max_size / SLICES ||
@@ -145,20 +145,20 @@ static void take_snapshot(Recorder *recorder, Time now)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(gint64));
     EACH (const Track, track, recorder->tracks)
-        ledger_list_rows(track->ledger, rows);
+        snapshot_index_list_rows(track->snapshots, rows);
 
     g_autoptr(GString) text = g_string_new("[");
     for (guint i = 0; i < rows->len; i++)
         g_string_append_printf(text, "%s%" G_GINT64_FORMAT, i ? "," : "",
                                g_array_index(rows, gint64, i));
     g_string_append_c(text, ']');
-    g_autoptr(GBytes) members = packer_pack(recorder->packer, text->str, NULL);
+    g_autoptr(GBytes) members = codec_pack(recorder->codec, text->str, NULL);
     add_base(recorder, ROW_SNAPSHOT, now, members);
 }
 
-void recorder_settle(Recorder *recorder, Time now, guint limit)
+void recorder_reconcile(Recorder *recorder, Time now, guint limit)
 {
-    add_row(recorder, ROW_SETTLE, now, limit, NULL);
+    add_row(recorder, ROW_RECONCILE, now, limit, NULL);
     if (snapshot_due(recorder, now))
         take_snapshot(recorder, now);
 }
@@ -166,14 +166,16 @@ void recorder_settle(Recorder *recorder, Time now, guint limit)
 static bool too_large(const Recorder *recorder)
 {
     /* The rest is for the write-ahead log, and for what arrives before the next look. */
-    return journal_size(recorder->journal) > recorder->spec.max_size / SLICES * (SLICES - 2);
+    return recording_writer_size(recorder->writer) >
+           recorder->spec.max_size / SLICES * (SLICES - 2);
 }
 
 static void prune(Recorder *recorder, Time now)
 {
-    while (journal_prune(recorder->journal, too_large(recorder) ? now : now - recorder->spec.keep))
+    while (recording_writer_prune(recorder->writer,
+                                  too_large(recorder) ? now : now - recorder->spec.keep))
         continue;
-    if (journal_size(recorder->journal) > recorder->spec.max_size)
+    if (recording_writer_size(recorder->writer) > recorder->spec.max_size)
         error_set(&recorder->error, APP_ERROR_CONFIG,
                   "the cluster's present state alone does not fit in %s; raise --max-size",
                   recorder->spec.path);
@@ -192,12 +194,12 @@ static void flush(Recorder *recorder, bool always)
     if (beat && !recorder->pending && recorder->rows && snapshot_due(recorder, now))
         take_snapshot(recorder, now);
     prune(recorder, now);
-    if (recorder->error || !journal_commit(recorder->journal, now, &recorder->error))
+    if (recorder->error || !recording_writer_commit(recorder->writer, now, &recorder->error))
         return;
     recorder->pending = false;
     if (beat) {
         recorder->beaten = now;
-        journal_checkpoint(recorder->journal);
+        recording_writer_checkpoint(recorder->writer);
     }
 }
 
@@ -205,7 +207,7 @@ bool recorder_flush(Recorder *recorder, GError **error)
 {
     flush(recorder, false);
     if (!recorder->error)
-        journal_check_file(recorder->journal, &recorder->error);
+        recording_writer_check_file(recorder->writer, &recorder->error);
     if (recorder->error)
         g_propagate_error(error, g_error_copy(recorder->error));
     return !recorder->error;
@@ -224,21 +226,21 @@ void recorder_start_run(Recorder *recorder, const char *context, const char *ser
                         const char *const *namespaces)
 {
     flush(recorder, true);
-    journal_rollback(recorder->journal);
+    recording_writer_rollback(recorder->writer);
     g_ptr_array_set_size(recorder->tracks, 0);
     recorder->begun = recorder->listed = false;
 
     g_autofree char *list = namespaces ? g_strjoinv(",", (char **)namespaces) : NULL;
-    journal_add_run(recorder->journal, context, server, list);
+    recording_writer_add_run(recorder->writer, context, server, list);
 }
 
 Recorder *recorder_new(const RecorderSpec *spec, GError **error)
 {
-    Journal *journal = journal_open(spec->path, spec->max_size, error);
-    if (!journal)
+    RecordingWriter *writer = recording_writer_open(spec->path, spec->max_size, error);
+    if (!writer)
         return NULL;
     Recorder *recorder = g_new(Recorder, 1);
-    *recorder = (Recorder){*spec, journal, packer_new()};
+    *recorder = (Recorder){*spec, writer, codec_new()};
     recorder->tracks = g_ptr_array_new_with_free_func(track_free);
     recorder->timer = g_timeout_add(FLUSH_MILLIS, on_timer, recorder);
     return recorder;
@@ -248,8 +250,8 @@ void recorder_free(Recorder *recorder)
 {
     flush(recorder, true);
     g_source_remove(recorder->timer);
-    journal_close(recorder->journal);
-    packer_free(recorder->packer);
+    recording_writer_close(recorder->writer);
+    codec_free(recorder->codec);
     g_ptr_array_unref(recorder->tracks);
     g_clear_error(&recorder->error);
     g_free(recorder);

@@ -25,7 +25,7 @@ void recorder_start_run(Recorder *recorder, const char *context, const char *ser
                         const char *const *namespaces);
 
 void recorder_observe(Recorder *recorder, const Observation *observation);
-void recorder_settle(Recorder *recorder, Time now, guint limit);
+void recorder_reconcile(Recorder *recorder, Time now, guint limit);
 
 /* What is otherwise done on a timer. */
 bool recorder_flush(Recorder *recorder, GError **error);

@@ -8,7 +8,7 @@ typedef struct {
 } Holding;
 
 /* A row is 0 until there is one. */
-struct Ledger {
+struct SnapshotIndex {
     gint64 first_state;
     gint64 last_state;
     gint64 list_begin;
@@ -17,20 +17,20 @@ struct Ledger {
     GHashTable *holdings;
 };
 
-Ledger *ledger_new(void)
+SnapshotIndex *snapshot_index_new(void)
 {
-    Ledger *ledger = g_new0(Ledger, 1);
-    ledger->holdings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    return ledger;
+    SnapshotIndex *snapshots = g_new0(SnapshotIndex, 1);
+    snapshots->holdings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    return snapshots;
 }
 
-void ledger_free(Ledger *ledger)
+void snapshot_index_free(SnapshotIndex *snapshots)
 {
-    g_hash_table_unref(ledger->holdings);
-    g_free(ledger);
+    g_hash_table_unref(snapshots->holdings);
+    g_free(snapshots);
 }
 
-char *ledger_key(json_object *object)
+char *snapshot_index_key(json_object *object)
 {
     const char *namespace = lookup_text(object, "metadata.namespace");
     const char *name = lookup_text(object, "metadata.name");
@@ -40,57 +40,57 @@ char *ledger_key(json_object *object)
 static gboolean is_unlisted(G_GNUC_UNUSED gpointer key, gpointer value, gpointer data)
 {
     const Holding *holding = value;
-    const Ledger *ledger = data;
-    return holding->object < ledger->list_begin;
+    const SnapshotIndex *snapshots = data;
+    return holding->object < snapshots->list_begin;
 }
 
-static void note_object(Ledger *ledger, const Observation *observation, gint64 row)
+static void note_object(SnapshotIndex *snapshots, const Observation *observation, gint64 row)
 {
-    g_autofree char *key = ledger_key(observation->object);
-    Holding *holding = g_hash_table_lookup(ledger->holdings, key);
+    g_autofree char *key = snapshot_index_key(observation->object);
+    Holding *holding = g_hash_table_lookup(snapshots->holdings, key);
     if (observation->type == OBSERVED_DELETION) {
-        g_hash_table_remove(ledger->holdings, key);
-    } else if (observation->type == OBSERVED_RELEASE_ERROR) {
+        g_hash_table_remove(snapshots->holdings, key);
+    } else if (observation->type == OBSERVED_HELM_ERROR) {
         if (holding)
             holding->release_error = row;
     } else {
         if (!holding) {
             holding = g_new0(Holding, 1);
-            g_hash_table_insert(ledger->holdings, g_steal_pointer(&key), holding);
+            g_hash_table_insert(snapshots->holdings, g_steal_pointer(&key), holding);
         }
         holding->object = row;
     }
 }
 
-void ledger_note(Ledger *ledger, const Observation *observation, gint64 row)
+void snapshot_index_note(SnapshotIndex *snapshots, const Observation *observation, gint64 row)
 {
     switch (observation->type) {
     case OBSERVED_STATE:
-        *(ledger->first_state ? &ledger->last_state : &ledger->first_state) = row;
-        ledger->listing = false;
+        *(snapshots->first_state ? &snapshots->last_state : &snapshots->first_state) = row;
+        snapshots->listing = false;
         break;
     case OBSERVED_LIST_BEGIN:
-        ledger->list_begin = row;
-        ledger->listing = true;
+        snapshots->list_begin = row;
+        snapshots->listing = true;
         break;
     case OBSERVED_LIST_END:
-        ledger->list_end = row;
-        ledger->listing = false;
-        g_hash_table_foreach_remove(ledger->holdings, is_unlisted, ledger);
+        snapshots->list_end = row;
+        snapshots->listing = false;
+        g_hash_table_foreach_remove(snapshots->holdings, is_unlisted, snapshots);
         break;
     default:
-        note_object(ledger, observation, row);
+        note_object(snapshots, observation, row);
     }
 }
 
-guint ledger_size(const Ledger *ledger)
+guint snapshot_index_size(const SnapshotIndex *snapshots)
 {
-    return g_hash_table_size(ledger->holdings);
+    return g_hash_table_size(snapshots->holdings);
 }
 
-bool ledger_is_listing(const Ledger *ledger)
+bool snapshot_index_is_listing(const SnapshotIndex *snapshots)
 {
-    return ledger->listing;
+    return snapshots->listing;
 }
 
 static void add(GArray *rows, gint64 row)
@@ -105,12 +105,12 @@ static int compare_rows(gconstpointer one, gconstpointer other)
     return (difference > 0) - (difference < 0);
 }
 
-void ledger_list_rows(const Ledger *ledger, GArray *rows)
+void snapshot_index_list_rows(const SnapshotIndex *snapshots, GArray *rows)
 {
     g_autoptr(GArray) objects = g_array_new(FALSE, FALSE, sizeof(gint64));
     g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(gint64));
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, ledger->holdings);
+    g_hash_table_iter_init(&iterator, snapshots->holdings);
     for (Holding *holding; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&holding);) {
         add(objects, holding->object);
         add(errors, holding->release_error);
@@ -118,10 +118,10 @@ void ledger_list_rows(const Ledger *ledger, GArray *rows)
     /* In the file's order they are quicker to read, and their ids compress better. */
     g_array_sort(objects, compare_rows);
 
-    add(rows, ledger->first_state);
-    add(rows, ledger->list_begin);
+    add(rows, snapshots->first_state);
+    add(rows, snapshots->list_begin);
     g_array_append_vals(rows, objects->data, objects->len);
-    add(rows, ledger->list_end);
+    add(rows, snapshots->list_end);
     g_array_append_vals(rows, errors->data, errors->len);
-    add(rows, ledger->last_state);
+    add(rows, snapshots->last_state);
 }

@@ -4,19 +4,19 @@
 
 #include "model/types/observation.h"
 
-typedef struct Ledger Ledger;
+typedef struct SnapshotIndex SnapshotIndex;
 
-Ledger *ledger_new(void);
-void ledger_free(Ledger *ledger);
+SnapshotIndex *snapshot_index_new(void);
+void snapshot_index_free(SnapshotIndex *snapshots);
 
-void ledger_note(Ledger *ledger, const Observation *observation, gint64 row);
+void snapshot_index_note(SnapshotIndex *snapshots, const Observation *observation, gint64 row);
 
-guint ledger_size(const Ledger *ledger);
+guint snapshot_index_size(const SnapshotIndex *snapshots);
 /* While a list is under way, it is not known which objects are gone. */
-bool ledger_is_listing(const Ledger *ledger);
+bool snapshot_index_is_listing(const SnapshotIndex *snapshots);
 
 /* Appends the ids, as gint64, in an order in which they can be played as a first list. */
-void ledger_list_rows(const Ledger *ledger, GArray *rows);
+void snapshot_index_list_rows(const SnapshotIndex *snapshots, GArray *rows);
 
 /* What tells an object from the others of its resource, and a release's error from others. */
-char *ledger_key(struct json_object *object);
+char *snapshot_index_key(struct json_object *object);

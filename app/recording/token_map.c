@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-struct Links {
+struct TokenMap {
     char first_run[MASK_RUN_LENGTH + 1];
     bool restarted;
     GHashTable *held;    /* An object's key → its translated text, if that has tokens. */
@@ -19,23 +19,23 @@ static GHashTable *table_new(GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
-Links *links_new(void)
+TokenMap *token_map_new(void)
 {
-    Links *links = g_new0(Links, 1);
-    links->held = table_new(g_free);
-    links->unmet = table_new(g_free);
-    links->renames = table_new(g_free);
-    links->taken = table_new(NULL);
-    return links;
+    TokenMap *tokens = g_new0(TokenMap, 1);
+    tokens->held = table_new(g_free);
+    tokens->unmet = table_new(g_free);
+    tokens->renames = table_new(g_free);
+    tokens->taken = table_new(NULL);
+    return tokens;
 }
 
-void links_free(Links *links)
+void token_map_free(TokenMap *tokens)
 {
-    g_hash_table_unref(links->held);
-    g_hash_table_unref(links->unmet);
-    g_hash_table_unref(links->renames);
-    g_hash_table_unref(links->taken);
-    g_free(links);
+    g_hash_table_unref(tokens->held);
+    g_hash_table_unref(tokens->unmet);
+    g_hash_table_unref(tokens->renames);
+    g_hash_table_unref(tokens->taken);
+    g_free(tokens);
 }
 
 static gboolean move_to(gpointer key, gpointer value, gpointer table)
@@ -44,35 +44,35 @@ static gboolean move_to(gpointer key, gpointer value, gpointer table)
     return TRUE;
 }
 
-void links_restart(Links *links)
+void token_map_restart(TokenMap *tokens)
 {
-    links->restarted = true;
-    g_hash_table_foreach_steal(links->held, move_to, links->unmet);
-    g_hash_table_remove_all(links->renames);
-    g_hash_table_remove_all(links->taken);
+    tokens->restarted = true;
+    g_hash_table_foreach_steal(tokens->held, move_to, tokens->unmet);
+    g_hash_table_remove_all(tokens->renames);
+    g_hash_table_remove_all(tokens->taken);
 }
 
-static void link_token(Links *links, const char *old_at, const char *new_at, bool certain)
+static void link_token(TokenMap *tokens, const char *old_at, const char *new_at, bool certain)
 {
     g_autofree char *old = g_strndup(old_at, MASK_TOKEN_LENGTH);
     g_autofree char *new = g_strndup(new_at, MASK_TOKEN_LENGTH);
     gpointer for_certain;
-    if (g_hash_table_contains(links->renames, new) || strncmp(old, new, MASK_MARK_LENGTH) != 0)
+    if (g_hash_table_contains(tokens->renames, new) || strncmp(old, new, MASK_MARK_LENGTH) != 0)
         return;
 
-    if (!g_hash_table_lookup_extended(links->taken, old, NULL, &for_certain)) {
-        g_hash_table_insert(links->renames, g_strdup(new), g_strdup(old));
-        g_hash_table_insert(links->taken, g_strdup(old), certain ? links : NULL);
+    if (!g_hash_table_lookup_extended(tokens->taken, old, NULL, &for_certain)) {
+        g_hash_table_insert(tokens->renames, g_strdup(new), g_strdup(old));
+        g_hash_table_insert(tokens->taken, g_strdup(old), certain ? tokens : NULL);
     } else if (!for_certain) {
         /* Either of the two may be the one that changed, so this one stays incomparable. */
-        g_hash_table_insert(links->renames, g_strdup(new), g_strdup(new));
+        g_hash_table_insert(tokens->renames, g_strdup(new), g_strdup(new));
     }
 }
 
-static void link_texts(Links *links, const char *old, const char *new, bool certain)
+static void link_texts(TokenMap *tokens, const char *old, const char *new, bool certain)
 {
     while ((old = mask_find(old)) && (new = mask_find(new))) {
-        link_token(links, old, new, certain);
+        link_token(tokens, old, new, certain);
         old += MASK_TOKEN_LENGTH;
         new += MASK_TOKEN_LENGTH;
     }
@@ -91,19 +91,19 @@ static json_object *counterpart(json_object *old, json_object *item, size_t inde
     return NULL;
 }
 
-static void link_trees(Links *links, json_object *old, json_object *new, bool certain)
+static void link_trees(TokenMap *tokens, json_object *old, json_object *new, bool certain)
 {
     json_type type = json_object_get_type(new);
     if (type != json_object_get_type(old))
         return;
     if (type == json_type_string) {
-        link_texts(links, json_object_get_string(old), json_object_get_string(new), certain);
+        link_texts(tokens, json_object_get_string(old), json_object_get_string(new), certain);
     } else if (type == json_type_array) {
         EACH_ITEM (item, new)
-            link_trees(links, counterpart(old, item, item_index), item, certain);
+            link_trees(tokens, counterpart(old, item, item_index), item, certain);
     } else if (type == json_type_object) {
         json_object_object_foreach (new, key, value)
-            link_trees(links, json_object_object_get(old, key), value, certain);
+            link_trees(tokens, json_object_object_get(old, key), value, certain);
     }
 }
 
@@ -112,7 +112,7 @@ static bool agree(json_object *old, json_object *new, const char *path)
     return lookup(old, path) && json_object_equal(lookup(old, path), lookup(new, path));
 }
 
-static void link_unchanged(Links *links, const Resource *resource, json_object *old,
+static void link_unchanged(TokenMap *tokens, const Resource *resource, json_object *old,
                            json_object *new)
 {
     if (!agree(old, new, "metadata.uid"))
@@ -120,68 +120,68 @@ static void link_unchanged(Links *links, const Resource *resource, json_object *
     bool is_revision =
         resource == &resource_replicasets || resource == &resource_controllerrevisions;
     if (agree(old, new, "metadata.resourceVersion")) {
-        link_trees(links, old, new, true);
+        link_trees(tokens, old, new, true);
     } else if (is_revision || agree(old, new, "metadata.generation")) {
-        link_trees(links, lookup(old, "spec"), lookup(new, "spec"), true);
-        link_trees(links, lookup(old, "data.spec"), lookup(new, "data.spec"), true);
+        link_trees(tokens, lookup(old, "spec"), lookup(new, "spec"), true);
+        link_trees(tokens, lookup(old, "data.spec"), lookup(new, "data.spec"), true);
     }
 }
 
 static char *key_of(const Resource *resource, json_object *object)
 {
-    g_autofree char *name = ledger_key(object);
+    g_autofree char *name = snapshot_index_key(object);
     return g_strconcat(resource->plural, "/", name, NULL);
 }
 
-static void learn(Links *links, const Resource *resource, json_object *new, bool certain)
+static void learn(TokenMap *tokens, const Resource *resource, json_object *new, bool certain)
 {
     g_autofree char *key = key_of(resource, new);
-    const char *text = g_hash_table_lookup(links->unmet, key);
+    const char *text = g_hash_table_lookup(tokens->unmet, key);
     g_autoptr(json_object) old = text ? json_tokener_parse(text) : NULL;
     if (old && certain)
-        link_unchanged(links, resource, old, new);
+        link_unchanged(tokens, resource, old, new);
     else if (old)
-        link_trees(links, old, new, false);
+        link_trees(tokens, old, new, false);
 }
 
-void links_learn(Links *links, const Resource *resource, const char *text, bool certain)
+void token_map_learn(TokenMap *tokens, const Resource *resource, const char *text, bool certain)
 {
     g_autoptr(json_object) new = mask_find(text) ? json_tokener_parse(text) : NULL;
     if (new)
-        learn(links, resource, new, certain);
+        learn(tokens, resource, new, certain);
 }
 
-static void rename_token(Links *links, char *at)
+static void rename_token(TokenMap *tokens, char *at)
 {
     g_autofree char *token = g_strndup(at, MASK_TOKEN_LENGTH);
-    char *renamed = g_hash_table_lookup(links->renames, token);
+    char *renamed = g_hash_table_lookup(tokens->renames, token);
     if (!renamed) {
         renamed = g_strdup(token);
-        memcpy(renamed + MASK_MARK_LENGTH, links->first_run, MASK_RUN_LENGTH);
-        g_hash_table_insert(links->renames, g_steal_pointer(&token), renamed);
+        memcpy(renamed + MASK_MARK_LENGTH, tokens->first_run, MASK_RUN_LENGTH);
+        g_hash_table_insert(tokens->renames, g_steal_pointer(&token), renamed);
     }
     memcpy(at, renamed, MASK_TOKEN_LENGTH);
 }
 
-bool links_translate(Links *links, const Resource *resource, char *text, bool deleted)
+bool token_map_translate(TokenMap *tokens, const Resource *resource, char *text, bool deleted)
 {
     const char *token = mask_find(text);
     g_autoptr(json_object) object = token ? json_tokener_parse(text) : NULL;
     if (!object)
         return false;
-    if (!*links->first_run)
-        memcpy(links->first_run, token + MASK_MARK_LENGTH, MASK_RUN_LENGTH);
+    if (!*tokens->first_run)
+        memcpy(tokens->first_run, token + MASK_MARK_LENGTH, MASK_RUN_LENGTH);
 
-    /* Its list may have come too late for links_learn(). */
-    learn(links, resource, object, false);
-    for (; token && links->restarted; token = mask_find(token + MASK_TOKEN_LENGTH))
-        rename_token(links, text + (token - text));
+    /* Its list may have come too late for token_map_learn(). */
+    learn(tokens, resource, object, false);
+    for (; token && tokens->restarted; token = mask_find(token + MASK_TOKEN_LENGTH))
+        rename_token(tokens, text + (token - text));
 
     g_autofree char *key = key_of(resource, object);
-    bool was_unmet = g_hash_table_remove(links->unmet, key);
+    bool was_unmet = g_hash_table_remove(tokens->unmet, key);
     if (deleted)
-        g_hash_table_remove(links->held, key);
+        g_hash_table_remove(tokens->held, key);
     else
-        g_hash_table_replace(links->held, g_steal_pointer(&key), g_strdup(text));
+        g_hash_table_replace(tokens->held, g_steal_pointer(&key), g_strdup(text));
     return was_unmet;
 }

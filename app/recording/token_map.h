@@ -9,18 +9,18 @@
 #include "model/types/resource.h"
 #include "util/json_path.h"
 
-typedef struct Links Links;
+typedef struct TokenMap TokenMap;
 
-Links *links_new(void);
-void links_free(Links *links);
+TokenMap *token_map_new(void);
+void token_map_free(TokenMap *tokens);
 
 /* A new run begins. */
-void links_restart(Links *links);
+void token_map_restart(TokenMap *tokens);
 
 /* Shows an object of the new run's first lists, as JSON text, before any is translated. Show all of
  * them `certain`, and then all of them again. */
-void links_learn(Links *links, const Resource *resource, const char *text, bool certain);
+void token_map_learn(TokenMap *tokens, const Resource *resource, const char *text, bool certain);
 
 /* Rewrites the tokens in an object's JSON text, in place, as those of the first run. True if
  * the object was last seen by an earlier run, so that what looks the same in it may not be. */
-bool links_translate(Links *links, const Resource *resource, char *text, bool deleted);
+bool token_map_translate(TokenMap *tokens, const Resource *resource, char *text, bool deleted);

@@ -4,60 +4,60 @@
 
 static void on_entry(const Entry *entry, gpointer data)
 {
-    const Scene *scene = data;
-    if (scene->spy)
-        scene->spy(entry, scene->spy_data);
-    if (scene->handler.entry)
-        scene->handler.entry(entry, scene->handler.data);
+    const SessionCore *core = data;
+    if (core->spy)
+        core->spy(entry, core->spy_data);
+    if (core->handler.entry)
+        core->handler.entry(entry, core->handler.data);
 }
 
-void scene_restart(Scene *scene, const char *context, const char *const *namespaces)
+void core_restart(SessionCore *core, const char *context, const char *const *namespaces)
 {
     char *new_context = g_strdup(context);
     char **new_namespaces = g_strdupv((char **)namespaces);
-    scene_clear(scene);
-    scene->context = new_context;
-    scene->namespaces = new_namespaces;
-    scene->clean_context = *new_context ? text_clean(new_context, -1) : NULL;
-    scene->options.context = scene->clean_context;
-    scene->model = model_new(&scene->options);
-    model_listen(scene->model, on_entry, scene);
+    core_clear(core);
+    core->context = new_context;
+    core->namespaces = new_namespaces;
+    core->clean_context = *new_context ? text_clean(new_context, -1) : NULL;
+    core->options.context = core->clean_context;
+    core->model = model_new(&core->options);
+    model_listen(core->model, on_entry, core);
 }
 
-void scene_clear(Scene *scene)
+void core_clear(SessionCore *core)
 {
-    g_clear_pointer(&scene->model, model_free);
-    g_clear_pointer(&scene->context, g_free);
-    g_clear_pointer(&scene->clean_context, g_free);
-    g_clear_pointer(&scene->namespaces, g_strfreev);
-    g_clear_error(&scene->failure);
+    g_clear_pointer(&core->model, model_free);
+    g_clear_pointer(&core->context, g_free);
+    g_clear_pointer(&core->clean_context, g_free);
+    g_clear_pointer(&core->namespaces, g_strfreev);
+    g_clear_error(&core->failure);
 }
 
-void scene_changed(const Scene *scene)
+void core_changed(const SessionCore *core)
 {
-    if (scene->handler.changed)
-        scene->handler.changed(scene->handler.data);
+    if (core->handler.changed)
+        core->handler.changed(core->handler.data);
 }
 
-void scene_reset(const Scene *scene)
+void core_reset(const SessionCore *core)
 {
-    if (scene->handler.reset)
-        scene->handler.reset(scene->handler.data);
+    if (core->handler.reset)
+        core->handler.reset(core->handler.data);
 }
 
-void scene_fail(Scene *scene, const GError *error)
+void core_fail(SessionCore *core, const GError *error)
 {
-    g_clear_error(&scene->failure);
-    scene->failure = g_error_copy(error);
-    if (scene->handler.failed)
-        scene->handler.failed(error, scene->handler.data);
+    g_clear_error(&core->failure);
+    core->failure = g_error_copy(error);
+    if (core->handler.failed)
+        core->handler.failed(error, core->handler.data);
 }
 
-void scene_notice(const Scene *scene, const char *text)
+void core_notice(const SessionCore *core, const char *text)
 {
     g_autofree char *clean = text_clean(text, -1);
-    if (scene->handler.notice)
-        scene->handler.notice(clean, scene->handler.data);
+    if (core->handler.notice)
+        core->handler.notice(clean, core->handler.data);
     else
         fprintf(stderr, "rollscope: %s\n", clean);
 }

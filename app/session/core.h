@@ -3,7 +3,7 @@
 
 #include "app/session/session.h"
 
-typedef struct Scene {
+typedef struct SessionCore {
     Model *model;
     ModelOptions options;
     char *context;
@@ -13,14 +13,14 @@ typedef struct Scene {
     ModelListener spy; /* Hears each entry before the handler does; may be NULL. */
     gpointer spy_data;
     GError *failure;
-} Scene;
+} SessionCore;
 
 /* Starts an empty model, with copies of both arguments. The caller tells the handler. */
-void scene_restart(Scene *scene, const char *context, const char *const *namespaces);
-void scene_clear(Scene *scene);
+void core_restart(SessionCore *core, const char *context, const char *const *namespaces);
+void core_clear(SessionCore *core);
 
 /* Each of these tells the handler. */
-void scene_changed(const Scene *scene);
-void scene_reset(const Scene *scene);
-void scene_fail(Scene *scene, const GError *error);
-void scene_notice(const Scene *scene, const char *text);
+void core_changed(const SessionCore *core);
+void core_reset(const SessionCore *core);
+void core_fail(SessionCore *core, const GError *error);
+void core_notice(const SessionCore *core, const char *text);

@@ -8,69 +8,69 @@
 #include <unistd.h>
 
 enum {
-    SETTLE_LIMIT = 100, /* Workloads at one turn of the main loop: a few milliseconds. */
+    RECONCILE_LIMIT = 100, /* Workloads at one turn of the main loop: a few milliseconds. */
     /* The first change after a lull is settled at once, and those close behind it together. */
-    SETTLE_PAUSE_MICROS = 10 * 1000,
+    RECONCILE_PAUSE_MICROS = 10 * 1000,
     LOADING_PAUSE_MICROS = 50 * 1000,
 };
 
 struct Live {
-    Scene *scene;
+    SessionCore *core;
     const Invocation *invocation;
-    const Cleaner *cleaner;
+    const Redactor *redactor;
     SessionMode mode;
     char *first_context; /* The one that the connection flags were given for. */
     KubeConfig *config;
     KubeClient *client;
-    Feed *feed;
+    WatchSet *watches;
     Recorder *recorder;
 
     GSource *alarm;
     bool unsettled;
-    gint64 settled_at; /* Monotonic. */
+    gint64 reconciled_at; /* Monotonic. */
 };
 
 Time live_now(const Live *live)
 {
-    return feed_clock(live->client) / G_USEC_PER_SEC;
+    return watch_set_clock(live->client) / G_USEC_PER_SEC;
 }
 
-static void settle_soon(Live *live)
+static void reconcile_soon(Live *live)
 {
     /* Nobody looks at a one-shot command's model before it is whole. */
-    if (live->unsettled || (live->mode == SESSION_ONCE && !feed_answered(live->feed)))
+    if (live->unsettled || (live->mode == SESSION_ONCE && !watch_set_answered(live->watches)))
         return;
     live->unsettled = true;
-    int pause = feed_answered(live->feed) ? SETTLE_PAUSE_MICROS : LOADING_PAUSE_MICROS;
-    g_source_set_ready_time(live->alarm, live->settled_at + pause);
+    int pause = watch_set_answered(live->watches) ? RECONCILE_PAUSE_MICROS : LOADING_PAUSE_MICROS;
+    g_source_set_ready_time(live->alarm, live->reconciled_at + pause);
 }
 
-static void settle_at_wake(Live *live)
+static void reconcile_at_wake(Live *live)
 {
-    Time wake = model_wake(live->scene->model);
-    gint64 wait = wake * G_USEC_PER_SEC - feed_clock(live->client);
-    g_source_set_ready_time(live->alarm, wake ? live->settled_at + MAX(wait, 0) : -1);
+    Time wake = model_wake(live->core->model);
+    gint64 wait = wake * G_USEC_PER_SEC - watch_set_clock(live->client);
+    g_source_set_ready_time(live->alarm, wake ? live->reconciled_at + MAX(wait, 0) : -1);
 }
 
-static gboolean settle(gpointer data)
+static gboolean reconcile(gpointer data)
 {
     Live *live = data;
-    Model *model = live->scene->model;
+    Model *model = live->core->model;
     Time now = live_now(live);
-    guint limit = live->mode == SESSION_ONCE ? 0 : SETTLE_LIMIT;
+    guint limit = live->mode == SESSION_ONCE ? 0 : RECONCILE_LIMIT;
 
-    live->unsettled = !model_settle(model, now, limit);
-    live->settled_at = g_get_monotonic_time();
+    live->unsettled = !model_reconcile(model, now, limit);
+    live->reconciled_at = g_get_monotonic_time();
     if (live->recorder)
-        recorder_settle(live->recorder, now, limit);
-    for (Object *release; (release = model_take_question(model));)
-        feed_ask(live->feed, release);
+        recorder_reconcile(live->recorder, now, limit);
+    for (Object *release; (release = model_take_fetch_request(model));)
+        watch_set_ask(live->watches, release);
 
     if (live->unsettled)
         g_source_set_ready_time(live->alarm, 0);
     else
-        settle_at_wake(live);
-    scene_changed(live->scene);
+        reconcile_at_wake(live);
+    core_changed(live->core);
     return G_SOURCE_CONTINUE;
 }
 
@@ -79,14 +79,14 @@ static void on_observation(const Observation *observation, void *data)
     Live *live = data;
     if (live->recorder)
         recorder_observe(live->recorder, observation);
-    model_observe(live->scene->model, observation);
-    settle_soon(live);
+    model_observe(live->core->model, observation);
+    reconcile_soon(live);
 }
 
 static void on_failure(const GError *error, void *data)
 {
     Live *live = data;
-    scene_fail(live->scene, error);
+    core_fail(live->core, error);
 }
 
 static void on_recorder_stopped(const GError *error, void *data)
@@ -94,7 +94,7 @@ static void on_recorder_stopped(const GError *error, void *data)
     Live *live = data;
     g_autofree char *text = g_strconcat("recording stopped: ", error->message, NULL);
     g_clear_pointer(&live->recorder, recorder_free);
-    scene_notice(live->scene, text);
+    core_notice(live->core, text);
 }
 
 static Time read_clock(void *data)
@@ -117,20 +117,20 @@ static void on_warning(const char *text, void *data)
     const Live *live = data;
     g_autofree char *clean = text_scrub(text);
     g_autofree char *line = g_strconcat("warning: ", clean, NULL);
-    scene_notice(live->scene, line);
+    core_notice(live->core, line);
 }
 
 static bool lend_terminal(void *data)
 {
     const Live *live = data;
-    const SessionHandler *handler = &live->scene->handler;
+    const SessionHandler *handler = &live->core->handler;
     return !handler->lend_terminal || handler->lend_terminal(handler->data);
 }
 
 static void reclaim_terminal(void *data)
 {
     const Live *live = data;
-    const SessionHandler *handler = &live->scene->handler;
+    const SessionHandler *handler = &live->core->handler;
     if (handler->reclaim_terminal)
         handler->reclaim_terminal(handler->data);
 }
@@ -152,21 +152,21 @@ static KubeClient *open_client(Live *live, KubeConfig *config, GError **error)
     return kube_client_new(config, &client_options, error);
 }
 
-static void start_feed(Live *live, const char *const *namespaces)
+static void start_watches(Live *live, const char *const *namespaces)
 {
-    Scene *scene = live->scene;
+    SessionCore *core = live->core;
     if (live->recorder)
         recorder_start_run(live->recorder, kube_config_context(live->config),
                            kube_config_server(live->config), namespaces);
-    g_clear_pointer(&live->feed, feed_free);
+    g_clear_pointer(&live->watches, watch_set_free);
     g_source_set_ready_time(live->alarm, -1);
     live->unsettled = false;
 
-    scene_restart(scene, kube_config_context(live->config), namespaces);
-    live->feed = feed_new(&(FeedSpec){
+    core_restart(core, kube_config_context(live->config), namespaces);
+    live->watches = watch_set_new(&(WatchSetSpec){
         .client = live->client,
-        .cleaner = live->cleaner,
-        .namespaces = (const char *const *)scene->namespaces,
+        .redactor = live->redactor,
+        .namespaces = (const char *const *)core->namespaces,
         .secrets = live->invocation->options.secrets,
         .latest = live->invocation->command->flags & (FLAGS_WAIT | FLAGS_WRITE),
         .once = live->mode == SESSION_ONCE,
@@ -228,14 +228,14 @@ static gboolean ring(G_GNUC_UNUSED GSource *source, GSourceFunc callback, gpoint
     return callback(data);
 }
 
-Live *live_new(Scene *scene, const Invocation *invocation, const Cleaner *cleaner, SessionMode mode,
-               GError **error)
+Live *live_new(SessionCore *core, const Invocation *invocation, const Redactor *redactor,
+               SessionMode mode, GError **error)
 {
     static GSourceFuncs alarm_funcs = {.dispatch = ring};
     Live *live = g_new(Live, 1);
-    *live = (Live){scene, invocation, cleaner, mode};
+    *live = (Live){core, invocation, redactor, mode};
     live->alarm = g_source_new(&alarm_funcs, sizeof(GSource));
-    g_source_set_callback(live->alarm, settle, live, NULL);
+    g_source_set_callback(live->alarm, reconcile, live, NULL);
     g_source_attach(live->alarm, NULL);
 
     if (!use_context(live, NULL, error) || !open_recorder(live, error)) {
@@ -245,14 +245,14 @@ Live *live_new(Scene *scene, const Invocation *invocation, const Cleaner *cleane
     live->first_context = g_strdup(kube_config_context(live->config));
     g_auto(GStrv) namespaces =
         scope_choose(&invocation->options, invocation->settings, live->config);
-    start_feed(live, (const char *const *)namespaces);
+    start_watches(live, (const char *const *)namespaces);
     return live;
 }
 
 void live_free(Live *live)
 {
     g_clear_pointer(&live->recorder, recorder_free);
-    g_clear_pointer(&live->feed, feed_free);
+    g_clear_pointer(&live->watches, watch_set_free);
     g_clear_pointer(&live->client, kube_client_free);
     g_clear_pointer(&live->config, kube_config_unref);
     g_source_destroy(live->alarm);
@@ -278,8 +278,8 @@ bool live_is_recording(const Live *live)
 
 void live_switch_namespaces(Live *live, const char *const *namespaces)
 {
-    start_feed(live, namespaces);
-    scene_reset(live->scene);
+    start_watches(live, namespaces);
+    core_reset(live->core);
 }
 
 bool live_switch_context(Live *live, const char *context, GError **error)
@@ -287,6 +287,6 @@ bool live_switch_context(Live *live, const char *context, GError **error)
     if (!use_context(live, context, error))
         return false;
     const char *own[] = {kube_config_namespace(live->config), NULL};
-    live_switch_namespaces(live, live->scene->namespaces ? own : NULL);
+    live_switch_namespaces(live, live->core->namespaces ? own : NULL);
     return true;
 }

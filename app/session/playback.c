@@ -9,7 +9,7 @@ enum {
 
 struct Playback {
     Player *player;
-    Scene *scene;
+    SessionCore *core;
     bool (*selects)(const Entry *entry, void *data);
     void *data;
 
@@ -49,7 +49,7 @@ static void watch_entry(const Entry *entry, gpointer data)
 static Time destination(Playback *playback, gint64 clock)
 {
     /* Nobody wants to watch the first lists load. */
-    if (!model_synced(playback->scene->model) || (playback->hunting && !playback->found))
+    if (!model_synced(playback->core->model) || (playback->hunting && !playback->found))
         return player_last(playback->player);
     /* A finding's whole second is played, as a seek to it would. */
     if (playback->hunting)
@@ -75,8 +75,8 @@ static gboolean tick(gpointer data)
         behind = player_step(player, destination(playback, clock));
         moved |= behind;
     }
-    if (!behind && (playback->hunting || player_now(player) >= player_last(player) ||
-                    playback->scene->failure))
+    if (!behind &&
+        (playback->hunting || player_now(player) >= player_last(player) || playback->core->failure))
         playback->playing = playback->hunting = false;
     /* A busy stretch plays as fast as it can, and builds up no debt. */
     if (behind && playback->playing)
@@ -85,24 +85,24 @@ static gboolean tick(gpointer data)
     if (behind || playback->playing)
         schedule(playback, behind ? 0 : TICK_MILLIS);
     if (moved || shown != player_now(player) || !playback->playing)
-        scene_changed(playback->scene);
+        core_changed(playback->core);
     return G_SOURCE_REMOVE;
 }
 
-Playback *playback_new(Player *player, Scene *scene,
+Playback *playback_new(Player *player, SessionCore *core,
                        bool (*selects)(const Entry *entry, void *data), void *data)
 {
     Playback *playback = g_new(Playback, 1);
-    *playback = (Playback){player, scene, selects, data, .playing = true, .speed = 1};
-    scene->spy = watch_entry;
-    scene->spy_data = playback;
+    *playback = (Playback){player, core, selects, data, .playing = true, .speed = 1};
+    core->spy = watch_entry;
+    core->spy_data = playback;
     resume_here(playback);
     return playback;
 }
 
 void playback_free(Playback *playback)
 {
-    playback->scene->spy = NULL;
+    playback->core->spy = NULL;
     g_clear_handle_id(&playback->timer, g_source_remove);
     g_free(playback->found);
     g_free(playback);
@@ -139,7 +139,7 @@ void playback_seek(Playback *playback, Time time)
     while (player_step(player, time))
         continue;
     resume_here(playback);
-    scene_changed(playback->scene);
+    core_changed(playback->core);
 }
 
 void playback_next_finding(Playback *playback)

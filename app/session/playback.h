@@ -31,8 +31,8 @@ char *playback_take_found(Playback *playback);
 
 /* For the session. Only findings that pass `selects` are stopped at. */
 typedef struct Player Player;
-typedef struct Scene Scene;
+typedef struct SessionCore SessionCore;
 
-Playback *playback_new(Player *player, Scene *scene,
+Playback *playback_new(Player *player, SessionCore *core,
                        bool (*selects)(const Entry *entry, void *data), void *data);
 void playback_free(Playback *playback);

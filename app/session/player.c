@@ -15,15 +15,15 @@ enum {
 };
 
 struct Player {
-    Scene *scene;
-    Tape *tape;
-    const Cleaner *cleaner;
-    Links *links; /* NULL where no later run can follow. */
+    SessionCore *core;
+    RecordingReader *reader;
+    const Redactor *redactor;
+    TokenMap *tokens; /* NULL where no later run can follow. */
 
     GPtrArray *batch;
     guint taken;
     gint64 next_id;
-    const TapeRun *run;
+    const RecordingRun *run;
     bool fresh;     /* The model has been told nothing. */
     bool continued; /* The model is older than this run. */
     bool run_ended;
@@ -31,14 +31,14 @@ struct Player {
     Time now;
 };
 
-static const TapeRow *base_at(const Player *player, guint index)
+static const RecordingRow *base_at(const Player *player, guint index)
 {
-    return each_at(tape_bases(player->tape), index);
+    return each_at(recording_reader_bases(player->reader), index);
 }
 
 Time player_last(const Player *player)
 {
-    return tape_last_run(player->tape)->last;
+    return recording_reader_last_run(player->reader)->last;
 }
 
 Time player_first(const Player *player)
@@ -51,18 +51,18 @@ Time player_now(const Player *player)
     return player->now;
 }
 
-static void start_model(Player *player, const TapeRun *run)
+static void start_model(Player *player, const RecordingRun *run)
 {
-    scene_restart(player->scene, run->context, (const char *const *)run->namespaces);
-    g_clear_pointer(&player->links, links_free);
-    if (run != tape_last_run(player->tape))
-        player->links = links_new();
+    core_restart(player->core, run->context, (const char *const *)run->namespaces);
+    g_clear_pointer(&player->tokens, token_map_free);
+    if (run != recording_reader_last_run(player->reader))
+        player->tokens = token_map_new();
     player->run = run;
     player->fresh = true;
     player->continued = player->run_ended = false;
 }
 
-static void rewind_to(Player *player, const TapeRow *base)
+static void rewind_to(Player *player, const RecordingRow *base)
 {
     g_clear_pointer(&player->batch, g_ptr_array_unref);
     player->next_id = base->id;
@@ -70,10 +70,10 @@ static void rewind_to(Player *player, const TapeRow *base)
     start_model(player, base->run);
 }
 
-Player *player_new(Scene *scene, Tape *tape, const Cleaner *cleaner)
+Player *player_new(SessionCore *core, RecordingReader *reader, const Redactor *redactor)
 {
     Player *player = g_new(Player, 1);
-    *player = (Player){scene, tape, cleaner};
+    *player = (Player){core, reader, redactor};
     rewind_to(player, base_at(player, 0));
     return player;
 }
@@ -81,17 +81,18 @@ Player *player_new(Scene *scene, Tape *tape, const Cleaner *cleaner)
 void player_free(Player *player)
 {
     g_clear_pointer(&player->batch, g_ptr_array_unref);
-    g_clear_pointer(&player->links, links_free);
-    tape_free(player->tape);
+    g_clear_pointer(&player->tokens, token_map_free);
+    recording_reader_free(player->reader);
     g_free(player);
 }
 
 /* NULL at the end, and on failure. */
-static const TapeRow *peek(Player *player, GError **error)
+static const RecordingRow *peek(Player *player, GError **error)
 {
-    if (!each_at(player->batch, player->taken) && player->next_id <= tape_last_id(player->tape)) {
+    if (!each_at(player->batch, player->taken) &&
+        player->next_id <= recording_reader_last_id(player->reader)) {
         g_clear_pointer(&player->batch, g_ptr_array_unref);
-        player->batch = tape_read(player->tape, player->next_id, BATCH_ROWS, error);
+        player->batch = recording_reader_read(player->reader, player->next_id, BATCH_ROWS, error);
         player->taken = 0;
     }
     return each_at(player->batch, player->taken);
@@ -103,14 +104,15 @@ static bool is_object(int type)
 }
 
 /* Sets `across_gap` for an object that was last seen by an earlier run. */
-static json_object *read_body(Player *player, const TapeRow *row, bool *across_gap, GError **error)
+static json_object *read_body(Player *player, const RecordingRow *row, bool *across_gap,
+                              GError **error)
 {
-    g_autofree char *text = tape_text(player->tape, row, error);
+    g_autofree char *text = recording_reader_text(player->reader, row, error);
     if (!text)
         return NULL;
-    if (player->links && is_object(row->type))
-        *across_gap = links_translate(player->links, row->source->resource, text,
-                                      row->type == OBSERVED_DELETION);
+    if (player->tokens && is_object(row->type))
+        *across_gap = token_map_translate(player->tokens, row->source->resource, text,
+                                          row->type == OBSERVED_DELETION);
 
     /* The file may come from anywhere, and the model takes its text for clean. */
     json_object *body = NULL;
@@ -118,9 +120,9 @@ static json_object *read_body(Player *player, const TapeRow *row, bool *across_g
     if (recording_is_clean(text))
         kube_scan_read(NULL, text, strlen(text), &used, &body);
     if (!body)
-        tape_refuse(player->tape, row, error);
-    else if (row->run->clean_version < CLEAN_VERSION)
-        clean_again(player->cleaner, row->source->resource, body);
+        recording_reader_refuse(player->reader, row, error);
+    else if (row->run->clean_version < REDACT_VERSION)
+        redact_again(player->redactor, row->source->resource, body);
     return body;
 }
 
@@ -140,11 +142,11 @@ static void observe_without_data(Player *player, const Observation *observation)
     if (observation->resource != &resource_secrets || !data)
         return;
     json_object_object_del(observation->object, "data");
-    model_observe(player->scene->model, observation);
+    model_observe(player->core->model, observation);
     json_object_object_add(observation->object, "data", g_steal_pointer(&data));
 }
 
-static bool observe(Player *player, const TapeRow *row, int type, Time time, GError **error)
+static bool observe(Player *player, const RecordingRow *row, int type, Time time, GError **error)
 {
     Observation observation = {type, time, row->source->resource, row->source->scope};
     if (!observation.resource)
@@ -169,29 +171,29 @@ static bool observe(Player *player, const TapeRow *row, int type, Time time, GEr
     player->fresh = false;
     if (across_gap)
         observe_without_data(player, &observation);
-    model_observe(player->scene->model, &observation);
+    model_observe(player->core->model, &observation);
     return true;
 }
 
-static void settle(Player *player, Time time, guint limit)
+static void reconcile(Player *player, Time time, guint limit)
 {
     player->settled = time;
     player->now = MAX(player->now, time);
-    model_settle(player->scene->model, time, limit);
+    model_reconcile(player->core->model, time, limit);
     /* The answers are on the tape. */
-    for (Object *release; (release = model_take_question(player->scene->model));)
+    for (Object *release; (release = model_take_fetch_request(player->core->model));)
         object_unref(release);
 }
 
-static bool load_snapshot(Player *player, const TapeRow *snapshot, GError **error)
+static bool load_snapshot(Player *player, const RecordingRow *snapshot, GError **error)
 {
-    g_autoptr(GPtrArray) rows = tape_read_members(player->tape, snapshot, error);
-    EACH (const TapeRow, row, rows)
+    g_autoptr(GPtrArray) rows = recording_reader_read_members(player->reader, snapshot, error);
+    EACH (const RecordingRow, row, rows)
         if (!observe(player, row, is_object(row->type) ? OBSERVED_LISTED : row->type,
                      snapshot->time, error))
             return false;
     if (rows)
-        settle(player, snapshot->time, 0);
+        reconcile(player, snapshot->time, 0);
     return rows != NULL;
 }
 
@@ -199,23 +201,23 @@ static bool load_snapshot(Player *player, const TapeRow *snapshot, GError **erro
  * playing itself to find. */
 static void look_ahead(Player *player, gint64 id, bool certain)
 {
-    for (; id <= tape_last_id(player->tape); id += BATCH_ROWS) {
-        g_autoptr(GPtrArray) rows = tape_read(player->tape, id, BATCH_ROWS, NULL);
+    for (; id <= recording_reader_last_id(player->reader); id += BATCH_ROWS) {
+        g_autoptr(GPtrArray) rows = recording_reader_read(player->reader, id, BATCH_ROWS, NULL);
         if (!rows)
             return;
-        EACH (const TapeRow, row, rows) {
+        EACH (const RecordingRow, row, rows) {
             if (row->type == ROW_RUN || row->type == ROW_SNAPSHOT)
                 return;
             if (row->type != OBSERVED_LISTED || !row->source->resource)
                 continue;
-            g_autofree char *text = tape_text(player->tape, row, NULL);
+            g_autofree char *text = recording_reader_text(player->reader, row, NULL);
             if (text)
-                links_learn(player->links, row->source->resource, text, certain);
+                token_map_learn(player->tokens, row->source->resource, text, certain);
         }
     }
 }
 
-static bool same_place(const TapeRun *one, const TapeRun *other)
+static bool same_place(const RecordingRun *one, const RecordingRun *other)
 {
     if (!g_str_equal(one->server, other->server) || !g_str_equal(one->context, other->context))
         return false;
@@ -228,28 +230,28 @@ static bool same_place(const TapeRun *one, const TapeRun *other)
 static void end_run(Player *player)
 {
     Time end = MAX(player->run->last, player->settled);
-    EACH (const Source, source, model_sources(player->scene->model))
+    EACH (const Source, source, model_sources(player->core->model))
         if (source->state == SOURCE_LIVE)
-            model_observe(player->scene->model,
+            model_observe(player->core->model,
                           &(Observation){OBSERVED_STATE, end, source->resource, source->scope,
                                          .state = SOURCE_STALE, .since = end,
                                          .message = "the recorder was not running"});
     player->run_ended = true;
-    settle(player, end, 0);
+    reconcile(player, end, 0);
 }
 
-static void begin_run(Player *player, const TapeRow *row)
+static void begin_run(Player *player, const RecordingRow *row)
 {
-    if (!player->links || !same_place(player->run, row->run) ||
-        !model_synced(player->scene->model)) {
+    if (!player->tokens || !same_place(player->run, row->run) ||
+        !model_synced(player->core->model)) {
         start_model(player, row->run);
-        scene_reset(player->scene);
+        core_reset(player->core);
         return;
     }
     player->run = row->run;
     player->continued = true;
     player->run_ended = false;
-    links_restart(player->links);
+    token_map_restart(player->tokens);
     look_ahead(player, row->id + 1, true);
     look_ahead(player, row->id + 1, false);
 }
@@ -258,7 +260,7 @@ static void begin_run(Player *player, const TapeRow *row)
 static void play_frame(Player *player, GError **error)
 {
     Time time = player->now;
-    for (const TapeRow *row = peek(player, error); row; row = peek(player, error)) {
+    for (const RecordingRow *row = peek(player, error); row; row = peek(player, error)) {
         if (row->run != player->run && !player->run_ended)
             break;
         player->taken++;
@@ -267,8 +269,8 @@ static void play_frame(Player *player, GError **error)
 
         if (row->run != player->run)
             begin_run(player, row);
-        if (row->type == ROW_SETTLE) {
-            settle(player, row->time, row->limit);
+        if (row->type == ROW_RECONCILE) {
+            reconcile(player, row->time, row->limit);
             return;
         }
         if (row->type == ROW_SNAPSHOT) {
@@ -280,21 +282,21 @@ static void play_frame(Player *player, GError **error)
             return;
     }
     if (!*error)
-        settle(player, time, 0);
+        reconcile(player, time, 0);
 }
 
 static bool step(Player *player, Time until, GError **error)
 {
-    const TapeRow *row = peek(player, error);
+    const RecordingRow *row = peek(player, error);
     if (*error)
         return false;
     bool ending = row && row->run != player->run && !player->run_ended;
     Time next = row && !ending ? row->time : player->run->last;
-    Time wake = model_wake(player->scene->model);
+    Time wake = model_wake(player->core->model);
     Time latest_wake = row ? next - WAKE_SLACK_SECONDS : next;
 
     if (wake > player->settled && wake <= MIN(latest_wake, until))
-        settle(player, wake, 0);
+        reconcile(player, wake, 0);
     else if (!row || (next > until && until < player_last(player)))
         return false;
     else if (ending)
@@ -306,7 +308,7 @@ static bool step(Player *player, Time until, GError **error)
 
 bool player_step(Player *player, Time until)
 {
-    if (player->scene->failure)
+    if (player->core->failure)
         return false;
     g_autoptr(GError) error = NULL;
     until = MIN(until, player_last(player));
@@ -314,12 +316,12 @@ bool player_step(Player *player, Time until)
 
     if (error && error->code == APP_ERROR_NOT_FOUND) {
         rewind_to(player, base_at(player, 0));
-        scene_reset(player->scene);
-        scene_notice(player->scene, error->message);
+        core_reset(player->core);
+        core_notice(player->core, error->message);
         return true;
     }
     if (error)
-        scene_fail(player->scene, error);
+        core_fail(player->core, error);
     else if (!more)
         player->now = MAX(player->now, until);
     return more && !error;
@@ -330,15 +332,15 @@ void player_skip_towards(Player *player, Time time)
     guint nearest = 0;
     while (base_at(player, nearest + 1) && base_at(player, nearest + 1)->time <= time)
         nearest++;
-    const TapeRow *next = base_at(player, nearest + 1);
-    gint64 furthest = next ? next->id : tape_last_id(player->tape);
+    const RecordingRow *next = base_at(player, nearest + 1);
+    gint64 furthest = next ? next->id : recording_reader_last_id(player->reader);
     guint start = nearest;
     while (start && furthest - base_at(player, start - 1)->id <= RUN_UP_ROWS)
         start--;
 
-    const TapeRow *base = base_at(player, start);
-    if (time < player->now || base->id > player->next_id || player->scene->failure) {
+    const RecordingRow *base = base_at(player, start);
+    if (time < player->now || base->id > player->next_id || player->core->failure) {
         rewind_to(player, base);
-        scene_reset(player->scene);
+        core_reset(player->core);
     }
 }

@@ -1,5 +1,5 @@
 /* Feeds a scene from a tape, settling its model exactly where the recorder settled its own. A
- * failure goes to scene_fail(), and ends the playing. */
+ * failure goes to core_fail(), and ends the playing. */
 #pragma once
 
 #include "app/recording/reader.h"
@@ -8,9 +8,9 @@
 
 typedef struct Player Player;
 
-/* Takes the tape. The scene gets an empty model, at the tape's beginning. `cleaner` hides what an
+/* Takes the tape. The scene gets an empty model, at the tape's beginning. `redactor` hides what an
  * earlier version recorded in clear. */
-Player *player_new(Scene *scene, Tape *tape, const Cleaner *cleaner);
+Player *player_new(SessionCore *core, RecordingReader *reader, const Redactor *redactor);
 void player_free(Player *player);
 
 Time player_first(const Player *player);
@@ -18,7 +18,7 @@ Time player_last(const Player *player);
 Time player_now(const Player *player);
 
 /* Plays up to the next settling. If there is none by `until`, moves the clock there and returns
- * false. The caller calls scene_changed(). */
+ * false. The caller calls core_changed(). */
 bool player_step(Player *player, Time until);
 
 /* Leaves out as much as makes the way to `time` short, by starting a new model from a snapshot;

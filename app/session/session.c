@@ -13,8 +13,8 @@
 
 struct Session {
     const Invocation *invocation;
-    Scene scene;
-    Cleaner cleaner;
+    SessionCore core;
+    Redactor redactor;
     Selector *selector;
 
     /* One of these is set; `playback` steers `player` unless it is read in one go. */
@@ -42,25 +42,25 @@ static Session *session_alloc(const Invocation *invocation, bool reveals, GError
     g_autoptr(Session) session = g_new0(Session, 1);
     const Actors *actors = invocation->settings->actors;
     session->invocation = invocation;
-    session->scene.options = (ModelOptions){.actors = actors, .grace = invocation->options.grace};
-    session->cleaner = (Cleaner){.mask = random_mask(reveals, error), .actors = actors};
-    if (session->cleaner.mask)
-        session->selector = selector_new(invocation->options.selector, &session->cleaner, error);
+    session->core.options = (ModelOptions){.actors = actors, .grace = invocation->options.grace};
+    session->redactor = (Redactor){.mask = random_mask(reveals, error), .actors = actors};
+    if (session->redactor.mask)
+        session->selector = selector_new(invocation->options.selector, &session->redactor, error);
     return session->selector ? g_steal_pointer(&session) : NULL;
 }
 
 static bool selects_entry(const Entry *entry, void *data)
 {
     const Session *session = data;
-    const Workload *workload = model_workload(session->scene.model, entry->uid);
+    const Workload *workload = model_workload(session->core.model, entry->uid);
     return workload && session_selects(session, workload);
 }
 
-Session *session_new_replay(const Invocation *invocation, Tape *tape, SessionMode mode,
+Session *session_new_replay(const Invocation *invocation, RecordingReader *reader, SessionMode mode,
                             GError **error)
 {
     const Options *options = &invocation->options;
-    g_autoptr(Tape) owned = tape;
+    g_autoptr(RecordingReader) owned = reader;
     g_autoptr(Session) session = session_alloc(invocation, false, error);
     if (!session)
         return NULL;
@@ -72,9 +72,9 @@ Session *session_new_replay(const Invocation *invocation, Tape *tape, SessionMod
     if (options->kube.namespace && !options->all_namespaces)
         session->narrowed = scope_parse(options->kube.namespace, NULL);
 
-    session->player = player_new(&session->scene, g_steal_pointer(&owned), &session->cleaner);
+    session->player = player_new(&session->core, g_steal_pointer(&owned), &session->redactor);
     if (mode == SESSION_FOLLOW)
-        session->playback = playback_new(session->player, &session->scene, selects_entry, session);
+        session->playback = playback_new(session->player, &session->core, selects_entry, session);
     return g_steal_pointer(&session);
 }
 
@@ -82,15 +82,15 @@ Session *session_new(const Invocation *invocation, SessionMode mode, GError **er
 {
     const Options *options = &invocation->options;
     if (options->from) {
-        Tape *tape = tape_open(options->from, error);
-        return tape ? session_new_replay(invocation, tape, mode, error) : NULL;
+        RecordingReader *reader = recording_reader_open(options->from, error);
+        return reader ? session_new_replay(invocation, reader, mode, error) : NULL;
     }
 
     /* Only the screen has a key that reveals. */
     bool reveals = invocation->command->flags & FLAGS_SCREEN && !options->kiosk;
     g_autoptr(Session) session = session_alloc(invocation, reveals, error);
     if (session)
-        session->live = live_new(&session->scene, invocation, &session->cleaner, mode, error);
+        session->live = live_new(&session->core, invocation, &session->redactor, mode, error);
     return session && session->live ? g_steal_pointer(&session) : NULL;
 }
 
@@ -99,16 +99,16 @@ void session_free(Session *session)
     g_clear_pointer(&session->live, live_free);
     g_clear_pointer(&session->playback, playback_free);
     g_clear_pointer(&session->player, player_free);
-    scene_clear(&session->scene);
+    core_clear(&session->core);
     g_clear_pointer(&session->selector, selector_free);
-    g_clear_pointer(&session->cleaner.mask, mask_free);
+    g_clear_pointer(&session->redactor.mask, mask_free);
     g_strfreev(session->narrowed);
     g_free(session);
 }
 
 void session_listen(Session *session, const SessionHandler *handler)
 {
-    session->scene.handler = handler ? *handler : (SessionHandler){0};
+    session->core.handler = handler ? *handler : (SessionHandler){0};
 }
 
 /* Only someone who listens to the entries needs a recording's whole past. */
@@ -116,29 +116,29 @@ static void read_through(Session *session)
 {
     Time last = player_last(session->player);
     Time since = session_since(session);
-    if (!session->scene.handler.entry)
+    if (!session->core.handler.entry)
         player_skip_towards(session->player, last);
     else if (since - HOUR > player_first(session->player))
         player_skip_towards(session->player, since - HOUR);
     while (player_step(session->player, last))
-        scene_changed(&session->scene);
+        core_changed(&session->core);
 }
 
 bool session_load(Session *session, GError **error)
 {
-    const Scene *scene = &session->scene;
+    const SessionCore *core = &session->core;
     if (session->player)
         read_through(session);
-    while (session->live && !scene->failure && !model_synced(scene->model))
+    while (session->live && !core->failure && !model_synced(core->model))
         g_main_context_iteration(NULL, TRUE);
-    if (scene->failure)
-        g_propagate_error(error, g_error_copy(scene->failure));
-    return !scene->failure;
+    if (core->failure)
+        g_propagate_error(error, g_error_copy(core->failure));
+    return !core->failure;
 }
 
 Model *session_model(const Session *session)
 {
-    return session->scene.model;
+    return session->core.model;
 }
 
 Time session_now(const Session *session)
@@ -157,12 +157,12 @@ Time session_since(const Session *session)
 bool session_selects(const Session *session, const Workload *workload)
 {
     return scope_has((const char *const *)session->narrowed, workload->namespace) &&
-           selector_matches(session->selector, workload->edited->controller->labels);
+           selector_matches(session->selector, workload->edited->object->labels);
 }
 
 GPtrArray *session_workloads(const Session *session)
 {
-    g_autoptr(GPtrArray) all = model_workloads(session->scene.model);
+    g_autoptr(GPtrArray) all = model_workloads(session->core.model);
     GPtrArray *selected = g_ptr_array_sized_new(all->len);
     EACH (Workload, workload, all)
         if (session_selects(session, workload))
@@ -174,7 +174,7 @@ GPtrArray *session_workloads(const Session *session)
 /* "Not found" would be untrue of a workload whose kind could not be listed. */
 static const Source *unread_kind(const Session *session, const char *name)
 {
-    EACH (const Source, source, model_sources(session->scene.model))
+    EACH (const Source, source, model_sources(session->core.model))
         if (!source->listed && source->state != SOURCE_ABSENT &&
             name_may_be(name, source->resource))
             return source;
@@ -215,14 +215,14 @@ KubeClient *session_client(const Session *session)
     return session->live ? live_client(session->live) : NULL;
 }
 
-const Cleaner *session_cleaner(const Session *session)
+const Redactor *session_redactor(const Session *session)
 {
-    return &session->cleaner;
+    return &session->redactor;
 }
 
 const char *session_context(const Session *session)
 {
-    return session->scene.context;
+    return session->core.context;
 }
 
 const char *const *session_contexts(const Session *session)
@@ -233,7 +233,7 @@ const char *const *session_contexts(const Session *session)
 
 const char *const *session_namespaces(const Session *session)
 {
-    return (const char *const *)(session->narrowed ? session->narrowed : session->scene.namespaces);
+    return (const char *const *)(session->narrowed ? session->narrowed : session->core.namespaces);
 }
 
 bool session_read_only(const Session *session)
@@ -243,7 +243,7 @@ bool session_read_only(const Session *session)
 
 bool session_protected(const Session *session)
 {
-    return settings_protected(session->invocation->settings, session->scene.context);
+    return settings_protected(session->invocation->settings, session->core.context);
 }
 
 bool session_switch_namespaces(Session *session, const char *namespaces, GError **error)
@@ -257,7 +257,7 @@ bool session_switch_namespaces(Session *session, const char *namespaces, GError 
     }
     g_strfreev(session->narrowed);
     session->narrowed = g_steal_pointer(&scope);
-    scene_reset(&session->scene);
+    core_reset(&session->core);
     return true;
 }
 

@@ -8,7 +8,7 @@
 
 typedef struct Session Session;
 typedef struct Playback Playback;
-typedef struct Tape Tape;
+typedef struct RecordingReader RecordingReader;
 
 typedef enum {
     SESSION_ONCE,   /* Lists once, or reads all of --from. */
@@ -38,7 +38,7 @@ typedef struct {
 /* Fails on an unusable kubeconfig, selector or recording; error_report() knows the exit code. */
 Session *session_new(const Invocation *invocation, SessionMode mode, GError **error);
 /* On a recording, which it takes. SESSION_FOLLOW plays it. */
-Session *session_new_replay(const Invocation *invocation, Tape *tape, SessionMode mode,
+Session *session_new_replay(const Invocation *invocation, RecordingReader *reader, SessionMode mode,
                             GError **error);
 void session_free(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
@@ -65,7 +65,7 @@ Workload *session_find(const Session *session, const char *name, GError **error)
 /* NULL for a recording. A switch of context frees it. */
 KubeClient *session_client(const Session *session);
 /* Its mask can reveal literals, except with --kiosk and in a recording. */
-const Cleaner *session_cleaner(const Session *session);
+const Redactor *session_redactor(const Session *session);
 
 /* Raw, and "" where there is none: clean it before it is shown. */
 const char *session_context(const Session *session);

@@ -2,10 +2,10 @@
 
 #include "app/common/workload_name.h"
 
-struct Chronicle {
+struct TimelineStream {
     Session *session;
     const char *name;
-    ChronicleFunc each;
+    TimelineStreamFunc each;
     void (*changed)(void *data);
     void *data;
 
@@ -15,98 +15,97 @@ struct Chronicle {
     GError *error;
 };
 
-static bool admits(Chronicle *chronicle, const Workload *workload)
+static bool admits(TimelineStream *stream, const Workload *workload)
 {
-    if (!session_selects(chronicle->session, workload))
+    if (!session_selects(stream->session, workload))
         return false;
-    if (!chronicle->name)
+    if (!stream->name)
         return true;
-    if (!name_matches(chronicle->name, workload))
+    if (!name_matches(stream->name, workload))
         return false;
-    if (!chronicle->namespace)
-        chronicle->namespace = g_strdup(workload->namespace);
-    return g_str_equal(chronicle->namespace, workload->namespace);
+    if (!stream->namespace)
+        stream->namespace = g_strdup(workload->namespace);
+    return g_str_equal(stream->namespace, workload->namespace);
 }
 
-static void tell(Chronicle *chronicle, const Entry *entry)
+static void tell(TimelineStream *stream, const Entry *entry)
 {
     const Workload *workload =
-        entry->uid ? model_workload(session_model(chronicle->session), entry->uid) : NULL;
-    bool wanted = !entry->uid || (workload && admits(chronicle, workload));
-    bool recent = MAX(entry->time, entry->until) >= chronicle->since || entry->type == ENTRY_SYNCED;
+        entry->uid ? model_workload(session_model(stream->session), entry->uid) : NULL;
+    bool wanted = !entry->uid || (workload && admits(stream, workload));
+    bool recent = MAX(entry->time, entry->until) >= stream->since || entry->type == ENTRY_SYNCED;
     if (wanted && recent)
-        chronicle->each(entry, workload, chronicle->data);
+        stream->each(entry, workload, stream->data);
 }
 
-static bool find(Chronicle *chronicle)
+static bool find(TimelineStream *stream)
 {
-    if (!chronicle->name || chronicle->namespace ||
-        session_find(chronicle->session, chronicle->name, &chronicle->error))
+    if (!stream->name || stream->namespace ||
+        session_find(stream->session, stream->name, &stream->error))
         return true;
-    if (!session_client(chronicle->session) &&
-        g_error_matches(chronicle->error, APP_ERROR, APP_ERROR_NOT_FOUND))
-        g_clear_error(&chronicle->error);
-    return !chronicle->error;
+    if (!session_client(stream->session) &&
+        g_error_matches(stream->error, APP_ERROR, APP_ERROR_NOT_FOUND))
+        g_clear_error(&stream->error);
+    return !stream->error;
 }
 
 /* A recording starts a new model where it turns to another context or namespace. */
-static void tell_past(Chronicle *chronicle, const Entry *synced)
+static void tell_past(TimelineStream *stream, const Entry *synced)
 {
-    if (!find(chronicle))
+    if (!find(stream))
         return;
-    chronicle->since = session_since(chronicle->session);
-    g_autoptr(GPtrArray) past = model_timeline(session_model(chronicle->session), NULL);
+    stream->since = session_since(stream->session);
+    g_autoptr(GPtrArray) past = model_timeline(session_model(stream->session), NULL);
     EACH (const Entry, entry, past)
         if (entry->type != ENTRY_SYNCED)
-            tell(chronicle, entry);
-    if (!chronicle->synced)
-        tell(chronicle, synced);
-    chronicle->synced = true;
+            tell(stream, entry);
+    if (!stream->synced)
+        tell(stream, synced);
+    stream->synced = true;
 }
 
 static void on_entry(const Entry *entry, void *data)
 {
-    Chronicle *chronicle = data;
-    if (chronicle->error)
+    TimelineStream *stream = data;
+    if (stream->error)
         return;
     if (entry->type == ENTRY_SYNCED)
-        tell_past(chronicle, entry);
+        tell_past(stream, entry);
     else
-        tell(chronicle, entry);
+        tell(stream, entry);
 }
 
 static void on_changed(void *data)
 {
-    const Chronicle *chronicle = data;
-    if (chronicle->changed)
-        chronicle->changed(chronicle->data);
+    const TimelineStream *stream = data;
+    if (stream->changed)
+        stream->changed(stream->data);
 }
 
-Chronicle *chronicle_new(Session *session, const char *name, ChronicleFunc each,
-                         void (*changed)(void *data), void *data)
+TimelineStream *timeline_stream_new(Session *session, const char *name, TimelineStreamFunc each,
+                                    void (*changed)(void *data), void *data)
 {
-    Chronicle *chronicle = g_new(Chronicle, 1);
-    *chronicle = (Chronicle){session, name, each, changed, data};
-    session_listen(session, &(SessionHandler){on_changed, on_entry, .data = chronicle});
-    return chronicle;
+    TimelineStream *stream = g_new(TimelineStream, 1);
+    *stream = (TimelineStream){session, name, each, changed, data};
+    session_listen(session, &(SessionHandler){on_changed, on_entry, .data = stream});
+    return stream;
 }
 
-void chronicle_free(Chronicle *chronicle)
+void timeline_stream_free(TimelineStream *stream)
 {
-    session_listen(chronicle->session, NULL);
-    g_clear_error(&chronicle->error);
-    g_free(chronicle->namespace);
-    g_free(chronicle);
+    session_listen(stream->session, NULL);
+    g_clear_error(&stream->error);
+    g_free(stream->namespace);
+    g_free(stream);
 }
 
-bool chronicle_load(Chronicle *chronicle, GError **error)
+bool timeline_stream_load(TimelineStream *stream, GError **error)
 {
-    if (!session_load(chronicle->session, error))
+    if (!session_load(stream->session, error))
         return false;
-    if (chronicle->error) {
-        g_propagate_error(error, g_error_copy(chronicle->error));
+    if (stream->error) {
+        g_propagate_error(error, g_error_copy(stream->error));
         return false;
     }
-    return !chronicle->name || chronicle->namespace ||
-           session_find(chronicle->session, chronicle->name, error);
+    return !stream->name || stream->namespace || session_find(stream->session, stream->name, error);
 }

@@ -5,15 +5,15 @@
 #include "app/session/session.h"
 
 /* `workload` is NULL for a gap, for `synced`, and if it has just been deleted. */
-typedef void (*ChronicleFunc)(const Entry *entry, const Workload *workload, void *data);
+typedef void (*TimelineStreamFunc)(const Entry *entry, const Workload *workload, void *data);
 
-typedef struct Chronicle Chronicle;
+typedef struct TimelineStream TimelineStream;
 
 /* `name` may be NULL. It becomes the session's listener; `changed` may be NULL. */
-Chronicle *chronicle_new(Session *session, const char *name, ChronicleFunc each,
-                         void (*changed)(void *data), void *data);
-void chronicle_free(Chronicle *chronicle);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chronicle, chronicle_free)
+TimelineStream *timeline_stream_new(Session *session, const char *name, TimelineStreamFunc each,
+                                    void (*changed)(void *data), void *data);
+void timeline_stream_free(TimelineStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TimelineStream, timeline_stream_free)
 
 /* Tells a cluster's past, or all of a recording. In a recording NAME may come and go. */
-bool chronicle_load(Chronicle *chronicle, GError **error);
+bool timeline_stream_load(TimelineStream *stream, GError **error);

@@ -9,31 +9,31 @@
 #include "model/workload/kind.h"
 #include "util/each.h"
 
-enum { QUESTIONS_AT_ONCE = 4 }; /* A release's record can take a megabyte. */
+enum { FETCHES_AT_ONCE = 4 }; /* A release's record can take a megabyte. */
 
 typedef struct {
-    Feed *feed;
+    WatchSet *watches;
     const Resource *resource;
     const char *scope;
     KubeWatch *watch; /* NULL for a source that is off. */
     bool list_begun;  /* And the model has yet to hear of it. */
     bool answered;
-} Tap;
+} ResourceWatch;
 
 typedef struct {
-    Feed *feed;
+    WatchSet *watches;
     Object *release;
     KubeRequest *request;
-} Question;
+} FetchRequest;
 
-struct Feed {
-    FeedSpec spec;
-    GPtrArray *taps;
+struct WatchSet {
+    WatchSetSpec spec;
+    GPtrArray *resource_watches;
     guint unanswered;
     bool declared;
 
     bool reached;
-    bool judged; /* It is known whether there is anything to show. */
+    bool evaluated_at; /* It is known whether there is anything to show. */
     guint kinds_unanswered;
     GError *refusal;
 
@@ -41,45 +41,45 @@ struct Feed {
     GPtrArray *asked; /* Question */
 };
 
-gint64 feed_clock(const KubeClient *client)
+gint64 watch_set_clock(const KubeClient *client)
 {
     return kube_client_now(client);
 }
 
-bool feed_answered(const Feed *feed)
+bool watch_set_answered(const WatchSet *watches)
 {
-    return !feed->unanswered;
+    return !watches->unanswered;
 }
 
-static void deliver(const Tap *tap, Observation observation)
+static void deliver(const ResourceWatch *resource_watch, Observation observation)
 {
-    const Feed *feed = tap->feed;
-    observation.time = feed_clock(feed->spec.client) / G_USEC_PER_SEC;
-    observation.resource = tap->resource;
-    observation.scope = tap->scope;
-    feed->spec.observe(&observation, feed->spec.data);
+    const WatchSet *watches = resource_watch->watches;
+    observation.time = watch_set_clock(watches->spec.client) / G_USEC_PER_SEC;
+    observation.resource = resource_watch->resource;
+    observation.scope = resource_watch->scope;
+    watches->spec.observe(&observation, watches->spec.data);
 }
 
 /* What comes before the server's first word waits for it, since our own clock may be off. */
-static void observe(Tap *tap, Observation observation)
+static void observe(ResourceWatch *resource_watch, Observation observation)
 {
-    if (!tap->feed->declared) {
-        tap->feed->declared = true;
-        EACH (const Tap, other, tap->feed->taps)
+    if (!resource_watch->watches->declared) {
+        resource_watch->watches->declared = true;
+        EACH (const ResourceWatch, other, resource_watch->watches->resource_watches)
             deliver(other, (Observation){OBSERVED_STATE,
                                          .state = other->watch ? SOURCE_LOADING : SOURCE_OFF});
     }
-    if (tap->list_begun && observation.type != OBSERVED_STATE) {
-        tap->list_begun = false;
-        deliver(tap, (Observation){OBSERVED_LIST_BEGIN});
+    if (resource_watch->list_begun && observation.type != OBSERVED_STATE) {
+        resource_watch->list_begun = false;
+        deliver(resource_watch, (Observation){OBSERVED_LIST_BEGIN});
     }
-    deliver(tap, observation);
+    deliver(resource_watch, observation);
 }
 
 static void on_list_begin(void *data)
 {
-    Tap *tap = data;
-    tap->list_begun = true;
+    ResourceWatch *resource_watch = data;
+    resource_watch->list_begun = true;
 }
 
 static void on_object(KubeChange change, json_object *object, void *data)
@@ -90,10 +90,10 @@ static void on_object(KubeChange change, json_object *object, void *data)
         [KUBE_MODIFIED] = OBSERVED_CHANGE,
         [KUBE_DELETED] = OBSERVED_DELETION,
     };
-    Tap *tap = data;
-    tap->feed->reached = true;
-    clean_object(tap->feed->spec.cleaner, tap->resource, object);
-    observe(tap, (Observation){types[change], .object = object});
+    ResourceWatch *resource_watch = data;
+    resource_watch->watches->reached = true;
+    redact_object(resource_watch->watches->spec.redactor, resource_watch->resource, object);
+    observe(resource_watch, (Observation){types[change], .object = object});
 }
 
 static void on_list_end(void *data)
@@ -101,43 +101,44 @@ static void on_list_end(void *data)
     observe(data, (Observation){OBSERVED_LIST_END});
 }
 
-static void fail(Feed *feed, const GError *cause)
+static void fail(WatchSet *watches, const GError *cause)
 {
     g_autofree char *why = text_scrub(cause ? cause->message : "the server has none of the kinds");
-    g_autofree char *where = scope_describe(feed->spec.namespaces);
+    g_autofree char *where = scope_describe(watches->spec.namespaces);
     g_autoptr(GError) error = NULL;
     if (g_error_matches(cause, KUBE_ERROR, KUBE_ERROR_FORBIDDEN))
         error_set(&error, APP_ERROR_CONFIG,
                   "your role cannot list workloads %s %s: %s\nName a namespace that it covers "
                   "with -n, or ask for a wider role.",
-                  feed->spec.namespaces ? "in" : "across",
-                  feed->spec.namespaces ? where : "the cluster", why);
+                  watches->spec.namespaces ? "in" : "across",
+                  watches->spec.namespaces ? where : "the cluster", why);
     else
         error_set(&error, APP_ERROR_CONFIG, "%s", why);
-    feed->judged = true;
-    feed->spec.fail(error, feed->spec.data);
+    watches->evaluated_at = true;
+    watches->spec.fail(error, watches->spec.data);
 }
 
 /* Takes a source's first answer. */
-static void judge(Feed *feed, const Tap *tap, const KubeWatchStatus *status)
+static void evaluate(WatchSet *watches, const ResourceWatch *resource_watch,
+                     const KubeWatchStatus *status)
 {
     bool cut_off = status->error && error_is_connection(status->error);
-    if (cut_off && !feed->reached) {
-        fail(feed, status->error);
+    if (cut_off && !watches->reached) {
+        fail(watches, status->error);
         return;
     }
-    feed->reached = true;
-    if (!name_may_be(NULL, tap->resource))
+    watches->reached = true;
+    if (!name_may_be(NULL, resource_watch->resource))
         return;
 
-    feed->judged = status->state == KUBE_WATCH_LIVE;
+    watches->evaluated_at = status->state == KUBE_WATCH_LIVE;
     if (status->error && status->state != KUBE_WATCH_ABSENT &&
-        (!feed->refusal || tap->resource == kind_at(0)->resource)) {
-        g_clear_error(&feed->refusal);
-        feed->refusal = g_error_copy(status->error);
+        (!watches->refusal || resource_watch->resource == kind_at(0)->resource)) {
+        g_clear_error(&watches->refusal);
+        watches->refusal = g_error_copy(status->error);
     }
-    if (!--feed->kinds_unanswered && !feed->judged)
-        fail(feed, feed->refusal);
+    if (!--watches->kinds_unanswered && !watches->evaluated_at)
+        fail(watches, watches->refusal);
 }
 
 static void on_status(const KubeWatchStatus *status, void *data)
@@ -147,119 +148,120 @@ static void on_status(const KubeWatchStatus *status, void *data)
         [KUBE_WATCH_STALE] = SOURCE_STALE,     [KUBE_WATCH_FORBIDDEN] = SOURCE_FORBIDDEN,
         [KUBE_WATCH_ABSENT] = SOURCE_ABSENT,
     };
-    Tap *tap = data;
-    Feed *feed = tap->feed;
-    if (!tap->answered) {
-        tap->answered = true;
-        feed->unanswered--;
-        if (!feed->judged)
-            judge(feed, tap, status);
+    ResourceWatch *resource_watch = data;
+    WatchSet *watches = resource_watch->watches;
+    if (!resource_watch->answered) {
+        resource_watch->answered = true;
+        watches->unanswered--;
+        if (!watches->evaluated_at)
+            evaluate(watches, resource_watch, status);
     }
 
     g_autofree char *message = status->error ? text_scrub(status->error->message) : NULL;
-    observe(tap, (Observation){OBSERVED_STATE, .state = states[status->state],
-                               .since = status->since / G_USEC_PER_SEC, .message = message});
+    observe(resource_watch,
+            (Observation){OBSERVED_STATE, .state = states[status->state],
+                          .since = status->since / G_USEC_PER_SEC, .message = message});
 }
 
-static void add_tap(Feed *feed, const Resource *resource, const char *scope)
+static void add_watch(WatchSet *watches, const Resource *resource, const char *scope)
 {
     static const KubeWatchHandler handler = {on_list_begin, on_object, on_list_end, on_status};
-    Tap *tap = g_new(Tap, 1);
-    *tap = (Tap){feed, resource, scope};
-    g_ptr_array_add(feed->taps, tap);
+    ResourceWatch *resource_watch = g_new(ResourceWatch, 1);
+    *resource_watch = (ResourceWatch){watches, resource, scope};
+    g_ptr_array_add(watches->resource_watches, resource_watch);
 
-    SecretsMode mode = resource == &resource_secrets ? feed->spec.secrets : SECRETS_METADATA;
+    SecretsMode mode = resource == &resource_secrets ? watches->spec.secrets : SECRETS_METADATA;
     if (mode == SECRETS_OFF)
         return;
     KubeWatchSpec spec = {
         .prefix = resource->api,
         .plural = resource->plural,
         .namespace = scope,
-        .shape = mode == SECRETS_DIGEST ? resource_secrets_with_data : resource->shape,
+        .projection = mode == SECRETS_DIGEST ? resource_secrets_with_data : resource->projection,
         .metadata_only = resource->metadata_only && mode != SECRETS_DIGEST,
         .optional = resource->optional,
-        .list_only = feed->spec.once,
-        .latest = feed->spec.latest && name_may_be(NULL, resource),
+        .list_only = watches->spec.once,
+        .latest = watches->spec.latest && name_may_be(NULL, resource),
     };
-    tap->watch = kube_watch_new(feed->spec.client, &spec, &handler, tap);
-    feed->unanswered++;
-    feed->kinds_unanswered += name_may_be(NULL, resource);
+    resource_watch->watch = kube_watch_new(watches->spec.client, &spec, &handler, resource_watch);
+    watches->unanswered++;
+    watches->kinds_unanswered += name_may_be(NULL, resource);
 }
 
-static void tap_free(gpointer data)
+static void resource_watch_free(gpointer data)
 {
-    Tap *tap = data;
-    g_clear_pointer(&tap->watch, kube_watch_free);
-    g_free(tap);
+    ResourceWatch *resource_watch = data;
+    g_clear_pointer(&resource_watch->watch, kube_watch_free);
+    g_free(resource_watch);
 }
 
-static void ask_next(Feed *feed);
+static void ask_next(WatchSet *watches);
 
 static void on_release(const KubeReply *reply, void *data)
 {
-    Question *question = data;
-    Feed *feed = question->feed;
-    const Object *release = question->release;
+    FetchRequest *request = data;
+    WatchSet *watches = request->watches;
+    const Object *release = request->release;
     g_autoptr(json_object) answer =
-        clean_release_error(release->namespace, release->name, reply->error ? NULL : reply->body);
+        redact_helm_error(release->namespace, release->name, reply->error ? NULL : reply->body);
 
-    EACH (Tap, tap, feed->taps)
-        if (tap->resource == &resource_secrets &&
-            (!tap->scope || g_str_equal(tap->scope, release->namespace)))
-            deliver(tap, (Observation){OBSERVED_RELEASE_ERROR, .object = answer});
-    g_ptr_array_remove_fast(feed->asked, question);
-    ask_next(feed);
+    EACH (ResourceWatch, resource_watch, watches->resource_watches)
+        if (resource_watch->resource == &resource_secrets &&
+            (!resource_watch->scope || g_str_equal(resource_watch->scope, release->namespace)))
+            deliver(resource_watch, (Observation){OBSERVED_HELM_ERROR, .object = answer});
+    g_ptr_array_remove_fast(watches->asked, request);
+    ask_next(watches);
 }
 
-static void ask_next(Feed *feed)
+static void ask_next(WatchSet *watches)
 {
-    if (feed->asked->len >= QUESTIONS_AT_ONCE || g_queue_is_empty(&feed->waiting))
+    if (watches->asked->len >= FETCHES_AT_ONCE || g_queue_is_empty(&watches->waiting))
         return;
-    Question *question = g_new(Question, 1);
-    *question = (Question){feed, g_queue_pop_head(&feed->waiting)};
-    g_autofree char *path = kube_path(resource_secrets.api, question->release->namespace,
-                                      resource_secrets.plural, question->release->name, NULL);
-    question->request = kube_request_new(feed->spec.client, &(KubeRequestSpec){KUBE_GET, path},
-                                         on_release, question);
-    g_ptr_array_add(feed->asked, question);
+    FetchRequest *request = g_new(FetchRequest, 1);
+    *request = (FetchRequest){watches, g_queue_pop_head(&watches->waiting)};
+    g_autofree char *path = kube_path(resource_secrets.api, request->release->namespace,
+                                      resource_secrets.plural, request->release->name, NULL);
+    request->request = kube_request_new(watches->spec.client, &(KubeRequestSpec){KUBE_GET, path},
+                                        on_release, request);
+    g_ptr_array_add(watches->asked, request);
 }
 
-void feed_ask(Feed *feed, Object *release)
+void watch_set_ask(WatchSet *watches, Object *release)
 {
-    g_queue_push_tail(&feed->waiting, release);
-    ask_next(feed);
+    g_queue_push_tail(&watches->waiting, release);
+    ask_next(watches);
 }
 
-static void question_free(gpointer data)
+static void fetch_request_free(gpointer data)
 {
-    Question *question = data;
-    kube_request_free(question->request);
-    object_unref(question->release);
-    g_free(question);
+    FetchRequest *request = data;
+    kube_request_free(request->request);
+    object_unref(request->release);
+    g_free(request);
 }
 
-Feed *feed_new(const FeedSpec *spec)
+WatchSet *watch_set_new(const WatchSetSpec *spec)
 {
-    Feed *feed = g_new0(Feed, 1);
-    feed->spec = *spec;
-    feed->taps = g_ptr_array_new_with_free_func(tap_free);
-    feed->asked = g_ptr_array_new_with_free_func(question_free);
+    WatchSet *watches = g_new0(WatchSet, 1);
+    watches->spec = *spec;
+    watches->resource_watches = g_ptr_array_new_with_free_func(resource_watch_free);
+    watches->asked = g_ptr_array_new_with_free_func(fetch_request_free);
 
     const Resource *resource;
     for (guint i = 0; (resource = resource_at(i)); i++) {
         if (!spec->namespaces)
-            add_tap(feed, resource, NULL);
+            add_watch(watches, resource, NULL);
         for (const char *const *name = spec->namespaces; name && *name; name++)
-            add_tap(feed, resource, *name);
+            add_watch(watches, resource, *name);
     }
-    return feed;
+    return watches;
 }
 
-void feed_free(Feed *feed)
+void watch_set_free(WatchSet *watches)
 {
-    g_ptr_array_unref(feed->taps);
-    g_ptr_array_unref(feed->asked);
-    g_queue_clear_full(&feed->waiting, object_unref);
-    g_clear_error(&feed->refusal);
-    g_free(feed);
+    g_ptr_array_unref(watches->resource_watches);
+    g_ptr_array_unref(watches->asked);
+    g_queue_clear_full(&watches->waiting, object_unref);
+    g_clear_error(&watches->refusal);
+    g_free(watches);
 }

@@ -10,7 +10,7 @@
 /* What it points to must outlive the feed. Neither callback may free the feed. */
 typedef struct {
     KubeClient *client;
-    const Cleaner *cleaner;
+    const Redactor *redactor;
     const char *const *namespaces;
     SecretsMode secrets;
     bool latest; /* Workloads are listed with every write so far, not from a cache that may lag. */
@@ -21,18 +21,18 @@ typedef struct {
     /* At most once: the server was never reached, or no kind of workload can be read. */
     void (*fail)(const GError *error, void *data);
     void *data;
-} FeedSpec;
+} WatchSetSpec;
 
-typedef struct Feed Feed;
+typedef struct WatchSet WatchSet;
 
-Feed *feed_new(const FeedSpec *spec);
-void feed_free(Feed *feed);
+WatchSet *watch_set_new(const WatchSetSpec *spec);
+void watch_set_free(WatchSet *watches);
 
 /* The server's clock, in microseconds. */
-gint64 feed_clock(const KubeClient *client);
+gint64 watch_set_clock(const KubeClient *client);
 
 /* Whether every source has had its first answer. */
-bool feed_answered(const Feed *feed);
+bool watch_set_answered(const WatchSet *watches);
 
 /* Answers a question of the model's, which it takes. */
-void feed_ask(Feed *feed, Object *release);
+void watch_set_ask(WatchSet *watches, Object *release);

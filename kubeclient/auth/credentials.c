@@ -89,7 +89,7 @@ void kube_credentials_init(KubeCredentials *credentials, const KubeConfig *confi
 
 void kube_credentials_clear(KubeCredentials *credentials)
 {
-    g_clear_pointer(&credentials->plugin, kube_plugin_free);
+    g_clear_pointer(&credentials->plugin, kube_exec_plugin_free);
     g_clear_error(&credentials->failure);
     kube_user_clear(&credentials->login);
     g_free(credentials->token);
@@ -103,21 +103,21 @@ static void pause_plugin(KubeCredentials *credentials)
     credentials->next_run = g_get_monotonic_time() + pause * G_TIME_SPAN_MILLISECOND;
 }
 
-static void on_plugin_done(const KubeGrant *grant, const GError *error, void *data)
+static void on_plugin_done(const KubeExecCredential *credential, const GError *error, void *data)
 {
     KubeCredentials *credentials = data;
-    credentials->granted = grant;
-    if (grant) {
+    credentials->granted = credential;
+    if (credential) {
         gint64 now = g_get_real_time();
-        bool born_expired = grant->expires && grant->expires <= now;
-        credentials->expires = born_expired ? now + SKEWED_LIFETIME : grant->expires;
-        set_certificate(credentials, grant->certificate, grant->key);
-        set_token(credentials, grant->token);
+        bool born_expired = credential->expires && credential->expires <= now;
+        credentials->expires = born_expired ? now + SKEWED_LIFETIME : credential->expires;
+        set_certificate(credentials, credential->certificate, credential->key);
+        set_token(credentials, credential->token);
     } else {
         credentials->failure = g_error_copy(error);
         pause_plugin(credentials);
     }
-    g_clear_pointer(&credentials->plugin, kube_plugin_free);
+    g_clear_pointer(&credentials->plugin, kube_exec_plugin_free);
     credentials->handler.settled(credentials->handler.data);
 }
 
@@ -138,8 +138,8 @@ void kube_credentials_refresh(KubeCredentials *credentials)
         (credentials->failure && now < credentials->next_run))
         return;
     g_clear_error(&credentials->failure);
-    credentials->plugin =
-        kube_plugin_run(credentials->config, credentials->options, on_plugin_done, credentials);
+    credentials->plugin = kube_exec_plugin_run(credentials->config, credentials->options,
+                                               on_plugin_done, credentials);
 }
 
 bool kube_credentials_settled(const KubeCredentials *credentials, const GError **failure)
@@ -152,7 +152,7 @@ void kube_credentials_stop(KubeCredentials *credentials)
 {
     if (!credentials->config->user.exec)
         return;
-    g_clear_pointer(&credentials->plugin, kube_plugin_free);
+    g_clear_pointer(&credentials->plugin, kube_exec_plugin_free);
     g_clear_error(&credentials->failure);
     credentials->failure = g_error_new(KUBE_ERROR, KUBE_ERROR_UNAUTHORIZED, "the client is closed");
     credentials->next_run = G_MAXINT64;

@@ -24,7 +24,7 @@ typedef struct {
     unsigned generation; /* counts their changes */
 
     gint64 files_read; /* monotonic */
-    KubePlugin *plugin;
+    KubeExecPlugin *plugin;
     bool granted; /* by the plugin, and not since rejected */
     gint64 expires;
     GError *failure; /* of the plugin's last run */

@@ -4,8 +4,9 @@
 #include "kubeclient/auth/exec_plugin.h"
 
 /* The value of KUBERNETES_EXEC_INFO. */
-char *kube_grant_request(const KubeConfig *config, bool interactive);
+char *kube_exec_credential_request(const KubeConfig *config, bool interactive);
 
-/* Fills `grant` with text borrowed from `reply`, which may be NULL. Returns what is wrong with the
- * reply, or NULL. */
-const char *kube_grant_read(json_object *reply, const char *api_version, KubeGrant *grant);
+/* Fills `credential` with text borrowed from `reply`, which may be NULL. Returns what is wrong with
+ * the reply, or NULL. */
+const char *kube_exec_credential_read(json_object *reply, const char *api_version,
+                                      KubeExecCredential *credential);

@@ -24,10 +24,10 @@ typedef struct {
     GString *text;
 } Pipe;
 
-struct KubePlugin {
+struct KubeExecPlugin {
     const KubeConfig *config;
     const KubeClientOptions *options;
-    KubePluginFunc done;
+    KubeExecPluginFunc done;
     void *data;
 
     GPid pid;
@@ -37,7 +37,7 @@ struct KubePlugin {
     const char *killed_because;
 };
 
-static bool borrow_terminal(KubePlugin *plugin)
+static bool borrow_terminal(KubeExecPlugin *plugin)
 {
     const KubeClientOptions *options = plugin->options;
     if (!plugin->asked_for_terminal)
@@ -46,15 +46,16 @@ static bool borrow_terminal(KubePlugin *plugin)
     return plugin->has_terminal;
 }
 
-static void finish(KubePlugin *plugin, const KubeGrant *grant, const GError *error)
+static void finish(KubeExecPlugin *plugin, const KubeExecCredential *credential,
+                   const GError *error)
 {
     if (plugin->has_terminal && plugin->options->reclaim_terminal)
         plugin->options->reclaim_terminal(plugin->options->data);
     plugin->has_terminal = false;
-    plugin->done(grant, error, plugin->data);
+    plugin->done(credential, error, plugin->data);
 }
 
-static void fail(KubePlugin *plugin, const char *problem, const char *advice)
+static void fail(KubeExecPlugin *plugin, const char *problem, const char *advice)
 {
     g_autofree char *said = g_utf8_make_valid(plugin->err.text->str, -1);
     g_strstrip(g_strdelimit(said, "\r\n", ' '));
@@ -65,7 +66,7 @@ static void fail(KubePlugin *plugin, const char *problem, const char *advice)
     finish(plugin, NULL, error);
 }
 
-static void stop(KubePlugin *plugin, const char *reason)
+static void stop(KubeExecPlugin *plugin, const char *reason)
 {
     plugin->killed_because = reason;
     if (plugin->pid)
@@ -81,7 +82,7 @@ static void close_pipe(Pipe *pipe)
 }
 
 /* A plugin that was not given the terminal may still print a login address, and wait. */
-static void pass_on_stderr(KubePlugin *plugin, const char *bytes, size_t length)
+static void pass_on_stderr(KubeExecPlugin *plugin, const char *bytes, size_t length)
 {
     if (borrow_terminal(plugin))
         fwrite(bytes, 1, length, stderr);
@@ -91,7 +92,7 @@ static void pass_on_stderr(KubePlugin *plugin, const char *bytes, size_t length)
 }
 
 /* Whether there may be more to read at once. */
-static bool read_pipe(KubePlugin *plugin, Pipe *pipe)
+static bool read_pipe(KubeExecPlugin *plugin, Pipe *pipe)
 {
     char chunk[65536];
     ssize_t count = pipe->fd >= 0 ? read(pipe->fd, chunk, sizeof chunk) : 0;
@@ -112,27 +113,28 @@ static bool read_pipe(KubePlugin *plugin, Pipe *pipe)
 
 static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, gpointer data)
 {
-    KubePlugin *plugin = data;
+    KubeExecPlugin *plugin = data;
     read_pipe(plugin, fd == plugin->out.fd ? &plugin->out : &plugin->err);
     return G_SOURCE_CONTINUE;
 }
 
-static void accept_output(KubePlugin *plugin)
+static void accept_output(KubeExecPlugin *plugin)
 {
-    g_autoptr(KubeTree) reply = NULL;
-    KubeGrant grant = {0};
-    kube_document_parse(plugin->out.text->str, plugin->out.text->len, &reply, NULL);
-    const char *problem = kube_grant_read(reply, plugin->config->user.exec->api_version, &grant);
+    g_autoptr(KubeJson) reply = NULL;
+    KubeExecCredential credential = {0};
+    kube_yaml_parse(plugin->out.text->str, plugin->out.text->len, &reply, NULL);
+    const char *problem =
+        kube_exec_credential_read(reply, plugin->config->user.exec->api_version, &credential);
     if (problem)
         fail(plugin, problem, NULL);
     else
-        finish(plugin, &grant, NULL);
+        finish(plugin, &credential, NULL);
 }
 
 /* The exit ends the run, not the pipes' closing: a browser that it started may hold them open. */
 static void on_exited(G_GNUC_UNUSED GPid pid, int status, gpointer data)
 {
-    KubePlugin *plugin = data;
+    KubeExecPlugin *plugin = data;
     plugin->child_watch = 0;
     plugin->pid = 0;
     while (read_pipe(plugin, &plugin->out))
@@ -152,7 +154,7 @@ static void on_exited(G_GNUC_UNUSED GPid pid, int status, gpointer data)
 
 static gboolean on_overdue(gpointer data)
 {
-    KubePlugin *plugin = data;
+    KubeExecPlugin *plugin = data;
     plugin->timer = 0;
     stop(plugin, "did not finish within " G_STRINGIFY(KUBE_MAX_PLUGIN_SECONDS) " seconds");
     return G_SOURCE_REMOVE;
@@ -161,7 +163,7 @@ static gboolean on_overdue(gpointer data)
 /* One that says nothing would otherwise look like a slow cluster. */
 static gboolean on_slow(gpointer data)
 {
-    KubePlugin *plugin = data;
+    KubeExecPlugin *plugin = data;
     const KubeClientOptions *options = plugin->options;
     plugin->timer =
         g_timeout_add_seconds(KUBE_MAX_PLUGIN_SECONDS - SLOW_SECONDS, on_overdue, plugin);
@@ -177,11 +179,11 @@ static char **make_environment(const KubeConfig *config, bool interactive)
     char **environment = g_get_environ();
     for (char **pair = config->user.exec->environment; *pair; pair += 2)
         environment = g_environ_setenv(environment, pair[0], pair[1], TRUE);
-    g_autofree char *request = kube_grant_request(config, interactive);
+    g_autofree char *request = kube_exec_credential_request(config, interactive);
     return g_environ_setenv(environment, "KUBERNETES_EXEC_INFO", request, TRUE);
 }
 
-static void watch_pipe(KubePlugin *plugin, Pipe *pipe)
+static void watch_pipe(KubeExecPlugin *plugin, Pipe *pipe)
 {
     if (pipe->fd < 0)
         return;
@@ -197,7 +199,7 @@ static void end_with_parent(G_GNUC_UNUSED gpointer data)
 #endif
 }
 
-static bool spawn(KubePlugin *plugin, bool interactive, GError **error)
+static bool spawn(KubeExecPlugin *plugin, bool interactive, GError **error)
 {
     g_auto(GStrv) environment = make_environment(plugin->config, interactive);
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES;
@@ -217,7 +219,7 @@ static bool spawn(KubePlugin *plugin, bool interactive, GError **error)
 
 static gboolean start(gpointer data)
 {
-    KubePlugin *plugin = data;
+    KubeExecPlugin *plugin = data;
     const KubeExec *exec = plugin->config->user.exec;
     plugin->timer = 0;
     g_autoptr(GError) error = NULL;
@@ -239,16 +241,16 @@ static gboolean start(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-KubePlugin *kube_plugin_run(const KubeConfig *config, const KubeClientOptions *options,
-                            KubePluginFunc done, void *data)
+KubeExecPlugin *kube_exec_plugin_run(const KubeConfig *config, const KubeClientOptions *options,
+                                     KubeExecPluginFunc done, void *data)
 {
-    KubePlugin *plugin = g_new(KubePlugin, 1);
-    *plugin = (KubePlugin){.config = config,
-                           .options = options,
-                           .done = done,
-                           .data = data,
-                           .out = {.fd = -1, .text = g_string_new(NULL)},
-                           .err = {.fd = -1, .text = g_string_new(NULL)}};
+    KubeExecPlugin *plugin = g_new(KubeExecPlugin, 1);
+    *plugin = (KubeExecPlugin){.config = config,
+                               .options = options,
+                               .done = done,
+                               .data = data,
+                               .out = {.fd = -1, .text = g_string_new(NULL)},
+                               .err = {.fd = -1, .text = g_string_new(NULL)}};
     plugin->timer = g_timeout_add(0, start, plugin);
     return plugin;
 }
@@ -257,7 +259,7 @@ static void reap(G_GNUC_UNUSED GPid pid, G_GNUC_UNUSED int status, G_GNUC_UNUSED
 {
 }
 
-void kube_plugin_free(KubePlugin *plugin)
+void kube_exec_plugin_free(KubeExecPlugin *plugin)
 {
     if (plugin->pid) {
         kill(plugin->pid, SIGKILL);

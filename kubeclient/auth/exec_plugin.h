@@ -13,15 +13,16 @@ typedef struct {
     const char *token;
     const char *certificate, *key;
     gint64 expires; /* as g_get_real_time(); 0 for never */
-} KubeGrant;
+} KubeExecCredential;
 
 /* One of the two is NULL. It may free the plugin. */
-typedef void (*KubePluginFunc)(const KubeGrant *grant, const GError *error, void *data);
+typedef void (*KubeExecPluginFunc)(const KubeExecCredential *credential, const GError *error,
+                                   void *data);
 
-typedef struct KubePlugin KubePlugin;
+typedef struct KubeExecPlugin KubeExecPlugin;
 
 /* Borrows `config` and `options`. */
-KubePlugin *kube_plugin_run(const KubeConfig *config, const KubeClientOptions *options,
-                            KubePluginFunc done, void *data);
+KubeExecPlugin *kube_exec_plugin_run(const KubeConfig *config, const KubeClientOptions *options,
+                                     KubeExecPluginFunc done, void *data);
 /* Kills the program, if it is still running. */
-void kube_plugin_free(KubePlugin *plugin);
+void kube_exec_plugin_free(KubeExecPlugin *plugin);

@@ -42,7 +42,7 @@ static bool set_server(KubeCluster *cluster, const char *server, bool tls_by_def
 
 static bool is_true(const KubeEntry *entry, const char *field)
 {
-    return json_object_get_boolean(kube_tree_get(entry->fields, field));
+    return json_object_get_boolean(kube_json_get(entry->fields, field));
 }
 
 static bool read_trust(KubeCluster *cluster, const KubeEntry *entry, const KubeOverrides *overrides,
@@ -68,11 +68,11 @@ static bool read_trust(KubeCluster *cluster, const KubeEntry *entry, const KubeO
 
 static json_object *plugin_extension(const KubeEntry *entry)
 {
-    json_object *extensions = kube_tree_get(entry->fields, "extensions");
-    for (size_t i = 0; i < kube_tree_length(extensions); i++) {
+    json_object *extensions = kube_json_get(entry->fields, "extensions");
+    for (size_t i = 0; i < kube_json_length(extensions); i++) {
         json_object *item = json_object_array_get_idx(extensions, i);
-        if (g_strcmp0(kube_tree_text(item, "name"), "client.authentication.k8s.io/exec") == 0)
-            return json_object_get(kube_tree_get(item, "extension"));
+        if (g_strcmp0(kube_json_text(item, "name"), "client.authentication.k8s.io/exec") == 0)
+            return json_object_get(kube_json_get(item, "extension"));
     }
     return NULL;
 }
@@ -98,7 +98,7 @@ bool kube_cluster_read(KubeCluster *cluster, const KubeEntry *entry, const KubeO
     cluster->disable_compression =
         overrides->disable_compression || is_true(entry, "disable-compression");
     cluster->plugin_extension = plugin_extension(entry);
-    cluster->proxy_url = g_strdup(kube_tree_text(entry->fields, "proxy-url"));
+    cluster->proxy_url = g_strdup(kube_json_text(entry->fields, "proxy-url"));
     return kube_proxy_choose(cluster, &cluster->proxy, error);
 }
 

@@ -73,11 +73,11 @@ static bool read_service_account(KubeConfig *config, const KubeOverrides *overri
     g_autofree char *server =
         g_strconcat("https://", host, ":", g_getenv("KUBERNETES_SERVICE_PORT"), NULL);
     g_autofree char *ca = g_build_filename(account, "ca.crt", NULL);
-    g_autoptr(KubeTree) fields = json_object_new_object();
-    kube_tree_set_text(fields, "server", server);
-    kube_tree_set_text(fields, "tokenFile", "token");
+    g_autoptr(KubeJson) fields = json_object_new_object();
+    kube_json_set_text(fields, "server", server);
+    kube_json_set_text(fields, "tokenFile", "token");
     if (g_file_test(ca, G_FILE_TEST_EXISTS))
-        kube_tree_set_text(fields, "certificate-authority", ca);
+        kube_json_set_text(fields, "certificate-authority", ca);
     KubeEntry entry = {.fields = fields, .file = ca};
     return read_entries(config, &entry, &entry, overrides, error);
 }

@@ -93,7 +93,7 @@ static bool check_type(json_object *value, json_type type, const char *what, GEr
 static bool check_fields(json_object *fields, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++)
-        if (!check_type(kube_tree_get(fields, FIELDS[i].name), FIELDS[i].type, FIELDS[i].name,
+        if (!check_type(kube_json_get(fields, FIELDS[i].name), FIELDS[i].type, FIELDS[i].name,
                         error))
             return false;
     return true;
@@ -103,17 +103,17 @@ static bool add_section(KubeFiles *files, KubeSection section, json_object *root
                         GError **error)
 {
     const char *kind = SECTIONS[section].item;
-    json_object *list = kube_tree_get(root, SECTIONS[section].list);
+    json_object *list = kube_json_get(root, SECTIONS[section].list);
     if (!check_type(list, json_type_array, SECTIONS[section].list, error))
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < kube_tree_length(list); i++) {
+    for (size_t i = 0; i < kube_json_length(list); i++) {
         json_object *item = json_object_array_get_idx(list, i);
-        json_object *fields = kube_tree_get(item, kind);
-        const char *name = kube_tree_text(item, "name");
+        json_object *fields = kube_json_get(item, kind);
+        const char *name = kube_json_text(item, "name");
         if (!check_type(item, json_type_object, kind, error) ||
             !check_type(fields, json_type_object, kind, error) || !check_fields(fields, error) ||
-            !check_fields(kube_tree_get(fields, "exec"), error))
+            !check_fields(kube_json_get(fields, "exec"), error))
             return false;
         if (!name)
             continue;
@@ -132,7 +132,7 @@ static bool add_section(KubeFiles *files, KubeSection section, json_object *root
 
 static bool add_document(KubeFiles *files, json_object *root, const char *file, GError **error)
 {
-    const char *kind = kube_tree_text(root, "kind");
+    const char *kind = kube_json_text(root, "kind");
     if (!check_type(root, json_type_object, "the document", error))
         return false;
     if (kind && strcmp(kind, "Config") != 0) {
@@ -143,7 +143,7 @@ static bool add_document(KubeFiles *files, json_object *root, const char *file, 
         if (!add_section(files, (KubeSection)section, root, file, error))
             return false;
     if (!files->current_context)
-        files->current_context = g_strdup(kube_tree_text(root, "current-context"));
+        files->current_context = g_strdup(kube_json_text(root, "current-context"));
     return true;
 }
 
@@ -151,10 +151,9 @@ bool kube_files_add_text(KubeFiles *files, const char *path, const char *text, s
                          GError **error)
 {
     g_autofree char *file = g_canonicalize_filename(path, NULL);
-    g_autoptr(KubeTree) root = NULL;
+    g_autoptr(KubeJson) root = NULL;
     g_autoptr(GError) problem = NULL;
-    if (kube_document_parse(text, length, &root, &problem) &&
-        add_document(files, root, file, &problem))
+    if (kube_yaml_parse(text, length, &root, &problem) && add_document(files, root, file, &problem))
         return true;
     g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG,
                 "the kubeconfig %s is not valid: %s; fix it, or name another with --kubeconfig",

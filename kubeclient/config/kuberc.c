@@ -22,9 +22,9 @@ static bool is_preference(json_object *document)
 {
     static const char *const versions[] = {"kubectl.config.k8s.io/v1beta1",
                                            "kubectl.config.k8s.io/v1alpha1", NULL};
-    const char *version = kube_tree_text(document, "apiVersion");
+    const char *version = kube_json_text(document, "apiVersion");
     return version && g_strv_contains(versions, version) &&
-           g_strcmp0(kube_tree_text(document, "kind"), "Preference") == 0;
+           g_strcmp0(kube_json_text(document, "kind"), "Preference") == 0;
 }
 
 /* As in kubectl, the first document of a known version counts. */
@@ -32,8 +32,8 @@ static json_object *parse_preference(const char *text, GError **error)
 {
     g_auto(GStrv) parts = g_regex_split_simple("^---", text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
     for (char **part = parts; *part; part++) {
-        g_autoptr(KubeTree) document = NULL;
-        if (!kube_document_parse(*part, strlen(*part), &document, error))
+        g_autoptr(KubeJson) document = NULL;
+        if (!kube_yaml_parse(*part, strlen(*part), &document, error))
             return NULL;
         if (is_preference(document))
             return g_steal_pointer(&document);
@@ -53,10 +53,10 @@ static bool is_same_program(const char *one, const char *other)
 static bool check_allowlist(json_object *entries, const char *command, GError **error)
 {
     bool listed = false;
-    for (size_t i = 0; i < kube_tree_length(entries); i++) {
+    for (size_t i = 0; i < kube_json_length(entries); i++) {
         json_object *entry = json_object_array_get_idx(entries, i);
-        const char *name = kube_tree_text(entry, "name"); /* kubectl 1.35's word for `command` */
-        const char *allowed = kube_tree_text(entry, "command");
+        const char *name = kube_json_text(entry, "name"); /* kubectl 1.35's word for `command` */
+        const char *allowed = kube_json_text(entry, "command");
         allowed = allowed ? allowed : name;
         if (!allowed || (name && strcmp(name, allowed) != 0))
             return kube_setting_fail(error, "each entry of credentialPluginAllowlist needs one "
@@ -68,12 +68,12 @@ static bool check_allowlist(json_object *entries, const char *command, GError **
 
 static bool check_policy(const char *text, const char *command, GError **error)
 {
-    g_autoptr(KubeTree) preference = parse_preference(text, error);
+    g_autoptr(KubeJson) preference = parse_preference(text, error);
     if (!preference)
         return false;
-    json_object *entries = kube_tree_get(preference, "credentialPluginAllowlist");
+    json_object *entries = kube_json_get(preference, "credentialPluginAllowlist");
     const char *policy =
-        json_object_get_string(kube_tree_get(preference, "credentialPluginPolicy"));
+        json_object_get_string(kube_json_get(preference, "credentialPluginPolicy"));
     if (g_strcmp0(policy, "Allowlist") == 0)
         return check_allowlist(entries, command, error);
     if (g_strcmp0(policy, "DenyAll") == 0)

@@ -9,7 +9,7 @@ const char *kube_setting(const char *flag, const KubeEntry *entry, const char *f
 {
     if (flag && *flag)
         return flag;
-    return entry ? kube_tree_text(entry->fields, field) : NULL;
+    return entry ? kube_json_text(entry->fields, field) : NULL;
 }
 
 /* GLib's decoder passes over anything, which would turn pasted PEM into noise. */
@@ -31,8 +31,8 @@ bool kube_setting_pem(const char *flag, const KubeEntry *entry, const char *fiel
     if (kube_setting(flag, NULL, NULL)) {
         *file = g_canonicalize_filename(flag, NULL);
     } else {
-        *file = kube_entry_resolve(entry, kube_tree_text(entry->fields, field));
-        data = kube_tree_text(entry->fields, data_field);
+        *file = kube_entry_resolve(entry, kube_json_text(entry->fields, field));
+        data = kube_json_text(entry->fields, data_field);
     }
     if (*file && data)
         return kube_setting_fail(error, "both %s and %s are set; remove one", field, data_field);

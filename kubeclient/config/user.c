@@ -33,7 +33,7 @@ static bool read_token(KubeUser *user, const KubeEntry *entry, const KubeOverrid
 {
     user->token = g_strdup(kube_setting(overrides->token, entry, "token"));
     if (!kube_setting(overrides->token, NULL, NULL))
-        user->token_file = kube_entry_resolve(entry, kube_tree_text(entry->fields, "tokenFile"));
+        user->token_file = kube_entry_resolve(entry, kube_json_text(entry->fields, "tokenFile"));
     if (user->token_file && !user->token) {
         user->token = kube_file_read(user->token_file, "token file", NULL, error);
         if (!user->token)
@@ -59,18 +59,18 @@ static bool read_token(KubeUser *user, const KubeEntry *entry, const KubeOverrid
 
 static bool read_provider(KubeUser *user, const KubeEntry *entry, GError **error)
 {
-    json_object *provider = kube_tree_get(entry->fields, "auth-provider");
+    json_object *provider = kube_json_get(entry->fields, "auth-provider");
     if (!provider)
         return true;
-    if (kube_tree_get(entry->fields, "exec"))
+    if (kube_json_get(entry->fields, "exec"))
         return kube_setting_fail(error, "both exec and auth-provider are set; remove one");
     if (user->token)
         return true;
-    if (g_strcmp0(kube_tree_text(provider, "name"), "oidc") != 0)
+    if (g_strcmp0(kube_json_text(provider, "name"), "oidc") != 0)
         return kube_setting_fail(error, "only the oidc auth-provider still exists; change to your "
                                         "cloud's exec plugin, such as gke-gcloud-auth-plugin or "
                                         "kubelogin");
-    const char *token = kube_tree_text(kube_tree_get(provider, "config"), "id-token");
+    const char *token = kube_json_text(kube_json_get(provider, "config"), "id-token");
     user->token = token && kube_setting_fits_header(token) ? g_strdup(token) : NULL;
     user->oidc = true;
     return user->token || kube_setting_fail(error, "the oidc auth-provider has no id-token; run "
@@ -99,7 +99,7 @@ static char **read_command(const KubeEntry *entry, const char *command, json_obj
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_autofree char *path = strchr(command, '/') ? kube_entry_resolve(entry, command) : NULL;
     g_strv_builder_add(argv, path ? path : command);
-    for (size_t i = 0; i < kube_tree_length(arguments); i++)
+    for (size_t i = 0; i < kube_json_length(arguments); i++)
         g_strv_builder_add(argv, text_at(arguments, i));
     return g_strv_builder_end(argv);
 }
@@ -107,10 +107,10 @@ static char **read_command(const KubeEntry *entry, const char *command, json_obj
 static char **read_environment(json_object *variables, GError **error)
 {
     g_autoptr(GStrvBuilder) pairs = g_strv_builder_new();
-    for (size_t i = 0; i < kube_tree_length(variables); i++) {
+    for (size_t i = 0; i < kube_json_length(variables); i++) {
         json_object *variable = json_object_array_get_idx(variables, i);
-        const char *name = kube_tree_text(variable, "name");
-        json_object *value = kube_tree_get(variable, "value");
+        const char *name = kube_json_text(variable, "name");
+        json_object *value = kube_json_get(variable, "value");
         if (!name || strchr(name, '=')) {
             kube_setting_fail(error, "each of exec's env needs a name, without \"=\"");
             return NULL;
@@ -122,11 +122,11 @@ static char **read_environment(json_object *variables, GError **error)
 
 static bool read_exec(KubeUser *user, const KubeEntry *entry, GError **error)
 {
-    json_object *fields = kube_tree_get(entry->fields, "exec");
+    json_object *fields = kube_json_get(entry->fields, "exec");
     if (!fields || user->token || user->basic || user->certificate)
         return true;
-    const char *command = kube_tree_text(fields, "command");
-    const char *version = kube_tree_text(fields, "apiVersion");
+    const char *command = kube_json_text(fields, "command");
+    const char *version = kube_json_text(fields, "apiVersion");
     if (!command)
         return kube_setting_fail(error, "exec has no command; add one");
     if (g_strcmp0(version, EXEC_V1) != 0 && g_strcmp0(version, EXEC_V1BETA1) != 0)
@@ -134,12 +134,12 @@ static bool read_exec(KubeUser *user, const KubeEntry *entry, GError **error)
                                  "exec's apiVersion must be " EXEC_V1 " or " EXEC_V1BETA1
                                  "; update the plugin and let it write the kubeconfig again");
     KubeExec *exec = user->exec = g_new0(KubeExec, 1);
-    exec->argv = read_command(entry, command, kube_tree_get(fields, "args"));
+    exec->argv = read_command(entry, command, kube_json_get(fields, "args"));
     exec->api_version = g_strdup(version);
-    exec->install_hint = g_strdup(kube_tree_text(fields, "installHint"));
-    exec->wants_cluster = json_object_get_boolean(kube_tree_get(fields, "provideClusterInfo"));
-    exec->environment = read_environment(kube_tree_get(fields, "env"), error);
-    return exec->environment && read_prompt(exec, kube_tree_text(fields, "interactiveMode"), error);
+    exec->install_hint = g_strdup(kube_json_text(fields, "installHint"));
+    exec->wants_cluster = json_object_get_boolean(kube_json_get(fields, "provideClusterInfo"));
+    exec->environment = read_environment(kube_json_get(fields, "env"), error);
+    return exec->environment && read_prompt(exec, kube_json_text(fields, "interactiveMode"), error);
 }
 
 static void add_header(GPtrArray *headers, const char *name, const char *value)
@@ -150,7 +150,7 @@ static void add_header(GPtrArray *headers, const char *name, const char *value)
 
 static void add_each(GPtrArray *headers, const char *name, json_object *values)
 {
-    for (size_t i = 0; i < kube_tree_length(values); i++)
+    for (size_t i = 0; i < kube_json_length(values); i++)
         add_header(headers, name, text_at(values, i));
 }
 
@@ -188,9 +188,9 @@ static bool read_impersonation(KubeUser *user, const KubeEntry *entry,
     for (char **group = overrides->as_groups; group && *group; group++)
         add_header(headers, "Group", *group);
     if (!overrides->as_groups || !*overrides->as_groups)
-        add_each(headers, "Group", kube_tree_get(entry->fields, "as-groups"));
+        add_each(headers, "Group", kube_json_get(entry->fields, "as-groups"));
     if (!add_extras(headers, overrides->as_user_extra,
-                    kube_tree_get(entry->fields, "as-user-extra"), error))
+                    kube_json_get(entry->fields, "as-user-extra"), error))
         return false;
     if (!as && headers->len > 0)
         return kube_setting_fail(error,

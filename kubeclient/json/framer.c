@@ -12,8 +12,8 @@ typedef enum { BEFORE_LIST, AT_NAME, AT_VALUE, IN_ITEMS, AFTER_LIST, IN_EVENTS }
 
 struct KubeFramer {
     Place place;
-    const KubeShape *shape;
-    KubeShape event, event_object;
+    const KubeProjection *projection;
+    KubeProjection event, event_object;
 
     GString *buffer;
     size_t start; /* of what is not yet consumed */
@@ -25,15 +25,15 @@ struct KubeFramer {
     bool has_items;
 };
 
-KubeFramer *kube_framer_new(KubeFraming framing, const KubeShape *shape)
+KubeFramer *kube_framer_new(KubeFraming framing, const KubeProjection *projection)
 {
     KubeFramer *framer = g_new0(KubeFramer, 1);
     framer->place = framing == KUBE_FRAMING_LIST ? BEFORE_LIST : IN_EVENTS;
-    framer->shape = shape;
-    framer->event_object = *shape;
+    framer->projection = projection;
+    framer->event_object = *projection;
     framer->event_object.name = "object";
     framer->event_object.name_length = strlen("object");
-    framer->event = (KubeShape){.keeps_others = true, .members = &framer->event_object};
+    framer->event = (KubeProjection){.keeps_others = true, .members = &framer->event_object};
     framer->buffer = g_string_new(NULL);
     return framer;
 }
@@ -64,7 +64,8 @@ void kube_framer_feed(KubeFramer *framer, const char *bytes, size_t length)
 
 /* Most values lie whole in the buffer, and are read in one pass. One that does not is not read
  * again until the cheap, resumable search has found its end. */
-static KubeScan read_value(KubeFramer *framer, const KubeShape *shape, json_object **value)
+static KubeScan read_value(KubeFramer *framer, const KubeProjection *projection,
+                           json_object **value)
 {
     const char *text = framer->buffer->str + framer->start;
     size_t length = framer->buffer->len - framer->start;
@@ -74,7 +75,7 @@ static KubeScan read_value(KubeFramer *framer, const KubeShape *shape, json_obje
         return result;
 
     size_t used = 0;
-    result = kube_scan_read(shape, text, length, &used, value);
+    result = kube_scan_read(projection, text, length, &used, value);
     if (result == KUBE_SCAN_INCOMPLETE && framer->waiting)
         return KUBE_SCAN_MALFORMED;
     framer->waiting = result == KUBE_SCAN_INCOMPLETE;
@@ -110,7 +111,7 @@ static KubeScan read_list_member(KubeFramer *framer, char token)
         if (token != 'n')
             return KUBE_SCAN_MALFORMED;
     }
-    g_autoptr(KubeTree) value = NULL;
+    g_autoptr(KubeJson) value = NULL;
     KubeScan result = read_value(framer, NULL, &value);
     if (result != KUBE_SCAN_DONE)
         return result;
@@ -124,7 +125,7 @@ static KubeScan read_event(KubeFramer *framer, json_object **event)
 {
     size_t start = framer->start;
     KubeScan result = read_value(framer, &framer->event, event);
-    if (g_strcmp0(kube_tree_text(*event, "type"), "ERROR") != 0)
+    if (g_strcmp0(kube_json_text(*event, "type"), "ERROR") != 0)
         return result;
     /* Its object is a Status, which the shape was not written for. */
     json_object_put(g_steal_pointer(event));
@@ -146,7 +147,7 @@ static KubeScan step(KubeFramer *framer, char token, json_object **object)
     case IN_ITEMS:
         if (token == ',' || token == ']')
             return move_on(framer, token == ',' ? IN_ITEMS : AT_NAME);
-        return token == '{' ? read_value(framer, framer->shape, object) : KUBE_SCAN_MALFORMED;
+        return token == '{' ? read_value(framer, framer->projection, object) : KUBE_SCAN_MALFORMED;
     case IN_EVENTS:
         return token == '{' ? read_event(framer, object) : KUBE_SCAN_MALFORMED;
     default:

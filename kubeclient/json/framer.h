@@ -10,8 +10,9 @@ typedef enum { KUBE_FRAMING_LIST, KUBE_FRAMING_WATCH } KubeFraming;
 
 typedef struct KubeFramer KubeFramer;
 
-/* Borrows `shape`, which applies to each item, or to the `object` of each event but an ERROR. */
-KubeFramer *kube_framer_new(KubeFraming framing, const KubeShape *shape);
+/* Borrows `projection`, which applies to each item, or to the `object` of each event but an ERROR.
+ */
+KubeFramer *kube_framer_new(KubeFraming framing, const KubeProjection *projection);
 void kube_framer_free(KubeFramer *framer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeFramer, kube_framer_free)
 

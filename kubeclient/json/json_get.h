@@ -4,14 +4,14 @@
 #include <glib.h>
 #include <json.h>
 
-typedef json_object KubeTree;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeTree, json_object_put)
+typedef json_object KubeJson;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeJson, json_object_put)
 
 /* NULL unless `object` is an object that has the member. */
-json_object *kube_tree_get(json_object *object, const char *key);
+json_object *kube_json_get(json_object *object, const char *key);
 /* NULL unless the member is a string or a number, and not empty. */
-const char *kube_tree_text(json_object *object, const char *key);
+const char *kube_json_text(json_object *object, const char *key);
 /* 0 unless `array` is an array. */
-size_t kube_tree_length(json_object *array);
+size_t kube_json_length(json_object *array);
 /* Adds a string member, unless `text` is NULL. */
-void kube_tree_set_text(json_object *object, const char *key, const char *text);
+void kube_json_set_text(json_object *object, const char *key, const char *text);

@@ -8,15 +8,16 @@
 #define SPACE " \t\r\n"
 
 /* Finds or adds a member, so that a name given twice keeps what either mention does. */
-static KubeShape *member_named(KubeShape *shape, const char *name, size_t length, bool *added)
+static KubeProjection *member_named(KubeProjection *projection, const char *name, size_t length,
+                                    bool *added)
 {
-    KubeShape **slot = &shape->members;
+    KubeProjection **slot = &projection->members;
     while (*slot && ((*slot)->name_length != length || memcmp((*slot)->name, name, length) != 0))
         slot = &(*slot)->next;
     if (added)
         *added = !*slot;
     if (!*slot) {
-        *slot = g_new0(KubeShape, 1);
+        *slot = g_new0(KubeProjection, 1);
         g_autofree char *copy = g_strndup(name, length);
         (*slot)->name = g_intern_string(copy);
         (*slot)->name_length = length;
@@ -34,18 +35,18 @@ static bool accept(const char **at, char token)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the program's own notation. */
-static bool parse_members(KubeShape *shape, const char **at)
+static bool parse_members(KubeProjection *projection, const char **at)
 {
     do {
         if (accept(at, '*')) {
-            shape->keeps_others = true;
+            projection->keeps_others = true;
             continue;
         }
         bool dropped = accept(at, '-');
         size_t length = strcspn(*at, "{}," SPACE);
         if (length == 0)
             return false;
-        KubeShape *member = member_named(shape, *at, length, NULL);
+        KubeProjection *member = member_named(projection, *at, length, NULL);
         *at += length;
         member->dropped = dropped;
         if (dropped)
@@ -59,47 +60,47 @@ static bool parse_members(KubeShape *shape, const char **at)
 }
 
 /* Keeps a member, without narrowing one that `*` kept whole. */
-static KubeShape *insist_on(KubeShape *shape, const char *name)
+static KubeProjection *insist_on(KubeProjection *projection, const char *name)
 {
     bool added = false;
-    KubeShape *member = member_named(shape, name, strlen(name), &added);
+    KubeProjection *member = member_named(projection, name, strlen(name), &added);
     member->dropped = false;
     if (added)
-        member->keeps_others = shape->keeps_others;
+        member->keeps_others = projection->keeps_others;
     return member;
 }
 
-KubeShape *kube_shape_new(const char *notation, GError **error)
+KubeProjection *kube_projection_new(const char *notation, GError **error)
 {
-    g_autoptr(KubeShape) shape = g_new0(KubeShape, 1);
+    g_autoptr(KubeProjection) projection = g_new0(KubeProjection, 1);
     const char *start = notation ? notation : "*";
     const char *at = start;
-    if (!parse_members(shape, &at) || !accept(&at, '\0')) {
+    if (!parse_members(projection, &at) || !accept(&at, '\0')) {
         g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG, "bad shape at offset %td of \"%s\"",
                     at - start, start);
         return NULL;
     }
-    insist_on(insist_on(shape, "metadata"), "resourceVersion");
-    return g_steal_pointer(&shape);
+    insist_on(insist_on(projection, "metadata"), "resourceVersion");
+    return g_steal_pointer(&projection);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the program's own notation. */
-void kube_shape_free(KubeShape *shape)
+void kube_projection_free(KubeProjection *projection)
 {
-    while (shape) {
-        KubeShape *next = shape->next;
-        kube_shape_free(shape->members);
-        g_free(shape);
-        shape = next;
+    while (projection) {
+        KubeProjection *next = projection->next;
+        kube_projection_free(projection->members);
+        g_free(projection);
+        projection = next;
     }
 }
 
-json_object *kube_shape_parse(const KubeShape *shape, const char *text, size_t length,
-                              GError **error)
+json_object *kube_projection_parse(const KubeProjection *projection, const char *text,
+                                   size_t length, GError **error)
 {
     size_t used = 0;
     json_object *object = NULL;
-    KubeScan result = kube_scan_read(shape, text, length, &used, &object);
+    KubeScan result = kube_scan_read(projection, text, length, &used, &object);
     while (used < length && g_ascii_isspace(text[used]))
         used++;
     if (used == length && json_object_is_type(object, json_type_object))

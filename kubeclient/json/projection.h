@@ -13,15 +13,15 @@
 #define KUBE_MAX_OBJECT_BYTES ((size_t)16 * 1024 * 1024)
 #define KUBE_MAX_NESTING 256
 
-typedef struct KubeShape KubeShape;
+typedef struct KubeProjection KubeProjection;
 
 /* Fails with KUBE_ERROR_CONFIG on bad notation. NULL keeps everything. */
-KubeShape *kube_shape_new(const char *notation, GError **error);
-void kube_shape_free(KubeShape *shape);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeShape, kube_shape_free)
+KubeProjection *kube_projection_new(const char *notation, GError **error);
+void kube_projection_free(KubeProjection *projection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeProjection, kube_projection_free)
 
 /* Prunes and parses the text of one object; release the result with json_object_put().
- * metadata.resourceVersion is always kept, and everything if `shape` is NULL. Fails with
+ * metadata.resourceVersion is always kept, and everything if `projection` is NULL. Fails with
  * KUBE_ERROR_LIMIT or KUBE_ERROR_SERVER. */
-json_object *kube_shape_parse(const KubeShape *shape, const char *text, size_t length,
-                              GError **error);
+json_object *kube_projection_parse(const KubeProjection *projection, const char *text,
+                                   size_t length, GError **error);

@@ -146,18 +146,19 @@ static KubeScan read_scalar(Reader *reader, json_object **value)
 }
 
 /* Whether to keep a member, and in *inner, how much of it. */
-static bool keeps(const KubeShape *shape, const char *name, size_t length, const KubeShape **inner)
+static bool keeps(const KubeProjection *projection, const char *name, size_t length,
+                  const KubeProjection **inner)
 {
     *inner = NULL;
-    if (!shape)
+    if (!projection)
         return true;
-    for (const KubeShape *member = shape->members; member; member = member->next) {
+    for (const KubeProjection *member = projection->members; member; member = member->next) {
         if (member->name_length == length && memcmp(member->name, name, length) == 0) {
             *inner = member;
             return !member->dropped;
         }
     }
-    return shape->keeps_others;
+    return projection->keeps_others;
 }
 
 static void add_member(json_object *object, const char *name, size_t length, json_object *value)
@@ -171,16 +172,16 @@ static void add_member(json_object *object, const char *name, size_t length, jso
 }
 
 /* NOLINTBEGIN(misc-no-recursion): KUBE_MAX_NESTING bounds it. */
-static KubeScan read_value(Reader *reader, const KubeShape *shape, json_object **value);
+static KubeScan read_value(Reader *reader, const KubeProjection *projection, json_object **value);
 
-static KubeScan read_named(Reader *reader, const KubeShape *shape, const char *name, size_t length,
-                           json_object *object)
+static KubeScan read_named(Reader *reader, const KubeProjection *projection, const char *name,
+                           size_t length, json_object *object)
 {
     KubeScan result = expect(reader, ':');
     if (result != KUBE_SCAN_DONE)
         return result;
-    const KubeShape *inner = NULL;
-    if (!keeps(shape, name, length, &inner))
+    const KubeProjection *inner = NULL;
+    if (!keeps(projection, name, length, &inner))
         return skip_value(reader);
     json_object *value = NULL;
     result = read_value(reader, inner, &value);
@@ -191,7 +192,7 @@ static KubeScan read_named(Reader *reader, const KubeShape *shape, const char *n
     return result;
 }
 
-static KubeScan read_member(Reader *reader, const KubeShape *shape, json_object *object)
+static KubeScan read_member(Reader *reader, const KubeProjection *projection, json_object *object)
 {
     if (*reader->at != '"')
         return KUBE_SCAN_MALFORMED;
@@ -202,28 +203,28 @@ static KubeScan read_member(Reader *reader, const KubeShape *shape, json_object 
     size_t length = (size_t)(quote - name);
     reader->at = quote + 1;
     if (!memchr(name, '\\', length))
-        return read_named(reader, shape, name, length, object);
+        return read_named(reader, projection, name, length, object);
 
     json_object *unescaped = NULL;
     KubeScan result = parse_unusual(name - 1, length + 2, &unescaped);
     if (result == KUBE_SCAN_DONE) {
         name = json_object_get_string(unescaped);
-        result = read_named(reader, shape, name, strlen(name), object);
+        result = read_named(reader, projection, name, strlen(name), object);
     }
     json_object_put(unescaped);
     return result;
 }
 
-static KubeScan read_item(Reader *reader, const KubeShape *shape, json_object *array)
+static KubeScan read_item(Reader *reader, const KubeProjection *projection, json_object *array)
 {
     json_object *item = NULL;
-    KubeScan result = read_value(reader, shape, &item);
+    KubeScan result = read_value(reader, projection, &item);
     json_object_array_add(array, item);
     return result;
 }
 
 /* On failure too, *value is what was built so far. */
-static KubeScan read_value(Reader *reader, const KubeShape *shape, json_object **value)
+static KubeScan read_value(Reader *reader, const KubeProjection *projection, json_object **value)
 {
     if (ROLES[(unsigned char)*reader->at] != OPEN)
         return read_scalar(reader, value);
@@ -240,7 +241,7 @@ static KubeScan read_value(Reader *reader, const KubeShape *shape, json_object *
         }
         KubeScan result = first ? KUBE_SCAN_DONE : expect(reader, ',');
         if (result == KUBE_SCAN_DONE)
-            result = (is_object ? read_member : read_item)(reader, shape, *value);
+            result = (is_object ? read_member : read_item)(reader, projection, *value);
         if (result != KUBE_SCAN_DONE)
             return result;
     }
@@ -248,12 +249,13 @@ static KubeScan read_value(Reader *reader, const KubeShape *shape, json_object *
 }
 /* NOLINTEND(misc-no-recursion) */
 
-KubeScan kube_scan_read(const KubeShape *shape, const char *text, size_t length, size_t *used,
-                        json_object **value)
+KubeScan kube_scan_read(const KubeProjection *projection, const char *text, size_t length,
+                        size_t *used, json_object **value)
 {
     Reader reader = {.at = text, .end = text + MIN(length, KUBE_MAX_OBJECT_BYTES)};
     *value = NULL;
-    KubeScan result = advance(&reader) ? read_value(&reader, shape, value) : KUBE_SCAN_INCOMPLETE;
+    KubeScan result =
+        advance(&reader) ? read_value(&reader, projection, value) : KUBE_SCAN_INCOMPLETE;
     *used = (size_t)(reader.at - text);
     if (result != KUBE_SCAN_DONE) {
         json_object_put(*value);

@@ -5,13 +5,13 @@
 
 #include <stdbool.h>
 
-struct KubeShape {
+struct KubeProjection {
     const char *name; /* never freed, so that trees can borrow it as a key */
     size_t name_length;
     bool dropped;
     bool keeps_others;
-    KubeShape *members; /* the first; the rest follow by `next` */
-    KubeShape *next;
+    KubeProjection *members; /* the first; the rest follow by `next` */
+    KubeProjection *next;
 };
 
 typedef enum {
@@ -34,8 +34,8 @@ typedef struct {
 KubeScan kube_scan_skip(KubeSkip *skip, const char *text, size_t length);
 
 /* Builds the value at `text`, and says how many bytes it took. A NULL shape keeps everything. */
-KubeScan kube_scan_read(const KubeShape *shape, const char *text, size_t length, size_t *used,
-                        json_object **value);
+KubeScan kube_scan_read(const KubeProjection *projection, const char *text, size_t length,
+                        size_t *used, json_object **value);
 
 /* Explains any result but KUBE_SCAN_DONE, without quoting the text: it may be a Secret. */
 void kube_scan_set_error(KubeScan result, GError **error);

@@ -144,7 +144,7 @@ static bool read_alias(Parser *parser, json_object **value)
 static bool merge(Parser *parser, json_object *mapping, json_object *sources)
 {
     bool several = json_object_is_type(sources, json_type_array);
-    for (size_t i = 0; i < (several ? kube_tree_length(sources) : 1); i++) {
+    for (size_t i = 0; i < (several ? kube_json_length(sources) : 1); i++) {
         json_object *source = several ? json_object_array_get_idx(sources, i) : sources;
         if (!json_object_is_type(source, json_type_object))
             return fail(parser, "<< needs a mapping, or a list of mappings");
@@ -161,8 +161,8 @@ static bool read_value(Parser *parser, json_object **value);
 
 static bool read_pair(Parser *parser, json_object *mapping)
 {
-    g_autoptr(KubeTree) key = NULL;
-    g_autoptr(KubeTree) value = NULL;
+    g_autoptr(KubeJson) key = NULL;
+    g_autoptr(KubeJson) value = NULL;
     if (!read_value(parser, &key) || !next_event(parser) || !read_value(parser, &value))
         return false;
     if (json_object_is_type(key, json_type_object) || json_object_is_type(key, json_type_array))
@@ -275,7 +275,7 @@ static GString *respell_json(const char *text, size_t length)
     return yaml;
 }
 
-bool kube_document_parse(const char *text, size_t length, json_object **root, GError **error)
+bool kube_yaml_parse(const char *text, size_t length, json_object **root, GError **error)
 {
     g_autoptr(GString) respelt = respell_json(text, length);
     if (respelt) {
@@ -287,7 +287,7 @@ bool kube_document_parse(const char *text, size_t length, json_object **root, GE
     Parser parser = {.anchors = anchors, .error = error};
     yaml_parser_initialize(&parser.yaml);
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)text, length);
-    g_autoptr(KubeTree) value = NULL;
+    g_autoptr(KubeJson) value = NULL;
     bool ok = read_first_document(&parser, &value);
     yaml_event_delete(&parser.event);
     yaml_parser_delete(&parser.yaml);

@@ -12,4 +12,4 @@
 
 /* A byte-order mark selects UTF-8 or UTF-16. *root is NULL for an empty document. An error gives
  * the line, and quotes none of the text. */
-bool kube_document_parse(const char *text, size_t length, json_object **root, GError **error);
+bool kube_yaml_parse(const char *text, size_t length, json_object **root, GError **error);

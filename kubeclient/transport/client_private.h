@@ -16,14 +16,14 @@ struct KubeClient {
 
     GPtrArray *pools;                  /* those open to new exchanges */
     KubeWebSocketPool *websocket_pool; /* the newest; its WebSockets own it */
-    GQueue exchanges;
+    GQueue round_trips;
     GQueue transfers;
     GQueue watches;
     guint pump;
 
     guint ticker;
     gint64 ticked;      /* real time */
-    GHashTable *probes; /* KubePool to the KubeExchange that tests its connection */
+    GHashTable *probes; /* KubeCurlPool to the KubeRoundTrip that tests its connection */
 
     bool multiplexed; /* the last reply came over HTTP/2 */
     char *address;    /* the IP address, the server's or the proxy's, that last answered */

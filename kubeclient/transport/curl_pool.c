@@ -6,15 +6,15 @@
  * request that is waiting, all at once, and a probe could no longer choose which to take. */
 #define MAX_HANDLES 90
 
-struct KubePool {
-    KubePoolHandler handler;
+struct KubeCurlPool {
+    KubeCurlPoolHandler handler;
     CURLM *multi;
     GHashTable *sources; /* socket to source id */
     guint timer;
     int handles;
 };
 
-static void act(KubePool *pool, curl_socket_t socket, int events)
+static void act(KubeCurlPool *pool, curl_socket_t socket, int events)
 {
     int count = 0;
     curl_multi_socket_action(pool->multi, socket, events, &count);
@@ -28,7 +28,7 @@ static void act(KubePool *pool, curl_socket_t socket, int events)
 
 static gboolean on_ready(int socket, GIOCondition condition, gpointer data)
 {
-    KubePool *pool = data;
+    KubeCurlPool *pool = data;
     int events = (condition & (G_IO_IN | G_IO_HUP) ? CURL_CSELECT_IN : 0) |
                  (condition & G_IO_OUT ? CURL_CSELECT_OUT : 0) |
                  (condition & G_IO_ERR ? CURL_CSELECT_IN | CURL_CSELECT_OUT : 0);
@@ -39,7 +39,7 @@ static gboolean on_ready(int socket, GIOCondition condition, gpointer data)
 
 static gboolean on_timer(gpointer data)
 {
-    KubePool *pool = data;
+    KubeCurlPool *pool = data;
     if (pool->handler.congested(pool->handler.data))
         return G_SOURCE_CONTINUE;
     pool->timer = 0;
@@ -50,7 +50,7 @@ static gboolean on_timer(gpointer data)
 static int watch_socket(G_GNUC_UNUSED CURL *handle, curl_socket_t socket, int what, void *data,
                         G_GNUC_UNUSED void *socket_data)
 {
-    KubePool *pool = data;
+    KubeCurlPool *pool = data;
     g_hash_table_remove(pool->sources, GINT_TO_POINTER(socket));
     if (what == CURL_POLL_REMOVE)
         return 0;
@@ -63,7 +63,7 @@ static int watch_socket(G_GNUC_UNUSED CURL *handle, curl_socket_t socket, int wh
 
 static int set_timer(G_GNUC_UNUSED CURLM *multi, long milliseconds, void *data)
 {
-    KubePool *pool = data;
+    KubeCurlPool *pool = data;
     g_clear_handle_id(&pool->timer, g_source_remove);
     if (milliseconds >= 0)
         pool->timer = g_timeout_add_full(KUBE_PRIORITY, (guint)milliseconds, on_timer, pool, NULL);
@@ -75,10 +75,10 @@ static void remove_source(gpointer source)
     g_source_remove(GPOINTER_TO_UINT(source));
 }
 
-KubePool *kube_pool_new(KubePoolHandler handler)
+KubeCurlPool *kube_curl_pool_new(KubeCurlPoolHandler handler)
 {
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    KubePool *pool = g_rc_box_new0(KubePool);
+    KubeCurlPool *pool = g_rc_box_new0(KubeCurlPool);
     pool->handler = handler;
     pool->sources = g_hash_table_new_full(NULL, NULL, NULL, remove_source);
     pool->multi = curl_multi_init();
@@ -91,33 +91,33 @@ KubePool *kube_pool_new(KubePoolHandler handler)
 
 static void pool_clear(gpointer data)
 {
-    KubePool *pool = data;
+    KubeCurlPool *pool = data;
     curl_multi_cleanup(pool->multi);
     g_hash_table_unref(pool->sources);
     g_clear_handle_id(&pool->timer, g_source_remove);
     curl_global_cleanup();
 }
 
-void kube_pool_unref(KubePool *pool)
+void kube_curl_pool_unref(KubeCurlPool *pool)
 {
     g_rc_box_release_full(pool, pool_clear);
 }
 
-bool kube_pool_has_room(const KubePool *pool)
+bool kube_curl_pool_has_room(const KubeCurlPool *pool)
 {
     return pool->handles < MAX_HANDLES;
 }
 
-void kube_pool_add(KubePool *pool, CURL *handle)
+void kube_curl_pool_add(KubeCurlPool *pool, CURL *handle)
 {
     pool->handles++;
     g_rc_box_acquire(pool);
     curl_multi_add_handle(pool->multi, handle);
 }
 
-void kube_pool_remove(KubePool *pool, CURL *handle)
+void kube_curl_pool_remove(KubeCurlPool *pool, CURL *handle)
 {
     curl_multi_remove_handle(pool->multi, handle);
     pool->handles--;
-    kube_pool_unref(pool);
+    kube_curl_pool_unref(pool);
 }

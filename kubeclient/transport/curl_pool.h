@@ -16,16 +16,16 @@ typedef struct {
     /* `owner` is the handle's CURLOPT_PRIVATE. */
     void (*done)(void *owner, CURLcode result);
     void *data;
-} KubePoolHandler;
+} KubeCurlPoolHandler;
 
-typedef struct KubePool KubePool;
+typedef struct KubeCurlPool KubeCurlPool;
 
-KubePool *kube_pool_new(KubePoolHandler handler);
-void kube_pool_unref(KubePool *pool);
+KubeCurlPool *kube_curl_pool_new(KubeCurlPoolHandler handler);
+void kube_curl_pool_unref(KubeCurlPool *pool);
 
 /* Whether one more handle still fits in a single HTTP/2 connection. */
-bool kube_pool_has_room(const KubePool *pool);
+bool kube_curl_pool_has_room(const KubeCurlPool *pool);
 
 /* A handle holds a reference, from here until it is removed. */
-void kube_pool_add(KubePool *pool, CURL *handle);
-void kube_pool_remove(KubePool *pool, CURL *handle);
+void kube_curl_pool_add(KubeCurlPool *pool, CURL *handle);
+void kube_curl_pool_remove(KubeCurlPool *pool, CURL *handle);

@@ -8,7 +8,7 @@
 #define KEEPALIVE_SECONDS 30L
 
 typedef struct {
-    KubeExchange *exchange;
+    KubeRoundTrip *round_trip;
     CURL *handle;
     struct curl_slist *headers, *connect_to;
     char *address;
@@ -39,17 +39,17 @@ static void check_option(const Wire *wire, const char *option, CURLcode result)
     else
         kube_setting_fail(&error, "libcurl refused the value of %s: %s", option,
                           curl_easy_strerror(result));
-    kube_exchange_finish(wire->exchange, error);
+    kube_round_trip_finish(wire->round_trip, error);
 }
 
 static bool is_congested(void *data)
 {
     const KubeClient *client = data;
     size_t backlog = 0;
-    for (const GList *link = client->exchanges.head; link; link = link->next) {
-        const KubeExchange *exchange = link->data;
-        if (!exchange->spec->websocket)
-            backlog += kube_inbox_backlog(exchange->inbox);
+    for (const GList *link = client->round_trips.head; link; link = link->next) {
+        const KubeRoundTrip *round_trip = link->data;
+        if (!round_trip->spec->websocket)
+            backlog += kube_recv_buffer_backlog(round_trip->buffer);
     }
     return backlog > MAX_BACKLOG;
 }
@@ -64,7 +64,7 @@ static bool may_need_descriptors(CURLcode result)
 
 static GError *explain(const Wire *wire, CURLcode result)
 {
-    const char *server = wire->exchange->client->config->cluster.url;
+    const char *server = wire->round_trip->client->config->cluster.url;
     const char *reason = *wire->reason ? wire->reason : curl_easy_strerror(result);
     GError *shortage = NULL;
     if (may_need_descriptors(result) && !kube_check_descriptors(&shortage))
@@ -89,23 +89,23 @@ static GError *explain(const Wire *wire, CURLcode result)
         reason = "it closed before the reply came";
     else if (result == CURLE_PARTIAL_FILE || result == CURLE_HTTP2_STREAM)
         reason = "it was cut";
-    return kube_exchange_unreachable(wire->exchange, reason);
+    return kube_round_trip_unreachable(wire->round_trip, reason);
 }
 
 static void on_done(void *owner, CURLcode result)
 {
     Wire *wire = owner;
-    KubeExchange *exchange = wire->exchange;
+    KubeRoundTrip *round_trip = wire->round_trip;
     GError *error = NULL;
     if (result != CURLE_OK)
         error = explain(wire, result);
-    else if (!exchange->status)
-        error = kube_exchange_unreachable(exchange, "it closed before the reply came");
+    else if (!round_trip->status)
+        error = kube_round_trip_unreachable(round_trip, "it closed before the reply came");
     else
-        kube_exchange_note_life(exchange);
-    if (!exchange->finished)
-        exchange->transient = exchange->sent && result != CURLE_OPERATION_TIMEDOUT;
-    kube_exchange_finish(exchange, error);
+        kube_round_trip_note_life(round_trip);
+    if (!round_trip->finished)
+        round_trip->transient = round_trip->sent && result != CURLE_OPERATION_TIMEDOUT;
+    kube_round_trip_finish(round_trip, error);
 }
 
 /* Runs each time the request is about to go out. libcurl sends it again by itself when a reused
@@ -114,12 +114,12 @@ static int on_connected(void *data, char *address, G_GNUC_UNUSED char *local_add
                         G_GNUC_UNUSED int port, int local_port)
 {
     Wire *wire = data;
-    KubeExchange *exchange = wire->exchange;
-    if (exchange->finished || (exchange->sent && exchange->spec->method != KUBE_GET))
+    KubeRoundTrip *round_trip = wire->round_trip;
+    if (round_trip->finished || (round_trip->sent && round_trip->spec->method != KUBE_GET))
         return CURL_PREREQFUNC_ABORT;
-    exchange->sent = true;
-    exchange->started = g_get_monotonic_time();
-    exchange->connection = local_port;
+    round_trip->sent = true;
+    round_trip->started = g_get_monotonic_time();
+    round_trip->connection = local_port;
     g_free(wire->address);
     wire->address = g_strdup(address);
     return CURL_PREREQFUNC_OK;
@@ -127,7 +127,7 @@ static int on_connected(void *data, char *address, G_GNUC_UNUSED char *local_add
 
 static void end_headers(Wire *wire)
 {
-    KubeClient *client = wire->exchange->client;
+    KubeClient *client = wire->round_trip->client;
     long status = 0, version = 0;
     curl_easy_getinfo(wire->handle, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(wire->handle, CURLINFO_HTTP_VERSION, &version);
@@ -137,19 +137,19 @@ static void end_headers(Wire *wire)
     client->located = true;
     g_free(client->address);
     client->address = g_strdup(wire->address);
-    kube_exchange_note_status(wire->exchange, (int)status);
+    kube_round_trip_note_status(wire->round_trip, (int)status);
 }
 
 static size_t on_header(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
 {
     Wire *wire = data;
-    if (wire->exchange->status || wire->exchange->finished)
+    if (wire->round_trip->status || wire->round_trip->finished)
         return length;
     g_autofree char *line = g_strstrip(g_strndup(bytes, length));
     char *colon = strchr(line, ':');
     if (colon) {
         *colon = '\0';
-        kube_exchange_note_header(wire->exchange, line, g_strchug(colon + 1));
+        kube_round_trip_note_header(wire->round_trip, line, g_strchug(colon + 1));
     } else if (!*line) {
         end_headers(wire);
     }
@@ -159,7 +159,7 @@ static size_t on_header(char *bytes, G_GNUC_UNUSED size_t size, size_t length, v
 static size_t on_body(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
 {
     const Wire *wire = data;
-    kube_exchange_note_bytes(wire->exchange, bytes, length);
+    kube_round_trip_note_bytes(wire->round_trip, bytes, length);
     return length;
 }
 
@@ -255,7 +255,7 @@ static void set_tls(Wire *wire, const KubeClient *client)
 
 static void set_request(Wire *wire, const KubeTransferSpec *spec, const KubeConfig *config)
 {
-    g_autoptr(GPtrArray) headers = kube_exchange_headers(wire->exchange);
+    g_autoptr(GPtrArray) headers = kube_round_trip_headers(wire->round_trip);
     for (guint i = 0; i < headers->len; i++)
         add_header(wire, headers->pdata[i], NULL);
     if (spec->purpose == KUBE_FOR_REPLY) {
@@ -297,8 +297,8 @@ static void set_plumbing(Wire *wire)
 static void close_wire(void *data)
 {
     Wire *wire = data;
-    if (wire->exchange->pool)
-        kube_pool_remove(wire->exchange->pool, wire->handle);
+    if (wire->round_trip->pool)
+        kube_curl_pool_remove(wire->round_trip->pool, wire->handle);
     curl_easy_cleanup(wire->handle);
     curl_slist_free_all(wire->headers);
     curl_slist_free_all(wire->connect_to);
@@ -306,35 +306,35 @@ static void close_wire(void *data)
     g_free(wire);
 }
 
-static KubePool *find_pool(KubeClient *client)
+static KubeCurlPool *find_pool(KubeClient *client)
 {
     for (guint i = 0; i < client->pools->len; i++)
-        if (kube_pool_has_room(client->pools->pdata[i]))
+        if (kube_curl_pool_has_room(client->pools->pdata[i]))
             return client->pools->pdata[i];
-    KubePool *pool = kube_pool_new((KubePoolHandler){is_congested, on_done, client});
+    KubeCurlPool *pool = kube_curl_pool_new((KubeCurlPoolHandler){is_congested, on_done, client});
     g_ptr_array_add(client->pools, pool);
     return pool;
 }
 
-void kube_http_open(KubeExchange *exchange)
+void kube_http_open(KubeRoundTrip *round_trip)
 {
     static const KubeWireType type = {.close = close_wire};
-    KubeClient *client = exchange->client;
-    if (!exchange->pool)
-        exchange->pool = find_pool(client);
+    KubeClient *client = round_trip->client;
+    if (!round_trip->pool)
+        round_trip->pool = find_pool(client);
     Wire *wire = g_new0(Wire, 1);
-    wire->exchange = exchange;
+    wire->round_trip = round_trip;
     wire->handle = curl_easy_init();
-    exchange->wire = wire;
-    exchange->wire_type = &type;
+    round_trip->wire = wire;
+    round_trip->wire_type = &type;
 
     set_plumbing(wire);
-    set_destination(wire, &client->config->cluster, exchange->spec->path);
+    set_destination(wire, &client->config->cluster, round_trip->spec->path);
     if (client->config->cluster.tls)
         set_tls(wire, client);
-    set_request(wire, exchange->spec, client->config);
-    if (exchange->finished)
-        exchange->pool = NULL;
+    set_request(wire, round_trip->spec, client->config);
+    if (round_trip->finished)
+        round_trip->pool = NULL;
     else
-        kube_pool_add(exchange->pool, wire->handle);
+        kube_curl_pool_add(round_trip->pool, wire->handle);
 }

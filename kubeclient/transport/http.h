@@ -3,4 +3,4 @@
 
 #include "kubeclient/transport/round_trip.h"
 
-void kube_http_open(KubeExchange *exchange);
+void kube_http_open(KubeRoundTrip *round_trip);

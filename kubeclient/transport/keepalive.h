@@ -15,11 +15,11 @@
 typedef enum { KUBE_WAIT, KUBE_ASK, KUBE_GIVE_UP } KubeVerdict;
 
 /* `can_ask`: there is a way to make the other end answer on this very connection. */
-KubeVerdict kube_liveness_verdict(KubePurpose purpose, bool sent, bool can_ask, int silence);
+KubeVerdict kube_keepalive_verdict(KubePurpose purpose, bool sent, bool can_ask, int silence);
 
 /* Whether the process has just woken, from the machine's sleep or a suspension, and not yet ticked.
  */
-bool kube_liveness_overslept(const KubeClient *client);
+bool kube_keepalive_overslept(const KubeClient *client);
 
 /* Ticks for as long as the client has exchanges. */
-void kube_liveness_start(KubeClient *client);
+void kube_keepalive_start(KubeClient *client);

@@ -10,7 +10,7 @@
 #define PIECE_BYTES ((size_t)96 * 1024)
 #define GZIP_WINDOW (MAX_WBITS + 16)
 
-struct KubeInbox {
+struct KubeRecvBuffer {
     GQueue chunks; /* of GBytes */
     size_t taken;  /* of the first chunk */
     size_t backlog;
@@ -18,50 +18,50 @@ struct KubeInbox {
     bool gzip_has_more;
 };
 
-KubeInbox *kube_inbox_new(void)
+KubeRecvBuffer *kube_recv_buffer_new(void)
 {
-    return g_new0(KubeInbox, 1);
+    return g_new0(KubeRecvBuffer, 1);
 }
 
-void kube_inbox_free(KubeInbox *inbox)
+void kube_recv_buffer_free(KubeRecvBuffer *buffer)
 {
-    g_queue_clear_full(&inbox->chunks, (GDestroyNotify)g_bytes_unref);
-    if (inbox->gzip)
-        inflateEnd(inbox->gzip);
-    g_free(inbox->gzip);
-    g_free(inbox);
+    g_queue_clear_full(&buffer->chunks, (GDestroyNotify)g_bytes_unref);
+    if (buffer->gzip)
+        inflateEnd(buffer->gzip);
+    g_free(buffer->gzip);
+    g_free(buffer);
 }
 
-void kube_inbox_expect_gzip(KubeInbox *inbox)
+void kube_recv_buffer_expect_gzip(KubeRecvBuffer *buffer)
 {
-    if (inbox->gzip)
+    if (buffer->gzip)
         return;
-    inbox->gzip = g_new0(z_stream, 1);
-    if (inflateInit2(inbox->gzip, GZIP_WINDOW) != Z_OK)
+    buffer->gzip = g_new0(z_stream, 1);
+    if (inflateInit2(buffer->gzip, GZIP_WINDOW) != Z_OK)
         g_error("zlib is out of memory");
 }
 
-void kube_inbox_put(KubeInbox *inbox, const void *bytes, size_t length)
+void kube_recv_buffer_put(KubeRecvBuffer *buffer, const void *bytes, size_t length)
 {
     if (length > 0)
-        g_queue_push_tail(&inbox->chunks, g_bytes_new(bytes, length));
-    inbox->backlog += length;
+        g_queue_push_tail(&buffer->chunks, g_bytes_new(bytes, length));
+    buffer->backlog += length;
 }
 
-size_t kube_inbox_backlog(const KubeInbox *inbox)
+size_t kube_recv_buffer_backlog(const KubeRecvBuffer *buffer)
 {
-    return inbox->backlog + inbox->gzip_has_more;
+    return buffer->backlog + buffer->gzip_has_more;
 }
 
-static GBytes *take_inflated(KubeInbox *inbox, GError **error)
+static GBytes *take_inflated(KubeRecvBuffer *buffer, GError **error)
 {
-    GBytes *chunk = g_queue_peek_head(&inbox->chunks);
+    GBytes *chunk = g_queue_peek_head(&buffer->chunks);
     gsize size = 0;
     const Bytef *input = chunk ? g_bytes_get_data(chunk, &size) : NULL;
     g_autofree Bytef *output = g_malloc(PIECE_BYTES);
-    z_stream *gzip = inbox->gzip;
-    gzip->next_in = input ? input + inbox->taken : NULL;
-    gzip->avail_in = (uInt)(size - inbox->taken);
+    z_stream *gzip = buffer->gzip;
+    gzip->next_in = input ? input + buffer->taken : NULL;
+    gzip->avail_in = (uInt)(size - buffer->taken);
     gzip->next_out = output;
     gzip->avail_out = PIECE_BYTES;
 
@@ -72,12 +72,12 @@ static GBytes *take_inflated(KubeInbox *inbox, GError **error)
         return NULL;
     }
     size_t produced = PIECE_BYTES - gzip->avail_out;
-    inbox->gzip_has_more = gzip->avail_out == 0;
-    inbox->backlog -= size - inbox->taken - gzip->avail_in;
-    inbox->taken = size - gzip->avail_in;
-    if (chunk && inbox->taken == size) {
-        g_bytes_unref(g_queue_pop_head(&inbox->chunks));
-        inbox->taken = 0;
+    buffer->gzip_has_more = gzip->avail_out == 0;
+    buffer->backlog -= size - buffer->taken - gzip->avail_in;
+    buffer->taken = size - gzip->avail_in;
+    if (chunk && buffer->taken == size) {
+        g_bytes_unref(g_queue_pop_head(&buffer->chunks));
+        buffer->taken = 0;
     }
     /* A gzip stream may be several members in a row. */
     if (result == Z_STREAM_END)
@@ -85,13 +85,13 @@ static GBytes *take_inflated(KubeInbox *inbox, GError **error)
     return g_bytes_new_take(g_steal_pointer(&output), produced);
 }
 
-GBytes *kube_inbox_take(KubeInbox *inbox, GError **error)
+GBytes *kube_recv_buffer_take(KubeRecvBuffer *buffer, GError **error)
 {
-    if (inbox->gzip)
-        return take_inflated(inbox, error);
-    GBytes *chunk = g_queue_pop_head(&inbox->chunks);
+    if (buffer->gzip)
+        return take_inflated(buffer, error);
+    GBytes *chunk = g_queue_pop_head(&buffer->chunks);
     if (!chunk)
         return g_bytes_new(NULL, 0);
-    inbox->backlog -= g_bytes_get_size(chunk);
+    buffer->backlog -= g_bytes_get_size(chunk);
     return chunk;
 }

@@ -5,16 +5,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
-typedef struct KubeInbox KubeInbox;
+typedef struct KubeRecvBuffer KubeRecvBuffer;
 
-KubeInbox *kube_inbox_new(void);
-void kube_inbox_free(KubeInbox *inbox);
+KubeRecvBuffer *kube_recv_buffer_new(void);
+void kube_recv_buffer_free(KubeRecvBuffer *buffer);
 
 /* Before the first bytes are put in. */
-void kube_inbox_expect_gzip(KubeInbox *inbox);
-void kube_inbox_put(KubeInbox *inbox, const void *bytes, size_t length);
+void kube_recv_buffer_expect_gzip(KubeRecvBuffer *buffer);
+void kube_recv_buffer_put(KubeRecvBuffer *buffer, const void *bytes, size_t length);
 
 /* How much waits; 0 exactly when there is nothing to take. */
-size_t kube_inbox_backlog(const KubeInbox *inbox);
+size_t kube_recv_buffer_backlog(const KubeRecvBuffer *buffer);
 /* The next few kilobytes, possibly none. NULL if the compression is damaged. */
-GBytes *kube_inbox_take(KubeInbox *inbox, GError **error);
+GBytes *kube_recv_buffer_take(KubeRecvBuffer *buffer, GError **error);

@@ -17,42 +17,43 @@ const char *kube_method_name(KubeMethod method)
     return names[method];
 }
 
-KubeExchange *kube_exchange_new(KubeClient *client, const KubeTransferSpec *spec, KubePool *pool)
+KubeRoundTrip *kube_round_trip_new(KubeClient *client, const KubeTransferSpec *spec,
+                                   KubeCurlPool *pool)
 {
-    KubeExchange *exchange = g_new(KubeExchange, 1);
-    *exchange = (KubeExchange){.client = client,
-                               .spec = spec,
-                               .pool = pool,
-                               .generation = client->credentials.generation,
-                               .started = g_get_monotonic_time(),
-                               .retry_after = -1,
-                               .inbox = kube_inbox_new()};
-    g_queue_push_tail(&client->exchanges, exchange);
-    kube_liveness_start(client);
+    KubeRoundTrip *round_trip = g_new(KubeRoundTrip, 1);
+    *round_trip = (KubeRoundTrip){.client = client,
+                                  .spec = spec,
+                                  .pool = pool,
+                                  .generation = client->credentials.generation,
+                                  .started = g_get_monotonic_time(),
+                                  .retry_after = -1,
+                                  .buffer = kube_recv_buffer_new()};
+    g_queue_push_tail(&client->round_trips, round_trip);
+    kube_keepalive_start(client);
     if (spec != &KUBE_PROBE)
         kube_client_log(client, "%s %s%s%s", kube_method_name(spec->method),
                         client->config->cluster.url, spec->path,
                         spec->websocket ? " (WebSocket)" : "");
     if (spec->websocket)
-        kube_websocket_open(exchange);
+        kube_websocket_open(round_trip);
     else
-        kube_http_open(exchange);
-    return exchange;
+        kube_http_open(round_trip);
+    return round_trip;
 }
 
-void kube_exchange_free(KubeExchange *exchange)
+void kube_round_trip_free(KubeRoundTrip *round_trip)
 {
-    exchange->wire_type->close(exchange->wire);
-    g_queue_remove(&exchange->client->exchanges, exchange);
-    kube_inbox_free(exchange->inbox);
-    g_clear_error(&exchange->error);
-    g_free(exchange);
+    round_trip->wire_type->close(round_trip->wire);
+    g_queue_remove(&round_trip->client->round_trips, round_trip);
+    kube_recv_buffer_free(round_trip->buffer);
+    g_clear_error(&round_trip->error);
+    g_free(round_trip);
 }
 
-GPtrArray *kube_exchange_headers(const KubeExchange *exchange)
+GPtrArray *kube_round_trip_headers(const KubeRoundTrip *round_trip)
 {
-    const KubeClient *client = exchange->client;
-    const char *accept = exchange->spec->accept;
+    const KubeClient *client = round_trip->client;
+    const char *accept = round_trip->spec->accept;
     GPtrArray *headers = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(headers, g_strconcat("Accept: ", accept ? accept : "application/json", NULL));
     if (client->user_agent)
@@ -61,79 +62,80 @@ GPtrArray *kube_exchange_headers(const KubeExchange *exchange)
     return headers;
 }
 
-void kube_exchange_note_life(KubeExchange *exchange)
+void kube_round_trip_note_life(KubeRoundTrip *round_trip)
 {
-    exchange->silence = 0;
-    if (!kube_liveness_overslept(exchange->client))
-        exchange->heard = kube_steady_time();
+    round_trip->silence = 0;
+    if (!kube_keepalive_overslept(round_trip->client))
+        round_trip->heard = kube_steady_time();
 }
 
-void kube_exchange_note_header(KubeExchange *exchange, const char *name, const char *value)
+void kube_round_trip_note_header(KubeRoundTrip *round_trip, const char *name, const char *value)
 {
     gint64 seconds = 0;
     if (g_ascii_strcasecmp(name, "Warning") == 0) {
-        kube_client_note_warning(exchange->client, value);
+        kube_client_note_warning(round_trip->client, value);
     } else if (g_ascii_strcasecmp(name, "Content-Encoding") == 0) {
         if (g_ascii_strcasecmp(value, "gzip") == 0)
-            kube_inbox_expect_gzip(exchange->inbox);
+            kube_recv_buffer_expect_gzip(round_trip->buffer);
     } else if (g_ascii_strcasecmp(name, "Retry-After") == 0) {
         if (g_ascii_string_to_signed(value, 10, 0, G_MAXINT64, &seconds, NULL))
-            exchange->retry_after = (int)MIN(seconds, KUBE_MAX_RETRY_AFTER);
+            round_trip->retry_after = (int)MIN(seconds, KUBE_MAX_RETRY_AFTER);
     } else if (g_ascii_strcasecmp(name, "Date") == 0) {
         seconds = curl_getdate(value, NULL);
         if (seconds > 0 && seconds <= G_MAXUINT32 &&
-            g_get_monotonic_time() - exchange->started < PROMPT_REPLY)
-            kube_clock_note_date(&exchange->client->clock, seconds);
+            g_get_monotonic_time() - round_trip->started < PROMPT_REPLY)
+            kube_clock_note_date(&round_trip->client->clock, seconds);
     }
 }
 
-void kube_exchange_note_status(KubeExchange *exchange, int status)
+void kube_round_trip_note_status(KubeRoundTrip *round_trip, int status)
 {
-    exchange->status = status;
-    if (exchange->spec != &KUBE_PROBE)
-        kube_client_log(exchange->client, "%d for %s after %" G_GINT64_FORMAT " ms", status,
-                        exchange->spec->path,
-                        (g_get_monotonic_time() - exchange->started) / G_TIME_SPAN_MILLISECOND);
-    kube_exchange_note_life(exchange);
-    kube_transfers_wake(exchange->client);
+    round_trip->status = status;
+    if (round_trip->spec != &KUBE_PROBE)
+        kube_client_log(round_trip->client, "%d for %s after %" G_GINT64_FORMAT " ms", status,
+                        round_trip->spec->path,
+                        (g_get_monotonic_time() - round_trip->started) / G_TIME_SPAN_MILLISECOND);
+    kube_round_trip_note_life(round_trip);
+    kube_transfers_wake(round_trip->client);
 }
 
-void kube_exchange_note_bytes(KubeExchange *exchange, const void *bytes, size_t length)
+void kube_round_trip_note_bytes(KubeRoundTrip *round_trip, const void *bytes, size_t length)
 {
-    if (exchange->finished)
+    if (round_trip->finished)
         return;
-    if (exchange->spec != &KUBE_PROBE)
-        kube_inbox_put(exchange->inbox, bytes, length);
-    kube_exchange_note_life(exchange);
-    kube_transfers_wake(exchange->client);
+    if (round_trip->spec != &KUBE_PROBE)
+        kube_recv_buffer_put(round_trip->buffer, bytes, length);
+    kube_round_trip_note_life(round_trip);
+    kube_transfers_wake(round_trip->client);
 }
 
-void kube_exchange_finish(KubeExchange *exchange, GError *error)
+void kube_round_trip_finish(KubeRoundTrip *round_trip, GError *error)
 {
-    if (exchange->finished) {
+    if (round_trip->finished) {
         g_clear_error(&error);
         return;
     }
-    exchange->finished = true;
-    exchange->error = error;
+    round_trip->finished = true;
+    round_trip->error = error;
     if (error)
-        kube_client_log(exchange->client, "%s failed: %s", exchange->spec->path, error->message);
-    kube_transfers_wake(exchange->client);
+        kube_client_log(round_trip->client, "%s failed: %s", round_trip->spec->path,
+                        error->message);
+    kube_transfers_wake(round_trip->client);
 }
 
-void kube_exchange_abandon(KubeExchange *exchange)
+void kube_round_trip_abandon(KubeRoundTrip *round_trip)
 {
-    exchange->abandoned = !exchange->finished || exchange->abandoned;
-    kube_exchange_finish(exchange, NULL);
+    round_trip->abandoned = !round_trip->finished || round_trip->abandoned;
+    kube_round_trip_finish(round_trip, NULL);
 }
 
-GError *kube_exchange_unreachable(const KubeExchange *exchange, const char *reason)
+GError *kube_round_trip_unreachable(const KubeRoundTrip *round_trip, const char *reason)
 {
-    const KubeCluster *cluster = &exchange->client->config->cluster;
+    const KubeCluster *cluster = &round_trip->client->config->cluster;
     const char *proxy = cluster->proxy.url;
     return g_error_new(KUBE_ERROR, KUBE_ERROR_UNREACHABLE,
                        "%s %s%s%s: %s; check the network or VPN, and that the cluster is up",
-                       exchange->sent ? "lost the connection to" : "cannot connect to",
+                       round_trip->sent ? "lost the connection to" : "cannot connect to",
                        cluster->url, proxy ? " through the proxy " : "", proxy ? proxy : "",
                        reason);
 }

@@ -25,7 +25,7 @@ typedef struct {
 /* A cheap request, to which any answer proves that the server is there. */
 extern const KubeTransferSpec KUBE_PROBE;
 
-typedef struct KubeExchange KubeExchange;
+typedef struct KubeRoundTrip KubeRoundTrip;
 
 /* What the library behind an exchange does for it. `ping` and `drained` may be NULL. */
 typedef struct {
@@ -34,20 +34,20 @@ typedef struct {
     void (*drained)(void *wire); /* its inbox is empty */
 } KubeWireType;
 
-struct KubeExchange {
+struct KubeRoundTrip {
     KubeClient *client;
     const KubeTransferSpec *spec;
     unsigned generation; /* of the credentials it carries */
     const KubeWireType *wire_type;
     void *wire;
-    KubePool *pool; /* NULL for a WebSocket */
+    KubeCurlPool *pool; /* NULL for a WebSocket */
 
     bool sent;      /* the request may have reached the server */
     int connection; /* the local port; 0 if unknown, or out of a probe's reach */
     gint64 started; /* monotonic */
     int status;     /* once all the headers are in */
     int retry_after;
-    KubeInbox *inbox;
+    KubeRecvBuffer *buffer;
 
     int silence;  /* ticks since the last sign of life */
     gint64 heard; /* the steady time of that sign; 0 if there was none */
@@ -59,21 +59,22 @@ struct KubeExchange {
 };
 
 /* Sends the request with the credentials now in force. Borrows `spec`. A NULL `pool` means any. */
-KubeExchange *kube_exchange_new(KubeClient *client, const KubeTransferSpec *spec, KubePool *pool);
-void kube_exchange_free(KubeExchange *exchange);
+KubeRoundTrip *kube_round_trip_new(KubeClient *client, const KubeTransferSpec *spec,
+                                   KubeCurlPool *pool);
+void kube_round_trip_free(KubeRoundTrip *round_trip);
 
 const char *kube_method_name(KubeMethod method);
 /* Whole header lines, for either library. */
-GPtrArray *kube_exchange_headers(const KubeExchange *exchange);
+GPtrArray *kube_round_trip_headers(const KubeRoundTrip *round_trip);
 
-void kube_exchange_note_life(KubeExchange *exchange);
-void kube_exchange_note_header(KubeExchange *exchange, const char *name, const char *value);
-void kube_exchange_note_status(KubeExchange *exchange, int status);
-void kube_exchange_note_bytes(KubeExchange *exchange, const void *bytes, size_t length);
+void kube_round_trip_note_life(KubeRoundTrip *round_trip);
+void kube_round_trip_note_header(KubeRoundTrip *round_trip, const char *name, const char *value);
+void kube_round_trip_note_status(KubeRoundTrip *round_trip, int status);
+void kube_round_trip_note_bytes(KubeRoundTrip *round_trip, const void *bytes, size_t length);
 /* Takes `error`, which is NULL after a complete reply. Only the first call counts. */
-void kube_exchange_finish(KubeExchange *exchange, GError *error);
+void kube_round_trip_finish(KubeRoundTrip *round_trip, GError *error);
 /* Ends a watch so that it is opened again, on another connection. */
-void kube_exchange_abandon(KubeExchange *exchange);
+void kube_round_trip_abandon(KubeRoundTrip *round_trip);
 
 /* A KUBE_ERROR_UNREACHABLE that names the server and any proxy. */
-GError *kube_exchange_unreachable(const KubeExchange *exchange, const char *reason);
+GError *kube_round_trip_unreachable(const KubeRoundTrip *round_trip, const char *reason);

@@ -56,15 +56,15 @@ GError *kube_status_error(int code, json_object *status, const char *text)
     for (size_t i = 0; i < G_N_ELEMENTS(ERRORS); i++)
         if (ERRORS[i].code == code)
             error = ERRORS[i].error;
-    g_autofree char *message = describe(code, kube_tree_text(status, "message"), text);
+    g_autofree char *message = describe(code, kube_json_text(status, "message"), text);
     return g_error_new_literal(KUBE_ERROR, error, message);
 }
 
 bool kube_status_version_too_large(json_object *status)
 {
-    json_object *causes = kube_tree_get(kube_tree_get(status, "details"), "causes");
-    for (size_t i = 0; i < kube_tree_length(causes); i++) {
-        const char *reason = kube_tree_text(json_object_array_get_idx(causes, i), "reason");
+    json_object *causes = kube_json_get(kube_json_get(status, "details"), "causes");
+    for (size_t i = 0; i < kube_json_length(causes); i++) {
+        const char *reason = kube_json_text(json_object_array_get_idx(causes, i), "reason");
         if (g_strcmp0(reason, "ResourceVersionTooLarge") == 0)
             return true;
     }

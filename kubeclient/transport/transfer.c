@@ -27,7 +27,7 @@ struct KubeTransfer {
     void *data;
 
     Stage stage;
-    KubeExchange *exchange;
+    KubeRoundTrip *round_trip;
     bool opened;
     GString *refusal; /* the body of a reply other than 2xx */
     guint timer;
@@ -44,7 +44,7 @@ static bool is_success(int status)
 
 static void start_over(KubeTransfer *transfer, Stage stage)
 {
-    g_clear_pointer(&transfer->exchange, kube_exchange_free);
+    g_clear_pointer(&transfer->round_trip, kube_round_trip_free);
     g_string_truncate(transfer->refusal, 0);
     transfer->opened = false;
     transfer->stage = stage;
@@ -52,10 +52,10 @@ static void start_over(KubeTransfer *transfer, Stage stage)
 
 static void end(KubeTransfer *transfer, const GError *error, json_object *status)
 {
-    const KubeExchange *exchange = transfer->exchange;
-    KubeOutcome outcome = {.reply = {error, exchange ? exchange->status : 0, status},
-                           .abandoned = exchange && exchange->abandoned,
-                           .retry_after = exchange ? exchange->retry_after : -1};
+    const KubeRoundTrip *round_trip = transfer->round_trip;
+    KubeOutcome outcome = {.reply = {error, round_trip ? round_trip->status : 0, status},
+                           .abandoned = round_trip && round_trip->abandoned,
+                           .retry_after = round_trip ? round_trip->retry_after : -1};
     transfer->heard = kube_transfer_heard(transfer);
     start_over(transfer, OVER);
     transfer->handler->ended(&outcome, transfer->data);
@@ -94,17 +94,17 @@ static void send_request(KubeTransfer *transfer)
     }
     bool lost = transfer->spec.websocket && !client->located;
     transfer->stage = lost ? LOCATING : EXCHANGING;
-    transfer->exchange = kube_exchange_new(client, lost ? &KUBE_PROBE : &transfer->spec, NULL);
+    transfer->round_trip = kube_round_trip_new(client, lost ? &KUBE_PROBE : &transfer->spec, NULL);
 }
 
 static void finish_locating(KubeTransfer *transfer)
 {
-    g_autoptr(GError) error = g_steal_pointer(&transfer->exchange->error);
+    g_autoptr(GError) error = g_steal_pointer(&transfer->round_trip->error);
     start_over(transfer, EXCHANGING);
     if (error)
         end(transfer, error, NULL);
     else
-        transfer->exchange = kube_exchange_new(transfer->client, &transfer->spec, NULL);
+        transfer->round_trip = kube_round_trip_new(transfer->client, &transfer->spec, NULL);
 }
 
 static gboolean on_waited(gpointer data)
@@ -119,8 +119,8 @@ static gboolean on_waited(gpointer data)
 /* A watch does its own waiting, since it has to say that it is stale meanwhile. */
 static bool wait_as_told(KubeTransfer *transfer, json_object *status)
 {
-    int code = transfer->exchange->status;
-    int seconds = transfer->exchange->retry_after;
+    int code = transfer->round_trip->status;
+    int seconds = transfer->round_trip->retry_after;
     bool harmless = code == 429 || (code >= 500 && transfer->spec.method == KUBE_GET);
     if (!harmless || seconds < 0 || transfer->spec.purpose == KUBE_FOR_WATCH ||
         kube_status_version_too_large(status) || transfer->waits == MAX_WAITS ||
@@ -137,15 +137,15 @@ static bool wait_as_told(KubeTransfer *transfer, json_object *status)
 static void handle_refusal(KubeTransfer *transfer)
 {
     KubeClient *client = transfer->client;
-    int code = transfer->exchange->status;
+    int code = transfer->round_trip->status;
     if (code == 401 && !transfer->reauthenticated &&
-        kube_credentials_rejected(&client->credentials, transfer->exchange->generation)) {
+        kube_credentials_rejected(&client->credentials, transfer->round_trip->generation)) {
         transfer->reauthenticated = true;
         start_over(transfer, NEW);
         return;
     }
     const GString *body = transfer->refusal;
-    g_autoptr(KubeTree) status = kube_shape_parse(NULL, body->str, body->len, NULL);
+    g_autoptr(KubeJson) status = kube_projection_parse(NULL, body->str, body->len, NULL);
     if (wait_as_told(transfer, status))
         return;
     g_autoptr(GError) error = kube_status_error(code, status, status ? NULL : body->str);
@@ -160,14 +160,15 @@ static void handle_refusal(KubeTransfer *transfer)
 
 static void handle_failure(KubeTransfer *transfer, const GError *error)
 {
-    const KubeExchange *exchange = transfer->exchange;
-    if (transfer->spec.method != KUBE_GET && exchange->sent) {
+    const KubeRoundTrip *round_trip = transfer->round_trip;
+    if (transfer->spec.method != KUBE_GET && round_trip->sent) {
         end_in_doubt(transfer, error);
         return;
     }
-    bool broke = exchange->transient && error->code == KUBE_ERROR_UNREACHABLE;
-    bool renewed = error->code == KUBE_ERROR_CERTIFICATE && exchange->sent &&
-                   kube_credentials_rejected(&transfer->client->credentials, exchange->generation);
+    bool broke = round_trip->transient && error->code == KUBE_ERROR_UNREACHABLE;
+    bool renewed =
+        error->code == KUBE_ERROR_CERTIFICATE && round_trip->sent &&
+        kube_credentials_rejected(&transfer->client->credentials, round_trip->generation);
     if ((broke || renewed) && transfer->spec.purpose == KUBE_FOR_REPLY &&
         transfer->resends++ < MAX_RESENDS)
         start_over(transfer, NEW);
@@ -177,15 +178,15 @@ static void handle_failure(KubeTransfer *transfer, const GError *error)
 
 static void take_bytes(KubeTransfer *transfer)
 {
-    KubeExchange *exchange = transfer->exchange;
+    KubeRoundTrip *round_trip = transfer->round_trip;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) piece = kube_inbox_take(exchange->inbox, &error);
+    g_autoptr(GBytes) piece = kube_recv_buffer_take(round_trip->buffer, &error);
     if (!piece) {
         handle_failure(transfer, error);
         return;
     }
-    if (exchange->wire_type->drained && kube_inbox_backlog(exchange->inbox) == 0)
-        exchange->wire_type->drained(exchange->wire);
+    if (round_trip->wire_type->drained && kube_recv_buffer_backlog(round_trip->buffer) == 0)
+        round_trip->wire_type->drained(round_trip->wire);
     gsize length = 0;
     const char *bytes = g_bytes_get_data(piece, &length);
     if (length == 0)
@@ -196,19 +197,19 @@ static void take_bytes(KubeTransfer *transfer)
         handle_refusal(transfer);
 }
 
-static void advance_exchange(KubeTransfer *transfer)
+static void advance_round_trip(KubeTransfer *transfer)
 {
-    KubeExchange *exchange = transfer->exchange;
-    if (is_success(exchange->status) && !transfer->opened) {
+    KubeRoundTrip *round_trip = transfer->round_trip;
+    if (is_success(round_trip->status) && !transfer->opened) {
         transfer->opened = true;
         kube_credentials_accepted(&transfer->client->credentials);
         transfer->handler->opened(transfer->data);
-    } else if (kube_inbox_backlog(exchange->inbox) > 0) {
+    } else if (kube_recv_buffer_backlog(round_trip->buffer) > 0) {
         take_bytes(transfer);
-    } else if (exchange->status && !transfer->opened) {
+    } else if (round_trip->status && !transfer->opened) {
         handle_refusal(transfer);
-    } else if (exchange->error) {
-        g_autoptr(GError) error = g_steal_pointer(&exchange->error);
+    } else if (round_trip->error) {
+        g_autoptr(GError) error = g_steal_pointer(&round_trip->error);
         handle_failure(transfer, error);
     } else {
         end(transfer, NULL, NULL);
@@ -221,14 +222,14 @@ static void advance(KubeTransfer *transfer)
     static void (*const steps[])(KubeTransfer *) = {[NEW] = authenticate,
                                                     [AUTHENTICATING] = send_request,
                                                     [LOCATING] = finish_locating,
-                                                    [EXCHANGING] = advance_exchange};
+                                                    [EXCHANGING] = advance_round_trip};
     steps[transfer->stage](transfer);
 }
 
 /* How much it has to do; 0 if it is waiting for something. */
 static size_t workload(const KubeTransfer *transfer)
 {
-    const KubeExchange *exchange = transfer->exchange;
+    const KubeRoundTrip *round_trip = transfer->round_trip;
     const GError *failure = NULL;
     switch (transfer->stage) {
     case NEW:
@@ -236,10 +237,10 @@ static size_t workload(const KubeTransfer *transfer)
     case AUTHENTICATING:
         return kube_credentials_settled(&transfer->client->credentials, &failure);
     case LOCATING:
-        return exchange->finished;
+        return round_trip->finished;
     case EXCHANGING:
-        return kube_inbox_backlog(exchange->inbox) +
-               (exchange->finished || (is_success(exchange->status) && !transfer->opened));
+        return kube_recv_buffer_backlog(round_trip->buffer) +
+               (round_trip->finished || (is_success(round_trip->status) && !transfer->opened));
     default:
         return 0;
     }
@@ -301,7 +302,7 @@ KubeTransfer *kube_transfer_new(KubeClient *client, const KubeTransferSpec *spec
 
 void kube_transfer_free(KubeTransfer *transfer)
 {
-    g_clear_pointer(&transfer->exchange, kube_exchange_free);
+    g_clear_pointer(&transfer->round_trip, kube_round_trip_free);
     g_clear_handle_id(&transfer->timer, g_source_remove);
     g_queue_remove(&transfer->client->transfers, transfer);
     g_string_free(transfer->refusal, TRUE);
@@ -312,5 +313,5 @@ void kube_transfer_free(KubeTransfer *transfer)
 
 gint64 kube_transfer_heard(const KubeTransfer *transfer)
 {
-    return transfer->exchange ? transfer->exchange->heard : transfer->heard;
+    return transfer->round_trip ? transfer->round_trip->heard : transfer->heard;
 }

@@ -15,7 +15,7 @@
 /* The main loop polls the socket, and passes on to libwebsockets what it is ready for. That
  * library's timers never run: liveness.c keeps the time. */
 typedef struct {
-    KubeExchange *exchange;
+    KubeRoundTrip *round_trip;
     KubeWebSocketPool *pool;
     struct lws *socket; /* NULL once it is closed */
     KubeTunnel *tunnel; /* until the proxy has opened it */
@@ -34,16 +34,16 @@ const char *kube_websocket_obstacle(const KubeCluster *cluster)
     return NULL;
 }
 
-/* Our request, with the headers of libwebsockets' `draft` that ask for the upgrade. */
-static GString *compose_request(const Wire *wire, const char *draft)
+/* Our request, with the headers of libwebsockets' `builder` that ask for the upgrade. */
+static GString *compose_request(const Wire *wire, const char *builder)
 {
-    const KubeCluster *cluster = &wire->exchange->client->config->cluster;
+    const KubeCluster *cluster = &wire->round_trip->client->config->cluster;
     GString *request = g_string_new(NULL);
     /* The server refuses an upgrade that has no Origin. */
     g_string_printf(request, "GET %s%s HTTP/1.1\r\nHost: %s\r\nOrigin: %s://%s\r\n",
-                    cluster->prefix, wire->exchange->spec->path, cluster->authority,
+                    cluster->prefix, wire->round_trip->spec->path, cluster->authority,
                     cluster->tls ? "https" : "http", cluster->authority);
-    g_auto(GStrv) lines = g_strsplit(draft, "\r\n", -1);
+    g_auto(GStrv) lines = g_strsplit(builder, "\r\n", -1);
     for (char **line = lines + 1; *line && **line; line++)
         if (!g_str_has_prefix(*line, "Host:"))
             g_string_append_printf(request, "%s\r\n", *line);
@@ -59,18 +59,18 @@ static int write_request(const Wire *wire, char **end, size_t room)
     char *start = *end - strlen(REQUEST_START);
     while (memcmp(start, REQUEST_START, strlen(REQUEST_START)) != 0)
         start--;
-    g_autofree char *draft = g_strndup(start, (gsize)(*end - start));
-    g_autoptr(GString) request = compose_request(wire, draft);
+    g_autofree char *builder = g_strndup(start, (gsize)(*end - start));
+    g_autoptr(GString) request = compose_request(wire, builder);
     if (request->len >= room) {
-        kube_exchange_finish(wire->exchange,
-                             g_error_new(KUBE_ERROR, KUBE_ERROR_LIMIT,
-                                         "a request of %zu bytes is too long for a WebSocket; try "
-                                         "--transport=http",
-                                         request->len));
+        kube_round_trip_finish(
+            wire->round_trip, g_error_new(KUBE_ERROR, KUBE_ERROR_LIMIT,
+                                          "a request of %zu bytes is too long for a WebSocket; try "
+                                          "--transport=http",
+                                          request->len));
         return -1;
     }
     *end = g_stpcpy(start, request->str);
-    wire->exchange->sent = true;
+    wire->round_trip->sent = true;
     return 0;
 }
 
@@ -88,29 +88,29 @@ static void note_reply(const Wire *wire, struct lws *socket)
     if (status < HTTP_STATUS_OK)
         return;
     if (is_no_websocket(status)) {
-        kube_exchange_finish(wire->exchange,
-                             g_error_new(KUBE_ERROR, KUBE_ERROR_SERVER,
-                                         "the server, or a proxy in front of it, would not open a "
-                                         "WebSocket (HTTP %d); try --transport=http",
-                                         status));
+        kube_round_trip_finish(
+            wire->round_trip, g_error_new(KUBE_ERROR, KUBE_ERROR_SERVER,
+                                          "the server, or a proxy in front of it, would not open a "
+                                          "WebSocket (HTTP %d); try --transport=http",
+                                          status));
         return;
     }
     if (lws_hdr_copy(socket, value, sizeof value, WSI_TOKEN_HTTP_RETRY_AFTER) > 0)
-        kube_exchange_note_header(wire->exchange, "Retry-After", value);
-    kube_exchange_note_status(wire->exchange, status);
-    kube_exchange_finish(wire->exchange, NULL);
+        kube_round_trip_note_header(wire->round_trip, "Retry-After", value);
+    kube_round_trip_note_status(wire->round_trip, status);
+    kube_round_trip_finish(wire->round_trip, NULL);
 }
 
 static void note_failure(Wire *wire, const char *reason)
 {
-    KubeExchange *exchange = wire->exchange;
-    if (exchange->finished)
+    KubeRoundTrip *round_trip = wire->round_trip;
+    if (round_trip->finished)
         return;
     /* The next attempt then starts with a request by libcurl, which finds the address afresh and
      * names a bad certificate as such. */
-    exchange->client->located = false;
+    round_trip->client->located = false;
     g_autofree char *whole = g_strconcat("the WebSocket failed: ", reason, NULL);
-    kube_exchange_finish(exchange, kube_exchange_unreachable(exchange, whole));
+    kube_round_trip_finish(round_trip, kube_round_trip_unreachable(round_trip, whole));
 }
 
 static int send_ping(Wire *wire)
@@ -138,19 +138,19 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
         note_failure(wire, in ? in : "no reason given");
         break;
     case LWS_CALLBACK_CLIENT_ESTABLISHED:
-        kube_exchange_note_status(wire->exchange, HTTP_STATUS_OK);
+        kube_round_trip_note_status(wire->round_trip, HTTP_STATUS_OK);
         break;
     case LWS_CALLBACK_CLIENT_RECEIVE:
-        kube_exchange_note_bytes(wire->exchange, in, length);
+        kube_round_trip_note_bytes(wire->round_trip, in, length);
         break;
     case LWS_CALLBACK_CLIENT_RECEIVE_PONG:
-        kube_exchange_note_life(wire->exchange);
+        kube_round_trip_note_life(wire->round_trip);
         break;
     case LWS_CALLBACK_CLIENT_WRITEABLE:
         return send_ping(wire);
     case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
-        kube_exchange_note_life(wire->exchange);
-        kube_exchange_finish(wire->exchange, NULL);
+        kube_round_trip_note_life(wire->round_trip);
+        kube_round_trip_finish(wire->round_trip, NULL);
         break;
     case LWS_CALLBACK_WSI_DESTROY:
         wire->socket = NULL;
@@ -204,8 +204,8 @@ static gboolean on_ready(int descriptor, GIOCondition ready, gpointer data)
         advance_tunnel(wire, descriptor);
     else
         serve(wire, descriptor,
-              wire->exchange->status && has_buffered_input(wire) ? ready | G_IO_IN : ready);
-    wire->paused = kube_inbox_backlog(wire->exchange->inbox) > MAX_BACKLOG;
+              wire->round_trip->status && has_buffered_input(wire) ? ready | G_IO_IN : ready);
+    wire->paused = kube_recv_buffer_backlog(wire->round_trip->buffer) > MAX_BACKLOG;
     poll_socket(wire);
     return G_SOURCE_REMOVE;
 }
@@ -222,7 +222,7 @@ static void poll_socket(Wire *wire)
     g_clear_handle_id(&wire->source, g_source_remove);
     if (!wire->socket)
         note_failure(wire, "it was cut");
-    if (wire->exchange->finished)
+    if (wire->round_trip->finished)
         close_socket(wire);
     else if (!wire->paused)
         wire->source = g_unix_fd_add_full(KUBE_PRIORITY, lws_get_socket_fd(wire->socket),
@@ -259,18 +259,18 @@ static void close_wire(void *data)
 
 static void connect_socket(Wire *wire)
 {
-    const KubeExchange *exchange = wire->exchange;
-    const KubeCluster *cluster = &exchange->client->config->cluster;
+    const KubeRoundTrip *round_trip = wire->round_trip;
+    const KubeCluster *cluster = &round_trip->client->config->cluster;
     /* The TLS context announces and checks the name, and by better rules. */
     int tls_flags = LCCSCF_USE_SSL | LCCSCF_SKIP_SERVER_CERT_HOSTNAME_CHECK;
     struct lws_client_connect_info info = {
         .context = kube_websocket_pool_context(wire->pool),
-        .address = exchange->client->address,
+        .address = round_trip->client->address,
         .port = cluster->proxy.url ? cluster->proxy.port : cluster->port,
         .ssl_connection = (cluster->tls ? tls_flags : 0) | LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
         .path = "/",
         .host = "draft",
-        .protocol = exchange->spec->purpose == KUBE_FOR_LOG ? "binary.k8s.io" : NULL,
+        .protocol = round_trip->spec->purpose == KUBE_FOR_LOG ? "binary.k8s.io" : NULL,
         .local_protocol_name = "kube",
         .alpn = "http/1.1",
         .userdata = wire,
@@ -293,23 +293,24 @@ static bool check_address(G_GNUC_UNUSED const char *address, G_GNUC_UNUSED GErro
     return true;
 }
 
-void kube_websocket_open(KubeExchange *exchange)
+void kube_websocket_open(KubeRoundTrip *round_trip)
 {
     static const KubeWireType type = {close_wire, ping, resume};
     static const struct lws_protocols protocols[] = {
         {.name = "kube", .callback = on_event, .rx_buffer_size = READ_BYTES}, {0}};
     Wire *wire = g_new(Wire, 1);
-    *wire =
-        (Wire){.exchange = exchange, .headers = kube_exchange_headers(exchange), .may_write = true};
-    exchange->wire = wire;
-    exchange->wire_type = &type;
+    *wire = (Wire){.round_trip = round_trip,
+                   .headers = kube_round_trip_headers(round_trip),
+                   .may_write = true};
+    round_trip->wire = wire;
+    round_trip->wire_type = &type;
 
     /* libwebsockets does not say when it fails for lack of descriptors. */
     GError *error = NULL;
-    if (check_address(exchange->client->address, &error) && kube_check_descriptors(&error))
-        wire->pool = kube_websocket_pool_join(exchange->client, protocols, &error);
+    if (check_address(round_trip->client->address, &error) && kube_check_descriptors(&error))
+        wire->pool = kube_websocket_pool_join(round_trip->client, protocols, &error);
     if (wire->pool)
         connect_socket(wire);
     else
-        kube_exchange_finish(exchange, error);
+        kube_round_trip_finish(round_trip, error);
 }

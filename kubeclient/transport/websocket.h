@@ -7,4 +7,4 @@
 const char *kube_websocket_obstacle(const KubeCluster *cluster);
 
 /* Connects to client->address. */
-void kube_websocket_open(KubeExchange *exchange);
+void kube_websocket_open(KubeRoundTrip *round_trip);

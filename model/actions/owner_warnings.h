@@ -4,4 +4,4 @@
 #include "model/actions/plan_builder.h"
 
 /* Warns of each owner of the draft's subject, with the command that makes the change last. */
-void owners_warn(Draft *draft);
+void owners_warn(PlanBuilder *builder);

@@ -7,4 +7,4 @@
 
 /* Sets or clears spec.`flag` of the draft's subject, as the action asks. False, with a refusal,
  * if it is that way already. */
-bool pause_switch(Draft *draft, const char *flag);
+bool pause_switch(PlanBuilder *builder, const char *flag);

@@ -14,7 +14,7 @@ typedef struct {
     ActionRequest request;
     Time time;       /* For stamps. The same time and objects give the same patch. */
     GHashTable *raw; /* The uid of a wanted Object → what a GET by its name gave; NULL for 404. */
-    const Cleaner *cleaner;
+    const Redactor *redactor;
     bool reveal;   /* The diff shows literal values. */
     int previewed; /* The revision of the last preview, which a newer suggestion does not replace.
                     */
@@ -26,7 +26,7 @@ typedef struct {
     Object *object;          /* What is patched. */
     const char *subresource; /* Or NULL. */
     Patch *patch;            /* NULL if the action is refused. */
-    GString *premises;       /* What the plan rests on that the patch itself cannot test. */
+    GString *preconditions;  /* What the plan rests on that the patch itself cannot test. */
 } Plan;
 
 Plan *plan_new(Workload *workload, const PlanInput *input);
@@ -37,7 +37,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 bool plan_same(const Plan *previewed, const Plan *fresh);
 
 /* The object that an action would patch, and through which subresource; NULL if there is none. */
-Object *plan_subject(const Workload *workload, ActionType type, const char **subresource);
+Object *plan_target(const Workload *workload, ActionType type, const char **subresource);
 
 /* The rest is for the kinds' planners. */
 
@@ -46,53 +46,54 @@ typedef struct {
     const PlanInput *input;
     Plan *plan;
     Preview *preview;
-    json_object *raw; /* The subject, as just read. */
-    Patch *patch;     /* For the subject. */
-    Inquiry words;    /* For inquiry_keep(), inquiry_command() and their like. */
-} Draft;
+    json_object *raw;  /* The subject, as just read. */
+    Patch *patch;      /* For the subject. */
+    RuleContext words; /* For context_keep(), context_command() and their like. */
+} PlanBuilder;
 
 typedef struct {
-    void (*plan)(Draft *draft); /* NULL where the kind lacks the action. */
-    const char *lacking;        /* What to do then; optional. */
+    void (*plan)(PlanBuilder *builder); /* NULL where the kind lacks the action. */
+    const char *lacking;                /* What to do then; optional. */
     /* What it patches; NULL for the edited controller. */
-    Object *(*subject)(const Workload *workload);
+    Object *(*target)(const Workload *workload);
     const char *subresource;
-} Step;
+} ActionHandler;
 
 struct Planner {
-    Step steps[ACTION_COUNT];
+    ActionHandler steps[ACTION_COUNT];
     /* Optional, for a kind that claims. Sees the drafts for every other kind's workloads, and
      * objects if one that it could not claim seems to be its own. */
-    void (*suspect)(Draft *draft);
+    void (*check_other_kinds)(PlanBuilder *builder);
 };
 
 /* The raw form of `object`. NULL if it is yet to be fetched, or is gone, which is a refusal. */
-json_object *draft_fetch(Draft *draft, Object *object);
+json_object *plan_fetch(PlanBuilder *builder, Object *object);
 
 /* What the model has under that name in the workload's namespace, or NULL. */
-gpointer draft_find(const Draft *draft, const Resource *resource, const char *name);
+gpointer plan_find(const PlanBuilder *builder, const Resource *resource, const char *name);
 
-void draft_refuse(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void plan_refuse(PlanBuilder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* A refusal that force turns into a warning. One that is new at confirmation voids that. */
-void draft_object(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void draft_warn(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void draft_outcome(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void plan_refuse_unless_forced(PlanBuilder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void plan_warn(PlanBuilder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void plan_outcome(PlanBuilder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The arguments of the nearest kubectl command. */
-void draft_command(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void plan_command(PlanBuilder *builder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* If `text` is different at confirmation, nothing is written. */
-void draft_premise(Draft *draft, const char *text);
+void plan_precondition(PlanBuilder *builder, const char *text);
 
 /* Sets a field outside the template, and shows it in the diff. Takes `value`. */
-void draft_set(Draft *draft, const char *const *path, json_object *value);
+void plan_set(PlanBuilder *builder, const char *const *path, json_object *value);
 /* Adds the difference between two templates to the diff. */
-void draft_show(Draft *draft, const Template *before, const Template *after);
+void plan_show(PlanBuilder *builder, const Template *before, const Template *after);
 /* A raw template as the model would see it. */
-Template *draft_template(const Draft *draft, json_object *raw);
+Template *plan_template(const PlanBuilder *builder, json_object *raw);
 
 /* The time in RFC 3339, but later than a `previous` stamp of the same second. That may be NULL. */
-json_object *draft_stamp(const Draft *draft, json_object *previous);
+json_object *plan_stamp(const PlanBuilder *builder, json_object *previous);
 
 /* These last as long as the draft. */
-const char *draft_clean(Draft *draft, const char *text); /* Raw text, fit to show; "" for NULL. */
+const char *plan_clean_text(PlanBuilder *builder,
+                            const char *text); /* Raw text, fit to show; "" for NULL. */
 /* "`rollscope --context prod -n shop resume deployment/web`" */
-const char *draft_suggest(Draft *draft, ActionType type);
+const char *plan_suggest(PlanBuilder *builder, ActionType type);

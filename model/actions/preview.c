@@ -61,7 +61,7 @@ void preview_refuse(Preview *preview, const char *reason)
     preview->forceable = false;
 }
 
-void preview_object(Preview *preview, bool forced, const char *reason)
+void preview_refuse_unless_forced(Preview *preview, bool forced, const char *reason)
 {
     /* Force overrides them all, so none may hide behind the first. */
     if (forced || preview->refusal) {

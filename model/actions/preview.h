@@ -30,11 +30,11 @@ typedef struct {
 /* A revision in the rollback dialog. */
 typedef struct {
     int revision;
-    int release; /* Helm's revision, or 0. */
-    Time time;   /* 0 if not known. */
+    int helm_revision; /* Helm's revision, or 0. */
+    Time time;         /* 0 if not known. */
     Author author;
     char *summary; /* What it changed: "image web:1 → web:2". */
-    Fate fate;
+    RevisionResult result;
     bool current;   /* It is what runs now, so choosing it is refused. */
     bool suggested; /* At most one is. */
 } Choice;
@@ -65,6 +65,6 @@ Preview *preview_new(const Workload *workload, ActionType type);
 /* The first reason stands, unless it is forceable. */
 void preview_refuse(Preview *preview, const char *reason);
 /* A forceable refusal; or, if it is `forced`, a warning. */
-void preview_object(Preview *preview, bool forced, const char *reason);
+void preview_refuse_unless_forced(Preview *preview, bool forced, const char *reason);
 void preview_free(Preview *preview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preview, preview_free)

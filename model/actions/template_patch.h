@@ -8,7 +8,7 @@
 #define REWRITE_ONLY_POD "It has one replica, so nothing serves until the new pod is ready."
 
 /* Writes kubectl's restart stamp. */
-void rewrite_restart(Draft *draft);
+void rewrite_restart(PlanBuilder *builder);
 
 typedef struct {
     bool restart; /* Adds a new stamp to today's. */
@@ -18,7 +18,7 @@ typedef struct {
 
 /* Lists the edited side's revisions, and puts back the template of the one that is asked for or
  * suggested, with today's stamps. False if it got no further than the list. */
-bool rewrite_rollback(Draft *draft, const RewriteStyle *style);
+bool rewrite_rollback(PlanBuilder *builder, const RewriteStyle *style);
 
-/* For a kind with spec.paused: refuses, and returns true, if `controller` has it set. */
-bool rewrite_refuse_paused(Draft *draft, json_object *controller);
+/* For a kind with spec.paused: refuses, and returns true, if `object` has it set. */
+bool rewrite_refuse_paused(PlanBuilder *builder, json_object *object);

@@ -70,7 +70,7 @@ static bool is_unchanged(const Manager *manager, const GPtrArray *before)
 }
 
 /* The owner of a field that the write set; else the one whose time it moved. */
-static const Manager *writer_of(const Controller *before, const Controller *after,
+static const Manager *writer_of(const WorkloadObject *before, const WorkloadObject *after,
                                 const GPtrArray *changes)
 {
     EACH (const Change, change, changes) {
@@ -85,19 +85,20 @@ static const Manager *writer_of(const Controller *before, const Controller *afte
     return NULL;
 }
 
-static bool is_under_way(const Release *release, Time time)
+static bool is_under_way(const HelmRevision *helm_revision, Time time)
 {
-    return g_str_has_prefix(release->status, "pending") &&
-           time - release->object.created <= HELM_RUNS_FOR;
+    return g_str_has_prefix(helm_revision->status, "pending") &&
+           time - helm_revision->meta.created <= HELM_RUNS_FOR;
 }
 
 /* Helm closes its record just after it writes, and the Secrets' watch may tell of that first. */
 static bool helm_is_writing(const Update *update)
 {
-    const GPtrArray *releases =
-        controller_releases((Controller *)update->after, update->store, NULL);
-    const Release *release = release_at(releases, update->time, 0);
-    return release && (is_under_way(release, update->time) || update->time - release->written <= 1);
+    const GPtrArray *helm_revisions =
+        workload_object_helm_revisions((WorkloadObject *)update->after, update->store, NULL);
+    const HelmRevision *helm_revision = helm_revision_at(helm_revisions, update->time, 0);
+    return helm_revision && (is_under_way(helm_revision, update->time) ||
+                             update->time - helm_revision->written <= 1);
 }
 
 /* The operator whose own pause has ended: the write took away that, its note of it, and no more. */
@@ -115,9 +116,10 @@ static const Actor *resumer_of(const Actors *actors, const GPtrArray *changes)
 }
 
 /* For a write that left no trace, as one that only removes fields does. */
-static Author suspect(const Actors *actors, const Controller *controller, bool helm_writing)
+static Author check_other_kinds(const Actors *actors, const WorkloadObject *object,
+                                bool helm_writing)
 {
-    const Actor *gitops = controller_gitops(controller, actors);
+    const Actor *gitops = workload_object_gitops(object, actors);
     if (gitops || helm_writing)
         return (Author){gitops ? gitops->id : "helm", CERTAINTY_LIKELY};
     return (Author){ACTOR_UNKNOWN, CERTAINTY_SEEN};
@@ -128,7 +130,8 @@ static Author suspect(const Actors *actors, const Controller *controller, bool h
  * leaves an owner, or else removes the field, which then falls back to 1. */
 bool attribute_is_scale(const Update *update)
 {
-    const Controller *before = (Controller *)update->before, *after = (Controller *)update->after;
+    const WorkloadObject *before = (WorkloadObject *)update->before,
+                         *after = (WorkloadObject *)update->after;
     if (!before || before->counts.desired == after->counts.desired ||
         !fields_get(after->settings, FIELD_REPLICAS))
         return false;
@@ -136,20 +139,20 @@ bool attribute_is_scale(const Update *update)
     if (owner)
         return owner->scale;
     /* During a gap, KEDA may have taken it to zero and back. */
-    const Autoscaler *autoscaler = controller_autoscaler(after, update->store, NULL);
+    const Autoscaler *autoscaler = workload_object_autoscaler(after, update->store, NULL);
     return !after->counts.desired || !managers_owner(before->managers, FIELD_REPLICAS, 0) ||
            (!update->watched && autoscaler && autoscaler->keda);
 }
 
 Author attribute_scale(const Update *update)
 {
-    const Controller *after = (Controller *)update->after;
+    const WorkloadObject *after = (WorkloadObject *)update->after;
     const Manager *owner = managers_owner(after->managers, FIELD_REPLICAS, 0);
-    const Autoscaler *autoscaler = controller_autoscaler(after, update->store, NULL);
+    const Autoscaler *autoscaler = workload_object_autoscaler(after, update->store, NULL);
     Author author = {attribute_manager(store_options(update->store)->actors, owner, NULL),
                      update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
     /* Only KEDA goes below the floor, or wakes a workload that is at zero. */
-    const Controller *before = (Controller *)update->before;
+    const WorkloadObject *before = (WorkloadObject *)update->before;
     bool within_range = autoscaler && after->counts.desired >= autoscaler->floor &&
                         (before->counts.desired || !autoscaler->floor);
     if (!owner && autoscaler && (within_range || autoscaler->keda))
@@ -162,39 +165,39 @@ Author attribute_scale(const Update *update)
 Author attribute_write(const Update *update, const GPtrArray *changes)
 {
     const Actors *actors = store_options(update->store)->actors;
-    const Controller *after = (Controller *)update->after;
+    const WorkloadObject *after = (WorkloadObject *)update->after;
     if (attribute_is_scale(update) && changes->len == 1)
         return attribute_scale(update);
-    const Manager *writer = writer_of((Controller *)update->before, after, changes);
+    const Manager *writer = writer_of((WorkloadObject *)update->before, after, changes);
     const char *actor = attribute_manager(actors, writer, changes);
     if (!g_str_equal(actor, ACTOR_UNKNOWN))
         return (Author){actor, certainty_of(actors, writer, CERTAINTY_SEEN)};
     const Actor *resumer = resumer_of(actors, changes);
     if (resumer)
         return (Author){resumer->id, CERTAINTY_LIKELY};
-    return suspect(actors, after, helm_is_writing(update));
+    return check_other_kinds(actors, after, helm_is_writing(update));
 }
 
 /* Ownership speaks of a revision only if nothing has written the field since. */
-static bool still_stands(const Traces *traces, const Change *change)
+static bool still_stands(const RevisionEvidence *evidence, const Change *change)
 {
-    EACH (const Template, template, traces->later)
+    EACH (const Template, template, evidence->later)
         if (mask_differs(fields_get(template->fields, change->path), change->after))
             return false;
-    return !mask_differs(fields_get(traces->controller->template->fields, change->path),
+    return !mask_differs(fields_get(evidence->object->template->fields, change->path),
                          change->after);
 }
 
-static const Manager *surviving_owner(const Traces *traces, const GPtrArray *changes)
+static const Manager *surviving_owner(const RevisionEvidence *evidence, const GPtrArray *changes)
 {
-    const GPtrArray *managers = traces->controller->managers;
-    if (!traces->previous)
-        return traces->rollout->number == 1 ? managers_owner(managers, FIELD_SELECTOR, 0) : NULL;
+    const GPtrArray *managers = evidence->object->managers;
+    if (!evidence->previous)
+        return evidence->rollout->number == 1 ? managers_owner(managers, FIELD_SELECTOR, 0) : NULL;
     EACH (const Change, change, changes) {
-        if (!change->after || !still_stands(traces, change))
+        if (!change->after || !still_stands(evidence, change))
             continue;
         const Manager *owner =
-            managers_owner(managers, change->path, traces->previous->time - CONTROLLER_LAG);
+            managers_owner(managers, change->path, evidence->previous->time - CONTROLLER_LAG);
         if (owner)
             return owner;
     }
@@ -202,78 +205,79 @@ static const Manager *surviving_owner(const Traces *traces, const GPtrArray *cha
 }
 
 /* The only manager whose last write came just before this revision, and before no other. */
-static const Manager *writer_at_the_time(const Traces *traces)
+static const Manager *writer_at_the_time(const RevisionEvidence *evidence)
 {
     const Manager *found = NULL;
-    Time time = traces->rollout->time;
-    EACH (const Manager, manager, traces->controller->managers) {
+    Time time = evidence->rollout->time;
+    EACH (const Manager, manager, evidence->object->managers) {
         if (manager->time > time || manager->time < time - 1 ||
-            (traces->previous && manager->time <= traces->previous->time) ||
-            (traces->next && manager->time >= traces->next - 1))
+            (evidence->previous && manager->time <= evidence->previous->time) ||
+            (evidence->next && manager->time >= evidence->next - 1))
             continue;
         /* A canary controller writes in answer to each new revision. */
-        const Actor *actor = actors_match(traces->actors, BY_MANAGER, manager->name);
+        const Actor *actor = actors_match(evidence->actors, BY_MANAGER, manager->name);
         if (actor && actor->role == ROLE_DELIVERY)
             continue;
         if (found)
             return NULL;
         found = manager;
     }
-    return traces->rollout->time_estimated ? NULL : found;
+    return evidence->rollout->time_estimated ? NULL : found;
 }
 
 /* The earlier revision that a change-cause of rollscope's says it went back to, or NULL. */
-static const Rollout *rollback_target(const Traces *traces)
+static const RevisionRecord *rollback_target(const RevisionEvidence *evidence)
 {
     static const char opening[] = ACTOR_SELF " rollback to revision ";
-    const char *cause = traces->rollout->change_cause;
+    const char *cause = evidence->rollout->change_cause;
     if (!cause || !g_str_has_prefix(cause, opening))
         return NULL;
     gint64 number = g_ascii_strtoll(cause + strlen(opening), NULL, 10);
-    return history_rollout(traces->controller->history, (int)CLAMP(number, 0, G_MAXINT));
+    return history_record(evidence->object->history, (int)CLAMP(number, 0, G_MAXINT));
 }
 
-static bool returns_to(const Traces *traces, const Rollout *target)
+static bool returns_to(const RevisionEvidence *evidence, const RevisionRecord *target)
 {
-    return target &&
-           template_equal_but_stamps(target->template, traces->rollout->template, traces->actors);
+    return target && template_equal_but_stamps(target->template, evidence->rollout->template,
+                                               evidence->actors);
 }
 
 /* The manager of rollscope's note, if the note names this revision. */
-static const Manager *noted_author(const Traces *traces)
+static const Manager *noted_author(const RevisionEvidence *evidence)
 {
-    const char *noted = controller_annotation(traces->controller, NOTE_REVISION);
-    if (!noted || g_ascii_strtoll(noted, NULL, 10) != traces->rollout->number)
+    const char *noted = workload_object_annotation(evidence->object, NOTE_REVISION);
+    if (!noted || g_ascii_strtoll(noted, NULL, 10) != evidence->rollout->number)
         return NULL;
     const Manager *owner =
-        managers_owner(traces->controller->managers, FIELD_ANNOTATIONS "[" NOTE_REVISION "]", 0);
+        managers_owner(evidence->object->managers, FIELD_ANNOTATIONS "[" NOTE_REVISION "]", 0);
     return owner && g_str_equal(owner->name, ACTOR_SELF) ? owner : NULL;
 }
 
 /* People write change-causes too, and "wave 2 of the migration" does not name Wave. */
-static const Actor *signer_of(const Traces *traces)
+static const Actor *signer_of(const RevisionEvidence *evidence)
 {
-    const char *cause = traces->rollout->change_cause;
-    const Rollout *target = rollback_target(traces);
-    if (target && !returns_to(traces, target))
+    const char *cause = evidence->rollout->change_cause;
+    const RevisionRecord *target = rollback_target(evidence);
+    if (target && !returns_to(evidence, target))
         return NULL; /* The cause was left over from an earlier revision. */
     g_autofree char *word = cause ? g_strndup(cause, strcspn(cause, " :")) : NULL;
-    const Actor *actor = word ? actors_match(traces->actors, BY_MANAGER, word) : NULL;
+    const Actor *actor = word ? actors_match(evidence->actors, BY_MANAGER, word) : NULL;
     return actor && actor->signs ? actor : NULL;
 }
 
 /* Whether a release was being applied just then, and has no earlier revision to its name. */
-static bool helm_was_writing(const Traces *traces)
+static bool helm_was_writing(const RevisionEvidence *evidence)
 {
-    const Rollout *rollout = traces->rollout;
+    const RevisionRecord *record = evidence->rollout;
     int spent = 0;
-    EACH (const Rollout, earlier, traces->controller->history->rollouts)
-        if (earlier->number < rollout->number)
-            spent = MAX(spent, earlier->release);
-    const Release *release = release_at(traces->releases, rollout->time, spent);
-    return !rollout->time_estimated && release && release->number > spent &&
-           (rollout->time - release->object.created <= HELM_WRITES_WITHIN ||
-            is_under_way(release, rollout->time));
+    EACH (const RevisionRecord, earlier, evidence->object->history->records)
+        if (earlier->number < record->number)
+            spent = MAX(spent, earlier->helm_revision);
+    const HelmRevision *helm_revision =
+        helm_revision_at(evidence->helm_revisions, record->time, spent);
+    return !record->time_estimated && helm_revision && helm_revision->number > spent &&
+           (record->time - helm_revision->meta.created <= HELM_WRITES_WITHIN ||
+            is_under_way(helm_revision, record->time));
 }
 
 static bool only_removes(const GPtrArray *changes)
@@ -285,58 +289,58 @@ static bool only_removes(const GPtrArray *changes)
 }
 
 /* A return to an old template brings its old stamps, whoever asks for it. */
-static bool brings_back_old_stamps(const Traces *traces, const GPtrArray *changes)
+static bool brings_back_old_stamps(const RevisionEvidence *evidence, const GPtrArray *changes)
 {
     EACH (const Change, change, changes)
-        if (change->before && traces->rollout->returns_to)
+        if (change->before && evidence->rollout->returns_to)
             return true;
     return false;
 }
 
-static Author infer(const Traces *traces, const GPtrArray *changes)
+static Author infer(const RevisionEvidence *evidence, const GPtrArray *changes)
 {
-    const Rollout *rollout = traces->rollout;
+    const RevisionRecord *record = evidence->rollout;
     bool alone;
-    const Actor *stamper = stamper_of(traces->actors, changes, &alone);
-    if (brings_back_old_stamps(traces, changes))
+    const Actor *stamper = stamper_of(evidence->actors, changes, &alone);
+    if (brings_back_old_stamps(evidence, changes))
         stamper = NULL;
     if (stamper && !stamper->common && (alone || stamper->role == ROLE_DELIVERY))
-        return (Author){stamper->id, rollout->returns_to ? CERTAINTY_LIKELY : CERTAINTY_REBUILT};
-    if (signer_of(traces))
-        return (Author){signer_of(traces)->id, CERTAINTY_REBUILT};
+        return (Author){stamper->id, record->returns_to ? CERTAINTY_LIKELY : CERTAINTY_REBUILT};
+    if (signer_of(evidence))
+        return (Author){signer_of(evidence)->id, CERTAINTY_REBUILT};
 
-    const Manager *writer = writer_at_the_time(traces);
+    const Manager *writer = writer_at_the_time(evidence);
     if (writer)
-        return (Author){attribute_manager(traces->actors, writer, changes), CERTAINTY_LIKELY};
+        return (Author){attribute_manager(evidence->actors, writer, changes), CERTAINTY_LIKELY};
     if (stamper && alone && stamper->role == ROLE_BY_HAND)
         return (Author){stamper->id, CERTAINTY_LIKELY};
 
-    bool by_helm = helm_was_writing(traces);
+    bool by_helm = helm_was_writing(evidence);
     if (by_helm || only_removes(changes)) {
-        Author author = suspect(traces->actors, traces->controller, by_helm);
+        Author author = check_other_kinds(evidence->actors, evidence->object, by_helm);
         if (author.certainty == CERTAINTY_LIKELY)
             return author;
     }
     /* Keel and Rancher stamp their edits. A reloader makes none, so that is someone else's. */
-    if (stamper && !stamper->common && stamper->role != ROLE_RELOADER && !rollout->returns_to)
+    if (stamper && !stamper->common && stamper->role != ROLE_RELOADER && !record->returns_to)
         return (Author){stamper->id, CERTAINTY_LIKELY};
     return (Author){ACTOR_UNKNOWN, CERTAINTY_REBUILT};
 }
 
-Author attribute_revision(const Traces *traces, Time *written)
+Author attribute_revision(const RevisionEvidence *evidence, Time *written)
 {
-    const Rollout *rollout = traces->rollout;
+    const RevisionRecord *record = evidence->rollout;
     g_autoptr(GPtrArray) changes =
-        template_diff(rollout->previous, rollout->previous ? rollout->template : NULL);
-    const Manager *noted = noted_author(traces);
-    const Manager *owner = noted ? noted : surviving_owner(traces, changes);
+        template_diff(record->previous, record->previous ? record->template : NULL);
+    const Manager *noted = noted_author(evidence);
+    const Manager *owner = noted ? noted : surviving_owner(evidence, changes);
     /* The owner of a rollback's fields may be the applier that they were handed back to. */
     if (owner && !g_str_equal(owner->name, ACTOR_SELF) &&
-        returns_to(traces, rollback_target(traces)))
+        returns_to(evidence, rollback_target(evidence)))
         owner = NULL;
     *written = owner ? owner->time : 0;
     if (owner)
-        return (Author){attribute_manager(traces->actors, owner, changes),
-                        certainty_of(traces->actors, owner, CERTAINTY_REBUILT)};
-    return infer(traces, changes);
+        return (Author){attribute_manager(evidence->actors, owner, changes),
+                        certainty_of(evidence->actors, owner, CERTAINTY_REBUILT)};
+    return infer(evidence, changes);
 }

@@ -19,13 +19,13 @@ Author attribute_scale(const Update *update);
 /* A revision whose write was not watched. */
 typedef struct {
     const Actors *actors;
-    const Controller *controller;
-    const GPtrArray *releases;
-    const Rollout *rollout;  /* With its time, its templates and its change-cause. */
-    const Rollout *previous; /* Or NULL. */
-    const GPtrArray *later;  /* The templates of the revisions after it. */
-    Time next;               /* When the next one began, or 0. */
-} Traces;
+    const WorkloadObject *object;
+    const GPtrArray *helm_revisions;
+    const RevisionRecord *rollout;  /* With its time, its templates and its change-cause. */
+    const RevisionRecord *previous; /* Or NULL. */
+    const GPtrArray *later;         /* The templates of the revisions after it. */
+    Time next;                      /* When the next one began, or 0. */
+} RevisionEvidence;
 
 /* `written` becomes the time of the author's last write, or 0. */
-Author attribute_revision(const Traces *traces, Time *written);
+Author attribute_revision(const RevisionEvidence *evidence, Time *written);

@@ -4,7 +4,7 @@
 
 #include "model/workload/workload.h"
 
-void rollouts_follow(Workload *workload, Side *side, Time now);
+void revisions_follow(Workload *workload, Side *side, Time now);
 
 enum { COLLISIONS_OF_A_RUNAWAY = 3 };
 
@@ -12,7 +12,7 @@ enum { COLLISIONS_OF_A_RUNAWAY = 3 };
 bool side_runs_away(const Side *side);
 
 /* Sets a rollout's cause, brief and summary. */
-void rollout_explain(Workload *workload, const History *history, Rollout *rollout);
+void revision_record_explain(Workload *workload, const History *history, RevisionRecord *record);
 
 /* The Secret or ConfigMap for which the stamp at `path` is named, or NULL. */
 const ConfigUse *stamp_use(const Template *template, const char *path);

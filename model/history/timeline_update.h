@@ -3,4 +3,4 @@
 
 #include "model/workload/workload.h"
 
-void narrate(Workload *workload, Time now);
+void timeline_update(Workload *workload, Time now);

@@ -46,62 +46,65 @@ const ConfigUse *stamp_use(const Template *template, const char *path)
 }
 
 /* The value that a field last had before this rollout, even if it has been absent since. */
-static const char *former_value(const History *history, const Rollout *rollout, const char *path)
+static const char *former_value(const History *history, const RevisionRecord *record,
+                                const char *path)
 {
-    EACH_REVERSED (const Rollout, earlier, history->rollouts)
-        if (earlier->number < rollout->number && fields_get(earlier->template->fields, path))
+    EACH_REVERSED (const RevisionRecord, earlier, history->records)
+        if (earlier->number < record->number && fields_get(earlier->template->fields, path))
             return fields_get(earlier->template->fields, path);
     return NULL;
 }
 
 /* For a stamp that copies a Secret's version, and so tells by itself whether that moved. */
-static char *explain_version(Workload *workload, const History *history, Rollout *rollout,
+static char *explain_version(Workload *workload, const History *history, RevisionRecord *record,
                              const Change *stamp, const ConfigUse *use)
 {
-    const char *former = former_value(history, rollout, stamp->path);
-    const Config *config = store_find(workload->store, workload, use->resource, use->name);
-    bool untouched = rollout->cause == CAUSE_NONE && config && config->version != stamp->after;
-    rollout->cause = CAUSE_UNKNOWN;
+    const char *former = former_value(history, record, stamp->path);
+    const ConfigObject *config = store_find(workload->store, workload, use->resource, use->name);
+    bool untouched = record->trigger == TRIGGER_NONE && config && config->version != stamp->after;
+    record->trigger = TRIGGER_UNKNOWN;
     if (!former)
         return g_strdup_printf("first stamp for Secret %s (%s)", use->name, stamp->after);
     if (former == stamp->after) {
-        rollout->cause = CAUSE_NONE;
+        record->trigger = TRIGGER_NONE;
         return g_strdup_printf("stamp put back; Secret %s has not changed", use->name);
     }
     if (!mask_differs(former, stamp->after))
         return g_strdup_printf("stamp for Secret %s; whether it changed is not known", use->name);
-    if (untouched || (config && config->hollow && config->version == stamp->after)) {
-        rollout->cause = CAUSE_NONE;
+    if (untouched || (config && config->data_unchanged && config->version == stamp->after)) {
+        record->trigger = TRIGGER_NONE;
         return g_strdup_printf("stamp %s → %s; the data of Secret %s has not changed", former,
                                stamp->after, use->name);
     }
-    rollout->cause = CAUSE_CONFIG;
+    record->trigger = TRIGGER_CONFIG;
     return g_strdup_printf("stamp %s → %s, because Secret %s changed", former, stamp->after,
                            use->name);
 }
 
 /* Sets the cause by the times of what the pods read. Returns the object that changed, if any. */
-static const Config *find_cause(Workload *workload, Rollout *rollout, const Rollout *previous)
+static const ConfigObject *find_trigger(Workload *workload, RevisionRecord *record,
+                                        const RevisionRecord *previous)
 {
-    bool estimated = previous->time_estimated || rollout->time_estimated;
-    rollout->cause = CAUSE_NONE;
-    EACH (const ConfigUse, use, rollout->template->uses) {
-        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+    bool estimated = previous->time_estimated || record->time_estimated;
+    record->trigger = TRIGGER_NONE;
+    EACH (const ConfigUse, use, record->template->uses) {
+        const ConfigObject *config =
+            store_find(workload->store, workload, use->resource, use->name);
         const Source *source = store_source(workload->store, use->resource, workload->namespace);
         if (!source || !source->listed || source->listing || source->since)
-            rollout->cause = CAUSE_UNKNOWN; /* Its change may be yet to be heard of. */
+            record->trigger = TRIGGER_UNKNOWN; /* Its change may be yet to be heard of. */
         if (!config)
             continue;
-        Time changed = config->heard ? config->heard : config->changed;
-        bool accounted = changed == previous->time && previous->cause == CAUSE_CONFIG;
-        if (changed >= previous->time && changed <= rollout->time + CLOCK_SLACK && !accounted) {
-            rollout->cause = CAUSE_CONFIG;
+        Time changed = config->observed_at ? config->observed_at : config->changed;
+        bool accounted = changed == previous->time && previous->trigger == TRIGGER_CONFIG;
+        if (changed >= previous->time && changed <= record->time + CLOCK_SLACK && !accounted) {
+            record->trigger = TRIGGER_CONFIG;
             return config;
         }
         /* Only its last write is dated, and that hides any before it. */
-        if (MAX(changed, config->object.created) > previous->time || (estimated && changed) ||
+        if (MAX(changed, config->meta.created) > previous->time || (estimated && changed) ||
             (config->written > previous->time && !config->data))
-            rollout->cause = CAUSE_UNKNOWN;
+            record->trigger = TRIGGER_UNKNOWN;
     }
     return NULL;
 }
@@ -114,73 +117,74 @@ static const Change *first_new_stamp(const GPtrArray *changes, const Actors *act
     return NULL;
 }
 
-static char *explain_restart(Workload *workload, const History *history, Rollout *rollout,
-                             const Change *stamp, const Config *changed)
+static char *explain_restart(Workload *workload, const History *history, RevisionRecord *record,
+                             const Change *stamp, const ConfigObject *changed)
 {
     const Actor *stamper = actors_stamp(store_options(workload->store)->actors, stamp->path);
-    const ConfigUse *use = stamper->version ? stamp_use(rollout->template, stamp->path) : NULL;
+    const ConfigUse *use = stamper->version ? stamp_use(record->template, stamp->path) : NULL;
     if (use)
-        return explain_version(workload, history, rollout, stamp, use);
+        return explain_version(workload, history, record, stamp, use);
     if (changed)
-        return g_strdup_printf("restart after %s %s changed", config_kind(changed->object.resource),
-                               changed->object.name);
+        return g_strdup_printf("restart after %s %s changed", config_kind(changed->meta.resource),
+                               changed->meta.name);
     if (!stamper->digest && stamper->role != ROLE_RELOADER)
         return g_strdup("restart");
-    if (former_value(history, rollout, stamp->path) == stamp->after) {
-        rollout->cause = CAUSE_NONE;
+    if (former_value(history, record, stamp->path) == stamp->after) {
+        record->trigger = TRIGGER_NONE;
         return g_strdup("stamp put back; what it stands for has not changed");
     }
     g_autofree char *variable = field_variable(stamp->path);
-    use = use_named_in(rollout->template, variable, variable_ending);
-    if (use && rollout->cause != CAUSE_NONE)
+    use = use_named_in(record->template, variable, variable_ending);
+    if (use && record->trigger != TRIGGER_NONE)
         return g_strdup_printf("restart for %s %s, whose change is not on record",
                                config_kind(use->resource), use->name);
     if (!stamp->before)
         return g_strdup("first stamp");
-    return g_strdup(rollout->cause == CAUSE_NONE ? "new stamp; no Secret or ConfigMap has changed"
-                                                 : "new stamp; its cause is not known");
+    return g_strdup(record->trigger == TRIGGER_NONE
+                        ? "new stamp; no Secret or ConfigMap has changed"
+                        : "new stamp; its cause is not known");
 }
 
-static char *explain_change(Workload *workload, const History *history, Rollout *rollout,
-                            const Rollout *previous)
+static char *explain_change(Workload *workload, const History *history, RevisionRecord *record,
+                            const RevisionRecord *previous)
 {
     const Actors *actors = store_options(workload->store)->actors;
-    g_autoptr(GPtrArray) changes = template_diff(rollout->previous, rollout->template);
-    const Config *changed = find_cause(workload, rollout, previous);
+    g_autoptr(GPtrArray) changes = template_diff(record->previous, record->template);
+    const ConfigObject *changed = find_trigger(workload, record, previous);
     const Change *stamp = first_new_stamp(changes, actors);
-    if (stamp && template_equal_but_stamps(rollout->previous, rollout->template, actors))
-        return explain_restart(workload, history, rollout, stamp, changed);
+    if (stamp && template_equal_but_stamps(record->previous, record->template, actors))
+        return explain_restart(workload, history, record, stamp, changed);
 
-    g_autofree char *what = wording_changes(rollout->previous, rollout->template, actors);
+    g_autofree char *what = change_text_changes(record->previous, record->template, actors);
     GString *summary = g_string_new(what);
-    if (rollout->returns_to)
-        g_string_append_printf(summary, ", back to revision %d", rollout->returns_to);
+    if (record->returns_to)
+        g_string_append_printf(summary, ", back to revision %d", record->returns_to);
     if (changed && stamp)
-        text_list(summary, "; ", "%s %s changed", config_kind(changed->object.resource),
-                  changed->object.name);
-    if (previous->number + 1 < rollout->number)
+        text_list(summary, "; ", "%s %s changed", config_kind(changed->meta.resource),
+                  changed->meta.name);
+    if (previous->number + 1 < record->number)
         g_string_append_printf(summary, " (since revision %d)", previous->number);
     return g_string_free(summary, FALSE);
 }
 
-void rollout_explain(Workload *workload, const History *history, Rollout *rollout)
+void revision_record_explain(Workload *workload, const History *history, RevisionRecord *record)
 {
-    const Rollout *previous = history_before(history, rollout->number);
-    const char *image = template_image(rollout->template);
-    g_autofree char *brief = rollout->number == 1
+    const RevisionRecord *previous = history_before(history, record->number);
+    const char *image = template_image(record->template);
+    g_autofree char *brief = record->number == 1
                                  ? g_strdup("created")
-                                 : wording_brief(rollout->previous, rollout->template,
-                                                 store_options(workload->store)->actors);
+                                 : change_text_brief(record->previous, record->template,
+                                                     store_options(workload->store)->actors);
     g_autofree char *summary =
-        previous ? explain_change(workload, history, rollout, previous)
-                 : g_strconcat(rollout->number == 1 ? "created" : "the oldest one kept",
-                               image ? ", with image " : NULL, image ? wording_image(image) : NULL,
-                               NULL);
-    rollout->brief = labels_show(workload->labels, brief, NULL);
-    rollout->summary = labels_show(workload->labels, summary, NULL);
-    if (rollout->change_cause) {
-        g_autofree char *shown = labels_show(workload->labels, rollout->change_cause, NULL);
-        g_free(rollout->change_cause);
-        rollout->change_cause = text_shorten(shown, 160);
+        previous ? explain_change(workload, history, record, previous)
+                 : g_strconcat(record->number == 1 ? "created" : "the oldest one kept",
+                               image ? ", with image " : NULL,
+                               image ? change_text_image(image) : NULL, NULL);
+    record->brief = digest_aliases_show(workload->aliases, brief, NULL);
+    record->summary = digest_aliases_show(workload->aliases, summary, NULL);
+    if (record->change_cause) {
+        g_autofree char *shown = digest_aliases_show(workload->aliases, record->change_cause, NULL);
+        g_free(record->change_cause);
+        record->change_cause = text_shorten(shown, 160);
     }
 }

@@ -47,20 +47,20 @@ bool argo_observed(json_object *rollout)
            lookup_long(rollout, "metadata.generation");
 }
 
-static int percent_of_traffic(json_object *cleaned, int weight)
+static int percent_of_traffic(json_object *redacted, int weight)
 {
-    int whole = lookup_int(cleaned, "spec.strategy.canary.trafficRouting.maxTrafficWeight");
+    int whole = lookup_int(redacted, "spec.strategy.canary.trafficRouting.maxTrafficWeight");
     return whole > 0 ? (int)MIN((gint64)MAX(weight, 0) * 100 / whole, 100) : weight;
 }
 
 /* What the traffic router reports, or else what the steps so far have asked for. */
-static int weight_of(json_object *cleaned, const Progress *progress)
+static int weight_of(json_object *redacted, const Progress *progress)
 {
     if (progress->blue_green)
         return -1;
-    if (lookup(cleaned, "status.canary.weights.canary"))
-        return percent_of_traffic(cleaned,
-                                  lookup_int(cleaned, "status.canary.weights.canary.weight"));
+    if (lookup(redacted, "status.canary.weights.canary"))
+        return percent_of_traffic(redacted,
+                                  lookup_int(redacted, "status.canary.weights.canary.weight"));
     if (!progress->under_way || progress->aborted)
         return 0;
     if (progress->step >= progress->steps)
@@ -68,27 +68,27 @@ static int weight_of(json_object *cleaned, const Progress *progress)
 
     int weight = 0;
     for (int i = 0; i <= progress->step; i++) {
-        json_object *step = lookup_item(lookup(cleaned, "spec.strategy.canary.steps"), i);
+        json_object *step = lookup_item(lookup(redacted, "spec.strategy.canary.steps"), i);
         if (lookup(step, "setWeight"))
             weight = lookup_int(step, "setWeight");
     }
-    return percent_of_traffic(cleaned, weight);
+    return percent_of_traffic(redacted, weight);
 }
 
-static void read_pause(json_object *cleaned, Progress *progress)
+static void read_pause(json_object *redacted, Progress *progress)
 {
-    json_object *step = lookup_item(lookup(cleaned, "spec.strategy.canary.steps"), progress->step);
-    json_object *blue_green = lookup(cleaned, "spec.strategy.blueGreen");
+    json_object *step = lookup_item(lookup(redacted, "spec.strategy.canary.steps"), progress->step);
+    json_object *blue_green = lookup(redacted, "spec.strategy.blueGreen");
     bool by_hand = lookup(blue_green, "autoPromotionEnabled") &&
                    !lookup_bool(blue_green, "autoPromotionEnabled");
 
-    EACH_ITEM (condition, lookup(cleaned, "status.pauseConditions")) {
+    EACH_ITEM (condition, lookup(redacted, "status.pauseConditions")) {
         const char *reason = lookup_text(condition, "reason");
         if ((g_strcmp0(reason, "CanaryPauseStep") == 0 && lookup(step, "pause.duration")) ||
             (g_strcmp0(reason, "BlueGreenPause") == 0 && !by_hand))
             continue;
-        shared_unref(progress->pause);
-        progress->pause = shared_new(reason);
+        intern_unref(progress->pause);
+        progress->pause = intern_new(reason);
         progress->pause_since = lookup_time(condition, "startTime");
     }
 }
@@ -96,78 +96,78 @@ static void read_pause(json_object *cleaned, Progress *progress)
 static void progress_free(gpointer data)
 {
     Progress *progress = data;
-    shared_unref(progress->phase);
-    shared_unref(progress->message);
-    shared_unref(progress->stable);
-    shared_unref(progress->aborter);
-    shared_unref(progress->pause);
-    shared_unref(progress->deployment);
+    intern_unref(progress->phase);
+    intern_unref(progress->message);
+    intern_unref(progress->stable);
+    intern_unref(progress->aborter);
+    intern_unref(progress->pause);
+    intern_unref(progress->deployment);
     g_free(progress);
 }
 
-static Progress *read_progress(json_object *cleaned, Time created)
+static Progress *read_progress(json_object *redacted, Time created)
 {
     Progress *progress = g_new0(Progress, 1);
-    const char *phase = lookup_text(cleaned, "status.phase");
-    progress->phase = shared_new(phase ? phase : "Progressing");
-    progress->message = lookup_shared(cleaned, "status.message");
-    progress->stable = lookup_shared(cleaned, "status.stableRS");
-    progress->blue_green = lookup(cleaned, "spec.strategy.blueGreen") != NULL;
-    progress->under_way = argo_under_way(cleaned);
-    progress->steps = argo_steps(cleaned);
-    progress->step = CLAMP(lookup_int(cleaned, "status.currentStepIndex"), 0, progress->steps);
-    if (lookup_bool(cleaned, "status.abort"))
-        progress->aborted = MAX(lookup_time(cleaned, "status.abortedAt"), created);
-    progress->aborter = kinds_manager_of(cleaned, "f:status.f:abort");
-    progress->weight = weight_of(cleaned, progress);
-    progress->routed = lookup(cleaned, "spec.strategy.canary.trafficRouting") ||
-                       lookup(cleaned, "status.canary.weights.canary");
-    read_pause(cleaned, progress);
+    const char *phase = lookup_text(redacted, "status.phase");
+    progress->phase = intern_new(phase ? phase : "Progressing");
+    progress->message = lookup_interned(redacted, "status.message");
+    progress->stable = lookup_interned(redacted, "status.stableRS");
+    progress->blue_green = lookup(redacted, "spec.strategy.blueGreen") != NULL;
+    progress->under_way = argo_under_way(redacted);
+    progress->steps = argo_steps(redacted);
+    progress->step = CLAMP(lookup_int(redacted, "status.currentStepIndex"), 0, progress->steps);
+    if (lookup_bool(redacted, "status.abort"))
+        progress->aborted = MAX(lookup_time(redacted, "status.abortedAt"), created);
+    progress->aborter = kinds_manager_of(redacted, "f:status.f:abort");
+    progress->weight = weight_of(redacted, progress);
+    progress->routed = lookup(redacted, "spec.strategy.canary.trafficRouting") ||
+                       lookup(redacted, "status.canary.weights.canary");
+    read_pause(redacted, progress);
 
-    progress->refers = lookup(cleaned, "spec.workloadRef") != NULL;
-    if (lookup_is(cleaned, "spec.workloadRef.kind", "Deployment"))
-        progress->deployment = lookup_shared(cleaned, "spec.workloadRef.name");
-    progress->observed_deployment = lookup_long(cleaned, "status.workloadObservedGeneration");
+    progress->refers = lookup(redacted, "spec.workloadRef") != NULL;
+    if (lookup_is(redacted, "spec.workloadRef.kind", "Deployment"))
+        progress->deployment = lookup_interned(redacted, "spec.workloadRef.name");
+    progress->observed_deployment = lookup_long(redacted, "status.workloadObservedGeneration");
     return progress;
 }
 
-static Object *read_rollout(json_object *cleaned)
+static Object *read_rollout(json_object *redacted)
 {
-    Controller *controller = controller_read(&resource_rollouts, cleaned);
-    Progress *progress = read_progress(cleaned, controller->object.created);
-    controller->detail = progress;
-    controller->free_detail = progress_free;
+    WorkloadObject *object = workload_object_read(&resource_rollouts, redacted);
+    Progress *progress = read_progress(redacted, object->meta.created);
+    object->detail = progress;
+    object->free_detail = progress_free;
 
     /* The server fills in no defaults in a custom resource's template, so only the hash can tell
      * which ReplicaSet has it. */
-    controller->current_hash = lookup_shared(cleaned, "status.currentPodHash");
-    controller->observed = argo_observed(cleaned);
+    object->current_hash = lookup_interned(redacted, "status.currentPodHash");
+    object->observed = argo_observed(redacted);
     /* Blue-green keeps the former pods for a while, out of the Service. */
-    const Counts *counts = &controller->counts;
-    controller->complete = controller->observed && !progress->under_way &&
-                           counts->updated >= counts->desired &&
-                           (progress->blue_green || counts->total <= counts->updated);
-    return &controller->object;
+    const Counts *counts = &object->counts;
+    object->complete = object->observed && !progress->under_way &&
+                       counts->updated >= counts->desired &&
+                       (progress->blue_green || counts->total <= counts->updated);
+    return &object->meta;
 }
 
 static void update_rollout(const Update *update)
 {
-    controller_update(update);
+    workload_object_update(update);
     if (!update->before || !update->after)
         return;
-    const Progress *before = ((Controller *)update->before)->detail;
-    const Progress *after = ((Controller *)update->after)->detail;
+    const Progress *before = ((WorkloadObject *)update->before)->detail;
+    const Progress *after = ((WorkloadObject *)update->after)->detail;
 
     if (after->message != before->message && g_strcmp0(after->message, ARGO_PROMOTED) == 0)
-        kinds_tell(update, ENTRY_CANARY, ACTOR_SELF, "promoted");
+        kinds_add_entry(update, ENTRY_CANARY, ACTOR_SELF, "promoted");
     if (after->aborted && !before->aborted)
-        kinds_tell(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "aborted");
+        kinds_add_entry(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "aborted");
     /* A retry sets the field to false, and so owns it. The controller only ever removes it. */
     if (before->aborted && !after->aborted && after->aborter)
-        kinds_tell(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "retried");
+        kinds_add_entry(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "retried");
     /* Scaling reads as Progressing for a moment, which is no news. */
     if (after->phase != before->phase && (before->under_way || after->under_way))
-        kinds_tell(update, ENTRY_CANARY, ARGO, "%s → %s", before->phase, after->phase);
+        kinds_add_entry(update, ENTRY_CANARY, ARGO, "%s → %s", before->phase, after->phase);
 }
 
 const Resource resource_rollouts = {
@@ -175,7 +175,7 @@ const Resource resource_rollouts = {
     .api = "/apis/argoproj.io/v1alpha1",
     /* Steps of analysis and plugins are left out: their arguments may hold credentials. The owner
      * of status.abort is who aborted or retried. */
-    .shape = SHAPE_CONTROLLER_METADATA
+    .projection = PROJECT_WORKLOAD_METADATA
     ",metadata{managedFields{fieldsV1{f:status{f:abort}}}},status{*,canary{weights}},"
     "spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template,workloadRef,"
     "strategy{canary{steps{setWeight,pause},trafficRouting{maxTrafficWeight}},"
@@ -187,7 +187,7 @@ const Resource resource_rollouts = {
 
 static const Progress *progress_of(const Workload *workload)
 {
-    return workload->edited->controller->detail;
+    return workload->edited->object->detail;
 }
 
 bool argo_refers(const Workload *workload)
@@ -195,10 +195,10 @@ bool argo_refers(const Workload *workload)
     return progress_of(workload)->refers;
 }
 
-Controller *argo_referenced(const Workload *workload)
+WorkloadObject *argo_referenced(const Workload *workload)
 {
     const Side *side = each_at(workload->sides, 1);
-    return side ? side->controller : NULL;
+    return side ? side->object : NULL;
 }
 
 /* With no router, the Service spreads the traffic over the ready pods of all revisions. */
@@ -209,30 +209,30 @@ static int actual_weight(const Workload *workload)
     if (progress->blue_green || progress->routed || !progress->under_way || !side->current)
         return progress->weight;
     gint64 ready = 0;
-    EACH (const Cohort, cohort, side->cohorts)
-        ready += MAX(cohort->ready, 0);
+    EACH (const RevisionPods, revision, side->revisions)
+        ready += MAX(revision->ready, 0);
     return ready ? (int)((gint64)MAX(side->current->ready, 0) * 100 / ready) : 0;
 }
 
-static void compose(Workload *workload)
+static void gather(Workload *workload)
 {
     const Progress *progress = progress_of(workload);
-    const char *phase = workload->edited->controller->observed ? progress->phase : "Progressing";
+    const char *phase = workload->edited->object->observed ? progress->phase : "Progressing";
     CanaryProgress *canary = workload_set_canary(workload, ARGO, workload->name, phase);
     canary->running = progress->under_way && !progress->aborted;
-    canary->suspended = workload->edited->controller->paused;
+    canary->suspended = workload->edited->object->paused;
     canary->weight = actual_weight(workload);
     if (progress->steps) {
         canary->step = progress->step;
         canary->steps = progress->steps;
     }
-    kinds_gather_messages(workload, &workload->edited->controller->object);
+    kinds_gather_messages(workload, &workload->edited->object->meta);
 
     Side *holder = progress->deployment
                        ? workload_join(workload, &resource_deployments, progress->deployment)
                        : NULL;
     if (holder) {
-        workload->edited->author = holder->controller;
+        workload->edited->template_source = holder->object;
         holder->role = "template";
     }
 }
@@ -240,80 +240,81 @@ static void compose(Workload *workload)
 static Verdict find_verdict(const Workload *workload)
 {
     const Progress *progress = progress_of(workload);
-    const Controller *holder = argo_referenced(workload);
+    const WorkloadObject *holder = argo_referenced(workload);
     bool invalid = progress->message && g_str_has_prefix(progress->message, "InvalidSpec");
-    if (!workload->edited->controller->observed ||
+    if (!workload->edited->object->observed ||
         (holder && !invalid && holder->generation > progress->observed_deployment))
         return VERDICT_PENDING;
     if (progress->aborted || invalid)
         return VERDICT_REJECTED;
-    return progress->under_way || !workload->edited->controller->current_hash ? VERDICT_PENDING
-                                                                              : VERDICT_PROMOTED;
+    return progress->under_way || !workload->edited->object->current_hash ? VERDICT_PENDING
+                                                                          : VERDICT_PROMOTED;
 }
 
-static void raise_failure(Inquiry *inquiry, const Progress *progress)
+static void raise_failure(RuleContext *context, const Progress *progress)
 {
-    const Side *side = inquiry->workload->edited;
-    Finding *finding = inquiry_raise(
-        inquiry, FINDING_CANARY_FAILED, progress->aborted ? progress->aborted : inquiry->now, "%s",
+    const Side *side = context->workload->edited;
+    Finding *finding = raise_finding(
+        context, FINDING_CANARY_FAILED, progress->aborted ? progress->aborted : context->now, "%s",
         progress->aborted ? "The update was aborted, and traffic goes to the stable revision"
                           : "The controller refuses the Rollout's spec, and does nothing");
-    finding->revision = side->current ? side->current->revision->number : 0;
+    finding->revision = side->current ? side->current->object->number : 0;
     finding_evidence(finding, "%s: %s", progress->phase,
                      progress->message ? progress->message : "no message");
     if (progress->aborted)
         finding_advise(
             finding,
             "It stays Degraded until its template changes: `%s`. If the cause has passed: `%s`.",
-            inquiry_action(inquiry, "rollback"), inquiry_action(inquiry, "retry"));
+            context_action(context, "rollback"), context_action(context, "retry"));
     else
         finding_advise(finding, "Correct the spec: `%s describe %s`.",
-                       inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, side));
+                       context_command(context, "kubectl"), context_target(context, side));
 }
 
-static void examine_pause(Inquiry *inquiry, const Progress *progress)
+static void check_pause(RuleContext *context, const Progress *progress)
 {
     bool inconclusive = g_str_has_prefix(progress->pause, "Inconclusive");
-    if (!inconclusive && !inquiry_due(inquiry, progress->pause_since))
+    if (!inconclusive && !context_grace_is_over(context, progress->pause_since))
         return;
-    Finding *finding = inquiry_raise(
-        inquiry, FINDING_CANARY_HALTED, progress->pause_since, "The update cannot advance: %s",
+    Finding *finding = raise_finding(
+        context, FINDING_CANARY_HALTED, progress->pause_since, "The update cannot advance: %s",
         inconclusive ? "its analysis was inconclusive" : "it waits for someone to promote it");
 
     finding_evidence(finding, "paused by the controller: %s", progress->pause);
     finding_advise(finding, "Go on with `%s`, or back with `%s`.",
-                   inquiry_action(inquiry, "promote"), inquiry_action(inquiry, "abort"));
+                   context_action(context, "promote"), context_action(context, "abort"));
 }
 
-static void examine(Inquiry *inquiry)
+static void evaluate(RuleContext *context)
 {
-    Workload *workload = inquiry->workload;
+    Workload *workload = context->workload;
     const Progress *progress = progress_of(workload);
-    workload_tell_events(workload, workload->uid, ENTRY_CANARY, ARGO);
+    timeline_add_events(workload, workload->uid, ENTRY_CANARY, ARGO);
 
     workload->verdict = find_verdict(workload);
     if (workload->verdict == VERDICT_REJECTED)
-        raise_failure(inquiry, progress);
+        raise_failure(context, progress);
     else if (progress->pause)
-        examine_pause(inquiry, progress);
-    kinds_settle_state(inquiry);
+        check_pause(context, progress);
+    kinds_set_state(context);
 }
 
-static Fate judge(const Workload *workload, const Rollout *rollout, Fate shown)
+static RevisionResult correct_result(const Workload *workload, const RevisionRecord *record,
+                                     RevisionResult shown)
 {
-    const Cohort *cohort = side_cohort(workload->edited, rollout->number);
-    if (!cohort || cohort->revision->number != rollout->number)
+    const RevisionPods *revision = side_revision(workload->edited, record->number);
+    if (!revision || revision->object->number != record->number)
         return shown;
-    if (cohort == workload->edited->current)
-        return workload->verdict == VERDICT_REJECTED ? FATE_INCOMPLETE : shown;
-    if (cohort->revision->hash == progress_of(workload)->stable)
-        return FATE_COMPLETED;
+    if (revision == workload->edited->current)
+        return workload->verdict == VERDICT_REJECTED ? RESULT_INCOMPLETE : shown;
+    if (revision->object->hash == progress_of(workload)->stable)
+        return RESULT_COMPLETED;
 
     /* Whatever came after the stable revision was never promoted. */
-    EACH (Cohort, earlier, workload->edited->cohorts) {
-        if (earlier->revision->number < rollout->number &&
-            earlier->revision->hash == progress_of(workload)->stable)
-            return FATE_INCOMPLETE;
+    EACH (RevisionPods, earlier, workload->edited->revisions) {
+        if (earlier->object->number < record->number &&
+            earlier->object->hash == progress_of(workload)->stable)
+            return RESULT_INCOMPLETE;
     }
     return shown;
 }
@@ -323,8 +324,8 @@ const Kind kind_argo = {
     .words = "rollout rollouts ro rollout.argoproj.io rollouts.argoproj.io",
     .resource = &resource_rollouts,
     .revisions = &resource_replicasets,
-    .compose = compose,
-    .examine = examine,
-    .judge = judge,
+    .gather = gather,
+    .evaluate = evaluate,
+    .correct_result = correct_result,
     .planner = &argo_planner,
 };

@@ -18,7 +18,7 @@ bool argo_under_way(json_object *rollout);
 bool argo_observed(json_object *rollout);
 
 /* The Deployment that spec.workloadRef names, or NULL. */
-Controller *argo_referenced(const Workload *workload);
+WorkloadObject *argo_referenced(const Workload *workload);
 /* Whether its template lives in another object. */
 bool argo_refers(const Workload *workload);
 

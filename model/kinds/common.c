@@ -12,11 +12,11 @@ const Kind *kind_at(guint index)
     return index < G_N_ELEMENTS(kinds) ? kinds[index] : NULL;
 }
 
-char *kinds_manager_of(json_object *cleaned, const char *field)
+char *kinds_manager_of(json_object *redacted, const char *field)
 {
-    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields")) {
+    EACH_ITEM (entry, lookup(redacted, "metadata.managedFields")) {
         if (lookup(lookup(entry, "fieldsV1"), field))
-            return lookup_shared(entry, "manager");
+            return lookup_interned(entry, "manager");
     }
     return NULL;
 }
@@ -29,7 +29,8 @@ const char *kinds_actor(const Update *update, const char *manager)
     return actor ? actor->id : g_intern_string(manager);
 }
 
-void kinds_tell(const Update *update, EntryType type, const char *actor, const char *format, ...)
+void kinds_add_entry(const Update *update, EntryType type, const char *actor, const char *format,
+                     ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -37,27 +38,27 @@ void kinds_tell(const Update *update, EntryType type, const char *actor, const c
     g_autoptr(Entry) entry =
         entry_new(type, update->time, author, g_strdup_vprintf(format, arguments));
     va_end(arguments);
-    store_tell(update->store, update->after, entry);
+    store_publish(update->store, update->after, entry);
 }
 
 void kinds_gather_messages(Workload *workload, const Object *about)
 {
     GPtrArray *messages = workload->canary->messages;
-    EACH (Event, event, store_read(workload->store, workload, PLACE_EVENTS, NULL, about->uid))
+    EACH (Event, event, store_read(workload->store, workload, INDEX_EVENTS, NULL, about->uid))
         g_ptr_array_add(messages, object_ref(event));
     g_ptr_array_sort(messages, event_compare);
 }
 
-void kinds_settle_state(Inquiry *inquiry)
+void kinds_set_state(RuleContext *context)
 {
-    Workload *workload = inquiry->workload;
+    Workload *workload = context->workload;
     if (workload->state <= STATE_DEGRADED)
         return;
     if (workload->paused)
         workload->state = STATE_PAUSED;
     else if (workload->verdict == VERDICT_REJECTED ||
-             inquiry_raised(inquiry, FINDING_CANARY_HALTED) ||
-             inquiry_raised(inquiry, FINDING_PROMOTED_UNREADY))
+             raised_finding(context, FINDING_CANARY_HALTED) ||
+             raised_finding(context, FINDING_PROMOTED_UNREADY))
         workload->state = STATE_STUCK;
     else if (workload->verdict == VERDICT_PENDING)
         workload->state = STATE_ROLLING;

@@ -11,15 +11,15 @@ extern const Resource resource_deployments, resource_statefulsets, resource_daem
     resource_rollouts, resource_canaries;
 
 /* The field manager that owns a field, given as "f:spec.f:suspend": a shared string, or NULL. */
-char *kinds_manager_of(json_object *cleaned, const char *field);
+char *kinds_manager_of(json_object *redacted, const char *field);
 /* The id of the actor behind a field manager, which may be NULL. */
 const char *kinds_actor(const Update *update, const char *manager);
 
 /* Puts what an update showed on the timeline of the workloads that it concerns. */
-void kinds_tell(const Update *update, EntryType type, const char *actor, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+void kinds_add_entry(const Update *update, EntryType type, const char *actor, const char *format,
+                     ...) G_GNUC_PRINTF(4, 5);
 
 /* Fills the canary's messages with the Events about `about`. */
 void kinds_gather_messages(Workload *workload, const Object *about);
 /* Makes the state, which the common rules take from the pods that serve, show the canary's too. */
-void kinds_settle_state(Inquiry *inquiry);
+void kinds_set_state(RuleContext *context);

@@ -22,29 +22,29 @@ static int allowance_of(json_object *object)
                  100);
 }
 
-static Object *read_daemonset(json_object *cleaned)
+static Object *read_daemonset(json_object *redacted)
 {
-    Controller *controller = controller_read(&resource_daemonsets, cleaned);
-    Strategy strategy = {in_place_on_delete(cleaned), allowance_of(cleaned)};
-    controller->detail = g_memdup2(&strategy, sizeof strategy);
-    controller->free_detail = g_free;
+    WorkloadObject *object = workload_object_read(&resource_daemonsets, redacted);
+    Strategy strategy = {in_place_on_delete(redacted), allowance_of(redacted)};
+    object->detail = g_memdup2(&strategy, sizeof strategy);
+    object->free_detail = g_free;
 
-    Counts *counts = &controller->counts;
-    counts->desired = lookup_int(cleaned, "status.desiredNumberScheduled");
-    counts->total = lookup_int(cleaned, "status.currentNumberScheduled");
-    counts->updated = lookup_int(cleaned, "status.updatedNumberScheduled");
-    counts->ready = lookup_int(cleaned, "status.numberReady");
-    counts->available = lookup_int(cleaned, "status.numberAvailable");
-    controller->complete = controller->observed && counts->updated >= counts->desired;
-    return &controller->object;
+    Counts *counts = &object->counts;
+    counts->desired = lookup_int(redacted, "status.desiredNumberScheduled");
+    counts->total = lookup_int(redacted, "status.currentNumberScheduled");
+    counts->updated = lookup_int(redacted, "status.updatedNumberScheduled");
+    counts->ready = lookup_int(redacted, "status.numberReady");
+    counts->available = lookup_int(redacted, "status.numberAvailable");
+    object->complete = object->observed && counts->updated >= counts->desired;
+    return &object->meta;
 }
 
 const Resource resource_daemonsets = {
     .plural = "daemonsets",
     .api = "/apis/apps/v1",
-    .shape = SHAPE_IN_PLACE "}",
+    .projection = PROJECT_IN_PLACE "}",
     .read = read_daemonset,
-    .update = controller_update,
+    .update = workload_object_update,
 };
 
 /* Since when a pod's node has not answered, or 0. Only its kubelet can finish a deletion, or
@@ -54,7 +54,7 @@ static Time silent_since(const Pod *pod)
     if (!pod->node)
         return 0;
     if (!pod->containers && (pod->state == POD_STARTING || pod->state == POD_TERMINATING))
-        return MAX(pod->object.created, pod->deleted);
+        return MAX(pod->meta.created, pod->deleted);
     return pod->state == POD_NODE_LOST     ? pod->ready_changed
            : pod->state == POD_TERMINATING ? pod->deleted + pod->grace
                                            : 0;
@@ -65,7 +65,7 @@ static int compare_nodes(gconstpointer one, gconstpointer other)
     return strcmp((*(Pod *const *)one)->node, (*(Pod *const *)other)->node);
 }
 
-static void raise_blockage(Inquiry *inquiry, GPtrArray *stranded, Time since, int allowance)
+static void raise_blockage(RuleContext *context, GPtrArray *stranded, Time since, int allowance)
 {
     g_ptr_array_sort(stranded, compare_nodes);
     g_autoptr(GString) nodes = g_string_new(NULL);
@@ -74,52 +74,52 @@ static void raise_blockage(Inquiry *inquiry, GPtrArray *stranded, Time since, in
     if (stranded->len > NODES_NAMED)
         g_string_append_printf(nodes, " and %u more", stranded->len - NODES_NAMED);
 
-    Workload *workload = inquiry->workload;
-    Finding *finding = inquiry_raise(
-        inquiry, FINDING_ROLLOUT_BLOCKED, since,
+    Workload *workload = context->workload;
+    Finding *finding = raise_finding(
+        context, FINDING_ROLLOUT_BLOCKED, since,
         "The rollout cannot go on: dead nodes use up the %d that may be unavailable (%s)",
         allowance, nodes->str);
     finding->certainty = CERTAINTY_LIKELY;
     for (guint i = 0; i < MIN(stranded->len, NODES_NAMED); i++) {
         const Pod *pod = stranded->pdata[i];
-        finding_evidence(finding, "%s on %s: %s", pod->object.name, pod->node,
+        finding_evidence(finding, "%s on %s: %s", pod->meta.name, pod->node,
                          pod_state_name(pod->state));
     }
     finding_advise(finding,
                    "Repair or delete the nodes, or raise maxUnavailable. Start with `%s describe "
                    "node %s`.",
-                   inquiry_command(inquiry, "kubectl"),
-                   inquiry_word(inquiry, ((Pod *)stranded->pdata[0])->node));
+                   context_command(context, "kubectl"),
+                   context_word(context, ((Pod *)stranded->pdata[0])->node));
     if (workload->state != STATE_DOWN)
         workload->state = STATE_STUCK;
 }
 
-static void examine_blockage(Inquiry *inquiry, int allowance)
+static void check_blockage(RuleContext *context, int allowance)
 {
-    const Side *side = inquiry->workload->edited;
-    if (allowance == 0 || !side->controller->observed || side->controller->complete)
+    const Side *side = context->workload->edited;
+    if (allowance == 0 || !side->object->observed || side->object->complete)
         return;
 
     g_autoptr(GPtrArray) stranded = g_ptr_array_new();
     Time latest = 0;
-    EACH (Cohort, cohort, side->cohorts) {
-        EACH (Pod, pod, cohort->pods) {
+    EACH (RevisionPods, revision, side->revisions) {
+        EACH (Pod, pod, revision->pods) {
             Time since = silent_since(pod);
-            if (since && inquiry_due(inquiry, since)) {
+            if (since && context_grace_is_over(context, since)) {
                 g_ptr_array_add(stranded, pod);
                 latest = MAX(latest, since);
             }
         }
     }
     if ((int)stranded->len >= allowance)
-        raise_blockage(inquiry, stranded, latest, allowance);
+        raise_blockage(context, stranded, latest, allowance);
 }
 
 /* The first field of the rollout's changes that decides where pods may run, or NULL. */
-static const char *changed_placement(const Rollout *rollout)
+static const char *changed_placement(const RevisionRecord *record)
 {
     static const char *const fields[] = {"nodeSelector", "affinity", "tolerations", "nodeName"};
-    g_autoptr(GPtrArray) changes = template_diff(rollout->previous, rollout->template);
+    g_autoptr(GPtrArray) changes = template_diff(record->previous, record->template);
     EACH (const Change, change, changes)
         for (guint i = 0; i < G_N_ELEMENTS(fields); i++)
             if (g_str_has_prefix(change->path, fields[i]))
@@ -127,31 +127,31 @@ static const char *changed_placement(const Rollout *rollout)
     return NULL;
 }
 
-static bool had_pods_before(Inquiry *inquiry, const Side *side, const Rollout *rollout)
+static bool had_pods_before(RuleContext *context, const Side *side, const RevisionRecord *record)
 {
-    const Sample *before = history_sample_at(side->controller->history, rollout->time - 1);
+    const Sample *before = history_sample_at(side->object->history, record->time - 1);
     if (before)
         return before->desired > 0;
-    EACH (const Cohort, cohort, side->cohorts)
-        if (cohort->pods->len)
+    EACH (const RevisionPods, revision, side->revisions)
+        if (revision->pods->len)
             return true;
     const Event *removal =
-        event_latest(inquiry_events(inquiry, &side->controller->object), "SuccessfulDelete");
-    return removal && removal->last >= rollout->time;
+        event_latest(context_events(context, &side->object->meta), "SuccessfulDelete");
+    return removal && removal->last >= record->time;
 }
 
 /* A DaemonSet that matches no node counts as complete, even if a typo has just emptied it. */
-static void examine_placement(Inquiry *inquiry)
+static void check_placement(RuleContext *context)
 {
-    const Side *side = inquiry->workload->edited;
-    const Rollout *newest = each_last(side->controller->history->rollouts);
-    if (side->counts.desired || !side->controller->observed || !newest || !newest->previous)
+    const Side *side = context->workload->edited;
+    const RevisionRecord *newest = each_last(side->object->history->records);
+    if (side->counts.desired || !side->object->observed || !newest || !newest->previous)
         return;
     const char *field = changed_placement(newest);
-    if (!field || !had_pods_before(inquiry, side, newest))
+    if (!field || !had_pods_before(context, side, newest))
         return;
-    Finding *finding = inquiry_recall(
-        inquiry, FINDING_OUTAGE, newest->time,
+    Finding *finding = raise_for_past_change(
+        context, FINDING_OUTAGE, newest->time,
         "Not serving: no node matches the %s of revision %d, so every pod was removed", field,
         newest->number);
     if (!finding)
@@ -161,32 +161,32 @@ static void examine_placement(Inquiry *inquiry)
                      newest->summary);
     finding_advise(finding,
                    "Unless that was meant, compare it with `%s get nodes --show-labels`.%s",
-                   inquiry_command(inquiry, "kubectl"), rules_way_back(inquiry));
-    if (!finding->faded)
-        inquiry->workload->state = STATE_DOWN;
+                   context_command(context, "kubectl"), rules_way_back(context));
+    if (!finding->aged)
+        context->workload->state = STATE_DOWN;
 }
 
-static void examine(Inquiry *inquiry)
+static void evaluate(RuleContext *context)
 {
-    const Strategy *strategy = inquiry->workload->edited->controller->detail;
-    examine_placement(inquiry);
+    const Strategy *strategy = context->workload->edited->object->detail;
+    check_placement(context);
     if (strategy->on_delete)
-        in_place_examine_on_delete(inquiry);
+        in_place_check_on_delete(context);
     else
-        examine_blockage(inquiry, strategy->allowance);
+        check_blockage(context, strategy->allowance);
 }
 
-static void plan_change(Draft *draft)
+static void plan_change(PlanBuilder *builder)
 {
-    if (!in_place_plan(draft))
+    if (!in_place_plan(builder))
         return;
-    int nodes = lookup_int(draft->raw, "status.desiredNumberScheduled");
-    int allowance = allowance_of(draft->raw);
+    int nodes = lookup_int(builder->raw, "status.desiredNumberScheduled");
+    int allowance = allowance_of(builder->raw);
     if (allowance)
-        draft_outcome(draft, "Pods are replaced on %d node%s, %d at a time.", nodes,
-                      text_plural(nodes), allowance);
+        plan_outcome(builder, "Pods are replaced on %d node%s, %d at a time.", nodes,
+                     text_plural(nodes), allowance);
     else
-        draft_outcome(draft, "On each node a new pod starts before the old one stops.");
+        plan_outcome(builder, "On each node a new pod starts before the old one stops.");
 }
 
 #define NO_PAUSE "Setting spec.updateStrategy.type to OnDelete holds its rollout instead."
@@ -203,6 +203,6 @@ const Kind kind_daemonset = {
     .words = "daemonset daemonsets ds daemonset.apps daemonsets.apps",
     .resource = &resource_daemonsets,
     .revisions = &resource_controllerrevisions,
-    .examine = examine,
+    .evaluate = evaluate,
     .planner = &planner,
 };

@@ -3,84 +3,86 @@
 #include "model/actions/template_patch.h"
 #include "model/kinds/common.h"
 
-static Object *read_deployment(json_object *cleaned)
+static Object *read_deployment(json_object *redacted)
 {
-    return &controller_read(&resource_deployments, cleaned)->object;
+    return &workload_object_read(&resource_deployments, redacted)->meta;
 }
 
 const Resource resource_deployments = {
     .plural = "deployments",
     .api = "/apis/apps/v1",
-    .shape = SHAPE_CONTROLLER_METADATA
+    .projection = PROJECT_WORKLOAD_METADATA
     ",spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template},status",
     .read = read_deployment,
-    .update = controller_update,
+    .update = workload_object_update,
 };
 
-static const char *target(Draft *draft)
+static const char *target(PlanBuilder *builder)
 {
-    return inquiry_target(&draft->words, draft->workload->edited);
+    return context_target(&builder->words, builder->workload->edited);
 }
 
-static void describe_rollout(Draft *draft)
+static void describe_rollout(PlanBuilder *builder)
 {
-    int replicas = lookup_int(draft->raw, "spec.replicas");
+    int replicas = lookup_int(builder->raw, "spec.replicas");
     if (replicas == 0) {
-        draft_outcome(draft, REWRITE_AT_ZERO);
-    } else if (lookup_is(draft->raw, "spec.strategy.type", "Recreate")) {
-        draft_outcome(draft, "All pods stop, and then %d new pod%s will start.", replicas,
-                      text_plural(replicas));
-        draft_warn(draft, "Its strategy is Recreate: nothing serves until a new pod is ready.");
+        plan_outcome(builder, REWRITE_AT_ZERO);
+    } else if (lookup_is(builder->raw, "spec.strategy.type", "Recreate")) {
+        plan_outcome(builder, "All pods stop, and then %d new pod%s will start.", replicas,
+                     text_plural(replicas));
+        plan_warn(builder, "Its strategy is Recreate: nothing serves until a new pod is ready.");
     } else {
-        draft_outcome(draft, "A rolling update replaces the pods. The count stays at %d.",
-                      replicas);
+        plan_outcome(builder, "A rolling update replaces the pods. The count stays at %d.",
+                     replicas);
     }
 }
 
-static void plan_pause(Draft *draft)
+static void plan_pause(PlanBuilder *builder)
 {
-    if (!pause_switch(draft, "paused"))
+    if (!pause_switch(builder, "paused"))
         return;
-    draft_outcome(draft, "No rollout starts or goes on until it is resumed. The pods that run, "
-                         "old and new, keep serving, and scaling still works.");
-    draft_command(draft, "rollout pause %s", target(draft));
+    plan_outcome(builder, "No rollout starts or goes on until it is resumed. The pods that run, "
+                          "old and new, keep serving, and scaling still works.");
+    plan_command(builder, "rollout pause %s", target(builder));
 }
 
-static void plan_resume(Draft *draft)
+static void plan_resume(PlanBuilder *builder)
 {
-    if (!pause_switch(draft, "paused"))
+    if (!pause_switch(builder, "paused"))
         return;
-    draft_command(draft, "rollout resume %s", target(draft));
+    plan_command(builder, "rollout resume %s", target(builder));
 
-    const Side *side = draft->workload->edited;
-    const Cohort *newest = each_last(side->cohorts);
-    g_autoptr(Template) template = draft_template(draft, lookup_map(draft->raw, "spec.template"));
-    if (newest && !template_equal(newest->revision->template, template)) {
-        draft_show(draft, newest->revision->template, template);
-        draft_warn(draft, "The template was changed during the pause, and that change rolls out.");
-        describe_rollout(draft);
+    const Side *side = builder->workload->edited;
+    const RevisionPods *newest = each_last(side->revisions);
+    g_autoptr(Template) template =
+        plan_template(builder, lookup_map(builder->raw, "spec.template"));
+    if (newest && !template_equal(newest->object->template, template)) {
+        plan_show(builder, newest->object->template, template);
+        plan_warn(builder, "The template was changed during the pause, and that change rolls out.");
+        describe_rollout(builder);
     } else {
-        draft_outcome(draft, side->controller->complete ? "No change waits, so no pod is replaced."
-                                                        : "The rollout goes on where it stopped.");
+        plan_outcome(builder, side->object->complete ? "No change waits, so no pod is replaced."
+                                                     : "The rollout goes on where it stopped.");
     }
 }
 
-static void plan_redeploy(Draft *draft)
+static void plan_redeploy(PlanBuilder *builder)
 {
-    if (rewrite_refuse_paused(draft, draft->raw))
+    if (rewrite_refuse_paused(builder, builder->raw))
         return;
-    rewrite_restart(draft);
-    describe_rollout(draft);
-    draft_command(draft, "rollout restart %s", target(draft));
+    rewrite_restart(builder);
+    describe_rollout(builder);
+    plan_command(builder, "rollout restart %s", target(builder));
 }
 
-static void plan_rollback(Draft *draft)
+static void plan_rollback(PlanBuilder *builder)
 {
-    if (rewrite_refuse_paused(draft, draft->raw) || !rewrite_rollback(draft, &(RewriteStyle){0}))
+    if (rewrite_refuse_paused(builder, builder->raw) ||
+        !rewrite_rollback(builder, &(RewriteStyle){0}))
         return;
-    describe_rollout(draft);
-    draft_command(draft, "rollout undo %s --to-revision=%d", target(draft),
-                  draft->preview->revision);
+    describe_rollout(builder);
+    plan_command(builder, "rollout undo %s --to-revision=%d", target(builder),
+                 builder->preview->revision);
 }
 
 static const Planner planner = {{

@@ -5,7 +5,7 @@
 #include "util/duration.h"
 #include "util/intern.h"
 
-#define PLACE_CANARY "canary" /* By the target's name. */
+#define INDEX_CANARY "canary" /* By the target's name. */
 
 enum { DEFAULT_INTERVAL = MINUTE, SHORTEST_INTERVAL = 10 };
 
@@ -51,10 +51,10 @@ static int interval_of(json_object *canary)
     return (int)CLAMP(span / G_TIME_SPAN_SECOND, SHORTEST_INTERVAL, G_MAXINT / 8);
 }
 
-static Fields *read_tracked(json_object *cleaned)
+static Fields *read_tracked(json_object *redacted)
 {
     Fields *tracked = fields_new();
-    EACH_MEMBER (config, lookup(cleaned, "status.trackedConfigs")) {
+    EACH_MEMBER (config, lookup(redacted, "status.trackedConfigs")) {
         if (member_value(config))
             fields_add(tracked, member_key(config), json_object_get_string(member_value(config)));
     }
@@ -66,58 +66,58 @@ static void canary_clear(gpointer data)
 {
     Canary *canary = data;
     g_free(canary->phase);
-    shared_unref(canary->switcher);
-    shared_unref(canary->aborter);
+    intern_unref(canary->switcher);
+    intern_unref(canary->aborter);
     g_free(canary->paused_at);
     g_free(canary->resumed_at);
     g_free(canary->applied);
     g_array_unref(canary->tracked);
 }
 
-static Object *read_canary(json_object *cleaned)
+static Object *read_canary(json_object *redacted)
 {
-    const char *target = lookup_text(cleaned, "spec.targetRef.name");
-    if (!target || !lookup_is(cleaned, "spec.targetRef.kind", "Deployment"))
+    const char *target = lookup_text(redacted, "spec.targetRef.name");
+    if (!target || !lookup_is(redacted, "spec.targetRef.kind", "Deployment"))
         return NULL;
 
-    char *place = place_of(PLACE_CANARY, lookup_text(cleaned, "metadata.namespace"), target);
-    Canary *canary = object_new(sizeof *canary, cleaned, place, canary_clear);
-    const char *phase = lookup_text(cleaned, "status.phase");
+    char *key = index_key(INDEX_CANARY, lookup_text(redacted, "metadata.namespace"), target);
+    Canary *canary = object_new(sizeof *canary, redacted, key, canary_clear);
+    const char *phase = lookup_text(redacted, "status.phase");
     canary->phase = g_strdup(phase && *phase ? phase : "Initializing");
     canary->stage = flagger_stage(phase);
 
     /* status.lastTransitionTime moves at every step, and every interval after a failure. */
-    json_object *promoted = lookup_condition(cleaned, "Promoted");
+    json_object *promoted = lookup_condition(redacted, "Promoted");
     Time updated = lookup_time(promoted, "lastUpdateTime");
-    canary->stepped = lookup_time(cleaned, "status.lastTransitionTime");
-    canary->phase_since = MAX(updated ? updated : canary->stepped, canary->object.created);
+    canary->stepped = lookup_time(redacted, "status.lastTransitionTime");
+    canary->phase_since = MAX(updated ? updated : canary->stepped, canary->meta.created);
     canary->run_since = lookup_time(promoted, "lastTransitionTime");
 
-    canary->interval = interval_of(cleaned);
-    canary->skips_analysis = flagger_skips_analysis(cleaned);
-    canary->suspended = lookup_bool(cleaned, "spec.suspend");
-    canary->switcher = kinds_manager_of(cleaned, "f:spec.f:suspend");
-    canary->paused_at = g_strdup(lookup_key(cleaned, "metadata.annotations", NOTE_PAUSED_AT));
-    canary->resumed_at = g_strdup(lookup_key(cleaned, "metadata.annotations", PAUSE_RESUMED_AT));
-    canary->weight = lookup_int(cleaned, "status.canaryWeight");
-    canary->iteration = lookup_int(cleaned, "status.iterations");
-    canary->iterations = lookup_int(analysis_of(cleaned), "iterations");
-    canary->failed_checks = lookup_int(cleaned, "status.failedChecks");
-    canary->threshold = flagger_threshold(cleaned);
-    canary->aborter = kinds_manager_of(cleaned, "f:status.f:failedChecks");
-    canary->applied = g_strdup(lookup_text(cleaned, "status.lastAppliedSpec"));
-    canary->tracked = read_tracked(cleaned);
-    return &canary->object;
+    canary->interval = interval_of(redacted);
+    canary->skips_analysis = flagger_skips_analysis(redacted);
+    canary->suspended = lookup_bool(redacted, "spec.suspend");
+    canary->switcher = kinds_manager_of(redacted, "f:spec.f:suspend");
+    canary->paused_at = g_strdup(lookup_key(redacted, "metadata.annotations", NOTE_PAUSED_AT));
+    canary->resumed_at = g_strdup(lookup_key(redacted, "metadata.annotations", PAUSE_RESUMED_AT));
+    canary->weight = lookup_int(redacted, "status.canaryWeight");
+    canary->iteration = lookup_int(redacted, "status.iterations");
+    canary->iterations = lookup_int(analysis_of(redacted), "iterations");
+    canary->failed_checks = lookup_int(redacted, "status.failedChecks");
+    canary->threshold = flagger_threshold(redacted);
+    canary->aborter = kinds_manager_of(redacted, "f:status.f:failedChecks");
+    canary->applied = g_strdup(lookup_text(redacted, "status.lastAppliedSpec"));
+    canary->tracked = read_tracked(redacted);
+    return &canary->meta;
 }
 
 /* Such a run makes no new revision, so nothing else on the timeline would explain it. */
-static void tell_config_runs(const Update *update, const Canary *before, const Canary *after)
+static void add_config_runs(const Update *update, const Canary *before, const Canary *after)
 {
     g_autoptr(GPtrArray) changes = fields_diff(before->tracked, after->tracked);
     EACH (Change, change, changes) {
         if (change->before && change->after && mask_differs(change->before, change->after))
-            kinds_tell(update, ENTRY_CANARY, "flagger", "run started by a change to %s",
-                       change->path);
+            kinds_add_entry(update, ENTRY_CANARY, "flagger", "run started by a change to %s",
+                            change->path);
     }
 }
 
@@ -137,40 +137,42 @@ static void update_canary(const Update *update)
     if (before->suspended != after->suspended) {
         bool ours = g_strcmp0(before->resumed_at, after->resumed_at) != 0 ||
                     g_strcmp0(before->paused_at, after->paused_at) != 0;
-        kinds_tell(update, ENTRY_PAUSE, ours ? ACTOR_SELF : kinds_actor(update, after->switcher),
-                   "canary %s", after->suspended ? "suspended" : "resumed");
+        kinds_add_entry(update, ENTRY_PAUSE,
+                        ours ? ACTOR_SELF : kinds_actor(update, after->switcher), "canary %s",
+                        after->suspended ? "suspended" : "resumed");
     }
     const char *checker = kinds_actor(update, after->aborter);
     if (before->failed_checks < after->threshold && after->failed_checks >= after->threshold &&
         !text_among(checker, "flagger " ACTOR_UNKNOWN))
-        kinds_tell(update, ENTRY_CANARY, checker, "run aborted: failed checks set to %d",
-                   after->failed_checks);
+        kinds_add_entry(update, ENTRY_CANARY, checker, "run aborted: failed checks set to %d",
+                        after->failed_checks);
     if (!g_str_equal(before->phase, after->phase))
-        kinds_tell(update, ENTRY_CANARY, "flagger", "%s → %s", before->phase, after->phase);
+        kinds_add_entry(update, ENTRY_CANARY, "flagger", "%s → %s", before->phase, after->phase);
     if (after->stage == STAGE_ANALYSING && g_strcmp0(before->applied, after->applied) == 0)
-        tell_config_runs(update, before, after);
+        add_config_runs(update, before, after);
 }
 
 const Resource resource_canaries = {
     .plural = "canaries",
     .api = "/apis/flagger.app/v1beta1",
     /* Webhooks are left out: their addresses and metadata often hold credentials. */
-    .shape =
-        SHAPE_IDENTITY "managedFields,annotations{" NOTE_PAUSED_AT "," PAUSE_RESUMED_AT "}},status,"
-                       "spec{targetRef,suspend,skipAnalysis,"
-                       "analysis{interval,threshold,iterations},"
-                       "canaryAnalysis{interval,threshold,iterations}}",
+    .projection = PROJECT_IDENTITY "managedFields,annotations{" NOTE_PAUSED_AT "," PAUSE_RESUMED_AT
+                                   "}},status,"
+                                   "spec{targetRef,suspend,skipAnalysis,"
+                                   "analysis{interval,threshold,iterations},"
+                                   "canaryAnalysis{interval,threshold,iterations}}",
     .optional = true,
     .read = read_canary,
     .update = update_canary,
 };
 
-static Canary *find_canary(const Workload *workload, Workload *reader)
+static Canary *find_canary(const Workload *workload, Workload *subscriber)
 {
     Canary *oldest = NULL;
     EACH (Canary, canary,
-          store_read(workload->store, reader, PLACE_CANARY, workload->namespace, workload->name)) {
-        if (!oldest || canary->object.created < oldest->object.created)
+          store_read(workload->store, subscriber, INDEX_CANARY, workload->namespace,
+                     workload->name)) {
+        if (!oldest || canary->meta.created < oldest->meta.created)
             oldest = canary;
     }
     return oldest;
@@ -221,7 +223,7 @@ static bool claims(Workload *workload)
 static void describe_progress(Workload *workload, const Canary *canary)
 {
     CanaryProgress *progress =
-        workload_set_canary(workload, "flagger", canary->object.name, canary->phase);
+        workload_set_canary(workload, "flagger", canary->meta.name, canary->phase);
     progress->running = canary->stage == STAGE_GATED || canary->stage == STAGE_ANALYSING ||
                         canary->stage == STAGE_PROMOTING;
     progress->suspended = canary->suspended;
@@ -235,14 +237,14 @@ static void describe_progress(Workload *workload, const Canary *canary)
     }
     if (progress->step < 0 || canary->weight)
         progress->weight = canary->weight;
-    kinds_gather_messages(workload, &canary->object);
+    kinds_gather_messages(workload, &canary->meta);
 }
 
-static void compose(Workload *workload)
+static void gather(Workload *workload)
 {
     const Canary *canary = flagger_canary(workload);
     describe_progress(workload, canary);
-    workload->paused = false; /* Its pauses are told by flagger_examine(). */
+    workload->paused = false; /* Its pauses are told by flagger_evaluate(). */
 
     g_autofree char *name = g_strconcat(workload->name, FLAGGER_PRIMARY, NULL);
     Side *primary = workload_join(workload, &resource_deployments, name);
@@ -253,29 +255,30 @@ static void compose(Workload *workload)
 
     /* The target serves until the primary is set up, and again after a promotion that broke it. */
     bool target_serves =
-        workload->edited->controller->counts.desired > 0 &&
+        workload->edited->object->counts.desired > 0 &&
         (canary->stage == STAGE_UNSETTLED || (canary->stage == STAGE_FAILED && canary->weight > 0));
     if (!target_serves)
         workload->serving = primary;
 }
 
 /* The target's history holds the failed versions too, and the primary's only the promoted ones. */
-static Fate judge(const Workload *workload, const Rollout *rollout, Fate shown)
+static RevisionResult correct_result(const Workload *workload, const RevisionRecord *record,
+                                     RevisionResult shown)
 {
     const Side *primary = flagger_primary(workload);
-    if (!primary || shown == FATE_BACKED_OUT)
+    if (!primary || shown == RESULT_BACKED_OUT)
         return shown;
-    const Cohort *current = workload->edited->current;
-    if (current && current->revision->number == rollout->number &&
+    const RevisionPods *current = workload->edited->current;
+    if (current && current->object->number == record->number &&
         workload->verdict != VERDICT_PROMOTED)
-        return workload->verdict == VERDICT_PENDING ? FATE_ROLLING : FATE_INCOMPLETE;
+        return workload->verdict == VERDICT_PENDING ? RESULT_ROLLING : RESULT_INCOMPLETE;
 
-    EACH_REVERSED (Rollout, promotion, primary->controller->history->rollouts) {
-        if (flagger_is_copy(rollout->template, promotion->template,
+    EACH_REVERSED (RevisionRecord, promotion, primary->object->history->records) {
+        if (flagger_is_copy(record->template, promotion->template,
                             store_options(workload->store)->actors))
-            return detail_fate(workload, primary, promotion);
+            return revision_result(workload, primary, promotion);
     }
-    return FATE_INCOMPLETE;
+    return RESULT_INCOMPLETE;
 }
 
 const Kind kind_flagger = {
@@ -284,8 +287,8 @@ const Kind kind_flagger = {
     .resource = &resource_canaries,
     .revisions = &resource_replicasets,
     .claims = claims,
-    .compose = compose,
-    .examine = flagger_examine,
-    .judge = judge,
+    .gather = gather,
+    .evaluate = flagger_evaluate,
+    .correct_result = correct_result,
     .planner = &flagger_planner,
 };

@@ -25,7 +25,7 @@ int flagger_threshold(json_object *canary);
 typedef enum { TREND_UNKNOWN, TREND_ADVANCED, TREND_CHECK_FAILED } Trend;
 
 typedef struct {
-    Object object;
+    Object meta;
     char *phase; /* Never NULL. */
     FlaggerStage stage;
     Time phase_since;
@@ -57,5 +57,5 @@ const Side *flagger_primary(const Workload *workload);
  */
 bool flagger_is_copy(const Template *target, const Template *primary, const Actors *actors);
 
-void flagger_examine(Inquiry *inquiry);
+void flagger_evaluate(RuleContext *context);
 extern const Planner flagger_planner;

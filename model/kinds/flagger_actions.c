@@ -12,231 +12,238 @@ typedef struct {
     FlaggerStage stage;
     int weight;
     bool suspended;
-} Reading;
+} Subscription;
 
 static Object *the_canary(const Workload *workload)
 {
     Canary *canary = flagger_canary(workload);
-    return canary ? &canary->object : NULL;
+    return canary ? &canary->meta : NULL;
 }
 
 /* False if it is yet to be fetched, or if the action is refused. */
-static bool read_canary(Draft *draft, Reading *canary)
+static bool read_canary(PlanBuilder *builder, Subscription *canary)
 {
-    Object *object = the_canary(draft->workload);
+    Object *object = the_canary(builder->workload);
     if (!object) {
-        draft_refuse(draft, "Its Canary has been deleted.");
+        plan_refuse(builder, "Its Canary has been deleted.");
         return false;
     }
-    json_object *raw = draft_fetch(draft, object);
+    json_object *raw = plan_fetch(builder, object);
     if (!raw)
         return false;
     const char *phase = lookup_text(raw, "status.phase");
-    *canary = (Reading){
+    *canary = (Subscription){
         .raw = raw,
-        .name = inquiry_word(&draft->words, object->name),
-        .phase = draft_clean(draft, phase ? phase : "Initializing"),
+        .name = context_word(&builder->words, object->name),
+        .phase = plan_clean_text(builder, phase ? phase : "Initializing"),
         .stage = flagger_stage(phase),
         .weight = lookup_int(raw, "status.canaryWeight"),
         .suspended = lookup_bool(raw, "spec.suspend"),
     };
-    draft_premise(draft, canary->phase);
+    plan_precondition(builder, canary->phase);
 
-    if (draft->preview->type == ACTION_RESUME)
+    if (builder->preview->type == ACTION_RESUME)
         return true;
     if (canary->stage == STAGE_UNSETTLED)
-        draft_refuse(draft, "The canary is %s. Wait until Flagger has finished.", canary->phase);
+        plan_refuse(builder, "The canary is %s. Wait until Flagger has finished.", canary->phase);
     if (canary->stage == STAGE_PROMOTING)
-        draft_refuse(draft,
-                     "The canary is %s: the primary takes the new version whatever is done now. "
-                     "Wait for the result.",
-                     canary->phase);
+        plan_refuse(builder,
+                    "The canary is %s: the primary takes the new version whatever is done now. "
+                    "Wait for the result.",
+                    canary->phase);
     return canary->stage != STAGE_UNSETTLED && canary->stage != STAGE_PROMOTING;
 }
 
-static void plan_pause(Draft *draft)
+static void plan_pause(PlanBuilder *builder)
 {
-    Reading canary;
-    if (!read_canary(draft, &canary) || !pause_switch(draft, "suspend"))
+    Subscription canary;
+    if (!read_canary(builder, &canary) || !pause_switch(builder, "suspend"))
         return;
-    bool pausing = draft->preview->type == ACTION_PAUSE;
-    draft_command(draft, "patch canary %s --type=merge -p '{\"spec\":{\"suspend\":%s}}'",
-                  canary.name, pausing ? "true" : "false");
+    bool pausing = builder->preview->type == ACTION_PAUSE;
+    plan_command(builder, "patch canary %s --type=merge -p '{\"spec\":{\"suspend\":%s}}'",
+                 canary.name, pausing ? "true" : "false");
 
     if (!pausing) {
-        draft_outcome(draft,
-                      "Flagger goes on from %s within one interval, and runs any change "
-                      "that has waited.",
-                      canary.phase);
+        plan_outcome(builder,
+                     "Flagger goes on from %s within one interval, and runs any change "
+                     "that has waited.",
+                     canary.phase);
     } else if (canary.stage == STAGE_ANALYSING) {
-        draft_outcome(draft, "The run freezes at weight %d.", canary.weight);
-        draft_warn(draft,
-                   "Flagger's automatic rollback stops too: a bad canary keeps its traffic.");
+        plan_outcome(builder, "The run freezes at weight %d.", canary.weight);
+        plan_warn(builder,
+                  "Flagger's automatic rollback stops too: a bad canary keeps its traffic.");
     } else {
-        draft_outcome(draft, "Flagger starts no run until it is resumed.");
+        plan_outcome(builder, "Flagger starts no run until it is resumed.");
     }
 }
 
-static bool refuse_suspended(Draft *draft, const Reading *canary)
+static bool refuse_suspended(PlanBuilder *builder, const Subscription *canary)
 {
     if (canary->suspended)
-        draft_refuse(draft,
-                     "The canary is suspended, so Flagger would not act. Resume it first: %s.",
-                     draft_suggest(draft, ACTION_RESUME));
+        plan_refuse(builder,
+                    "The canary is suspended, so Flagger would not act. Resume it first: %s.",
+                    plan_suggest(builder, ACTION_RESUME));
     return canary->suspended;
 }
 
-static bool may_change_target(Draft *draft, Reading *canary)
+static bool may_change_target(PlanBuilder *builder, Subscription *canary)
 {
-    if (!read_canary(draft, canary) || refuse_suspended(draft, canary))
+    if (!read_canary(builder, canary) || refuse_suspended(builder, canary))
         return false;
-    if (lookup_bool(draft->raw, "spec.paused"))
-        draft_refuse(draft, "The Deployment is paused, so its pods would not take the change.");
+    if (lookup_bool(builder->raw, "spec.paused"))
+        plan_refuse(builder, "The Deployment is paused, so its pods would not take the change.");
     else if (canary->stage == STAGE_FAILED && canary->weight > 0)
-        draft_refuse(draft, "The promotion broke the primary, and the canary has the traffic. A "
-                            "change to it would send that back to the primary: repair that first.");
+        plan_refuse(builder,
+                    "The promotion broke the primary, and the canary has the traffic. A "
+                    "change to it would send that back to the primary: repair that first.");
     else
         return true;
     return false;
 }
 
-static void describe_run(Draft *draft, const Reading *canary)
+static void describe_run(PlanBuilder *builder, const Subscription *canary)
 {
     const char *run = flagger_skips_analysis(canary->raw)
                           ? "promotes it as soon as its pods are ready"
                           : "analyses it in full; the primary changes only if that passes";
     if (canary->stage == STAGE_ANALYSING)
-        draft_outcome(draft,
-                      "Within one interval Flagger sends all traffic to the primary, "
-                      "starts again with this template, and %s.",
-                      run);
+        plan_outcome(builder,
+                     "Within one interval Flagger sends all traffic to the primary, "
+                     "starts again with this template, and %s.",
+                     run);
     else
-        draft_outcome(draft, "%s Flagger starts a run with this template, and %s.",
-                      canary->stage == STAGE_GATED ? "Once the gate opens," : "Within one interval",
-                      run);
+        plan_outcome(builder, "%s Flagger starts a run with this template, and %s.",
+                     canary->stage == STAGE_GATED ? "Once the gate opens," : "Within one interval",
+                     run);
 
-    const Side *primary = flagger_primary(draft->workload);
+    const Side *primary = flagger_primary(builder->workload);
     if (primary && primary->counts.updated_ready == 0 && primary->counts.desired > 0 &&
         !flagger_skips_analysis(canary->raw))
-        draft_warn(draft, "The primary is not ready, and Flagger analyses nothing until it is.");
+        plan_warn(builder, "The primary is not ready, and Flagger analyses nothing until it is.");
 }
 
-static void plan_redeploy(Draft *draft)
+static void plan_redeploy(PlanBuilder *builder)
 {
-    Reading canary;
-    if (!may_change_target(draft, &canary))
+    Subscription canary;
+    if (!may_change_target(builder, &canary))
         return;
     if (canary.stage == STAGE_GATED) {
-        draft_refuse(draft, "A run waits at its gate already, and will start new pods.");
+        plan_refuse(builder, "A run waits at its gate already, and will start new pods.");
         return;
     }
-    rewrite_restart(draft);
-    describe_run(draft, &canary);
+    rewrite_restart(builder);
+    describe_run(builder, &canary);
     if (canary.stage == STAGE_FAILED)
-        draft_warn(draft, "The last run failed, and this tries the Deployment's template again.");
-    draft_command(draft, "rollout restart %s",
-                  inquiry_target(&draft->words, draft->workload->edited));
+        plan_warn(builder, "The last run failed, and this tries the Deployment's template again.");
+    plan_command(builder, "rollout restart %s",
+                 context_target(&builder->words, builder->workload->edited));
 }
 
-static void refuse_needless_rollback(Draft *draft, const Reading *canary)
+static void refuse_needless_rollback(PlanBuilder *builder, const Subscription *canary)
 {
-    const Side *primary = flagger_primary(draft->workload);
-    g_autoptr(Template) today = draft_template(draft, lookup_map(draft->raw, "spec.template"));
+    const Side *primary = flagger_primary(builder->workload);
+    g_autoptr(Template) today = plan_template(builder, lookup_map(builder->raw, "spec.template"));
     if (canary->stage == STAGE_FAILED)
-        draft_object(draft, "Flagger has rolled back already: the primary never took the failed "
-                            "version. This would only put the Deployment back, through a new run.");
+        plan_refuse_unless_forced(
+            builder, "Flagger has rolled back already: the primary never took the failed "
+                     "version. This would only put the Deployment back, through a new run.");
     else if (canary->stage != STAGE_IDLE && primary &&
-             flagger_is_copy(today, primary->controller->template, draft->words.options->actors))
-        draft_object(draft,
-                     "This run is for a restart, a Secret or a ConfigMap, so a rollback would go "
-                     "back past the version that serves. To end the run: %s.",
-                     draft_suggest(draft, ACTION_ABORT));
+             flagger_is_copy(today, primary->object->template, builder->words.options->actors))
+        plan_refuse_unless_forced(
+            builder,
+            "This run is for a restart, a Secret or a ConfigMap, so a rollback would go "
+            "back past the version that serves. To end the run: %s.",
+            plan_suggest(builder, ACTION_ABORT));
 }
 
 /* The new stamp matters: Flagger takes an exact return to the promoted template for no change, and
  * would carry on with the run. */
-static void plan_rollback(Draft *draft)
+static void plan_rollback(PlanBuilder *builder)
 {
-    Reading canary;
-    if (!may_change_target(draft, &canary) ||
-        !rewrite_rollback(draft, &(RewriteStyle){.restart = true}))
+    Subscription canary;
+    if (!may_change_target(builder, &canary) ||
+        !rewrite_rollback(builder, &(RewriteStyle){.restart = true}))
         return;
-    if (!draft->input->request.revision)
-        refuse_needless_rollback(draft, &canary);
-    describe_run(draft, &canary);
+    if (!builder->input->request.revision)
+        refuse_needless_rollback(builder, &canary);
+    describe_run(builder, &canary);
 }
 
 /* Flagger has no field for it, but rolls back once the failed checks reach their threshold. */
-static void plan_abort(Draft *draft)
+static void plan_abort(PlanBuilder *builder)
 {
-    Reading canary;
-    if (!read_canary(draft, &canary) || refuse_suspended(draft, &canary))
+    Subscription canary;
+    if (!read_canary(builder, &canary) || refuse_suspended(builder, &canary))
         return;
     if (canary.stage != STAGE_ANALYSING) {
-        draft_refuse(draft, "The canary is %s, so no analysis is under way.", canary.phase);
+        plan_refuse(builder, "The canary is %s, so no analysis is under way.", canary.phase);
         return;
     }
     if (flagger_skips_analysis(canary.raw)) {
-        draft_refuse(draft, "It skips analysis, so Flagger counts no failed checks. Roll back: %s.",
-                     draft_suggest(draft, ACTION_ROLLBACK));
+        plan_refuse(builder,
+                    "It skips analysis, so Flagger counts no failed checks. Roll back: %s.",
+                    plan_suggest(builder, ACTION_ROLLBACK));
         return;
     }
     int threshold = flagger_threshold(canary.raw);
     if (lookup_int(canary.raw, "status.failedChecks") >= threshold) {
-        draft_refuse(draft,
-                     "Its failed checks have reached the threshold: Flagger will roll back.");
+        plan_refuse(builder,
+                    "Its failed checks have reached the threshold: Flagger will roll back.");
         return;
     }
 
-    patch_guard(draft->patch, PATH("status", "phase"));
-    patch_guard(draft->patch, PATH("status", "lastAppliedSpec"));
-    draft_set(draft, PATH("status", "failedChecks"), json_object_new_int(threshold));
-    draft_outcome(draft, "Within one interval Flagger sends all traffic to the primary, scales the "
-                         "canary to zero, and marks the run Failed.");
-    draft_warn(draft, "Flagger has no official abort, and its own next write can undo this one. "
-                      "Watch for the phase Failed.");
-    EACH (Side, side, draft->workload->sides) {
+    patch_guard(builder->patch, PATH("status", "phase"));
+    patch_guard(builder->patch, PATH("status", "lastAppliedSpec"));
+    plan_set(builder, PATH("status", "failedChecks"), json_object_new_int(threshold));
+    plan_outcome(builder,
+                 "Within one interval Flagger sends all traffic to the primary, scales the "
+                 "canary to zero, and marks the run Failed.");
+    plan_warn(builder, "Flagger has no official abort, and its own next write can undo this one. "
+                       "Watch for the phase Failed.");
+    EACH (Side, side, builder->workload->sides) {
         if (side->counts.available < side->counts.desired)
-            draft_warn(draft,
-                       "The %s is not ready, and Flagger counts failed checks only once it "
-                       "is. A rollback does not wait for the canary.",
-                       side->role ? side->role : "canary");
+            plan_warn(builder,
+                      "The %s is not ready, and Flagger counts failed checks only once it "
+                      "is. A rollback does not wait for the canary.",
+                      side->role ? side->role : "canary");
     }
-    draft_command(draft,
-                  "patch canary %s --subresource=status --type=merge -p "
-                  "'{\"status\":{\"failedChecks\":%d}}'",
-                  canary.name, threshold);
+    plan_command(builder,
+                 "patch canary %s --subresource=status --type=merge -p "
+                 "'{\"status\":{\"failedChecks\":%d}}'",
+                 canary.name, threshold);
 }
 
 /* The sides have rows of their own where Canaries may not be read, or the target is a DaemonSet. */
-static void suspect(Draft *draft)
+static void check_other_kinds(PlanBuilder *builder)
 {
-    const Workload *workload = draft->workload;
+    const Workload *workload = builder->workload;
     g_autofree char *name = g_strconcat(workload->name, FLAGGER_PRIMARY, NULL);
-    const Controller *primary = draft_find(draft, workload->kind->resource, name);
+    const WorkloadObject *primary = plan_find(builder, workload->kind->resource, name);
     bool copied = false;
     EACH (Manager, manager, primary ? primary->managers : NULL)
         copied |= g_strcmp0(manager->name, "flagger") == 0;
 
-    if (lookup_is(object_owner(draft->raw), "kind", "Canary"))
-        draft_object(draft, "It is Flagger's primary, which changes by promotion. Flagger would "
-                            "neither analyse this change nor notice it.");
+    if (lookup_is(object_owner(builder->raw), "kind", "Canary"))
+        plan_refuse_unless_forced(
+            builder, "It is Flagger's primary, which changes by promotion. Flagger would "
+                     "neither analyse this change nor notice it.");
     else if (copied)
-        draft_object(draft,
-                     "Flagger runs it through %s, and its Canary is not followed here: a change "
-                     "may start a run, or upset one.",
-                     name);
+        plan_refuse_unless_forced(
+            builder,
+            "Flagger runs it through %s, and its Canary is not followed here: a change "
+            "may start a run, or upset one.",
+            name);
 }
 
 const Planner flagger_planner = {
     {
-        [ACTION_PAUSE] = {plan_pause, .subject = the_canary},
-        [ACTION_RESUME] = {plan_pause, .subject = the_canary},
+        [ACTION_PAUSE] = {plan_pause, .target = the_canary},
+        [ACTION_RESUME] = {plan_pause, .target = the_canary},
         [ACTION_REDEPLOY] = {plan_redeploy},
         [ACTION_ROLLBACK] = {plan_rollback},
         [ACTION_PROMOTE] = {.lacking =
                                 "Flagger promotes when its analysis passes and its gates open."},
-        [ACTION_ABORT] = {plan_abort, .subject = the_canary, .subresource = "status"},
+        [ACTION_ABORT] = {plan_abort, .target = the_canary, .subresource = "status"},
         [ACTION_RETRY] = {.lacking = "To run a failed version again, redeploy it."},
     },
-    .suspect = suspect};
+    .check_other_kinds = check_other_kinds};

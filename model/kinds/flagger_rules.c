@@ -6,34 +6,36 @@
 /* Flagger records an Event just before it writes the status. */
 enum { EVENT_SLACK = 2 };
 
-static const Rollout *current_rollout(const Side *side)
+static const RevisionRecord *current_record(const Side *side)
 {
     return side && side->current
-               ? history_rollout(side->controller->history, side->current->revision->number)
+               ? history_record(side->object->history, side->current->object->number)
                : NULL;
 }
 
-static const char *describe_canary(Inquiry *inquiry, const Canary *canary)
+static const char *describe_canary(RuleContext *context, const Canary *canary)
 {
-    return inquiry_keep(inquiry, g_strdup_printf("`%s describe canary %s`",
-                                                 inquiry_command(inquiry, "kubectl"),
-                                                 inquiry_word(inquiry, canary->object.name)));
+    return context_keep(context, g_strdup_printf("`%s describe canary %s`",
+                                                 context_command(context, "kubectl"),
+                                                 context_word(context, canary->meta.name)));
 }
 
 /* Whether Flagger has had its turn since `time`, with one to spare. */
-static bool had_its_turn(Inquiry *inquiry, const Canary *canary, Time time)
+static bool had_its_turn(RuleContext *context, const Canary *canary, Time time)
 {
-    return !canary->suspended && inquiry_past(inquiry, time + 2 * (Time)canary->interval + 1);
+    return !canary->suspended &&
+           context_time_is_past(context, time + 2 * (Time)canary->interval + 1);
 }
 
 /* The Secret or ConfigMap, among those that Flagger tracks, that changed last; or NULL. */
-static const Config *newest_config(Workload *workload, const Canary *canary)
+static const ConfigObject *newest_config(Workload *workload, const Canary *canary)
 {
-    const Config *newest = NULL;
-    EACH (ConfigUse, use, workload->edited->controller->template->uses) {
+    const ConfigObject *newest = NULL;
+    EACH (ConfigUse, use, workload->edited->object->template->uses) {
         g_autofree char *kind = g_ascii_strdown(config_kind(use->resource), -1);
         g_autofree char *key = g_strconcat(kind, "/", use->name, NULL);
-        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+        const ConfigObject *config =
+            store_find(workload->store, workload, use->resource, use->name);
         if (config && fields_get(canary->tracked, key) &&
             config->changed > (newest ? newest->changed : 0))
             newest = config;
@@ -44,24 +46,24 @@ static const Config *newest_config(Workload *workload, const Canary *canary)
 static bool primary_is_copy(const Workload *workload)
 {
     const Side *primary = flagger_primary(workload);
-    return primary && flagger_is_copy(workload->edited->controller->template,
-                                      primary->controller->template, NULL);
+    return primary &&
+           flagger_is_copy(workload->edited->object->template, primary->object->template, NULL);
 }
 
 /* The phase is about the last run, and stays for up to an interval after the next change. */
-static Verdict find_verdict(Inquiry *inquiry, const Canary *canary)
+static Verdict find_verdict(RuleContext *context, const Canary *canary)
 {
-    Workload *workload = inquiry->workload;
+    Workload *workload = context->workload;
     if (canary->stage != STAGE_IDLE && canary->stage != STAGE_FAILED)
         return VERDICT_PENDING;
-    const Config *config = newest_config(workload, canary);
+    const ConfigObject *config = newest_config(workload, canary);
     if (config && config->changed > canary->phase_since &&
-        !had_its_turn(inquiry, canary, config->changed))
+        !had_its_turn(context, canary, config->changed))
         return VERDICT_PENDING;
 
-    const Rollout *rollout = current_rollout(workload->edited);
+    const RevisionRecord *record = current_record(workload->edited);
     bool unseen_history = !store_knows(workload->store, &resource_replicasets, workload->namespace);
-    bool ran = rollout ? rollout->time <= canary->phase_since : unseen_history;
+    bool ran = record ? record->time <= canary->phase_since : unseen_history;
     if (canary->stage == STAGE_FAILED && ran)
         return VERDICT_REJECTED;
     if (primary_is_copy(workload))
@@ -69,8 +71,8 @@ static Verdict find_verdict(Inquiry *inquiry, const Canary *canary)
 
     /* A reused revision is hard to date, and a webhook can make the copy differ. But for a change
      * that it had not run, Flagger would have started by now. */
-    if (!rollout || (!ran && !(rollout->time_estimated && canary->stage == STAGE_FAILED)) ||
-        !had_its_turn(inquiry, canary, MAX(rollout->time, canary->phase_since)))
+    if (!record || (!ran && !(record->time_estimated && canary->stage == STAGE_FAILED)) ||
+        !had_its_turn(context, canary, MAX(record->time, canary->phase_since)))
         return VERDICT_PENDING;
     return canary->stage == STAGE_FAILED ? VERDICT_REJECTED : VERDICT_PROMOTED;
 }
@@ -95,9 +97,9 @@ static const Event *last_word(const Workload *workload, const Canary *canary)
     return NULL;
 }
 
-static void examine_halt(Inquiry *inquiry, const Canary *canary)
+static void check_halt(RuleContext *context, const Canary *canary)
 {
-    const Event *word = last_word(inquiry->workload, canary);
+    const Event *word = last_word(context->workload, canary);
     const Event *warning = word && word->warning ? word : NULL;
     const char *message = warning ? warning->message : "";
     Time since = warning ? MAX(warning->first, canary->run_since) : canary->phase_since;
@@ -105,7 +107,7 @@ static void examine_halt(Inquiry *inquiry, const Canary *canary)
     bool advanced =
         canary->trend == TREND_UNKNOWN ? word && !warning : canary->trend == TREND_ADVANCED;
     bool failing = g_str_has_prefix(message, "Halt ") || (canary->failed_checks > 0 && !advanced);
-    if (at_gate ? !inquiry_due(inquiry, MAX(since, canary->phase_since)) : !failing)
+    if (at_gate ? !context_grace_is_over(context, MAX(since, canary->phase_since)) : !failing)
         return;
 
     const char *summary = "its checks fail";
@@ -121,24 +123,24 @@ static void examine_halt(Inquiry *inquiry, const Canary *canary)
         advice = "Check the metrics server and the query";
     }
 
-    Finding *finding = inquiry_raise(inquiry, FINDING_CANARY_HALTED, since,
+    Finding *finding = raise_finding(context, FINDING_CANARY_HALTED, since,
                                      "The canary cannot advance: %s", summary);
     if (warning)
         finding_evidence(finding, "Flagger: %s", warning->message);
     finding_evidence(finding, "%s, with %d of %d failed checks", canary->phase,
                      canary->failed_checks, canary->threshold);
-    finding_advise(finding, "%s: %s.", advice, describe_canary(inquiry, canary));
+    finding_advise(finding, "%s: %s.", advice, describe_canary(context, canary));
 }
 
-static void examine_failure(Inquiry *inquiry, const Canary *canary)
+static void check_failure(RuleContext *context, const Canary *canary)
 {
-    Workload *workload = inquiry->workload;
-    Finding *finding = inquiry_raise(
-        inquiry, FINDING_CANARY_FAILED, canary->phase_since, "%s",
+    Workload *workload = context->workload;
+    Finding *finding = raise_finding(
+        context, FINDING_CANARY_FAILED, canary->phase_since, "%s",
         canary->weight > 0 ? "The promotion broke the primary, so the canary now takes the traffic"
                            : "The canary failed, and Flagger left the primary as it was");
     if (workload->edited->current)
-        finding->revision = workload->edited->current->revision->number;
+        finding->revision = workload->edited->current->object->number;
 
     int quoted = 0;
     EACH_REVERSED (Event, event, workload->canary->messages) {
@@ -149,15 +151,15 @@ static void examine_failure(Inquiry *inquiry, const Canary *canary)
             quoted++;
         }
     }
-    finding_evidence(finding, "Canary %s is Failed", canary->object.name);
+    finding_evidence(finding, "Canary %s is Failed", canary->meta.name);
 
-    const Config *config = newest_config(workload, canary);
+    const ConfigObject *config = newest_config(workload, canary);
     if (config && primary_is_copy(workload))
         finding_evidence(finding,
                          "the run was for a change to %s %s: the primary keeps the old data",
-                         config_kind(config->object.resource), config->object.name);
+                         config_kind(config->meta.resource), config->meta.name);
     finding_advise(finding, "Find the cause with %s. The next change to %s starts a new run.",
-                   describe_canary(inquiry, canary), workload->name);
+                   describe_canary(context, canary), workload->name);
 }
 
 /* The target's counts when the primary was written at `time`, if that was watched. Flagger scales
@@ -174,24 +176,23 @@ static const Sample *counts_at_promotion(const History *history, Time time)
     return NULL;
 }
 
-static void examine_promotion(Inquiry *inquiry, const Canary *canary)
+static void check_promotion(RuleContext *context, const Canary *canary)
 {
-    Workload *workload = inquiry->workload;
+    Workload *workload = context->workload;
     const Side *primary = flagger_primary(workload);
-    const Rollout *promotion = current_rollout(primary);
+    const RevisionRecord *promotion = current_record(primary);
     if (!promotion || !promotion->previous || promotion->completed ||
         primary->current->ready != 0 || primary->counts.desired == 0)
         return;
 
-    const Sample *counts =
-        counts_at_promotion(workload->edited->controller->history, promotion->time);
+    const Sample *counts = counts_at_promotion(workload->edited->object->history, promotion->time);
     bool seen = counts && counts->ready == 0;
     bool likely = !counts && g_str_equal(canary->phase, "Succeeded") &&
-                  !primary->controller->complete && inquiry_due(inquiry, promotion->time);
+                  !primary->object->complete && context_grace_is_over(context, promotion->time);
     if (!seen && !likely)
         return;
 
-    Finding *finding = inquiry_raise(inquiry, FINDING_PROMOTED_UNREADY, promotion->time,
+    Finding *finding = raise_finding(context, FINDING_PROMOTED_UNREADY, promotion->time,
                                      "Flagger %spromoted a canary whose pods were not ready",
                                      seen ? "" : "likely ");
     finding->certainty = seen ? CERTAINTY_SEEN : CERTAINTY_LIKELY;
@@ -206,33 +207,33 @@ static void examine_promotion(Inquiry *inquiry, const Canary *canary)
         finding_evidence(finding, "it skips analysis. Before 1.2, Flagger then promoted a canary "
                                   "that had missed its deadline");
     finding_advise(finding, "Go back to the version before: `%s`.",
-                   inquiry_action(inquiry, "rollback"));
+                   context_action(context, "rollback"));
 }
 
-static void examine_missing_primary(Inquiry *inquiry, const Canary *canary)
+static void check_missing_primary(RuleContext *context, const Canary *canary)
 {
-    Workload *workload = inquiry->workload;
+    Workload *workload = context->workload;
     if (canary->stage == STAGE_UNSETTLED || workload->edited->counts.ready > 0)
         return;
 
     workload->state = STATE_DOWN;
     Finding *finding =
-        inquiry_raise(inquiry, FINDING_OUTAGE, canary->phase_since,
+        raise_finding(context, FINDING_OUTAGE, canary->phase_since,
                       "Nothing serves: Deployment %s-primary is missing", workload->name);
     if (!finding)
         return;
-    finding_evidence(finding, "Canary %s is %s, so traffic goes to the primary",
-                     canary->object.name, canary->phase);
+    finding_evidence(finding, "Canary %s is %s, so traffic goes to the primary", canary->meta.name,
+                     canary->phase);
     finding_advise(finding, "Flagger makes it again if it runs and is not suspended: %s.",
-                   describe_canary(inquiry, canary));
+                   describe_canary(context, canary));
 }
 
-static void examine_suspension(Inquiry *inquiry, const Canary *canary)
+static void check_suspension(RuleContext *context, const Canary *canary)
 {
-    Workload *workload = inquiry->workload;
+    Workload *workload = context->workload;
     bool waits = workload->verdict == VERDICT_PENDING && flagger_primary(workload);
     Finding *finding =
-        inquiry_raise(inquiry, FINDING_PAUSED, canary->phase_since, "The canary is suspended%s",
+        raise_finding(context, FINDING_PAUSED, canary->phase_since, "The canary is suspended%s",
                       waits ? ", and a change waits behind that" : "");
     if (!finding)
         return;
@@ -240,61 +241,61 @@ static void examine_suspension(Inquiry *inquiry, const Canary *canary)
         finding->severity = SEVERITY_WARNING;
     finding_evidence(finding, "Flagger neither advances nor rolls back. It is %s, at weight %d",
                      canary->phase, canary->weight);
-    finding_advise(finding, "To let it go on: `%s`.", inquiry_action(inquiry, "resume"));
+    finding_advise(finding, "To let it go on: `%s`.", context_action(context, "resume"));
 }
 
-static void examine_paused_target(Inquiry *inquiry, const Canary *canary)
+static void check_paused_target(RuleContext *context, const Canary *canary)
 {
-    Finding *finding = inquiry_raise(inquiry, FINDING_PAUSED, canary->phase_since,
+    Finding *finding = raise_finding(context, FINDING_PAUSED, canary->phase_since,
                                      "The target is paused, so a run cannot start its new pods");
     if (!finding)
         return;
     finding_evidence(finding,
                      "spec.paused is set on the Deployment, not spec.suspend on the Canary");
     finding_advise(finding, "To let it go on: `%s rollout resume %s`.",
-                   inquiry_command(inquiry, "kubectl"),
-                   inquiry_target(inquiry, inquiry->workload->edited));
+                   context_command(context, "kubectl"),
+                   context_target(context, context->workload->edited));
 }
 
 /* A viewer that came late missed the change of Flagger's own record of the data. */
-static void tell_past_config_run(Workload *workload, const Canary *canary)
+static void add_past_config_run(Workload *workload, const Canary *canary)
 {
-    const Config *config = newest_config(workload, canary);
-    const Rollout *promotion = current_rollout(flagger_primary(workload));
+    const ConfigObject *config = newest_config(workload, canary);
+    const RevisionRecord *promotion = current_record(flagger_primary(workload));
     if (!config || !promotion || config->changed <= promotion->time || !primary_is_copy(workload))
         return;
-    g_autofree char *kind = g_ascii_strdown(config_kind(config->object.resource), -1);
+    g_autofree char *kind = g_ascii_strdown(config_kind(config->meta.resource), -1);
     g_autofree char *summary =
-        g_strdup_printf("run started by a change to %s/%s", kind, config->object.name);
-    workload_tell(workload, &(Entry){.time = MAX(canary->run_since, config->changed),
-                                     .type = ENTRY_CANARY,
-                                     .certainty = CERTAINTY_LIKELY,
-                                     .actor = "flagger",
-                                     .summary = summary});
+        g_strdup_printf("run started by a change to %s/%s", kind, config->meta.name);
+    timeline_add(workload, &(Entry){.time = MAX(canary->run_since, config->changed),
+                                    .type = ENTRY_CANARY,
+                                    .certainty = CERTAINTY_LIKELY,
+                                    .actor = "flagger",
+                                    .summary = summary});
 }
 
-void flagger_examine(Inquiry *inquiry)
+void flagger_evaluate(RuleContext *context)
 {
-    Workload *workload = inquiry->workload;
+    Workload *workload = context->workload;
     const Canary *canary = flagger_canary(workload);
-    workload_tell_events(workload, canary->object.uid, ENTRY_CANARY, "flagger");
-    if (!workload->told && workload->canary->running)
-        tell_past_config_run(workload, canary);
+    timeline_add_events(workload, canary->meta.uid, ENTRY_CANARY, "flagger");
+    if (!workload->evaluated && workload->canary->running)
+        add_past_config_run(workload, canary);
 
-    workload->verdict = find_verdict(inquiry, canary);
+    workload->verdict = find_verdict(context, canary);
     workload->paused = canary->suspended;
     if (canary->suspended)
-        examine_suspension(inquiry, canary);
+        check_suspension(context, canary);
     else if (canary->stage == STAGE_GATED || canary->stage == STAGE_ANALYSING)
-        examine_halt(inquiry, canary);
-    if (workload->edited->controller->paused)
-        examine_paused_target(inquiry, canary);
+        check_halt(context, canary);
+    if (workload->edited->object->paused)
+        check_paused_target(context, canary);
     if (workload->verdict == VERDICT_REJECTED)
-        examine_failure(inquiry, canary);
+        check_failure(context, canary);
 
     if (flagger_primary(workload))
-        examine_promotion(inquiry, canary);
+        check_promotion(context, canary);
     else
-        examine_missing_primary(inquiry, canary);
-    kinds_settle_state(inquiry);
+        check_missing_primary(context, canary);
+    kinds_set_state(context);
 }

@@ -7,18 +7,18 @@ bool in_place_on_delete(json_object *object)
     return lookup_is(object, "spec.updateStrategy.type", "OnDelete");
 }
 
-void in_place_examine_on_delete(Inquiry *inquiry)
+void in_place_check_on_delete(RuleContext *context)
 {
-    Workload *workload = inquiry->workload;
-    const Controller *controller = workload->edited->controller;
-    int waiting = controller->counts.total - controller->counts.updated;
-    if (!controller->observed || waiting <= 0)
+    Workload *workload = context->workload;
+    const WorkloadObject *object = workload->edited->object;
+    int waiting = object->counts.total - object->counts.updated;
+    if (!object->observed || waiting <= 0)
         return;
 
     if (workload->state == STATE_ROLLING)
         workload->state = STATE_PAUSED;
-    Time since = workload->last_change ? workload->last_change->time : controller->object.created;
-    Finding *finding = inquiry_raise(inquiry, FINDING_PAUSED, since,
+    Time since = workload->last_change ? workload->last_change->time : object->meta.created;
+    Finding *finding = raise_finding(context, FINDING_PAUSED, since,
                                      "The newest revision has not reached %d pod%s, and waits "
                                      "for someone to delete each",
                                      waiting, text_plural(waiting));
@@ -26,24 +26,25 @@ void in_place_examine_on_delete(Inquiry *inquiry)
         return;
     finding_evidence(finding, "its update strategy is OnDelete");
     finding_advise(finding, "See which pods are behind: `%s get pods -L controller-revision-hash`.",
-                   inquiry_command(inquiry, "kubectl"));
+                   context_command(context, "kubectl"));
 }
 
-bool in_place_plan(Draft *draft)
+bool in_place_plan(PlanBuilder *builder)
 {
-    const char *target = inquiry_target(&draft->words, draft->workload->edited);
-    if (draft->preview->type == ACTION_REDEPLOY) {
-        rewrite_restart(draft);
-        draft_command(draft, "rollout restart %s", target);
-    } else if (rewrite_rollback(draft, &(RewriteStyle){0})) {
-        draft_command(draft, "rollout undo %s --to-revision=%d", target, draft->preview->revision);
+    const char *target = context_target(&builder->words, builder->workload->edited);
+    if (builder->preview->type == ACTION_REDEPLOY) {
+        rewrite_restart(builder);
+        plan_command(builder, "rollout restart %s", target);
+    } else if (rewrite_rollback(builder, &(RewriteStyle){0})) {
+        plan_command(builder, "rollout undo %s --to-revision=%d", target,
+                     builder->preview->revision);
     } else {
         return false;
     }
 
-    if (!in_place_on_delete(draft->raw))
+    if (!in_place_on_delete(builder->raw))
         return true;
-    draft_outcome(draft, "The template changes, and each pod takes it when it is next deleted.");
-    draft_warn(draft, "Its update strategy is OnDelete, so this replaces no pod.");
+    plan_outcome(builder, "The template changes, and each pod takes it when it is next deleted.");
+    plan_warn(builder, "Its update strategy is OnDelete, so this replaces no pod.");
     return false;
 }

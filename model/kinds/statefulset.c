@@ -27,40 +27,40 @@ static Strategy strategy_of(json_object *object)
 static void detail_free(gpointer data)
 {
     Detail *detail = data;
-    shared_unref(detail->settled);
+    intern_unref(detail->settled);
     g_free(detail);
 }
 
-static Object *read_statefulset(json_object *cleaned)
+static Object *read_statefulset(json_object *redacted)
 {
-    Controller *controller = controller_read(&resource_statefulsets, cleaned);
-    Detail detail = {strategy_of(cleaned), lookup_shared(cleaned, "status.currentRevision")};
-    controller->detail = g_memdup2(&detail, sizeof detail);
-    controller->free_detail = detail_free;
-    controller->current_hash = lookup_shared(cleaned, "status.updateRevision");
+    WorkloadObject *object = workload_object_read(&resource_statefulsets, redacted);
+    Detail detail = {strategy_of(redacted), lookup_interned(redacted, "status.currentRevision")};
+    object->detail = g_memdup2(&detail, sizeof detail);
+    object->free_detail = detail_free;
+    object->current_hash = lookup_interned(redacted, "status.updateRevision");
 
     /* As for kubectl, a rollout that has reached its partition is done. */
-    const Counts *counts = &controller->counts;
-    controller->complete = controller->observed && counts->total == counts->desired &&
-                           counts->updated >= counts->desired - detail.strategy.partition;
-    return &controller->object;
+    const Counts *counts = &object->counts;
+    object->complete = object->observed && counts->total == counts->desired &&
+                       counts->updated >= counts->desired - detail.strategy.partition;
+    return &object->meta;
 }
 
 const Resource resource_statefulsets = {
     .plural = "statefulsets",
     .api = "/apis/apps/v1",
-    .shape = SHAPE_IN_PLACE ",replicas,podManagementPolicy}",
+    .projection = PROJECT_IN_PLACE ",replicas,podManagementPolicy}",
     .read = read_statefulset,
-    .update = controller_update,
+    .update = workload_object_update,
 };
 
 /* An unready pod of any revision but `spared`, which may be NULL. */
-static const Pod *broken_pod(const Side *side, const Cohort *spared, int *revision)
+static const Pod *broken_pod(const Side *side, const RevisionPods *spared, int *number)
 {
-    EACH (Cohort, cohort, side->cohorts) {
-        EACH (Pod, pod, cohort == spared ? NULL : cohort->pods) {
+    EACH (RevisionPods, revision, side->revisions) {
+        EACH (Pod, pod, revision == spared ? NULL : revision->pods) {
             if (pod_is_active(pod) && pod->state != POD_READY) {
-                *revision = cohort->revision->number;
+                *number = revision->object->number;
                 return pod;
             }
         }
@@ -68,110 +68,111 @@ static const Pod *broken_pod(const Side *side, const Cohort *spared, int *revisi
     return NULL;
 }
 
-static const char *deletion_of(Inquiry *inquiry, const Pod *pod)
+static const char *deletion_of(RuleContext *context, const Pod *pod)
 {
-    return inquiry_keep(inquiry,
-                        g_strdup_printf("`%s delete pod %s`", inquiry_command(inquiry, "kubectl"),
-                                        inquiry_word(inquiry, pod->object.name)));
+    return context_keep(context,
+                        g_strdup_printf("`%s delete pod %s`", context_command(context, "kubectl"),
+                                        context_word(context, pod->meta.name)));
 }
 
-static void examine_blockage(Inquiry *inquiry)
+static void check_blockage(RuleContext *context)
 {
-    const Side *side = inquiry->workload->edited;
+    const Side *side = context->workload->edited;
     int revision = 0;
     const Pod *pod = broken_pod(side, side->current, &revision);
-    if (!pod || !side->current || !side->controller->observed || side->controller->complete)
+    if (!pod || !side->current || !side->object->observed || side->object->complete)
         return;
-    Time since = MAX(pod->ready_changed, pod->object.created);
-    if (!inquiry_due(inquiry, since))
+    Time since = MAX(pod->ready_changed, pod->meta.created);
+    if (!context_grace_is_over(context, since))
         return;
 
     Finding *finding =
-        inquiry_raise(inquiry, FINDING_ROLLOUT_BLOCKED, since,
+        raise_finding(context, FINDING_ROLLOUT_BLOCKED, since,
                       "The rollout waits for pod %s, which is of the abandoned revision %d and "
                       "is not ready",
-                      pod->object.name, revision);
+                      pod->meta.name, revision);
     g_autofree char *trouble = pod_describe(pod);
-    finding->revision = side->current->revision->number;
-    finding_evidence(finding, "%s: %s", pod->object.name, trouble);
+    finding->revision = side->current->object->number;
+    finding_evidence(finding, "%s: %s", pod->meta.name, trouble);
     finding_evidence(finding, "under OrderedReady no pod is replaced until every pod is ready");
     finding_advise(finding, "Delete the pod, and it comes back as revision %d: %s.",
-                   finding->revision, deletion_of(inquiry, pod));
-    if (inquiry->workload->state != STATE_DOWN)
-        inquiry->workload->state = STATE_STUCK;
+                   finding->revision, deletion_of(context, pod));
+    if (context->workload->state != STATE_DOWN)
+        context->workload->state = STATE_STUCK;
 }
 
-static void examine_partition(Inquiry *inquiry, int partition)
+static void check_partition(RuleContext *context, int partition)
 {
-    const Workload *workload = inquiry->workload;
-    const Controller *controller = workload->edited->controller;
-    int held = controller->counts.desired - controller->counts.updated;
-    if (!controller->complete || held <= 0 || !workload->last_change)
+    const Workload *workload = context->workload;
+    const WorkloadObject *object = workload->edited->object;
+    int held = object->counts.desired - object->counts.updated;
+    if (!object->complete || held <= 0 || !workload->last_change)
         return;
 
-    Finding *finding = inquiry_raise(inquiry, FINDING_PAUSED, workload->last_change->time,
+    Finding *finding = raise_finding(context, FINDING_PAUSED, workload->last_change->time,
                                      "Partition %d holds %d pod%s back on an older revision",
                                      partition, held, text_plural(held));
     if (!finding)
         return;
-    finding_evidence(finding, "%d of %d pods are of the newest revision",
-                     controller->counts.updated, controller->counts.desired);
+    finding_evidence(finding, "%d of %d pods are of the newest revision", object->counts.updated,
+                     object->counts.desired);
     finding_advise(finding,
                    "To finish the rollout: `%s patch %s -p "
                    "'{\"spec\":{\"updateStrategy\":{\"rollingUpdate\":{\"partition\":0}}}}'`.",
-                   inquiry_command(inquiry, "kubectl"), inquiry_target(inquiry, workload->edited));
+                   context_command(context, "kubectl"), context_target(context, workload->edited));
 }
 
-static void examine(Inquiry *inquiry)
+static void evaluate(RuleContext *context)
 {
-    const Detail *detail = inquiry->workload->edited->controller->detail;
+    const Detail *detail = context->workload->edited->object->detail;
     const Strategy *strategy = &detail->strategy;
     if (strategy->on_delete) {
-        in_place_examine_on_delete(inquiry);
+        in_place_check_on_delete(context);
         return;
     }
     if (strategy->ordered)
-        examine_blockage(inquiry);
-    examine_partition(inquiry, strategy->partition);
+        check_blockage(context);
+    check_partition(context, strategy->partition);
 }
 
 /* Under OnDelete the controller does not keep status.currentRevision up to date. */
-static Fate judge(const Workload *workload, const Rollout *rollout, Fate shown)
+static RevisionResult correct_result(const Workload *workload, const RevisionRecord *record,
+                                     RevisionResult shown)
 {
-    const Detail *detail = workload->edited->controller->detail;
-    if (shown != FATE_UNKNOWN || detail->strategy.on_delete)
+    const Detail *detail = workload->edited->object->detail;
+    if (shown != RESULT_UNKNOWN || detail->strategy.on_delete)
         return shown;
-    EACH (Cohort, cohort, workload->edited->cohorts) {
-        const Revision *revision = cohort->revision;
-        if (g_strcmp0(revision->object.name, detail->settled) == 0 &&
-            revision->number <= rollout->number)
-            return revision->number == rollout->number ? FATE_COMPLETED : FATE_INCOMPLETE;
+    EACH (RevisionPods, revision, workload->edited->revisions) {
+        int number = revision->object->number;
+        if (g_strcmp0(revision->object->meta.name, detail->settled) == 0 &&
+            number <= record->number)
+            return number == record->number ? RESULT_COMPLETED : RESULT_INCOMPLETE;
     }
     return shown;
 }
 
-static void plan_change(Draft *draft)
+static void plan_change(PlanBuilder *builder)
 {
-    if (!in_place_plan(draft))
+    if (!in_place_plan(builder))
         return;
-    Strategy strategy = strategy_of(draft->raw);
-    int replicas = lookup_int(draft->raw, "spec.replicas");
-    draft_outcome(draft, replicas
-                             ? "Pods are replaced one at a time, from the highest ordinal down."
-                             : REWRITE_AT_ZERO);
+    Strategy strategy = strategy_of(builder->raw);
+    int replicas = lookup_int(builder->raw, "spec.replicas");
+    plan_outcome(builder, replicas
+                              ? "Pods are replaced one at a time, from the highest ordinal down."
+                              : REWRITE_AT_ZERO);
     if (replicas == 1 && !strategy.partition)
-        draft_warn(draft, REWRITE_ONLY_POD);
+        plan_warn(builder, REWRITE_ONLY_POD);
     if (strategy.partition)
-        draft_warn(draft, "Its partition is %d: pods with lower ordinals stay as they are.",
-                   strategy.partition);
+        plan_warn(builder, "Its partition is %d: pods with lower ordinals stay as they are.",
+                  strategy.partition);
 
     int revision = 0;
-    const Pod *pod = broken_pod(draft->workload->edited, NULL, &revision);
+    const Pod *pod = broken_pod(builder->workload->edited, NULL, &revision);
     if (pod && strategy.ordered)
-        draft_warn(draft,
-                   "Pod %s is not ready, and no pod is replaced until it is. If it cannot "
-                   "recover, delete it afterwards: %s.",
-                   pod->object.name, deletion_of(&draft->words, pod));
+        plan_warn(builder,
+                  "Pod %s is not ready, and no pod is replaced until it is. If it cannot "
+                  "recover, delete it afterwards: %s.",
+                  pod->meta.name, deletion_of(&builder->words, pod));
 }
 
 #define NO_PAUSE "Raising spec.updateStrategy.rollingUpdate.partition holds its rollout instead."
@@ -188,7 +189,7 @@ const Kind kind_statefulset = {
     .words = "statefulset statefulsets sts statefulset.apps statefulsets.apps",
     .resource = &resource_statefulsets,
     .revisions = &resource_controllerrevisions,
-    .examine = examine,
-    .judge = judge,
+    .evaluate = evaluate,
+    .correct_result = correct_result,
     .planner = &planner,
 };

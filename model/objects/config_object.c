@@ -10,7 +10,7 @@
 #include "util/json_path.h"
 
 /* A watch tells of a write within this many seconds. */
-enum { HEARD_WITHIN = 2 };
+enum { OBSERVED_WITHIN = 2 };
 
 const char *config_kind(const Resource *resource)
 {
@@ -19,11 +19,11 @@ const char *config_kind(const Resource *resource)
 
 static void config_clear(gpointer data)
 {
-    Config *config = data;
+    ConfigObject *config = data;
     g_free(config->resource_version);
     g_free(config->marks);
     g_array_unref(config->keys);
-    shared_unref(config->writer);
+    intern_unref(config->writer);
     g_clear_pointer(&config->data, g_array_unref);
     g_array_unref(config->hints);
 }
@@ -31,11 +31,11 @@ static void config_clear(gpointer data)
 static void key_clear(gpointer data)
 {
     ConfigKey *key = data;
-    shared_unref(key->name);
-    shared_unref(key->owner);
+    intern_unref(key->name);
+    intern_unref(key->owner);
 }
 
-static ConfigKey *key_at(const Config *config, guint index)
+static ConfigKey *key_at(const ConfigObject *config, guint index)
 {
     return &g_array_index(config->keys, ConfigKey, index);
 }
@@ -52,7 +52,7 @@ static int by_name_and_age(gconstpointer one, gconstpointer other)
                               : (a->written > b->written) - (a->written < b->written);
 }
 
-static ConfigKey *key_named(const Config *config, const char *name)
+static ConfigKey *key_named(const ConfigObject *config, const char *name)
 {
     ConfigKey wanted = {.name = (char *)name};
     return config->keys->len
@@ -66,20 +66,20 @@ static void add_keys(GArray *keys, json_object *entry, json_object *owned)
     EACH_MEMBER (member, owned) {
         if (!g_str_has_prefix(member_key(member), "f:"))
             continue;
-        ConfigKey key = {shared_new(member_key(member) + 2), lookup_shared(entry, "manager"),
+        ConfigKey key = {intern_new(member_key(member) + 2), lookup_interned(entry, "manager"),
                          written};
         g_array_append_val(keys, key);
     }
 }
 
 /* managedFields names the keys and dates their writers, though it holds no value. */
-static void read_keys(Config *config, json_object *cleaned)
+static void read_keys(ConfigObject *config, json_object *redacted)
 {
     static const char *const members[] = {"fieldsV1.f:data", "fieldsV1.f:stringData",
                                           "fieldsV1.f:binaryData"};
     config->keys = g_array_new(FALSE, FALSE, sizeof(ConfigKey));
     g_array_set_clear_func(config->keys, key_clear);
-    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields"))
+    EACH_ITEM (entry, lookup(redacted, "metadata.managedFields"))
         for (guint i = 0; i < G_N_ELEMENTS(members); i++)
             add_keys(config->keys, entry, lookup(entry, members[i]));
     g_array_sort(config->keys, by_name_and_age);
@@ -93,15 +93,15 @@ static void read_keys(Config *config, json_object *cleaned)
         if (!last || key_at(config, i)->written >= last->written)
             last = key_at(config, i);
     config->written = last ? last->written : 0;
-    config->writer = last ? shared_ref(last->owner) : NULL;
+    config->writer = last ? intern_ref(last->owner) : NULL;
 }
 
-bool config_lacks_key(const Config *config, const char *name)
+bool config_lacks_key(const ConfigObject *config, const char *name)
 {
     return config->keys->len && !key_named(config, name);
 }
 
-Time config_changed_for(const Config *config, const ConfigUse *use)
+Time config_changed_for(const ConfigObject *config, const ConfigUse *use)
 {
     if (!use->keys)
         return use->at_start ? config->changed : 0;
@@ -124,47 +124,48 @@ static Fields *plain_fields(json_object *map)
     return fields;
 }
 
-static Object *read_config(const Resource *resource, json_object *cleaned)
+static Object *read_config(const Resource *resource, json_object *redacted)
 {
-    Config *config =
-        object_new(sizeof *config, cleaned, object_place_by_name(resource, cleaned), config_clear);
-    config->resource_version = g_strdup(lookup_text(cleaned, "metadata.resourceVersion"));
-    config->marks = g_strdup(lookup_text(cleaned, "metadata." CONFIG_MARKS));
-    config->hints = plain_fields(lookup(cleaned, "metadata.annotations"));
-    config->data = lookup(cleaned, "data") ? plain_fields(lookup(cleaned, "data")) : NULL;
-    read_keys(config, cleaned);
-    return &config->object;
+    ConfigObject *config =
+        object_new(sizeof *config, redacted, object_key_by_name(resource, redacted), config_clear);
+    config->resource_version = g_strdup(lookup_text(redacted, "metadata.resourceVersion"));
+    config->marks = g_strdup(lookup_text(redacted, "metadata." CONFIG_MARKS));
+    config->hints = plain_fields(lookup(redacted, "metadata.annotations"));
+    config->data = lookup(redacted, "data") ? plain_fields(lookup(redacted, "data")) : NULL;
+    read_keys(config, redacted);
+    return &config->meta;
 }
 
-static void find_operator(Config *config, const Actors *actors)
+static void find_operator(ConfigObject *config, const Actors *actors)
 {
     EACH_FIELD (hint, config->hints) {
-        if ((config->keeper = actors_match(actors, BY_VERSION, hint->path))) {
+        if ((config->managed_by = actors_match(actors, BY_VERSION, hint->path))) {
             config->version = hint->value;
             return;
         }
     }
     const Actor *writer = config->writer ? actors_match(actors, BY_MANAGER, config->writer) : NULL;
-    config->keeper = writer && writer->role == ROLE_RELOADER ? writer : NULL;
+    config->managed_by = writer && writer->role == ROLE_RELOADER ? writer : NULL;
 }
 
-static const char *writer_of(const Config *config, const Actors *actors)
+static const char *writer_of(const ConfigObject *config, const Actors *actors)
 {
-    if (config->keeper && !(config->writer && actors_match(actors, BY_MANAGER, config->writer)))
-        return config->keeper->id;
+    if (config->managed_by && !(config->writer && actors_match(actors, BY_MANAGER, config->writer)))
+        return config->managed_by->id;
     return attribute_manager(actors, config->writer ? &(Manager){.name = config->writer} : NULL,
                              NULL);
 }
 
 /* Marks the named keys as changed; all of them if `names` is NULL. Pods are dated by the server, so
  * the change is too, unless it left no date, as a removal does. */
-static void set_changed(const Config *before, Config *after, const Update *update,
+static void set_changed(const ConfigObject *before, ConfigObject *after, const Update *update,
                         const GPtrArray *names, Certainty certainty)
 {
-    bool dated = after->written > before->written || update->time - after->written <= HEARD_WITHIN;
+    bool dated =
+        after->written > before->written || update->time - after->written <= OBSERVED_WITHIN;
     after->changed = dated ? after->written : update->time;
-    after->heard = update->watched ? update->time : 0;
-    after->hollow = false;
+    after->observed_at = update->watched ? update->time : 0;
+    after->data_unchanged = false;
     after->author =
         (Author){dated ? writer_of(after, store_options(update->store)->actors) : ACTOR_UNKNOWN,
                  certainty == CERTAINTY_SEEN && !update->watched ? CERTAINTY_REBUILT : certainty};
@@ -175,7 +176,7 @@ static void set_changed(const Config *before, Config *after, const Update *updat
     }
 }
 
-static GPtrArray *keys_that_differ(const Config *before, const Config *after)
+static GPtrArray *keys_that_differ(const ConfigObject *before, const ConfigObject *after)
 {
     g_autoptr(GPtrArray) changes = fields_diff(before->data, after->data);
     GPtrArray *names = g_ptr_array_new();
@@ -185,7 +186,8 @@ static GPtrArray *keys_that_differ(const Config *before, const Config *after)
 }
 
 /* Those that came, went or passed to another manager, who takes a key only by changing it. */
-static GPtrArray *keys_that_moved(const Config *before, const Config *after, bool recreated)
+static GPtrArray *keys_that_moved(const ConfigObject *before, const ConfigObject *after,
+                                  bool recreated)
 {
     GPtrArray *names = g_ptr_array_new();
     if (!before->keys->len || !after->keys->len)
@@ -203,8 +205,8 @@ static GPtrArray *keys_that_moved(const Config *before, const Config *after, boo
 
 /* Adds the keys whose owner wrote. If that write also brought a label or an annotation, it cannot
  * be told from one that did only that, and is taken for such. */
-static void add_rewritten_keys(GPtrArray *names, const Config *before, const Config *after,
-                               const Update *update)
+static void add_rewritten_keys(GPtrArray *names, const ConfigObject *before,
+                               const ConfigObject *after, const Update *update)
 {
     if (update->watched && (names->len || mask_differs(before->marks, after->marks)))
         return;
@@ -212,7 +214,7 @@ static void add_rewritten_keys(GPtrArray *names, const Config *before, const Con
         return; /* The operator's version would have moved. */
     for (guint i = 0; i < after->keys->len; i++) {
         const ConfigKey *key = key_at(after, i), *old = key_named(before, key->name);
-        bool same_second = update->watched && update->time - key->written <= HEARD_WITHIN;
+        bool same_second = update->watched && update->time - key->written <= OBSERVED_WITHIN;
         if (old && (key->written > old->written || same_second))
             g_ptr_array_add(names, key->name);
     }
@@ -227,13 +229,14 @@ static char *changed_keys(const GPtrArray *names)
 }
 
 /* Returns what to say of the data, or NULL if nothing shows that it changed. */
-static char *compare_data(const Config *before, Config *after, const Update *update, bool recreated)
+static char *compare_data(const ConfigObject *before, ConfigObject *after, const Update *update,
+                          bool recreated)
 {
     bool new_version =
         before->version && after->version && mask_differs(before->version, after->version);
     if (before->data && after->data) {
         g_autoptr(GPtrArray) names = keys_that_differ(before, after);
-        after->hollow |= new_version;
+        after->data_unchanged |= new_version;
         if (!names->len)
             return new_version ? g_strdup("has a new version, with the same data") : NULL;
         set_changed(before, after, update, names, CERTAINTY_SEEN);
@@ -252,36 +255,38 @@ static char *compare_data(const Config *before, Config *after, const Update *upd
     return g_strdup("changed");
 }
 
-static Entry *entry_about(const Config *config, Time time, Author author, const char *what)
+static Entry *entry_about(const ConfigObject *config, Time time, Author author, const char *what)
 {
     return entry_new(
         ENTRY_SECRET, time, author,
-        g_strjoin(" ", config_kind(config->object.resource), config->object.name, what, NULL));
+        g_strjoin(" ", config_kind(config->meta.resource), config->meta.name, what, NULL));
 }
 
-Entry *config_last_change(const Config *config)
+Entry *config_last_change(const ConfigObject *config)
 {
     return entry_about(config, config->changed, config->author, "last changed");
 }
 
-static void tell(const Update *update, const Config *config, const char *actor, const char *what)
+static void add_entry(const Update *update, const ConfigObject *config, const char *actor,
+                      const char *what)
 {
     Author author = {actor, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
     g_autoptr(Entry) entry = entry_about(config, update->time, author, what);
-    store_tell(update->store, &config->object, entry);
+    store_publish(update->store, &config->meta, entry);
 }
 
-static void succeed(const Config *before, Config *after, const Update *update, bool recreated)
+static void succeed(const ConfigObject *before, ConfigObject *after, const Update *update,
+                    bool recreated)
 {
     after->changed = before->changed;
-    after->heard = before->heard;
+    after->observed_at = before->observed_at;
     after->refreshed = before->refreshed;
     after->author = before->author;
     for (guint i = 0; i < after->keys->len; i++) {
         const ConfigKey *old = key_named(before, key_at(after, i)->name);
         key_at(after, i)->changed = old ? old->changed : 0;
     }
-    after->hollow = before->hollow;
+    after->data_unchanged = before->data_unchanged;
     if (!recreated) {
         after->recreated = before->recreated;
         after->absent_since = before->absent_since;
@@ -289,44 +294,45 @@ static void succeed(const Config *before, Config *after, const Update *update, b
             return;
     }
     g_autofree char *what = compare_data(before, after, update, recreated);
-    if (what && after->hollow) {
-        tell(update, after, writer_of(after, store_options(update->store)->actors), what);
+    if (what && after->data_unchanged) {
+        add_entry(update, after, writer_of(after, store_options(update->store)->actors), what);
     } else if (what) {
-        g_autoptr(Entry) entry =
-            entry_about(after, after->heard ? after->heard : after->changed, after->author, what);
-        store_tell(update->store, &after->object, entry);
+        g_autoptr(Entry) entry = entry_about(
+            after, after->observed_at ? after->observed_at : after->changed, after->author, what);
+        store_publish(update->store, &after->meta, entry);
     }
 }
 
 /* With no earlier hash to compare, such an operator's write says nothing about the data. */
-static bool is_refresh(const Config *config, const char *writer)
+static bool is_refresh(const ConfigObject *config, const char *writer)
 {
-    return config->keeper && config->keeper->data_hash && g_str_equal(config->keeper->id, writer);
+    return config->managed_by && config->managed_by->data_hash &&
+           g_str_equal(config->managed_by->id, writer);
 }
 
-static void arrive(Config *config, const Update *update)
+static void arrive(ConfigObject *config, const Update *update)
 {
     const char *writer = writer_of(config, store_options(update->store)->actors);
-    const Config *departed = store_departed(&config->object, &config->absent_since);
+    const ConfigObject *tombstone = store_tombstone(&config->meta, &config->absent_since);
     config->author = (Author){writer, CERTAINTY_LIKELY};
     if (!update->initial)
-        tell(update, config, writer, departed ? "was made again" : "was made");
-    if (departed) {
+        add_entry(update, config, writer, tombstone ? "was made again" : "was made");
+    if (tombstone) {
         config->recreated = update->time;
-        succeed(departed, config, update, true);
-    } else if (config->written > config->object.created && is_refresh(config, writer)) {
+        succeed(tombstone, config, update, true);
+    } else if (config->written > config->meta.created && is_refresh(config, writer)) {
         config->refreshed = config->written;
-    } else if (config->written > config->object.created) {
+    } else if (config->written > config->meta.created) {
         config->changed = config->written;
         for (guint i = 0; i < config->keys->len; i++)
-            if (key_at(config, i)->written > config->object.created)
+            if (key_at(config, i)->written > config->meta.created)
                 key_at(config, i)->changed = key_at(config, i)->written;
     }
 }
 
 static void config_update(const Update *update)
 {
-    Config *before = (Config *)update->before, *after = (Config *)update->after;
+    ConfigObject *before = (ConfigObject *)update->before, *after = (ConfigObject *)update->after;
     if (after)
         find_operator(after, store_options(update->store)->actors);
     if (before && after) {
@@ -334,40 +340,40 @@ static void config_update(const Update *update)
     } else if (after) {
         arrive(after, update);
     } else if (before && !update->initial) {
-        tell(update, before, ACTOR_UNKNOWN, "was deleted");
-        store_keep_departed(update->before, update->time);
+        add_entry(update, before, ACTOR_UNKNOWN, "was deleted");
+        store_keep_tombstone(update->before, update->time);
     }
 }
 
-static Object *read_secret(json_object *cleaned)
+static Object *read_secret(json_object *redacted)
 {
-    Release *release = release_read(cleaned);
-    return release ? &release->object : read_config(&resource_secrets, cleaned);
+    HelmRevision *helm_revision = helm_revision_read(redacted);
+    return helm_revision ? &helm_revision->meta : read_config(&resource_secrets, redacted);
 }
 
 static void secret_update(const Update *update)
 {
-    if (release_is(update->after ? update->after : update->before))
-        release_update(update);
+    if (secret_is_helm_revision(update->after ? update->after : update->before))
+        helm_revision_update(update);
     else
         config_update(update);
 }
 
-static Object *read_configmap(json_object *cleaned)
+static Object *read_configmap(json_object *redacted)
 {
-    return read_config(&resource_configmaps, cleaned);
+    return read_config(&resource_configmaps, redacted);
 }
 
-#define SHAPE_CONFIG                                                                               \
-    SHAPE_IDENTITY "labels,finalizers," SHAPE_OWNER "," SHAPE_ANNOTATIONS                          \
-                   ",managedFields{manager,time,fieldsV1{f:data,f:stringData,f:binaryData}}}"
+#define PROJECT_CONFIG                                                                             \
+    PROJECT_IDENTITY "labels,finalizers," PROJECT_OWNER "," PROJECT_ANNOTATIONS                    \
+                     ",managedFields{manager,time,fieldsV1{f:data,f:stringData,f:binaryData}}}"
 
-const char *const resource_secrets_with_data = SHAPE_CONFIG ",data";
+const char *const resource_secrets_with_data = PROJECT_CONFIG ",data";
 
 const Resource resource_secrets = {
     .plural = "secrets",
     .api = "/api/v1",
-    .shape = SHAPE_CONFIG,
+    .projection = PROJECT_CONFIG,
     .metadata_only = true,
     .read = read_secret,
     .update = secret_update,
@@ -376,7 +382,7 @@ const Resource resource_secrets = {
 const Resource resource_configmaps = {
     .plural = "configmaps",
     .api = "/api/v1",
-    .shape = SHAPE_CONFIG,
+    .projection = PROJECT_CONFIG,
     .metadata_only = true,
     .read = read_configmap,
     .update = config_update,

@@ -16,7 +16,7 @@ typedef struct {
 } ConfigKey;
 
 typedef struct {
-    Object object;
+    Object meta;
     char *resource_version;
     char *marks;
     GArray *keys;  /* ConfigKey, by name. */
@@ -26,33 +26,33 @@ typedef struct {
     Time written;  /* When, by managedFields. */
 
     /* Filled in by the update. */
-    const Actor *keeper; /* The operator that keeps it, or NULL. */
-    const char *version; /* The operator's; a token, within `hints`. */
-    bool hollow;         /* That version came with the very same data. */
-    Time changed;        /* The last change to its data; 0 if none shows since it was made. */
-    Time heard;          /* When that was watched, by the clock of watched rollouts; or 0. */
-    Author author;       /* Of that change. */
+    const Actor *managed_by; /* The operator that keeps it, or NULL. */
+    const char *version;     /* The operator's; a token, within `hints`. */
+    bool data_unchanged;     /* That version came with the very same data. */
+    Time changed;            /* The last change to its data; 0 if none shows since it was made. */
+    Time observed_at;        /* When that was watched, by the clock of watched rollouts; or 0. */
+    Author author;           /* Of that change. */
     Time refreshed; /* Its operator's last write before it was watched; the data may be the same. */
     Time recreated; /* When it was seen to be made again, or 0. */
     Time absent_since; /* When the one before it was deleted. */
-} Config;
+} ConfigObject;
 
 /* "Secret" or "ConfigMap". */
 const char *config_kind(const Resource *resource);
 
 /* False where none of its keys are known. */
-bool config_lacks_key(const Config *config, const char *name);
+bool config_lacks_key(const ConfigObject *config, const char *name);
 
 /* The last change to what the pods read of it at their start, or 0. */
-Time config_changed_for(const Config *config, const ConfigUse *use);
+Time config_changed_for(const ConfigObject *config, const ConfigUse *use);
 
 /* "Secret creds changed", with what is known of how. */
-Entry *config_last_change(const Config *config);
+Entry *config_last_change(const ConfigObject *config);
 
-#define PLACE_RELEASE "release" /* By the release's name. */
+#define INDEX_RELEASE "release" /* By the release's name. */
 
 typedef struct {
-    Object object;
+    Object meta;
     char *name;
     Time written; /* Helm's last write to it. */
     int number;
@@ -61,19 +61,20 @@ typedef struct {
     char *writer;      /* Shared: the field manager of its Secret. */
     bool was_deployed; /* It was seen as "deployed". A failed one can become "superseded" too. */
     bool asked;        /* Its error is being fetched. */
-} Release;
+} HelmRevision;
 
 /* NULL if the Secret is no release of Helm's. */
-Release *release_read(struct json_object *cleaned);
-void release_update(const Update *update);
-bool release_is(const Object *secret);
+HelmRevision *helm_revision_read(struct json_object *redacted);
+void helm_revision_update(const Update *update);
+bool secret_is_helm_revision(const Object *secret);
 
 /* Whether the actor with this id may have made the release: Helm, or a tool with Helm built in. */
-bool release_may_be_by(const Release *release, const Actors *actors, const char *id);
+bool helm_revision_may_be_by(const HelmRevision *helm_revision, const Actors *actors,
+                             const char *id);
 
 /* Its present status, as a line of the timeline. */
-Entry *release_entry(const Release *release, Time time, Certainty certainty);
+Entry *helm_revision_entry(const HelmRevision *helm_revision, Time time, Certainty certainty);
 
-/* Of `releases`, the one that Helm was applying at `time`: the newest begun by then. Of several
- * begun in one second, the first that is newer than `after`. */
-const Release *release_at(const GPtrArray *releases, Time time, int after);
+/* Of `helm_revisions`, the one that Helm was applying at `time`: the newest begun by then. Of
+ * several begun in one second, the first that is newer than `after`. */
+const HelmRevision *helm_revision_at(const GPtrArray *helm_revisions, Time time, int after);

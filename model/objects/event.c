@@ -8,43 +8,43 @@
 static void event_clear(gpointer data)
 {
     Event *event = data;
-    shared_unref(event->reason);
-    shared_unref(event->message);
+    intern_unref(event->reason);
+    intern_unref(event->message);
 }
 
-static char *shared_or_empty(json_object *cleaned, const char *path)
+static char *intern_or_empty(json_object *redacted, const char *path)
 {
-    char *text = lookup_shared(cleaned, path);
-    return text ? text : shared_new("");
+    char *text = lookup_interned(redacted, path);
+    return text ? text : intern_new("");
 }
 
 /* The old and the new Event API each fill their own members. */
-static void read_times(Event *event, json_object *cleaned)
+static void read_times(Event *event, json_object *redacted)
 {
-    Time first = lookup_time(cleaned, "firstTimestamp");
-    first = first ? first : lookup_time(cleaned, "eventTime");
-    event->first = first ? first : event->object.created;
-    Time last = lookup_time(cleaned, "lastTimestamp");
-    last = last ? last : lookup_time(cleaned, "series.lastObservedTime");
+    Time first = lookup_time(redacted, "firstTimestamp");
+    first = first ? first : lookup_time(redacted, "eventTime");
+    event->first = first ? first : event->meta.created;
+    Time last = lookup_time(redacted, "lastTimestamp");
+    last = last ? last : lookup_time(redacted, "series.lastObservedTime");
     event->last = MAX(last, event->first);
-    int count = lookup_int(cleaned, lookup(cleaned, "series") ? "series.count" : "count");
+    int count = lookup_int(redacted, lookup(redacted, "series") ? "series.count" : "count");
     event->count = MAX(count, 1);
 }
 
-static Object *read_event(json_object *cleaned)
+static Object *read_event(json_object *redacted)
 {
-    const char *about = lookup_text(cleaned, "involvedObject.uid");
-    bool warning = lookup_is(cleaned, "type", "Warning");
+    const char *about = lookup_text(redacted, "involvedObject.uid");
+    bool warning = lookup_is(redacted, "type", "Warning");
     /* "Pulled" and "Started" are most of a cluster's Events, and the pod itself says as much. */
-    if (!about || (!warning && lookup_is(cleaned, "involvedObject.kind", "Pod")))
+    if (!about || (!warning && lookup_is(redacted, "involvedObject.kind", "Pod")))
         return NULL;
     Event *event =
-        object_new(sizeof *event, cleaned, place_of(PLACE_EVENTS, NULL, about), event_clear);
-    event->reason = shared_or_empty(cleaned, "reason");
-    event->message = shared_or_empty(cleaned, "message");
+        object_new(sizeof *event, redacted, index_key(INDEX_EVENTS, NULL, about), event_clear);
+    event->reason = intern_or_empty(redacted, "reason");
+    event->message = intern_or_empty(redacted, "message");
     event->warning = warning;
-    read_times(event, cleaned);
-    return &event->object;
+    read_times(event, redacted);
+    return &event->meta;
 }
 
 static void event_update(const Update *update)
@@ -54,7 +54,7 @@ static void event_update(const Update *update)
         return;
     bool repeated = !before || before->count != after->count || before->last != after->last;
     after->watched = repeated ? update->watched : before->watched;
-    after->told = !repeated && before->told;
+    after->on_timeline = !repeated && before->on_timeline;
 }
 
 const Event *event_latest(const GPtrArray *events, const char *reasons)
@@ -71,7 +71,7 @@ int event_compare(gconstpointer one, gconstpointer other)
     const Event *a = *(Event *const *)one, *b = *(Event *const *)other;
     if (a->last != b->last)
         return a->last < b->last ? -1 : 1;
-    return g_strcmp0(a->object.name, b->object.name); /* A name ends in a finer time. */
+    return g_strcmp0(a->meta.name, b->meta.name); /* A name ends in a finer time. */
 }
 
 Entry *event_entry(const Event *event, EntryType type, const char *actor, const char *summary)
@@ -87,7 +87,7 @@ Entry *event_entry(const Event *event, EntryType type, const char *actor, const 
 const Resource resource_events = {
     .plural = "events",
     .api = "/api/v1",
-    .shape = SHAPE_IDENTITY
+    .projection = PROJECT_IDENTITY
     "deletionTimestamp},involvedObject{kind,uid},type,reason,message,count,firstTimestamp,"
     "lastTimestamp,eventTime,series",
     .read = read_event,

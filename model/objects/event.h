@@ -5,15 +5,15 @@
 #include "model/types/timeline_entry.h"
 
 typedef struct {
-    Object object;
+    Object meta;
     char *reason;  /* Shared; never NULL. */
     char *message; /* Likewise. */
     bool warning;
     int count;
     Time first;
     Time last;
-    bool watched; /* Its last repeat was seen as it happened. */
-    bool told;    /* That repeat has been considered for the timeline. */
+    bool watched;     /* Its last repeat was seen as it happened. */
+    bool on_timeline; /* That repeat has been considered for the timeline. */
 } Event;
 
 /* The newest of `events` with one of the space-separated `reasons`, or NULL. */

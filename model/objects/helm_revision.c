@@ -7,45 +7,48 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
-static void release_clear(gpointer data)
+static void helm_revision_clear(gpointer data)
 {
-    Release *release = data;
-    shared_unref(release->name);
-    shared_unref(release->status);
-    shared_unref(release->writer);
-    g_free(release->error);
+    HelmRevision *helm_revision = data;
+    intern_unref(helm_revision->name);
+    intern_unref(helm_revision->status);
+    intern_unref(helm_revision->writer);
+    g_free(helm_revision->error);
 }
 
-bool release_is(const Object *secret)
+bool secret_is_helm_revision(const Object *secret)
 {
-    return secret->clear == release_clear;
+    return secret->clear == helm_revision_clear;
 }
 
-Release *release_read(json_object *cleaned)
+HelmRevision *helm_revision_read(json_object *redacted)
 {
-    json_object *labels = lookup(cleaned, "metadata.labels");
-    const char *name = lookup_text(labels, "name"), *secret = lookup_text(cleaned, "metadata.name");
+    json_object *labels = lookup(redacted, "metadata.labels");
+    const char *name = lookup_text(labels, "name"),
+               *secret = lookup_text(redacted, "metadata.name");
     if (!name || !secret || !g_str_has_prefix(secret, "sh.helm.release.v1.") ||
         !lookup_text(labels, "status"))
         return NULL;
-    char *place = place_of(PLACE_RELEASE, lookup_text(cleaned, "metadata.namespace"), name);
-    Release *release = object_new(sizeof *release, cleaned, place, release_clear);
-    release->name = shared_new(name);
-    release->number = lookup_int(labels, "version");
-    release->status = lookup_shared(labels, "status");
-    release->written = managers_last_write(cleaned, false);
-    release->writer =
-        lookup_shared(lookup_item(lookup(cleaned, "metadata.managedFields"), 0), "manager");
-    release->was_deployed = g_str_equal(release->status, "deployed");
-    return release;
+    char *key = index_key(INDEX_RELEASE, lookup_text(redacted, "metadata.namespace"), name);
+    HelmRevision *helm_revision =
+        object_new(sizeof *helm_revision, redacted, key, helm_revision_clear);
+    helm_revision->name = intern_new(name);
+    helm_revision->number = lookup_int(labels, "version");
+    helm_revision->status = lookup_interned(labels, "status");
+    helm_revision->written = managers_last_write(redacted, false);
+    helm_revision->writer =
+        lookup_interned(lookup_item(lookup(redacted, "metadata.managedFields"), 0), "manager");
+    helm_revision->was_deployed = g_str_equal(helm_revision->status, "deployed");
+    return helm_revision;
 }
 
-bool release_may_be_by(const Release *release, const Actors *actors, const char *id)
+bool helm_revision_may_be_by(const HelmRevision *helm_revision, const Actors *actors,
+                             const char *id)
 {
-    return actors_run_helm(actors, id) || !g_strcmp0(release->writer, id);
+    return actors_run_helm(actors, id) || !g_strcmp0(helm_revision->writer, id);
 }
 
-Entry *release_entry(const Release *release, Time time, Certainty certainty)
+Entry *helm_revision_entry(const HelmRevision *helm_revision, Time time, Certainty certainty)
 {
     static const struct {
         const char *status;
@@ -54,18 +57,19 @@ Entry *release_entry(const Release *release, Time time, Certainty certainty)
                    {"pending-upgrade", "upgrade begins"},
                    {"pending-rollback", "rollback begins"},
                    {"superseded", "made, and since superseded"}};
-    const char *words = release->status;
+    const char *words = helm_revision->status;
     for (guint i = 0; i < G_N_ELEMENTS(phrases); i++)
-        if (g_str_equal(release->status, phrases[i].status))
+        if (g_str_equal(helm_revision->status, phrases[i].status))
             words = phrases[i].words;
-    return entry_new(ENTRY_HELM, time, (Author){"helm", certainty},
-                     g_strdup_printf("release %s v%d: %s", release->name, release->number, words));
+    return entry_new(
+        ENTRY_HELM, time, (Author){"helm", certainty},
+        g_strdup_printf("release %s v%d: %s", helm_revision->name, helm_revision->number, words));
 }
 
-void release_update(const Update *update)
+void helm_revision_update(const Update *update)
 {
-    const Release *before = (Release *)update->before;
-    Release *after = (Release *)update->after;
+    const HelmRevision *before = (HelmRevision *)update->before;
+    HelmRevision *after = (HelmRevision *)update->after;
     if (!after)
         return;
     after->was_deployed |= before && before->was_deployed;
@@ -78,24 +82,24 @@ void release_update(const Update *update)
                            g_str_equal(after->status, "superseded");
     if (update->initial || merely_replaced)
         return;
-    g_autoptr(Entry) entry = update->watched
-                                 ? release_entry(after, update->time, CERTAINTY_SEEN)
-                                 : release_entry(after, after->object.created, CERTAINTY_REBUILT);
-    store_tell(update->store, update->after, entry);
+    g_autoptr(Entry) entry =
+        update->watched ? helm_revision_entry(after, update->time, CERTAINTY_SEEN)
+                        : helm_revision_entry(after, after->meta.created, CERTAINTY_REBUILT);
+    store_publish(update->store, update->after, entry);
 }
 
-const Release *release_at(const GPtrArray *releases, Time time, int after)
+const HelmRevision *helm_revision_at(const GPtrArray *helm_revisions, Time time, int after)
 {
-    const Release *found = NULL;
-    EACH (const Release, release, releases) {
-        if (release->object.created > time ||
-            (found && release->object.created < found->object.created))
+    const HelmRevision *found = NULL;
+    EACH (const HelmRevision, helm_revision, helm_revisions) {
+        if (helm_revision->meta.created > time ||
+            (found && helm_revision->meta.created < found->meta.created))
             continue;
-        bool tied = found && release->object.created == found->object.created;
-        if (!tied ||
-            (found->number <= after ? release->number > found->number
-                                    : release->number > after && release->number < found->number))
-            found = release;
+        bool tied = found && helm_revision->meta.created == found->meta.created;
+        if (!tied || (found->number <= after
+                          ? helm_revision->number > found->number
+                          : helm_revision->number > after && helm_revision->number < found->number))
+            found = helm_revision;
     }
     return found;
 }

@@ -10,7 +10,7 @@
 static void manager_free(gpointer data)
 {
     Manager *manager = data;
-    shared_unref(manager->name);
+    intern_unref(manager->name);
     g_ptr_array_unref(manager->paths);
     g_free(manager);
 }
@@ -49,7 +49,7 @@ static void collect(GPtrArray *paths, GString *path, const char *name, json_obje
         g_string_truncate(path, stem);
     }
     if (leaf && stem)
-        g_ptr_array_add(paths, shared_new(path->str));
+        g_ptr_array_add(paths, intern_new(path->str));
 }
 
 static GPtrArray *paths_of(json_object *fields)
@@ -64,18 +64,18 @@ static GPtrArray *paths_of(json_object *fields)
                 {"f:spec.f:template.f:metadata.f:annotations", "annotations"},
                 {"f:spec.f:template.f:metadata.f:labels", "labels"}};
 
-    GPtrArray *paths = g_ptr_array_new_with_free_func((GDestroyNotify)shared_unref);
+    GPtrArray *paths = g_ptr_array_new_with_free_func((GDestroyNotify)intern_unref);
     g_autoptr(GString) path = g_string_new(NULL);
     collect(paths, path, "", lookup(fields, "f:spec.f:template.f:spec"));
     for (guint i = 0; i < G_N_ELEMENTS(singles); i++)
         if (lookup(fields, singles[i].node))
-            g_ptr_array_add(paths, shared_new(singles[i].path));
+            g_ptr_array_add(paths, intern_new(singles[i].path));
     for (guint i = 0; i < G_N_ELEMENTS(maps); i++) {
         EACH_MEMBER (member, lookup(fields, maps[i].node)) {
             if (!g_str_has_prefix(member_key(member), "f:"))
                 continue;
             g_string_printf(path, "%s[%s]", maps[i].path, member_key(member) + 2);
-            g_ptr_array_add(paths, shared_new(path->str));
+            g_ptr_array_add(paths, intern_new(path->str));
         }
     }
     return paths;
@@ -83,9 +83,9 @@ static GPtrArray *paths_of(json_object *fields)
 
 /* rollscope hands its pause back to an applier that declares the field. It stays the pause's author
  * until that applier writes again. */
-static void reclaim_pause(GPtrArray *managers, json_object *cleaned)
+static void reclaim_pause(GPtrArray *managers, json_object *redacted)
 {
-    if (!lookup_bool(cleaned, "spec.paused"))
+    if (!lookup_bool(redacted, "spec.paused"))
         return;
     Manager *author =
         (Manager *)managers_owner(managers, FIELD_ANNOTATIONS "[" NOTE_PAUSED_AT "]", 0);
@@ -96,21 +96,21 @@ static void reclaim_pause(GPtrArray *managers, json_object *cleaned)
         g_ptr_array_add(author->paths, g_ptr_array_steal_index(owner->paths, index));
 }
 
-GPtrArray *managers_read(json_object *cleaned)
+GPtrArray *managers_read(json_object *redacted)
 {
     GPtrArray *managers = g_ptr_array_new_with_free_func(manager_free);
-    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields")) {
+    EACH_ITEM (entry, lookup(redacted, "metadata.managedFields")) {
         const char *name = lookup_text(entry, "manager");
         /* The server's names for writers that it has forgotten. */
         if (!name || text_among(name, "ancient-changes before-first-apply") ||
             lookup_is(entry, "subresource", "status"))
             continue;
-        Manager manager = {shared_new(name), lookup_time(entry, "time"),
+        Manager manager = {intern_new(name), lookup_time(entry, "time"),
                            lookup_is(entry, "subresource", "scale"),
                            paths_of(lookup(entry, "fieldsV1"))};
         g_ptr_array_add(managers, g_memdup2(&manager, sizeof manager));
     }
-    reclaim_pause(managers, cleaned);
+    reclaim_pause(managers, redacted);
     return managers;
 }
 
@@ -143,10 +143,10 @@ const Manager *managers_owner(const GPtrArray *managers, const char *path, Time 
     return owner;
 }
 
-Time managers_last_write(json_object *cleaned, bool status)
+Time managers_last_write(json_object *redacted, bool status)
 {
     Time last = 0;
-    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields")) {
+    EACH_ITEM (entry, lookup(redacted, "metadata.managedFields")) {
         Time time =
             lookup_is(entry, "subresource", "status") == status ? lookup_time(entry, "time") : 0;
         last = MAX(last, time);

@@ -13,10 +13,10 @@ typedef struct {
 } Manager;
 
 /* An array of Manager for a controller, without the writers of its status. */
-GPtrArray *managers_read(struct json_object *cleaned);
+GPtrArray *managers_read(struct json_object *redacted);
 
 /* Who owns `path`; of several, the first to write at or after `since`. NULL if none did. */
 const Manager *managers_owner(const GPtrArray *managers, const char *path, Time since);
 
 /* The time of the last write to any object: to its status, or to the rest of it. */
-Time managers_last_write(struct json_object *cleaned, bool status);
+Time managers_last_write(struct json_object *redacted, bool status);

@@ -44,12 +44,13 @@ bool pod_has_fault(const Pod *pod)
 
 bool pod_was_ready(const Pod *pod)
 {
-    return pod->state != POD_READY && pod_is_active(pod) && (pod->readiness_losses || pod->fell);
+    return pod->state != POD_READY && pod_is_active(pod) &&
+           (pod->readiness_losses || pod->was_ready);
 }
 
 Time pod_unready_since(const Pod *pod)
 {
-    return pod_was_ready(pod) ? pod->ready_changed : pod->object.created;
+    return pod_was_ready(pod) ? pod->ready_changed : pod->meta.created;
 }
 
 char *pod_describe(const Pod *pod)
@@ -63,14 +64,14 @@ static void pod_clear(gpointer data)
     char *const strings[] = {pod->hash,   pod->node,      pod->containers, pod->sidecars,
                              pod->builds, pod->container, pod->message};
     for (guint i = 0; i < G_N_ELEMENTS(strings); i++)
-        shared_unref(strings[i]);
+        intern_unref(strings[i]);
 }
 
 static void set_state(Pod *pod, PodState state, const char *message)
 {
     pod->state = state;
-    shared_unref(pod->message);
-    pod->message = shared_new(message);
+    intern_unref(pod->message);
+    pod->message = intern_new(message);
 }
 
 static void set_crashed(Pod *pod, const char *name, json_object *exit)
@@ -148,7 +149,7 @@ static void survey_containers(Pod *pod, Survey *survey, json_object *statuses, b
         if (lookup_bool(status, "ready") || pod->container)
             continue;
         if (diagnose_container(pod, name, status, once))
-            pod->container = shared_new(name);
+            pod->container = intern_new(name);
         else if (started && !survey->unready)
             survey->unready = name;
         else if (!started && !once)
@@ -158,23 +159,23 @@ static void survey_containers(Pod *pod, Survey *survey, json_object *statuses, b
     }
 }
 
-static char *sidecars_of(json_object *cleaned)
+static char *sidecars_of(json_object *redacted)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    EACH_ITEM (container, lookup(cleaned, "spec.initContainers"))
+    EACH_ITEM (container, lookup(redacted, "spec.initContainers"))
         if (lookup_is(container, "restartPolicy", "Always") && lookup_text(container, "name"))
             text_list(names, " ", "%s", lookup_text(container, "name"));
-    return names->len ? shared_new(names->str) : NULL;
+    return names->len ? intern_new(names->str) : NULL;
 }
 
 /* For a pod that is not ready, though no container is in a trouble that has a name. */
-static void diagnose_pod(Pod *pod, json_object *cleaned, const Survey *survey)
+static void diagnose_pod(Pod *pod, json_object *redacted, const Survey *survey)
 {
-    json_object *scheduled = lookup_condition(cleaned, "PodScheduled");
-    json_object *ready = lookup_condition(cleaned, "Ready");
+    json_object *scheduled = lookup_condition(redacted, "PodScheduled");
+    json_object *ready = lookup_condition(redacted, "Ready");
     if (lookup_is(scheduled, "reason", "SchedulingGated")) {
         g_autoptr(GString) gates = g_string_new(NULL);
-        EACH_ITEM (gate, lookup(cleaned, "spec.schedulingGates"))
+        EACH_ITEM (gate, lookup(redacted, "spec.schedulingGates"))
             if (lookup_text(gate, "name"))
                 text_list(gates, ", ", "%s", lookup_text(gate, "name"));
         set_state(pod, POD_SCHEDULING_GATED, gates->len ? gates->str : NULL);
@@ -184,10 +185,10 @@ static void diagnose_pod(Pod *pod, json_object *cleaned, const Survey *survey)
         g_autofree char *message =
             g_strdup_printf("init container %s has not finished", survey->initialising);
         set_state(pod, POD_STARTING, message);
-        pod->container = shared_new(survey->initialising);
+        pod->container = intern_new(survey->initialising);
     } else if (survey->unready) {
         set_state(pod, POD_NOT_READY, NULL);
-        pod->container = shared_new(survey->unready);
+        pod->container = intern_new(survey->unready);
     } else if (lookup_is(ready, "reason", "ReadinessGatesNotReady") && !survey->waiting) {
         set_state(pod, POD_GATED, lookup_text(ready, "message"));
     } else {
@@ -205,18 +206,18 @@ static bool has_fallen(const Pod *pod, json_object *status)
     return pod->ready_changed > taken + 1;
 }
 
-static void read_status(Pod *pod, json_object *cleaned)
+static void read_status(Pod *pod, json_object *redacted)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) builds = g_string_new(NULL);
     Survey survey = {names, builds};
-    json_object *status = lookup(cleaned, "status");
-    json_object *ready = lookup_condition(cleaned, "Ready");
+    json_object *status = lookup(redacted, "status");
+    json_object *ready = lookup_condition(redacted, "Ready");
     pod->ready_changed = lookup_time(ready, "lastTransitionTime");
     survey_containers(pod, &survey, lookup(status, "containerStatuses"), false);
     survey_containers(pod, &survey, lookup(status, "initContainerStatuses"), true);
-    pod->containers = names->len ? shared_new(names->str) : NULL;
-    pod->builds = builds->len ? shared_new(builds->str) : NULL;
+    pod->containers = names->len ? intern_new(names->str) : NULL;
+    pod->builds = builds->len ? intern_new(builds->str) : NULL;
 
     if (text_among(lookup_text(status, "phase"), "Succeeded Failed"))
         set_state(pod, POD_FINISHED, lookup_text(status, "message"));
@@ -225,61 +226,62 @@ static void read_status(Pod *pod, json_object *cleaned)
     else if (lookup_is(ready, "status", "True"))
         set_state(pod, POD_READY, NULL);
     else if (!pod->container)
-        diagnose_pod(pod, cleaned, &survey);
-    pod->fell = pod->state != POD_READY && has_fallen(pod, status);
+        diagnose_pod(pod, redacted, &survey);
+    pod->was_ready = pod->state != POD_READY && has_fallen(pod, status);
 }
 
-static Object *read_pod(json_object *cleaned)
+static Object *read_pod(json_object *redacted)
 {
-    json_object *owner = object_owner(cleaned);
+    json_object *owner = object_owner(redacted);
     const char *uid = lookup_text(owner, "uid");
     if (!uid || text_among(lookup_text(owner, "kind"), "Job Node"))
         return NULL;
-    Pod *pod = object_new(sizeof *pod, cleaned, place_of(PLACE_OWNED, NULL, uid), pod_clear);
-    json_object *metadata = lookup(cleaned, "metadata");
+    Pod *pod = object_new(sizeof *pod, redacted, index_key(INDEX_OWNED, NULL, uid), pod_clear);
+    json_object *metadata = lookup(redacted, "metadata");
     pod->hash = revision_hash_in(lookup(metadata, "labels"));
-    pod->node = lookup_shared(cleaned, "spec.nodeName");
-    pod->sidecars = sidecars_of(cleaned);
+    pod->node = lookup_interned(redacted, "spec.nodeName");
+    pod->sidecars = sidecars_of(redacted);
     Time deadline = lookup_time(metadata, "deletionTimestamp");
     pod->grace = lookup_int(metadata, "deletionGracePeriodSeconds");
     pod->deleted = deadline ? deadline - pod->grace : 0;
-    read_status(pod, cleaned);
-    return &pod->object;
+    read_status(pod, redacted);
+    return &pod->meta;
 }
 
 static void pod_update(const Update *update)
 {
     Pod *before = (Pod *)update->before, *after = (Pod *)update->after;
     if (after && before) {
-        after->told = before->told;
+        after->timeline_state = before->timeline_state;
         after->readiness_losses =
             before->readiness_losses +
             (before->state == POD_READY && after->state != POD_READY && pod_is_active(after));
     } else if (after && update->initial) {
-        after->told = (int)after->state + 1;
-    } else if (!after && !update->initial && before->told != POD_TERMINATING + 1) {
+        after->timeline_state = (int)after->state + 1;
+    } else if (!after && !update->initial && before->timeline_state != POD_TERMINATING + 1) {
         Author author = {ACTOR_UNKNOWN, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
         g_autoptr(Entry) entry = entry_new(ENTRY_POD, update->time, author,
-                                           g_strdup_printf("pod %s is gone", before->object.name));
-        store_tell(update->store, update->before, entry);
+                                           g_strdup_printf("pod %s is gone", before->meta.name));
+        store_publish(update->store, update->before, entry);
     }
 }
 
 /* A termination message is left out: it may be the tail of the log, which is never kept. */
-#define SHAPE_EXIT "{exitCode,reason,startedAt,finishedAt}"
-#define SHAPE_CONTAINER_STATUS                                                                     \
-    "{name,ready,restartCount,imageID,state{waiting,running,terminated" SHAPE_EXIT                 \
-    "},lastState{terminated" SHAPE_EXIT "}}"
+#define PROJECT_EXIT "{exitCode,reason,startedAt,finishedAt}"
+#define PROJECT_CONTAINER_STATUS                                                                   \
+    "{name,ready,restartCount,imageID,state{waiting,running,terminated" PROJECT_EXIT               \
+    "},lastState{terminated" PROJECT_EXIT "}}"
 
 const Resource resource_pods = {
     .plural = "pods",
     .api = "/api/v1",
-    .shape = SHAPE_IDENTITY
+    .projection = PROJECT_IDENTITY
     "ownerReferences{kind,uid,controller},deletionTimestamp,deletionGracePeriodSeconds,"
     "labels{pod-template-hash,rollouts-pod-template-hash,controller-revision-hash}},"
     "spec{nodeName,schedulingGates,initContainers{name,restartPolicy}},"
     "status{phase,message,startTime,conditions{type,status,reason,message,lastTransitionTime},"
-    "containerStatuses" SHAPE_CONTAINER_STATUS ",initContainerStatuses" SHAPE_CONTAINER_STATUS "}",
+    "containerStatuses" PROJECT_CONTAINER_STATUS ",initContainerStatuses" PROJECT_CONTAINER_STATUS
+    "}",
     .read = read_pod,
     .update = pod_update,
 };

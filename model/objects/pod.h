@@ -25,7 +25,7 @@ const char *pod_state_name(PodState state);
 
 /* All strings are shared, and may be NULL. */
 typedef struct {
-    Object object;
+    Object meta;
     PodState state;
     char *hash; /* Of its revision. */
     char *node;
@@ -36,13 +36,13 @@ typedef struct {
     char *message;    /* Why it is not ready, in the server's words. */
     int restarts;
     int readiness_losses; /* Those that were watched. */
-    bool fell;            /* Its status shows that it was ready before. */
+    bool was_ready;       /* Its status shows that it was ready before. */
     bool lone_crash;      /* The container in trouble had run for a long time. */
     Time started;         /* When its longest-running container did, and read its environment. */
     Time ready_changed;
-    Time deleted; /* When it was told to stop. */
-    int grace;    /* The seconds that it was given for that. */
-    int told;     /* The state that the timeline last gave, plus one. */
+    Time deleted;       /* When it was told to stop. */
+    int grace;          /* The seconds that it was given for that. */
+    int timeline_state; /* The state that the timeline last gave, plus one. */
 } Pod;
 
 /* Whether it counts towards its workload: neither terminating nor finished. */

@@ -9,7 +9,7 @@ char *revision_hash_in(json_object *labels)
 {
     EACH_MEMBER (label, labels)
         if (text_among(member_key(label), REVISION_HASH_LABELS))
-            return lookup_shared(member_value(label), NULL);
+            return lookup_interned(member_value(label), NULL);
     return NULL;
 }
 
@@ -64,24 +64,24 @@ static void revision_clear(gpointer data)
 {
     Revision *revision = data;
     g_clear_pointer(&revision->earlier, g_array_unref);
-    shared_unref(revision->hash);
+    intern_unref(revision->hash);
     template_unref(revision->template);
     g_free(revision->change_cause);
     g_free(revision->refusal);
 }
 
-static Revision *read_revision(json_object *cleaned, const char *template_path)
+static Revision *read_revision(json_object *redacted, const char *template_path)
 {
-    const char *owner = lookup_text(object_owner(cleaned), "uid");
+    const char *owner = lookup_text(object_owner(redacted), "uid");
     if (!owner)
         return NULL;
     Revision *revision =
-        object_new(sizeof *revision, cleaned, place_of(PLACE_OWNED, NULL, owner), revision_clear);
-    revision->hash = revision_hash_in(lookup(cleaned, "metadata.labels"));
-    revision->template = template_new(lookup(cleaned, template_path));
-    revision->change_cause = g_strdup(lookup_key(cleaned, "metadata.annotations", CHANGE_CAUSE));
-    revision->written = managers_last_write(cleaned, false);
-    revision->reported = managers_last_write(cleaned, true);
+        object_new(sizeof *revision, redacted, index_key(INDEX_OWNED, NULL, owner), revision_clear);
+    revision->hash = revision_hash_in(lookup(redacted, "metadata.labels"));
+    revision->template = template_new(lookup(redacted, template_path));
+    revision->change_cause = g_strdup(lookup_key(redacted, "metadata.annotations", CHANGE_CAUSE));
+    revision->written = managers_last_write(redacted, false);
+    revision->reported = managers_last_write(redacted, true);
     return revision;
 }
 
@@ -114,33 +114,33 @@ static void read_numbers(Revision *revision, json_object *annotations)
     }
 }
 
-static Object *read_replicaset(json_object *cleaned)
+static Object *read_replicaset(json_object *redacted)
 {
-    Revision *revision = read_revision(cleaned, "spec.template");
+    Revision *revision = read_revision(redacted, "spec.template");
     if (!revision)
         return NULL;
-    read_numbers(revision, lookup(cleaned, "metadata.annotations"));
-    revision->desired = lookup_int(cleaned, "spec.replicas");
-    revision->total = lookup_int(cleaned, "status.replicas");
-    revision->ready = lookup_int(cleaned, "status.readyReplicas");
-    json_object *failure = lookup_condition(cleaned, "ReplicaFailure");
+    read_numbers(revision, lookup(redacted, "metadata.annotations"));
+    revision->desired = lookup_int(redacted, "spec.replicas");
+    revision->total = lookup_int(redacted, "status.replicas");
+    revision->ready = lookup_int(redacted, "status.readyReplicas");
+    json_object *failure = lookup_condition(redacted, "ReplicaFailure");
     if (lookup_is(failure, "reason", "FailedCreate")) {
         revision->refusal = g_strdup(lookup_text(failure, "message"));
         revision->refused_since = lookup_time(failure, "lastTransitionTime");
     }
-    return &revision->object;
+    return &revision->meta;
 }
 
-static Object *read_controllerrevision(json_object *cleaned)
+static Object *read_controllerrevision(json_object *redacted)
 {
-    Revision *revision = read_revision(cleaned, "data.spec.template");
+    Revision *revision = read_revision(redacted, "data.spec.template");
     if (!revision)
         return NULL;
-    revision->number = lookup_int(cleaned, "revision");
+    revision->number = lookup_int(redacted, "revision");
     revision->desired = revision->total = revision->ready = -1;
     if (!revision->hash) /* A StatefulSet's pods bear the name. */
-        revision->hash = shared_new(revision->object.name);
-    return &revision->object;
+        revision->hash = intern_new(revision->meta.name);
+    return &revision->meta;
 }
 
 /* Most updates change only counts; the template that rollouts refer to then stays the one copy. */
@@ -153,20 +153,20 @@ static void revision_update(const Update *update)
     }
 }
 
-#define SHAPE_REVISION_METADATA                                                                    \
-    SHAPE_IDENTITY SHAPE_OWNER ",managedFields{time,subresource},"                                 \
-                               "labels{pod-template-hash,rollouts-pod-template-hash,"              \
-                               "controller-revision-hash},"                                        \
-                               "annotations{deployment.kubernetes.io/revision,"                    \
-                               "deployment.kubernetes.io/revision-history,"                        \
-                               "rollout.argoproj.io/revision,"                                     \
-                               "rollout.argoproj.io/revision-history," PASSING_MARKS               \
-                               "," CHANGE_CAUSE "}}"
+#define PROJECT_REVISION_METADATA                                                                  \
+    PROJECT_IDENTITY PROJECT_OWNER ",managedFields{time,subresource},"                             \
+                                   "labels{pod-template-hash,rollouts-pod-template-hash,"          \
+                                   "controller-revision-hash},"                                    \
+                                   "annotations{deployment.kubernetes.io/revision,"                \
+                                   "deployment.kubernetes.io/revision-history,"                    \
+                                   "rollout.argoproj.io/revision,"                                 \
+                                   "rollout.argoproj.io/revision-history," PASSING_MARKS           \
+                                   "," CHANGE_CAUSE "}}"
 
 const Resource resource_replicasets = {
     .plural = "replicasets",
     .api = "/apis/apps/v1",
-    .shape = SHAPE_REVISION_METADATA
+    .projection = PROJECT_REVISION_METADATA
     ",spec{replicas,template},status{replicas,readyReplicas,conditions}",
     .read = read_replicaset,
     .update = revision_update,
@@ -175,7 +175,7 @@ const Resource resource_replicasets = {
 const Resource resource_controllerrevisions = {
     .plural = "controllerrevisions",
     .api = "/apis/apps/v1",
-    .shape = SHAPE_REVISION_METADATA ",revision,data{spec{template}}",
+    .projection = PROJECT_REVISION_METADATA ",revision,data{spec{template}}",
     .read = read_controllerrevision,
     .update = revision_update,
 };

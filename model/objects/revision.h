@@ -18,7 +18,7 @@ char *revision_hash_in(struct json_object *labels);
 void revision_drop_passing_marks(struct json_object *raw);
 
 typedef struct {
-    Object object;
+    Object meta;
     int number;
     GArray *earlier; /* int: the numbers it had before it was reused; or NULL. */
     char *hash;      /* Shared: the label that its pods bear. */

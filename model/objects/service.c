@@ -8,27 +8,28 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
-static Object *read_autoscaler(json_object *cleaned)
+static Object *read_autoscaler(json_object *redacted)
 {
-    const char *kind = lookup_text(cleaned, "spec.scaleTargetRef.kind");
-    const char *name = lookup_text(cleaned, "spec.scaleTargetRef.name");
+    const char *kind = lookup_text(redacted, "spec.scaleTargetRef.kind");
+    const char *name = lookup_text(redacted, "spec.scaleTargetRef.name");
     if (!kind || !name)
         return NULL;
     g_autofree char *target = g_strconcat(kind, "/", name, NULL);
-    char *place = place_of(PLACE_SCALES, lookup_text(cleaned, "metadata.namespace"), target);
-    Autoscaler *autoscaler = object_new(sizeof *autoscaler, cleaned, place, NULL);
-    autoscaler->floor = lookup_int(cleaned, "spec.minReplicas");
-    autoscaler->keda = lookup_key(cleaned, "metadata.labels", "scaledobject.keda.sh/name") != NULL;
-    Time written = managers_last_write(cleaned, false);
-    autoscaler->configured = MAX(written, autoscaler->object.created);
-    return &autoscaler->object;
+    char *key = index_key(INDEX_SCALES, lookup_text(redacted, "metadata.namespace"), target);
+    Autoscaler *autoscaler = object_new(sizeof *autoscaler, redacted, key, NULL);
+    autoscaler->floor = lookup_int(redacted, "spec.minReplicas");
+    autoscaler->keda = lookup_key(redacted, "metadata.labels", "scaledobject.keda.sh/name") != NULL;
+    Time written = managers_last_write(redacted, false);
+    autoscaler->configured = MAX(written, autoscaler->meta.created);
+    return &autoscaler->meta;
 }
 
 const Resource resource_autoscalers = {
     .plural = "horizontalpodautoscalers",
     .api = "/apis/autoscaling/v2",
-    .shape = SHAPE_IDENTITY "labels{scaledobject.keda.sh/name},managedFields{time,subresource}},"
-                            "spec{scaleTargetRef,minReplicas,maxReplicas}",
+    .projection =
+        PROJECT_IDENTITY "labels{scaledobject.keda.sh/name},managedFields{time,subresource}},"
+                         "spec{scaleTargetRef,minReplicas,maxReplicas}",
     .optional = true, /* Before Kubernetes 1.23. */
     .read = read_autoscaler,
 };
@@ -38,31 +39,31 @@ static void service_clear(gpointer data)
     Service *service = data;
     g_array_unref(service->selector);
     g_clear_pointer(&service->former, g_array_unref);
-    shared_unref(service->hash);
+    intern_unref(service->hash);
 }
 
-static Time selector_written(json_object *cleaned)
+static Time selector_written(json_object *redacted)
 {
-    Time written = lookup_time(cleaned, "metadata.creationTimestamp");
-    EACH_ITEM (entry, lookup(cleaned, "metadata.managedFields"))
+    Time written = lookup_time(redacted, "metadata.creationTimestamp");
+    EACH_ITEM (entry, lookup(redacted, "metadata.managedFields"))
         if (lookup(entry, "fieldsV1.f:spec.f:selector") && lookup_time(entry, "time") > written)
             written = lookup_time(entry, "time");
     return written;
 }
 
-static Object *read_service(json_object *cleaned)
+static Object *read_service(json_object *redacted)
 {
-    json_object *map = lookup(cleaned, "spec.selector");
+    json_object *map = lookup(redacted, "spec.selector");
     g_autoptr(GArray) selector = template_labels(map);
     fields_sort(selector);
     if (!selector->len)
         return NULL;
-    char *place = selector_index_key(lookup_text(cleaned, "metadata.namespace"), selector);
-    Service *service = object_new(sizeof *service, cleaned, place, service_clear);
+    char *key = selector_index_key(lookup_text(redacted, "metadata.namespace"), selector);
+    Service *service = object_new(sizeof *service, redacted, key, service_clear);
     service->selector = g_steal_pointer(&selector);
-    service->configured = selector_written(cleaned);
+    service->configured = selector_written(redacted);
     service->hash = revision_hash_in(map);
-    return &service->object;
+    return &service->meta;
 }
 
 const Field *selector_unmet(const Fields *selector, const Fields *template)
@@ -96,18 +97,19 @@ static void service_update(const Update *update)
         return;
     if (before)
         carry_over(before, after);
-    Object *object = &after->object;
+    Object *object = &after->meta;
     selector_index_add(update->store, object, after->selector);
     if (after->former)
         selector_index_add(update->store, object, after->former);
     store_add_key(update->store, object,
-                  place_of(resource_services.plural, object->namespace, object->name));
+                  index_key(resource_services.plural, object->namespace, object->name));
 }
 
 const Resource resource_services = {
     .plural = "services",
     .api = "/api/v1",
-    .shape = SHAPE_IDENTITY "managedFields{time,fieldsV1{f:spec{f:selector}}}},spec{selector}",
+    .projection =
+        PROJECT_IDENTITY "managedFields{time,fieldsV1{f:spec{f:selector}}}},spec{selector}",
     .read = read_service,
     .update = service_update,
 };

@@ -4,20 +4,20 @@
 #include "model/store/object.h"
 #include "model/types/fields.h"
 
-#define PLACE_SCALES "scales" /* By "Kind/name" of the target. */
+#define INDEX_SCALES "scales" /* By "Kind/name" of the target. */
 
 /* In the Event with which an autoscaler lifts the count to its floor. */
 #define AUTOSCALER_LIFTS "below Spec.MinReplicas"
 
 typedef struct {
-    Object object;
+    Object meta;
     int floor;
     bool keda;
     Time configured; /* The last change to its spec. */
 } Autoscaler;
 
 typedef struct {
-    Object object;
+    Object meta;
     Fields *selector; /* labels[KEY] */
     Fields *former;   /* The selector that it was seen to have before, or NULL. */
     Time configured;  /* When its selector was last written, at the latest. */

@@ -6,137 +6,139 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
-static void controller_clear(gpointer data)
+static void workload_object_clear(gpointer data)
 {
-    Controller *controller = data;
-    template_unref(controller->template);
-    g_array_unref(controller->settings);
-    g_array_unref(controller->labels);
-    g_ptr_array_unref(controller->managers);
-    g_clear_pointer(&controller->history, history_unref);
-    shared_unref(controller->current_hash);
-    g_free(controller->refusal);
-    shared_unref(controller->finalizers);
-    if (controller->detail && controller->free_detail)
-        controller->free_detail(controller->detail);
+    WorkloadObject *object = data;
+    template_unref(object->template);
+    g_array_unref(object->settings);
+    g_array_unref(object->labels);
+    g_ptr_array_unref(object->managers);
+    g_clear_pointer(&object->history, history_unref);
+    intern_unref(object->current_hash);
+    g_free(object->refusal);
+    intern_unref(object->finalizers);
+    if (object->detail && object->free_detail)
+        object->free_detail(object->detail);
 }
 
-static Fields *settings_of(json_object *cleaned)
+static Fields *settings_of(json_object *redacted)
 {
     Fields *settings = fields_new();
-    if (lookup(cleaned, "spec.replicas")) {
+    if (lookup(redacted, "spec.replicas")) {
         char replicas[16];
-        g_snprintf(replicas, sizeof replicas, "%d", lookup_int(cleaned, "spec.replicas"));
+        g_snprintf(replicas, sizeof replicas, "%d", lookup_int(redacted, "spec.replicas"));
         fields_add(settings, FIELD_REPLICAS, replicas);
     }
-    if (lookup_bool(cleaned, "spec.paused"))
+    if (lookup_bool(redacted, "spec.paused"))
         fields_add(settings, FIELD_PAUSED, "true");
-    fields_add_map(settings, FIELD_ANNOTATIONS, lookup(cleaned, "metadata.annotations"));
+    fields_add_map(settings, FIELD_ANNOTATIONS, lookup(redacted, "metadata.annotations"));
     fields_sort(settings);
     return settings;
 }
 
-static void read_counts(Controller *controller, json_object *cleaned)
+static void read_counts(WorkloadObject *object, json_object *redacted)
 {
-    json_object *status = lookup(cleaned, "status");
+    json_object *status = lookup(redacted, "status");
     Counts counts = {
-        .desired = lookup(cleaned, "spec.replicas") ? lookup_int(cleaned, "spec.replicas") : 1,
+        .desired = lookup(redacted, "spec.replicas") ? lookup_int(redacted, "spec.replicas") : 1,
         .total = lookup_int(status, "replicas"),
         .updated = lookup_int(status, "updatedReplicas"),
         .updated_ready = -1,
         .ready = lookup_int(status, "readyReplicas"),
         .available = lookup_int(status, "availableReplicas"),
     };
-    controller->counts = counts;
-    controller->observed = lookup_long(status, "observedGeneration") >= controller->generation;
-    controller->complete =
-        controller->observed && counts.updated == counts.desired && counts.total == counts.desired;
-    controller->collisions = lookup_int(status, "collisionCount");
+    object->counts = counts;
+    object->observed = lookup_long(status, "observedGeneration") >= object->generation;
+    object->complete =
+        object->observed && counts.updated == counts.desired && counts.total == counts.desired;
+    object->collisions = lookup_int(status, "collisionCount");
 }
 
-static void read_conditions(Controller *controller, json_object *cleaned)
+static void read_conditions(WorkloadObject *object, json_object *redacted)
 {
-    json_object *progress = lookup_condition(cleaned, "Progressing");
-    json_object *failure = lookup_condition(cleaned, "ReplicaFailure");
+    json_object *progress = lookup_condition(redacted, "Progressing");
+    json_object *failure = lookup_condition(redacted, "ReplicaFailure");
     if (lookup_is(progress, "reason", "ProgressDeadlineExceeded"))
-        controller->deadline_expired = lookup_time(progress, "lastUpdateTime");
+        object->deadline_expired = lookup_time(progress, "lastUpdateTime");
     if (lookup_is(progress, "reason", "ReplicaSetCreateError"))
         failure = progress;
     else if (!lookup_is(failure, "reason", "FailedCreate"))
         return;
-    controller->refusal = g_strdup(lookup_text(failure, "message"));
-    controller->refused_since = lookup_time(failure, "lastTransitionTime");
+    object->refusal = g_strdup(lookup_text(failure, "message"));
+    object->refused_since = lookup_time(failure, "lastTransitionTime");
 }
 
-static void read_deletion(Controller *controller, json_object *cleaned)
+static void read_deletion(WorkloadObject *object, json_object *redacted)
 {
-    controller->deleting = lookup_time(cleaned, "metadata.deletionTimestamp");
-    if (!controller->deleting)
+    object->deleting = lookup_time(redacted, "metadata.deletionTimestamp");
+    if (!object->deleting)
         return;
     g_autoptr(GString) names = g_string_new(NULL);
-    EACH_ITEM (name, lookup(cleaned, "metadata.finalizers"))
+    EACH_ITEM (name, lookup(redacted, "metadata.finalizers"))
         text_list(names, " ", "%s", json_object_get_string(name));
-    controller->finalizers = shared_new(names->str);
+    object->finalizers = intern_new(names->str);
 }
 
-Controller *controller_read(const Resource *resource, json_object *cleaned)
+WorkloadObject *workload_object_read(const Resource *resource, json_object *redacted)
 {
-    Controller *controller = object_new(sizeof *controller, cleaned,
-                                        object_place_by_name(resource, cleaned), controller_clear);
-    controller->generation = lookup_long(cleaned, "metadata.generation");
-    controller->template = template_new(lookup(cleaned, "spec.template"));
-    controller->settings = settings_of(cleaned);
-    controller->labels = fields_new();
-    fields_add_map(controller->labels, "labels", lookup(cleaned, "metadata.labels"));
-    fields_sort(controller->labels);
-    controller->managers = managers_read(cleaned);
-    controller->paused = lookup_bool(cleaned, "spec.paused");
-    controller->min_ready_seconds = lookup_int(cleaned, "spec.minReadySeconds");
-    controller->deadline_seconds = lookup_int(cleaned, "spec.progressDeadlineSeconds");
-    json_object *annotations = lookup_map(cleaned, "metadata.annotations");
-    controller->revision =
+    WorkloadObject *object = object_new(
+        sizeof *object, redacted, object_key_by_name(resource, redacted), workload_object_clear);
+    object->generation = lookup_long(redacted, "metadata.generation");
+    object->template = template_new(lookup(redacted, "spec.template"));
+    object->settings = settings_of(redacted);
+    object->labels = fields_new();
+    fields_add_map(object->labels, "labels", lookup(redacted, "metadata.labels"));
+    fields_sort(object->labels);
+    object->managers = managers_read(redacted);
+    object->paused = lookup_bool(redacted, "spec.paused");
+    object->min_ready_seconds = lookup_int(redacted, "spec.minReadySeconds");
+    object->deadline_seconds = lookup_int(redacted, "spec.progressDeadlineSeconds");
+    json_object *annotations = lookup_map(redacted, "metadata.annotations");
+    object->revision =
         lookup_int(json_object_object_get(annotations, "deployment.kubernetes.io/revision"), NULL);
-    read_counts(controller, cleaned);
-    read_conditions(controller, cleaned);
-    read_deletion(controller, cleaned);
-    return controller;
+    read_counts(object, redacted);
+    read_conditions(object, redacted);
+    read_deletion(object, redacted);
+    return object;
 }
 
-const char *controller_annotation(const Controller *controller, const char *key)
+const char *workload_object_annotation(const WorkloadObject *object, const char *key)
 {
-    return fields_get_key(controller->settings, FIELD_ANNOTATIONS, key);
+    return fields_get_key(object->settings, FIELD_ANNOTATIONS, key);
 }
 
-const char *controller_release(const Controller *controller)
+const char *workload_object_release(const WorkloadObject *object)
 {
-    return controller_annotation(controller, "meta.helm.sh/release-name");
+    return workload_object_annotation(object, "meta.helm.sh/release-name");
 }
 
-const GPtrArray *controller_releases(const Controller *controller, Store *store, Workload *reader)
+const GPtrArray *workload_object_helm_revisions(const WorkloadObject *object, Store *store,
+                                                Workload *subscriber)
 {
-    const char *name = controller_release(controller);
+    const char *name = workload_object_release(object);
     if (!name)
         return NULL;
-    const char *namespace = controller_annotation(controller, "meta.helm.sh/release-namespace");
-    return store_read(store, reader, PLACE_RELEASE,
-                      namespace ? namespace : controller->object.namespace, name);
+    const char *namespace = workload_object_annotation(object, "meta.helm.sh/release-namespace");
+    return store_read(store, subscriber, INDEX_RELEASE,
+                      namespace ? namespace : object->meta.namespace, name);
 }
 
-Autoscaler *controller_autoscaler(const Controller *controller, Store *store, Workload *reader)
+Autoscaler *workload_object_autoscaler(const WorkloadObject *object, Store *store,
+                                       Workload *subscriber)
 {
-    const Object *object = &controller->object;
+    const Object *meta = &object->meta;
     g_autofree char *target =
-        g_strconcat(resource_kind(object->resource)->name, "/", object->name, NULL);
-    const GPtrArray *all = store_read(store, reader, PLACE_SCALES, object->namespace, target);
+        g_strconcat(resource_kind(meta->resource)->name, "/", meta->name, NULL);
+    const GPtrArray *all = store_read(store, subscriber, INDEX_SCALES, meta->namespace, target);
     Autoscaler *first = NULL;
     EACH (Autoscaler, autoscaler, all)
-        if (!first || g_strcmp0(autoscaler->object.name, first->object.name) < 0)
+        if (!first || g_strcmp0(autoscaler->meta.name, first->meta.name) < 0)
             first = autoscaler;
     return first;
 }
 
 /* The id is APPLICATION:GROUP/KIND:NAMESPACE/NAME. */
-bool controller_tracking_is_foreign(const Object *object, const char *id)
+bool workload_object_tracking_is_foreign(const Object *object, const char *id)
 {
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)) && kind->resource != object->resource;)
@@ -162,16 +164,16 @@ static const Actor *gitops_mark(const Fields *fields, const char *group, const A
     return NULL;
 }
 
-const Actor *controller_gitops(const Controller *controller, const Actors *actors)
+const Actor *workload_object_gitops(const WorkloadObject *object, const Actors *actors)
 {
-    const char *tracking = controller_annotation(controller, ARGOCD_TRACKING_ID);
+    const char *tracking = workload_object_annotation(object, ARGOCD_TRACKING_ID);
     const char *ignored =
-        controller_tracking_is_foreign(&controller->object, tracking) ? "argocd" : NULL;
-    const Actor *actor = gitops_mark(controller->labels, "labels", actors, ignored);
-    if (actor || (actor = gitops_mark(controller->settings, FIELD_ANNOTATIONS, actors, ignored)))
+        workload_object_tracking_is_foreign(&object->meta, tracking) ? "argocd" : NULL;
+    const Actor *actor = gitops_mark(object->labels, "labels", actors, ignored);
+    if (actor || (actor = gitops_mark(object->settings, FIELD_ANNOTATIONS, actors, ignored)))
         return actor;
     /* Before version 3, Argo CD leaves only a label that charts set as well. */
-    EACH (const Manager, manager, controller->managers)
+    EACH (const Manager, manager, object->managers)
         if ((actor = actors_match(actors, BY_MANAGER, manager->name)) && actor->role == ROLE_GITOPS)
             return actor;
     return NULL;

@@ -17,7 +17,7 @@ typedef struct {
 } Counts;
 
 typedef struct {
-    Object object;
+    Object meta;
     gint64 generation;
     Template *template;
     Fields *settings;    /* FIELD_REPLICAS, FIELD_PAUSED and workload.annotations[KEY]. */
@@ -25,7 +25,7 @@ typedef struct {
     GPtrArray *managers; /* Manager, without those of the status. */
     History *history;    /* Handed on from version to version. */
 
-    /* controller_read() fills these as for a Deployment; a kind corrects what differs. */
+    /* workload_object_read() fills these as for a Deployment; a kind corrects what differs. */
     Counts counts;
     bool observed; /* The status is about this generation. */
     bool complete; /* Every wanted pod is of this template, and no other is left. */
@@ -45,29 +45,31 @@ typedef struct {
 
     gpointer detail; /* The kind's own, freed with `free_detail`. */
     GDestroyNotify free_detail;
-} Controller;
+} WorkloadObject;
 
-#define SHAPE_CONTROLLER_METADATA                                                                  \
-    SHAPE_IDENTITY                                                                                 \
-    "generation,deletionTimestamp,finalizers,labels," SHAPE_OWNER "," SHAPE_ANNOTATIONS            \
+#define PROJECT_WORKLOAD_METADATA                                                                  \
+    PROJECT_IDENTITY                                                                               \
+    "generation,deletionTimestamp,finalizers,labels," PROJECT_OWNER "," PROJECT_ANNOTATIONS        \
     ",managedFields{manager,time,subresource,fieldsV1{f:spec,f:metadata{f:annotations}}}}"
 
 #define ARGOCD_TRACKING_ID "argocd.argoproj.io/tracking-id"
 
 /* For a kind's Resource.read and Resource.update. */
-Controller *controller_read(const Resource *resource, struct json_object *cleaned);
-void controller_update(const Update *update);
+WorkloadObject *workload_object_read(const Resource *resource, struct json_object *redacted);
+void workload_object_update(const Update *update);
 
-const char *controller_annotation(const Controller *controller, const char *key);
+const char *workload_object_annotation(const WorkloadObject *object, const char *key);
 
 /* The name of the Helm release that it belongs to, or NULL. */
-const char *controller_release(const Controller *controller);
-/* That release's revisions, in no order; or NULL. `reader` is as for store_read(). */
-const GPtrArray *controller_releases(const Controller *controller, Store *store, Workload *reader);
+const char *workload_object_release(const WorkloadObject *object);
+/* That release's revisions, in no order; or NULL. `subscriber` is as for store_read(). */
+const GPtrArray *workload_object_helm_revisions(const WorkloadObject *object, Store *store,
+                                                Workload *subscriber);
 /* Its autoscaler, or NULL. */
-Autoscaler *controller_autoscaler(const Controller *controller, Store *store, Workload *reader);
+Autoscaler *workload_object_autoscaler(const WorkloadObject *object, Store *store,
+                                       Workload *subscriber);
 /* Whether Argo CD's tracking-id names another object than this one. It was then copied there, as
  * Flagger copies it to a primary, and Argo CD ignores it. `id` may be NULL. */
-bool controller_tracking_is_foreign(const Object *object, const char *id);
+bool workload_object_tracking_is_foreign(const Object *object, const char *id);
 /* The GitOps controller whose marks it bears, or NULL. */
-const Actor *controller_gitops(const Controller *controller, const Actors *actors);
+const Actor *workload_object_gitops(const WorkloadObject *object, const Actors *actors);

@@ -60,26 +60,27 @@ static bool takes_a_secret(const char *word)
 }
 
 /* One letter says little: -p 8080 is a port, and -p 271828 may be a password. */
-static void append_value(const Cleaner *cleaner, GString *out, const char *flag, const char *value)
+static void append_value(const Redactor *redactor, GString *out, const char *flag,
+                         const char *value)
 {
     bool is_letter = *flag == '-' && strlen(flag) == 2;
     if (is_letter && strspn(value, G_CSET_DIGITS) > LONGEST_PORT)
-        append_hidden(cleaner, out, flag, value);
+        append_hidden(redactor, out, flag, value);
     else
-        append_setting(cleaner, out, flag, value);
+        append_setting(redactor, out, flag, value);
 }
 
-static void append_flag(const Cleaner *cleaner, GString *out, const char *word)
+static void append_flag(const Redactor *redactor, GString *out, const char *word)
 {
     g_autofree char *name = g_strndup(word, flag_length(word));
     const char *value = word + strlen(name);
-    append_plain(cleaner, out, name);
+    append_plain(redactor, out, name);
     if (*value == '=')
-        append_value(cleaner, g_string_append_c(out, '='), name, value + 1);
+        append_value(redactor, g_string_append_c(out, '='), name, value + 1);
     else if (g_str_equal(name, "-p"))
-        append_hidden(cleaner, out, name, value);
+        append_hidden(redactor, out, name, value);
     else if (*value)
-        append_value(cleaner, out, name, value);
+        append_value(redactor, out, name, value);
 }
 
 static bool is_flag_after(const char *before, const char *word)
@@ -108,7 +109,7 @@ static gsize word_length(const char *word)
 
 /* Reads words, and gives those that are hidden next to each other one token. */
 typedef struct {
-    const Cleaner *cleaner;
+    const Redactor *redactor;
     GString *out;
     GString *word;
     GString *before;
@@ -116,9 +117,9 @@ typedef struct {
     const char *rest;
 } Words;
 
-static Words words_of(const Cleaner *cleaner, GString *out, const char *text)
+static Words words_of(const Redactor *redactor, GString *out, const char *text)
 {
-    return (Words){cleaner, out, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL), text};
+    return (Words){redactor, out, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL), text};
 }
 
 static bool next_word(Words *words)
@@ -139,7 +140,7 @@ static void hide_word(Words *words, const char *word)
 /* Ends what was hidden, and returns the text to append the next word to. */
 static GString *start_word(Words *words)
 {
-    append_hidden(words->cleaner, words->out, "", words->hidden->str);
+    append_hidden(words->redactor, words->out, "", words->hidden->str);
     g_string_truncate(words->hidden, 0);
     return g_string_append(words->out, words->out->len ? " " : "");
 }
@@ -152,22 +153,22 @@ static void start_hiding(Words *words)
 
 static void finish_words(Words *words)
 {
-    append_hidden(words->cleaner, words->out, "", words->hidden->str);
+    append_hidden(words->redactor, words->out, "", words->hidden->str);
     g_string_free(words->word, TRUE);
     g_string_free(words->before, TRUE);
     g_string_free(words->hidden, TRUE);
 }
 
 /* A script may hold any document, so here a harmless value stays only after a flag. */
-static void append_script(const Cleaner *cleaner, GString *out, const char *script)
+static void append_script(const Redactor *redactor, GString *out, const char *script)
 {
-    Words words = words_of(cleaner, out, script);
+    Words words = words_of(redactor, out, script);
     while (next_word(&words)) {
         const char *before = words.before->str, *word = words.word->str;
         if (word[1] && is_flag_after(before, word)) {
-            append_flag(cleaner, start_word(&words), word);
+            append_flag(redactor, start_word(&words), word);
         } else if (is_bare_flag(before) && before[1] && text_is_harmless(before, word)) {
-            append_value(cleaner, start_word(&words), before, word);
+            append_value(redactor, start_word(&words), before, word);
         } else {
             start_hiding(&words);
             hide_word(&words, word);
@@ -176,24 +177,24 @@ static void append_script(const Cleaner *cleaner, GString *out, const char *scri
     finish_words(&words);
 }
 
-void append_argument(const Cleaner *cleaner, GString *out, const char *before, const char *value)
+void append_argument(const Redactor *redactor, GString *out, const char *before, const char *value)
 {
     const char *flag = is_bare_flag(before) || takes_a_secret(before) ? before : "";
     if (is_flag_after(before, value))
-        append_flag(cleaner, out, value);
+        append_flag(redactor, out, value);
     else if (strstr(value, " -") && !takes_a_secret(before))
-        append_script(cleaner, out, value);
+        append_script(redactor, out, value);
     else
-        append_value(cleaner, out, flag, value);
+        append_value(redactor, out, flag, value);
 }
 
-void append_program(const Cleaner *cleaner, GString *out, const char *before, const char *value)
+void append_program(const Redactor *redactor, GString *out, const char *before, const char *value)
 {
     gsize length = strspn(value, NAME_CHARACTERS "/");
     if (!value[length] && length <= LONGEST_PROGRAM && *value != '-')
-        append_plain(cleaner, out, value);
+        append_plain(redactor, out, value);
     else
-        append_argument(cleaner, out, before, value);
+        append_argument(redactor, out, before, value);
 }
 
 /* The length of "NAME=" or "--flag=" at the start of `word`, or 0. */
@@ -209,10 +210,10 @@ static void add_assignment(Words *words, bool sets_images)
     gsize length = assignment_length(word);
     g_autofree char *name = g_strndup(word, length - 1);
     bool is_public = *name == '-' ? text_among(name, public_flags) : sets_images;
-    append_plain(words->cleaner, start_word(words), name);
+    append_plain(words->redactor, start_word(words), name);
     g_string_append_c(words->out, '=');
     if (is_public || (*name == '-' && text_is_harmless(name, word + length)))
-        append_plain(words->cleaner, words->out, word + length);
+        append_plain(words->redactor, words->out, word + length);
     else
         hide_word(words, word + length);
 }
@@ -226,35 +227,35 @@ static void add_recorded_word(Words *words, bool sets_images)
     if (assignment_length(word) && (*word == '-' || (!words->hidden->len && !is_value))) {
         add_assignment(words, sets_images);
     } else if (is_flag_after(before, word)) {
-        append_flag(words->cleaner, start_word(words), word);
+        append_flag(words->redactor, start_word(words), word);
     } else if (words->hidden->len || (is_value && before[1] && !text_is_harmless(before, word))) {
         start_hiding(words);
         hide_word(words, word);
     } else {
-        append_plain(words->cleaner, start_word(words), word);
+        append_plain(words->redactor, start_word(words), word);
     }
 }
 
-static void append_recorded_command(const Cleaner *cleaner, GString *out, const char *command)
+static void append_recorded_command(const Redactor *redactor, GString *out, const char *command)
 {
     bool sets_images = strstr(command, " set image ") != NULL;
-    Words words = words_of(cleaner, out, command);
+    Words words = words_of(redactor, out, command);
     while (next_word(&words))
         add_recorded_word(&words, sets_images);
     finish_words(&words);
 }
 
 /* In a sentence, only the value of NAME=VALUE is hidden. */
-static void append_sentence(const Cleaner *cleaner, GString *out, const char *sentence)
+static void append_sentence(const Redactor *redactor, GString *out, const char *sentence)
 {
     for (const char *at = sentence; *at;) {
         gsize length = strcspn(at, " =");
         g_autofree char *name = g_strndup(at, length);
-        append_plain(cleaner, out, name);
+        append_plain(redactor, out, name);
         at += length;
         if (*at == '=') {
             g_autofree char *value = g_strndup(at + 1, word_length(at + 1));
-            append_setting(cleaner, g_string_append_c(out, '='), name, value);
+            append_setting(redactor, g_string_append_c(out, '='), name, value);
             at += 1 + strlen(value);
         } else if (*at) {
             g_string_append_c(out, *at++);
@@ -271,18 +272,18 @@ static bool is_command(const char *text)
 }
 
 /* It is written to be read, so its words stay. A document in it, such as a patch, does not. */
-void append_change_cause(const Cleaner *cleaner, GString *out, const char *value)
+void append_change_cause(const Redactor *redactor, GString *out, const char *value)
 {
     g_autofree char *words = g_strndup(value, strcspn(value, "{"));
     const char *document = value + strlen(words);
     g_autoptr(GString) kept = g_string_new(NULL);
     if (is_command(words))
-        append_recorded_command(cleaner, kept, words);
+        append_recorded_command(redactor, kept, words);
     else
-        append_sentence(cleaner, kept, words);
+        append_sentence(redactor, kept, words);
     g_autofree char *hidden = text_hide_credentials(kept->str);
     g_string_append(out, hidden);
     if (g_str_has_suffix(words, " ") && !g_str_has_suffix(hidden, " "))
         g_string_append_c(out, ' ');
-    append_hidden(cleaner, out, "", document);
+    append_hidden(redactor, out, "", document);
 }

@@ -72,7 +72,7 @@ static char *release_error(json_object *payload)
     return error;
 }
 
-json_object *clean_release_error(const char *namespace, const char *name, json_object *secret)
+json_object *redact_helm_error(const char *namespace, const char *name, json_object *secret)
 {
     g_autofree char *error = release_error(lookup(secret, "data.release"));
     json_object *metadata = json_object_new_object();

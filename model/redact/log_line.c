@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-char *podlog_container(const Pod *pod, const Template *template)
+char *log_line_container(const Pod *pod, const Template *template)
 {
     if (pod->container || !pod->containers)
         return g_strdup(pod->container);
@@ -14,7 +14,7 @@ char *podlog_container(const Pod *pod, const Template *template)
 }
 
 /* Many programs colour their logs; cleaning alone would leave "[32m" all over them. */
-char *podlog_clean(const char *raw, gsize length)
+char *log_line_clean(const char *raw, gsize length)
 {
     const char *at = raw, *end = raw + length;
     g_autoptr(GString) plain = g_string_sized_new(length);

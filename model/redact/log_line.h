@@ -6,7 +6,7 @@
 
 /* The container in trouble, or else the main one; NULL before the pod has any.
  * `template` is the pod's own. */
-char *podlog_container(const Pod *pod, const Template *template);
+char *log_line_container(const Pod *pod, const Template *template);
 
 /* As text_clean(), but colours and a final carriage return just go. `raw` ends in a NUL. */
-char *podlog_clean(const char *raw, gsize length);
+char *log_line_clean(const char *raw, gsize length);

@@ -17,7 +17,7 @@ struct Mask {
     gsize literal_bytes;
 };
 
-struct Labels {
+struct DigestAliases {
     GPtrArray *tokens;
     guint dropped;
 };
@@ -127,30 +127,30 @@ bool mask_differs(const char *one, const char *other)
     }
 }
 
-Labels *labels_new(void)
+DigestAliases *digest_aliases_new(void)
 {
-    Labels *labels = g_new0(Labels, 1);
-    labels->tokens = g_ptr_array_new_with_free_func(g_free);
-    return labels;
+    DigestAliases *aliases = g_new0(DigestAliases, 1);
+    aliases->tokens = g_ptr_array_new_with_free_func(g_free);
+    return aliases;
 }
 
-void labels_free(Labels *labels)
+void digest_aliases_free(DigestAliases *aliases)
 {
-    g_ptr_array_unref(labels->tokens);
-    g_free(labels);
+    g_ptr_array_unref(aliases->tokens);
+    g_free(aliases);
 }
 
-static guint label_number(Labels *labels, const char *token)
+static guint label_number(DigestAliases *aliases, const char *token)
 {
     guint index;
-    if (g_ptr_array_find_with_equal_func(labels->tokens, token, g_str_equal, &index))
-        return labels->dropped + index + 1;
-    if (labels->tokens->len == MOST_LABELS) {
-        g_ptr_array_remove_index(labels->tokens, 0);
-        labels->dropped++;
+    if (g_ptr_array_find_with_equal_func(aliases->tokens, token, g_str_equal, &index))
+        return aliases->dropped + index + 1;
+    if (aliases->tokens->len == MOST_LABELS) {
+        g_ptr_array_remove_index(aliases->tokens, 0);
+        aliases->dropped++;
     }
-    g_ptr_array_add(labels->tokens, g_strdup(token));
-    return labels->dropped + labels->tokens->len;
+    g_ptr_array_add(aliases->tokens, g_strdup(token));
+    return aliases->dropped + aliases->tokens->len;
 }
 
 static const char *literal_of(const Mask *reveal, const char *token)
@@ -161,7 +161,7 @@ static const char *literal_of(const Mask *reveal, const char *token)
     return value ? value : "<hidden>";
 }
 
-char *labels_show(Labels *labels, const char *text, const Mask *reveal)
+char *digest_aliases_show(DigestAliases *aliases, const char *text, const Mask *reveal)
 {
     GString *out = g_string_new(NULL);
     for (const char *at; (at = mask_find(text)); text = at + MASK_TOKEN_LENGTH) {
@@ -169,7 +169,7 @@ char *labels_show(Labels *labels, const char *text, const Mask *reveal)
         g_strlcpy(token, at, sizeof token);
         g_string_append_len(out, text, at - text);
         if (g_str_has_prefix(token, MASK_DIGEST))
-            g_string_append_printf(out, "#%u", label_number(labels, token));
+            g_string_append_printf(out, "#%u", label_number(aliases, token));
         else
             g_string_append(out, literal_of(reveal, token));
     }

@@ -34,11 +34,11 @@ bool mask_is_token(const char *text);
 bool mask_differs(const char *one, const char *other);
 
 /* Numbers one workload's digests in the order in which they are first shown. */
-typedef struct Labels Labels;
+typedef struct DigestAliases DigestAliases;
 
-Labels *labels_new(void);
-void labels_free(Labels *labels);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Labels, labels_free)
+DigestAliases *digest_aliases_new(void);
+void digest_aliases_free(DigestAliases *aliases);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DigestAliases, digest_aliases_free)
 
 /* `text` with its tokens replaced. Literals are revealed if `reveal` is given and has them. */
-char *labels_show(Labels *labels, const char *text, const Mask *reveal);
+char *digest_aliases_show(DigestAliases *aliases, const char *text, const Mask *reveal);

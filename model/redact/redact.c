@@ -17,11 +17,12 @@ static const char *const config_annotations =
     "helm.sh/hook helm.sh/hook-delete-policy flagger.app/config-tracking "
     "reloader.stakater.com/match reloader.stakater.com/ignore";
 
-typedef void (*TextRule)(const Cleaner *cleaner, GString *out, const char *key, const char *value);
+typedef void (*TextRule)(const Redactor *redactor, GString *out, const char *key,
+                         const char *value);
 
-static void clean_value(const Cleaner *cleaner, json_object *value);
+static void redact_value(const Redactor *redactor, json_object *value);
 
-static void clean_string(json_object *string)
+static void redact_string(json_object *string)
 {
     const char *text = json_object_get_string(string);
     int length = json_object_get_string_len(string);
@@ -31,14 +32,14 @@ static void clean_string(json_object *string)
     json_object_set_string(string, clean);
 }
 
-static void rewrite(const Cleaner *cleaner, const char *key, json_object *value, TextRule rule)
+static void rewrite(const Redactor *redactor, const char *key, json_object *value, TextRule rule)
 {
-    clean_value(cleaner, value);
+    redact_value(redactor, value);
     const char *text = lookup_text(value, NULL);
     if (!text || !*text || mask_is_token(text))
         return;
     g_autoptr(GString) out = g_string_sized_new(64);
-    rule(cleaner, out, key, text);
+    rule(redactor, out, key, text);
     json_object_set_string_len(value, out->str, (int)out->len);
 }
 
@@ -50,7 +51,7 @@ static bool has_clean_key(json_object *map, const struct lh_entry *member)
     return false;
 }
 
-static void rewrite_map(const Cleaner *cleaner, json_object *map, TextRule rule)
+static void rewrite_map(const Redactor *redactor, json_object *map, TextRule rule)
 {
     EACH_MEMBER (member, map) {
         if (text_among(member_key(member), embedded_copies))
@@ -58,67 +59,67 @@ static void rewrite_map(const Cleaner *cleaner, json_object *map, TextRule rule)
         else if (!has_clean_key(map, member))
             continue;
         else if (g_str_equal(member_key(member), "matchLabels"))
-            rewrite_map(cleaner, member_value(member), rule);
+            rewrite_map(redactor, member_value(member), rule);
         else
-            rewrite(cleaner, member_key(member), member_value(member), rule);
+            rewrite(redactor, member_key(member), member_value(member), rule);
     }
 }
 
 /* A list of {name, value}. */
-static void rewrite_pairs(const Cleaner *cleaner, json_object *list, TextRule rule)
+static void rewrite_pairs(const Redactor *redactor, json_object *list, TextRule rule)
 {
-    clean_value(cleaner, list);
+    redact_value(redactor, list);
     for (size_t i = 0; i < json_object_array_length(list); i++) {
         json_object *pair = lookup_item(list, i);
         const char *name = lookup_text(pair, "name");
-        rewrite(cleaner, name ? name : "", lookup(pair, "value"), rule);
+        rewrite(redactor, name ? name : "", lookup(pair, "value"), rule);
     }
 }
 
 /* Backwards, so that each argument sees the one before it as it came. `first` is the rule for the
  * first. A Rollout's analysis has {name, value} for arguments. */
-static void rewrite_arguments(const Cleaner *cleaner, json_object *list, TextRule first)
+static void rewrite_arguments(const Redactor *redactor, json_object *list, TextRule first)
 {
     if (lookup_map(lookup_item(list, 0), NULL)) {
-        rewrite_pairs(cleaner, list, append_setting);
+        rewrite_pairs(redactor, list, append_setting);
         return;
     }
     for (size_t i = json_object_array_length(list); i > 1; i--) {
         const char *before = lookup_text(lookup_item(list, i - 2), NULL);
-        rewrite(cleaner, before ? before : "", lookup_item(list, i - 1), append_argument);
+        rewrite(redactor, before ? before : "", lookup_item(list, i - 1), append_argument);
     }
-    rewrite(cleaner, "", lookup_item(list, 0), first);
+    rewrite(redactor, "", lookup_item(list, 0), first);
 }
 
-static void rewrite_string(const Cleaner *cleaner, json_object *string, TextRule rule)
+static void rewrite_string(const Redactor *redactor, json_object *string, TextRule rule)
 {
-    rewrite(cleaner, "", string, rule);
+    rewrite(redactor, "", string, rule);
 }
 
 /* Every string at any depth, but for the name and the type of a list's item. */
-static void rewrite_nested(const Cleaner *cleaner, const char *key, json_object *value,
+static void rewrite_nested(const Redactor *redactor, const char *key, json_object *value,
                            bool is_item, TextRule rule)
 {
     if (json_object_is_type(value, json_type_string))
-        rewrite(cleaner, key, value, rule);
+        rewrite(redactor, key, value, rule);
     EACH_ITEM (item, value)
-        rewrite_nested(cleaner, key, item, true, rule);
+        rewrite_nested(redactor, key, item, true, rule);
     EACH_MEMBER (member, value) {
         if (!has_clean_key(value, member))
             continue;
         if (is_item && text_among(member_key(member), "name type"))
-            clean_value(cleaner, member_value(member));
+            redact_value(redactor, member_value(member));
         else
-            rewrite_nested(cleaner, member_key(member), member_value(member), false, rule);
+            rewrite_nested(redactor, member_key(member), member_value(member), false, rule);
     }
 }
 
-static void rewrite_all(const Cleaner *cleaner, json_object *value, TextRule rule)
+static void rewrite_all(const Redactor *redactor, json_object *value, TextRule rule)
 {
-    rewrite_nested(cleaner, "", value, false, rule);
+    rewrite_nested(redactor, "", value, false, rule);
 }
 
-static void scrub_message(const Cleaner *cleaner G_GNUC_UNUSED, json_object *message,
+static void scrub_message(const Redactor *redactor G_GNUC_UNUSED, json_object *message,
                           TextRule rule G_GNUC_UNUSED)
 {
     g_autofree char *scrubbed = text_scrub(json_object_get_string(message));
@@ -129,7 +130,7 @@ static void scrub_message(const Cleaner *cleaner G_GNUC_UNUSED, json_object *mes
 static const struct {
     const char *name;
     json_type type;
-    void (*walk)(const Cleaner *cleaner, json_object *value, TextRule rule);
+    void (*walk)(const Redactor *redactor, json_object *value, TextRule rule);
     TextRule rule;
 } rules[] = {
     {"annotations", json_type_object, rewrite_map, append_annotation},
@@ -162,30 +163,30 @@ static const struct {
     {"config", json_type_object, rewrite_all, append_setting},
 };
 
-static void clean_member(const Cleaner *cleaner, const char *name, json_object *value)
+static void redact_member(const Redactor *redactor, const char *name, json_object *value)
 {
     json_type type = json_object_get_type(value);
     for (guint i = 0; i < G_N_ELEMENTS(rules); i++) {
         if (rules[i].type == type && *rules[i].name == *name && g_str_equal(rules[i].name, name)) {
-            rules[i].walk(cleaner, value, rules[i].rule);
+            rules[i].walk(redactor, value, rules[i].rule);
             return;
         }
     }
-    clean_value(cleaner, value);
+    redact_value(redactor, value);
 }
 
-static void clean_value(const Cleaner *cleaner, json_object *value)
+static void redact_value(const Redactor *redactor, json_object *value)
 {
     if (json_object_is_type(value, json_type_string)) {
-        if (!cleaner->again)
-            clean_string(value);
+        if (!redactor->again)
+            redact_string(value);
     } else if (json_object_is_type(value, json_type_array)) {
         for (size_t i = 0; i < json_object_array_length(value); i++)
-            clean_value(cleaner, json_object_array_get_idx(value, i));
+            redact_value(redactor, json_object_array_get_idx(value, i));
     } else {
         EACH_MEMBER (member, value)
             if (has_clean_key(value, member))
-                clean_member(cleaner, member_key(member), member_value(member));
+                redact_member(redactor, member_key(member), member_value(member));
     }
 }
 
@@ -197,7 +198,7 @@ static bool is_needed_on_config(const Actors *actors, const char *key)
 
 /* One token for the metadata that people edit, to tell a new label from new data. Of annotations it
  * takes the keys alone: a value that moves, such as a date, mostly does so because the data did. */
-static json_object *marks_of(const Cleaner *cleaner, json_object *metadata)
+static json_object *marks_of(const Redactor *redactor, json_object *metadata)
 {
     static const char *const members[] = {"labels", "finalizers", "ownerReferences"};
     g_autoptr(GString) all = g_string_new(NULL);
@@ -209,29 +210,29 @@ static json_object *marks_of(const Cleaner *cleaner, json_object *metadata)
     EACH_MEMBER (annotation, lookup(metadata, "annotations"))
         g_string_append(g_string_append_c(all, ' '), member_key(annotation));
     g_autoptr(GString) token = g_string_new(NULL);
-    append_whole(cleaner, token, NULL, all->str);
+    append_whole(redactor, token, NULL, all->str);
     return json_object_new_string(token->str);
 }
 
-static void clean_config(const Cleaner *cleaner, json_object *config)
+static void redact_config(const Redactor *redactor, json_object *config)
 {
     json_object *metadata = lookup_map(config, "metadata");
     json_object *annotations = lookup_map(metadata, "annotations");
     EACH_MEMBER (member, annotations)
         if (text_among(member_key(member), embedded_copies))
             json_object_object_del(annotations, member_key(member));
-    json_object *marks = marks_of(cleaner, metadata);
+    json_object *marks = marks_of(redactor, metadata);
     EACH_MEMBER (member, annotations)
-        if (!is_needed_on_config(cleaner->actors, member_key(member)))
+        if (!is_needed_on_config(redactor->actors, member_key(member)))
             json_object_object_del(annotations, member_key(member));
 
     bool is_release = lookup_is(metadata, "labels.owner", "helm");
     EACH_MEMBER (member, config) {
         if (g_str_equal(member_key(member), "metadata"))
-            clean_value(cleaner, metadata);
+            redact_value(redactor, metadata);
         else if (g_str_equal(member_key(member), "data") && lookup_map(config, "data") &&
                  !is_release)
-            rewrite_map(cleaner, member_value(member), append_whole);
+            rewrite_map(redactor, member_value(member), append_whole);
         else
             json_object_object_del(config, member_key(member));
     }
@@ -244,29 +245,29 @@ static bool is_config(const Resource *resource)
     return resource == &resource_secrets || resource == &resource_configmaps;
 }
 
-void clean_object(const Cleaner *cleaner, const Resource *resource, json_object *object)
+void redact_object(const Redactor *redactor, const Resource *resource, json_object *object)
 {
     if (resource == &resource_replicasets)
         revision_drop_passing_marks(object);
     if (is_config(resource))
-        clean_config(cleaner, object);
+        redact_config(redactor, object);
     else
-        clean_value(cleaner, object);
+        redact_value(redactor, object);
 }
 
-void clean_again(const Cleaner *cleaner, const Resource *resource, json_object *body)
+void redact_again(const Redactor *redactor, const Resource *resource, json_object *body)
 {
-    Cleaner again = {cleaner->mask, cleaner->actors, .again = true};
+    Redactor again = {redactor->mask, redactor->actors, .again = true};
     if (lookup_text(body, "error"))
         scrub_message(&again, lookup(body, "error"), NULL);
     else if (!is_config(resource) || lookup_text(body, "message"))
-        clean_value(&again, body);
+        redact_value(&again, body);
 }
 
-char *clean_label(const Cleaner *cleaner, const char *key, const char *value)
+char *redact_label(const Redactor *redactor, const char *key, const char *value)
 {
     GString *out = g_string_new(NULL);
     if (*value)
-        append_label(cleaner, out, key, value);
+        append_label(redactor, out, key, value);
     return g_string_free(out, FALSE);
 }

@@ -43,18 +43,18 @@ static bool names_a_digest(const char *key)
     return mentions(key, words) && !text_among(key, public_hashes);
 }
 
-void append_whole(const Cleaner *cleaner, GString *out, const char *key G_GNUC_UNUSED,
+void append_whole(const Redactor *redactor, GString *out, const char *key G_GNUC_UNUSED,
                   const char *value)
 {
-    mask_append_digest(cleaner->mask, out, value, strlen(value));
+    mask_append_digest(redactor->mask, out, value, strlen(value));
 }
 
-void append_plain(const Cleaner *cleaner, GString *out, const char *value)
+void append_plain(const Redactor *redactor, GString *out, const char *value)
 {
     for (const char *at = value; *at;) {
         gsize digest = text_digest_at(value, at);
         if (digest)
-            mask_append_digest(cleaner->mask, out, at, digest);
+            mask_append_digest(redactor->mask, out, at, digest);
         else
             g_string_append_c(out, *at);
         at += MAX(digest, 1);
@@ -70,43 +70,43 @@ static bool holds_a_digest(const char *value)
 }
 
 /* A literal can be revealed, and a digest must never be. */
-void append_hidden(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+void append_hidden(const Redactor *redactor, GString *out, const char *key, const char *value)
 {
     if (!*value || mask_is_token(value))
         g_string_append(out, value);
     else if (holds_a_digest(value))
-        append_whole(cleaner, out, key, value);
+        append_whole(redactor, out, key, value);
     else
-        mask_append_literal(cleaner->mask, out, value);
+        mask_append_literal(redactor->mask, out, value);
 }
 
-void append_setting(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+void append_setting(const Redactor *redactor, GString *out, const char *key, const char *value)
 {
     if (text_is_harmless(key, value) && !holds_a_digest(value))
         g_string_append(out, value);
     else if (g_str_equal(key, "secretProviderClass")) /* It names an object. */
-        append_plain(cleaner, out, value);
+        append_plain(redactor, out, value);
     else
-        append_hidden(cleaner, out, key, value);
+        append_hidden(redactor, out, key, value);
 }
 
-static void append_parameter(const Cleaner *cleaner, GString *out, char *parameter)
+static void append_parameter(const Redactor *redactor, GString *out, char *parameter)
 {
     char *equals = strchr(parameter, '=');
     if (!equals || !equals[1] || equals[1] == '=') { /* It may be base64's padding. */
-        append_setting(cleaner, out, "", parameter);
+        append_setting(redactor, out, "", parameter);
         return;
     }
     *equals = '\0';
-    append_plain(cleaner, out, parameter);
-    append_setting(cleaner, g_string_append_c(out, '='), parameter, equals + 1);
+    append_plain(redactor, out, parameter);
+    append_setting(redactor, g_string_append_c(out, '='), parameter, equals + 1);
 }
 
-void append_path(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+void append_path(const Redactor *redactor, GString *out, const char *key, const char *value)
 {
     gsize length = strcspn(value, "?#;");
     if (memchr(value, '@', length) && strstr(value, "://")) {
-        append_hidden(cleaner, out, key, value);
+        append_hidden(redactor, out, key, value);
         return;
     }
     g_string_append_len(out, value, (gssize)length);
@@ -114,18 +114,18 @@ void append_path(const Cleaner *cleaner, GString *out, const char *key, const ch
         g_string_append_c(out, *at++);
         length = strcspn(at, "&");
         g_autofree char *parameter = g_strndup(at, length);
-        append_parameter(cleaner, out, parameter);
+        append_parameter(redactor, out, parameter);
     }
 }
 
-void append_label(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+void append_label(const Redactor *redactor, GString *out, const char *key, const char *value)
 {
     if (text_among(key, public_hashes))
         g_string_append(out, value);
     else if (names_a_digest(key))
-        append_whole(cleaner, out, key, value);
+        append_whole(redactor, out, key, value);
     else
-        append_plain(cleaner, out, value);
+        append_plain(redactor, out, value);
 }
 
 static bool is_public_annotation(const Actors *actors, const char *key)
@@ -143,28 +143,28 @@ static bool is_plain_stamp(const char *value)
     return !value[strspn(value, G_CSET_DIGITS "abcdef-+:. TZUCm=")];
 }
 
-void append_annotation(const Cleaner *cleaner, GString *out, const char *key, const char *value)
+void append_annotation(const Redactor *redactor, GString *out, const char *key, const char *value)
 {
-    const Actor *stamper = actors_match(cleaner->actors, BY_STAMP, key);
-    if ((stamper && stamper->digest) || actors_match(cleaner->actors, BY_VERSION, key) ||
+    const Actor *stamper = actors_match(redactor->actors, BY_STAMP, key);
+    if ((stamper && stamper->digest) || actors_match(redactor->actors, BY_VERSION, key) ||
         strstr(value, "apiVersion") || strstr(value, "\"data\"") || strstr(value, "stringData"))
-        append_whole(cleaner, out, key, value);
+        append_whole(redactor, out, key, value);
     else if (g_str_equal(key, CHANGE_CAUSE))
-        append_change_cause(cleaner, out, value);
+        append_change_cause(redactor, out, value);
     else if ((stamper && is_plain_stamp(value)) || text_among(value, "true false") ||
-             is_public_annotation(cleaner->actors, key))
-        append_plain(cleaner, out, value);
+             is_public_annotation(redactor->actors, key))
+        append_plain(redactor, out, value);
     else if (text_among(key, public_hashes) || names_a_digest(key))
-        append_label(cleaner, out, key, value);
+        append_label(redactor, out, key, value);
     else
-        append_setting(cleaner, out, key, value);
+        append_setting(redactor, out, key, value);
 }
 
-void append_variable(const Cleaner *cleaner, GString *out, const char *name, const char *value)
+void append_variable(const Redactor *redactor, GString *out, const char *name, const char *value)
 {
-    const Actor *stamper = actors_match(cleaner->actors, BY_ENV_STAMP, name);
+    const Actor *stamper = actors_match(redactor->actors, BY_ENV_STAMP, name);
     if ((stamper && stamper->digest) || names_a_digest(name))
-        append_whole(cleaner, out, name, value);
+        append_whole(redactor, out, name, value);
     else
-        append_hidden(cleaner, out, name, value);
+        append_hidden(redactor, out, name, value);
 }

@@ -8,58 +8,63 @@
 enum { STUCK_AFTER = 10 * MINUTE };
 
 /* The revision that a release made of this workload, or NULL. */
-static const Rollout *rollout_of(const Side *side, const Release *release)
+static const RevisionRecord *rollout_of(const Side *side, const HelmRevision *helm_revision)
 {
-    EACH_REVERSED (const Rollout, rollout, side->controller->history->rollouts)
-        if (rollout->release == release->number)
-            return rollout;
+    EACH_REVERSED (const RevisionRecord, record, side->object->history->records)
+        if (record->helm_revision == helm_revision->number)
+            return record;
     return NULL;
 }
 
-static const char *reach(Inquiry *inquiry, const Side *side, const Release *release)
+static const char *reach(RuleContext *context, const Side *side, const HelmRevision *helm_revision)
 {
-    const Rollout *rollout = rollout_of(side, release);
-    if (rollout)
-        return inquiry_keep(
-            inquiry, g_strdup_printf("after it had rolled out revision %d", rollout->number));
-    const Actors *actors = inquiry->options->actors;
-    EACH (const Manager, manager, side->controller->managers)
-        if (release_may_be_by(release, actors, attribute_manager(actors, manager, NULL)) &&
-            manager->time > release->object.created)
+    const RevisionRecord *record = rollout_of(side, helm_revision);
+    if (record)
+        return context_keep(context,
+                            g_strdup_printf("after it had rolled out revision %d", record->number));
+    const Actors *actors = context->options->actors;
+    EACH (const Manager, manager, side->object->managers)
+        if (helm_revision_may_be_by(helm_revision, actors,
+                                    attribute_manager(actors, manager, NULL)) &&
+            manager->time > helm_revision->meta.created)
             return "after it had written to this workload";
     return "without changing this workload's pods";
 }
 
-static const char *helm_command(Inquiry *inquiry, const Release *release, const char *verb)
+static const char *helm_command(RuleContext *context, const HelmRevision *helm_revision,
+                                const char *verb)
 {
-    g_autoptr(GString) command = g_string_new(inquiry_command(inquiry, "helm"));
-    if (!g_str_equal(release->object.namespace, inquiry->workload->namespace))
-        text_list(command, " ", "-n %s", inquiry_word(inquiry, release->object.namespace));
-    text_list(command, " ", "%s %s", verb, inquiry_word(inquiry, release->name));
-    return inquiry_keep(inquiry, g_strdup(command->str));
+    g_autoptr(GString) command = g_string_new(context_command(context, "helm"));
+    if (!g_str_equal(helm_revision->meta.namespace, context->workload->namespace))
+        text_list(command, " ", "-n %s", context_word(context, helm_revision->meta.namespace));
+    text_list(command, " ", "%s %s", verb, context_word(context, helm_revision->name));
+    return context_keep(context, g_strdup(command->str));
 }
 
 /* Helm calls a release "deployed" without looking at its pods, and calls a failed one
  * "superseded" once a rollback from it has been tried. */
-static bool is_known_good(const Workload *workload, const Release *release)
+static bool is_known_good(const Workload *workload, const HelmRevision *helm_revision)
 {
-    const Rollout *rollout = rollout_of(workload->edited, release);
-    Fate fate = rollout ? detail_fate(workload, workload->edited, rollout) : FATE_UNKNOWN;
-    if (fate == FATE_INCOMPLETE || (rollout && rollout->failed))
+    const RevisionRecord *record = rollout_of(workload->edited, helm_revision);
+    RevisionResult result =
+        record ? revision_result(workload, workload->edited, record) : RESULT_UNKNOWN;
+    if (result == RESULT_INCOMPLETE || (record && record->failed))
         return false;
-    return release->was_deployed;
+    return helm_revision->was_deployed;
 }
 
 /* What leaves a failed or hanging release behind: a command, in backquotes. */
-static const char *way_back(Inquiry *inquiry, const Release *release, const char *flags)
+static const char *way_back(RuleContext *context, const HelmRevision *helm_revision,
+                            const char *flags)
 {
-    EACH_REVERSED (const Release, good, inquiry->workload->releases)
-        if (is_known_good(inquiry->workload, good))
-            return inquiry_keep(inquiry, g_strdup_printf("`%s %d%s`",
-                                                         helm_command(inquiry, release, "rollback"),
-                                                         good->number, flags));
-    return inquiry_keep(inquiry, g_strdup_printf("find a revision that worked with `%s`",
-                                                 helm_command(inquiry, release, "history")));
+    EACH_REVERSED (const HelmRevision, good, context->workload->helm_revisions)
+        if (is_known_good(context->workload, good))
+            return context_keep(context,
+                                g_strdup_printf("`%s %d%s`",
+                                                helm_command(context, helm_revision, "rollback"),
+                                                good->number, flags));
+    return context_keep(context, g_strdup_printf("find a revision that worked with `%s`",
+                                                 helm_command(context, helm_revision, "history")));
 }
 
 /* The field manager in Helm 4's error 'conflict with "kubectl-set"', or NULL. */
@@ -71,72 +76,73 @@ static char *conflicting_manager(const char *error)
 }
 
 /* As in: secrets "creds" already exists */
-static void check_hook(Inquiry *inquiry, const Release *release)
+static void check_hook(RuleContext *context, const HelmRevision *helm_revision)
 {
     g_autoptr(GRegex) pattern =
         g_regex_new("\\b[Hh]ooks?\\b.* ([a-z][a-z0-9.-]*) \"([^\"]+)\" already exists", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(pattern, release->error, 0, &match))
+    if (!g_regex_match(pattern, helm_revision->error, 0, &match))
         return;
     g_autofree char *resource = g_match_info_fetch(match, 1);
     g_autofree char *name = g_match_info_fetch(match, 2);
     Finding *finding =
-        inquiry_raise(inquiry, FINDING_HELM_HOOK_CONFLICT, release->object.created,
+        raise_finding(context, FINDING_HELM_HOOK_CONFLICT, helm_revision->meta.created,
                       "Helm's upgrade of %s failed because its hook %s/%s already exists",
-                      release->name, resource, name);
-    finding_evidence(finding, "%s", release->error);
+                      helm_revision->name, resource, name);
+    finding_evidence(finding, "%s", helm_revision->error);
     g_autofree char *object = g_strconcat(resource, "/", name, NULL);
     finding_advise(
         finding,
         "Add before-hook-creation to the hook's helm.sh/hook-delete-policy and upgrade again: Helm "
         "then deletes and remakes it, which does not harm running pods. To see it: `%s describe "
         "%s`.",
-        inquiry_command(inquiry, "kubectl"), inquiry_word(inquiry, object));
+        context_command(context, "kubectl"), context_word(context, object));
 }
 
-void rule_helm_failed(Inquiry *inquiry, const Side *side)
+void rule_helm_failed(RuleContext *context, const Side *side)
 {
-    const Release *release = each_last(inquiry->workload->releases);
-    if (!release || !g_str_equal(release->status, "failed") || !release->error)
+    const HelmRevision *helm_revision = each_last(context->workload->helm_revisions);
+    if (!helm_revision || !g_str_equal(helm_revision->status, "failed") || !helm_revision->error)
         return;
-    if (strstr(release->error, "already exists"))
-        check_hook(inquiry, release);
-    g_autofree char *rival = conflicting_manager(release->error);
-    Finding *finding = rival ? inquiry_raise(inquiry, FINDING_HELM_FAILED, release->object.created,
-                                             "Helm release %s v%d failed on a conflict: %s has "
-                                             "changed a field that the chart sets",
-                                             release->name, release->number, rival)
-                             : inquiry_raise(inquiry, FINDING_HELM_FAILED, release->object.created,
-                                             "Helm release %s v%d failed %s", release->name,
-                                             release->number, reach(inquiry, side, release));
+    if (strstr(helm_revision->error, "already exists"))
+        check_hook(context, helm_revision);
+    g_autofree char *rival = conflicting_manager(helm_revision->error);
+    Finding *finding =
+        rival ? raise_finding(context, FINDING_HELM_FAILED, helm_revision->meta.created,
+                              "Helm release %s v%d failed on a conflict: %s has "
+                              "changed a field that the chart sets",
+                              helm_revision->name, helm_revision->number, rival)
+              : raise_finding(context, FINDING_HELM_FAILED, helm_revision->meta.created,
+                              "Helm release %s v%d failed %s", helm_revision->name,
+                              helm_revision->number, reach(context, side, helm_revision));
     finding_evidence(finding, "%s",
-                     *release->error ? release->error : "its error could not be read");
+                     *helm_revision->error ? helm_revision->error : "its error could not be read");
     finding_advise(
         finding, "%s What it did apply stays; to undo that: %s.",
         rival ? "If the chart's value is the right one, run Helm again with --force-conflicts."
               : "Fix the cause and upgrade again.",
-        way_back(inquiry, release, rival ? " --force-conflicts" : ""));
+        way_back(context, helm_revision, rival ? " --force-conflicts" : ""));
 }
 
-void rule_helm_stuck(Inquiry *inquiry, const Side *side)
+void rule_helm_stuck(RuleContext *context, const Side *side)
 {
-    const Release *release = each_last(inquiry->workload->releases);
-    if (!release || !g_str_has_prefix(release->status, "pending"))
+    const HelmRevision *helm_revision = each_last(context->workload->helm_revisions);
+    if (!helm_revision || !g_str_has_prefix(helm_revision->status, "pending"))
         return;
     /* Helm may be waiting for a long rollout, which shows in pods that become ready. */
-    const Rollout *rollout = rollout_of(side, release);
-    Time moved = MAX(release->object.created, rollout ? rollout->time : 0);
-    EACH (const Pod, pod, rollout && !side->controller->complete ? side_new_pods(side) : NULL)
+    const RevisionRecord *record = rollout_of(side, helm_revision);
+    Time moved = MAX(helm_revision->meta.created, record ? record->time : 0);
+    EACH (const Pod, pod, record && !side->object->complete ? side_new_pods(side) : NULL)
         if (pod->state == POD_READY)
             moved = MAX(moved, pod->ready_changed);
-    if (!inquiry_past(inquiry, moved + STUCK_AFTER))
+    if (!context_time_is_past(context, moved + STUCK_AFTER))
         return;
-    Finding *finding =
-        inquiry_raise(inquiry, FINDING_HELM_STUCK, release->object.created,
-                      "Helm release %s v%d hangs in %s, %s; no upgrade can start", release->name,
-                      release->number, release->status, reach(inquiry, side, release));
+    Finding *finding = raise_finding(context, FINDING_HELM_STUCK, helm_revision->meta.created,
+                                     "Helm release %s v%d hangs in %s, %s; no upgrade can start",
+                                     helm_revision->name, helm_revision->number,
+                                     helm_revision->status, reach(context, side, helm_revision));
     finding_evidence(finding,
                      "nothing has moved for over ten minutes, so Helm was most likely killed");
     finding_advise(finding, "Make sure that no Helm is still running, then: %s.",
-                   way_back(inquiry, release, ""));
+                   way_back(context, helm_revision, ""));
 }

@@ -57,58 +57,58 @@ static const Trouble scheduling_gate = {
 /* One pod's part in a trouble. */
 typedef struct {
     const Pod *pod;
-    const Cohort *cohort;
+    const RevisionPods *cohort;
     const char *words; /* The server's, or NULL. */
 } Case;
 
-static Time start_allowed_from(const Cohort *cohort, const Pod *pod)
+static Time start_allowed_from(const RevisionPods *revision, const Pod *pod)
 {
     if (pod_was_ready(pod))
         return pod->ready_changed;
     /* Time spent waiting for a node or pulling an image is not the probe's. */
-    return MAX(pod->object.created, pod->started) + cohort->revision->template->startup_seconds;
+    return MAX(pod->meta.created, pod->started) + revision->object->template->startup_seconds;
 }
 
-bool rules_pod_is_starting(Inquiry *inquiry, const Cohort *cohort, const Pod *pod)
+bool rules_pod_is_starting(RuleContext *context, const RevisionPods *revision, const Pod *pod)
 {
     bool on_its_way = pod->state == POD_STARTING || pod->state == POD_NOT_READY ||
                       pod->state == POD_GATED || pod->state == POD_UNSCHEDULABLE ||
                       pod->state == POD_SCHEDULING_GATED;
     return on_its_way && !pod_was_ready(pod) &&
-           !inquiry_due(inquiry, start_allowed_from(cohort, pod));
+           !context_grace_is_over(context, start_allowed_from(revision, pod));
 }
 
-bool rules_pods_in_trouble(const Cohort *cohort)
+bool rules_pods_in_trouble(const RevisionPods *revision)
 {
-    EACH (const Pod, pod, cohort->pods)
+    EACH (const Pod, pod, revision->pods)
         if (pod_has_fault(pod) || (pod->state == POD_NOT_READY && pod_was_ready(pod)))
             return true;
     return false;
 }
 
-static const char *event_words(Inquiry *inquiry, const Pod *pod, const char *reasons)
+static const char *event_words(RuleContext *context, const Pod *pod, const char *reasons)
 {
-    const Event *event = event_latest(inquiry_events(inquiry, &pod->object), reasons);
+    const Event *event = event_latest(context_events(context, &pod->meta), reasons);
     return event ? event->message : NULL;
 }
 
-static bool has_flapped(const Side *side, const Cohort *cohort, const Pod *pod)
+static bool has_flapped(const Side *side, const RevisionPods *revision, const Pod *pod)
 {
     Time ready_for = pod->ready_changed - pod->started;
-    return cohort == side->current && pod_was_ready(pod) && ready_for <= NEW_FOR &&
-           pod->ready_changed - pod->object.created <= HOUR &&
-           ready_for >= side->controller->min_ready_seconds;
+    return revision == side->current && pod_was_ready(pod) && ready_for <= NEW_FOR &&
+           pod->ready_changed - pod->meta.created <= HOUR &&
+           ready_for >= side->object->min_ready_seconds;
 }
 
 /* The code for a pod whose trouble has lasted, or FINDING_COUNT. */
-static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
+static FindingCode classify(RuleContext *context, const Side *side, Case *one)
 {
     const Pod *pod = one->pod;
     one->words = pod->message;
     switch (pod->state) {
     case POD_IMAGE_PULL: {
         /* The status soon says only "Back-off"; the reason stays in an Event. */
-        EACH (const Event, event, inquiry_events(inquiry, &pod->object))
+        EACH (const Event, event, context_events(context, &pod->meta))
             if (g_str_has_prefix(event->message, "Failed to pull image"))
                 one->words = event->message;
         return FINDING_IMAGE_PULL;
@@ -119,9 +119,9 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
         return FINDING_START_FAILED;
     case POD_CRASHING: {
         /* The exit code alone does not tell that the kubelet did the killing. */
-        const char *probe = event_words(inquiry, pod, "Unhealthy");
+        const char *probe = event_words(context, pod, "Unhealthy");
         if (probe && !g_str_has_prefix(probe, "Readiness"))
-            one->words = inquiry_keep(inquiry, g_strjoin("; ", pod->message, probe, NULL));
+            one->words = context_keep(context, g_strjoin("; ", pod->message, probe, NULL));
         return FINDING_CRASH_LOOP;
     }
     case POD_OOM_KILLED:
@@ -132,10 +132,10 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
     case POD_GATED:
         return FINDING_READINESS_GATE;
     case POD_NOT_READY:
-        one->words = event_words(inquiry, pod, "Unhealthy");
+        one->words = event_words(context, pod, "Unhealthy");
         return has_flapped(side, one->cohort, pod) ? FINDING_READINESS_FLAP : FINDING_PROBE_FAILING;
     case POD_STARTING:
-        one->words = event_words(inquiry, pod, "FailedMount FailedAttachVolume FailedMapVolume");
+        one->words = event_words(context, pod, "FailedMount FailedAttachVolume FailedMapVolume");
         if (!one->words)
             return FINDING_COUNT;
         return event_says_config_missing(one->words) ? FINDING_CONFIG_MISSING
@@ -145,25 +145,27 @@ static FindingCode classify(Inquiry *inquiry, const Side *side, Case *one)
     }
 }
 
-static bool has_lasted(Inquiry *inquiry, const Side *side, const Cohort *cohort, const Pod *pod)
+static bool has_lasted(RuleContext *context, const Side *side, const RevisionPods *revision,
+                       const Pod *pod)
 {
     /* An outage is raised at once, and must not stand there unexplained. */
-    if ((!side->counts.ready && pod_was_ready(pod)) || rules_fault_is_outage(inquiry, side, pod))
+    if ((!side->counts.ready && pod_was_ready(pod)) || rules_fault_is_outage(context, side, pod))
         return true;
     bool crashes = pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED;
     /* The counts are of a lifetime, and say little of an old pod. */
-    bool young = inquiry->now - pod->object.created < NEW_FOR;
+    bool young = context->now - pod->meta.created < NEW_FOR;
     if (young && pod->readiness_losses >= LOSSES_BEYOND_DOUBT &&
         (crashes || pod->state == POD_NOT_READY))
         return true;
     if (young && crashes && pod->restarts >= RESTARTS_BEYOND_DOUBT)
         return true;
     if (crashes) /* Without a probe it is ready for a moment after each restart. */
-        return inquiry_due(inquiry, pod->restarts > 1 && !pod->lone_crash
-                                        ? pod->object.created
-                                        : MAX(pod->ready_changed, pod->object.created));
+        return context_grace_is_over(context, pod->restarts > 1 && !pod->lone_crash
+                                                  ? pod->meta.created
+                                                  : MAX(pod->ready_changed, pod->meta.created));
     bool runs = pod->state == POD_NOT_READY || pod->state == POD_GATED;
-    return inquiry_due(inquiry, runs ? start_allowed_from(cohort, pod) : pod_unready_since(pod));
+    return context_grace_is_over(context,
+                                 runs ? start_allowed_from(revision, pod) : pod_unready_since(pod));
 }
 
 static bool waits_for_a_claim(const Pod *pod)
@@ -184,36 +186,36 @@ static const char *shared_node(const Side *side, const GArray *cases)
     return cases->len > 1 || well_elsewhere ? node : NULL;
 }
 
-static void advise(Inquiry *inquiry, Finding *finding, const Trouble *trouble, const Side *side,
+static void advise(RuleContext *context, Finding *finding, const Trouble *trouble, const Side *side,
                    const Case *one)
 {
     g_autoptr(GString) advice = g_string_new(NULL);
     const char *cure = waits_for_a_claim(one->pod) ? CHECK_CLAIM : trouble->advice;
-    g_string_printf(advice, "%s: `%s %s %s", cure, inquiry_command(inquiry, "kubectl"),
-                    trouble->command, inquiry_word(inquiry, one->pod->object.name));
+    g_string_printf(advice, "%s: `%s %s %s", cure, context_command(context, "kubectl"),
+                    trouble->command, context_word(context, one->pod->meta.name));
     if (trouble->flag && one->pod->container)
-        g_string_append_printf(advice, " -c %s", inquiry_word(inquiry, one->pod->container));
+        g_string_append_printf(advice, " -c %s", context_word(context, one->pod->container));
     g_string_append_printf(advice, "%s`.", trouble->flag ? trouble->flag : "");
     finding_advise(finding, "%s%s%s", advice->str,
-                   one->cohort == side->current ? rules_way_back(inquiry) : "",
+                   one->cohort == side->current ? rules_way_back(context) : "",
                    trouble->lesson ? trouble->lesson : "");
 }
 
 /* The scheduler goes on, after its reasons, about what else it tried. */
-static const char *gist(Inquiry *inquiry, const Case *one)
+static const char *gist(RuleContext *context, const Case *one)
 {
     const char *end = one->pod->state == POD_UNSCHEDULABLE ? strstr(one->words, ". ") : NULL;
     g_autofree char *words = end ? g_strndup(one->words, (gsize)(end - one->words)) : NULL;
-    return inquiry_keep(inquiry, text_shorten(words ? words : one->words, LONGEST_GIST));
+    return context_keep(context, text_shorten(words ? words : one->words, LONGEST_GIST));
 }
 
-static void raise_trouble(Inquiry *inquiry, const Side *side, const Trouble *trouble,
+static void raise_trouble(RuleContext *context, const Side *side, const Trouble *trouble,
                           const GArray *cases)
 {
     const Case *first = &g_array_index(cases, Case, 0); /* Of the newest revision. */
     if (first->pod->state == POD_SCHEDULING_GATED)
         trouble = &scheduling_gate;
-    int revision = first->cohort->revision->number;
+    int revision = first->cohort->object->number;
     Time since = G_MAXINT64;
     bool one_revision = true;
     for (guint i = 0; i < cases->len; i++) {
@@ -230,23 +232,23 @@ static void raise_trouble(Inquiry *inquiry, const Side *side, const Trouble *tro
     if (node)
         text_list(summary, ", ", "%s node %s", cases->len == 1 ? "on" : "all on", node);
     if (first->words)
-        text_list(summary, ": ", "%s", gist(inquiry, first));
+        text_list(summary, ": ", "%s", gist(context, first));
 
-    Finding *finding = inquiry_raise(inquiry, trouble->code, since, "%s", summary->str);
+    Finding *finding = raise_finding(context, trouble->code, since, "%s", summary->str);
     if (!finding)
         return;
     finding->revision = revision;
     for (guint i = 0; i < MIN(cases->len, MOST_EVIDENCE); i++) {
         const Case *one = &g_array_index(cases, Case, i);
         const Pod *pod = one->pod;
-        finding_evidence(finding, "pod %s%s%s, %d restart%s: %s", pod->object.name,
+        finding_evidence(finding, "pod %s%s%s, %d restart%s: %s", pod->meta.name,
                          pod->node ? " on " : "", pod->node ? pod->node : "", pod->restarts,
                          text_plural(pod->restarts),
                          one->words ? one->words : pod_state_name(pod->state));
     }
     if (cases->len > MOST_EVIDENCE)
         finding_evidence(finding, "and %u more", cases->len - MOST_EVIDENCE);
-    advise(inquiry, finding, trouble, side, first);
+    advise(context, finding, trouble, side, first);
 }
 
 static void add_case(GArray **by_code, FindingCode code, const Case *one)
@@ -258,16 +260,16 @@ static void add_case(GArray **by_code, FindingCode code, const Case *one)
     g_array_append_vals(by_code[code], one, 1);
 }
 
-void rule_failing_pods(Inquiry *inquiry, const Side *side)
+void rule_failing_pods(RuleContext *context, const Side *side)
 {
     GArray *by_code[FINDING_COUNT] = {0};
-    EACH_REVERSED (const Cohort, cohort, side->cohorts) {
-        EACH (const Pod, pod, cohort->pods) {
+    EACH_REVERSED (const RevisionPods, revision, side->revisions) {
+        EACH (const Pod, pod, revision->pods) {
             if (pod->state == POD_READY || !pod_is_active(pod) ||
-                !has_lasted(inquiry, side, cohort, pod))
+                !has_lasted(context, side, revision, pod))
                 continue;
-            Case one = {pod, cohort};
-            add_case(by_code, classify(inquiry, side, &one), &one);
+            Case one = {pod, revision};
+            add_case(by_code, classify(context, side, &one), &one);
             if (waits_for_a_claim(pod))
                 add_case(by_code, FINDING_VOLUME_STUCK, &one);
         }
@@ -275,6 +277,6 @@ void rule_failing_pods(Inquiry *inquiry, const Side *side)
     for (guint i = 0; i < G_N_ELEMENTS(troubles); i++) {
         g_autoptr(GArray) cases = by_code[troubles[i].code];
         if (cases)
-            raise_trouble(inquiry, side, &troubles[i], cases);
+            raise_trouble(context, side, &troubles[i], cases);
     }
 }

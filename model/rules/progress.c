@@ -7,34 +7,35 @@
 #include "model/rules/rules.h"
 #include "model/types/change_text.h"
 
-void rule_replicaset_runaway(Inquiry *inquiry, const Side *side)
+void rule_replicaset_runaway(RuleContext *context, const Side *side)
 {
-    const Cohort *newest = each_last(side->cohorts);
-    const Controller *controller = side->controller;
-    if (!side_runs_away(side) || !controller->revision)
+    const RevisionPods *newest = each_last(side->revisions);
+    const WorkloadObject *object = side->object;
+    if (!side_runs_away(side) || !object->revision)
         return;
     /* Right after a write there is no current revision either, but only until the next one. */
-    const Cohort *before = each_at(side->cohorts, side->cohorts->len - COLLISIONS_OF_A_RUNAWAY);
-    if (!template_equal_but_stamps(before->revision->template, newest->revision->template,
-                                   inquiry->options->actors) &&
-        newest->revision->object.created - before->revision->object.created > MINUTE)
+    const RevisionPods *before =
+        each_at(side->revisions, side->revisions->len - COLLISIONS_OF_A_RUNAWAY);
+    if (!template_equal_but_stamps(before->object->template, newest->object->template,
+                                   context->options->actors) &&
+        newest->object->meta.created - before->object->meta.created > MINUTE)
         return;
     const char *difference =
-        inquiry_keep(inquiry, wording_changes(controller->template, newest->revision->template,
-                                              inquiry->options->actors));
-    const Rollout *began = each_last(controller->history->rollouts);
-    Finding *finding = inquiry_raise(
-        inquiry, FINDING_REPLICASET_RUNAWAY, began ? began->time : before->revision->object.created,
+        context_keep(context, change_text_changes(object->template, newest->object->template,
+                                                  context->options->actors));
+    const RevisionRecord *began = each_last(object->history->records);
+    Finding *finding = raise_finding(
+        context, FINDING_REPLICASET_RUNAWAY, began ? began->time : before->object->meta.created,
         "The controller creates ReplicaSets without end, because something alters each one (%s)",
         difference);
-    finding_evidence(finding, "%u ReplicaSets, and %d name collisions so far", side->cohorts->len,
-                     controller->collisions);
+    finding_evidence(finding, "%u ReplicaSets, and %d name collisions so far", side->revisions->len,
+                     object->collisions);
     finding_evidence(finding, "ReplicaSet %s differs from the template: %s",
-                     newest->revision->object.name, difference);
+                     newest->object->meta.name, difference);
     finding_advise(finding,
                    "Stop it with `%s`. Then make the mutating policy skip ReplicaSets; to find it: "
                    "`%s get mutatingwebhookconfigurations`.",
-                   inquiry_action(inquiry, "pause"), inquiry_command(inquiry, "kubectl"));
+                   context_action(context, "pause"), context_command(context, "kubectl"));
 }
 
 typedef struct {
@@ -71,45 +72,44 @@ static const Refusal refusals[] = {
 };
 
 /* Kinds that create their pods themselves have no condition for it, only an Event. */
-static const Event *refusal_event(Inquiry *inquiry, const Side *side)
+static const Event *refusal_event(RuleContext *context, const Side *side)
 {
     if (side->counts.total >= side->counts.desired)
         return NULL;
-    const Event *event =
-        event_latest(inquiry_events(inquiry, &side->controller->object), "FailedCreate");
-    const Rollout *newest = each_last(side->controller->history->rollouts);
+    const Event *event = event_latest(context_events(context, &side->object->meta), "FailedCreate");
+    const RevisionRecord *newest = each_last(side->object->history->records);
     if (!event || (newest && event->last < newest->time))
         return NULL;
-    EACH (const Cohort, cohort, side->cohorts)
-        EACH (const Pod, pod, cohort->pods)
-            if (pod->object.created > event->last)
+    EACH (const RevisionPods, revision, side->revisions)
+        EACH (const Pod, pod, revision->pods)
+            if (pod->meta.created > event->last)
                 return NULL;
     return event;
 }
 
-void rule_create_refused(Inquiry *inquiry, const Side *side)
+void rule_create_refused(RuleContext *context, const Side *side)
 {
-    const Revision *revision = side->current ? side->current->revision : NULL;
+    const Revision *revision = side->current ? side->current->object : NULL;
     bool own = revision && revision->desired >= 0; /* The controller's copy may be an old one's. */
-    const char *message = own ? revision->refusal : side->controller->refusal;
-    Time since = own ? revision->refused_since : side->controller->refused_since;
-    const Event *event = message || own ? NULL : refusal_event(inquiry, side);
+    const char *message = own ? revision->refusal : side->object->refusal;
+    Time since = own ? revision->refused_since : side->object->refused_since;
+    const Event *event = message || own ? NULL : refusal_event(context, side);
     if (event) {
         message = event->message;
         since = event->first;
     }
-    if (!message || (!rules_refusal_is_outage(side) && !inquiry_due(inquiry, since)))
+    if (!message || (!rules_refusal_is_outage(side) && !context_grace_is_over(context, since)))
         return;
     const Refusal *refusal = refusals;
     while (!strstr(message, refusal->mark))
         refusal++;
-    Finding *finding = inquiry_raise(inquiry, FINDING_CREATE_REFUSED, since,
+    Finding *finding = raise_finding(context, FINDING_CREATE_REFUSED, since,
                                      "New pods cannot be created: %s", refusal->cause);
     if (finding)
-        finding->revision = revision ? revision->number : side->controller->revision;
+        finding->revision = revision ? revision->number : side->object->revision;
     finding_evidence(finding, "%s", message);
     finding_advise(finding, "%s. To see it: `%s %s`.", refusal->advice,
-                   inquiry_command(inquiry, "kubectl"), refusal->command);
+                   context_command(context, "kubectl"), refusal->command);
 }
 
 /* When the current revision last moved, going by its pods; 0 if it has none. */
@@ -119,40 +119,41 @@ static Time last_progress(const Side *side)
     EACH (const Pod, pod, side_new_pods(side))
         if (pod_is_active(pod))
             last = MAX(last, pod->state == POD_READY || pod_was_ready(pod) ? pod->ready_changed
-                                                                           : pod->object.created);
+                                                                           : pod->meta.created);
     return last;
 }
 
 /* The condition is stale right after an undo, and never set after a scale from zero. */
-static Time deadline_passed_at(Inquiry *inquiry, const Side *side)
+static Time deadline_passed_at(RuleContext *context, const Side *side)
 {
-    const Controller *controller = side->controller;
-    const Rollout *newest = each_last(controller->history->rollouts);
-    if (!controller->observed || (side->current && side->current->ready >= side->counts.desired) ||
+    const WorkloadObject *object = side->object;
+    const RevisionRecord *newest = each_last(object->history->records);
+    if (!object->observed || (side->current && side->current->ready >= side->counts.desired) ||
         !side->counts.desired)
         return 0;
-    bool is_told = !newest || !side->current || newest->number == side->current->revision->number;
+    bool is_on_timeline =
+        !newest || !side->current || newest->number == side->current->object->number;
     Time moved = MAX(last_progress(side), newest ? newest->time : 0);
-    if (is_told && controller->deadline_expired > moved)
-        return controller->deadline_expired;
-    if (!controller->deadline_seconds || controller->paused || !side->current ||
-        !last_progress(side) || side->current->ready)
+    if (is_on_timeline && object->deadline_expired > moved)
+        return object->deadline_expired;
+    if (!object->deadline_seconds || object->paused || !side->current || !last_progress(side) ||
+        side->current->ready)
         return 0;
     EACH (const Pod, pod, side_new_pods(side))
         if (pod_was_ready(pod))
             return 0;
-    Time deadline = moved + controller->deadline_seconds;
-    return inquiry_past(inquiry, deadline) ? deadline : 0;
+    Time deadline = moved + object->deadline_seconds;
+    return context_time_is_past(context, deadline) ? deadline : 0;
 }
 
-void rule_deadline_exceeded(Inquiry *inquiry, const Side *side)
+void rule_deadline_exceeded(RuleContext *context, const Side *side)
 {
-    Time passed = deadline_passed_at(inquiry, side);
-    int revision = side->current ? side->current->revision->number : side->controller->revision;
+    Time passed = deadline_passed_at(context, side);
+    int revision = side->current ? side->current->object->number : side->object->revision;
     Finding *finding =
         !passed ? NULL
-                : inquiry_raise(
-                      inquiry, FINDING_DEADLINE_EXCEEDED, passed,
+                : raise_finding(
+                      context, FINDING_DEADLINE_EXCEEDED, passed,
                       "Revision %d has passed its progress deadline, and nothing will roll it back",
                       revision);
     if (!finding)
@@ -163,58 +164,57 @@ void rule_deadline_exceeded(Inquiry *inquiry, const Side *side)
                          side->current->total, side->counts.desired);
     finding_evidence(
         finding, "%s",
-        passed == side->controller->deadline_expired
+        passed == side->object->deadline_expired
             ? "the Progressing condition says ProgressDeadlineExceeded"
             : "judged by the pods, for the controller's deadline does not run after a scale-up");
     finding_advise(finding, "Find what holds its pods back: `%s`.%s",
-                   inquiry_action(inquiry, "timeline"), rules_way_back(inquiry));
+                   context_action(context, "timeline"), rules_way_back(context));
 }
 
-static bool change_waits(const Inquiry *inquiry, const Side *side)
+static bool change_waits(const RuleContext *context, const Side *side)
 {
-    const Cohort *newest = each_last(side->cohorts);
-    return side->controller->paused && newest && side->current != newest &&
-           newest->revision->number >= side->controller->revision &&
-           !side->controller->current_hash &&
-           store_knows(inquiry->workload->store, side->kind->revisions,
-                       inquiry->workload->namespace);
+    const RevisionPods *newest = each_last(side->revisions);
+    return side->object->paused && newest && side->current != newest &&
+           newest->object->number >= side->object->revision && !side->object->current_hash &&
+           store_knows(context->workload->store, side->kind->revisions,
+                       context->workload->namespace);
 }
 
-bool rules_reloader_will_resume(Inquiry *inquiry, const Side *side)
+bool rules_reloader_will_resume(RuleContext *context, const Side *side)
 {
-    const Controller *controller = side->controller;
-    const Manager *owner = managers_owner(controller->managers, FIELD_PAUSED, 0);
-    return controller->paused && owner &&
-           controller_annotation(controller, "deployment.reloader.stakater.com/paused-at") &&
-           !inquiry_past(inquiry, owner->time + HOUR);
+    const WorkloadObject *object = side->object;
+    const Manager *owner = managers_owner(object->managers, FIELD_PAUSED, 0);
+    return object->paused && owner &&
+           workload_object_annotation(object, "deployment.reloader.stakater.com/paused-at") &&
+           !context_time_is_past(context, owner->time + HOUR);
 }
 
-void rule_paused(Inquiry *inquiry, const Side *side)
+void rule_paused(RuleContext *context, const Side *side)
 {
-    if (!inquiry->workload->paused)
+    if (!context->workload->paused)
         return;
-    const Controller *controller = side->controller;
-    const Manager *owner = managers_owner(controller->managers, FIELD_PAUSED, 0);
-    Time since = owner && owner->time ? owner->time : inquiry->now;
-    bool waits = change_waits(inquiry, side);
-    const Cohort *newest = each_last(side->cohorts);
+    const WorkloadObject *object = side->object;
+    const Manager *owner = managers_owner(object->managers, FIELD_PAUSED, 0);
+    Time since = owner && owner->time ? owner->time : context->now;
+    bool waits = change_waits(context, side);
+    const RevisionPods *newest = each_last(side->revisions);
     Finding *finding =
-        waits ? inquiry_raise(inquiry, FINDING_PAUSED, since,
+        waits ? raise_finding(context, FINDING_PAUSED, since,
                               "Paused, and a change waits behind the pause: %s",
-                              inquiry_keep(inquiry, wording_changes(newest->revision->template,
-                                                                    controller->template,
-                                                                    inquiry->options->actors)))
-              : inquiry_raise(inquiry, FINDING_PAUSED, since,
+                              context_keep(context, change_text_changes(newest->object->template,
+                                                                        object->template,
+                                                                        context->options->actors)))
+              : raise_finding(context, FINDING_PAUSED, since,
                               "Paused: no change will roll out until it is resumed");
-    if (rules_reloader_will_resume(inquiry, side))
+    if (rules_reloader_will_resume(context, side))
         finding_evidence(finding, "Reloader resumes it by itself after its pause-period");
     else if (finding && waits)
         finding->severity = SEVERITY_WARNING;
     if (owner)
         finding_evidence(finding, "spec.paused was set by %s",
-                         attribute_manager(inquiry->options->actors, owner, NULL));
+                         attribute_manager(context->options->actors, owner, NULL));
     else
         finding_evidence(finding, "%s",
-                         controller->paused ? "spec.paused is set" : "its canary is held");
-    finding_advise(finding, "To let it go on: `%s`.", inquiry_action(inquiry, "resume"));
+                         object->paused ? "spec.paused is set" : "its canary is held");
+    finding_advise(finding, "To let it go on: `%s`.", context_action(context, "resume"));
 }

@@ -4,7 +4,7 @@
 
 #include "model/workload/workload.h"
 
-struct Inquiry {
+struct RuleContext {
     Workload *workload;
     const ModelOptions *options;
     Time now;
@@ -14,28 +14,28 @@ struct Inquiry {
 };
 
 /* Whether `time` is past. If not, the workload is looked at again when it is. */
-bool inquiry_past(Inquiry *inquiry, Time time);
+bool context_time_is_past(RuleContext *context, Time time);
 /* Whether a state that began at `since` has outlasted the grace period. */
-bool inquiry_due(Inquiry *inquiry, Time since);
+bool context_grace_is_over(RuleContext *context, Time since);
 
 /* Raises a finding, or returns NULL if that code is already raised. */
-Finding *inquiry_raise(Inquiry *inquiry, FindingCode code, Time since, const char *format, ...)
+Finding *raise_finding(RuleContext *context, FindingCode code, Time since, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 /* Likewise for a change made at `when`, which fades after an hour and is NULL a day later. */
-Finding *inquiry_recall(Inquiry *inquiry, FindingCode code, Time when, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+Finding *raise_for_past_change(RuleContext *context, FindingCode code, Time when,
+                               const char *format, ...) G_GNUC_PRINTF(4, 5);
 /* Whether a change made at `when` is too old to be recalled. */
-bool inquiry_forgets(const Inquiry *inquiry, Time when);
-Finding *inquiry_raised(const Inquiry *inquiry, FindingCode code);
+bool context_is_too_old(const RuleContext *context, Time when);
+Finding *raised_finding(const RuleContext *context, FindingCode code);
 
-/* Text that lasts as long as the inquiry. inquiry_keep() takes `text`. */
-const char *inquiry_keep(Inquiry *inquiry, char *text);
-const char *inquiry_word(Inquiry *inquiry, const char *word); /* Quoted for a shell. */
+/* Text that lasts as long as the inquiry. context_keep() takes `text`. */
+const char *context_keep(RuleContext *context, char *text);
+const char *context_word(RuleContext *context, const char *word); /* Quoted for a shell. */
 /* "kubectl --context prod -n shop"; also for "helm" and "rollscope". */
-const char *inquiry_command(Inquiry *inquiry, const char *program);
+const char *context_command(RuleContext *context, const char *program);
 /* "deployment/web", quoted for a shell. */
-const char *inquiry_target(Inquiry *inquiry, const Side *side);
+const char *context_target(RuleContext *context, const Side *side);
 /* "rollscope --context prod -n shop rollback deployment/web" */
-const char *inquiry_action(Inquiry *inquiry, const char *action);
+const char *context_action(RuleContext *context, const char *action);
 
-const GPtrArray *inquiry_events(Inquiry *inquiry, const Object *about);
+const GPtrArray *context_events(RuleContext *context, const Object *about);

@@ -3,7 +3,7 @@
 typedef enum { EVERY_SIDE, SERVING_SIDE, EDITED_SIDE } Scope;
 
 static const struct {
-    void (*apply)(Inquiry *inquiry, const Side *side);
+    void (*apply)(RuleContext *context, const Side *side);
     Scope scope;
 } rules[] = {
     {rule_failing_pods, EVERY_SIDE},
@@ -29,50 +29,50 @@ static const struct {
     {rule_helm_stuck, EDITED_SIDE},
 };
 
-void rules_apply(Inquiry *inquiry)
+void rules_apply(RuleContext *context)
 {
-    const Workload *workload = inquiry->workload;
+    const Workload *workload = context->workload;
     if (workload->deleted) {
-        rule_workload_deleted(inquiry, workload->serving);
+        rule_workload_deleted(context, workload->serving);
         return;
     }
     for (guint i = 0; i < G_N_ELEMENTS(rules); i++) {
         /* A code is raised once, so the side that serves has the first word. */
-        rules[i].apply(inquiry,
+        rules[i].apply(context,
                        rules[i].scope == EDITED_SIDE ? workload->edited : workload->serving);
         EACH (const Side, side, rules[i].scope == EVERY_SIDE ? workload->sides : NULL)
             if (side != workload->serving)
-                rules[i].apply(inquiry, side);
+                rules[i].apply(context, side);
     }
 }
 
-const char *rules_rolling_action(Inquiry *inquiry, const char *action)
+const char *rules_rolling_action(RuleContext *context, const char *action)
 {
-    const char *command = inquiry_action(inquiry, action);
-    return inquiry_keep(
-        inquiry, inquiry->workload->edited->controller->paused
-                     ? g_strdup_printf("`%s && %s`", inquiry_action(inquiry, "resume"), command)
+    const char *command = context_action(context, action);
+    return context_keep(
+        context, context->workload->edited->object->paused
+                     ? g_strdup_printf("`%s && %s`", context_action(context, "resume"), command)
                      : g_strdup_printf("`%s`", command));
 }
 
-const char *rules_way_back(Inquiry *inquiry)
+const char *rules_way_back(RuleContext *context)
 {
-    const Side *side = inquiry->workload->edited;
-    EACH (const Cohort, cohort, side->cohorts)
-        if (cohort != side->current &&
-            !template_equal_but_stamps(cohort->revision->template, side->author->template,
-                                       inquiry->options->actors))
-            return inquiry_keep(
-                inquiry,
-                g_strdup_printf(" To go back: %s.", rules_rolling_action(inquiry, "rollback")));
+    const Side *side = context->workload->edited;
+    EACH (const RevisionPods, revision, side->revisions)
+        if (revision != side->current &&
+            !template_equal_but_stamps(revision->object->template, side->template_source->template,
+                                       context->options->actors))
+            return context_keep(
+                context,
+                g_strdup_printf(" To go back: %s.", rules_rolling_action(context, "rollback")));
     return "";
 }
 
-const char *rules_owners_command(Inquiry *inquiry, const Side *side)
+const char *rules_owners_command(RuleContext *context, const Side *side)
 {
-    return inquiry_keep(inquiry, g_strdup_printf("%s get %s -o yaml --show-managed-fields",
-                                                 inquiry_command(inquiry, "kubectl"),
-                                                 inquiry_target(inquiry, side)));
+    return context_keep(context, g_strdup_printf("%s get %s -o yaml --show-managed-fields",
+                                                 context_command(context, "kubectl"),
+                                                 context_target(context, side)));
 }
 
 const char *rules_how_not_to_replace(const char *actor)

@@ -9,35 +9,35 @@
 enum { KUBELET_RETRIES_WITHIN = 15 };
 
 /* Reloader's lists hold names or regular expressions, separated by commas. */
-static bool is_listed(const Config *config, const char *list)
+static bool is_listed(const ConfigObject *config, const char *list)
 {
     g_auto(GStrv) items = g_strsplit(list ? list : "", ",", -1);
     for (char **item = items; *item; item++) {
         g_autofree char *pattern = g_strconcat("^", g_strstrip(*item), "$", NULL);
-        if (g_str_equal(*item, config->object.name) ||
-            (strpbrk(*item, "*+?[(") && g_regex_match_simple(pattern, config->object.name, 0, 0)))
+        if (g_str_equal(*item, config->meta.name) ||
+            (strpbrk(*item, "*+?[(") && g_regex_match_simple(pattern, config->meta.name, 0, 0)))
             return true;
     }
     return false;
 }
 
-static bool hint_is_set(const Config *config, const char *key)
+static bool hint_is_set(const ConfigObject *config, const char *key)
 {
     return !g_strcmp0(fields_get(config->hints, key), "true");
 }
 
-static bool reloader_skips(const Controller *controller, const Config *config)
+static bool reloader_skips(const WorkloadObject *object, const ConfigObject *config)
 {
-    const char *key = config->object.resource == &resource_secrets
+    const char *key = config->meta.resource == &resource_secrets
                           ? "secrets.exclude.reloader.stakater.com/reload"
                           : "configmaps.exclude.reloader.stakater.com/reload";
     return hint_is_set(config, "reloader.stakater.com/ignore") ||
-           is_listed(config, controller_annotation(controller, key));
+           is_listed(config, workload_object_annotation(object, key));
 }
 
-static bool opt_in_covers(const char *key, const char *value, const Config *config)
+static bool opt_in_covers(const char *key, const char *value, const ConfigObject *config)
 {
-    bool secret = config->object.resource == &resource_secrets;
+    bool secret = config->meta.resource == &resource_secrets;
     if (g_str_has_prefix(key, secret ? "configmap." : "secret.") || strstr(key, ".exclude."))
         return false;
     if (g_str_has_suffix(key, "/search"))
@@ -45,18 +45,18 @@ static bool opt_in_covers(const char *key, const char *value, const Config *conf
     return g_str_equal(value, "true") || is_listed(config, value);
 }
 
-static const Actor *asked_in(const Fields *fields, const Controller *controller,
-                             const Config *config, const Actors *actors)
+static const Actor *asked_in(const Fields *fields, const WorkloadObject *object,
+                             const ConfigObject *config, const Actors *actors)
 {
     bool on_config = fields == config->hints;
     EACH_FIELD (field, fields) {
         g_autofree char *key = on_config ? g_strdup(field->path) : field_annotation(field->path);
         const Actor *actor = key ? actors_match(actors, BY_OPT_IN, key) : NULL;
-        if (!actor || !g_strcmp0(controller_annotation(controller, key), "false") ||
-            (g_str_equal(actor->id, "reloader") && reloader_skips(controller, config)))
+        if (!actor || !g_strcmp0(workload_object_annotation(object, key), "false") ||
+            (g_str_equal(actor->id, "reloader") && reloader_skips(object, config)))
             continue;
         /* An operator that versions Secrets restarts only for its own, and no other heeds them. */
-        if ((actor->version ? actor == config->keeper : !on_config) &&
+        if ((actor->version ? actor == config->managed_by : !on_config) &&
             opt_in_covers(key, field->value, config))
             return actor;
     }
@@ -64,21 +64,20 @@ static const Actor *asked_in(const Fields *fields, const Controller *controller,
 }
 
 /* The operator that has been asked to restart the pods when `config` changes, or NULL. */
-static const Actor *reloader_for(const Controller *controller, const Config *config,
+static const Actor *reloader_for(const WorkloadObject *object, const ConfigObject *config,
                                  const Actors *actors)
 {
-    const Fields *const places[] = {controller->settings, controller->template->fields,
-                                    config->hints};
-    for (guint i = 0; i < G_N_ELEMENTS(places); i++) {
-        const Actor *actor = asked_in(places[i], controller, config, actors);
+    const Fields *const keys[] = {object->settings, object->template->fields, config->hints};
+    for (guint i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const Actor *actor = asked_in(keys[i], object, config, actors);
         if (actor)
             return actor;
     }
     /* Vault's operator is asked in a resource of its own; its stamp shows that it has been. */
-    EACH_FIELD (field,
-                config->keeper && !config->keeper->opt_ins ? controller->template->fields : NULL)
-        if (actors_stamp(actors, field->path) == config->keeper)
-            return config->keeper;
+    EACH_FIELD (field, config->managed_by && !config->managed_by->opt_ins ? object->template->fields
+                                                                          : NULL)
+        if (actors_stamp(actors, field->path) == config->managed_by)
+            return config->managed_by;
     return NULL;
 }
 
@@ -93,79 +92,80 @@ static const char *version_stamp(const Template *template, const ConfigUse *use,
     return NULL;
 }
 
-static const char *likely_obstacle(Inquiry *inquiry, const Side *side, const Actor *reloader)
+static const char *likely_obstacle(RuleContext *context, const Side *side, const Actor *reloader)
 {
-    if (side->controller->paused)
+    if (side->object->paused)
         return "The workload is paused, which holds the restart back.";
     if (text_among(reloader->id, "doppler 1password") &&
         !g_str_equal(side->kind->name, "Deployment"))
-        return inquiry_keep(inquiry,
+        return context_keep(context,
                             g_strdup_printf("%s restarts only Deployments.", reloader->id));
-    EACH_FIELD (field, side->author->template->fields)
+    EACH_FIELD (field, side->template_source->template->fields)
         if (g_str_has_prefix(field->path, "initContainers[") &&
             g_str_has_suffix(field->path, "].restartPolicy"))
-            return inquiry_keep(
-                inquiry, g_strdup_printf("Most likely %s's operator predates sidecars: it writes "
+            return context_keep(
+                context, g_strdup_printf("Most likely %s's operator predates sidecars: it writes "
                                          "the template back without their "
                                          "restartPolicy, and the server refuses that. Upgrade it.",
                                          reloader->id));
-    return inquiry_keep(
-        inquiry,
+    return context_keep(
+        context,
         g_strdup_printf("Check that %s runs, and read its log for a refused write.", reloader->id));
 }
 
-static Time template_written(const Inquiry *inquiry, const Side *side)
+static Time template_written(const RuleContext *context, const Side *side)
 {
-    const Controller *controller = side->controller;
-    const Rollout *newest = each_last(controller->history->rollouts);
-    const Write *write = each_last(side->author->history->writes);
+    const WorkloadObject *object = side->object;
+    const RevisionRecord *newest = each_last(object->history->records);
+    const Write *write = each_last(side->template_source->history->writes);
     if (write)
         return write->time;
     /* It was written during a gap, and its revision is not here yet. */
-    if (newest && newest->number < controller->revision)
-        return inquiry->now;
+    if (newest && newest->number < object->revision)
+        return context->now;
     return newest ? newest->time : 0;
 }
 
 /* The pods that no rollout is replacing: while a change waits behind a pause, the newest there are.
  */
-static const Cohort *staying(const Side *side)
+static const RevisionPods *staying(const Side *side)
 {
-    return side->current || !side->controller->paused ? side->current : each_last(side->cohorts);
+    return side->current || !side->object->paused ? side->current : each_last(side->revisions);
 }
 
-static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *use,
-                         const Config *config, const Actor *reloader)
+static void check_reload(RuleContext *context, const Side *side, const ConfigUse *use,
+                         const ConfigObject *config, const Actor *reloader)
 {
-    const Rollout *newest = each_last(side->controller->history->rollouts);
+    const RevisionRecord *newest = each_last(side->object->history->records);
     const char *stamp =
-        version_stamp(side->author->template, use, reloader, inquiry->options->actors);
-    bool lags = stamp && config->version && mask_differs(stamp, config->version) && !config->hollow;
+        version_stamp(side->template_source->template, use, reloader, context->options->actors);
+    bool lags =
+        stamp && config->version && mask_differs(stamp, config->version) && !config->data_unchanged;
     Time moved =
-        lags ? MAX(config->changed, MAX(config->written, config->object.created)) : config->changed;
-    int stale = cohort_pods_older_than(staying(side), moved);
+        lags ? MAX(config->changed, MAX(config->written, config->meta.created)) : config->changed;
+    int stale = revision_pods_older_than(staying(side), moved);
     bool restarted = newest && newest->time >= moved;
-    if ((!lags && (stamp || !stale || restarted)) || rules_reloader_will_resume(inquiry, side))
+    if ((!lags && (stamp || !stale || restarted)) || rules_reloader_will_resume(context, side))
         return;
     /* A write that took the stamp back gives the operator its time anew. */
-    if (!inquiry_due(inquiry, MAX(moved, template_written(inquiry, side))))
+    if (!context_grace_is_over(context, MAX(moved, template_written(context, side))))
         return;
     const char *kind = config_kind(use->resource);
     bool harmless = !stale && side->current && side->current->total > 0 &&
-                    workload_knows_pods(inquiry->workload, side) &&
-                    !cohort_pods_older_than(side->current, moved + 1);
-    Finding *other = inquiry_raised(inquiry, FINDING_RESTART_BLOCKED);
+                    workload_knows_pods(context->workload, side) &&
+                    !revision_pods_older_than(side->current, moved + 1);
+    Finding *other = raised_finding(context, FINDING_RESTART_BLOCKED);
     if (other && (harmless || other->severity == SEVERITY_ERROR)) {
         finding_evidence(other, "the same goes for %s %s", kind, use->name);
         return;
     }
-    g_ptr_array_remove(inquiry->raised, other); /* The worse one speaks. */
+    g_ptr_array_remove(context->raised, other); /* The worse one speaks. */
     Finding *finding =
-        harmless ? inquiry_raise(inquiry, FINDING_RESTART_BLOCKED, moved,
+        harmless ? raise_finding(context, FINDING_RESTART_BLOCKED, moved,
                                  "The pods have the new %s %s, but %s's stamp still lags: its "
                                  "restart does not get through",
                                  kind, use->name, reloader->id)
-                 : inquiry_raise(inquiry, FINDING_RESTART_BLOCKED, moved,
+                 : raise_finding(context, FINDING_RESTART_BLOCKED, moved,
                                  "%s %s changed, and the restart that %s should make never came",
                                  kind, use->name, reloader->id);
     finding->severity = harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
@@ -173,22 +173,21 @@ static void check_reload(Inquiry *inquiry, const Side *side, const ConfigUse *us
     if (lags)
         finding_evidence(finding, "the template's stamp is %s, and the Secret is at %s", stamp,
                          config->version);
-    if (workload_knows_pods(inquiry->workload, side))
+    if (workload_knows_pods(context->workload, side))
         finding_evidence(finding, "%d pod%s started before the change", stale, text_plural(stale));
-    const Event *failure =
-        event_latest(inquiry_events(inquiry, &side->controller->object), "ReloadFail");
+    const Event *failure = event_latest(context_events(context, &side->object->meta), "ReloadFail");
     if (failure && failure->last >= moved)
         finding_evidence(finding, "%s", failure->message);
-    finding_advise(finding, "%s %s: %s.", likely_obstacle(inquiry, side, reloader),
+    finding_advise(finding, "%s %s: %s.", likely_obstacle(context, side, reloader),
                    harmless ? "Until then, after each change" : "To get the new values now",
-                   rules_rolling_action(inquiry, "redeploy"));
+                   rules_rolling_action(context, "redeploy"));
 }
 
 /* A chart with a checksum restarts its pods for new data, so a write by Helm that nobody watched
  * was to a label. */
-static bool checksum_vouches(const Template *template, const Config *config)
+static bool checksum_vouches(const Template *template, const ConfigObject *config)
 {
-    if (config->author.certainty != CERTAINTY_LIKELY || config->heard ||
+    if (config->author.certainty != CERTAINTY_LIKELY || config->observed_at ||
         !text_among(config->author.actor, "helm flux argocd"))
         return false;
     EACH_FIELD (field, template->fields)
@@ -197,22 +196,22 @@ static bool checksum_vouches(const Template *template, const Config *config)
     return false;
 }
 
-static void check_stale(Inquiry *inquiry, const Side *side, const ConfigUse *use,
-                        const Config *config)
+static void check_stale(RuleContext *context, const Side *side, const ConfigUse *use,
+                        const ConfigObject *config)
 {
     Time changed = config_changed_for(config, use);
-    int stale = cohort_pods_older_than(staying(side), changed);
-    if (!stale || checksum_vouches(side->author->template, config) ||
-        !inquiry_due(inquiry, changed))
+    int stale = revision_pods_older_than(staying(side), changed);
+    if (!stale || checksum_vouches(side->template_source->template, config) ||
+        !context_grace_is_over(context, changed))
         return;
     const char *kind = config_kind(use->resource);
     bool certain = config->author.certainty != CERTAINTY_LIKELY;
-    Finding *finding = inquiry_raise(inquiry, FINDING_STALE_SECRET, changed,
+    Finding *finding = raise_finding(context, FINDING_STALE_SECRET, changed,
                                      "%s %s %s after %d pod%s read it, and nothing will restart %s",
                                      kind, use->name, certain ? "changed" : "seems to have changed",
                                      stale, text_plural(stale), stale == 1 ? "it" : "them");
     if (!finding) {
-        finding_evidence(inquiry_raised(inquiry, FINDING_STALE_SECRET), "the same goes for %s %s",
+        finding_evidence(raised_finding(context, FINDING_STALE_SECRET), "the same goes for %s %s",
                          kind, use->name);
         return;
     }
@@ -227,46 +226,48 @@ static void check_stale(Inquiry *inquiry, const Side *side, const ConfigUse *use
                          config->author.actor);
     finding_advise(finding,
                    "Restart them: %s. A checksum annotation or a reloader would do it each time.",
-                   rules_rolling_action(inquiry, "redeploy"));
+                   rules_rolling_action(context, "redeploy"));
 }
 
-void rule_config_not_taken_up(Inquiry *inquiry, const Side *side)
+void rule_config_not_taken_up(RuleContext *context, const Side *side)
 {
-    Workload *workload = inquiry->workload;
-    const Controller *controller = side->author;
-    EACH (const ConfigUse, use, side->counts.desired ? controller->template->uses : NULL) {
-        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+    Workload *workload = context->workload;
+    const WorkloadObject *object = side->template_source;
+    EACH (const ConfigUse, use, side->counts.desired ? object->template->uses : NULL) {
+        const ConfigObject *config =
+            store_find(workload->store, workload, use->resource, use->name);
         if (!config || (!config->changed && !config->version))
             continue;
-        const Actor *reloader = reloader_for(controller, config, inquiry->options->actors);
-        if (!reloader && side->controller != controller)
-            reloader = reloader_for(side->controller, config, inquiry->options->actors);
+        const Actor *reloader = reloader_for(object, config, context->options->actors);
+        if (!reloader && side->object != object)
+            reloader = reloader_for(side->object, config, context->options->actors);
         if (reloader)
-            check_reload(inquiry, side, use, config, reloader);
+            check_reload(context, side, use, config, reloader);
         else
-            check_stale(inquiry, side, use, config);
+            check_stale(context, side, use, config);
     }
 }
 
-void rule_secret_recreated(Inquiry *inquiry, const Side *side)
+void rule_secret_recreated(RuleContext *context, const Side *side)
 {
-    Workload *workload = inquiry->workload;
-    const Config *newest = NULL;
-    EACH (const ConfigUse, use, side->author->template->uses) {
-        const Config *config = store_find(workload->store, workload, use->resource, use->name);
+    Workload *workload = context->workload;
+    const ConfigObject *newest = NULL;
+    EACH (const ConfigUse, use, side->template_source->template->uses) {
+        const ConfigObject *config =
+            store_find(workload->store, workload, use->resource, use->name);
         if (config && config->recreated && (!newest || config->recreated > newest->recreated))
             newest = config;
     }
     if (!newest)
         return;
-    Time missed = side->controller->history->config_missed;
+    Time missed = side->object->history->config_missed;
     bool harmed =
         missed >= newest->absent_since && (missed <= newest->recreated + KUBELET_RETRIES_WITHIN);
-    Finding *finding = inquiry_recall(inquiry, FINDING_SECRET_RECREATED, newest->recreated,
-                                      "%s %s was deleted and made again; %s",
-                                      config_kind(newest->object.resource), newest->object.name,
-                                      harmed ? "a pod failed to start in between"
-                                             : "running pods were not harmed");
+    Finding *finding = raise_for_past_change(context, FINDING_SECRET_RECREATED, newest->recreated,
+                                             "%s %s was deleted and made again; %s",
+                                             config_kind(newest->meta.resource), newest->meta.name,
+                                             harmed ? "a pod failed to start in between"
+                                                    : "running pods were not harmed");
     if (finding && harmed)
         finding->severity = SEVERITY_WARNING;
     finding_evidence(finding, "it was absent for %s",
@@ -278,6 +279,6 @@ void rule_secret_recreated(Inquiry *inquiry, const Side *side)
     finding_advise(finding,
                    "A pod that starts while it is absent fails. Update it in place (in a chart: as "
                    "an ordinary object, not a hook). To see it: `%s describe %s %s`.",
-                   inquiry_command(inquiry, "kubectl"), newest->object.resource->plural,
-                   inquiry_word(inquiry, newest->object.name));
+                   context_command(context, "kubectl"), newest->meta.resource->plural,
+                   context_word(context, newest->meta.name));
 }

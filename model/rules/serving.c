@@ -18,58 +18,58 @@ static Time watched_fall(const History *history)
 
 bool rules_rollout_stopped_pods(const Side *side)
 {
-    const Rollout *newest = each_last(side->controller->history->rollouts);
+    const RevisionRecord *newest = each_last(side->object->history->records);
     if (!newest || !newest->previous || newest->completed)
         return false;
-    const Sample *before = history_sample_at(side->controller->history, newest->time - 1);
+    const Sample *before = history_sample_at(side->object->history, newest->time - 1);
     return !before || before->ready > 0;
 }
 
 static bool has_ready_pod(const Side *side)
 {
-    EACH (const Cohort, cohort, side->cohorts)
-        if (cohort->ready > 0)
+    EACH (const RevisionPods, revision, side->revisions)
+        if (revision->ready > 0)
             return true;
     return false;
 }
 
 /* A new workload has not served yet, and may wait for a database or a node that is on its way. */
-bool rules_fault_is_outage(Inquiry *inquiry, const Side *side, const Pod *pod)
+bool rules_fault_is_outage(RuleContext *context, const Side *side, const Pod *pod)
 {
-    if (side != inquiry->workload->serving || side->counts.ready || has_ready_pod(side))
+    if (side != context->workload->serving || side->counts.ready || has_ready_pod(side))
         return false;
     if (rules_rollout_stopped_pods(side))
         return pod_has_fault(pod) || pod->state == POD_UNSCHEDULABLE;
-    return pod_has_fault(pod) && inquiry_due(inquiry, side->controller->object.created);
+    return pod_has_fault(pod) && context_grace_is_over(context, side->object->meta.created);
 }
 
 bool rules_refusal_is_outage(const Side *side)
 {
-    return side->current && side->current->revision->refusal && !side->counts.ready &&
+    return side->current && side->current->object->refusal && !side->counts.ready &&
            rules_rollout_stopped_pods(side);
 }
 
 /* With no pod to date it by, the last thing that the controller did. */
 static Time last_stirring(const Side *side)
 {
-    const Rollout *newest = each_last(side->controller->history->rollouts);
-    Time last = MAX(side->controller->object.created, newest ? newest->time : 0);
-    EACH (const Cohort, cohort, side->cohorts) {
-        last = MAX(last, MAX(cohort->revision->written, cohort->revision->reported));
-        EACH (const Pod, pod, cohort->pods)
+    const RevisionRecord *newest = each_last(side->object->history->records);
+    Time last = MAX(side->object->meta.created, newest ? newest->time : 0);
+    EACH (const RevisionPods, revision, side->revisions) {
+        last = MAX(last, MAX(revision->object->written, revision->object->reported));
+        EACH (const Pod, pod, revision->pods)
             last = MAX(last, pod->deleted);
     }
-    Time fall = watched_fall(side->controller->history);
+    Time fall = watched_fall(side->object->history);
     return fall ? fall : last;
 }
 
 /* When the outage began; 0 if there is none, or if pods that are starting may still end it. */
-static Time outage_since(Inquiry *inquiry, const Side *side, int *pods)
+static Time outage_since(RuleContext *context, const Side *side, int *pods)
 {
     Time lost = 0, oldest = 0, faulty = 0;
     bool hope = false;
-    EACH (const Cohort, cohort, side->cohorts) {
-        EACH (const Pod, pod, cohort->pods) {
+    EACH (const RevisionPods, revision, side->revisions) {
+        EACH (const Pod, pod, revision->pods) {
             if (pod->state == POD_READY)
                 return 0;
             if (!pod_is_active(pod))
@@ -78,66 +78,66 @@ static Time outage_since(Inquiry *inquiry, const Side *side, int *pods)
             if (pod_was_ready(pod))
                 lost = MAX(lost, pod->ready_changed);
             else
-                oldest = oldest ? MIN(oldest, pod->object.created) : pod->object.created;
-            hope |= rules_pod_is_starting(inquiry, cohort, pod);
-            if (!faulty && rules_fault_is_outage(inquiry, side, pod))
-                faulty = pod->object.created;
+                oldest = oldest ? MIN(oldest, pod->meta.created) : pod->meta.created;
+            hope |= rules_pod_is_starting(context, revision, pod);
+            if (!faulty && rules_fault_is_outage(context, side, pod))
+                faulty = pod->meta.created;
         }
     }
     if (!*pods)
-        return !side->counts.ready &&
-                       (rules_refusal_is_outage(side) || inquiry_due(inquiry, last_stirring(side)))
+        return !side->counts.ready && (rules_refusal_is_outage(side) ||
+                                       context_grace_is_over(context, last_stirring(side)))
                    ? last_stirring(side)
                    : 0;
     if (lost)
-        return !side->counts.ready || inquiry_due(inquiry, lost) ? lost : 0;
-    return faulty || (!hope && inquiry_due(inquiry, oldest)) ? oldest : 0;
+        return !side->counts.ready || context_grace_is_over(context, lost) ? lost : 0;
+    return faulty || (!hope && context_grace_is_over(context, oldest)) ? oldest : 0;
 }
 
-void rule_outage(Inquiry *inquiry, const Side *side)
+void rule_outage(RuleContext *context, const Side *side)
 {
     int pods = 0, desired = side->counts.desired;
-    Time since = desired > 0 ? outage_since(inquiry, side, &pods) : 0;
+    Time since = desired > 0 ? outage_since(context, side, &pods) : 0;
     if (!since)
         return;
-    Finding *finding = inquiry_raise(inquiry, FINDING_OUTAGE, since,
+    Finding *finding = raise_finding(context, FINDING_OUTAGE, since,
                                      "Not serving: %d pod%s wanted, and none is ready", desired,
                                      desired == 1 ? " is" : "s are");
-    if (workload_knows_pods(inquiry->workload, side))
+    if (workload_knows_pods(context->workload, side))
         finding_evidence(finding, "%d pod%s, none of them ready", pods, text_plural(pods));
     finding_evidence(finding, "its status counts %d ready and %d available", side->counts.ready,
                      side->counts.available);
     finding_advise(finding, "See what happened to its pods: `%s`.%s",
-                   inquiry_action(inquiry, "timeline"), rules_way_back(inquiry));
+                   context_action(context, "timeline"), rules_way_back(context));
 }
 
-void rule_waiting_min_ready(Inquiry *inquiry, const Side *side)
+void rule_waiting_min_ready(RuleContext *context, const Side *side)
 {
-    int hold = side->controller->min_ready_seconds,
+    int hold = side->object->min_ready_seconds,
         waiting = side->counts.ready - side->counts.available;
     if (hold <= 0 || waiting <= 0)
         return;
     Time since = 0;
-    EACH (const Cohort, cohort, side->cohorts)
-        EACH (const Pod, pod, cohort->pods)
+    EACH (const RevisionPods, revision, side->revisions)
+        EACH (const Pod, pod, revision->pods)
             if (pod->state == POD_READY)
                 since = MAX(since, pod->ready_changed);
     g_autoptr(GString) summary = g_string_new(NULL);
     g_string_printf(summary, "%d pod%s ready but not yet available", waiting,
                     waiting == 1 ? " is" : "s are");
-    gint64 left = since + hold - inquiry->now;
+    gint64 left = since + hold - context->now;
     if (since && left > 0) {
         g_string_append_printf(summary, ": %s to go", text_span(left).text);
-        inquiry_past(inquiry,
-                     inquiry->now + (left > (gint64)2 * MINUTE ? 30 : 2)); /* To count down. */
+        context_time_is_past(
+            context, context->now + (left > (gint64)2 * MINUTE ? 30 : 2)); /* To count down. */
     }
-    Finding *finding = inquiry_raise(inquiry, FINDING_WAITING_MIN_READY,
-                                     since ? since : inquiry->now, "%s", summary->str);
+    Finding *finding = raise_finding(context, FINDING_WAITING_MIN_READY,
+                                     since ? since : context->now, "%s", summary->str);
     finding_evidence(finding, "minReadySeconds is %d", hold);
     finding_advise(finding,
                    "Nothing to do: they already get traffic, and only the rollout waits. To wait "
                    "with it: `%s`.",
-                   inquiry_action(inquiry, "wait"));
+                   context_action(context, "wait"));
 }
 
 /* The first "name=build" in `one` whose container has another build in `other`. */
@@ -157,32 +157,32 @@ static char *differing_build(const char *one, const char *other)
     return NULL;
 }
 
-static void raise_mixed(Inquiry *inquiry, const Side *side, const Pod *one, const Pod *other)
+static void raise_mixed(RuleContext *context, const Side *side, const Pod *one, const Pod *other)
 {
     g_autofree char *mine = differing_build(one->builds, other->builds);
     g_autofree char *theirs = differing_build(other->builds, one->builds);
     if (!mine || !theirs)
         return;
-    Finding *finding = inquiry_raise(
-        inquiry, FINDING_MIXED_IMAGES, MAX(one->object.created, other->object.created),
-        "Pods of revision %d run different builds of one tag, in container %.*s",
-        side->current->revision->number, (int)strcspn(mine, "="), mine);
-    finding_evidence(finding, "pod %s runs %s", one->object.name, strchr(mine, '=') + 1);
-    finding_evidence(finding, "pod %s runs %s", other->object.name, strchr(theirs, '=') + 1);
+    Finding *finding =
+        raise_finding(context, FINDING_MIXED_IMAGES, MAX(one->meta.created, other->meta.created),
+                      "Pods of revision %d run different builds of one tag, in container %.*s",
+                      side->current->object->number, (int)strcspn(mine, "="), mine);
+    finding_evidence(finding, "pod %s runs %s", one->meta.name, strchr(mine, '=') + 1);
+    finding_evidence(finding, "pod %s runs %s", other->meta.name, strchr(theirs, '=') + 1);
     finding_advise(finding,
                    "The tag was pushed again. Deploy by digest or by tags that never move; with "
                    "imagePullPolicy: Always, this brings all pods to one build: %s.",
-                   rules_rolling_action(inquiry, "redeploy"));
+                   rules_rolling_action(context, "redeploy"));
 }
 
-void rule_mixed_images(Inquiry *inquiry, const Side *side)
+void rule_mixed_images(RuleContext *context, const Side *side)
 {
     const Pod *first = NULL;
     EACH (const Pod, pod, side_new_pods(side)) {
-        if (!pod->builds || !pod_is_active(pod) || inquiry_raised(inquiry, FINDING_MIXED_IMAGES))
+        if (!pod->builds || !pod_is_active(pod) || raised_finding(context, FINDING_MIXED_IMAGES))
             continue;
         first = first ? first : pod;
         if (pod->builds != first->builds)
-            raise_mixed(inquiry, side, first, pod);
+            raise_mixed(context, side, first, pod);
     }
 }

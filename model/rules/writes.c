@@ -22,28 +22,28 @@ static const char *shown(const char *value)
     return value ? value : "(none)";
 }
 
-static void advise_on_replicas(Inquiry *inquiry, Finding *finding, const Side *side,
+static void advise_on_replicas(RuleContext *context, Finding *finding, const Side *side,
                                const char *actor)
 {
-    const char *kubectl = inquiry_command(inquiry, "kubectl");
-    if (inquiry->workload->autoscaler)
+    const char *kubectl = context_command(context, "kubectl");
+    if (context->workload->autoscaler)
         finding_advise(finding,
                        "Leave replicas out of the manifest, for the autoscaler owns the count. %s "
                        "To check: `%s get hpa %s`.",
                        rules_how_not_to_replace(actor), kubectl,
-                       inquiry_word(inquiry, inquiry->workload->autoscaler->object.name));
+                       context_word(context, context->workload->autoscaler->meta.name));
     else
         finding_advise(
             finding,
             "A manifest that is replaced, or that loses its replicas line, falls back "
             "to 1. If that was not meant, put the count in the manifest. To check: `%s get %s`.",
-            kubectl, inquiry_target(inquiry, side));
+            kubectl, context_target(context, side));
 }
 
-static bool is_reset(const Inquiry *inquiry, const Edit *edit)
+static bool is_reset(const RuleContext *context, const Edit *edit)
 {
-    const Autoscaler *autoscaler = inquiry->workload->autoscaler;
-    ActorRole role = actors_role(inquiry->options->actors, edit->author.actor);
+    const Autoscaler *autoscaler = context->workload->autoscaler;
+    ActorRole role = actors_role(context->options->actors, edit->author.actor);
     if (!g_str_equal(edit->change.path, FIELD_REPLICAS) || edit->through_scale ||
         role == ROLE_DELIVERY || role == ROLE_AUTOSCALER)
         return false;
@@ -54,89 +54,90 @@ static bool is_reset(const Inquiry *inquiry, const Edit *edit)
 }
 
 /* Whether the controller's Events show that the count had been at the floor before `time`. */
-static bool had_reached_floor(Inquiry *inquiry, const Side *side, Time time)
+static bool had_reached_floor(RuleContext *context, const Side *side, Time time)
 {
-    EACH (const Event, event, inquiry_events(inquiry, &side->controller->object)) {
-        if (event->first < time && event_scaled_to(event) >= inquiry->workload->autoscaler->floor)
+    EACH (const Event, event, context_events(context, &side->object->meta)) {
+        if (event->first < time && event_scaled_to(event) >= context->workload->autoscaler->floor)
             return true;
     }
     return false;
 }
 
 /* The rollout after which the autoscaler had to lift the count back to its floor. */
-static const Rollout *rollout_before_lift(Inquiry *inquiry, const Side *side, const Event *lift)
+static const RevisionRecord *rollout_before_lift(RuleContext *context, const Side *side,
+                                                 const Event *lift)
 {
-    const History *history = side->controller->history;
-    const Autoscaler *autoscaler = inquiry->workload->autoscaler;
+    const History *history = side->object->history;
+    const Autoscaler *autoscaler = context->workload->autoscaler;
     EACH (const Edit, edit, history->edits)
         if (g_str_equal(edit->change.path, FIELD_REPLICAS) &&
             edit->author.certainty == CERTAINTY_SEEN && edit->time <= lift->last + 1 &&
             lift->last - edit->time <= AUTOSCALER_REACTS_WITHIN &&
             number_in(edit->change.after) < number_in(edit->change.before))
             return NULL; /* The fall was watched, and has been judged as it was. */
-    EACH_REVERSED (const Rollout, rollout, history->rollouts) {
+    EACH_REVERSED (const RevisionRecord, record, history->records) {
         /* A new autoscaler, or a raised floor, lifts the count with nothing having lowered it. */
-        if (lift->last - rollout->time > AUTOSCALER_REACTS_WITHIN ||
-            rollout->time <= autoscaler->configured + 1)
+        if (lift->last - record->time > AUTOSCALER_REACTS_WITHIN ||
+            record->time <= autoscaler->configured + 1)
             return NULL;
-        ActorRole role = actors_role(inquiry->options->actors, rollout->author.actor);
+        ActorRole role = actors_role(context->options->actors, record->author.actor);
         bool restart =
             role == ROLE_RELOADER ||
-            (role == ROLE_BY_HAND && template_equal_but_stamps(rollout->previous, rollout->template,
-                                                               inquiry->options->actors));
+            (role == ROLE_BY_HAND && template_equal_but_stamps(record->previous, record->template,
+                                                               context->options->actors));
         /* The first lift is the autoscaler's start, if that may still have been to come. */
         bool first = lift->count == 1 &&
                      lift->last - autoscaler->configured <= AUTOSCALER_REACTS_WITHIN / 4 &&
-                     !had_reached_floor(inquiry, side, rollout->time);
-        if (rollout->time <= lift->last && rollout->previous && !restart && !first)
-            return rollout;
+                     !had_reached_floor(context, side, record->time);
+        if (record->time <= lift->last && record->previous && !restart && !first)
+            return record;
     }
     return NULL;
 }
 
-static void find_reset_by_events(Inquiry *inquiry, const Side *side)
+static void find_reset_by_events(RuleContext *context, const Side *side)
 {
-    const Autoscaler *autoscaler = inquiry->workload->autoscaler;
-    EACH (const Event, event, autoscaler ? inquiry_events(inquiry, &autoscaler->object) : NULL) {
-        const Rollout *rollout = strstr(event->message, AUTOSCALER_LIFTS)
-                                     ? rollout_before_lift(inquiry, side, event)
-                                     : NULL;
+    const Autoscaler *autoscaler = context->workload->autoscaler;
+    EACH (const Event, event, autoscaler ? context_events(context, &autoscaler->meta) : NULL) {
+        const RevisionRecord *record = strstr(event->message, AUTOSCALER_LIFTS)
+                                           ? rollout_before_lift(context, side, event)
+                                           : NULL;
         /* A rollout that was watched had its counts watched too. */
-        if (!rollout || rollout->author.certainty == CERTAINTY_SEEN)
+        if (!record || record->author.certainty == CERTAINTY_SEEN)
             continue;
-        Finding *finding = inquiry_recall(
-            inquiry, FINDING_REPLICAS_RESET, event->last,
+        Finding *finding = raise_for_past_change(
+            context, FINDING_REPLICAS_RESET, event->last,
             "Revision %d, by %s, seems to have cut the replicas below the autoscaler's floor of %d",
-            rollout->number, rollout->author.actor, autoscaler->floor);
+            record->number, record->author.actor, autoscaler->floor);
         if (!finding)
             continue;
         finding->certainty = CERTAINTY_LIKELY;
         finding_evidence(finding, "%s later, the autoscaler said: %s",
-                         text_span(event->last - rollout->time).text, event->message);
-        advise_on_replicas(inquiry, finding, side, rollout->author.actor);
+                         text_span(event->last - record->time).text, event->message);
+        advise_on_replicas(context, finding, side, record->author.actor);
     }
 }
 
-void rule_replicas_reset(Inquiry *inquiry, const Side *side)
+void rule_replicas_reset(RuleContext *context, const Side *side)
 {
-    EACH_REVERSED (const Edit, edit, side->controller->history->edits) {
-        if (!is_reset(inquiry, edit))
+    EACH_REVERSED (const Edit, edit, side->object->history->edits) {
+        if (!is_reset(context, edit))
             continue;
-        Finding *finding = inquiry_recall(
-            inquiry, FINDING_REPLICAS_RESET, edit->time, "%s cut the replicas from %d to %d",
+        Finding *finding = raise_for_past_change(
+            context, FINDING_REPLICAS_RESET, edit->time, "%s cut the replicas from %d to %d",
             edit->author.actor, number_in(edit->change.before), number_in(edit->change.after));
         if (!finding)
             break;
         finding->certainty = edit->author.certainty;
         finding_evidence(finding,
                          "the write went to the object itself, not through its scale subresource");
-        if (inquiry->workload->autoscaler)
+        if (context->workload->autoscaler)
             finding_evidence(finding, "the autoscaler's floor is %d",
-                             inquiry->workload->autoscaler->floor);
-        advise_on_replicas(inquiry, finding, side, edit->author.actor);
+                             context->workload->autoscaler->floor);
+        advise_on_replicas(context, finding, side, edit->author.actor);
         return;
     }
-    find_reset_by_events(inquiry, side);
+    find_reset_by_events(context, side);
 }
 
 /* The last of the edits by another actor that the one at `index` takes back, or NULL. An autoscaler
@@ -199,24 +200,24 @@ static int count_reversals(const History *history, guint index, const Edit *undo
     return reversals;
 }
 
-void rule_write_fight(Inquiry *inquiry, const Side *side)
+void rule_write_fight(RuleContext *context, const Side *side)
 {
-    const History *history = side->controller->history;
+    const History *history = side->object->history;
     for (guint i = history->edits->len; i-- > 0;) {
         const Edit *edit = each_at(history->edits, i);
-        if (inquiry_forgets(inquiry, edit->time))
+        if (context_is_too_old(context, edit->time))
             return;
         const Edit *undone = reversed_by(history, i);
-        if (!undone || !can_fight(inquiry->options->actors, edit, undone))
+        if (!undone || !can_fight(context->options->actors, edit, undone))
             continue;
         int reversals = count_reversals(history, i, undone);
         if (reversals < REVERSALS_OF_A_FIGHT)
             continue;
-        const char *field = inquiry_keep(inquiry, wording_field(edit->change.path));
-        Finding *finding =
-            inquiry_recall(inquiry, FINDING_WRITE_FIGHT, edit->time,
-                           "%s and %s keep undoing each other on %s: %d times in ten minutes",
-                           undone->author.actor, edit->author.actor, field, reversals);
+        const char *field = context_keep(context, change_text_field(edit->change.path));
+        Finding *finding = raise_for_past_change(
+            context, FINDING_WRITE_FIGHT, edit->time,
+            "%s and %s keep undoing each other on %s: %d times in ten minutes",
+            undone->author.actor, edit->author.actor, field, reversals);
         if (finding)
             finding->certainty = MAX(edit->author.certainty, undone->author.certainty);
         finding_evidence(finding, "%s sets it to %s", undone->author.actor,
@@ -226,7 +227,7 @@ void rule_write_fight(Inquiry *inquiry, const Side *side)
         finding_advise(finding,
                        "Give the field one owner: take %s out of the manifest, or have the tool "
                        "that syncs it ignore the field. To see who owns it: `%s`.",
-                       field, rules_owners_command(inquiry, side));
+                       field, rules_owners_command(context, side));
         return;
     }
 }
@@ -260,29 +261,29 @@ static const char *victim_of(const Actors *actors, const History *history, guint
     return role == ROLE_AUTOSCALER || role == ROLE_DELIVERY ? NULL : victim;
 }
 
-void rule_change_reverted(Inquiry *inquiry, const Side *side)
+void rule_change_reverted(RuleContext *context, const Side *side)
 {
-    const Actors *actors = inquiry->options->actors;
-    const History *history = side->controller->history;
+    const Actors *actors = context->options->actors;
+    const History *history = side->object->history;
     for (guint i = history->edits->len; i-- > 0;) {
         const char *victim = victim_of(actors, history, i);
         if (!victim)
             continue;
         const Edit *edit = each_at(history->edits, i);
         bool restart = actors_stamp(actors, edit->change.path);
-        Finding *finding = inquiry_recall(
-            inquiry, FINDING_CHANGE_REVERTED, edit->time, "%s undid %s's %s%s", edit->author.actor,
+        Finding *finding = raise_for_past_change(
+            context, FINDING_CHANGE_REVERTED, edit->time, "%s undid %s's %s%s", edit->author.actor,
             victim, deed_of(actors, edit), restart ? ", and the pods rolled again" : "");
         if (finding)
             finding->certainty = edit->author.certainty;
         finding_evidence(finding, "%s: %s → %s",
-                         inquiry_keep(inquiry, wording_field(edit->change.path)),
+                         context_keep(context, change_text_field(edit->change.path)),
                          shown(edit->change.before), shown(edit->change.after));
         finding_advise(finding, "%s To see what was undone: `%s`.",
                        restart ? rules_how_not_to_replace(edit->author.actor)
                                : "What Git says wins: make the change there, or suspend the sync "
                                  "before making it here.",
-                       inquiry_action(inquiry, "timeline"));
+                       context_action(context, "timeline"));
         return;
     }
 }

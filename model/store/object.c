@@ -10,15 +10,15 @@ static const char *text_or_empty(json_object *metadata, const char *name)
     return text ? text : "";
 }
 
-gpointer object_new(gsize size, json_object *cleaned, char *place, GDestroyNotify clear)
+gpointer object_new(gsize size, json_object *redacted, char *key, GDestroyNotify clear)
 {
-    json_object *metadata = lookup(cleaned, "metadata");
+    json_object *metadata = lookup(redacted, "metadata");
     Object *object = g_malloc0(size);
-    object->namespace = shared_new(text_or_empty(metadata, "namespace"));
+    object->namespace = intern_new(text_or_empty(metadata, "namespace"));
     object->name = g_strdup(text_or_empty(metadata, "name"));
     object->uid = g_strdup(text_or_empty(metadata, "uid"));
     object->created = lookup_time(metadata, "creationTimestamp");
-    object->place = place;
+    object->key = key;
     object->references = 1;
     object->clear = clear;
     return object;
@@ -35,10 +35,10 @@ static void object_free(Object *object)
 {
     if (object->clear)
         object->clear(object);
-    shared_unref(object->namespace);
+    intern_unref(object->namespace);
     g_free(object->name);
     g_free(object->uid);
-    g_free(object->place);
+    g_free(object->key);
     for (Slot *slot = object->slot.next, *next; slot; slot = next) {
         next = slot->next;
         g_free(slot);
@@ -52,16 +52,16 @@ void object_unref(gpointer object)
         object_free(object);
 }
 
-char *object_place_by_name(const Resource *resource, json_object *cleaned)
+char *object_key_by_name(const Resource *resource, json_object *redacted)
 {
-    json_object *metadata = lookup(cleaned, "metadata");
-    return place_of(resource->plural, text_or_empty(metadata, "namespace"),
-                    text_or_empty(metadata, "name"));
+    json_object *metadata = lookup(redacted, "metadata");
+    return index_key(resource->plural, text_or_empty(metadata, "namespace"),
+                     text_or_empty(metadata, "name"));
 }
 
-json_object *object_owner(json_object *cleaned)
+json_object *object_owner(json_object *redacted)
 {
-    EACH_ITEM (owner, lookup(cleaned, "metadata.ownerReferences"))
+    EACH_ITEM (owner, lookup(redacted, "metadata.ownerReferences"))
         if (lookup_bool(owner, "controller"))
             return owner;
     return NULL;

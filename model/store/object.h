@@ -4,12 +4,12 @@
 #include "model/types/resource.h"
 #include "util/text.h"
 
-typedef struct Shelf Shelf;
+typedef struct IndexBucket IndexBucket;
 typedef struct Store Store;
 
 /* An object's position on one shelf. */
 typedef struct Slot {
-    Shelf *shelf;
+    IndexBucket *bucket;
     guint position;
     struct Slot *next; /* For an object that is found under several keys. */
 } Slot;
@@ -22,16 +22,16 @@ struct Object {
     Time created;
 
     /* The rest is the store's. */
-    char *place; /* The key of the shelf it belongs on, until it is there; see store.h. */
+    char *key; /* The key of the shelf it belongs on, until it is there; see store.h. */
     Slot slot;
     guint pass;
     int references;
     GDestroyNotify clear;
 };
 
-/* Allocates `size` zeroed bytes that start with an Object. Takes `place`. `clear` frees the
+/* Allocates `size` zeroed bytes that start with an Object. Takes `key`. `clear` frees the
  * members that the larger struct adds. */
-gpointer object_new(gsize size, struct json_object *cleaned, char *place, GDestroyNotify clear);
+gpointer object_new(gsize size, struct json_object *redacted, char *key, GDestroyNotify clear);
 gpointer object_ref(gpointer object);
 void object_unref(gpointer object);
 
@@ -39,10 +39,10 @@ void object_unref(gpointer object);
 int object_compare(gconstpointer one, gconstpointer other);
 
 /* The shelf of an object that is found by its name. */
-char *object_place_by_name(const Resource *resource, struct json_object *cleaned);
+char *object_key_by_name(const Resource *resource, struct json_object *redacted);
 
 /* The controlling entry of metadata.ownerReferences, or NULL. */
-struct json_object *object_owner(struct json_object *cleaned);
+struct json_object *object_owner(struct json_object *redacted);
 
 /* One object's passage from one version to the next, for Resource.update. An object made again
  * under its old name is a deletion and then an addition. */

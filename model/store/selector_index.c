@@ -4,12 +4,12 @@
 #include "model/store/store_private.h"
 #include "util/each.h"
 
-#define PLACE_SELECTS "selects"             /* By the whole selector. */
-#define PLACE_SELECTOR_KEYS "selector-keys" /* By the first key of a combination. */
+#define INDEX_SELECTS "selects"             /* By the whole selector. */
+#define INDEX_SELECTOR_KEYS "selector-keys" /* By the first key of a combination. */
 
 /* A combination of label keys, held as a selector that has them. */
 typedef struct {
-    Object object;
+    Object meta;
     Fields *selector;
 } SelectorKeys;
 
@@ -30,7 +30,7 @@ static char *spell(const Fields *selector, const Fields *labels)
 char *selector_index_key(const char *namespace, const Fields *selector)
 {
     g_autofree char *name = spell(selector, selector);
-    return place_of(PLACE_SELECTS, namespace, name);
+    return index_key(INDEX_SELECTS, namespace, name);
 }
 
 static bool has_same_keys(const Fields *one, const Fields *other)
@@ -50,27 +50,27 @@ void selector_index_add(Store *store, Object *object, const Fields *selector)
 {
     const char *namespace = object->namespace, *first = fields_at(selector, 0)->path;
     store_add_key(store, object, selector_index_key(namespace, selector));
-    EACH (const SelectorKeys, keys, store_read(store, NULL, PLACE_SELECTOR_KEYS, namespace, first))
+    EACH (const SelectorKeys, keys, store_read(store, NULL, INDEX_SELECTOR_KEYS, namespace, first))
         if (has_same_keys(keys->selector, selector))
             return;
     SelectorKeys *keys = object_new(
-        sizeof *keys, NULL, place_of(PLACE_SELECTOR_KEYS, namespace, first), selector_keys_clear);
+        sizeof *keys, NULL, index_key(INDEX_SELECTOR_KEYS, namespace, first), selector_keys_clear);
     keys->selector = g_array_ref((Fields *)selector);
     g_ptr_array_add(store->selector_keys, keys);
-    store_shelve(store, &keys->object);
+    store_index(store, &keys->meta);
 }
 
-void selector_index_find(Store *store, Workload *reader, const char *namespace,
+void selector_index_find(Store *store, Workload *subscriber, const char *namespace,
                          const Fields *template, GPtrArray *found)
 {
     EACH_FIELD (label, template) {
         if (!g_str_has_prefix(label->path, "labels["))
             continue;
         EACH (const SelectorKeys, keys,
-              store_read(store, reader, PLACE_SELECTOR_KEYS, namespace, label->path)) {
+              store_read(store, subscriber, INDEX_SELECTOR_KEYS, namespace, label->path)) {
             g_autofree char *name = spell(keys->selector, template);
             EACH (Object, object,
-                  name ? store_read(store, reader, PLACE_SELECTS, namespace, name) : NULL)
+                  name ? store_read(store, subscriber, INDEX_SELECTS, namespace, name) : NULL)
                 if (!g_ptr_array_find(found, object, NULL))
                     g_ptr_array_add(found, object);
         }

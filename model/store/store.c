@@ -1,53 +1,53 @@
 #include "model/store/store_private.h"
 
-struct Shelf {
+struct IndexBucket {
     char *key;
     GPtrArray *objects; /* NULL until one is put there. */
-    GQueue readers;
-    Object *departed;
-    Time departed_at;
+    GQueue subscribers;
+    Object *tombstone;
+    Time deleted_at;
 };
 
 /* A link of a shelf's readers, which a workload can take out without a search. */
 typedef struct {
     GList link;
-    Shelf *shelf;
-} Reading;
+    IndexBucket *bucket;
+} Subscription;
 
-char *place_of(const char *relation, const char *namespace, const char *name)
+char *index_key(const char *relation, const char *namespace, const char *name)
 {
     return g_strconcat(relation, "/", namespace ? namespace : "", "/", name, NULL);
 }
 
-static void shelf_free(gpointer data)
+static void bucket_free(gpointer data)
 {
-    Shelf *shelf = data;
-    g_free(shelf->key);
-    g_clear_pointer(&shelf->objects, g_ptr_array_unref);
-    object_unref(shelf->departed);
-    g_free(shelf);
+    IndexBucket *bucket = data;
+    g_free(bucket->key);
+    g_clear_pointer(&bucket->objects, g_ptr_array_unref);
+    object_unref(bucket->tombstone);
+    g_free(bucket);
 }
 
 Store *store_new(const ModelOptions *options)
 {
     Store *store = g_new0(Store, 1);
     store->options = *options;
-    store->shelves = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, shelf_free);
+    store->buckets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, bucket_free);
     store->sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
     store->workloads =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)workload_free);
     store->selector_keys = g_ptr_array_new_with_free_func(object_unref);
-    store->questions = g_ptr_array_new_with_free_func(object_unref);
+    store->fetch_requests = g_ptr_array_new_with_free_func(object_unref);
     return store;
 }
 
 void store_free(Store *store)
 {
     g_hash_table_unref(store->workloads);
-    g_ptr_array_unref(store->questions);
+    g_ptr_array_unref(store->fetch_requests);
     g_ptr_array_unref(store->selector_keys);
     g_ptr_array_unref(store->sources);
-    g_hash_table_unref(store->shelves);
+    g_hash_table_unref(store->buckets);
     g_free(store);
 }
 
@@ -57,58 +57,58 @@ const ModelOptions *store_options(const Store *store)
 }
 
 /* Takes `key`. */
-static Shelf *shelf_at(Store *store, char *key)
+static IndexBucket *bucket_at(Store *store, char *key)
 {
-    Shelf *shelf = g_hash_table_lookup(store->shelves, key);
-    if (shelf) {
+    IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
+    if (bucket) {
         g_free(key);
-        return shelf;
+        return bucket;
     }
-    shelf = g_new0(Shelf, 1);
-    shelf->key = key;
-    g_hash_table_insert(store->shelves, key, shelf);
-    return shelf;
+    bucket = g_new0(IndexBucket, 1);
+    bucket->key = key;
+    g_hash_table_insert(store->buckets, key, bucket);
+    return bucket;
 }
 
-static void drop_if_unused(Store *store, Shelf *shelf)
+static void drop_if_unused(Store *store, IndexBucket *bucket)
 {
-    if (!shelf->readers.length && !each_at(shelf->objects, 0))
-        g_hash_table_remove(store->shelves, shelf->key);
+    if (!bucket->subscribers.length && !each_at(bucket->objects, 0))
+        g_hash_table_remove(store->buckets, bucket->key);
 }
 
-static void mark_readers(Store *store, const Shelf *shelf)
+static void mark_subscribers(Store *store, const IndexBucket *bucket)
 {
-    for (GList *reader = shelf->readers.head; reader; reader = reader->next)
+    for (GList *reader = bucket->subscribers.head; reader; reader = reader->next)
         store_mark(store, reader->data);
 }
 
 static void fill_slot(Store *store, Object *object, Slot *slot, char *key)
 {
-    Shelf *shelf = slot->shelf = shelf_at(store, key);
-    if (!shelf->objects)
-        shelf->objects = g_ptr_array_sized_new(1);
-    slot->position = shelf->objects->len;
-    g_ptr_array_add(shelf->objects, object);
-    mark_readers(store, shelf);
+    IndexBucket *bucket = slot->bucket = bucket_at(store, key);
+    if (!bucket->objects)
+        bucket->objects = g_ptr_array_sized_new(1);
+    slot->position = bucket->objects->len;
+    g_ptr_array_add(bucket->objects, object);
+    mark_subscribers(store, bucket);
 }
 
-void store_shelve(Store *store, Object *object)
+void store_index(Store *store, Object *object)
 {
-    fill_slot(store, object, &object->slot, g_steal_pointer(&object->place));
+    fill_slot(store, object, &object->slot, g_steal_pointer(&object->key));
 }
 
-static Slot *slot_on(Object *object, const Shelf *shelf)
+static Slot *slot_on(Object *object, const IndexBucket *bucket)
 {
     Slot *slot = &object->slot;
-    while (slot && slot->shelf != shelf)
+    while (slot && slot->bucket != bucket)
         slot = slot->next;
     return slot;
 }
 
 void store_add_key(Store *store, Object *object, char *key)
 {
-    const Shelf *shelf = g_hash_table_lookup(store->shelves, key);
-    if (shelf && slot_on(object, shelf)) {
+    const IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
+    if (bucket && slot_on(object, bucket)) {
         g_free(key);
         return;
     }
@@ -118,80 +118,80 @@ void store_add_key(Store *store, Object *object, char *key)
     fill_slot(store, object, slot, key);
 }
 
-void store_unshelve(Store *store, Object *object)
+void store_unindex(Store *store, Object *object)
 {
     store_touch(store, object);
     for (Slot *slot = &object->slot; slot; slot = slot->next) {
-        Shelf *shelf = slot->shelf;
-        slot_on(each_last(shelf->objects), shelf)->position = slot->position;
-        g_ptr_array_remove_index_fast(shelf->objects, slot->position);
-        slot->shelf = NULL;
-        drop_if_unused(store, shelf);
+        IndexBucket *bucket = slot->bucket;
+        slot_on(each_last(bucket->objects), bucket)->position = slot->position;
+        g_ptr_array_remove_index_fast(bucket->objects, slot->position);
+        slot->bucket = NULL;
+        drop_if_unused(store, bucket);
     }
 }
 
 void store_touch(Store *store, const Object *object)
 {
     for (const Slot *slot = &object->slot; slot; slot = slot->next)
-        mark_readers(store, slot->shelf);
+        mark_subscribers(store, slot->bucket);
 }
 
-const GList *store_readers(const Object *object)
+const GList *store_subscribers(const Object *object)
 {
-    return object->slot.shelf ? object->slot.shelf->readers.head : NULL;
+    return object->slot.bucket ? object->slot.bucket->subscribers.head : NULL;
 }
 
-const GPtrArray *store_read(Store *store, Workload *reader, const char *relation,
+const GPtrArray *store_read(Store *store, Workload *subscriber, const char *relation,
                             const char *namespace, const char *name)
 {
-    g_autofree char *key = place_of(relation, namespace, name);
-    if (!reader) {
-        const Shelf *shelf = g_hash_table_lookup(store->shelves, key);
-        return shelf ? shelf->objects : NULL;
+    g_autofree char *key = index_key(relation, namespace, name);
+    if (!subscriber) {
+        const IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
+        return bucket ? bucket->objects : NULL;
     }
-    Shelf *shelf = shelf_at(store, g_steal_pointer(&key));
-    Reading *reading = g_new(Reading, 1);
-    *reading = (Reading){{.data = reader}, shelf};
-    g_queue_push_tail_link(&shelf->readers, &reading->link);
-    g_ptr_array_add(reader->readings, reading);
-    return shelf->objects;
+    IndexBucket *bucket = bucket_at(store, g_steal_pointer(&key));
+    Subscription *subscription = g_new(Subscription, 1);
+    *subscription = (Subscription){{.data = subscriber}, bucket};
+    g_queue_push_tail_link(&bucket->subscribers, &subscription->link);
+    g_ptr_array_add(subscriber->subscriptions, subscription);
+    return bucket->objects;
 }
 
-void store_forget(Store *store, GPtrArray *readings)
+void store_forget(Store *store, GPtrArray *subscriptions)
 {
-    EACH (Reading, reading, readings) {
-        g_queue_unlink(&reading->shelf->readers, &reading->link);
-        drop_if_unused(store, reading->shelf);
-        g_free(reading);
+    EACH (Subscription, subscription, subscriptions) {
+        g_queue_unlink(&subscription->bucket->subscribers, &subscription->link);
+        drop_if_unused(store, subscription->bucket);
+        g_free(subscription);
     }
-    g_ptr_array_unref(readings);
+    g_ptr_array_unref(subscriptions);
 }
 
-gpointer store_find(Store *store, Workload *reader, const Resource *resource, const char *name)
+gpointer store_find(Store *store, Workload *subscriber, const Resource *resource, const char *name)
 {
-    return each_at(store_read(store, reader, resource->plural, reader->namespace, name), 0);
+    return each_at(store_read(store, subscriber, resource->plural, subscriber->namespace, name), 0);
 }
 
-void store_tell(Store *store G_GNUC_UNUSED, const Object *about, const Entry *entry)
+void store_publish(Store *store G_GNUC_UNUSED, const Object *about, const Entry *entry)
 {
     /* A workload may have read one shelf several times. */
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
-    for (GList *reader = about->slot.shelf->readers.head; reader; reader = reader->next)
+    for (GList *reader = about->slot.bucket->subscribers.head; reader; reader = reader->next)
         if (g_hash_table_add(told, reader->data))
-            workload_tell(reader->data, entry);
+            timeline_add(reader->data, entry);
 }
 
-void store_keep_departed(Object *object, Time when)
+void store_keep_tombstone(Object *object, Time when)
 {
-    object_unref(object->slot.shelf->departed);
-    object->slot.shelf->departed = object_ref(object);
-    object->slot.shelf->departed_at = when;
+    object_unref(object->slot.bucket->tombstone);
+    object->slot.bucket->tombstone = object_ref(object);
+    object->slot.bucket->deleted_at = when;
 }
 
-gpointer store_departed(const Object *successor, Time *when)
+gpointer store_tombstone(const Object *successor, Time *when)
 {
-    *when = successor->slot.shelf->departed_at;
-    return successor->slot.shelf->departed;
+    *when = successor->slot.bucket->deleted_at;
+    return successor->slot.bucket->tombstone;
 }
 
 const Source *store_source(const Store *store, const Resource *resource, const char *namespace)

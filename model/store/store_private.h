@@ -5,11 +5,11 @@
 
 struct Store {
     ModelOptions options;
-    GHashTable *shelves;   /* Key → Shelf. */
-    GPtrArray *sources;    /* Source */
-    GHashTable *workloads; /* Uid → Workload. */
-    GQueue dirty;          /* Workload, through its `turn`. */
-    GPtrArray *questions;  /* Release */
+    GHashTable *buckets;       /* Key → Shelf. */
+    GPtrArray *sources;        /* Source */
+    GHashTable *workloads;     /* Uid → Workload. */
+    GQueue dirty;              /* Workload, through its `turn`. */
+    GPtrArray *fetch_requests; /* Release */
     guint unanswered;
     GPtrArray *selector_keys; /* Owns the objects that selector_index.c makes. */
     Time now;                 /* Of the last observation or settling. */
@@ -18,8 +18,8 @@ struct Store {
     gpointer listener_data;
 };
 
-void store_shelve(Store *store, Object *object);
-void store_unshelve(Store *store, Object *object);
+void store_index(Store *store, Object *object);
+void store_unindex(Store *store, Object *object);
 /* Has the readers of the object's shelf looked at again. */
 void store_touch(Store *store, const Object *object);
 
@@ -28,7 +28,7 @@ void store_mark_all(Store *store, const char *namespace); /* NULL for every name
 Workload *store_next_dirty(Store *store);
 
 /* Ends readings taken from Workload.readings, and frees the array. */
-void store_forget(Store *store, GPtrArray *readings);
+void store_forget(Store *store, GPtrArray *subscriptions);
 
 /* Numbers an entry, and passes it to the listener. */
 void store_announce(Store *store, Entry *entry);

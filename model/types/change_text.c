@@ -9,7 +9,7 @@
 
 enum { MOST_NAMED = 3, LONGEST_VALUE = 60, DIGEST_SHOWN = 12 };
 
-const char *wording_image(const char *image)
+const char *change_text_image(const char *image)
 {
     const char *slash = strrchr(image, '/');
     return slash ? slash + 1 : image;
@@ -33,7 +33,7 @@ static bool is_whole_container(const Change *change)
     return g_str_has_suffix(change->path, "].image") && !is_image(change);
 }
 
-char *wording_field(const char *path)
+char *change_text_field(const char *path)
 {
     g_autofree char *key = field_annotation(path);
     if (key)
@@ -57,7 +57,8 @@ char *wording_field(const char *path)
 
 static char *image_phrase(const Change *change)
 {
-    const char *before = wording_image(change->before), *after = wording_image(change->after);
+    const char *before = change_text_image(change->before),
+               *after = change_text_image(change->after);
     bool moved = g_str_equal(before, after); /* To another registry. */
     g_autofree char *from = short_image(moved ? change->before : before);
     g_autofree char *to = short_image(moved ? change->after : after);
@@ -90,7 +91,7 @@ static char *phrase(const Change *change, const GPtrArray *containers)
     const Change *container = whole_container_of(change, containers);
     g_autofree char *path =
         container ? g_strndup(container->path, strcspn(container->path, "]") + 1) : NULL;
-    g_autofree char *field = wording_field(path ? path : change->path);
+    g_autofree char *field = change_text_field(path ? path : change->path);
     g_autofree char *arguments = !container && is_command_line(change)
                                      ? arguments_describe_change(change->before, change->after)
                                      : NULL;
@@ -123,7 +124,7 @@ static GPtrArray *phrases_of(const GPtrArray *changes, const Actors *actors, boo
     return phrases;
 }
 
-char *wording_changes(const Template *before, const Template *after, const Actors *actors)
+char *change_text_changes(const Template *before, const Template *after, const Actors *actors)
 {
     g_autoptr(GPtrArray) changes = template_diff(before, after);
     g_autoptr(GPtrArray) phrases = phrases_of(
@@ -138,12 +139,12 @@ char *wording_changes(const Template *before, const Template *after, const Actor
 
 static char *tag_brief(const char *image)
 {
-    g_autofree char *name = short_image(wording_image(image));
+    g_autofree char *name = short_image(change_text_image(image));
     const char *tag = strchr(name, ':');
     return g_strconcat("image ", tag ? tag + 1 : name, NULL);
 }
 
-char *wording_brief(const Template *before, const Template *after, const Actors *actors)
+char *change_text_brief(const Template *before, const Template *after, const Actors *actors)
 {
     if (!before)
         return template_image(after) ? tag_brief(template_image(after)) : g_strdup("created");
@@ -158,7 +159,7 @@ char *wording_brief(const Template *before, const Template *after, const Actors 
             first = change;
     }
     if (first)
-        return wording_field(first->path);
+        return change_text_field(first->path);
     if (!stamp || !stamp->after)
         return g_strdup(stamp ? "stamp removed" : "template");
     return g_strdup(actors_stamp(actors, stamp->path)->role == ROLE_BY_HAND ? "restart" : "stamp");
@@ -172,7 +173,7 @@ static void append_setting(GString *text, const char *key, const char *value)
     text_list(text, "; ", "set %s: %s", key, shown);
 }
 
-GString *wording_annotations(const GPtrArray *changes, bool rolls, const Actors *actors)
+GString *change_text_annotations(const GPtrArray *changes, bool rolls, const Actors *actors)
 {
     GString *text = g_string_new(NULL);
     g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -10,8 +10,8 @@
 static void field_clear(gpointer data)
 {
     Field *field = data;
-    shared_unref(field->path);
-    shared_unref(field->value);
+    intern_unref(field->path);
+    intern_unref(field->value);
 }
 
 Fields *fields_new(void)
@@ -23,7 +23,7 @@ Fields *fields_new(void)
 
 void fields_add(Fields *fields, const char *path, const char *value)
 {
-    Field field = {shared_new(path), shared_new(value)};
+    Field field = {intern_new(path), intern_new(value)};
     g_array_append_val(fields, field);
 }
 

@@ -20,7 +20,7 @@ struct json_object;
 #define NOTE_REVISION "rollscope/revision"
 #define NOTE_PAUSED_AT "rollscope/paused-at"
 
-/* Both are shared strings. A value may hold tokens: show it through labels_show(). */
+/* Both are shared strings. A value may hold tokens: show it through digest_aliases_show(). */
 typedef struct {
     char *path;
     char *value;

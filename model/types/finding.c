@@ -76,8 +76,8 @@ void finding_advise(Finding *finding, const char *format, ...)
 int finding_compare(gconstpointer one, gconstpointer other)
 {
     const Finding *a = *(Finding *const *)one, *b = *(Finding *const *)other;
-    if (a->faded != b->faded)
-        return a->faded - b->faded;
+    if (a->aged != b->aged)
+        return a->aged - b->aged;
     if (a->severity != b->severity)
         return (int)b->severity - (int)a->severity;
     return (int)a->code - (int)b->code;

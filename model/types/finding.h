@@ -59,7 +59,7 @@ typedef struct {
     Certainty certainty;
     Time since;
     int revision; /* The newest revision whose pods it is about; 0 if it is about none. */
-    bool faded;   /* About a change over an hour old: it no longer stands, and is shown dimmed. */
+    bool aged;    /* About a change over an hour old: it no longer stands, and is shown dimmed. */
     char *summary;
     GPtrArray *evidence; /* Strings. */
     char *advice;        /* Commands are between backquotes. */

@@ -3,25 +3,25 @@
 #include "util/each.h"
 #include "util/intern.h"
 
-enum { MOST_ROLLOUTS = 32, MOST_EDITS = 96, MOST_WRITES = 16, MOST_SAMPLES = 256 };
+enum { MOST_RECORDS = 32, MOST_EDITS = 96, MOST_WRITES = 16, MOST_SAMPLES = 256 };
 
-static void rollout_free(gpointer data)
+static void record_free(gpointer data)
 {
-    Rollout *rollout = data;
-    template_unref(rollout->template);
-    template_unref(rollout->previous);
-    g_free(rollout->brief);
-    g_free(rollout->summary);
-    g_free(rollout->change_cause);
-    g_free(rollout);
+    RevisionRecord *record = data;
+    template_unref(record->template);
+    template_unref(record->previous);
+    g_free(record->brief);
+    g_free(record->summary);
+    g_free(record->change_cause);
+    g_free(record);
 }
 
 static void edit_free(gpointer data)
 {
     Edit *edit = data;
-    shared_unref(edit->change.path);
-    shared_unref(edit->change.before);
-    shared_unref(edit->change.after);
+    intern_unref(edit->change.path);
+    intern_unref(edit->change.before);
+    intern_unref(edit->change.after);
     g_free(edit);
 }
 
@@ -37,10 +37,10 @@ History *history_new(Time since)
 {
     History *history = g_rc_box_new0(History);
     history->since = since;
-    history->rollouts = g_ptr_array_new_with_free_func(rollout_free);
+    history->records = g_ptr_array_new_with_free_func(record_free);
     history->edits = g_ptr_array_new_with_free_func(edit_free);
     history->writes = g_ptr_array_new_with_free_func(write_free);
-    history->news = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
+    history->pending_entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     history->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
     return history;
 }
@@ -53,10 +53,10 @@ History *history_ref(History *history)
 static void history_clear(gpointer data)
 {
     History *history = data;
-    g_ptr_array_unref(history->rollouts);
+    g_ptr_array_unref(history->records);
     g_ptr_array_unref(history->edits);
     g_ptr_array_unref(history->writes);
-    g_ptr_array_unref(history->news);
+    g_ptr_array_unref(history->pending_entries);
     g_array_unref(history->samples);
 }
 
@@ -71,25 +71,25 @@ static void drop_oldest(GPtrArray *array, guint most)
         g_ptr_array_remove_range(array, 0, array->len - most);
 }
 
-void history_add_rollout(History *history, Rollout *rollout)
+void history_add_record(History *history, RevisionRecord *record)
 {
-    if (history->rollouts->len == MOST_ROLLOUTS) {
-        const Rollout *oldest = each_at(history->rollouts, 0);
+    if (history->records->len == MOST_RECORDS) {
+        const RevisionRecord *oldest = each_at(history->records, 0);
         history->floor = MAX(history->floor, oldest->number);
-        drop_oldest(history->rollouts, MOST_ROLLOUTS - 1);
+        drop_oldest(history->records, MOST_RECORDS - 1);
     }
-    guint at = history->rollouts->len;
-    EACH_REVERSED (const Rollout, other, history->rollouts)
-        at -= other->number > rollout->number;
-    g_ptr_array_insert(history->rollouts, (int)at, rollout);
+    guint at = history->records->len;
+    EACH_REVERSED (const RevisionRecord, other, history->records)
+        at -= other->number > record->number;
+    g_ptr_array_insert(history->records, (int)at, record);
 }
 
 void history_add_edit(History *history, const Edit *edit)
 {
     Edit *copy = g_memdup2(edit, sizeof *edit);
-    shared_ref(copy->change.path);
-    shared_ref(copy->change.before);
-    shared_ref(copy->change.after);
+    intern_ref(copy->change.path);
+    intern_ref(copy->change.before);
+    intern_ref(copy->change.after);
     guint at = history->edits->len;
     EACH_REVERSED (const Edit, other, history->edits) {
         if (other->time <= edit->time)
@@ -143,18 +143,18 @@ const Edit *history_edit_before(const History *history, guint index, const char 
     return NULL;
 }
 
-Rollout *history_before(const History *history, int number)
+RevisionRecord *history_before(const History *history, int number)
 {
-    EACH_REVERSED (Rollout, rollout, history->rollouts)
-        if (rollout->number < number)
-            return rollout;
+    EACH_REVERSED (RevisionRecord, record, history->records)
+        if (record->number < number)
+            return record;
     return NULL;
 }
 
-Rollout *history_rollout(const History *history, int number)
+RevisionRecord *history_record(const History *history, int number)
 {
-    Rollout *rollout = history_before(history, number + 1);
-    return rollout && rollout->number == number ? rollout : NULL;
+    RevisionRecord *record = history_before(history, number + 1);
+    return record && record->number == number ? record : NULL;
 }
 
 const Sample *history_sample_at(const History *history, Time time)

@@ -15,7 +15,7 @@ typedef struct {
 } Edit;
 
 /* Whether a change to a Secret or ConfigMap lies behind a rollout. */
-typedef enum { CAUSE_UNKNOWN, CAUSE_NONE, CAUSE_CONFIG } Cause;
+typedef enum { TRIGGER_UNKNOWN, TRIGGER_NONE, TRIGGER_CONFIG } RevisionTrigger;
 
 /* The start of one revision. */
 typedef struct {
@@ -26,14 +26,14 @@ typedef struct {
     Template *template;
     Template *previous; /* NULL for the oldest that is known. */
     int returns_to;     /* The earlier revision that had the same template, or 0. */
-    int release;        /* Helm's revision, if Helm made it; else 0. */
-    Cause cause;
+    int helm_revision;  /* Helm's revision, if Helm made it; else 0. */
+    RevisionTrigger trigger;
     char *brief;        /* "image 1.9", "stamp" */
     char *summary;      /* "image web:1 → web:2" */
     char *change_cause; /* The annotation, only if it changed with this revision. */
     bool completed;     /* Seen with all its pods available, and no others. */
     bool failed;        /* Seen with an error finding about its pods, and not well since. */
-} Rollout;
+} RevisionRecord;
 
 /* A watched change to the template. It waits for the revision that comes of it. */
 typedef struct {
@@ -44,12 +44,12 @@ typedef struct {
 } Write;
 
 typedef enum {
-    FATE_UNKNOWN,
-    FATE_ROLLING,
-    FATE_COMPLETED,
-    FATE_INCOMPLETE, /* It failed, or an older revision's pods outlived it. */
-    FATE_BACKED_OUT, /* A later revision went back to one before it. */
-} Fate;
+    RESULT_UNKNOWN,
+    RESULT_ROLLING,
+    RESULT_COMPLETED,
+    RESULT_INCOMPLETE, /* It failed, or an older revision's pods outlived it. */
+    RESULT_BACKED_OUT, /* A later revision went back to one before it. */
+} RevisionResult;
 
 typedef struct {
     Time time;
@@ -59,15 +59,15 @@ typedef struct {
 } Sample;
 
 typedef struct {
-    Time since;          /* When it was first seen. Everything earlier is rebuilt. */
-    GPtrArray *rollouts; /* Rollout, by number. */
-    GPtrArray *edits;    /* Edit */
-    GArray *samples;     /* Sample; each holds until the next. */
-    GPtrArray *writes;   /* Write */
-    GPtrArray *news;     /* Entry, for the workload to take over. */
-    int floor;           /* Revisions up to this one are dealt with, and may have been dropped. */
-    Time config_missed;  /* When a pod was last seen to lack a Secret or ConfigMap. */
-    bool rebuilt;        /* Its past has been told. */
+    Time since;                 /* When it was first seen. Everything earlier is rebuilt. */
+    GPtrArray *records;         /* Rollout, by number. */
+    GPtrArray *edits;           /* Edit */
+    GArray *samples;            /* Sample; each holds until the next. */
+    GPtrArray *writes;          /* Write */
+    GPtrArray *pending_entries; /* Entry, for the workload to take over. */
+    int floor;          /* Revisions up to this one are dealt with, and may have been dropped. */
+    Time config_missed; /* When a pod was last seen to lack a Secret or ConfigMap. */
+    bool rebuilt;       /* Its past has been told. */
 } History;
 
 History *history_new(Time since);
@@ -75,7 +75,7 @@ History *history_ref(History *history);
 void history_unref(History *history);
 
 /* These take what they are given, but for the strings of `edit`, which they share. */
-void history_add_rollout(History *history, Rollout *rollout);
+void history_add_record(History *history, RevisionRecord *record);
 void history_add_edit(History *history, const Edit *edit);
 void history_add_write(History *history, Write *write);
 void history_add_sample(History *history, Sample sample);
@@ -83,7 +83,7 @@ void history_add_sample(History *history, Sample sample);
 /* The last edit of `path` before the one at `index`, or NULL. */
 const Edit *history_edit_before(const History *history, guint index, const char *path);
 /* The newest rollout before this number, or NULL. */
-Rollout *history_before(const History *history, int number);
-Rollout *history_rollout(const History *history, int number);
+RevisionRecord *history_before(const History *history, int number);
+RevisionRecord *history_record(const History *history, int number);
 /* The counts in force at `time`; NULL before the first. */
 const Sample *history_sample_at(const History *history, Time time);

@@ -11,7 +11,7 @@ typedef enum {
     OBSERVED_LIST_END, /* What the list did not hold is now deleted. */
     OBSERVED_CHANGE,   /* A watch's ADDED or MODIFIED. */
     OBSERVED_DELETION,
-    OBSERVED_RELEASE_ERROR, /* From clean_release_error(); its resource is the Secrets. */
+    OBSERVED_HELM_ERROR, /* From redact_helm_error(); its resource is the Secrets. */
 } ObservationType;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     const Resource *resource;
     const char *scope; /* The namespace that is watched; NULL for all. */
 
-    struct json_object *object; /* After clean_object(). Borrowed. */
+    struct json_object *object; /* After redact_object(). Borrowed. */
 
     SourceState state;
     Time since;          /* For SOURCE_STALE: when it was last known to be live. */

@@ -81,13 +81,13 @@ Fields *template_labels(json_object *map)
     return fields;
 }
 
-static Fields *fields_of(json_object *cleaned)
+static Fields *fields_of(json_object *redacted)
 {
-    Fields *fields = template_labels(lookup(cleaned, "metadata.labels"));
-    fields_add_map(fields, "annotations", lookup(cleaned, "metadata.annotations"));
+    Fields *fields = template_labels(lookup(redacted, "metadata.labels"));
+    fields_add_map(fields, "annotations", lookup(redacted, "metadata.annotations"));
     g_autoptr(GString) path = g_string_new(NULL);
-    flatten_map(fields, path, lookup(cleaned, "spec"), NULL);
-    add_init_order(fields, lookup(cleaned, "spec.initContainers"));
+    flatten_map(fields, path, lookup(redacted, "spec"), NULL);
+    add_init_order(fields, lookup(redacted, "spec.initContainers"));
     fields_sort(fields);
     return fields;
 }
@@ -95,7 +95,7 @@ static Fields *fields_of(json_object *cleaned)
 static void use_free(gpointer data)
 {
     ConfigUse *use = data;
-    shared_unref(use->name);
+    intern_unref(use->name);
     g_free(use->keys);
     g_free(use);
 }
@@ -120,7 +120,7 @@ static ConfigUse *use_of(GPtrArray *uses, const Resource *resource, const char *
     EACH (ConfigUse, use, uses)
         if (use->resource == resource && g_str_equal(use->name, name))
             return use;
-    ConfigUse use = {resource, shared_new(name)};
+    ConfigUse use = {resource, intern_new(name)};
     g_ptr_array_add(uses, g_memdup2(&use, sizeof use));
     return each_last(uses);
 }
@@ -210,11 +210,11 @@ static bool is_sidecar(json_object *container)
 }
 
 /* A mesh's proxy is often put first, so that it is running before the application starts. */
-static json_object *main_container(json_object *cleaned)
+static json_object *main_container(json_object *redacted)
 {
-    json_object *containers = lookup(cleaned, "spec.containers"), *found = NULL;
+    json_object *containers = lookup(redacted, "spec.containers"), *found = NULL;
     const char *named =
-        lookup_key(cleaned, "metadata.annotations", "kubectl.kubernetes.io/default-container");
+        lookup_key(redacted, "metadata.annotations", "kubectl.kubernetes.io/default-container");
     EACH_ITEM (container, lookup_item(containers, 1) ? containers : NULL) {
         if (named && lookup_is(container, "name", named))
             return container;
@@ -237,15 +237,15 @@ static void read_spec(Template *template, json_object *spec)
     }
 }
 
-Template *template_new(json_object *cleaned)
+Template *template_new(json_object *redacted)
 {
     Template *template = g_rc_box_new0(Template);
-    template->fields = fields_of(cleaned);
+    template->fields = fields_of(redacted);
     template->uses = g_ptr_array_new_with_free_func(use_free);
-    read_spec(template, lookup(cleaned, "spec"));
-    json_object *container = main_container(cleaned);
-    template->container = lookup_shared(container, "name");
-    template->image = lookup_shared(container, "image");
+    read_spec(template, lookup(redacted, "spec"));
+    json_object *container = main_container(redacted);
+    template->container = lookup_interned(container, "name");
+    template->image = lookup_interned(container, "image");
     EACH_FIELD (field, template->fields) {
         const char *token = mask_find(field->value); /* Tokens may differ and yet be equal. */
         template->hash = template->hash * 31 + g_direct_hash(field->path) +
@@ -264,8 +264,8 @@ static void template_clear(gpointer data)
     Template *template = data;
     g_array_unref(template->fields);
     g_ptr_array_unref(template->uses);
-    shared_unref(template->container);
-    shared_unref(template->image);
+    intern_unref(template->container);
+    intern_unref(template->image);
 }
 
 void template_unref(Template *template)

@@ -25,7 +25,7 @@ typedef struct {
 } Template;
 
 /* From a cleaned spec.template, which may be NULL. Controllers' hash labels are left out. */
-Template *template_new(struct json_object *cleaned);
+Template *template_new(struct json_object *redacted);
 Template *template_ref(Template *template);
 void template_unref(Template *template);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_unref)

@@ -11,21 +11,22 @@ typedef struct Update Update;
 typedef struct Resource {
     const char *plural; /* Also its name in output and in recordings. */
     const char *api;    /* "/apis/apps/v1" */
-    const char *shape;  /* The members to keep, in the notation of kubeclient/json/projection.h. */
+    const char
+        *projection; /* The members to keep, in the notation of kubeclient/json/projection.h. */
     bool metadata_only;
     bool optional; /* A CRD, which a cluster may lack. */
 
     /* Makes the compact form of a cleaned object; NULL for one that is of no use. */
-    Object *(*read)(struct json_object *cleaned);
+    Object *(*read)(struct json_object *redacted);
     /* Optional: carries memory from one version to the next, and tells what changed. */
     void (*update)(const Update *update);
 } Resource;
 
 /* What every shape starts with; it leaves `metadata{` open. */
-#define SHAPE_IDENTITY "metadata{name,namespace,uid,creationTimestamp,resourceVersion,"
-#define SHAPE_OWNER "ownerReferences{kind,name,uid,controller}"
+#define PROJECT_IDENTITY "metadata{name,namespace,uid,creationTimestamp,resourceVersion,"
+#define PROJECT_OWNER "ownerReferences{kind,name,uid,controller}"
 /* The best-known copies of a whole object are large, and need not even be parsed. */
-#define SHAPE_ANNOTATIONS                                                                          \
+#define PROJECT_ANNOTATIONS                                                                        \
     "annotations{*,-kubectl.kubernetes.io/last-applied-configuration,-kapp.k14s.io/original}"
 
 extern const Resource resource_replicasets, resource_controllerrevisions, resource_pods,

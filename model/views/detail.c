@@ -11,10 +11,10 @@ static void say(GPtrArray *lines, GString *line)
 static GString *who_serves(const Side *side)
 {
     GString *line = g_string_new(NULL);
-    EACH_REVERSED (const Cohort, cohort, side->cohorts)
-        if (cohort->ready > 0)
-            text_list(line, ", ", "revision %d (%d pod%s)", cohort->revision->number, cohort->ready,
-                      text_plural(cohort->ready));
+    EACH_REVERSED (const RevisionPods, revision, side->revisions)
+        if (revision->ready > 0)
+            text_list(line, ", ", "revision %d (%d pod%s)", revision->object->number,
+                      revision->ready, text_plural(revision->ready));
     if (line->len)
         return g_string_prepend(line, "Serving: ");
     if (!side->counts.ready)
@@ -26,7 +26,7 @@ static GString *why_not_available(const Side *side)
 {
     GString *line = g_string_new(NULL);
     int waiting = side->counts.ready - side->counts.available,
-        hold = side->controller->min_ready_seconds;
+        hold = side->object->min_ready_seconds;
     if (waiting > 0 && hold)
         g_string_printf(line,
                         "%d ready but not available: pods must stay ready for %s (minReadySeconds)",
@@ -48,7 +48,7 @@ static GString *why_not_ready(const Side *side)
                       text_plural(counts[state]));
     if (line->len) {
         g_autofree char *opening =
-            g_strdup_printf("Revision %d%s%s: ", side->current->revision->number,
+            g_strdup_printf("Revision %d%s%s: ", side->current->object->number,
                             side->role ? " of the " : "", side->role ? side->role : "");
         g_string_prepend(line, opening);
     }
@@ -62,18 +62,18 @@ GPtrArray *detail_serving(const Workload *workload)
     say(lines, why_not_available(workload->serving));
     EACH (const Side, side, workload->sides)
         say(lines, why_not_ready(side));
-    EACH (const Endpoint, endpoint, workload->endpoints)
-        if (endpoint->ready >= 0)
+    EACH (const ServiceBackends, backends, workload->services)
+        if (backends->ready >= 0)
             g_ptr_array_add(lines, g_strdup_printf("Service %s: %d ready pod%s",
-                                                   endpoint->service->object.name, endpoint->ready,
-                                                   text_plural(endpoint->ready)));
+                                                   backends->service->meta.name, backends->ready,
+                                                   text_plural(backends->ready)));
     return lines;
 }
 
 char *detail_horizon(const Workload *workload, Time now)
 {
-    const History *history = workload->edited->controller->history;
-    const Rollout *oldest = each_at(history->rollouts, 0);
+    const History *history = workload->edited->object->history;
+    const RevisionRecord *oldest = each_at(history->records, 0);
     if (oldest && oldest->number == 1 && oldest->author.certainty == CERTAINTY_SEEN)
         return g_strdup("Watched since it was created");
     GString *line = g_string_new(NULL);
@@ -90,30 +90,29 @@ char *detail_horizon(const Workload *workload, Time now)
     return g_string_free(line, FALSE);
 }
 
-const char *fate_name(Fate fate)
+const char *revision_result_name(RevisionResult result)
 {
-    static const char *const names[] = {[FATE_UNKNOWN] = "unknown",
-                                        [FATE_ROLLING] = "rolling",
-                                        [FATE_COMPLETED] = "completed",
-                                        [FATE_INCOMPLETE] = "incomplete",
-                                        [FATE_BACKED_OUT] = "backed out"};
-    return names[fate];
+    static const char *const names[] = {[RESULT_UNKNOWN] = "unknown",
+                                        [RESULT_ROLLING] = "rolling",
+                                        [RESULT_COMPLETED] = "completed",
+                                        [RESULT_INCOMPLETE] = "incomplete",
+                                        [RESULT_BACKED_OUT] = "backed out"};
+    return names[result];
 }
 
 /* Old pods go only as new ones become available, so those that stayed show that it never was. */
-static bool was_outlived(const Side *side, const Rollout *rollout, const Rollout *next)
+static bool was_outlived(const Side *side, const RevisionRecord *record, const RevisionRecord *next)
 {
-    EACH (const Cohort, cohort, side->cohorts) {
-        const Revision *revision = cohort->revision;
-        if (template_equal(revision->template, rollout->template))
+    EACH (const RevisionPods, revision, side->revisions) {
+        const Revision *object = revision->object;
+        if (template_equal(object->template, record->template))
             continue;
-        EACH (const Pod, pod, cohort->pods)
-            if (pod_is_active(pod) && pod->object.created < rollout->time &&
-                !rollout->time_estimated)
+        EACH (const Pod, pod, revision->pods)
+            if (pod_is_active(pod) && pod->meta.created < record->time && !record->time_estimated)
                 return true;
-        if (revision->number < rollout->number &&
-            (cohort->total > 0 ||
-             (!next->time_estimated && revision->desired >= 0 && revision->written > next->time)))
+        if (object->number < record->number &&
+            (revision->total > 0 ||
+             (!next->time_estimated && object->desired >= 0 && object->written > next->time)))
             return true;
     }
     return false;
@@ -121,20 +120,20 @@ static bool was_outlived(const Side *side, const Rollout *rollout, const Rollout
 
 /* Whether a later change went back to a template from before it. To try a failed one again is no
  * retreat. */
-static bool was_backed_out(const Side *side, const Rollout *rollout, const Actors *actors)
+static bool was_backed_out(const Side *side, const RevisionRecord *record, const Actors *actors)
 {
-    const History *history = side->controller->history;
-    EACH (const Rollout, later, history->rollouts) {
-        if (later->number <= rollout->number ||
-            template_equal_but_stamps(later->template, rollout->template, actors))
+    const History *history = side->object->history;
+    EACH (const RevisionRecord, later, history->records) {
+        if (later->number <= record->number ||
+            template_equal_but_stamps(later->template, record->template, actors))
             continue;
         /* Going back to what this one had itself replaced only redoes what it had undone. */
         bool back = false;
-        EACH (const Rollout, earlier, history->rollouts) {
-            if (earlier->number >= rollout->number ||
-                template_equal_but_stamps(earlier->template, rollout->template, actors))
+        EACH (const RevisionRecord, earlier, history->records) {
+            if (earlier->number >= record->number ||
+                template_equal_but_stamps(earlier->template, record->template, actors))
                 break;
-            const Rollout *next = each_at(history->rollouts, earlier_index + 1);
+            const RevisionRecord *next = each_at(history->records, earlier_index + 1);
             back |= template_equal_but_stamps(earlier->template, later->template, actors) &&
                     (earlier->completed || !(earlier->failed || was_outlived(side, earlier, next)));
         }
@@ -145,47 +144,49 @@ static bool was_backed_out(const Side *side, const Rollout *rollout, const Actor
 }
 
 /* The template has moved on, no revision has come of that yet, and this one still has every pod. */
-static bool serves_alone(const Side *side, const Rollout *rollout)
+static bool serves_alone(const Side *side, const RevisionRecord *record)
 {
-    const Cohort *own = side_cohort(side, rollout->number);
+    const RevisionPods *own = side_revision(side, record->number);
     return own && own != side->current && own->ready > 0 && own->ready >= side->counts.total;
 }
 
-static Fate fate_shown(const Workload *workload, const Side *side, const Rollout *rollout)
+static RevisionResult result_shown(const Workload *workload, const Side *side,
+                                   const RevisionRecord *record)
 {
-    const History *history = side->controller->history;
-    const Rollout *next = NULL;
-    EACH_REVERSED (const Rollout, later, history->rollouts)
-        next = later->number > rollout->number ? later : next;
-    if (!next && serves_alone(side, rollout))
-        return FATE_COMPLETED;
+    const History *history = side->object->history;
+    const RevisionRecord *next = NULL;
+    EACH_REVERSED (const RevisionRecord, later, history->records)
+        next = later->number > record->number ? later : next;
+    if (!next && serves_alone(side, record))
+        return RESULT_COMPLETED;
     if (!next)
-        return rollout->failed        ? FATE_INCOMPLETE
-               : rollout->completed   ? FATE_COMPLETED
-               : side->counts.desired ? FATE_ROLLING
-                                      : FATE_UNKNOWN;
-    if (was_backed_out(side, rollout, store_options(workload->store)->actors))
-        return FATE_BACKED_OUT;
-    if (rollout->completed && !rollout->failed)
-        return FATE_COMPLETED;
-    const Cohort *own = side_cohort(side, rollout->number);
-    bool holds_own_pods = own && own->revision->number == rollout->number && own->total > 0;
-    if (rollout->failed || was_outlived(side, rollout, next) || (holds_own_pods && !own->ready))
-        return FATE_INCOMPLETE;
-    return holds_own_pods ? FATE_COMPLETED : FATE_UNKNOWN;
+        return record->failed         ? RESULT_INCOMPLETE
+               : record->completed    ? RESULT_COMPLETED
+               : side->counts.desired ? RESULT_ROLLING
+                                      : RESULT_UNKNOWN;
+    if (was_backed_out(side, record, store_options(workload->store)->actors))
+        return RESULT_BACKED_OUT;
+    if (record->completed && !record->failed)
+        return RESULT_COMPLETED;
+    const RevisionPods *own = side_revision(side, record->number);
+    bool holds_own_pods = own && own->object->number == record->number && own->total > 0;
+    if (record->failed || was_outlived(side, record, next) || (holds_own_pods && !own->ready))
+        return RESULT_INCOMPLETE;
+    return holds_own_pods ? RESULT_COMPLETED : RESULT_UNKNOWN;
 }
 
-Fate detail_fate(const Workload *workload, const Side *side, const Rollout *rollout)
+RevisionResult revision_result(const Workload *workload, const Side *side,
+                               const RevisionRecord *record)
 {
-    Fate fate = fate_shown(workload, side, rollout);
-    return workload->kind->judge && side == workload->edited
-               ? workload->kind->judge(workload, rollout, fate)
-               : fate;
+    RevisionResult result = result_shown(workload, side, record);
+    return workload->kind->correct_result && side == workload->edited
+               ? workload->kind->correct_result(workload, record, result)
+               : result;
 }
 
 static char *shown(const Workload *workload, const char *value, const Mask *reveal)
 {
-    return value ? labels_show(workload->labels, value, reveal) : NULL;
+    return value ? digest_aliases_show(workload->aliases, value, reveal) : NULL;
 }
 
 void diff_line_free(gpointer data)

@@ -12,8 +12,9 @@ GPtrArray *detail_serving(const Workload *workload);
 char *detail_horizon(const Workload *workload, Time now);
 
 /* How a revision fared, as far as anything shows. */
-Fate detail_fate(const Workload *workload, const Side *side, const Rollout *rollout);
-const char *fate_name(Fate fate);
+RevisionResult revision_result(const Workload *workload, const Side *side,
+                               const RevisionRecord *record);
+const char *revision_result_name(RevisionResult result);
 
 /* A value is NULL on the side that lacks the field. */
 typedef struct {
@@ -43,23 +44,24 @@ typedef struct {
 GPtrArray *detail_annotations(const Workload *workload);
 
 typedef enum {
-    UPTAKE_UNKNOWN, /* It or the pods cannot be read, or its last write may have changed nothing. */
-    UPTAKE_MISSING,
-    UPTAKE_CURRENT,
-    UPTAKE_REFRESHED, /* It is mounted, and the kubelet keeps it up to date. */
-    UPTAKE_STALE,
-} Uptake;
+    FRESHNESS_UNKNOWN, /* It or the pods cannot be read, or its last write may have changed nothing.
+                        */
+    FRESHNESS_MISSING,
+    FRESHNESS_CURRENT,
+    FRESHNESS_REFRESHED, /* It is mounted, and the kubelet keeps it up to date. */
+    FRESHNESS_STALE,
+} ConfigFreshness;
 
 typedef struct {
     const char *kind; /* "Secret" or "ConfigMap" */
     char *name;
     bool at_start;
-    const char *keeper; /* Its operator's id, or NULL. */
-    char *version;      /* The operator's, as a label; or NULL. */
+    const char *managed_by; /* Its operator's id, or NULL. */
+    char *version;          /* The operator's, as a label; or NULL. */
     Time created;
     Time changed; /* 0 if no change shows. */
     Author author;
-    Uptake uptake;
+    ConfigFreshness freshness;
     int stale_pods;
 } ConfigRow;
 

@@ -16,11 +16,11 @@ static void annotation_row_free(gpointer data)
 static int count_rollouts_for(const History *history, const char *path, const Actors *actors)
 {
     int count = 0;
-    EACH (const Rollout, rollout, history->rollouts) {
-        if (!rollout->previous || !mask_differs(fields_get(rollout->previous->fields, path),
-                                                fields_get(rollout->template->fields, path)))
+    EACH (const RevisionRecord, record, history->records) {
+        if (!record->previous || !mask_differs(fields_get(record->previous->fields, path),
+                                               fields_get(record->template->fields, path)))
             continue;
-        g_autoptr(GPtrArray) changes = template_diff(rollout->previous, rollout->template);
+        g_autoptr(GPtrArray) changes = template_diff(record->previous, record->template);
         bool alone = true;
         EACH (const Change, change, changes)
             alone &= g_str_has_prefix(change->path, "annotations[") ||
@@ -31,10 +31,10 @@ static int count_rollouts_for(const History *history, const char *path, const Ac
 }
 
 /* With no edit known, its present owner is all there is to tell. */
-static void credit_owner(AnnotationRow *row, GPtrArray *writers, const Controller *controller,
+static void credit_owner(AnnotationRow *row, GPtrArray *writers, const WorkloadObject *object,
                          Change *change, const Actors *actors)
 {
-    const Manager *owner = managers_owner(controller->managers, change->path, 0);
+    const Manager *owner = managers_owner(object->managers, change->path, 0);
     g_autoptr(GPtrArray) changes = g_ptr_array_new();
     g_ptr_array_add(changes, change);
     if (!owner)
@@ -46,17 +46,17 @@ static void credit_owner(AnnotationRow *row, GPtrArray *writers, const Controlle
 static AnnotationRow *annotation_row(const Workload *workload, char *path, char *key)
 {
     const Actors *actors = store_options(workload->store)->actors;
-    const Controller *controller = workload->edited->controller;
+    const WorkloadObject *object = workload->edited->object;
     AnnotationRow *row = g_new0(AnnotationRow, 1);
     row->key = key;
     row->on_template = !g_str_has_prefix(path, FIELD_WORKLOAD);
     const char *value =
-        fields_get(row->on_template ? controller->template->fields : controller->settings, path);
-    row->value = value ? labels_show(workload->labels, value, NULL) : NULL;
-    row->rollouts = row->on_template ? count_rollouts_for(controller->history, path, actors) : 0;
+        fields_get(row->on_template ? object->template->fields : object->settings, path);
+    row->value = value ? digest_aliases_show(workload->aliases, value, NULL) : NULL;
+    row->rollouts = row->on_template ? count_rollouts_for(object->history, path, actors) : 0;
 
     g_autoptr(GPtrArray) writers = g_ptr_array_new();
-    EACH (const Edit, edit, controller->history->edits) {
+    EACH (const Edit, edit, object->history->edits) {
         if (edit->change.path != path)
             continue;
         row->writes++;
@@ -65,7 +65,7 @@ static AnnotationRow *annotation_row(const Workload *workload, char *path, char 
             g_ptr_array_add(writers, (char *)edit->author.actor);
     }
     if (!row->writes)
-        credit_owner(row, writers, controller, &(Change){path, NULL, (char *)value}, actors);
+        credit_owner(row, writers, object, &(Change){path, NULL, (char *)value}, actors);
     g_ptr_array_add(writers, NULL);
     row->writers = g_strjoinv(", ", (char **)writers->pdata);
     return row;
@@ -93,14 +93,14 @@ static int busiest_first(gconstpointer one, gconstpointer other)
 
 GPtrArray *detail_annotations(const Workload *workload)
 {
-    const Controller *controller = workload->edited->controller;
+    const WorkloadObject *object = workload->edited->object;
     GPtrArray *rows = g_ptr_array_new_with_free_func(annotation_row_free);
     g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
-    EACH_FIELD (field, controller->template->fields)
+    EACH_FIELD (field, object->template->fields)
         add_annotation(workload, rows, paths, field->path);
-    EACH_FIELD (field, controller->settings)
+    EACH_FIELD (field, object->settings)
         add_annotation(workload, rows, paths, field->path);
-    EACH (const Edit, edit, controller->history->edits)
+    EACH (const Edit, edit, object->history->edits)
         add_annotation(workload, rows, paths, edit->change.path);
     g_ptr_array_sort(rows, busiest_first);
     return rows;
@@ -114,38 +114,42 @@ static void config_row_free(gpointer data)
     g_free(row);
 }
 
-static void describe_config(ConfigRow *row, const Workload *workload, const Config *config,
+static void describe_config(ConfigRow *row, const Workload *workload, const ConfigObject *config,
                             const ConfigUse *use)
 {
-    row->keeper = config->keeper ? config->keeper->id : NULL;
-    row->version = config->version ? labels_show(workload->labels, config->version, NULL) : NULL;
-    row->created = config->object.created;
+    row->managed_by = config->managed_by ? config->managed_by->id : NULL;
+    row->version =
+        config->version ? digest_aliases_show(workload->aliases, config->version, NULL) : NULL;
+    row->created = config->meta.created;
     row->changed = config->changed;
     row->author = config->author;
     int doubtful = 0;
-    EACH (const Cohort, cohort, workload->serving->cohorts) {
-        row->stale_pods += cohort_pods_older_than(cohort, config_changed_for(config, use));
-        doubtful += cohort_pods_older_than(cohort, config->refreshed);
+    EACH (const RevisionPods, revision, workload->serving->revisions) {
+        row->stale_pods += revision_pods_older_than(revision, config_changed_for(config, use));
+        doubtful += revision_pods_older_than(revision, config->refreshed);
     }
     if (!row->at_start)
-        row->uptake = UPTAKE_REFRESHED;
+        row->freshness = FRESHNESS_REFRESHED;
     else if (workload_knows_pods(workload, workload->serving))
-        row->uptake = row->stale_pods ? UPTAKE_STALE : doubtful ? UPTAKE_UNKNOWN : UPTAKE_CURRENT;
+        row->freshness = row->stale_pods ? FRESHNESS_STALE
+                         : doubtful      ? FRESHNESS_UNKNOWN
+                                         : FRESHNESS_CURRENT;
 }
 
 GPtrArray *detail_configs(const Workload *workload)
 {
     GPtrArray *rows = g_ptr_array_new_with_free_func(config_row_free);
-    EACH (const ConfigUse, use, workload->serving->author->template->uses) {
+    EACH (const ConfigUse, use, workload->serving->template_source->template->uses) {
         ConfigRow row = {config_kind(use->resource), g_strdup(use->name), use->at_start,
                          .author = {ACTOR_UNKNOWN}};
-        const Config *config = each_at(store_read(workload->store, NULL, use->resource->plural,
-                                                  workload->namespace, use->name),
-                                       0);
+        const ConfigObject *config =
+            each_at(store_read(workload->store, NULL, use->resource->plural, workload->namespace,
+                               use->name),
+                    0);
         if (config)
             describe_config(&row, workload, config, use);
         else if (store_knows(workload->store, use->resource, workload->namespace))
-            row.uptake = UPTAKE_MISSING;
+            row.freshness = FRESHNESS_MISSING;
         g_ptr_array_add(rows, g_memdup2(&row, sizeof row));
     }
     return rows;

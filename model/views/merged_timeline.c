@@ -31,17 +31,17 @@ static Entry *copy_of(const Entry *entry, char *workload, char *summary)
     return copy;
 }
 
-static void keep_newest(Overview *overview, GPtrArray *entries)
+static void keep_newest(MergedTimeline *merged_timeline, GPtrArray *entries)
 {
     g_ptr_array_sort(entries, entry_compare);
-    if (entries->len <= OVERVIEW_MAX_ENTRIES)
+    if (entries->len <= MERGED_MAX_ENTRIES)
         return;
-    g_ptr_array_remove_range(entries, 0, entries->len - OVERVIEW_MAX_ENTRIES);
-    overview->cut = true;
+    g_ptr_array_remove_range(entries, 0, entries->len - MERGED_MAX_ENTRIES);
+    merged_timeline->cut = true;
 }
 
 /* Once there are enough, a workload with nothing newer costs one comparison. */
-static GPtrArray *gather(Overview *overview, const GPtrArray *workloads)
+static GPtrArray *gather(MergedTimeline *merged_timeline, const GPtrArray *workloads)
 {
     GPtrArray *entries = g_ptr_array_new();
     const Entry *oldest = NULL;
@@ -52,12 +52,12 @@ static GPtrArray *gather(Overview *overview, const GPtrArray *workloads)
             if (entry->type != ENTRY_POD)
                 g_ptr_array_add(entries, entry);
         }
-        if (entries->len > 2 * OVERVIEW_MAX_ENTRIES) {
-            keep_newest(overview, entries);
+        if (entries->len > 2 * MERGED_MAX_ENTRIES) {
+            keep_newest(merged_timeline, entries);
             oldest = entries->pdata[0];
         }
     }
-    keep_newest(overview, entries);
+    keep_newest(merged_timeline, entries);
     return entries;
 }
 
@@ -81,22 +81,22 @@ static char *likeness(const Entry *entry)
 }
 
 /* Arrays of entries that are alike and close in time. */
-static GPtrArray *find_crowds(const GPtrArray *entries)
+static GPtrArray *find_groups(const GPtrArray *entries)
 {
-    GPtrArray *crowds = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH (Entry, entry, entries) {
         char *key = likeness(entry);
-        GPtrArray *crowd = g_hash_table_lookup(latest, key);
-        const Entry *first = each_at(crowd, 0);
-        if (!first || entry->time - first->time > OVERVIEW_SPELL) {
-            crowd = g_ptr_array_new();
-            g_ptr_array_add(crowds, crowd);
+        GPtrArray *group = g_hash_table_lookup(latest, key);
+        const Entry *first = each_at(group, 0);
+        if (!first || entry->time - first->time > MERGED_SPELL) {
+            group = g_ptr_array_new();
+            g_ptr_array_add(groups, group);
         }
-        g_ptr_array_add(crowd, entry);
-        g_hash_table_replace(latest, key, crowd);
+        g_ptr_array_add(group, entry);
+        g_hash_table_replace(latest, key, group);
     }
-    return crowds;
+    return groups;
 }
 
 static char *name_of(const Entry *entry, bool qualified)
@@ -105,14 +105,14 @@ static char *name_of(const Entry *entry, bool qualified)
                      : g_strdup(entry->workload);
 }
 
-static void tell_crowd(Overview *overview, const GPtrArray *crowd, bool qualified)
+static void add_crowd(MergedTimeline *merged_timeline, const GPtrArray *group, bool qualified)
 {
-    const Entry *first = crowd->pdata[0];
+    const Entry *first = group->pdata[0];
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     Certainty certainty = CERTAINTY_SEEN;
     bool same = true;
-    EACH (const Entry, entry, crowd) {
+    EACH (const Entry, entry, group) {
         g_autofree char *name = name_of(entry, qualified);
         if (g_hash_table_add(seen, g_strdup(name)) && g_hash_table_size(seen) <= MOST_NAMES)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
@@ -121,9 +121,9 @@ static void tell_crowd(Overview *overview, const GPtrArray *crowd, bool qualifie
     }
 
     guint count = g_hash_table_size(seen);
-    if (count < OVERVIEW_CROWD) {
-        EACH (const Entry, entry, crowd)
-            g_ptr_array_add(overview->entries,
+    if (count < MERGED_GROUP_SIZE) {
+        EACH (const Entry, entry, group)
+            g_ptr_array_add(merged_timeline->entries,
                             copy_of(entry, name_of(entry, qualified), g_strdup(entry->summary)));
         return;
     }
@@ -133,31 +133,32 @@ static void tell_crowd(Overview *overview, const GPtrArray *crowd, bool qualifie
     Entry *copy = copy_of(first, g_strdup_printf("%u workloads", count), summary);
     g_free((char *)g_steal_pointer(&copy->uid));
     copy->certainty = certainty;
-    g_ptr_array_add(overview->entries, copy);
+    g_ptr_array_add(merged_timeline->entries, copy);
 }
 
-Overview *overview_new(const GPtrArray *workloads, const GPtrArray *gaps, bool qualified)
+MergedTimeline *merged_timeline_new(const GPtrArray *workloads, const GPtrArray *gaps,
+                                    bool qualified)
 {
-    Overview *overview = g_new0(Overview, 1);
-    overview->entries = g_ptr_array_new_with_free_func(copy_free);
-    overview->rollouts = g_array_new(FALSE, FALSE, sizeof(Time));
+    MergedTimeline *merged_timeline = g_new0(MergedTimeline, 1);
+    merged_timeline->entries = g_ptr_array_new_with_free_func(copy_free);
+    merged_timeline->rollouts = g_array_new(FALSE, FALSE, sizeof(Time));
 
-    g_autoptr(GPtrArray) entries = gather(overview, workloads);
+    g_autoptr(GPtrArray) entries = gather(merged_timeline, workloads);
     EACH (const Entry, entry, entries)
         if (entry->type == ENTRY_ROLLOUT)
-            g_array_append_val(overview->rollouts, entry->time);
-    g_autoptr(GPtrArray) crowds = find_crowds(entries);
-    EACH (const GPtrArray, crowd, crowds)
-        tell_crowd(overview, crowd, qualified);
+            g_array_append_val(merged_timeline->rollouts, entry->time);
+    g_autoptr(GPtrArray) groups = find_groups(entries);
+    EACH (const GPtrArray, group, groups)
+        add_crowd(merged_timeline, group, qualified);
     EACH (const Entry, gap, gaps)
-        g_ptr_array_add(overview->entries, copy_of(gap, NULL, g_strdup(gap->summary)));
-    g_ptr_array_sort(overview->entries, entry_compare);
-    return overview;
+        g_ptr_array_add(merged_timeline->entries, copy_of(gap, NULL, g_strdup(gap->summary)));
+    g_ptr_array_sort(merged_timeline->entries, entry_compare);
+    return merged_timeline;
 }
 
-void overview_free(Overview *overview)
+void merged_timeline_free(MergedTimeline *merged_timeline)
 {
-    g_ptr_array_unref(overview->entries);
-    g_array_unref(overview->rollouts);
-    g_free(overview);
+    g_ptr_array_unref(merged_timeline->entries);
+    g_array_unref(merged_timeline->rollouts);
+    g_free(merged_timeline);
 }

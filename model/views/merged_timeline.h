@@ -4,9 +4,9 @@
 #include "model/workload/workload.h"
 
 enum {
-    OVERVIEW_MAX_ENTRIES = 2000, /* The newest are kept. */
-    OVERVIEW_CROWD = 3,          /* So many workloads, all within OVERVIEW_SPELL of the first. */
-    OVERVIEW_SPELL = 5 * MINUTE,
+    MERGED_MAX_ENTRIES = 2000, /* The newest are kept. */
+    MERGED_GROUP_SIZE = 3,     /* So many workloads, all within MERGED_SPELL of the first. */
+    MERGED_SPELL = 5 * MINUTE,
 };
 
 typedef struct {
@@ -14,10 +14,11 @@ typedef struct {
      * "30 workloads", its summary names them, and it has no `uid`. */
     GPtrArray *entries;
     GArray *rollouts; /* Time, one for each rollout, crowded or not. */
-    bool cut;         /* There were more than OVERVIEW_MAX_ENTRIES. */
-} Overview;
+    bool cut;         /* There were more than MERGED_MAX_ENTRIES. */
+} MergedTimeline;
 
 /* `gaps` may be NULL. With `qualified`, a workload is "namespace/name". */
-Overview *overview_new(const GPtrArray *workloads, const GPtrArray *gaps, bool qualified);
-void overview_free(Overview *overview);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overview, overview_free)
+MergedTimeline *merged_timeline_new(const GPtrArray *workloads, const GPtrArray *gaps,
+                                    bool qualified);
+void merged_timeline_free(MergedTimeline *merged_timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MergedTimeline, merged_timeline_free)

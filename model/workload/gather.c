@@ -7,77 +7,78 @@
 
 static const GPtrArray *owned_by(Workload *workload, const Object *owner)
 {
-    return store_read(workload->store, workload, PLACE_OWNED, NULL, owner->uid);
+    return store_read(workload->store, workload, INDEX_OWNED, NULL, owner->uid);
 }
 
 static int by_number(gconstpointer one, gconstpointer other)
 {
-    const Revision *a = (*(Cohort *const *)one)->revision, *b = (*(Cohort *const *)other)->revision;
-    return a->number != b->number ? a->number - b->number : strcmp(a->object.name, b->object.name);
+    const Revision *a = (*(RevisionPods *const *)one)->object,
+                   *b = (*(RevisionPods *const *)other)->object;
+    return a->number != b->number ? a->number - b->number : strcmp(a->meta.name, b->meta.name);
 }
 
-static void add_cohort(Workload *workload, Side *side, Revision *revision)
+static void add_revision(Workload *workload, Side *side, Revision *object)
 {
-    Cohort cohort = {object_ref(revision), g_ptr_array_new_with_free_func(object_unref)};
-    EACH (Object, object, owned_by(workload, &revision->object))
-        if (object->resource == &resource_pods)
-            g_ptr_array_add(cohort.pods, object_ref(object));
-    g_ptr_array_add(side->cohorts, g_memdup2(&cohort, sizeof cohort));
+    RevisionPods revision = {object_ref(object), g_ptr_array_new_with_free_func(object_unref)};
+    EACH (Object, child, owned_by(workload, &object->meta))
+        if (child->resource == &resource_pods)
+            g_ptr_array_add(revision.pods, object_ref(child));
+    g_ptr_array_add(side->revisions, g_memdup2(&revision, sizeof revision));
 }
 
-static Cohort *cohort_named(const Side *side, const char *hash)
+static RevisionPods *revision_named(const Side *side, const char *hash)
 {
-    EACH_REVERSED (Cohort, cohort, side->cohorts)
+    EACH_REVERSED (RevisionPods, revision, side->revisions)
         if (hash &&
-            (cohort->revision->hash == hash || g_str_equal(cohort->revision->object.name, hash)))
-            return cohort;
+            (revision->object->hash == hash || g_str_equal(revision->object->meta.name, hash)))
+            return revision;
     return NULL;
 }
 
-static void count_pods(Cohort *cohort, bool known)
+static void count_pods(RevisionPods *revision, bool known)
 {
     /* In one order, so that the pod a finding names does not depend on how they arrived. */
-    g_ptr_array_sort(cohort->pods, object_compare);
-    cohort->total = known ? 0 : cohort->revision->total;
-    cohort->ready = known ? 0 : cohort->revision->ready;
-    EACH (const Pod, pod, known ? cohort->pods : NULL) {
-        cohort->total += pod_is_active(pod);
-        cohort->ready += pod->state == POD_READY;
+    g_ptr_array_sort(revision->pods, object_compare);
+    revision->total = known ? 0 : revision->object->total;
+    revision->ready = known ? 0 : revision->object->ready;
+    EACH (const Pod, pod, known ? revision->pods : NULL) {
+        revision->total += pod_is_active(pod);
+        revision->ready += pod->state == POD_READY;
     }
 }
 
-static Cohort *current_cohort(const Side *side)
+static RevisionPods *current_revision(const Side *side)
 {
-    const Controller *controller = side->controller;
-    if (controller->current_hash)
-        return cohort_named(side, controller->current_hash);
-    EACH_REVERSED (Cohort, cohort, side->cohorts)
-        if (template_equal(cohort->revision->template, controller->template))
-            return cohort;
+    const WorkloadObject *object = side->object;
+    if (object->current_hash)
+        return revision_named(side, object->current_hash);
+    EACH_REVERSED (RevisionPods, revision, side->revisions)
+        if (template_equal(revision->object->template, object->template))
+            return revision;
     return NULL;
 }
 
-static Side *gather_side(Workload *workload, const Kind *kind, Controller *controller)
+static Side *gather_side(Workload *workload, const Kind *kind, WorkloadObject *object)
 {
-    Side *side = workload_add_side(workload, kind, controller);
-    side->author = controller;
-    const GPtrArray *owned = owned_by(workload, &controller->object);
-    EACH (Object, object, owned)
-        if (object->resource == kind->revisions)
-            add_cohort(workload, side, (Revision *)object);
-    g_ptr_array_sort(side->cohorts, by_number);
+    Side *side = workload_add_side(workload, kind, object);
+    side->template_source = object;
+    const GPtrArray *owned = owned_by(workload, &object->meta);
+    EACH (Object, child, owned)
+        if (child->resource == kind->revisions)
+            add_revision(workload, side, (Revision *)child);
+    g_ptr_array_sort(side->revisions, by_number);
     /* Where the controller owns the pods itself, they name their revision in a label. */
-    EACH (Object, object, owned) {
-        Cohort *cohort =
-            object->resource == &resource_pods ? cohort_named(side, ((Pod *)object)->hash) : NULL;
-        if (cohort)
-            g_ptr_array_add(cohort->pods, object_ref(object));
+    EACH (Object, child, owned) {
+        RevisionPods *revision =
+            child->resource == &resource_pods ? revision_named(side, ((Pod *)child)->hash) : NULL;
+        if (revision)
+            g_ptr_array_add(revision->pods, object_ref(child));
     }
     bool pods_known = store_knows(workload->store, &resource_pods, workload->namespace);
-    EACH (Cohort, cohort, side->cohorts)
-        count_pods(cohort, pods_known);
+    EACH (RevisionPods, revision, side->revisions)
+        count_pods(revision, pods_known);
 
-    side->current = current_cohort(side);
+    side->current = current_revision(side);
     if (side->current)
         side->counts.updated_ready = side->current->ready;
     else if (store_knows(workload->store, kind->revisions, workload->namespace))
@@ -86,50 +87,50 @@ static Side *gather_side(Workload *workload, const Kind *kind, Controller *contr
 }
 
 /* What was told of a workload before it turned out to be a side of another. */
-static void adopt_timeline(Workload *host, Workload *guest)
+static void adopt_timeline(Workload *host, Workload *member)
 {
-    EACH (Entry, entry, guest->timeline)
+    EACH (Entry, entry, member->timeline)
         if (entry->type != ENTRY_FINDING && entry->type != ENTRY_CLEARED)
-            workload_keep(host, entry);
-    g_ptr_array_set_size(guest->timeline, 0);
-    g_ptr_array_set_size(guest->findings, 0);
+            timeline_restore(host, entry);
+    g_ptr_array_set_size(member->timeline, 0);
+    g_ptr_array_set_size(member->findings, 0);
 }
 
 Side *workload_join(Workload *workload, const Resource *resource, const char *name)
 {
     Store *store = workload->store;
-    Controller *controller = store_find(store, workload, resource, name);
-    Workload *guest =
-        controller ? g_hash_table_lookup(store->workloads, controller->object.uid) : NULL;
-    if (!guest || guest == workload || guest->host)
+    WorkloadObject *object = store_find(store, workload, resource, name);
+    Workload *member = object ? g_hash_table_lookup(store->workloads, object->meta.uid) : NULL;
+    if (!member || member == workload || member->parent)
         return NULL;
-    if (guest->edited) {
-        workload_release_sides(guest);
-        adopt_timeline(workload, guest);
-        store_mark(store, guest); /* So that it gives up its shelves. */
+    if (member->edited) {
+        workload_release_sides(member);
+        adopt_timeline(workload, member);
+        store_mark(store, member); /* So that it gives up its shelves. */
     }
-    guest->host = workload;
-    return gather_side(workload, guest->own_kind, controller);
+    member->parent = workload;
+    return gather_side(workload, member->own_kind, object);
 }
 
 static int by_release_number(gconstpointer one, gconstpointer other)
 {
-    return (*(Release *const *)one)->number - (*(Release *const *)other)->number;
+    return (*(HelmRevision *const *)one)->number - (*(HelmRevision *const *)other)->number;
 }
 
-static void gather_releases(Workload *workload)
+static void gather_helm_revisions(Workload *workload)
 {
     Store *store = workload->store;
-    EACH (Release, release, controller_releases(workload->edited->controller, store, workload))
-        g_ptr_array_add(workload->releases, object_ref(release));
-    g_ptr_array_sort(workload->releases, by_release_number);
+    EACH (HelmRevision, helm_revision,
+          workload_object_helm_revisions(workload->edited->object, store, workload))
+        g_ptr_array_add(workload->helm_revisions, object_ref(helm_revision));
+    g_ptr_array_sort(workload->helm_revisions, by_release_number);
 
-    Release *newest = each_last(workload->releases);
+    HelmRevision *newest = each_last(workload->helm_revisions);
     if (newest && g_str_equal(newest->status, "failed") && !newest->error && !newest->asked &&
-        store_knows(store, &resource_secrets, newest->object.namespace)) {
+        store_knows(store, &resource_secrets, newest->meta.namespace)) {
         newest->asked = true;
         store->unanswered++;
-        g_ptr_array_add(store->questions, object_ref(newest));
+        g_ptr_array_add(store->fetch_requests, object_ref(newest));
     }
 }
 
@@ -142,30 +143,30 @@ static const Kind *running_kind(Workload *workload)
     return workload->own_kind;
 }
 
-void review_compose(Workload *workload)
+void workload_gather(Workload *workload)
 {
-    if (workload->host)
+    if (workload->parent)
         return;
     workload_release_sides(workload);
     const Kind *kind = workload->own_kind;
-    Controller *controller =
+    WorkloadObject *object =
         workload->deleted ? workload->deleted
                           : store_find(workload->store, workload, kind->resource, workload->name);
-    if (!controller)
+    if (!object)
         return;
-    workload->edited = workload->serving = gather_side(workload, kind, controller);
-    workload->paused = controller->paused;
+    workload->edited = workload->serving = gather_side(workload, kind, object);
+    workload->paused = object->paused;
     workload->verdict = VERDICT_NONE;
     if (workload->deleted) {
-        workload->serving->counts = (Counts){.desired = controller->counts.desired};
+        workload->serving->counts = (Counts){.desired = object->counts.desired};
         services_gather(workload);
         return;
     }
     workload->kind = running_kind(workload);
-    if (workload->kind->compose)
-        workload->kind->compose(workload);
-    gather_releases(workload);
-    workload->autoscaler =
-        object_ref(controller_autoscaler(workload->serving->controller, workload->store, workload));
+    if (workload->kind->gather)
+        workload->kind->gather(workload);
+    gather_helm_revisions(workload);
+    workload->autoscaler = object_ref(
+        workload_object_autoscaler(workload->serving->object, workload->store, workload));
     services_gather(workload);
 }

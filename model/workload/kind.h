@@ -6,7 +6,7 @@
 #include "model/types/resource.h"
 
 typedef struct Workload Workload;
-typedef struct Inquiry Inquiry;
+typedef struct RuleContext RuleContext;
 typedef struct Planner Planner;
 
 typedef struct Kind {
@@ -19,12 +19,13 @@ typedef struct Kind {
      * workload of another kind: whether one has taken this one. */
     bool (*claims)(Workload *workload);
     /* Optional. Joins further controllers, picks the side that serves, and sets the canary. */
-    void (*compose)(Workload *workload);
+    void (*gather)(Workload *workload);
     /* Optional. Runs after the common rules: raises the kind's own findings, tells its Events,
      * and may correct the workload's state. */
-    void (*examine)(Inquiry *inquiry);
+    void (*evaluate)(RuleContext *context);
     /* Optional. Corrects how a revision of the edited side fared, from what its pods show. */
-    Fate (*judge)(const Workload *workload, const Rollout *rollout, Fate shown);
+    RevisionResult (*correct_result)(const Workload *workload, const RevisionRecord *rollout,
+                                     RevisionResult shown);
 
     const Planner *planner; /* Its actions; see actions/. */
 } Kind;

@@ -4,33 +4,33 @@
 
 static bool selects_template(const Service *service, const Side *side)
 {
-    return !selector_unmet(service->selector, side->author->template->fields);
+    return !selector_unmet(service->selector, side->template_source->template->fields);
 }
 
-static void add_endpoint(Workload *workload, Service *service)
+static void add_backends(Workload *workload, Service *service)
 {
     bool selects = false, known = true;
     int ready = 0;
     EACH (const Side, side, workload->sides) {
-        EACH (const Cohort, cohort, side->cohorts) {
-            if (!service_selects(service, cohort->revision->template->fields,
-                                 cohort->revision->hash))
+        EACH (const RevisionPods, revision, side->revisions) {
+            if (!service_selects(service, revision->object->template->fields,
+                                 revision->object->hash))
                 continue;
             selects = true;
-            known &= cohort->ready >= 0;
-            ready += cohort->ready;
+            known &= revision->ready >= 0;
+            ready += revision->ready;
         }
     }
     if (!selects && !(workload->deleted && selects_template(service, workload->serving)))
         return;
-    Endpoint endpoint = {object_ref(service), known ? ready : -1};
-    g_ptr_array_add(workload->endpoints, g_memdup2(&endpoint, sizeof endpoint));
+    ServiceBackends backends = {object_ref(service), known ? ready : -1};
+    g_ptr_array_add(workload->services, g_memdup2(&backends, sizeof backends));
 }
 
 static bool selects_any_revision(const Workload *workload, const Service *service)
 {
-    EACH (const Endpoint, endpoint, workload->endpoints)
-        if (endpoint->service == service)
+    EACH (const ServiceBackends, backends, workload->services)
+        if (backends->service == service)
             return true;
     return selects_template(service, workload->serving);
 }
@@ -40,10 +40,10 @@ static bool selects_any_revision(const Workload *workload, const Service *servic
  * selector was edited and the pods are interchangeable. */
 static bool seems_meant_for(const Service *service, const Side *side)
 {
-    bool edited = service->configured > service->object.created &&
+    bool edited = service->configured > service->meta.created &&
                   side->kind->revisions == &resource_replicasets;
     EACH_FIELD (field, edited ? NULL : service->selector)
-        if (!fields_get(side->author->template->fields, field->path))
+        if (!fields_get(side->template_source->template->fields, field->path))
             return false;
     return true;
 }
@@ -56,7 +56,7 @@ static Service *find_stray(Workload *workload, const GPtrArray *services)
         return NULL;
     EACH (Service, service, services)
         if (service->former && !selects_any_revision(workload, service) &&
-            !selector_unmet(service->former, side->author->template->fields))
+            !selector_unmet(service->former, side->template_source->template->fields))
             return service;
     Service *namesake = store_find(workload->store, workload, &resource_services, workload->name);
     return namesake && !selects_any_revision(workload, namesake) && seems_meant_for(namesake, side)
@@ -77,19 +77,19 @@ void services_gather(Workload *workload)
 {
     g_autoptr(GPtrArray) services = g_ptr_array_new();
     EACH (const Side, side, workload->sides) {
-        const Template *last = side->author->template;
+        const Template *last = side->template_source->template;
         selector_index_find(workload->store, workload, workload->namespace, last->fields, services);
-        EACH_REVERSED (const Cohort, cohort, side->cohorts) {
-            if (has_same_labels(cohort->revision->template, last))
+        EACH_REVERSED (const RevisionPods, revision, side->revisions) {
+            if (has_same_labels(revision->object->template, last))
                 continue;
-            last = cohort->revision->template;
+            last = revision->object->template;
             selector_index_find(workload->store, workload, workload->namespace, last->fields,
                                 services);
         }
     }
     g_ptr_array_sort(services, object_compare);
     EACH (Service, service, services)
-        add_endpoint(workload, service);
+        add_backends(workload, service);
     workload->stray_service = object_ref(find_stray(workload, services));
 }
 
@@ -106,7 +106,7 @@ static bool every_kind_is_known(const Workload *workload)
 
 bool services_used_elsewhere(const Workload *workload, const Service *service)
 {
-    for (const GList *link = store_readers(&service->object); link; link = link->next) {
+    for (const GList *link = store_subscribers(&service->meta); link; link = link->next) {
         const Workload *other = link->data;
         EACH (const Side, side, other != workload && !other->deleted ? other->sides : NULL)
             if (selects_template(service, side))

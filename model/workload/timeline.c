@@ -34,11 +34,11 @@ static void make_room(GPtrArray *timeline)
     }
 }
 
-Entry *workload_keep(Workload *workload, const Entry *entry)
+Entry *timeline_restore(Workload *workload, const Entry *entry)
 {
     make_room(workload->timeline);
     Entry *kept = g_memdup2(entry, sizeof *entry);
-    kept->summary = labels_show(workload->labels, entry->summary, NULL);
+    kept->summary = digest_aliases_show(workload->aliases, entry->summary, NULL);
     kept->uid = workload->uid;
     kept->namespace = workload->namespace;
     kept->workload = workload->name;
@@ -51,29 +51,29 @@ Entry *workload_keep(Workload *workload, const Entry *entry)
     return kept;
 }
 
-void workload_tell(Workload *workload, const Entry *entry)
+void timeline_add(Workload *workload, const Entry *entry)
 {
-    if (!workload->host)
-        store_announce(workload->store, workload_keep(workload, entry));
+    if (!workload->parent)
+        store_announce(workload->store, timeline_restore(workload, entry));
 }
 
-GPtrArray *workload_take_events(Workload *workload, const char *uid)
+GPtrArray *timeline_take_events(Workload *workload, const char *uid)
 {
     GPtrArray *untold = g_ptr_array_new();
-    EACH (Event, event, store_read(workload->store, workload, PLACE_EVENTS, NULL, uid)) {
-        if (!event->told)
+    EACH (Event, event, store_read(workload->store, workload, INDEX_EVENTS, NULL, uid)) {
+        if (!event->on_timeline)
             g_ptr_array_add(untold, event);
-        event->told = true;
+        event->on_timeline = true;
     }
     g_ptr_array_sort(untold, event_compare);
     return untold;
 }
 
-void workload_tell_events(Workload *workload, const char *uid, EntryType type, const char *actor)
+void timeline_add_events(Workload *workload, const char *uid, EntryType type, const char *actor)
 {
-    g_autoptr(GPtrArray) events = workload_take_events(workload, uid);
+    g_autoptr(GPtrArray) events = timeline_take_events(workload, uid);
     EACH (const Event, event, events) {
         g_autoptr(Entry) entry = event_entry(event, type, actor, event->message);
-        workload_tell(workload, entry);
+        timeline_add(workload, entry);
     }
 }

@@ -14,25 +14,25 @@ const char *workload_state_name(WorkloadState state)
     return names[state];
 }
 
-static void cohort_free(gpointer data)
+static void revision_pods_free(gpointer data)
 {
-    Cohort *cohort = data;
-    object_unref(cohort->revision);
-    g_ptr_array_unref(cohort->pods);
-    g_free(cohort);
+    RevisionPods *revision = data;
+    object_unref(revision->object);
+    g_ptr_array_unref(revision->pods);
+    g_free(revision);
 }
 
 static void side_free(gpointer data)
 {
     Side *side = data;
-    object_unref(side->controller);
-    g_ptr_array_unref(side->cohorts);
+    object_unref(side->object);
+    g_ptr_array_unref(side->revisions);
     g_free(side);
 }
 
-static void endpoint_free(gpointer data)
+static void backends_free(gpointer data)
 {
-    object_unref(((Endpoint *)data)->service);
+    object_unref(((ServiceBackends *)data)->service);
     g_free(data);
 }
 
@@ -44,21 +44,21 @@ static void canary_free(CanaryProgress *canary)
     g_free(canary);
 }
 
-Workload *workload_new(Store *store, const Kind *kind, const Object *controller)
+Workload *workload_new(Store *store, const Kind *kind, const Object *object)
 {
     Workload *workload = g_new0(Workload, 1);
-    workload->uid = g_strdup(controller->uid);
-    workload->namespace = g_strdup(controller->namespace);
-    workload->name = g_strdup(controller->name);
+    workload->uid = g_strdup(object->uid);
+    workload->namespace = g_strdup(object->namespace);
+    workload->name = g_strdup(object->name);
     workload->kind = workload->own_kind = kind;
     workload->store = store;
     workload->sides = g_ptr_array_new_with_free_func(side_free);
     workload->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     workload->timeline = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
-    workload->releases = g_ptr_array_new_with_free_func(object_unref);
-    workload->endpoints = g_ptr_array_new_with_free_func(endpoint_free);
-    workload->readings = g_ptr_array_new();
-    workload->labels = labels_new();
+    workload->helm_revisions = g_ptr_array_new_with_free_func(object_unref);
+    workload->services = g_ptr_array_new_with_free_func(backends_free);
+    workload->subscriptions = g_ptr_array_new();
+    workload->aliases = digest_aliases_new();
     return workload;
 }
 
@@ -67,7 +67,7 @@ void workload_free(Workload *workload)
     if (workload->dirty)
         g_queue_unlink(&workload->store->dirty, &workload->turn);
     g_clear_pointer(&workload->alarm, g_sequence_remove);
-    store_forget(workload->store, workload->readings);
+    store_forget(workload->store, workload->subscriptions);
     g_clear_pointer(&workload->canary, canary_free);
     object_unref(workload->autoscaler);
     object_unref(workload->stray_service);
@@ -75,21 +75,21 @@ void workload_free(Workload *workload)
     g_ptr_array_unref(workload->sides);
     g_ptr_array_unref(workload->findings);
     g_ptr_array_unref(workload->timeline);
-    g_ptr_array_unref(workload->releases);
-    g_ptr_array_unref(workload->endpoints);
-    labels_free(workload->labels);
+    g_ptr_array_unref(workload->helm_revisions);
+    g_ptr_array_unref(workload->services);
+    digest_aliases_free(workload->aliases);
     g_free(workload->uid);
     g_free(workload->namespace);
     g_free(workload->name);
     g_free(workload);
 }
 
-Side *workload_add_side(Workload *workload, const Kind *kind, Controller *controller)
+Side *workload_add_side(Workload *workload, const Kind *kind, WorkloadObject *object)
 {
-    Side side = {.controller = object_ref(controller),
+    Side side = {.object = object_ref(object),
                  .kind = kind,
-                 .counts = controller->counts,
-                 .cohorts = g_ptr_array_new_with_free_func(cohort_free)};
+                 .counts = object->counts,
+                 .revisions = g_ptr_array_new_with_free_func(revision_pods_free)};
     g_ptr_array_add(workload->sides, g_memdup2(&side, sizeof side));
     return each_last(workload->sides);
 }
@@ -97,16 +97,15 @@ Side *workload_add_side(Workload *workload, const Kind *kind, Controller *contro
 void workload_release_sides(Workload *workload)
 {
     EACH (const Side, side, workload->sides) {
-        Workload *guest =
-            g_hash_table_lookup(workload->store->workloads, side->controller->object.uid);
-        if (guest && guest->host == workload) {
-            guest->host = NULL;
-            store_mark(workload->store, guest);
+        Workload *member = g_hash_table_lookup(workload->store->workloads, side->object->meta.uid);
+        if (member && member->parent == workload) {
+            member->parent = NULL;
+            store_mark(workload->store, member);
         }
     }
     g_ptr_array_set_size(workload->sides, 0);
-    g_ptr_array_set_size(workload->releases, 0);
-    g_ptr_array_set_size(workload->endpoints, 0);
+    g_ptr_array_set_size(workload->helm_revisions, 0);
+    g_ptr_array_set_size(workload->services, 0);
     g_clear_pointer(&workload->canary, canary_free);
     object_unref(g_steal_pointer(&workload->autoscaler));
     object_unref(g_steal_pointer(&workload->stray_service));
@@ -134,7 +133,7 @@ CanaryProgress *workload_set_canary(Workload *workload, const char *provider, co
 const Finding *workload_worst(const Workload *workload)
 {
     const Finding *first = each_at(workload->findings, 0);
-    return first && !first->faded ? first : NULL;
+    return first && !first->aged ? first : NULL;
 }
 
 int workload_rank(const Workload *workload)
@@ -157,15 +156,15 @@ int workload_compare(gconstpointer one, gconstpointer other)
     return order ? order : strcmp(a->own_kind->name, b->own_kind->name);
 }
 
-const Cohort *side_cohort(const Side *side, int number)
+const RevisionPods *side_revision(const Side *side, int number)
 {
-    EACH_REVERSED (const Cohort, cohort, side->cohorts) {
-        const GArray *earlier = cohort->revision->earlier;
-        if (cohort->revision->number == number)
-            return cohort;
+    EACH_REVERSED (const RevisionPods, revision, side->revisions) {
+        const GArray *earlier = revision->object->earlier;
+        if (revision->object->number == number)
+            return revision;
         for (guint i = 0; earlier && i < earlier->len; i++)
             if (g_array_index(earlier, int, i) == number)
-                return cohort;
+                return revision;
     }
     return NULL;
 }
@@ -192,10 +191,10 @@ const Source *workload_missing_evidence(const Workload *workload)
     return NULL;
 }
 
-int cohort_pods_older_than(const Cohort *cohort, Time time)
+int revision_pods_older_than(const RevisionPods *revision, Time time)
 {
     int count = 0;
-    EACH (const Pod, pod, cohort ? cohort->pods : NULL)
+    EACH (const Pod, pod, revision ? revision->pods : NULL)
         count += pod_is_active(pod) && pod->started && pod->started < time;
     return count;
 }

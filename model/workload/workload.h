@@ -1,5 +1,5 @@
 /* One row of the table: a controller, or two for a canary, with all that belongs to them.
- * It is whole after model_settle(), and freed after its controller is deleted: keep the uid. */
+ * It is whole after model_reconcile(), and freed after its controller is deleted: keep the uid. */
 #pragma once
 
 #include "model/objects/config_object.h"
@@ -28,21 +28,22 @@ const char *workload_state_name(WorkloadState state);
 
 /* A revision and its pods. */
 typedef struct {
-    Revision *revision;
+    Revision *object;
     GPtrArray *pods; /* Pod, in no order, terminating and finished ones too. */
     int total;       /* Active pods; both are -1 where they are not known. */
     int ready;
-} Cohort;
+} RevisionPods;
 
 /* One controller with its revisions. */
 typedef struct {
-    Controller *controller;
-    const Kind *kind;   /* The controller's own. */
-    const char *role;   /* "canary", "primary"; NULL where there is one side. */
-    GPtrArray *cohorts; /* Cohort, oldest first. */
-    Cohort *current;    /* The one with the controller's template; NULL while there is none. */
+    WorkloadObject *object;
+    const Kind *kind;      /* The controller's own. */
+    const char *role;      /* "canary", "primary"; NULL where there is one side. */
+    GPtrArray *revisions;  /* Cohort, oldest first. */
+    RevisionPods *current; /* The one with the controller's template; NULL while there is none. */
     Counts counts;
-    Controller *author; /* Where its template is written: `controller`, unless a kind says so. */
+    WorkloadObject
+        *template_source; /* Where its template is written: `object`, unless a kind says so. */
 } Side;
 
 /* How far a canary has come. The numbers are -1 where they do not apply. */
@@ -66,7 +67,7 @@ typedef enum { VERDICT_NONE, VERDICT_PENDING, VERDICT_PROMOTED, VERDICT_REJECTED
 typedef struct {
     Service *service;
     int ready; /* This workload's ready pods behind it, or -1. */
-} Endpoint;
+} ServiceBackends;
 
 struct Workload {
     char *uid;
@@ -77,44 +78,44 @@ struct Workload {
     Side *edited;     /* The controller that people change. It gives the row its name and kind. */
     Side *serving;    /* The one that gets the traffic, whose counts the row shows. */
     guint64 version;  /* Rises whenever anything here may have changed. */
-    bool told;        /* Its past is rebuilt and its findings are in. */
+    bool evaluated;   /* Its past is rebuilt and its findings are in. */
     Time stale_since; /* Not 0 while its controller or its pods cannot be followed. */
 
     WorkloadState state;
     bool paused;
-    int revision;               /* The newest of the side that serves; 0 if not known. */
-    const Rollout *last_change; /* Or NULL. */
-    CanaryProgress *canary;     /* Or NULL. */
+    int revision;                      /* The newest of the side that serves; 0 if not known. */
+    const RevisionRecord *last_change; /* Or NULL. */
+    CanaryProgress *canary;            /* Or NULL. */
     Verdict verdict;
     GPtrArray *findings; /* Finding, in the order of finding_compare(). */
     GPtrArray *timeline; /* Entry, oldest first. */
 
-    Autoscaler *autoscaler; /* Or NULL. */
-    GPtrArray *releases;    /* Release, oldest first. */
-    GPtrArray *endpoints;   /* Endpoint */
+    Autoscaler *autoscaler;    /* Or NULL. */
+    GPtrArray *helm_revisions; /* Release, oldest first. */
+    GPtrArray *services;       /* Endpoint */
     Service *stray_service; /* One that was meant for its pods and selects none of them, or NULL. */
-    Labels *labels;
+    DigestAliases *aliases;
 
     /* The last version of a controller that was deleted while it served; else NULL. The workload
      * then keeps its row for as long as it has a finding. */
-    Controller *deleted;
+    WorkloadObject *deleted;
     Time deleted_at;
 
     /* The model's bookkeeping. */
     Store *store;
     const Kind *own_kind;
-    GPtrArray *readings; /* The shelves it has read. */
-    Workload *host;      /* The workload that it is a side of; it then has no row. */
+    GPtrArray *subscriptions; /* The shelves it has read. */
+    Workload *parent;         /* The workload that it is a side of; it then has no row. */
     bool dirty;
-    Time judged; /* The time that the rules last took for now. */
+    Time evaluated_at; /* The time that the rules last took for now. */
     Time wake;
     GSequenceIter *alarm;
     GList turn; /* Its place in the queue, while it is dirty. */
 };
 
-Workload *workload_new(Store *store, const Kind *kind, const Object *controller);
+Workload *workload_new(Store *store, const Kind *kind, const Object *object);
 void workload_free(Workload *workload);
-Side *workload_add_side(Workload *workload, const Kind *kind, Controller *controller);
+Side *workload_add_side(Workload *workload, const Kind *kind, WorkloadObject *object);
 /* Lets go of all that was put together; its further sides get their own rows back. */
 void workload_release_sides(Workload *workload);
 
@@ -125,12 +126,12 @@ int workload_rank(const Workload *workload);
 int workload_compare(gconstpointer one, gconstpointer other);
 
 /* The cohort that has, or once had, this revision number; or NULL. */
-const Cohort *side_cohort(const Side *side, int number);
+const RevisionPods *side_revision(const Side *side, int number);
 
 /* The pods of the current revision; NULL if there is none. */
 const GPtrArray *side_new_pods(const Side *side);
-/* How many pods started, and read their environment, before `time`. `cohort` may be NULL. */
-int cohort_pods_older_than(const Cohort *cohort, Time time);
+/* How many pods started, and read their environment, before `time`. `revision` may be NULL. */
+int revision_pods_older_than(const RevisionPods *revision, Time time);
 /* Whether the side's pods can be seen. */
 bool workload_knows_pods(const Workload *workload, const Side *side);
 
@@ -147,10 +148,10 @@ CanaryProgress *workload_set_canary(Workload *workload, const char *provider, co
                                     const char *phase);
 
 /* Adds a copy of `entry` to the timeline. Tokens in its summary become labels. */
-void workload_tell(Workload *workload, const Entry *entry);
+void timeline_add(Workload *workload, const Entry *entry);
 /* The same for an entry that has been told already: the listener does not get it again. */
-Entry *workload_keep(Workload *workload, const Entry *entry);
+Entry *timeline_restore(Workload *workload, const Entry *entry);
 /* Tells the Events about the object with `uid` that have not been told. */
-void workload_tell_events(Workload *workload, const char *uid, EntryType type, const char *actor);
+void timeline_add_events(Workload *workload, const char *uid, EntryType type, const char *actor);
 /* Those Events, oldest first, for a caller that words them itself. They then count as told. */
-GPtrArray *workload_take_events(Workload *workload, const char *uid);
+GPtrArray *timeline_take_events(Workload *workload, const char *uid);

@@ -11,8 +11,8 @@
 
 static char *frame(KubeFraming framing, const char *text, size_t size, size_t step)
 {
-    g_autoptr(KubeShape) shape = kube_shape_new(SHAPE, NULL);
-    g_autoptr(KubeFramer) framer = kube_framer_new(framing, shape);
+    g_autoptr(KubeProjection) projection = kube_projection_new(SHAPE, NULL);
+    g_autoptr(KubeFramer) framer = kube_framer_new(framing, projection);
     g_autoptr(GError) error = NULL;
     GString *seen = g_string_new(NULL);
     for (size_t at = 0; at < size && !error; at += step) {
@@ -38,12 +38,12 @@ static void check_cuts(KubeFraming framing, const char *text, size_t size)
 static void check_against_json_c(const char *text, size_t size)
 {
     g_autofree char *copy = g_strndup(text, size);
-    g_autoptr(KubeTree) loose = json_tokener_parse(copy);
+    g_autoptr(KubeJson) loose = json_tokener_parse(copy);
     if (!json_object_is_type(loose, json_type_object))
         return;
     const char *strict = json_object_to_json_string(loose);
-    g_autoptr(KubeTree) theirs = json_tokener_parse(strict);
-    g_autoptr(KubeTree) ours = kube_shape_parse(NULL, strict, strlen(strict), NULL);
+    g_autoptr(KubeJson) theirs = json_tokener_parse(strict);
+    g_autoptr(KubeJson) ours = kube_projection_parse(NULL, strict, strlen(strict), NULL);
     if (theirs)
         g_assert_cmpstr(json_object_to_json_string(ours), ==, json_object_to_json_string(theirs));
 }
@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *text = (const char *)data;
     check_cuts(KUBE_FRAMING_LIST, text, size);
     check_cuts(KUBE_FRAMING_WATCH, text, size);
-    json_object_put(kube_shape_parse(NULL, text, size, NULL));
+    json_object_put(kube_projection_parse(NULL, text, size, NULL));
     check_against_json_c(text, size);
     return 0;
 }

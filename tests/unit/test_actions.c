@@ -7,7 +7,7 @@
 #define CONTAINER(tag, more) "'spec':{'containers':[{'name':'app','image':'web:" tag "'" more "}]}"
 #define PLAIN(tag) "{" CONTAINER(tag, "") "}"
 
-static void put_replicaset(Cluster *cluster, int revision, const char *template)
+static void put_replicaset(RawCluster *cluster, int revision, const char *template)
 {
     g_autoptr(json_object) set = fixture_json(
         "{'metadata':{'name':'web-%d','namespace':'shop','uid':'r%d','creationTimestamp':'%s',"
@@ -18,14 +18,14 @@ static void put_replicaset(Cluster *cluster, int revision, const char *template)
     json_object *metadata = patch_map(lookup(set, "spec.template"), "metadata");
     json_object_object_add(patch_map(metadata, "labels"), "pod-template-hash",
                            json_object_new_string("abc"));
-    cluster_put(cluster, &resource_replicasets, set);
+    raw_cluster_put(cluster, &resource_replicasets, set);
 }
 
 /* A revision for each template; the last is today's. `metadata` adds members to the Deployment's.
  */
-static Cluster *web_with(const char *metadata, const char *const *templates)
+static RawCluster *web_with(const char *metadata, const char *const *templates)
 {
-    Cluster *cluster = cluster_new();
+    RawCluster *cluster = raw_cluster_new();
     int count = 0;
     for (; templates[count]; count++)
         put_replicaset(cluster, count + 1, templates[count]);
@@ -33,14 +33,14 @@ static Cluster *web_with(const char *metadata, const char *const *templates)
         fixture_json("{'metadata':{'name':'web','namespace':'shop','uid':'d','generation':7%s},"
                      "'spec':{'replicas':0,'template':%s},'status':{'observedGeneration':7}}",
                      metadata, templates[count - 1]);
-    cluster_put(cluster, &resource_deployments, web);
-    cluster_sync(cluster);
+    raw_cluster_put(cluster, &resource_deployments, web);
+    raw_cluster_sync(cluster);
     return cluster;
 }
 
 #define WEB(metadata, ...) web_with(metadata, (const char *const[]){__VA_ARGS__, NULL})
 
-static json_object *raw_web(const Cluster *cluster)
+static json_object *raw_web(const RawCluster *cluster)
 {
     return g_hash_table_lookup(cluster->raw, "d");
 }
@@ -66,8 +66,8 @@ static char *all_text(const Preview *preview)
 
 static void a_patch_tests_identity_and_makes_missing_maps(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = WEB(",'annotations':{}", PLAIN("1"));
-    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
+    g_autoptr(RawCluster) cluster = WEB(",'annotations':{}", PLAIN("1"));
+    g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
     assert_json(
         patch_text(plan->patch),
         "[{'op':'test','path':'/metadata/uid','value':'d'},"
@@ -86,16 +86,16 @@ static void a_patch_tests_identity_and_makes_missing_maps(G_GNUC_UNUSED void **s
 
 static void a_second_redeploy_in_one_second_restarts_again(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster =
+    g_autoptr(RawCluster) cluster =
         WEB("", "{'metadata':{'annotations':{'kubectl.kubernetes.io/restartedAt':"
                 "'2023-11-14T22:13:20Z'}}," CONTAINER("1", "") "}");
-    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
+    g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
     assert_contains(patch_text(plan->patch), "\"2023-11-14T22:13:21Z\"");
 }
 
 static void a_rollback_sends_raw_values_with_todays_stamps(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = WEB(
+    g_autoptr(RawCluster) cluster = WEB(
         "",
         "{'metadata':{'annotations':{'note':'old','checksum/config':'gone'}}," CONTAINER(
             "1", ",'future':{'field':1},'env':[{'name':'STAKATER_A_SECRET','value':'old'},"
@@ -103,7 +103,7 @@ static void a_rollback_sends_raw_values_with_todays_stamps(G_GNUC_UNUSED void **
         PLAIN("2"),
         "{'metadata':{'annotations':{'" STAMP "':'" DIGEST
         "'}}," CONTAINER("2", ",'env':[{'name':'STAKATER_B_SECRET','value':'" DIGEST "'}]") "}");
-    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
+    g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
     assert_int_equal(plan->preview->revision, 1);
 
     g_autoptr(json_object) operations = fixture_json("%s", patch_text(plan->patch));
@@ -117,27 +117,28 @@ static void a_rollback_sends_raw_values_with_todays_stamps(G_GNUC_UNUSED void **
     assert_null(strstr(shown, "hunter2"));
     assert_null(strstr(shown, "0123"));
 
-    g_autoptr(Plan) stamps_only = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK, 2, true});
+    g_autoptr(Plan) stamps_only =
+        raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK, 2, true});
     assert_contains(stamps_only->preview->refusal, "but for restart stamps");
-    g_autoptr(Plan) absent = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK, 9});
+    g_autoptr(Plan) absent = raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK, 9});
     assert_contains(absent->preview->refusal, "no revision 9");
 }
 
 static void a_rollback_passes_what_was_backed_out_of(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster =
+    g_autoptr(RawCluster) cluster =
         WEB("", PLAIN("0"), PLAIN("1"), PLAIN("2"),
             "{'metadata':{'annotations':{'" STAMP "':'x'}}," CONTAINER("1", "") "}");
-    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
+    g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
     assert_int_equal(plan->preview->revision, 1);
     assert_true(((Choice *)each_at(plan->preview->choices, 0))->current);
-    assert_int_equal(((Choice *)each_at(plan->preview->choices, 1))->fate, FATE_BACKED_OUT);
+    assert_int_equal(((Choice *)each_at(plan->preview->choices, 1))->result, RESULT_BACKED_OUT);
     assert_true(((Choice *)each_at(plan->preview->choices, 3))->suggested);
 }
 
 static void a_change_with_no_revision_yet_goes_back_one_step(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = cluster_new();
+    g_autoptr(RawCluster) cluster = raw_cluster_new();
     put_replicaset(cluster, 1, PLAIN("1"));
     put_replicaset(cluster, 2, PLAIN("2"));
     g_autoptr(json_object) pod = fixture_json(
@@ -150,20 +151,20 @@ static void a_change_with_no_revision_yet_goes_back_one_step(G_GNUC_UNUSED void 
                      "'spec':{'replicas':1,'template':" PLAIN(
                          "3") "},"
                               "'status':{'observedGeneration':2,'replicas':1,'readyReplicas':1}}");
-    cluster_put(cluster, &resource_pods, pod);
-    cluster_put(cluster, &resource_deployments, web);
-    cluster_sync(cluster);
+    raw_cluster_put(cluster, &resource_pods, pod);
+    raw_cluster_put(cluster, &resource_deployments, web);
+    raw_cluster_sync(cluster);
 
-    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
+    g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
     assert_int_equal(plan->preview->revision, 2);
 }
 
 static void a_resume_shows_the_change_that_waits(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = WEB("", PLAIN("1"));
+    g_autoptr(RawCluster) cluster = WEB("", PLAIN("1"));
     json_object_object_add(raw_web(cluster), "spec",
                            fixture_json("{'paused':true,'template':" PLAIN("2") "}"));
-    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_RESUME});
+    g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_RESUME});
     g_autofree char *shown = all_text(plan->preview);
     assert_contains(shown, "web:1 → web:2");
     assert_contains(shown, "changed during the pause");
@@ -196,8 +197,8 @@ static void owners_are_named_with_a_command_that_stays_one(G_GNUC_UNUSED void **
         {",'annotations':{'argocd.argoproj.io/tracking-id':'shop:x.io/App:shop/web'}", NULL},
     };
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Cluster) cluster = WEB(cases[i][0], PLAIN("1"), PLAIN("2"));
-        g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
+        g_autoptr(RawCluster) cluster = WEB(cases[i][0], PLAIN("1"), PLAIN("2"));
+        g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
         assert_int_equal(plan->preview->warnings->len, cases[i][1] ? 1 : 0);
         if (cases[i][1])
             assert_contains((char *)each_at(plan->preview->warnings, 0), cases[i][1]);
@@ -206,33 +207,34 @@ static void owners_are_named_with_a_command_that_stays_one(G_GNUC_UNUSED void **
 
 static void stale_data_needs_force(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = WEB("", PLAIN("1"));
+    g_autoptr(RawCluster) cluster = WEB("", PLAIN("1"));
     model_observe(cluster->fixture->model,
                   &(Observation){OBSERVED_STATE, FIXTURE_START, &resource_deployments,
                                  .state = SOURCE_STALE, .since = FIXTURE_START - 40});
-    fixture_settle(cluster->fixture);
+    fixture_reconcile(cluster->fixture);
 
-    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
+    g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
     assert_true(plan->preview->forceable && !plan->patch);
-    g_autoptr(Plan) forced = cluster_plan(cluster, (ActionRequest){ACTION_PAUSE, .force = true});
+    g_autoptr(Plan) forced =
+        raw_cluster_plan(cluster, (ActionRequest){ACTION_PAUSE, .force = true});
     assert_non_null(forced->patch);
     assert_contains((char *)each_at(forced->preview->warnings, 0), "not been followed for 40s");
-    g_autoptr(Plan) senseless = cluster_plan(cluster, (ActionRequest){ACTION_RESUME});
+    g_autoptr(Plan) senseless = raw_cluster_plan(cluster, (ActionRequest){ACTION_RESUME});
     assert_false(senseless->preview->forceable);
 }
 
 static void only_a_change_of_spec_voids_a_confirmation(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = WEB("", PLAIN("1"));
-    g_autoptr(Plan) previewed = cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
+    g_autoptr(RawCluster) cluster = WEB("", PLAIN("1"));
+    g_autoptr(Plan) previewed = raw_cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
 
     json_object_object_add(raw_web(cluster), "status", fixture_json("{'readyReplicas':1}"));
-    g_autoptr(Plan) same = cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
+    g_autoptr(Plan) same = raw_cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
     assert_true(plan_same(previewed, same));
     assert_int_equal(patch_outcome(previewed->patch, raw_web(cluster)), PATCH_NOT_APPLIED);
 
     json_object_set_int(lookup(raw_web(cluster), "metadata.generation"), 8);
-    g_autoptr(Plan) changed = cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
+    g_autoptr(Plan) changed = raw_cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
     assert_false(plan_same(previewed, changed));
     assert_int_equal(patch_outcome(previewed->patch, raw_web(cluster)), PATCH_OVERTAKEN);
 
@@ -246,10 +248,12 @@ static void a_copied_tracking_id_names_no_owner(G_GNUC_UNUSED void **state)
 {
 #define TRACKED(name)                                                                              \
     ",'annotations':{'" ARGOCD_TRACKING_ID "':'shop:apps/Deployment:shop/" name "'}"
-    g_autoptr(Cluster) own = WEB(TRACKED("web"), PLAIN("1"));
-    assert_non_null(controller_gitops(cluster_web(own)->edited->controller, own->fixture->actors));
-    g_autoptr(Cluster) copy = WEB(TRACKED("api"), PLAIN("1"));
-    assert_null(controller_gitops(cluster_web(copy)->edited->controller, copy->fixture->actors));
+    g_autoptr(RawCluster) own = WEB(TRACKED("web"), PLAIN("1"));
+    assert_non_null(
+        workload_object_gitops(raw_cluster_web(own)->edited->object, own->fixture->actors));
+    g_autoptr(RawCluster) copy = WEB(TRACKED("api"), PLAIN("1"));
+    assert_null(
+        workload_object_gitops(raw_cluster_web(copy)->edited->object, copy->fixture->actors));
 }
 
 static void a_rollback_leaves_out_argos_injected_anti_affinity(G_GNUC_UNUSED void **state)

@@ -9,26 +9,26 @@
 #define PAUSED_AT "deployment.reloader.stakater.com/paused-at"
 
 /* One write: a new image, and the template's `annotations`. */
-static void deploy(World *world, const char *manager, int tag, const char *annotations)
+static void deploy(FakeCluster *cluster, const char *manager, int tag, const char *annotations)
 {
-    world_wait(world, MINUTE);
-    world_patch(world, &resource_deployments, "web", manager,
-                "{'spec':{'template':{'metadata':{'annotations':{%s}},'spec':{'containers':[{"
-                "'name':'app','image':'registry.test/web:%d',"
-                "'envFrom':[{'secretRef':{'name':'creds'}}]}]}}}}",
-                annotations, tag);
-    world_roll(world, NULL);
+    cluster_wait(cluster, MINUTE);
+    cluster_patch(cluster, &resource_deployments, "web", manager,
+                  "{'spec':{'template':{'metadata':{'annotations':{%s}},'spec':{'containers':[{"
+                  "'name':'app','image':'registry.test/web:%d',"
+                  "'envFrom':[{'secretRef':{'name':'creds'}}]}]}}}}",
+                  annotations, tag);
+    cluster_roll(cluster, NULL);
 }
 
-static void assert_author(Fixture *(*view)(const World *), const World *world, int revision,
-                          const char *expected)
+static void assert_author(Fixture *(*view)(const FakeCluster *), const FakeCluster *cluster,
+                          int revision, const char *expected)
 {
-    g_autoptr(Fixture) viewer = view(world);
-    const Rollout *rollout =
-        history_rollout(fixture_workload(viewer, "web")->edited->controller->history, revision);
-    assert_non_null(rollout);
+    g_autoptr(Fixture) viewer = view(cluster);
+    const RevisionRecord *record =
+        history_record(fixture_workload(viewer, "web")->edited->object->history, revision);
+    assert_non_null(record);
     g_autofree char *found =
-        g_strjoin(" ", rollout->author.actor, certainty_name(rollout->author.certainty), NULL);
+        g_strjoin(" ", record->author.actor, certainty_name(record->author.certainty), NULL);
     assert_string_equal(found, expected);
 }
 
@@ -42,18 +42,18 @@ static void a_stamp_beside_an_edit_names_only_tools_that_edit(void **state G_GNU
         {"terraform", "kubectl.kubernetes.io/restartedAt", "terraform seen", "unknown rebuilt"},
     };
     for (guint i = 0; i < G_N_ELEMENTS(writes); i++) {
-        g_autoptr(World) world = world_new();
-        story_install(world, "kubectl-create", "{}");
-        world_open(world);
+        g_autoptr(FakeCluster) cluster = cluster_new();
+        story_install(cluster, "kubectl-create", "{}");
+        cluster_open(cluster);
         for (int tag = 2; tag <= 3; tag++) {
             g_autofree char *stamp = g_strdup_printf("'%s':'%d'", writes[i][1], tag);
-            deploy(world, tag == 2 ? writes[i][0] : "kapp", tag, stamp);
+            deploy(cluster, tag == 2 ? writes[i][0] : "kapp", tag, stamp);
         }
-        world_wait(world, MINUTE);
+        cluster_wait(cluster, MINUTE);
         /* Its next write takes the last date that spoke of revision 2. */
-        story_edit(world, writes[i][0], "{'spec':{'replicas':3}}");
-        assert_author(world_view_live, world, 2, writes[i][2]);
-        assert_author(world_view_late, world, 2, writes[i][3]);
+        story_edit(cluster, writes[i][0], "{'spec':{'replicas':3}}");
+        assert_author(cluster_view_live, cluster, 2, writes[i][2]);
+        assert_author(cluster_view_late, cluster, 2, writes[i][3]);
     }
 }
 
@@ -65,40 +65,40 @@ static void only_tools_that_sign_are_named_by_a_change_cause(void **state G_GNUC
         {"wave 2 of the migration", "unknown rebuilt"},
     };
     for (guint i = 0; i < G_N_ELEMENTS(causes); i++) {
-        g_autoptr(World) world = world_new();
-        story_install(world, "kapp", "{}");
-        world_patch(world, &resource_deployments, "web", "kapp",
-                    "{'metadata':{'annotations':{'" CHANGE_CAUSE "':'%s'}}}", causes[i][0]);
-        deploy(world, "kapp", 2, "");
-        deploy(world, "kapp", 3, "");
-        assert_author(world_view_late, world, 2, causes[i][1]);
+        g_autoptr(FakeCluster) cluster = cluster_new();
+        story_install(cluster, "kapp", "{}");
+        cluster_patch(cluster, &resource_deployments, "web", "kapp",
+                      "{'metadata':{'annotations':{'" CHANGE_CAUSE "':'%s'}}}", causes[i][0]);
+        deploy(cluster, "kapp", 2, "");
+        deploy(cluster, "kapp", 3, "");
+        assert_author(cluster_view_late, cluster, 2, causes[i][1]);
     }
 }
 
-static World *stamped_release(void)
+static FakeCluster *stamped_release(void)
 {
-    World *world = world_new();
-    story_release(world, 1, "deployed");
-    story_sync_secret(world, "one");
-    story_install(world, "helm", HELM_OWNS);
-    story_restamp(world);
-    return world;
+    FakeCluster *cluster = cluster_new();
+    story_release(cluster, 1, "deployed");
+    story_sync_secret(cluster, "one");
+    story_install(cluster, "helm", HELM_OWNS);
+    story_restamp(cluster);
+    return cluster;
 }
 
-static void drop_stamp(World *world)
+static void drop_stamp(FakeCluster *cluster)
 {
-    story_edit(world, "", story_annotation(DOPPLER_STAMP, "null"));
-    world_roll(world, NULL);
+    story_edit(cluster, "", story_annotation(DOPPLER_STAMP, "null"));
+    cluster_roll(cluster, NULL);
 }
 
 static void a_release_accounts_for_one_revision(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = stamped_release();
-    story_edit(world, "k9s", story_image("2"));
-    world_roll(world, NULL);
-    deploy(world, "k9s", 3, "");
-    assert_author(world_view_late, world, 1, "helm rebuilt");
-    assert_author(world_view_late, world, 3, "unknown rebuilt");
+    g_autoptr(FakeCluster) cluster = stamped_release();
+    story_edit(cluster, "k9s", story_image("2"));
+    cluster_roll(cluster, NULL);
+    deploy(cluster, "k9s", 3, "");
+    assert_author(cluster_view_late, cluster, 1, "helm rebuilt");
+    assert_author(cluster_view_late, cluster, 3, "unknown rebuilt");
 }
 
 static void a_hanging_release_is_no_suspect(void **state G_GNUC_UNUSED)
@@ -108,44 +108,44 @@ static void a_hanging_release_is_no_suspect(void **state G_GNUC_UNUSED)
         const char *live, *late;
     } cases[] = {{MINUTE, "helm likely", "helm likely"}, {DAY, "unknown seen", "unknown rebuilt"}};
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(World) world = stamped_release();
-        deploy(world, "k9s", 2, "");
-        story_release(world, 2, "pending-upgrade");
-        world_open(world);
-        world_wait(world, cases[i].pending_for);
-        drop_stamp(world);
-        assert_author(world_view_live, world, 4, cases[i].live);
-        assert_author(world_view_late, world, 4, cases[i].late);
+        g_autoptr(FakeCluster) cluster = stamped_release();
+        deploy(cluster, "k9s", 2, "");
+        story_release(cluster, 2, "pending-upgrade");
+        cluster_open(cluster);
+        cluster_wait(cluster, cases[i].pending_for);
+        drop_stamp(cluster);
+        assert_author(cluster_view_live, cluster, 4, cases[i].live);
+        assert_author(cluster_view_late, cluster, 4, cases[i].late);
     }
 }
 
 static void helm_is_suspected_whichever_watch_is_first(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = stamped_release();
-    world_open(world);
-    world_wait(world, MINUTE);
-    story_release(world, 2, "pending-upgrade");
-    story_release(world, 2, "deployed");
-    drop_stamp(world);
-    assert_author(world_view_live, world, 3, "helm likely");
+    g_autoptr(FakeCluster) cluster = stamped_release();
+    cluster_open(cluster);
+    cluster_wait(cluster, MINUTE);
+    story_release(cluster, 2, "pending-upgrade");
+    story_release(cluster, 2, "deployed");
+    drop_stamp(cluster);
+    assert_author(cluster_view_live, cluster, 3, "helm likely");
 }
 
 static void reloader_ends_its_own_pauses(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_install(world, "kustomize-controller", FLUX_OWNS);
-    world_open(world);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "kustomize-controller", FLUX_OWNS);
+    cluster_open(cluster);
     for (int i = 0; i < 3; i++) {
-        story_edit(world, "Reloader",
+        story_edit(cluster, "Reloader",
                    "{'metadata':{'annotations':{'" PAUSED_AT "':'now'}},'spec':{'paused':true}}");
-        world_wait(world, MINUTE);
-        story_edit(world, "",
+        cluster_wait(cluster, MINUTE);
+        story_edit(cluster, "",
                    "{'metadata':{'annotations':{'" PAUSED_AT "':null}},'spec':{'paused':null}}");
-        world_wait(world, MINUTE);
+        cluster_wait(cluster, MINUTE);
     }
-    g_autoptr(Fixture) live = world_view_live(world);
-    assert_contains(live->told->str, "pause reloader likely: resumed");
-    assert_null(strstr(live->told->str, "flux"));
+    g_autoptr(Fixture) live = cluster_view_live(cluster);
+    assert_contains(live->entries->str, "pause reloader likely: resumed");
+    assert_null(strstr(live->entries->str, "flux"));
     assert_null(workload_worst(fixture_workload(live, "web")));
 }
 

@@ -7,11 +7,11 @@
 #define HEX "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
 #define BASE64 "n4bQgYhMfWWaL+qgxVrQFaO/TxsrC4Is0V1sFbDwCgg="
 
-static char *cleaned(const Resource *resource, const char *json)
+static char *redacted(const Resource *resource, const char *json)
 {
     g_autoptr(Fixture) fixture = fixture_new();
     g_autoptr(json_object) object = fixture_json("%s", json);
-    clean_object(&fixture->cleaner, resource, object);
+    redact_object(&fixture->redactor, resource, object);
     return g_strdup(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
@@ -44,7 +44,7 @@ static void marked_values_are_gone(void **state G_GNUC_UNUSED)
         "{'message':'synced to W/\"secrets-45-MARKED\" just now'}",
     };
     for (guint i = 0; i < G_N_ELEMENTS(objects); i++) {
-        g_autofree char *text = cleaned(&resource_deployments, objects[i]);
+        g_autofree char *text = redacted(&resource_deployments, objects[i]);
         if (strstr(text, "MARKED") || strstr(text, "9f86d081") || strstr(text, "n4bQgYhM"))
             fail_msg("%s", text);
     }
@@ -64,7 +64,7 @@ static void what_is_not_secret_stays(void **state G_GNUC_UNUSED)
         "{\"args\":[\"--port=8080\",\"--verbose\"]}",
     };
     for (guint i = 0; i < G_N_ELEMENTS(objects); i++) {
-        g_autofree char *text = cleaned(&resource_deployments, objects[i]);
+        g_autofree char *text = redacted(&resource_deployments, objects[i]);
         assert_string_equal(text, objects[i]);
     }
 }
@@ -72,11 +72,11 @@ static void what_is_not_secret_stays(void **state G_GNUC_UNUSED)
 static void a_secret_keeps_only_what_is_listed(void **state G_GNUC_UNUSED)
 {
     g_autofree char *text =
-        cleaned(&resource_secrets,
-                "{'metadata':{'name':'creds','annotations':{'any.tool/note':'MARKED','helm.sh/"
-                "hook':'pre-upgrade',"
-                "'secrets.infisical.com/"
-                "version':'MARKED'}},'data':{'KEY':'MARKED'},'stringData':{'KEY':'MARKED'}}");
+        redacted(&resource_secrets,
+                 "{'metadata':{'name':'creds','annotations':{'any.tool/note':'MARKED','helm.sh/"
+                 "hook':'pre-upgrade',"
+                 "'secrets.infisical.com/"
+                 "version':'MARKED'}},'data':{'KEY':'MARKED'},'stringData':{'KEY':'MARKED'}}");
     assert_null(strstr(text, "MARKED"));
     assert_null(strstr(text, "any.tool"));
     assert_contains(text, "pre-upgrade");
@@ -115,7 +115,7 @@ static void text_cannot_drive_a_terminal(void **state G_GNUC_UNUSED)
     g_autofree char *clean = text_clean(hostile, sizeof hostile - 1);
     assert_string_equal(clean, "a�]52;c��2J����  日本");
     g_autofree char *text =
-        cleaned(NULL, "{'a\\u001b':1,'b':['\\u001b[2J'],'labels':{'c\\u009b':'d'}}");
+        redacted(NULL, "{'a\\u001b':1,'b':['\\u001b[2J'],'labels':{'c\\u009b':'d'}}");
     assert_string_equal(text, "{\"b\":[\"�[2J\"],\"labels\":{}}");
 }
 
@@ -130,16 +130,16 @@ static void words_stay_one_argument(void **state G_GNUC_UNUSED)
 static void literals_can_be_revealed_and_digests_never(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Fixture) fixture = fixture_new();
-    g_autoptr(Labels) labels = labels_new();
+    g_autoptr(DigestAliases) aliases = digest_aliases_new();
     g_autoptr(json_object) object = fixture_json(
         "{'env':[{'name':'MODE','value':'fast'},{'name':'STAKATER_CREDS_SECRET','value':'1'},"
         "{'name':'BUILD','value':'" HEX "'},{'name':'STAKATER_TLS_SECRET','value':'1'}]}");
-    clean_object(&fixture->cleaner, NULL, object);
+    redact_object(&fixture->redactor, NULL, object);
     g_autoptr(GString) values = g_string_new(NULL);
     EACH_ITEM (variable, lookup(object, "env"))
         text_list(values, " ", "%s", lookup_text(variable, "value"));
-    g_autofree char *hidden = labels_show(labels, values->str, NULL);
-    g_autofree char *revealed = labels_show(labels, values->str, fixture->cleaner.mask);
+    g_autofree char *hidden = digest_aliases_show(aliases, values->str, NULL);
+    g_autofree char *revealed = digest_aliases_show(aliases, values->str, fixture->redactor.mask);
     assert_string_equal(hidden, "<hidden> #1 #2 #1");
     assert_string_equal(revealed, "fast #1 #2 #1");
 }
@@ -165,7 +165,7 @@ static void a_damaged_release_gives_no_error_line(void **state G_GNUC_UNUSED)
     static const char *const records[] = {"", "x", "!!!!", "SDRzSUFBQUFBQUFB", "ZXlKcGJtWnZJanA3"};
     for (guint i = 0; i < G_N_ELEMENTS(records); i++) {
         g_autoptr(json_object) secret = fixture_json("{'data':{'release':'%s'}}", records[i]);
-        g_autoptr(json_object) answer = clean_release_error("shop", "record", secret);
+        g_autoptr(json_object) answer = redact_helm_error("shop", "record", secret);
         assert_string_equal(lookup_text(answer, "error"), "");
         assert_string_equal(lookup_text(secret, "data.release"), "");
     }

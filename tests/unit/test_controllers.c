@@ -88,11 +88,11 @@ static const Run runs[] = {
       "rollout rollscope seen: revision 4"}},
 };
 
-static char *allowed_actions(const Cluster *cluster)
+static char *allowed_actions(const RawCluster *cluster)
 {
     GString *allowed = g_string_new(NULL);
     for (ActionType type = 0; type < ACTION_COUNT; type++) {
-        g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){type});
+        g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){type});
         if (!plan->patch)
             continue;
         text_list(allowed, " ", "%s", action_name(type));
@@ -115,12 +115,12 @@ static char *describe(const char *viewer, const Moment *moment)
                            moment->actions);
 }
 
-static void check(const Cluster *cluster, const char *viewer, const Moment *moment)
+static void check(const RawCluster *cluster, const char *viewer, const Moment *moment)
 {
     g_autoptr(GPtrArray) rows = model_workloads(cluster->fixture->model);
     assert_int_equal(rows->len, 1);
 
-    const Workload *web = cluster_web(cluster);
+    const Workload *web = raw_cluster_web(cluster);
     g_autofree char *codes = fixture_codes(web);
     g_autofree char *actions = allowed_actions(cluster);
     g_autofree char *found =
@@ -138,13 +138,13 @@ static void replay(void **state)
     g_autoptr(Capture) capture = capture_open(run->name);
     for (const Moment *moment = run->moments; moment < end && moment->mark; moment++) {
         capture_play_to(capture, moment->mark);
-        g_autoptr(Cluster) late = capture_late_viewer(capture);
+        g_autoptr(RawCluster) late = capture_late_viewer(capture);
         check(capture->watcher, "watched", moment);
         check(late, "late", moment);
     }
 
     capture_play_to(capture, NULL);
-    const char *told = capture->watcher->fixture->told->str;
+    const char *told = capture->watcher->fixture->entries->str;
     for (const char *const *part = run->told; *part; part++)
         assert_contains(told, *part);
     assert_null(strstr(told, "rollout unknown"));

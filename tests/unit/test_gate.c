@@ -9,7 +9,7 @@ enum { STABLE_FOR = 30 };
 #define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
 
 typedef struct {
-    World *world;
+    FakeCluster *cluster;
     Fixture *fixture;
     guint delivered;
     Gate *gate;
@@ -20,7 +20,7 @@ typedef struct {
 static int set_up(void **state)
 {
     Waiter *waiter = *state = g_new0(Waiter, 1);
-    waiter->world = world_new();
+    waiter->cluster = cluster_new();
     waiter->said = g_string_new(NULL);
     return 0;
 }
@@ -30,7 +30,7 @@ static int tear_down(void **state)
     Waiter *waiter = *state;
     g_clear_pointer(&waiter->gate, gate_free);
     g_clear_pointer(&waiter->fixture, fixture_free);
-    world_free(waiter->world);
+    cluster_free(waiter->cluster);
     g_string_free(waiter->said, TRUE);
     g_free(waiter);
     return 0;
@@ -41,61 +41,61 @@ static void hear(const char *line, const Finding *finding, void *data)
     g_string_append_printf(data, "%s %s\n", line, finding ? finding_type(finding->code)->code : "");
 }
 
-static void judge(Waiter *waiter)
+static void evaluate(Waiter *waiter)
 {
     Time now = waiter->fixture->now;
     if (waiter->state == GATE_PENDING)
-        waiter->state = gate_judge(waiter->gate, fixture_workload(waiter->fixture, "web"), now,
-                                   now * G_USEC_PER_SEC);
+        waiter->state = gate_evaluate(waiter->gate, fixture_workload(waiter->fixture, "web"), now,
+                                      now * G_USEC_PER_SEC);
 }
 
 static void start_waiting(Waiter *waiter)
 {
-    waiter->fixture = world_view_late(waiter->world);
-    waiter->delivered = waiter->world->log->len;
+    waiter->fixture = cluster_view_late(waiter->cluster);
+    waiter->delivered = waiter->cluster->log->len;
     waiter->gate = gate_new(fixture_workload(waiter->fixture, "web"),
                             &(GateRules){STABLE_FOR, FIXTURE_GRACE, hear, waiter->said});
-    judge(waiter);
+    evaluate(waiter);
 }
 
 static void pass_until(Waiter *waiter, Time time)
 {
     while (waiter->fixture->now < time) {
         fixture_wait(waiter->fixture, 1);
-        judge(waiter);
+        evaluate(waiter);
     }
 }
 
 /* Shows it what has happened, and `seconds` more. The first verdict stands. */
 static GateState after(Waiter *waiter, gint64 seconds)
 {
-    world_wait(waiter->world, seconds);
-    while (waiter->delivered < waiter->world->log->len) {
-        const Happening *next = waiter->world->log->pdata[waiter->delivered++];
+    cluster_wait(waiter->cluster, seconds);
+    while (waiter->delivered < waiter->cluster->log->len) {
+        const WatchEvent *next = waiter->cluster->log->pdata[waiter->delivered++];
         pass_until(waiter, next->time);
         fixture_observe(waiter->fixture, next->type, next->resource, next->object);
-        fixture_settle(waiter->fixture);
-        judge(waiter);
+        fixture_reconcile(waiter->fixture);
+        evaluate(waiter);
     }
-    pass_until(waiter, waiter->world->now);
+    pass_until(waiter, waiter->cluster->now);
     return waiter->state;
 }
 
 static void upgrade(Waiter *waiter, const char *patch, const char *container)
 {
-    story_edit(waiter->world, "helm", patch);
+    story_edit(waiter->cluster, "helm", patch);
     start_waiting(waiter);
-    world_roll(waiter->world, container);
+    cluster_roll(waiter->cluster, container);
 }
 
 static void a_loss_of_readiness_starts_the_stable_time_again(void **state)
 {
     Waiter *waiter = *state;
-    story_install(waiter->world, "helm", "{}");
+    story_install(waiter->cluster, "helm", "{}");
     upgrade(waiter, story_image("2"), NULL);
-    world_wait(waiter->world, STABLE_FOR - 5);
-    world_set_pods(waiter->world, UNREADY);
-    world_set_pods(waiter->world, NULL);
+    cluster_wait(waiter->cluster, STABLE_FOR - 5);
+    cluster_set_pods(waiter->cluster, UNREADY);
+    cluster_set_pods(waiter->cluster, NULL);
     assert_int_equal(after(waiter, STABLE_FOR - 1), GATE_PENDING);
     assert_int_equal(after(waiter, 1), GATE_OPEN);
 }
@@ -103,13 +103,13 @@ static void a_loss_of_readiness_starts_the_stable_time_again(void **state)
 static void a_fault_that_comes_and_goes_outlasts_the_grace(void **state)
 {
     Waiter *waiter = *state;
-    story_install(waiter->world, "helm", "{}");
+    story_install(waiter->cluster, "helm", "{}");
     upgrade(waiter, story_image("2"), NULL);
     for (int round = 0; round < 5; round++) {
-        world_wait(waiter->world, 15);
-        world_set_pods(waiter->world, UNREADY);
-        world_wait(waiter->world, 10);
-        world_set_pods(waiter->world, NULL);
+        cluster_wait(waiter->cluster, 15);
+        cluster_set_pods(waiter->cluster, UNREADY);
+        cluster_wait(waiter->cluster, 10);
+        cluster_set_pods(waiter->cluster, NULL);
         assert_int_equal(after(waiter, 0), round < 4 ? GATE_PENDING : GATE_FAILED);
     }
     assert_contains(waiter->said->str, "failed readiness-flap");
@@ -118,23 +118,23 @@ static void a_fault_that_comes_and_goes_outlasts_the_grace(void **state)
 static void a_slow_start_and_a_fault_that_passes_are_waited_for(void **state)
 {
     Waiter *waiter = *state;
-    story_install(waiter->world, "helm", "{}");
+    story_install(waiter->cluster, "helm", "{}");
     upgrade(waiter, story_image("2"), WAITING("ErrImagePull"));
-    world_wait(waiter->world, FIXTURE_GRACE - 10);
-    world_set_pods(waiter->world, UNREADY);
+    cluster_wait(waiter->cluster, FIXTURE_GRACE - 10);
+    cluster_set_pods(waiter->cluster, UNREADY);
     assert_int_equal(after(waiter, 5 * MINUTE), GATE_PENDING);
-    world_set_pods(waiter->world, NULL);
-    world_roll(waiter->world, NULL);
+    cluster_set_pods(waiter->cluster, NULL);
+    cluster_roll(waiter->cluster, NULL);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
 }
 
 static void an_older_revisions_trouble_is_not_even_mentioned(void **state)
 {
     Waiter *waiter = *state;
-    story_install(waiter->world, "helm", "{}");
-    story_edit(waiter->world, "helm", story_image("2"));
-    world_roll(waiter->world, WAITING("ImagePullBackOff"));
-    story_linger(waiter->world);
+    story_install(waiter->cluster, "helm", "{}");
+    story_edit(waiter->cluster, "helm", story_image("2"));
+    cluster_roll(waiter->cluster, WAITING("ImagePullBackOff"));
+    story_linger(waiter->cluster);
     upgrade(waiter, story_image("3"), NULL);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
     assert_null(strstr(waiter->said->str, "image-pull"));
@@ -144,9 +144,9 @@ static void the_same_fault_as_the_older_revisions_gets_its_own_grace(void **stat
 {
     static const char crashing[] = WAITING("CrashLoopBackOff") ",'restartCount':4";
     Waiter *waiter = *state;
-    story_install(waiter->world, "helm", "{}");
-    world_set_pods(waiter->world, crashing);
-    story_linger(waiter->world);
+    story_install(waiter->cluster, "helm", "{}");
+    cluster_set_pods(waiter->cluster, crashing);
+    story_linger(waiter->cluster);
     upgrade(waiter, story_image("2"), crashing);
     assert_int_equal(after(waiter, FIXTURE_GRACE - 5), GATE_PENDING);
     assert_int_equal(after(waiter, 5), GATE_FAILED);
@@ -155,9 +155,9 @@ static void the_same_fault_as_the_older_revisions_gets_its_own_grace(void **stat
 static void ready_pods_that_no_service_selects_are_no_success(void **state)
 {
     Waiter *waiter = *state;
-    world_patch(waiter->world, &resource_services, "web", "helm",
-                "{'spec':{'selector':{'tier':'front'}}}");
-    story_install(waiter->world, "helm",
+    cluster_patch(waiter->cluster, &resource_services, "web", "helm",
+                  "{'spec':{'selector':{'tier':'front'}}}");
+    story_install(waiter->cluster, "helm",
                   "{'spec':{'template':{'metadata':{'labels':{'tier':'front'}}}}}");
     upgrade(waiter, "{'spec':{'template':{'metadata':{'labels':{'tier':null}}}}}", NULL);
     assert_int_equal(after(waiter, STABLE_FOR + 5), GATE_PENDING);
@@ -168,13 +168,13 @@ static void ready_pods_that_no_service_selects_are_no_success(void **state)
 static void a_selector_that_is_changed_to_match_nothing_fails(void **state)
 {
     Waiter *waiter = *state;
-    world_patch(waiter->world, &resource_services, "front", "helm",
-                "{'spec':{'selector':{'app':'web'}}}");
-    story_install(waiter->world, "helm", "{}");
+    cluster_patch(waiter->cluster, &resource_services, "front", "helm",
+                  "{'spec':{'selector':{'app':'web'}}}");
+    story_install(waiter->cluster, "helm", "{}");
     upgrade(waiter, story_image("2"), NULL);
-    world_wait(waiter->world, STABLE_FOR - 3);
-    world_patch(waiter->world, &resource_services, "front", "helm",
-                "{'spec':{'selector':{'app':'wbe'}}}");
+    cluster_wait(waiter->cluster, STABLE_FOR - 3);
+    cluster_patch(waiter->cluster, &resource_services, "front", "helm",
+                  "{'spec':{'selector':{'app':'wbe'}}}");
     assert_int_equal(after(waiter, FIXTURE_GRACE + 5), GATE_FAILED);
     assert_contains(waiter->said->str, "failed no-endpoints");
 }
@@ -182,21 +182,21 @@ static void a_selector_that_is_changed_to_match_nothing_fails(void **state)
 static void a_deletion_that_a_finalizer_holds_fails(void **state)
 {
     Waiter *waiter = *state;
-    story_install(waiter->world, "helm", "{}");
+    story_install(waiter->cluster, "helm", "{}");
     upgrade(waiter, story_image("2"), NULL);
-    world_patch(waiter->world, &resource_deployments, "web", "",
-                "{'metadata':{'deletionTimestamp':'%s','finalizers':['example.test/hold']}}",
-                fixture_time(waiter->world->now).text);
+    cluster_patch(waiter->cluster, &resource_deployments, "web", "",
+                  "{'metadata':{'deletionTimestamp':'%s','finalizers':['example.test/hold']}}",
+                  fixture_time(waiter->cluster->now).text);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_FAILED);
     assert_contains(waiter->said->str, "waits for finalizer example.test/hold");
 }
 
 static GateState after_scale_to_zero(Waiter *waiter, const char *manager, const char *container)
 {
-    story_install(waiter->world, "helm", "{}");
+    story_install(waiter->cluster, "helm", "{}");
     upgrade(waiter, story_image("2"), container);
-    story_edit(waiter->world, manager, "{'spec':{'replicas':0}}");
-    world_roll(waiter->world, NULL);
+    story_edit(waiter->cluster, manager, "{'spec':{'replicas':0}}");
+    cluster_roll(waiter->cluster, NULL);
     return after(waiter, STABLE_FOR);
 }
 
@@ -214,7 +214,7 @@ static void a_ready_revision_that_its_autoscaler_puts_to_sleep_succeeds(void **s
 static void a_workload_that_was_meant_to_be_at_zero_succeeds(void **state)
 {
     Waiter *waiter = *state;
-    story_install(waiter->world, "helm", "{}");
+    story_install(waiter->cluster, "helm", "{}");
     upgrade(waiter, "{'spec':{'replicas':0}}", NULL);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
 }
@@ -222,10 +222,10 @@ static void a_workload_that_was_meant_to_be_at_zero_succeeds(void **state)
 static void a_restart_that_is_undone_fails(void **state)
 {
     Waiter *waiter = *state;
-    story_install(waiter->world, "helm", "{}");
+    story_install(waiter->cluster, "helm", "{}");
     upgrade(waiter, story_annotation(RESTARTED_AT, "'noon'"), NULL);
-    story_edit(waiter->world, "kubectl", story_annotation(RESTARTED_AT, "null"));
-    world_roll(waiter->world, NULL);
+    story_edit(waiter->cluster, "kubectl", story_annotation(RESTARTED_AT, "null"));
+    cluster_roll(waiter->cluster, NULL);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_FAILED);
     assert_contains(waiter->said->str, "rolled it back to revision 1");
 }
@@ -233,11 +233,11 @@ static void a_restart_that_is_undone_fails(void **state)
 static void a_stamp_that_its_operator_puts_back_is_followed(void **state)
 {
     Waiter *waiter = *state;
-    story_sync_secret(waiter->world, "a");
-    story_install(waiter->world, "helm", "{}");
-    story_restamp(waiter->world);
+    story_sync_secret(waiter->cluster, "a");
+    story_install(waiter->cluster, "helm", "{}");
+    story_restamp(waiter->cluster);
     upgrade(waiter, story_annotation(DOPPLER_STAMP, "null"), NULL);
-    story_restamp(waiter->world);
+    story_restamp(waiter->cluster);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
     assert_contains(waiter->said->str, "doppler changed a restart stamp");
 }

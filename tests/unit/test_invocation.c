@@ -188,7 +188,7 @@ static void selectors(G_GNUC_UNUSED void **state)
     fields_sort(labels);
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Selector) selector = selector_new(cases[i].text, &(Cleaner){mask, actors}, NULL);
+        g_autoptr(Selector) selector = selector_new(cases[i].text, &(Redactor){mask, actors}, NULL);
         if ((selector ? selector_matches(selector, labels) : INVALID) != cases[i].matches)
             fail_msg("%s", cases[i].text);
     }

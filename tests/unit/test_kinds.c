@@ -11,19 +11,19 @@
 #define PUT(cluster, resource, ...)                                                                \
     do {                                                                                           \
         g_autoptr(json_object) object = fixture_json(__VA_ARGS__);                                 \
-        cluster_put(cluster, resource, object);                                                    \
+        raw_cluster_put(cluster, resource, object);                                                \
     } while (0)
 
-static void assert_codes(const Cluster *cluster, const char *expected)
+static void assert_codes(const RawCluster *cluster, const char *expected)
 {
-    g_autofree char *codes = fixture_codes(cluster_web(cluster));
+    g_autofree char *codes = fixture_codes(raw_cluster_web(cluster));
     assert_string_equal(codes, expected);
 }
 
 /* Of ten nodes, none has been updated, and on `dead` of them the old pod will not go. */
-static Cluster *daemons(const char *allowance, int dead, Time deadline)
+static RawCluster *daemons(const char *allowance, int dead, Time deadline)
 {
-    Cluster *cluster = cluster_new();
+    RawCluster *cluster = raw_cluster_new();
     PUT(cluster, &resource_daemonsets,
         "{'metadata':{" NAMED(
             "web") ",'generation':2},"
@@ -43,36 +43,36 @@ static Cluster *daemons(const char *allowance, int dead, Time deadline)
             "'deletionGracePeriodSeconds':300},'spec':{'nodeName':'node-%d'},"
             "'status':{'containerStatuses':[{'name':'app'}]}}",
             i, i, fixture_time(deadline).text, i);
-    cluster_sync(cluster);
+    raw_cluster_sync(cluster);
     return cluster;
 }
 
 static void dead_nodes_block_a_daemonset_once_they_use_its_allowance(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) room_left = daemons("'25%'", 2, FIXTURE_START - HOUR);
+    g_autoptr(RawCluster) room_left = daemons("'25%'", 2, FIXTURE_START - HOUR);
     assert_codes(room_left, "");
 
-    g_autoptr(Cluster) cluster = daemons("'15%'", 2, FIXTURE_START);
+    g_autoptr(RawCluster) cluster = daemons("'15%'", 2, FIXTURE_START);
     assert_codes(cluster, "");
     fixture_wait(cluster->fixture, MINUTE);
-    const Workload *web = cluster_web(cluster);
+    const Workload *web = raw_cluster_web(cluster);
     assert_contains(fixture_finding(web, FINDING_ROLLOUT_BLOCKED)->summary, "node-0, node-1");
     assert_int_equal(web->state, STATE_STUCK);
 }
 
 static void a_node_that_never_reports_on_its_new_pod_is_dead_too(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = daemons("1", 0, 0);
+    g_autoptr(RawCluster) cluster = daemons("1", 0, 0);
 #define NEW_POD(status)                                                                            \
     "{'metadata':{" NAMED("new") "," OWNED_BY_WEB ",'creationTimestamp':" LONG_AGO ","             \
                                  "'labels':{'controller-revision-hash':'a'}},'spec':{'nodeName':'" \
                                  "node-7'},'status':{" status "}}"
 
     PUT(cluster, &resource_pods, NEW_POD("'phase':'Pending'"));
-    assert_contains(fixture_finding(cluster_web(cluster), FINDING_ROLLOUT_BLOCKED)->summary,
+    assert_contains(fixture_finding(raw_cluster_web(cluster), FINDING_ROLLOUT_BLOCKED)->summary,
                     "node-7");
     PUT(cluster, &resource_pods, NEW_POD("'containerStatuses':[{'name':'app'}]"));
-    g_autofree char *codes = fixture_codes(cluster_web(cluster));
+    g_autofree char *codes = fixture_codes(raw_cluster_web(cluster));
     assert_null(strstr(codes, "rollout-blocked"));
 }
 
@@ -80,7 +80,7 @@ static void a_node_that_never_reports_on_its_new_pod_is_dead_too(G_GNUC_UNUSED v
 static void
 a_statefulset_goes_back_to_the_revision_that_it_calls_current(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = cluster_new();
+    g_autoptr(RawCluster) cluster = raw_cluster_new();
     for (int i = 1; i <= 3; i++)
         PUT(cluster, &resource_controllerrevisions,
             "{'metadata':{'name':'web-%d','namespace':'shop','uid':'r%d'," OWNED_BY_WEB "},"
@@ -91,13 +91,13 @@ a_statefulset_goes_back_to_the_revision_that_it_calls_current(G_GNUC_UNUSED void
                                      "'spec':{'replicas':1,'template':{'spec':{'hostname':'v3'}}},"
                                      "'status':{'observedGeneration':3,'currentRevision':'web-1','"
                                      "updateRevision':'web-3'}}");
-    cluster_sync(cluster);
-    g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
+    raw_cluster_sync(cluster);
+    g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
     assert_int_equal(plan->preview->revision, 1);
     assert_contains((char *)each_at(plan->preview->warnings, 0), "one replica");
 }
 
-static void put_side(Cluster *cluster, const char *name, int ready)
+static void put_side(RawCluster *cluster, const char *name, int ready)
 {
     PUT(cluster, &resource_deployments,
         "{'metadata':{'name':'%s','namespace':'shop','uid':'%s','generation':1},"
@@ -107,7 +107,7 @@ static void put_side(Cluster *cluster, const char *name, int ready)
         name, name, name, ready, ready);
 }
 
-static void put_canary(Cluster *cluster, const char *phase, int weight, int failed_checks)
+static void put_canary(RawCluster *cluster, const char *phase, int weight, int failed_checks)
 {
     PUT(cluster, &resource_canaries,
         "{'metadata':{'name':'shop-web','namespace':'shop','uid':'c','generation':1},"
@@ -117,42 +117,42 @@ static void put_canary(Cluster *cluster, const char *phase, int weight, int fail
         phase, weight, failed_checks);
 }
 
-static Cluster *canary_at(const char *phase, int weight, int primary_ready)
+static RawCluster *canary_at(const char *phase, int weight, int primary_ready)
 {
-    Cluster *cluster = cluster_new();
+    RawCluster *cluster = raw_cluster_new();
     fixture_set_state(cluster->fixture, &resource_pods, SOURCE_FORBIDDEN);
     fixture_set_state(cluster->fixture, &resource_replicasets, SOURCE_FORBIDDEN);
     put_side(cluster, "web", 2);
     put_side(cluster, "web-primary", primary_ready);
     put_canary(cluster, phase, weight, 0);
-    cluster_sync(cluster);
+    raw_cluster_sync(cluster);
     return cluster;
 }
 
 static void a_halt_is_told_from_the_status_alone(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = canary_at("Progressing", 20, 2);
-    assert_int_equal(cluster_web(cluster)->canary->weight, 20);
+    g_autoptr(RawCluster) cluster = canary_at("Progressing", 20, 2);
+    assert_int_equal(raw_cluster_web(cluster)->canary->weight, 20);
     assert_codes(cluster, "");
     put_canary(cluster, "Progressing", 20, 1);
     assert_codes(cluster, "canary-halted");
     put_canary(cluster, "Progressing", 30, 1);
     assert_codes(cluster, "");
 
-    g_autoptr(Plan) pause = cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
+    g_autoptr(Plan) pause = raw_cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
     assert_contains(pause->preview->outcome, "weight 30");
     assert_contains(pause->preview->command, "patch canary shop-web");
 }
 
 static void a_halt_is_told_from_flaggers_word_before_it_is_counted(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = canary_at("Progressing", 20, 2);
+    g_autoptr(RawCluster) cluster = canary_at("Progressing", 20, 2);
     PUT(cluster, &resource_events,
         "{'metadata':{" NAMED(
             "e") "},'involvedObject':{'kind':'Canary','uid':'c'},"
                  "'type':'Warning','reason':'Synced','lastTimestamp':" LONG_AGO ","
                  "'message':'Halt advancement no values found for metric request-success-rate'}");
-    assert_contains(fixture_finding(cluster_web(cluster), FINDING_CANARY_HALTED)->summary,
+    assert_contains(fixture_finding(raw_cluster_web(cluster), FINDING_CANARY_HALTED)->summary,
                     "no values");
 }
 
@@ -165,14 +165,14 @@ static void a_canary_that_cannot_be_read_is_not_acted_on_blindly(G_GNUC_UNUSED v
         {"web-primary", "'managedFields':[{'manager':'helm','fieldsV1':{'f:spec':{}}}]", NULL},
     };
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Cluster) cluster = cluster_new();
+        g_autoptr(RawCluster) cluster = raw_cluster_new();
         fixture_set_state(cluster->fixture, &resource_canaries, SOURCE_FORBIDDEN);
         put_side(cluster, "web", 2);
         PUT(cluster, &resource_deployments,
             "{'metadata':{'name':'%s','namespace':'shop','uid':'%s',%s}}", cases[i][0], cases[i][0],
             cases[i][1]);
-        cluster_sync(cluster);
-        g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
+        raw_cluster_sync(cluster);
+        g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
         assert_int_equal(plan->preview->forceable, cases[i][2] != NULL);
         if (cases[i][2])
             assert_contains(plan->preview->refusal, cases[i][2]);
@@ -181,40 +181,40 @@ static void a_canary_that_cannot_be_read_is_not_acted_on_blindly(G_GNUC_UNUSED v
 
 static void a_canary_that_stands_in_for_its_primary_is_left_alone(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = canary_at("Failed", 100, 0);
-    const Workload *web = cluster_web(cluster);
+    g_autoptr(RawCluster) cluster = canary_at("Failed", 100, 0);
+    const Workload *web = raw_cluster_web(cluster);
     assert_ptr_equal(web->serving, web->edited);
     assert_contains(fixture_finding(web, FINDING_CANARY_FAILED)->summary, "broke the primary");
     for (ActionType type = ACTION_REDEPLOY; type < ACTION_COUNT; type++) {
-        g_autoptr(Plan) plan = cluster_plan(cluster, (ActionRequest){type, .force = true});
+        g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){type, .force = true});
         assert_null(plan->patch);
     }
 }
 
 static void a_new_phase_voids_a_confirmation(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = canary_at("Succeeded", 0, 2);
-    g_autoptr(Plan) previewed = cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
+    g_autoptr(RawCluster) cluster = canary_at("Succeeded", 0, 2);
+    g_autoptr(Plan) previewed = raw_cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
     put_canary(cluster, "Progressing", 0, 0);
-    g_autoptr(Plan) fresh = cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
+    g_autoptr(Plan) fresh = raw_cluster_plan(cluster, (ActionRequest){ACTION_REDEPLOY});
     assert_string_equal(patch_text(previewed->patch), patch_text(fresh->patch));
     assert_false(plan_same(previewed, fresh));
 }
 
 static void without_its_canary_each_side_has_a_row_again(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = canary_at("Succeeded", 0, 2);
+    g_autoptr(RawCluster) cluster = canary_at("Succeeded", 0, 2);
     assert_null(fixture_workload(cluster->fixture, "web-primary"));
     g_autoptr(json_object) canary = json_object_get(g_hash_table_lookup(cluster->raw, "c"));
-    cluster_delete(cluster, &resource_canaries, canary);
+    raw_cluster_delete(cluster, &resource_canaries, canary);
     assert_non_null(fixture_workload(cluster->fixture, "web-primary"));
-    assert_null(cluster_web(cluster)->canary);
+    assert_null(raw_cluster_web(cluster)->canary);
 }
 
 static void argo_shows_its_routers_weight_and_no_stale_verdict(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = cluster_new();
-    cluster_sync(cluster);
+    g_autoptr(RawCluster) cluster = raw_cluster_new();
+    raw_cluster_sync(cluster);
 #define ROLLOUT(generation, status)                                                                \
     "{'metadata':{" NAMED(                                                                         \
         "web") ",'generation':" generation "},'spec':{'strategy':{'canary':"                       \
@@ -222,23 +222,23 @@ static void argo_shows_its_routers_weight_and_no_stale_verdict(G_GNUC_UNUSED voi
                "'status':{'observedGeneration':'1','stableRS':'a'," status "}}"
 
     PUT(cluster, &resource_rollouts, ROLLOUT("1", "'currentPodHash':'b','currentStepIndex':1"));
-    assert_int_equal(cluster_web(cluster)->canary->weight, 20);
-    g_autoptr(Plan) skip = cluster_plan(cluster, (ActionRequest){ACTION_PROMOTE});
+    assert_int_equal(raw_cluster_web(cluster)->canary->weight, 20);
+    g_autoptr(Plan) skip = raw_cluster_plan(cluster, (ActionRequest){ACTION_PROMOTE});
     assert_contains(patch_text(skip->patch), "\"/status/currentStepIndex\",\"value\":2");
 
     PUT(cluster, &resource_rollouts,
         ROLLOUT("1", "'currentPodHash':'b','canary':{'weights':{'canary':{'weight':7}}}"));
-    assert_int_equal(cluster_web(cluster)->canary->weight, 7);
+    assert_int_equal(raw_cluster_web(cluster)->canary->weight, 7);
 
     PUT(cluster, &resource_rollouts, ROLLOUT("2", "'currentPodHash':'a','phase':'Healthy'"));
-    assert_int_equal(cluster_web(cluster)->verdict, VERDICT_PENDING);
-    assert_string_equal(cluster_web(cluster)->canary->phase, "Progressing");
+    assert_int_equal(raw_cluster_web(cluster)->verdict, VERDICT_PENDING);
+    assert_string_equal(raw_cluster_web(cluster)->canary->phase, "Progressing");
 }
 
 static void a_canary_deleted_before_the_model_settles_is_refused(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Cluster) cluster = canary_at("Progressing", 20, 2);
-    Workload *web = cluster_web(cluster);
+    g_autoptr(RawCluster) cluster = canary_at("Progressing", 20, 2);
+    Workload *web = raw_cluster_web(cluster);
     Fixture *fixture = cluster->fixture;
     fixture_observe(fixture, OBSERVED_DELETION, &resource_canaries,
                     g_hash_table_lookup(cluster->raw, "c"));
@@ -246,7 +246,7 @@ static void a_canary_deleted_before_the_model_settles_is_refused(G_GNUC_UNUSED v
     for (ActionType type = 0; type < ACTION_COUNT; type++) {
         g_autoptr(Plan) plan = plan_new(
             web,
-            &(PlanInput){{type, .force = true}, fixture->now, cluster->raw, &fixture->cleaner});
+            &(PlanInput){{type, .force = true}, fixture->now, cluster->raw, &fixture->redactor});
         assert_null(plan->patch);
         assert_non_null(plan->preview->refusal);
     }
@@ -258,18 +258,18 @@ static void flaggers_interval_is_a_go_duration(G_GNUC_UNUSED void **state)
         const char *text;
         int seconds;
     } cases[] = {{"1m30s", 90}, {"500ms", 10}, {"1h", HOUR}, {"soon", MINUTE}};
-    g_autoptr(Cluster) cluster = canary_at("Succeeded", 0, 2);
+    g_autoptr(RawCluster) cluster = canary_at("Succeeded", 0, 2);
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
         PUT(cluster, &resource_canaries,
             "{'metadata':{'name':'shop-web','namespace':'shop','uid':'c'},'spec':{"
             "'targetRef':{'kind':'Deployment','name':'web'},'analysis':{'interval':'%s'}}}",
             cases[i].text);
-        assert_int_equal(flagger_canary(cluster_web(cluster))->interval, cases[i].seconds);
+        assert_int_equal(flagger_canary(raw_cluster_web(cluster))->interval, cases[i].seconds);
     }
 }
 
 /* A ReplicaSet of the Rollout web, with `count` ready pods. */
-static void put_argo_revision(Cluster *cluster, int number, int count, const char *spec)
+static void put_argo_revision(RawCluster *cluster, int number, int count, const char *spec)
 {
     PUT(cluster, &resource_replicasets,
         "{'metadata':{'name':'web-%d','namespace':'shop','uid':'r%d'," OWNED_BY_WEB ","
@@ -297,7 +297,7 @@ static void without_a_router_argos_weight_is_the_share_of_ready_pods(G_GNUC_UNUS
                  {",'trafficRouting':{'nginx':{}}", 10},
                  {",'trafficRouting':{'maxTrafficWeight':1000}", 1}};
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Cluster) cluster = cluster_new();
+        g_autoptr(RawCluster) cluster = raw_cluster_new();
         put_argo_revision(cluster, 1, 3, "'hostname':'a'");
         put_argo_revision(cluster, 2, 1, "'hostname':'b'");
         PUT(cluster, &resource_rollouts,
@@ -307,12 +307,12 @@ static void without_a_router_argos_weight_is_the_share_of_ready_pods(G_GNUC_UNUS
             "'status':{'observedGeneration':'1','stableRS':'1','currentPodHash':'2',"
             "'currentStepIndex':1}}",
             cases[i].routing);
-        cluster_sync(cluster);
-        assert_int_equal(cluster_web(cluster)->canary->weight, cases[i].weight);
+        raw_cluster_sync(cluster);
+        assert_int_equal(raw_cluster_web(cluster)->canary->weight, cases[i].weight);
     }
 }
 
-static void put_secret(Cluster *cluster, const char *name, int version, Time written)
+static void put_secret(RawCluster *cluster, const char *name, int version, Time written)
 {
     PUT(cluster, &resource_secrets,
         "{'metadata':{'name':'%s','namespace':'shop','uid':'%s','resourceVersion':'%d',"
@@ -324,7 +324,7 @@ static void put_secret(Cluster *cluster, const char *name, int version, Time wri
 static void a_workload_ref_brings_the_secrets_of_its_deployment(G_GNUC_UNUSED void **state)
 {
 #define READS_CREDS "'containers':[{'name':'app','envFrom':[{'secretRef':{'name':'creds'}}]}]"
-    g_autoptr(Cluster) cluster = cluster_new();
+    g_autoptr(RawCluster) cluster = raw_cluster_new();
     put_secret(cluster, "creds", 1, FIXTURE_START - DAY);
     put_secret(cluster, "other", 1, FIXTURE_START - DAY);
     put_argo_revision(cluster, 1, 1, READS_CREDS);
@@ -336,7 +336,7 @@ static void a_workload_ref_brings_the_secrets_of_its_deployment(G_GNUC_UNUSED vo
         "'spec':{'replicas':1,'workloadRef':{'kind':'Deployment','name':'source'}},"
         "'status':{'observedGeneration':'1','stableRS':'1','currentPodHash':'1','phase':'Healthy',"
         "'replicas':1,'updatedReplicas':1,'readyReplicas':1,'availableReplicas':1}}");
-    cluster_sync(cluster);
+    raw_cluster_sync(cluster);
     put_secret(cluster, "other", 2, cluster->fixture->now);
     fixture_wait(cluster->fixture, MINUTE);
     assert_codes(cluster, "");

@@ -311,9 +311,9 @@ static void a_later_login_counts_only_for_the_same_server(G_GNUC_UNUSED void **s
 static void json_keeps_its_own_escapes(G_GNUC_UNUSED void **state)
 {
     const char *text = "\t{\"a\": \"\\ud83d\\uDE00\\u00e9\\\\ud83d\\t\"}\n\t\n";
-    g_autoptr(KubeTree) root = NULL;
-    assert_true(kube_document_parse(text, strlen(text), &root, NULL));
-    assert_string_equal(kube_tree_text(root, "a"), "😀é\\ud83d\t");
+    g_autoptr(KubeJson) root = NULL;
+    assert_true(kube_yaml_parse(text, strlen(text), &root, NULL));
+    assert_string_equal(kube_json_text(root, "a"), "😀é\\ud83d\t");
 }
 
 static void a_pod_uses_its_service_account(G_GNUC_UNUSED void **state)

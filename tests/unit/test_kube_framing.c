@@ -29,8 +29,8 @@ static void append_object(GString *seen, json_object *object)
 /* What comes out when `text` arrives `step` bytes at a time, then any error. */
 static char *frame(KubeFraming framing, const char *notation, const char *text, size_t step)
 {
-    g_autoptr(KubeShape) shape = kube_shape_new(notation, NULL);
-    g_autoptr(KubeFramer) framer = kube_framer_new(framing, shape);
+    g_autoptr(KubeProjection) projection = kube_projection_new(notation, NULL);
+    g_autoptr(KubeFramer) framer = kube_framer_new(framing, projection);
     g_autoptr(GError) error = NULL;
     g_autofree char *bytes = json(text);
     GString *seen = g_string_new(NULL);
@@ -69,9 +69,9 @@ static void shapes_keep_what_they_name(G_GNUC_UNUSED void **state)
          "{'a':-1,'b':2.5,'c':9223372036854775807}"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(KubeShape) shape = kube_shape_new(cases[i][0], NULL);
+        g_autoptr(KubeProjection) projection = kube_projection_new(cases[i][0], NULL);
         g_autofree char *text = json(cases[i][1]);
-        g_autoptr(KubeTree) object = kube_shape_parse(shape, text, strlen(text), NULL);
+        g_autoptr(KubeJson) object = kube_projection_parse(projection, text, strlen(text), NULL);
         g_autoptr(GString) seen = g_string_new(NULL);
         append_object(seen, object);
         assert_string_equal(seen->str, cases[i][2]);
@@ -84,11 +84,11 @@ static void bad_notation_and_bad_text_are_refused(G_GNUC_UNUSED void **state)
     static const char *const texts[] = {"",      "[]",     "{",        "{}x",
                                         "{'a'}", "{'a':}", "{'a':1,}", "{a:1}"};
     for (size_t i = 0; i < G_N_ELEMENTS(notations); i++)
-        assert_null(kube_shape_new(notations[i], NULL));
+        assert_null(kube_projection_new(notations[i], NULL));
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autofree char *text = json(texts[i]);
         g_autoptr(GError) error = NULL;
-        assert_null(kube_shape_parse(NULL, text, strlen(text), &error));
+        assert_null(kube_projection_parse(NULL, text, strlen(text), &error));
         assert_true(g_error_matches(error, KUBE_ERROR, KUBE_ERROR_SERVER));
     }
 }
@@ -154,20 +154,20 @@ static void gzip_comes_out_whole_in_small_pieces(G_GNUC_UNUSED void **state)
     assert_int_equal(deflate(&zip, Z_FINISH), Z_STREAM_END);
     size_t written = zip.total_out;
     deflateEnd(&zip);
-    KubeInbox *inbox = kube_inbox_new();
-    kube_inbox_expect_gzip(inbox);
-    kube_inbox_put(inbox, packed, 7);
-    kube_inbox_put(inbox, packed + 7, written - 7);
+    KubeRecvBuffer *buffer = kube_recv_buffer_new();
+    kube_recv_buffer_expect_gzip(buffer);
+    kube_recv_buffer_put(buffer, packed, 7);
+    kube_recv_buffer_put(buffer, packed + 7, written - 7);
     size_t total = 0;
-    while (kube_inbox_backlog(inbox) > 0) {
-        g_autoptr(GBytes) piece = kube_inbox_take(inbox, NULL);
+    while (kube_recv_buffer_backlog(buffer) > 0) {
+        g_autoptr(GBytes) piece = kube_recv_buffer_take(buffer, NULL);
         assert_in_range(g_bytes_get_size(piece), 0, 128 * 1024);
         total += g_bytes_get_size(piece);
     }
     assert_int_equal(total, SIZE);
-    kube_inbox_put(inbox, "not gzip", 8);
-    assert_null(kube_inbox_take(inbox, NULL));
-    kube_inbox_free(inbox);
+    kube_recv_buffer_put(buffer, "not gzip", 8);
+    assert_null(kube_recv_buffer_take(buffer, NULL));
+    kube_recv_buffer_free(buffer);
 }
 
 int main(void)

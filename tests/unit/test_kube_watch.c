@@ -56,7 +56,7 @@ static void on_begin(void *data)
 static void on_object(KubeChange change, json_object *object, void *data)
 {
     static const char *const marks[] = {"", "+", "~", "-"};
-    note(data, marks[change], kube_tree_text(kube_tree_get(object, "metadata"), "name"));
+    note(data, marks[change], kube_json_text(kube_json_get(object, "metadata"), "name"));
 }
 
 static void on_end(void *data)
@@ -207,7 +207,7 @@ static void refusals_are_told_apart(G_GNUC_UNUSED void **state)
     play(missing, (KubeWatchSpec){0}, "never-live:stale ", NULL);
     play(forbidden, (KubeWatchSpec){.optional = true}, "never-live:forbidden ", NULL);
     play(list_but_no_watch, (KubeWatchSpec){0}, "[ ] never-live:forbidden ", NULL);
-    play(missing, (KubeWatchSpec){.shape = "{"}, "never-live:stale ", "");
+    play(missing, (KubeWatchSpec){.projection = "{"}, "never-live:stale ", "");
 }
 
 static void an_absent_resource_appears_once_installed(G_GNUC_UNUSED void **state)
@@ -238,7 +238,7 @@ static void waking_from_sleep_is_stale_at_once(G_GNUC_UNUSED void **state)
                                                 &(KubeWatchHandler){.status = on_status}, &witness);
     run_until_holds(seen, "live ");
     client->ticked -= G_TIME_SPAN_HOUR;
-    while (kube_liveness_overslept(client))
+    while (kube_keepalive_overslept(client))
         g_main_context_iteration(NULL, TRUE);
     while (g_main_context_iteration(NULL, FALSE))
         continue;
@@ -337,7 +337,7 @@ static void back_off_starts_over_only_after_a_healthy_spell(G_GNUC_UNUSED void *
 static int seconds_until(KubeVerdict verdict, KubePurpose purpose, bool sent, bool can_ask)
 {
     for (int silence = 1; silence < 3600; silence++)
-        if (kube_liveness_verdict(purpose, sent, can_ask, silence) == verdict)
+        if (kube_keepalive_verdict(purpose, sent, can_ask, silence) == verdict)
             return silence;
     return 0;
 }

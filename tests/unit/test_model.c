@@ -4,17 +4,18 @@
 #include "model/views/detail.h"
 #include "tests/unit/support/story.h"
 
-static void roll(World *world, const char *manager, const char *patch, const char *container)
+static void roll(FakeCluster *cluster, const char *manager, const char *patch,
+                 const char *container)
 {
-    world_wait(world, MINUTE);
-    story_edit(world, manager, patch);
-    world_roll(world, container);
+    cluster_wait(cluster, MINUTE);
+    story_edit(cluster, manager, patch);
+    cluster_roll(cluster, container);
 }
 
-static const Rollout *rollout(const Fixture *fixture, int number)
+static const RevisionRecord *record_of(const Fixture *fixture, int number)
 {
-    const Rollout *found =
-        history_rollout(fixture_workload(fixture, "web")->edited->controller->history, number);
+    const RevisionRecord *found =
+        history_record(fixture_workload(fixture, "web")->edited->object->history, number);
     assert_non_null(found);
     return found;
 }
@@ -49,16 +50,16 @@ static void every_actor_is_named_live_and_late(void **state G_GNUC_UNUSED)
         {"kube-controller-manager", "note", "kube-controller-manager"},
     };
     for (guint i = 0; i < G_N_ELEMENTS(writes); i++) {
-        g_autoptr(World) world = world_new();
-        story_install(world, "kubectl-create", "{}");
-        world_open(world);
-        roll(world, writes[i][0], story_annotation(writes[i][1], "'x'"), NULL);
-        g_autoptr(Fixture) live = world_view_live(world);
-        g_autoptr(Fixture) late = world_view_late(world);
-        assert_string_equal(rollout(live, 2)->author.actor, writes[i][2]);
-        assert_int_equal(rollout(live, 2)->author.certainty, CERTAINTY_SEEN);
-        assert_string_equal(rollout(late, 2)->author.actor, writes[i][2]);
-        assert_int_equal(rollout(late, 2)->author.certainty, CERTAINTY_REBUILT);
+        g_autoptr(FakeCluster) cluster = cluster_new();
+        story_install(cluster, "kubectl-create", "{}");
+        cluster_open(cluster);
+        roll(cluster, writes[i][0], story_annotation(writes[i][1], "'x'"), NULL);
+        g_autoptr(Fixture) live = cluster_view_live(cluster);
+        g_autoptr(Fixture) late = cluster_view_late(cluster);
+        assert_string_equal(record_of(live, 2)->author.actor, writes[i][2]);
+        assert_int_equal(record_of(live, 2)->author.certainty, CERTAINTY_SEEN);
+        assert_string_equal(record_of(late, 2)->author.actor, writes[i][2]);
+        assert_int_equal(record_of(late, 2)->author.certainty, CERTAINTY_REBUILT);
     }
 }
 
@@ -76,100 +77,100 @@ static void a_users_fingerprint_comes_first(void **state G_GNUC_UNUSED)
 
 static void an_overwritten_author_is_a_hole(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_install(world, "kapp", "{}");
-    roll(world, "k9s", story_image("2"), NULL);
-    roll(world, "keel", story_image("3"), NULL);
-    g_autoptr(Fixture) late = world_view_late(world);
-    assert_string_equal(rollout(late, 1)->author.actor, "kapp");
-    assert_string_equal(rollout(late, 2)->author.actor, "unknown");
-    assert_string_equal(rollout(late, 3)->author.actor, "keel");
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "kapp", "{}");
+    roll(cluster, "k9s", story_image("2"), NULL);
+    roll(cluster, "keel", story_image("3"), NULL);
+    g_autoptr(Fixture) late = cluster_view_late(cluster);
+    assert_string_equal(record_of(late, 1)->author.actor, "kapp");
+    assert_string_equal(record_of(late, 2)->author.actor, "unknown");
+    assert_string_equal(record_of(late, 3)->author.actor, "keel");
 }
 
 static void helm_is_known_by_its_records(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_release(world, 7, "superseded");
-    story_install(world, "helm",
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_release(cluster, 7, "superseded");
+    story_install(cluster, "helm",
                   "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}");
     for (int number = 8; number <= 10; number++) {
-        world_wait(world, MINUTE);
-        story_release(world, number, "deployed");
-        story_edit(world, "helm", story_image(number == 10 ? "3" : "2")); /* 9 changes nothing. */
-        world_roll(world, NULL);
+        cluster_wait(cluster, MINUTE);
+        story_release(cluster, number, "deployed");
+        story_edit(cluster, "helm", story_image(number == 10 ? "3" : "2")); /* 9 changes nothing. */
+        cluster_roll(cluster, NULL);
     }
-    g_autoptr(Fixture) late = world_view_late(world);
-    assert_string_equal(rollout(late, 2)->author.actor, "helm");
-    assert_int_equal(rollout(late, 2)->author.certainty, CERTAINTY_LIKELY);
-    assert_int_equal(rollout(late, 1)->release, 7);
-    assert_int_equal(rollout(late, 2)->release, 8);
-    assert_int_equal(rollout(late, 3)->release, 10);
+    g_autoptr(Fixture) late = cluster_view_late(cluster);
+    assert_string_equal(record_of(late, 2)->author.actor, "helm");
+    assert_int_equal(record_of(late, 2)->author.certainty, CERTAINTY_LIKELY);
+    assert_int_equal(record_of(late, 1)->helm_revision, 7);
+    assert_int_equal(record_of(late, 2)->helm_revision, 8);
+    assert_int_equal(record_of(late, 3)->helm_revision, 10);
 }
 
 static void a_reused_replicaset_is_dated_by_its_return(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_install(world, "helm", "{}");
-    roll(world, "helm", story_image("2"), NULL);
-    world_wait(world, DAY);
-    Time back = world->now + MINUTE;
-    roll(world, "kubectl", story_image("1"), NULL);
-    roll(world, "kubectl/scale", "{'spec':{'replicas':5}}", NULL);
-    g_autoptr(Fixture) late = world_view_late(world);
-    assert_int_equal(rollout(late, 1)->time, FIXTURE_START);
-    assert_int_equal(rollout(late, 3)->time, back);
-    assert_string_equal(rollout(late, 3)->summary, "image web:2 → web:1, back to revision 1");
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "helm", "{}");
+    roll(cluster, "helm", story_image("2"), NULL);
+    cluster_wait(cluster, DAY);
+    Time back = cluster->now + MINUTE;
+    roll(cluster, "kubectl", story_image("1"), NULL);
+    roll(cluster, "kubectl/scale", "{'spec':{'replicas':5}}", NULL);
+    g_autoptr(Fixture) late = cluster_view_late(cluster);
+    assert_int_equal(record_of(late, 1)->time, FIXTURE_START);
+    assert_int_equal(record_of(late, 3)->time, back);
+    assert_string_equal(record_of(late, 3)->summary, "image web:2 → web:1, back to revision 1");
     const Workload *web = fixture_workload(late, "web");
-    assert_int_equal(detail_fate(web, web->edited, rollout(late, 2)), FATE_BACKED_OUT);
+    assert_int_equal(revision_result(web, web->edited, record_of(late, 2)), RESULT_BACKED_OUT);
 }
 
 static void an_inherited_change_cause_is_not_believed(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_install(world, "helm", "{}");
-    world_open(world);
-    roll(world, "kubectl",
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    roll(cluster, "kubectl",
          "{'metadata':{'annotations':{'" CHANGE_CAUSE
          "':'to 2'}},'spec':{'template':{'spec':{'hostname':'two'}}}}",
          NULL);
-    roll(world, "helm", story_image("3"), NULL);
-    g_autoptr(Fixture) live = world_view_live(world);
-    g_autoptr(Fixture) late = world_view_late(world);
-    assert_string_equal(rollout(live, 2)->change_cause, "to 2");
-    assert_string_equal(rollout(late, 2)->change_cause, "to 2");
-    assert_null(rollout(live, 3)->change_cause);
-    assert_null(rollout(late, 3)->change_cause);
+    roll(cluster, "helm", story_image("3"), NULL);
+    g_autoptr(Fixture) live = cluster_view_live(cluster);
+    g_autoptr(Fixture) late = cluster_view_late(cluster);
+    assert_string_equal(record_of(live, 2)->change_cause, "to 2");
+    assert_string_equal(record_of(late, 2)->change_cause, "to 2");
+    assert_null(record_of(live, 3)->change_cause);
+    assert_null(record_of(late, 3)->change_cause);
 }
 
 static void old_pods_show_which_revisions_never_completed(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_install(world, "helm", "{}");
-    roll(world, "helm", story_image("2"), UNREADY);
-    roll(world, "helm", story_image("3"), UNREADY);
-    g_autoptr(Fixture) late = world_view_late(world);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "helm", "{}");
+    roll(cluster, "helm", story_image("2"), UNREADY);
+    roll(cluster, "helm", story_image("3"), UNREADY);
+    g_autoptr(Fixture) late = cluster_view_late(cluster);
     const Workload *web = fixture_workload(late, "web");
-    assert_int_equal(detail_fate(web, web->edited, rollout(late, 1)), FATE_COMPLETED);
-    assert_int_equal(detail_fate(web, web->edited, rollout(late, 2)), FATE_INCOMPLETE);
+    assert_int_equal(revision_result(web, web->edited, record_of(late, 1)), RESULT_COMPLETED);
+    assert_int_equal(revision_result(web, web->edited, record_of(late, 2)), RESULT_INCOMPLETE);
     g_autoptr(GPtrArray) lines = detail_serving(web);
     assert_string_equal(each_at(lines, 0), "Serving: revision 1 (2 pods)");
 }
 
-static World *failing_world(void)
+static FakeCluster *failing_world(void)
 {
-    World *world = world_new();
-    story_install(world, "helm", "{}");
-    world_open(world);
-    roll(world, "helm", story_image("2"), WAITING("ImagePullBackOff"));
-    return world;
+    FakeCluster *cluster = cluster_new();
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    roll(cluster, "helm", story_image("2"), WAITING("ImagePullBackOff"));
+    return cluster;
 }
 
 static void grace_runs_from_the_servers_times(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = failing_world();
-    Time due = world->now - 2 + FIXTURE_GRACE;
-    world_wait(world, 50);
-    g_autoptr(Fixture) late = world_view_late(world);
+    g_autoptr(FakeCluster) cluster = failing_world();
+    Time due = cluster->now - 2 + FIXTURE_GRACE;
+    cluster_wait(cluster, 50);
+    g_autoptr(Fixture) late = cluster_view_late(cluster);
     fixture_wait(late, due - late->now);
     assert_null(workload_worst(fixture_workload(late, "web")));
     assert_int_equal(model_wake(late->model), due + 1);
@@ -179,13 +180,13 @@ static void grace_runs_from_the_servers_times(void **state G_GNUC_UNUSED)
 
 static void nothing_is_concluded_during_a_gap(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = failing_world();
-    g_autoptr(Fixture) fixture = world_view_live(world);
+    g_autoptr(FakeCluster) cluster = failing_world();
+    g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     Time lost = fixture->now;
     fixture_set_state(fixture, &resource_pods, SOURCE_STALE);
     fixture_set_state(fixture, &resource_events, SOURCE_STALE);
     fixture_wait(fixture, HOUR);
-    fixture_settle(fixture);
+    fixture_reconcile(fixture);
     const Workload *web = fixture_workload(fixture, "web");
     assert_int_equal(web->stale_since, lost);
     assert_null(workload_worst(web));
@@ -193,7 +194,7 @@ static void nothing_is_concluded_during_a_gap(void **state G_GNUC_UNUSED)
     fixture_set_state(fixture, &resource_pods, SOURCE_LIVE);
     assert_int_equal(model_stale_since(fixture->model), lost);
     fixture_set_state(fixture, &resource_events, SOURCE_LIVE);
-    fixture_settle(fixture);
+    fixture_reconcile(fixture);
     assert_int_equal(web->stale_since, 0);
     assert_non_null(workload_worst(web));
     assert_int_equal(model_gaps(fixture->model)->len, 1);
@@ -202,28 +203,28 @@ static void nothing_is_concluded_during_a_gap(void **state G_GNUC_UNUSED)
 
 static void a_withdrawn_role_leaves_nothing_that_looks_live(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = failing_world();
-    g_autoptr(Fixture) fixture = world_view_live(world);
+    g_autoptr(FakeCluster) cluster = failing_world();
+    g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     fixture_set_state(fixture, &resource_pods, SOURCE_STALE);
     fixture_set_state(fixture, &resource_pods, SOURCE_FORBIDDEN);
-    fixture_settle(fixture);
+    fixture_reconcile(fixture);
     const Workload *web = fixture_workload(fixture, "web");
     assert_int_equal(side_new_pods(web->serving)->len, 0);
     assert_int_equal(web->stale_since, 0);
-    assert_contains(fixture->told->str, "gap rollscope seen: pods can no longer be watched");
+    assert_contains(fixture->entries->str, "gap rollscope seen: pods can no longer be watched");
     fixture_set_state(fixture, &resource_deployments, SOURCE_FORBIDDEN);
-    fixture_settle(fixture);
+    fixture_reconcile(fixture);
     assert_int_equal(web->stale_since, fixture->now);
 }
 
 static void a_manager_that_many_programs_share_is_only_likely(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_install(world, "helm", "{}");
-    world_open(world);
-    roll(world, "node-fetch", story_image("2"), NULL);
-    g_autoptr(Fixture) live = world_view_live(world);
-    assert_contains(live->told->str, "rollout lens likely");
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    roll(cluster, "node-fetch", story_image("2"), NULL);
+    g_autoptr(Fixture) live = cluster_view_live(cluster);
+    assert_contains(live->entries->str, "rollout lens likely");
 }
 
 static void the_main_container_is_no_sidecar(void **state G_GNUC_UNUSED)
@@ -248,11 +249,11 @@ static void a_scale_is_dated_by_its_event_in_either_wording(void **state G_GNUC_
     static const char *const messages[] = {"Scaled up replica set web-r1 to 5 from 2",
                                            "Scaled up replica set web-r1 from 2 to 5"};
     for (guint i = 0; i < G_N_ELEMENTS(messages); i++) {
-        g_autoptr(World) world = world_new();
-        story_install(world, "helm", "{}");
-        roll(world, "kubectl/scale", "{'spec':{'replicas':5}}", NULL);
-        world_event(world, &resource_deployments, "web", "ScalingReplicaSet", messages[i]);
-        g_autoptr(Fixture) late = world_view_late(world);
+        g_autoptr(FakeCluster) cluster = cluster_new();
+        story_install(cluster, "helm", "{}");
+        roll(cluster, "kubectl/scale", "{'spec':{'replicas':5}}", NULL);
+        cluster_event(cluster, &resource_deployments, "web", "ScalingReplicaSet", messages[i]);
+        g_autoptr(Fixture) late = cluster_view_late(cluster);
         g_autofree char *timeline = fixture_timeline(fixture_workload(late, "web"));
         assert_contains(timeline, "scale kubectl likely: replicas → 5");
     }
@@ -260,28 +261,28 @@ static void a_scale_is_dated_by_its_event_in_either_wording(void **state G_GNUC_
 
 static void a_new_uid_is_a_new_workload(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = failing_world();
-    g_autoptr(Fixture) fixture = world_view_live(world);
+    g_autoptr(FakeCluster) cluster = failing_world();
+    g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     g_autofree char *uid = g_strdup(fixture_workload(fixture, "web")->uid);
     g_autoptr(json_object) again =
         fixture_json("{'metadata':{'namespace':'shop','name':'web','uid':'again'}}");
     fixture_observe(fixture, OBSERVED_LIST_BEGIN, &resource_deployments, NULL);
     fixture_observe(fixture, OBSERVED_LISTED, &resource_deployments, again);
     fixture_observe(fixture, OBSERVED_LIST_END, &resource_deployments, NULL);
-    fixture_settle(fixture);
+    fixture_reconcile(fixture);
     assert_null(model_workload(fixture->model, uid));
-    assert_int_equal(fixture_workload(fixture, "web")->edited->cohorts->len, 0);
-    assert_contains(fixture->told->str, "Deployment web was deleted");
+    assert_int_equal(fixture_workload(fixture, "web")->edited->revisions->len, 0);
+    assert_contains(fixture->entries->str, "Deployment web was deleted");
 }
 
 static void pod_entries_are_dropped_before_rollouts(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_install(world, "helm", "{'spec':{'replicas':20}}");
-    world_open(world);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "helm", "{'spec':{'replicas':20}}");
+    cluster_open(cluster);
     for (int i = 2; i <= 12; i++)
-        roll(world, "helm", story_image(text_span(i).text), NULL);
-    g_autoptr(Fixture) live = world_view_live(world);
+        roll(cluster, "helm", story_image(text_span(i).text), NULL);
+    g_autoptr(Fixture) live = cluster_view_live(cluster);
     const GPtrArray *timeline = fixture_workload(live, "web")->timeline;
     int rollouts = 0;
     EACH (const Entry, entry, timeline)
@@ -292,14 +293,14 @@ static void pod_entries_are_dropped_before_rollouts(void **state G_GNUC_UNUSED)
 
 static void annotations_and_secrets_are_tabled(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    story_sync_secret(world, "first");
-    story_install(world, "helm", "{}");
-    world_open(world);
-    story_restamp(world);
-    roll(world, "helm", story_annotation(DOPPLER_STAMP, "'old'"), NULL);
-    story_sync_secret(world, "second");
-    g_autoptr(Fixture) live = world_view_live(world);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_sync_secret(cluster, "first");
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    story_restamp(cluster);
+    roll(cluster, "helm", story_annotation(DOPPLER_STAMP, "'old'"), NULL);
+    story_sync_secret(cluster, "second");
+    g_autoptr(Fixture) live = cluster_view_live(cluster);
     g_autoptr(GPtrArray) annotations = detail_annotations(fixture_workload(live, "web"));
     const AnnotationRow *stamp = each_at(annotations, 0);
     assert_int_equal(annotations->len, 2);
@@ -308,7 +309,7 @@ static void annotations_and_secrets_are_tabled(void **state G_GNUC_UNUSED)
     assert_int_equal(stamp->rollouts, 2);
     g_autoptr(GPtrArray) configs = detail_configs(fixture_workload(live, "web"));
     const ConfigRow *creds = each_at(configs, 0);
-    assert_string_equal(creds->keeper, "doppler");
+    assert_string_equal(creds->managed_by, "doppler");
     assert_int_equal(creds->stale_pods, 2);
 }
 

@@ -55,16 +55,16 @@ static const Run runs[] = {
      {"rollout reloader rebuilt: revision 2", "rollout reloader rebuilt: revision 4"}},
 };
 
-static void assert_codes(const Cluster *cluster, const char *viewer, const Moment *moment)
+static void assert_codes(const RawCluster *cluster, const char *viewer, const Moment *moment)
 {
-    g_autofree char *codes = fixture_codes(cluster_web(cluster));
+    g_autofree char *codes = fixture_codes(raw_cluster_web(cluster));
     if (!g_str_equal(codes, moment->codes))
         fail_msg("%s, %s: [%s], not [%s]", moment->mark, viewer, codes, moment->codes);
 }
 
-static void assert_tells(const Cluster *cluster, const char *const *parts)
+static void assert_tells(const RawCluster *cluster, const char *const *parts)
 {
-    g_autofree char *told = fixture_timeline(cluster_web(cluster));
+    g_autofree char *told = fixture_timeline(raw_cluster_web(cluster));
     for (; *parts; parts++)
         assert_contains(told, *parts);
     assert_null(strstr(told, "rollout unknown"));
@@ -77,7 +77,7 @@ static void replay(void **state)
     g_autoptr(Capture) capture = capture_open(run->name);
     for (const Moment *moment = run->moments; moment->mark; moment++) {
         capture_play_to(capture, moment->mark);
-        g_autoptr(Cluster) late = capture_late_viewer(capture);
+        g_autoptr(RawCluster) late = capture_late_viewer(capture);
         assert_codes(capture->watcher, "watched", moment);
         assert_codes(late, "late", moment);
         if (!moment[1].mark)

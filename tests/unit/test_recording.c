@@ -102,7 +102,7 @@ static void start(Bench *bench, const char *context, gint64 keep, gint64 max_siz
 
     g_autofree char *json = deployment_now(bench);
     put_list(bench, "deployments", json);
-    recorder_settle(bench->recorder, bench->now, 0);
+    recorder_reconcile(bench->recorder, bench->now, 0);
 }
 
 static void pass(Bench *bench, int seconds)
@@ -111,7 +111,7 @@ static void pass(Bench *bench, int seconds)
         bench->now++;
         g_autofree char *json = deployment_now(bench);
         put(bench, "deployments", (Observation){OBSERVED_CHANGE}, json);
-        recorder_settle(bench->recorder, bench->now, 0);
+        recorder_reconcile(bench->recorder, bench->now, 0);
         if (i % 50 == 0 || i == seconds)
             assert_true(recorder_flush(bench->recorder, NULL));
     }
@@ -127,7 +127,7 @@ static void assert_shows(const Session *session, Time time)
 
 static Time seen_since(const Session *session)
 {
-    return session_find(session, "web", NULL)->edited->controller->history->since;
+    return session_find(session, "web", NULL)->edited->object->history->since;
 }
 
 static void a_seek_lands_exactly_and_starts_nearby(void **state)
@@ -157,7 +157,7 @@ static void pruning_by_age_keeps_a_base(void **state)
     put_list(bench, "secrets",
              "{'metadata':{'namespace':'shop','name':'sh.helm.release.v1.shop.v1','uid':'r',"
              "'labels':{'owner':'helm','name':'shop','version':'1','status':'failed'}}}");
-    put(bench, "secrets", (Observation){OBSERVED_RELEASE_ERROR},
+    put(bench, "secrets", (Observation){OBSERVED_HELM_ERROR},
         "{'metadata':{'namespace':'shop','name':'sh.helm.release.v1.shop.v1'},'error':'no'}");
     pass(bench, 1000);
 
@@ -402,9 +402,9 @@ static char *stamped(guint8 run, const char *name, int version, const char *valu
     return g_string_free(g_string_append(json, "'}}"), FALSE);
 }
 
-static void translate(Links *links, const Resource *resource, char *json)
+static void translate(TokenMap *tokens, const Resource *resource, char *json)
 {
-    links_translate(links, resource, json, false);
+    token_map_translate(tokens, resource, json, false);
 }
 
 static void stamps_are_linked_across_runs(G_GNUC_UNUSED void **state)
@@ -421,14 +421,14 @@ static void stamps_are_linked_across_runs(G_GNUC_UNUSED void **state)
     g_autofree char *new_secret = stamped(2, "secret", 2, "s");
     char *after[] = {new_web, new_set, new_secret};
 
-    Links *links = links_new();
+    TokenMap *tokens = token_map_new();
     for (int i = 0; i < 3; i++)
-        translate(links, resources[i], before[i]);
-    links_restart(links);
+        translate(tokens, resources[i], before[i]);
+    token_map_restart(tokens);
     for (int i = 0; i < 6; i++)
-        links_learn(links, resources[i % 3], after[i % 3], i < 3);
+        token_map_learn(tokens, resources[i % 3], after[i % 3], i < 3);
     for (int i = 0; i < 3; i++)
-        translate(links, resources[i], after[i]);
+        translate(tokens, resources[i], after[i]);
     assert_string_equal(mask_find(new_set), mask_find(set));
     assert_true(mask_differs(mask_find(new_web), mask_find(web)));
     assert_false(mask_differs(mask_find(new_secret), mask_find(secret)));
@@ -436,11 +436,11 @@ static void stamps_are_linked_across_runs(G_GNUC_UNUSED void **state)
     /* What changes after the restart is exact again. */
     g_autofree char *put_back = stamped(2, "web", 3, "a");
     g_autofree char *rotated = stamped(2, "secret", 3, "t");
-    translate(links, deployments, put_back);
-    translate(links, &resource_secrets, rotated);
+    translate(tokens, deployments, put_back);
+    translate(tokens, &resource_secrets, rotated);
     assert_string_equal(mask_find(put_back), mask_find(web));
     assert_true(mask_differs(mask_find(rotated), mask_find(new_secret)));
-    links_free(links);
+    token_map_free(tokens);
 }
 
 #define ON_BENCH(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)

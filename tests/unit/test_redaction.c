@@ -7,8 +7,8 @@
 
 static char *shown(json_object *object)
 {
-    g_autoptr(Labels) labels = labels_new();
-    return labels_show(labels, json_object_get_string(object), NULL);
+    g_autoptr(DigestAliases) aliases = digest_aliases_new();
+    return digest_aliases_show(aliases, json_object_get_string(object), NULL);
 }
 
 /* The value at `path` after cleaning, as a report would show it. */
@@ -16,7 +16,7 @@ static char *cleaned_at(const char *json, const char *path)
 {
     g_autoptr(Fixture) fixture = fixture_new();
     g_autoptr(json_object) object = fixture_json("%s", json);
-    clean_object(&fixture->cleaner, &resource_deployments, object);
+    redact_object(&fixture->redactor, &resource_deployments, object);
     GString *text = g_string_new(NULL);
     json_object *value = lookup(object, path);
     EACH_ITEM (item, value) {
@@ -109,7 +109,7 @@ static void a_change_of_arguments_still_reads(void **state G_GNUC_UNUSED)
     g_autoptr(json_object) pair =
         fixture_json("{'old':{'args':['--workers','8','--db-pass=a','--name=x']},"
                      "'new':{'args':['--workers','16','--db-pass=b','--name=x','--debug']}}");
-    clean_object(&fixture->cleaner, NULL, pair);
+    redact_object(&fixture->redactor, NULL, pair);
     g_autofree char *words =
         arguments_describe_change(json_object_get_string(lookup(pair, "old.args")),
                                   json_object_get_string(lookup(pair, "new.args")));

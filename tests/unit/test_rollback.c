@@ -5,15 +5,15 @@
 
 #define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"
 
-static Plan *plan_for(const World *world, Fixture *viewer, ActionRequest request)
+static Plan *plan_for(const FakeCluster *cluster, Fixture *viewer, ActionRequest request)
 {
     g_autoptr(GHashTable) raw = g_hash_table_new(g_str_hash, g_str_equal);
     GHashTableIter objects;
-    g_hash_table_iter_init(&objects, world->objects);
+    g_hash_table_iter_init(&objects, cluster->objects);
     for (gpointer object; g_hash_table_iter_next(&objects, NULL, &object);)
         g_hash_table_insert(raw, (char *)lookup_text(object, "metadata.uid"), object);
     return plan_new(fixture_workload(viewer, "web"),
-                    &(PlanInput){request, world->now, raw, &viewer->cleaner});
+                    &(PlanInput){request, cluster->now, raw, &viewer->redactor});
 }
 
 /* "to 2." or the refusal, and the warnings. */
@@ -27,14 +27,15 @@ static char *account_of(const Plan *plan)
     return g_string_free(text, FALSE);
 }
 
-static void assert_rollback(const World *world, int revision, const char *story, const char *says)
+static void assert_rollback(const FakeCluster *cluster, int revision, const char *story,
+                            const char *says)
 {
-    g_autoptr(Fixture) live = world_view_live(world);
-    g_autoptr(Fixture) late = world_view_late(world);
+    g_autoptr(Fixture) live = cluster_view_live(cluster);
+    g_autoptr(Fixture) late = cluster_view_late(cluster);
     Fixture *viewers[] = {live, late};
     for (guint i = 0; i < G_N_ELEMENTS(viewers); i++) {
         g_autoptr(Plan) plan =
-            plan_for(world, viewers[i], (ActionRequest){ACTION_ROLLBACK, revision});
+            plan_for(cluster, viewers[i], (ActionRequest){ACTION_ROLLBACK, revision});
         g_autofree char *said = account_of(plan);
         if (!strstr(said, says))
             fail_msg("%s, %s: no \"%s\" in:\n%s", story, i ? "late" : "live", says, said);
@@ -42,18 +43,18 @@ static void assert_rollback(const World *world, int revision, const char *story,
 }
 
 /* Each step is an image's tag, of which "crash" never gets ready, or "restart". */
-static void take_steps(World *world, const char *steps)
+static void take_steps(FakeCluster *cluster, const char *steps)
 {
     g_auto(GStrv) words = g_strsplit(steps, " ", -1);
     const char *tag = "1";
     for (char **word = words; *word; word++) {
-        world_wait(world, MINUTE);
-        g_autofree char *now = g_strdup_printf("'%s'", fixture_time(world->now).text);
+        cluster_wait(cluster, MINUTE);
+        g_autofree char *now = g_strdup_printf("'%s'", fixture_time(cluster->now).text);
         bool restart = g_str_equal(*word, "restart");
         tag = restart ? tag : *word;
-        story_edit(world, "kubectl",
+        story_edit(cluster, "kubectl",
                    restart ? story_annotation(RESTARTED_AT, now) : story_image(tag));
-        world_roll(world, g_str_has_prefix(tag, "crash") ? WAITING("CrashLoopBackOff") : NULL);
+        cluster_roll(cluster, g_str_has_prefix(tag, "crash") ? WAITING("CrashLoopBackOff") : NULL);
     }
 }
 
@@ -75,104 +76,105 @@ static void the_suggestion_is_the_last_revision_that_went_well(G_GNUC_UNUSED voi
         {"crash 1", "Each earlier revision"},
     };
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(World) world = world_new();
-        story_install(world, "kubectl", "{}");
-        world_open(world);
-        take_steps(world, cases[i][0]);
-        assert_rollback(world, 0, cases[i][0], cases[i][1]);
+        g_autoptr(FakeCluster) cluster = cluster_new();
+        story_install(cluster, "kubectl", "{}");
+        cluster_open(cluster);
+        take_steps(cluster, cases[i][0]);
+        assert_rollback(cluster, 0, cases[i][0], cases[i][1]);
     }
 }
 
 /* `tag` is NULL for an upgrade that leaves this workload alone. */
-static void upgrade(World *world, int number, const char *tag, const char *status)
+static void upgrade(FakeCluster *cluster, int number, const char *tag, const char *status)
 {
-    world_wait(world, MINUTE);
-    story_release(world, number, "pending-upgrade");
+    cluster_wait(cluster, MINUTE);
+    story_release(cluster, number, "pending-upgrade");
     if (tag) {
-        story_edit(world, "helm", story_image(tag));
-        world_roll(world, NULL);
+        story_edit(cluster, "helm", story_image(tag));
+        cluster_roll(cluster, NULL);
     }
-    story_release(world, number, status);
+    story_release(cluster, number, status);
 }
 
-static World *installed_by_helm(void)
+static FakeCluster *installed_by_helm(void)
 {
-    World *world = world_new();
-    world->helm_error = "timed out";
-    story_release(world, 1, "superseded");
-    story_install(world, "helm",
+    FakeCluster *cluster = cluster_new();
+    cluster->helm_error = "timed out";
+    story_release(cluster, 1, "superseded");
+    story_install(cluster, "helm",
                   "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}");
-    world_open(world);
-    return world;
+    cluster_open(cluster);
+    return cluster;
 }
 
 static void helm_goes_back_no_further_than_it_must(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(World) world = installed_by_helm();
-    upgrade(world, 2, NULL, "superseded");
-    upgrade(world, 3, NULL, "failed");
-    upgrade(world, 4, "2", "superseded");
-    upgrade(world, 5, NULL, "deployed");
-    assert_rollback(world, 0, "upgraded", "`helm rollback shop 2 --kube-context prod -n shop`");
+    g_autoptr(FakeCluster) cluster = installed_by_helm();
+    upgrade(cluster, 2, NULL, "superseded");
+    upgrade(cluster, 3, NULL, "failed");
+    upgrade(cluster, 4, "2", "superseded");
+    upgrade(cluster, 5, NULL, "deployed");
+    assert_rollback(cluster, 0, "upgraded", "`helm rollback shop 2 --kube-context prod -n shop`");
 
-    take_steps(world, "restart 3");
-    upgrade(world, 6, NULL, "deployed");
-    assert_rollback(world, 0, "edited by hand", "`helm rollback shop 5 ");
-    assert_rollback(world, 1, "edited by hand", "`helm rollback shop 2 ");
+    take_steps(cluster, "restart 3");
+    upgrade(cluster, 6, NULL, "deployed");
+    assert_rollback(cluster, 0, "edited by hand", "`helm rollback shop 5 ");
+    assert_rollback(cluster, 1, "edited by hand", "`helm rollback shop 2 ");
 }
 
 static void helm_may_have_dropped_the_release_that_brought_a_revision(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(World) world = installed_by_helm();
-    upgrade(world, 2, NULL, "superseded");
-    upgrade(world, 3, "2", "deployed");
-    world_delete(world, &resource_secrets, "sh.helm.release.v1.shop.v1");
-    assert_rollback(world, 0, "one dropped", "`helm rollback shop 2 ");
-    world_delete(world, &resource_secrets, "sh.helm.release.v1.shop.v2");
-    assert_rollback(world, 0, "both dropped", "`helm history shop ");
+    g_autoptr(FakeCluster) cluster = installed_by_helm();
+    upgrade(cluster, 2, NULL, "superseded");
+    upgrade(cluster, 3, "2", "deployed");
+    cluster_delete(cluster, &resource_secrets, "sh.helm.release.v1.shop.v1");
+    assert_rollback(cluster, 0, "one dropped", "`helm rollback shop 2 ");
+    cluster_delete(cluster, &resource_secrets, "sh.helm.release.v1.shop.v2");
+    assert_rollback(cluster, 0, "both dropped", "`helm history shop ");
 }
 
 /* A StatefulSet that returns to a template leaves such a hole too: its revision is renumbered. */
 static void a_missing_revision_may_have_had_any_template(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(World) world = installed_by_helm();
-    upgrade(world, 2, "2", "superseded");
-    upgrade(world, 3, "3", "deployed");
-    world_delete(world, &resource_replicasets, "web-r2");
-    assert_rollback(world, 1, "a hole", "`helm rollback shop 1 ");
-    world_delete(world, &resource_secrets, "sh.helm.release.v1.shop.v1");
-    assert_rollback(world, 1, "a hole, and its release dropped", "`helm history shop ");
+    g_autoptr(FakeCluster) cluster = installed_by_helm();
+    upgrade(cluster, 2, "2", "superseded");
+    upgrade(cluster, 3, "3", "deployed");
+    cluster_delete(cluster, &resource_replicasets, "web-r2");
+    assert_rollback(cluster, 1, "a hole", "`helm rollback shop 1 ");
+    cluster_delete(cluster, &resource_secrets, "sh.helm.release.v1.shop.v1");
+    assert_rollback(cluster, 1, "a hole, and its release dropped", "`helm history shop ");
 }
 
 static void what_no_template_brings_back_is_named(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(World) world = world_new();
-    world_patch(world, &resource_secrets, "creds", "kubectl", "{'data':{'A':'MQ==','B':'MQ=='}}");
-    story_install(world, "kubectl",
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    cluster_patch(cluster, &resource_secrets, "creds", "kubectl",
+                  "{'data':{'A':'MQ==','B':'MQ=='}}");
+    story_install(cluster, "kubectl",
                   "{'spec':{'template':{'spec':{'imagePullSecrets':[{'name':'registry'}],"
                   "'initContainers':[{'name':'migrate','env':[{'name':'B',"
                   "'valueFrom':{'secretKeyRef':{'name':'creds','key':'B'}}}]}]}}}}");
-    world_open(world);
-    take_steps(world, "2");
-    assert_rollback(world, 0, "no pull Secret", "to 1.\nPull Secret registry is gone");
+    cluster_open(cluster);
+    take_steps(cluster, "2");
+    assert_rollback(cluster, 0, "no pull Secret", "to 1.\nPull Secret registry is gone");
 
-    world_delete(world, &resource_secrets, "creds");
-    assert_rollback(world, 0, "deleted", "need Secret creds, which is gone");
-    world_patch(world, &resource_secrets, "creds", "kubectl", "{'data':{'A':'Mg=='}}");
-    assert_rollback(world, 0, "made again", "to 1.\nSecret creds was made anew");
-    assert_rollback(world, 0, "made again", "Secret creds seems to have no key B");
+    cluster_delete(cluster, &resource_secrets, "creds");
+    assert_rollback(cluster, 0, "deleted", "need Secret creds, which is gone");
+    cluster_patch(cluster, &resource_secrets, "creds", "kubectl", "{'data':{'A':'Mg=='}}");
+    assert_rollback(cluster, 0, "made again", "to 1.\nSecret creds was made anew");
+    assert_rollback(cluster, 0, "made again", "Secret creds seems to have no key B");
 }
 
 static void force_covers_only_the_objections_that_were_shown(G_GNUC_UNUSED void **state)
 {
     const ActionRequest forced = {ACTION_REDEPLOY, .force = true};
-    g_autoptr(World) world = world_new();
-    story_install(world, "kubectl", "{}");
-    g_autoptr(Fixture) before = world_view_late(world);
-    g_autoptr(Plan) previewed = plan_for(world, before, forced);
-    world_delete(world, &resource_secrets, "creds");
-    g_autoptr(Fixture) after = world_view_late(world);
-    g_autoptr(Plan) fresh = plan_for(world, after, forced);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "kubectl", "{}");
+    g_autoptr(Fixture) before = cluster_view_late(cluster);
+    g_autoptr(Plan) previewed = plan_for(cluster, before, forced);
+    cluster_delete(cluster, &resource_secrets, "creds");
+    g_autoptr(Fixture) after = cluster_view_late(cluster);
+    g_autoptr(Plan) fresh = plan_for(cluster, after, forced);
     assert_string_equal(patch_text(previewed->patch), patch_text(fresh->patch));
     assert_false(plan_same(previewed, fresh));
 }

@@ -6,371 +6,380 @@
     WAITING("CrashLoopBackOff")                                                                    \
     ",'restartCount':1,'lastState':{'terminated':{'exitCode':" code ",'reason':'" reason "'}}"
 
-static void upgrade(World *world, const char *patch, const char *container)
+static void upgrade(FakeCluster *cluster, const char *patch, const char *container)
 {
-    story_install(world, "helm", patch);
-    world_open(world);
-    story_edit(world, "helm", story_image("2"));
-    world_roll(world, container);
+    story_install(cluster, "helm", patch);
+    cluster_open(cluster);
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, container);
 }
 
-static void upgrade_and_linger(World *world, const char *container)
+static void upgrade_and_linger(FakeCluster *cluster, const char *container)
 {
-    upgrade(world, "{}", container);
-    story_linger(world);
+    upgrade(cluster, "{}", container);
+    story_linger(cluster);
 }
 
-static void missing_image(World *world)
+static void missing_image(FakeCluster *cluster)
 {
-    upgrade_and_linger(world, WAITING("ImagePullBackOff"));
+    upgrade_and_linger(cluster, WAITING("ImagePullBackOff"));
 }
 
-static void hundred_pods(World *world)
+static void hundred_pods(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    story_edit(world, "helm",
+    story_install(cluster, "helm", "{}");
+    story_edit(cluster, "helm",
                "{'spec':{'replicas':100,'template':{'spec':{'nodeName':'node-7'}}}}");
-    world_roll(world, EXITED("3", "Error"));
-    world_open(world);
+    cluster_roll(cluster, EXITED("3", "Error"));
+    cluster_open(cluster);
 }
 
-static void out_of_memory(World *world)
+static void out_of_memory(FakeCluster *cluster)
 {
-    upgrade_and_linger(world, EXITED("137", "OOMKilled"));
+    upgrade_and_linger(cluster, EXITED("137", "OOMKilled"));
 }
 
-static void absent_key(World *world)
+static void absent_key(FakeCluster *cluster)
 {
-    upgrade_and_linger(world, CONFIG_ERROR("couldn\\u0027t find key TOKEN in Secret shop/creds"));
+    upgrade_and_linger(cluster, CONFIG_ERROR("couldn\\u0027t find key TOKEN in Secret shop/creds"));
 }
 
-static void pull_that_recovers(World *world)
+static void pull_that_recovers(FakeCluster *cluster)
 {
-    upgrade(world, "{}", WAITING("ErrImagePull"));
-    world_wait(world, 30);
-    world_set_pods(world, NULL);
-    world_roll(world, NULL);
-    story_linger(world);
+    upgrade(cluster, "{}", WAITING("ErrImagePull"));
+    cluster_wait(cluster, 30);
+    cluster_set_pods(cluster, NULL);
+    cluster_roll(cluster, NULL);
+    story_linger(cluster);
 }
 
-static void failing_probe(World *world)
+static void failing_probe(FakeCluster *cluster)
 {
-    upgrade(world, "{}", UNREADY);
-    world_event(world, &resource_pods, world_pod(world), "Unhealthy",
-                "Readiness probe failed: 503");
-    story_linger(world);
+    upgrade(cluster, "{}", UNREADY);
+    cluster_event(cluster, &resource_pods, cluster_pod(cluster), "Unhealthy",
+                  "Readiness probe failed: 503");
+    story_linger(cluster);
 }
 
-static void slow_start(World *world)
+static void slow_start(FakeCluster *cluster)
 {
     story_install(
-        world, "helm",
+        cluster, "helm",
         "{'spec':{'replicas':0,'template':{'spec':{'containers':[{'name':'app','image':'web:1',"
         "'startupProbe':{'periodSeconds':10,'failureThreshold':30}}]}}}}");
-    world_open(world);
-    story_edit(world, "kubectl/scale", "{'spec':{'replicas':2}}");
-    world_roll(world, UNREADY);
-    world_wait(world, (gint64)4 * MINUTE);
+    cluster_open(cluster);
+    story_edit(cluster, "kubectl/scale", "{'spec':{'replicas':2}}");
+    cluster_roll(cluster, UNREADY);
+    cluster_wait(cluster, (gint64)4 * MINUTE);
 }
 
-static void flap(World *world)
+static void flap(FakeCluster *cluster)
 {
-    upgrade(world, "{}", NULL);
-    world_wait(world, 40);
-    world_set_pods(world, UNREADY);
-    story_linger(world);
+    upgrade(cluster, "{}", NULL);
+    cluster_wait(cluster, 40);
+    cluster_set_pods(cluster, UNREADY);
+    story_linger(cluster);
 }
 
-static void old_pods_break(World *world)
+static void old_pods_break(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    world_wait(world, DAY);
-    world_open(world);
-    world_set_pods(world, UNREADY);
-    story_linger(world);
+    story_install(cluster, "helm", "{}");
+    cluster_wait(cluster, DAY);
+    cluster_open(cluster);
+    cluster_set_pods(cluster, UNREADY);
+    story_linger(cluster);
 }
 
 /* One of two pods, both a day old, has just crashed after running for `ran` seconds. */
-static void crash_old_pod(World *world, gint64 ran)
+static void crash_old_pod(FakeCluster *cluster, gint64 ran)
 {
-    story_install(world, "helm", "{}");
-    TextSpan taken = fixture_time(world->now - 2);
-    world_wait(world, DAY);
-    world_open(world);
-    TextSpan now = fixture_time(world->now);
-    world_patch(world, &resource_pods, world_pod(world), "kubelet/status",
-                "{'status':{'startTime':'%s','conditions':[{'type':'Ready','status':'False',"
-                "'lastTransitionTime':'%s'}],'containerStatuses':[{'name':'app','restartCount':3,"
-                "'state':{'terminated':{'exitCode':137,'startedAt':'%s','finishedAt':'%s'}}}]}}",
-                taken.text, now.text, fixture_time(world->now - ran).text, now.text);
-    story_edit(world, "kube-controller-manager/status",
+    story_install(cluster, "helm", "{}");
+    TextSpan taken = fixture_time(cluster->now - 2);
+    cluster_wait(cluster, DAY);
+    cluster_open(cluster);
+    TextSpan now = fixture_time(cluster->now);
+    cluster_patch(cluster, &resource_pods, cluster_pod(cluster), "kubelet/status",
+                  "{'status':{'startTime':'%s','conditions':[{'type':'Ready','status':'False',"
+                  "'lastTransitionTime':'%s'}],'containerStatuses':[{'name':'app','restartCount':3,"
+                  "'state':{'terminated':{'exitCode':137,'startedAt':'%s','finishedAt':'%s'}}}]}}",
+                  taken.text, now.text, fixture_time(cluster->now - ran).text, now.text);
+    story_edit(cluster, "kube-controller-manager/status",
                "{'status':{'readyReplicas':1,'availableReplicas':1}}");
-    world_wait(world, 10);
+    cluster_wait(cluster, 10);
 }
 
-static void lone_crash(World *world)
+static void lone_crash(FakeCluster *cluster)
 {
-    crash_old_pod(world, HOUR);
+    crash_old_pod(cluster, HOUR);
 }
 
-static void killed_by_its_probe(World *world)
+static void killed_by_its_probe(FakeCluster *cluster)
 {
-    crash_old_pod(world, 30);
-    world_event(world, &resource_pods, world_pod(world), "Unhealthy", "Liveness probe failed: 500");
+    crash_old_pod(cluster, 30);
+    cluster_event(cluster, &resource_pods, cluster_pod(cluster), "Unhealthy",
+                  "Liveness probe failed: 500");
 }
 
-static void only_pod_crashes(World *world)
+static void only_pod_crashes(FakeCluster *cluster)
 {
-    crash_old_pod(world, 30);
-    world_delete(world, &resource_pods, "web-r1-001");
-    story_edit(world, "kube-controller-manager/status",
+    crash_old_pod(cluster, 30);
+    cluster_delete(cluster, &resource_pods, "web-r1-001");
+    story_edit(cluster, "kube-controller-manager/status",
                "{'status':{'readyReplicas':0,'availableReplicas':0}}");
 }
 
-static void broken_from_the_start(World *world)
+static void broken_from_the_start(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{'spec':{'replicas':0}}");
-    world_open(world);
-    story_edit(world, "kubectl/scale", "{'spec':{'replicas':2}}");
-    world_roll(world, WAITING("ImagePullBackOff"));
-    story_linger(world);
+    story_install(cluster, "helm", "{'spec':{'replicas':0}}");
+    cluster_open(cluster);
+    story_edit(cluster, "kubectl/scale", "{'spec':{'replicas':2}}");
+    cluster_roll(cluster, WAITING("ImagePullBackOff"));
+    story_linger(cluster);
 }
 
-static void mount_failure(World *world, const char *message)
+static void mount_failure(FakeCluster *cluster, const char *message)
 {
-    upgrade(world, "{}", WAITING("ContainerCreating"));
-    world_event(world, &resource_pods, world_pod(world), "FailedMount", message);
-    story_linger(world);
+    upgrade(cluster, "{}", WAITING("ContainerCreating"));
+    cluster_event(cluster, &resource_pods, cluster_pod(cluster), "FailedMount", message);
+    story_linger(cluster);
 }
 
-static void volume_stuck(World *world)
+static void volume_stuck(FakeCluster *cluster)
 {
-    mount_failure(world, "Unable to attach or mount volumes: timed out");
+    mount_failure(cluster, "Unable to attach or mount volumes: timed out");
 }
 
-static void mounted_secret_missing(World *world)
+static void mounted_secret_missing(FakeCluster *cluster)
 {
-    mount_failure(world, "MountVolume.SetUp failed for volume \"tls\" : secret \"tls\" not found");
+    mount_failure(cluster,
+                  "MountVolume.SetUp failed for volume \"tls\" : secret \"tls\" not found");
 }
 
-static void pod_status(World *world, const char *status)
+static void pod_status(FakeCluster *cluster, const char *status)
 {
-    upgrade(world, "{'spec':{'replicas':1}}", WAITING("ContainerCreating"));
-    world_patch(world, &resource_pods, world_pod(world), "kubelet/status", "{'status':%s}", status);
-    story_linger(world);
+    upgrade(cluster, "{'spec':{'replicas':1}}", WAITING("ContainerCreating"));
+    cluster_patch(cluster, &resource_pods, cluster_pod(cluster), "kubelet/status", "{'status':%s}",
+                  status);
+    story_linger(cluster);
 }
 
-static void no_node(World *world)
+static void no_node(FakeCluster *cluster)
 {
-    pod_status(world,
+    pod_status(cluster,
                "{'containerStatuses':null,'conditions':[{'type':'PodScheduled','status':'False',"
                "'message':'1 node(s) had untolerated taint {gpu: true}'}]}");
 }
 
-static void no_claim(World *world)
+static void no_claim(FakeCluster *cluster)
 {
-    pod_status(world,
+    pod_status(cluster,
                "{'containerStatuses':null,'conditions':[{'type':'PodScheduled','status':'False',"
                "'message':'persistentvolumeclaim data not found'}]}");
 }
 
-static void volume_in_another_zone(World *world)
+static void volume_in_another_zone(FakeCluster *cluster)
 {
     pod_status(
-        world,
+        cluster,
         "{'containerStatuses':null,'conditions':[{'type':'PodScheduled','status':'False',"
         "'message':'1 node(s) didn\\u0027t match PersistentVolume\\u0027s node affinity'}]}");
 }
 
-static void scheduling_gate(World *world)
+static void scheduling_gate(FakeCluster *cluster)
 {
-    pod_status(world,
+    pod_status(cluster,
                "{'containerStatuses':null,'conditions':[{'type':'PodScheduled','status':'False',"
                "'reason':'SchedulingGated'}]}");
 }
 
-static void image_runs_as_root(World *world)
+static void image_runs_as_root(FakeCluster *cluster)
 {
-    upgrade_and_linger(world,
+    upgrade_and_linger(cluster,
                        CONFIG_ERROR("container has runAsNonRoot and image will run as root"));
 }
 
-static void gate(World *world)
+static void gate(FakeCluster *cluster)
 {
     pod_status(
-        world,
+        cluster,
         "{'containerStatuses':[{'name':'app','ready':true}],"
         "'conditions':[{'type':'Ready','status':'False','reason':'ReadinessGatesNotReady'}]}");
 }
 
-static void refuse(World *world, const char *message)
+static void refuse(FakeCluster *cluster, const char *message)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    world_patch(world, &resource_replicasets, world_replicaset(world),
-                "kube-controller-manager/status",
-                "{'status':{'conditions':[{'type':'ReplicaFailure','reason':'FailedCreate','"
-                "message':'%s','lastTransitionTime':'%s'}]}}",
-                message, fixture_time(world->now).text);
-    story_linger(world);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    cluster_patch(cluster, &resource_replicasets, cluster_replicaset(cluster),
+                  "kube-controller-manager/status",
+                  "{'status':{'conditions':[{'type':'ReplicaFailure','reason':'FailedCreate','"
+                  "message':'%s','lastTransitionTime':'%s'}]}}",
+                  message, fixture_time(cluster->now).text);
+    story_linger(cluster);
 }
 
-static void quota_full(World *world)
+static void quota_full(FakeCluster *cluster)
 {
-    refuse(world, "pods \"web-1\" is forbidden: exceeded quota: tight, requested: pods=1");
+    refuse(cluster, "pods \"web-1\" is forbidden: exceeded quota: tight, requested: pods=1");
 }
 
-static void quota_wants_limits(World *world)
+static void quota_wants_limits(FakeCluster *cluster)
 {
-    refuse(world,
+    refuse(cluster,
            "pods \"web-1\" is forbidden: failed quota: tight: must specify limits.cpu for: app");
 }
 
-static void webhook_down(World *world)
+static void webhook_down(FakeCluster *cluster)
 {
-    refuse(world,
+    refuse(cluster,
            "Internal error occurred: failed calling webhook \"gate.test\": connection refused");
 }
 
-static void webhook_refuses(World *world)
+static void webhook_refuses(FakeCluster *cluster)
 {
-    refuse(world, "admission webhook \"gate.test\" denied the request: must specify an owner");
+    refuse(cluster, "admission webhook \"gate.test\" denied the request: must specify an owner");
 }
 
-static void deadline(World *world)
+static void deadline(FakeCluster *cluster)
 {
-    upgrade(world, "{}", WAITING("ContainerCreating"));
-    world_wait(world, 601);
-    world_patch(world, &resource_deployments, "web", "kube-controller-manager/status",
-                "{'status':{'conditions':[{'type':'Progressing','reason':'ProgressDeadlineExceeded'"
-                ",'lastUpdateTime':'%s'}]}}",
-                fixture_time(world->now).text);
-    world_wait(world, 10);
+    upgrade(cluster, "{}", WAITING("ContainerCreating"));
+    cluster_wait(cluster, 601);
+    cluster_patch(
+        cluster, &resource_deployments, "web", "kube-controller-manager/status",
+        "{'status':{'conditions':[{'type':'Progressing','reason':'ProgressDeadlineExceeded'"
+        ",'lastUpdateTime':'%s'}]}}",
+        fixture_time(cluster->now).text);
+    cluster_wait(cluster, 10);
 }
 
-static void undone_after_deadline(World *world)
+static void undone_after_deadline(FakeCluster *cluster)
 {
-    deadline(world);
-    story_edit(world, "kubectl", story_image("1"));
-    world_roll(world, NULL);
+    deadline(cluster);
+    story_edit(cluster, "kubectl", story_image("1"));
+    cluster_roll(cluster, NULL);
 }
 
-static void stuck_from_zero(World *world)
+static void stuck_from_zero(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{'spec':{'replicas':0}}");
-    world_open(world);
-    story_edit(world, "kubectl/scale", "{'spec':{'replicas':2}}");
-    world_roll(world, WAITING("ContainerCreating"));
-    world_wait(world, 610);
+    story_install(cluster, "helm", "{'spec':{'replicas':0}}");
+    cluster_open(cluster);
+    story_edit(cluster, "kubectl/scale", "{'spec':{'replicas':2}}");
+    cluster_roll(cluster, WAITING("ContainerCreating"));
+    cluster_wait(cluster, 610);
 }
 
-static void scaled_to_zero(World *world)
+static void scaled_to_zero(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    story_edit(world, "keda/scale", "{'spec':{'replicas':0}}");
-    world_roll(world, NULL);
-    story_linger(world);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    story_edit(cluster, "keda/scale", "{'spec':{'replicas':0}}");
+    cluster_roll(cluster, NULL);
+    story_linger(cluster);
 }
 
-static void relabel(World *world, const char *selector, const char *container)
+static void relabel(FakeCluster *cluster, const char *selector, const char *container)
 {
-    world_patch(world, &resource_services, "front", "helm", "{'spec':{'selector':%s}}", selector);
-    story_install(world, "helm", "{'spec':{'template':{'metadata':{'labels':{'tier':'front'}}}}}");
-    world_open(world);
-    story_edit(world, "helm", "{'spec':{'template':{'metadata':{'labels':{'tier':null}}}}}");
-    world_roll(world, container);
+    cluster_patch(cluster, &resource_services, "front", "helm", "{'spec':{'selector':%s}}",
+                  selector);
+    story_install(cluster, "helm",
+                  "{'spec':{'template':{'metadata':{'labels':{'tier':'front'}}}}}");
+    cluster_open(cluster);
+    story_edit(cluster, "helm", "{'spec':{'template':{'metadata':{'labels':{'tier':null}}}}}");
+    cluster_roll(cluster, container);
 }
 
-static void lost_label(World *world)
+static void lost_label(FakeCluster *cluster)
 {
-    relabel(world, "{'app':'web','tier':'front'}", NULL);
+    relabel(cluster, "{'app':'web','tier':'front'}", NULL);
 }
 
-static void lost_unused_label(World *world)
+static void lost_unused_label(FakeCluster *cluster)
 {
-    relabel(world, "{'app':'web'}", NULL);
+    relabel(cluster, "{'app':'web'}", NULL);
 }
 
-static void selector_follows(World *world)
+static void selector_follows(FakeCluster *cluster)
 {
-    relabel(world, "{'app':'web','tier':'front'}", UNREADY);
-    world_patch(world, &resource_services, "front", "helm", "{'spec':{'selector':{'tier':null}}}");
-    world_set_pods(world, NULL);
-    world_roll(world, NULL);
-    story_linger(world);
+    relabel(cluster, "{'app':'web','tier':'front'}", UNREADY);
+    cluster_patch(cluster, &resource_services, "front", "helm",
+                  "{'spec':{'selector':{'tier':null}}}");
+    cluster_set_pods(cluster, NULL);
+    cluster_roll(cluster, NULL);
+    story_linger(cluster);
 }
 
-static void service_labelled(World *world)
+static void service_labelled(FakeCluster *cluster)
 {
-    lost_label(world);
-    story_linger(world);
-    world_patch(world, &resource_services, "front", "helm", "{'metadata':{'labels':{'v':'2'}}}");
+    lost_label(cluster);
+    story_linger(cluster);
+    cluster_patch(cluster, &resource_services, "front", "helm",
+                  "{'metadata':{'labels':{'v':'2'}}}");
 }
 
-static void held_back(World *world)
+static void held_back(FakeCluster *cluster)
 {
-    upgrade(world, "{'spec':{'minReadySeconds':300}}", NULL);
-    story_edit(world, "kube-controller-manager/status", "{'status':{'availableReplicas':0}}");
-    world_wait(world, 200);
+    upgrade(cluster, "{'spec':{'minReadySeconds':300}}", NULL);
+    story_edit(cluster, "kube-controller-manager/status", "{'status':{'availableReplicas':0}}");
+    cluster_wait(cluster, 200);
 }
 
-static void two_builds(World *world)
+static void two_builds(FakeCluster *cluster)
 {
-    upgrade(world, "{}", NULL);
-    world_set_pods(world, NULL);
+    upgrade(cluster, "{}", NULL);
+    cluster_set_pods(cluster, NULL);
     const char *const pods[] = {"web-r2-000", "web-r2-001"};
     for (guint i = 0; i < G_N_ELEMENTS(pods); i++)
-        world_patch(world, &resource_pods, pods[i], "kubelet/status",
-                    "{'status':{'containerStatuses':[{'name':'app','ready':true,'imageID':'web@"
-                    "sha256:%u'}]}}",
-                    i);
+        cluster_patch(cluster, &resource_pods, pods[i], "kubelet/status",
+                      "{'status':{'containerStatuses':[{'name':'app','ready':true,'imageID':'web@"
+                      "sha256:%u'}]}}",
+                      i);
 }
 
-static void paused(World *world)
+static void paused(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    story_edit(world, "kubectl-rollout", "{'spec':{'paused':true}}");
-    world_roll(world, NULL);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    story_edit(cluster, "kubectl-rollout", "{'spec':{'paused':true}}");
+    cluster_roll(cluster, NULL);
 }
 
-static void change_behind_pause(World *world)
+static void change_behind_pause(FakeCluster *cluster)
 {
-    paused(world);
-    story_edit(world, "helm", story_image("2"));
-    world_roll(world, NULL);
+    paused(cluster);
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, NULL);
 }
 
-static void resumed(World *world)
+static void resumed(FakeCluster *cluster)
 {
-    change_behind_pause(world);
-    world_wait(world, HOUR);
-    story_edit(world, "kubectl-rollout", "{'spec':{'paused':null}}");
-    world_roll(world, NULL);
+    change_behind_pause(cluster);
+    cluster_wait(cluster, HOUR);
+    story_edit(cluster, "kubectl-rollout", "{'spec':{'paused':null}}");
+    cluster_roll(cluster, NULL);
 }
 
-static void runaway(World *world)
+static void runaway(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    story_edit(world, "helm", story_image("2"));
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    story_edit(cluster, "helm", story_image("2"));
     g_autofree char *uid =
-        g_strdup(lookup_text(world_get(world, &resource_deployments, "web"), "metadata.uid"));
+        g_strdup(lookup_text(cluster_get(cluster, &resource_deployments, "web"), "metadata.uid"));
     for (int number = 2; number < 60; number++) {
         g_autofree char *name = g_strdup_printf("web-r%d", number);
-        world_patch(world, &resource_replicasets, name, "kube-controller-manager",
-                    "{'metadata':{'annotations':{'deployment.kubernetes.io/"
-                    "revision':'%d'},'ownerReferences':[{'uid':'%s','controller':true}]},"
-                    "'spec':{'template':{'metadata':{'labels':{'app':'web'}},'spec':{'containers':["
-                    "{'name':'app','image':'mirror.test/web:2',"
-                    "'envFrom':[{'secretRef':{'name':'creds'}}]}]}}}}",
-                    number, uid);
-        world_patch(world, &resource_deployments, "web", "kube-controller-manager/status",
-                    "{'metadata':{'annotations':{'deployment.kubernetes.io/"
-                    "revision':'%d'}},'status':{'collisionCount':%d,'updatedReplicas':0}}",
-                    number, number - 2);
-        world_wait(world, number % 2);
+        cluster_patch(
+            cluster, &resource_replicasets, name, "kube-controller-manager",
+            "{'metadata':{'annotations':{'deployment.kubernetes.io/"
+            "revision':'%d'},'ownerReferences':[{'uid':'%s','controller':true}]},"
+            "'spec':{'template':{'metadata':{'labels':{'app':'web'}},'spec':{'containers':["
+            "{'name':'app','image':'mirror.test/web:2',"
+            "'envFrom':[{'secretRef':{'name':'creds'}}]}]}}}}",
+            number, uid);
+        cluster_patch(cluster, &resource_deployments, "web", "kube-controller-manager/status",
+                      "{'metadata':{'annotations':{'deployment.kubernetes.io/"
+                      "revision':'%d'}},'status':{'collisionCount':%d,'updatedReplicas':0}}",
+                      number, number - 2);
+        cluster_wait(cluster, number % 2);
     }
 }
 

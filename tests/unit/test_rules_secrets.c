@@ -11,392 +11,399 @@
     "{'spec':{'template':{'spec':{'containers':[{'name':'app','image':'web:1','env':[{'name':'P'," \
     "'valueFrom':{'secretKeyRef':{'name':'creds','key':'PASSWORD'}}}]}]}}}}"
 
-static void edit_secret(World *world, const char *install, const char *manager, const char *patch)
+static void edit_secret(FakeCluster *cluster, const char *install, const char *manager,
+                        const char *patch)
 {
-    story_install(world, "helm", install);
-    world_open(world);
-    world_patch(world, &resource_secrets, "creds", manager, "%s", patch);
-    story_linger(world);
+    story_install(cluster, "helm", install);
+    cluster_open(cluster);
+    cluster_patch(cluster, &resource_secrets, "creds", manager, "%s", patch);
+    story_linger(cluster);
 }
 
-static void rotate(World *world, const char *install)
+static void rotate(FakeCluster *cluster, const char *install)
 {
-    edit_secret(world, install, "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
+    edit_secret(cluster, install, "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
 }
 
-static void unnoticed(World *world)
+static void unnoticed(FakeCluster *cluster)
 {
-    rotate(world, "{}");
+    rotate(cluster, "{}");
 }
 
-static void unnoticed_with_digests(World *world)
+static void unnoticed_with_digests(FakeCluster *cluster)
 {
-    world->digests = true;
-    unnoticed(world);
+    cluster->digests = true;
+    unnoticed(cluster);
 }
 
-static void restarted_after(World *world)
+static void restarted_after(FakeCluster *cluster)
 {
-    unnoticed(world);
-    story_edit(world, "rollscope", story_annotation("kubectl.kubernetes.io/restartedAt", "'now'"));
-    world_roll(world, NULL);
+    unnoticed(cluster);
+    story_edit(cluster, "rollscope",
+               story_annotation("kubectl.kubernetes.io/restartedAt", "'now'"));
+    cluster_roll(cluster, NULL);
 }
 
-static void labelled(World *world)
+static void labelled(FakeCluster *cluster)
 {
-    edit_secret(world, "{}", "kubectl-label", "{'metadata':{'labels':{'team':'shop'}}}");
+    edit_secret(cluster, "{}", "kubectl-label", "{'metadata':{'labels':{'team':'shop'}}}");
 }
 
-static void labelled_by_its_owner(World *world)
+static void labelled_by_its_owner(FakeCluster *cluster)
 {
-    edit_secret(world, "{}", "kubectl-create", "{'metadata':{'labels':{'team':'shop'}}}");
+    edit_secret(cluster, "{}", "kubectl-create", "{'metadata':{'labels':{'team':'shop'}}}");
 }
 
-static void mounted(World *world)
+static void mounted(FakeCluster *cluster)
 {
-    rotate(world, MOUNTED("'secret':{'secretName':'creds'}", ""));
+    rotate(cluster, MOUNTED("'secret':{'secretName':'creds'}", ""));
 }
 
-static void mounted_by_subpath(World *world)
+static void mounted_by_subpath(FakeCluster *cluster)
 {
-    rotate(world, MOUNTED("'secret':{'secretName':'creds'}", ",'subPath':'PASSWORD'"));
+    rotate(cluster, MOUNTED("'secret':{'secretName':'creds'}", ",'subPath':'PASSWORD'"));
 }
 
-static void change_key(World *world, const char *install, const char *manager, const char *patch)
+static void change_key(FakeCluster *cluster, const char *install, const char *manager,
+                       const char *patch)
 {
-    world_patch(world, &resource_secrets, "creds", "kubectl-create",
-                "{'metadata':{'annotations':{'rotated':'monday'}},"
-                "'data':{'PASSWORD':'MQ==','OTHER':'MQ=='}}");
-    edit_secret(world, install, manager, patch);
+    cluster_patch(cluster, &resource_secrets, "creds", "kubectl-create",
+                  "{'metadata':{'annotations':{'rotated':'monday'}},"
+                  "'data':{'PASSWORD':'MQ==','OTHER':'MQ=='}}");
+    edit_secret(cluster, install, manager, patch);
 }
 
-static void key_that_is_read(World *world)
+static void key_that_is_read(FakeCluster *cluster)
 {
-    change_key(world, BY_KEY, "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
+    change_key(cluster, BY_KEY, "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
 }
 
-static void other_key(World *world)
+static void other_key(FakeCluster *cluster)
 {
-    change_key(world, BY_KEY, "kubectl-edit", "{'data':{'OTHER':'Mg==','NEW':'Mg=='}}");
+    change_key(cluster, BY_KEY, "kubectl-edit", "{'data':{'OTHER':'Mg==','NEW':'Mg=='}}");
 }
 
-static void other_key_of_the_same_owner(World *world)
+static void other_key_of_the_same_owner(FakeCluster *cluster)
 {
-    world->digests = true;
-    change_key(world, BY_KEY, "kubectl-create", "{'data':{'OTHER':'Mg=='}}");
+    cluster->digests = true;
+    change_key(cluster, BY_KEY, "kubectl-create", "{'data':{'OTHER':'Mg=='}}");
 }
 
-static void other_file(World *world)
+static void other_file(FakeCluster *cluster)
 {
-    change_key(world, MOUNTED("'secret':{'secretName':'creds'}", ",'subPath':'OTHER'"),
+    change_key(cluster, MOUNTED("'secret':{'secretName':'creds'}", ",'subPath':'OTHER'"),
                "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
 }
 
-static void key_removed(World *world)
+static void key_removed(FakeCluster *cluster)
 {
-    change_key(world, "{}", "kubectl-edit", "{'data':{'OTHER':null}}");
+    change_key(cluster, "{}", "kubectl-edit", "{'data':{'OTHER':null}}");
 }
 
-static void frozen(World *world)
+static void frozen(FakeCluster *cluster)
 {
-    change_key(world, "{}", "kubectl-patch", "{'immutable':true}");
+    change_key(cluster, "{}", "kubectl-patch", "{'immutable':true}");
 }
 
-static void rotated_and_labelled(World *world)
+static void rotated_and_labelled(FakeCluster *cluster)
 {
-    change_key(world, "{}", "kubectl-edit",
+    change_key(cluster, "{}", "kubectl-edit",
                "{'metadata':{'labels':{'team':'shop'}},'data':{'PASSWORD':'Mg=='}}");
 }
 
-static void rotated_and_dated(World *world)
+static void rotated_and_dated(FakeCluster *cluster)
 {
-    change_key(world, "{}", "kubectl-create",
+    change_key(cluster, "{}", "kubectl-create",
                "{'metadata':{'annotations':{'rotated':'friday'}},'data':{'PASSWORD':'Mg=='}}");
 }
 
-static void checksum_of_something_else(World *world)
+static void checksum_of_something_else(FakeCluster *cluster)
 {
-    world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
-    edit_secret(world, story_annotation("checksum/nginx", "'1'"), "helm",
+    cluster_patch(cluster, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
+    edit_secret(cluster, story_annotation("checksum/nginx", "'1'"), "helm",
                 "{'data':{'PASSWORD':'Mg=='}}");
 }
 
-static void heard_late(World *world)
+static void heard_late(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'Mg=='}}");
-    guint first = world->log->len - 1;
-    story_edit(world, "helm", story_image("2"));
-    world_roll(world, NULL);
-    for (guint i = first; i < world->log->len; i++)
-        ((Happening *)world->log->pdata[i])->time += 2;
-    story_linger(world);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    cluster_patch(cluster, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'Mg=='}}");
+    guint first = cluster->log->len - 1;
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, NULL);
+    for (guint i = first; i < cluster->log->len; i++)
+        ((WatchEvent *)cluster->log->pdata[i])->time += 2;
+    story_linger(cluster);
 }
 
-static void configmap(World *world)
+static void configmap(FakeCluster *cluster)
 {
-    world_patch(world, &resource_configmaps, "conf", "helm", "{'data':{'a':'1'}}");
+    cluster_patch(cluster, &resource_configmaps, "conf", "helm", "{'data':{'a':'1'}}");
     story_install(
-        world, "helm",
+        cluster, "helm",
         MOUNTED("'projected':{'sources':[{'configMap':{'name':'conf'}}]}", ",'subPath':'a'"));
-    world_open(world);
-    world_patch(world, &resource_configmaps, "conf", "kubectl-edit", "{'data':{'a':'2'}}");
-    story_linger(world);
+    cluster_open(cluster);
+    cluster_patch(cluster, &resource_configmaps, "conf", "kubectl-edit", "{'data':{'a':'2'}}");
+    story_linger(cluster);
 }
 
-static void reloader_silent(World *world)
+static void reloader_silent(FakeCluster *cluster)
 {
-    rotate(world, ANNOTATED("'secret.reloader.stakater.com/reload':'tls,creds'"));
+    rotate(cluster, ANNOTATED("'secret.reloader.stakater.com/reload':'tls,creds'"));
 }
 
-static void reloader_for_another(World *world)
+static void reloader_for_another(FakeCluster *cluster)
 {
-    rotate(world, ANNOTATED("'secret.reloader.stakater.com/reload':'tls'"));
+    rotate(cluster, ANNOTATED("'secret.reloader.stakater.com/reload':'tls'"));
 }
 
-static void reloader_by_pattern(World *world)
+static void reloader_by_pattern(FakeCluster *cluster)
 {
-    rotate(world, ANNOTATED("'secret.reloader.stakater.com/reload':'tls, cred.*'"));
+    rotate(cluster, ANNOTATED("'secret.reloader.stakater.com/reload':'tls, cred.*'"));
 }
 
-static void reloader_excludes(World *world)
+static void reloader_excludes(FakeCluster *cluster)
 {
-    rotate(world, ANNOTATED("'reloader.stakater.com/auto':'true',"
-                            "'secrets.exclude.reloader.stakater.com/reload':'creds'"));
+    rotate(cluster, ANNOTATED("'reloader.stakater.com/auto':'true',"
+                              "'secrets.exclude.reloader.stakater.com/reload':'creds'"));
 }
 
-static void reloader_refused(World *world)
+static void reloader_refused(FakeCluster *cluster)
 {
-    reloader_silent(world);
-    world_event(world, &resource_deployments, "web", "ReloadFail", "denied by policy");
+    reloader_silent(cluster);
+    cluster_event(cluster, &resource_deployments, "web", "ReloadFail", "denied by policy");
 }
 
-static void reloader_gathers_changes(World *world)
+static void reloader_gathers_changes(FakeCluster *cluster)
 {
-    story_install(world, "helm", ANNOTATED("'reloader.stakater.com/auto':'true'"));
-    world_open(world);
-    world_patch(world, &resource_secrets, "creds", "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
-    story_edit(world, "Reloader",
+    story_install(cluster, "helm", ANNOTATED("'reloader.stakater.com/auto':'true'"));
+    cluster_open(cluster);
+    cluster_patch(cluster, &resource_secrets, "creds", "kubectl-edit",
+                  "{'data':{'PASSWORD':'Mg=='}}");
+    story_edit(cluster, "Reloader",
                "{'metadata':{'annotations':{'deployment.reloader.stakater.com/paused-at':'now'}},"
                "'spec':{'paused':true}}");
-    story_edit(world, "Reloader",
+    story_edit(cluster, "Reloader",
                story_annotation("reloader.stakater.com/last-reloaded-from", "'creds'"));
-    world_roll(world, NULL);
-    story_linger(world);
+    cluster_roll(cluster, NULL);
+    story_linger(cluster);
 }
 
-static void reloader_never_resumes(World *world)
+static void reloader_never_resumes(FakeCluster *cluster)
 {
-    reloader_gathers_changes(world);
-    world_wait(world, HOUR);
+    reloader_gathers_changes(cluster);
+    cluster_wait(cluster, HOUR);
 }
 
-static void workload_opts_out(World *world)
+static void workload_opts_out(FakeCluster *cluster)
 {
-    world_patch(world, &resource_secrets, "creds", "manager",
-                "{'metadata':{'annotations':{'operator.1password.io/auto-restart':'true',"
-                "'operator.1password.io/item-version':'1'}},'data':{'PASSWORD':'MQ=='}}");
-    edit_secret(world, ANNOTATED("'operator.1password.io/auto-restart':'false'"), "manager",
+    cluster_patch(cluster, &resource_secrets, "creds", "manager",
+                  "{'metadata':{'annotations':{'operator.1password.io/auto-restart':'true',"
+                  "'operator.1password.io/item-version':'1'}},'data':{'PASSWORD':'MQ=='}}");
+    edit_secret(cluster, ANNOTATED("'operator.1password.io/auto-restart':'false'"), "manager",
                 "{'metadata':{'annotations':{'operator.1password.io/item-version':'2'}},"
                 "'data':{'PASSWORD':'Mg=='}}");
 }
 
-static void doppler_rotates(World *world)
+static void doppler_rotates(FakeCluster *cluster)
 {
-    story_sync_secret(world, "first");
-    story_install(world, "helm", ANNOTATED("'secrets.doppler.com/reload':'true'"));
-    story_restamp(world);
-    world_open(world);
-    story_sync_secret(world, "second");
+    story_sync_secret(cluster, "first");
+    story_install(cluster, "helm", ANNOTATED("'secrets.doppler.com/reload':'true'"));
+    story_restamp(cluster);
+    cluster_open(cluster);
+    story_sync_secret(cluster, "second");
 }
 
-static void doppler_lags(World *world)
+static void doppler_lags(FakeCluster *cluster)
 {
-    doppler_rotates(world);
-    world_wait(world, 60);
-    story_restamp(world);
-    story_linger(world);
+    doppler_rotates(cluster);
+    cluster_wait(cluster, 60);
+    story_restamp(cluster);
+    story_linger(cluster);
 }
 
-static void doppler_silent(World *world)
+static void doppler_silent(FakeCluster *cluster)
 {
-    doppler_rotates(world);
-    story_linger(world);
+    doppler_rotates(cluster);
+    story_linger(cluster);
 }
 
-static void redeployed_meanwhile(World *world)
+static void redeployed_meanwhile(FakeCluster *cluster)
 {
-    doppler_silent(world);
-    story_edit(world, "rollscope", story_annotation("kubectl.kubernetes.io/restartedAt", "'now'"));
-    world_roll(world, NULL);
-    story_linger(world);
+    doppler_silent(cluster);
+    story_edit(cluster, "rollscope",
+               story_annotation("kubectl.kubernetes.io/restartedAt", "'now'"));
+    cluster_roll(cluster, NULL);
+    story_linger(cluster);
 }
 
-static void hollow_version(World *world)
+static void hollow_version(FakeCluster *cluster)
 {
-    world->digests = true;
-    story_sync_secret(world, "first");
-    story_install(world, "helm", ANNOTATED("'secrets.doppler.com/reload':'true'"));
-    story_restamp(world);
-    world_open(world);
-    world_patch(world, &resource_secrets, "creds", "manager",
-                ANNOTATED("'secrets.doppler.com/version':'second'"));
-    world_wait(world, 10);
-    story_restamp(world);
+    cluster->digests = true;
+    story_sync_secret(cluster, "first");
+    story_install(cluster, "helm", ANNOTATED("'secrets.doppler.com/reload':'true'"));
+    story_restamp(cluster);
+    cluster_open(cluster);
+    cluster_patch(cluster, &resource_secrets, "creds", "manager",
+                  ANNOTATED("'secrets.doppler.com/version':'second'"));
+    cluster_wait(cluster, 10);
+    story_restamp(cluster);
 }
 
-static void stamp_undone(World *world)
+static void stamp_undone(FakeCluster *cluster)
 {
-    doppler_lags(world);
-    story_edit(world, "kubectl", story_annotation(DOPPLER_STAMP, "'first'"));
-    world_roll(world, NULL);
+    doppler_lags(cluster);
+    story_edit(cluster, "kubectl", story_annotation(DOPPLER_STAMP, "'first'"));
+    cluster_roll(cluster, NULL);
 }
 
-static void recreate(World *world, const char *meanwhile)
+static void recreate(FakeCluster *cluster, const char *meanwhile)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    world_delete(world, &resource_secrets, "creds");
-    world_wait(world, 5);
-    story_edit(world, "kubectl/scale", meanwhile ? "{'spec':{'replicas':3}}" : "{}");
-    world_roll(world, meanwhile);
-    world_wait(world, 5);
-    world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
-    world_set_pods(world, NULL);
-    story_linger(world);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    cluster_delete(cluster, &resource_secrets, "creds");
+    cluster_wait(cluster, 5);
+    story_edit(cluster, "kubectl/scale", meanwhile ? "{'spec':{'replicas':3}}" : "{}");
+    cluster_roll(cluster, meanwhile);
+    cluster_wait(cluster, 5);
+    cluster_patch(cluster, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
+    cluster_set_pods(cluster, NULL);
+    story_linger(cluster);
 }
 
-static void recreated(World *world)
+static void recreated(FakeCluster *cluster)
 {
-    recreate(world, NULL);
+    recreate(cluster, NULL);
 }
 
-static void recreated_under_a_pod(World *world)
+static void recreated_under_a_pod(FakeCluster *cluster)
 {
-    recreate(world, CONFIG_ERROR("secret \\\"creds\\\" not found"));
+    recreate(cluster, CONFIG_ERROR("secret \\\"creds\\\" not found"));
 }
 
-static void slow_to_recover(World *world)
+static void slow_to_recover(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    world_delete(world, &resource_secrets, "creds");
-    story_edit(world, "kubectl/scale", "{'spec':{'replicas':3}}");
-    world_roll(world, CONFIG_ERROR("secret \\\"creds\\\" not found"));
-    world_patch(world, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
-    story_linger(world);
-    world_set_pods(world, NULL);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    cluster_delete(cluster, &resource_secrets, "creds");
+    story_edit(cluster, "kubectl/scale", "{'spec':{'replicas':3}}");
+    cluster_roll(cluster, CONFIG_ERROR("secret \\\"creds\\\" not found"));
+    cluster_patch(cluster, &resource_secrets, "creds", "helm", "{'data':{'PASSWORD':'MQ=='}}");
+    story_linger(cluster);
+    cluster_set_pods(cluster, NULL);
 }
 
-static void begin_upgrade(World *world)
+static void begin_upgrade(FakeCluster *cluster)
 {
-    story_release(world, 1, "deployed");
-    story_install(world, "helm", ANNOTATED("'meta.helm.sh/release-name':'shop'"));
-    world_open(world);
-    story_release(world, 2, "pending-upgrade");
+    story_release(cluster, 1, "deployed");
+    story_install(cluster, "helm", ANNOTATED("'meta.helm.sh/release-name':'shop'"));
+    cluster_open(cluster);
+    story_release(cluster, 2, "pending-upgrade");
 }
 
-static void hook_exists(World *world)
+static void hook_exists(FakeCluster *cluster)
 {
-    begin_upgrade(world);
-    world->helm_error = "pre-upgrade hooks failed: warning: Hook pre-upgrade shop/templates/0.yaml "
-                        "failed: 1 error occurred:\n"
-                        "\t* secrets \"creds\" already exists\n\n";
-    story_release(world, 2, "failed");
+    begin_upgrade(cluster);
+    cluster->helm_error =
+        "pre-upgrade hooks failed: warning: Hook pre-upgrade shop/templates/0.yaml "
+        "failed: 1 error occurred:\n"
+        "\t* secrets \"creds\" already exists\n\n";
+    story_release(cluster, 2, "failed");
 }
 
-static void release(World *world, const char *manager, int number, const char *container)
+static void release(FakeCluster *cluster, const char *manager, int number, const char *container)
 {
     g_autofree char *tag = g_strdup_printf("%d", number);
-    world_wait(world, MINUTE);
-    story_release(world, number, "pending-upgrade");
-    story_edit(world, manager, story_image(tag));
-    world_roll(world, container);
+    cluster_wait(cluster, MINUTE);
+    story_release(cluster, number, "pending-upgrade");
+    story_edit(cluster, manager, story_image(tag));
+    cluster_roll(cluster, container);
 }
 
-static void install_release(World *world, const char *manager)
+static void install_release(FakeCluster *cluster, const char *manager)
 {
-    story_release(world, 1, "deployed");
-    story_install(world, manager,
+    story_release(cluster, 1, "deployed");
+    story_install(cluster, manager,
                   "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}");
-    world_open(world);
+    cluster_open(cluster);
 }
 
 /* Helm relabels the release that a failed rollback started from. */
-static void rollback_fails_too(World *world)
+static void rollback_fails_too(FakeCluster *cluster)
 {
-    install_release(world, "helm");
-    release(world, "helm", 2, NULL);
-    story_release(world, 2, "failed");
-    world_wait(world, MINUTE);
-    world->helm_error = "Apply failed with 1 conflict: conflict with \"kubectl-set\" using apps/v1";
-    story_release(world, 2, "superseded");
-    story_release(world, 3, "failed");
+    install_release(cluster, "helm");
+    release(cluster, "helm", 2, NULL);
+    story_release(cluster, 2, "failed");
+    cluster_wait(cluster, MINUTE);
+    cluster->helm_error =
+        "Apply failed with 1 conflict: conflict with \"kubectl-set\" using apps/v1";
+    story_release(cluster, 2, "superseded");
+    story_release(cluster, 3, "failed");
 }
 
-static void fails_inside_terraform(World *world)
+static void fails_inside_terraform(FakeCluster *cluster)
 {
-    install_release(world, "terraform-provider-helm_v2.13.0_x5");
-    release(world, "terraform-provider-helm_v2.13.0_x5", 2, NULL);
-    world->helm_error = "context deadline exceeded";
-    story_release(world, 2, "failed");
+    install_release(cluster, "terraform-provider-helm_v2.13.0_x5");
+    release(cluster, "terraform-provider-helm_v2.13.0_x5", 2, NULL);
+    cluster->helm_error = "context deadline exceeded";
+    story_release(cluster, 2, "failed");
 }
 
-static void refresh(World *world, const char *hash, int serial)
+static void refresh(FakeCluster *cluster, const char *hash, int serial)
 {
-    world_patch(world, &resource_secrets, "creds", "externalsecrets.external-secrets.io/creds",
-                "{'metadata':{'annotations':{'reconcile.external-secrets.io/data-hash':'%s',"
-                "'force-sync':'%d'}},'data':{'PASSWORD':'%s'}}",
-                hash, serial, hash);
+    cluster_patch(cluster, &resource_secrets, "creds", "externalsecrets.external-secrets.io/creds",
+                  "{'metadata':{'annotations':{'reconcile.external-secrets.io/data-hash':'%s',"
+                  "'force-sync':'%d'}},'data':{'PASSWORD':'%s'}}",
+                  hash, serial, hash);
 }
 
-static void refreshed_to(World *world, const char *hash)
+static void refreshed_to(FakeCluster *cluster, const char *hash)
 {
-    refresh(world, "a", 1);
-    story_install(world, "helm", "{}");
-    world_open(world);
-    refresh(world, hash, 2);
-    story_linger(world);
+    refresh(cluster, "a", 1);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    refresh(cluster, hash, 2);
+    story_linger(cluster);
 }
 
-static void refreshed_with_the_same_data(World *world)
+static void refreshed_with_the_same_data(FakeCluster *cluster)
 {
-    refreshed_to(world, "a");
+    refreshed_to(cluster, "a");
 }
 
-static void refreshed_with_new_data(World *world)
+static void refreshed_with_new_data(FakeCluster *cluster)
 {
-    refreshed_to(world, "b");
+    refreshed_to(cluster, "b");
 }
 
-static void failed_half_way(World *world)
+static void failed_half_way(FakeCluster *cluster)
 {
-    begin_upgrade(world);
-    story_edit(world, "helm", story_image("2"));
-    world_roll(world, NULL);
-    world->helm_error = "cannot patch \"creds\": Invalid value: "
-                        "\"{\\\"PASSWORD\\\":\\\"hunter2\\\"}\": not a string";
-    story_release(world, 2, "failed");
+    begin_upgrade(cluster);
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, NULL);
+    cluster->helm_error = "cannot patch \"creds\": Invalid value: "
+                          "\"{\\\"PASSWORD\\\":\\\"hunter2\\\"}\": not a string";
+    story_release(cluster, 2, "failed");
 }
 
-static void failed_then_mended(World *world)
+static void failed_then_mended(FakeCluster *cluster)
 {
-    failed_half_way(world);
-    world_wait(world, MINUTE);
-    story_release(world, 3, "deployed");
+    failed_half_way(cluster);
+    cluster_wait(cluster, MINUTE);
+    story_release(cluster, 3, "deployed");
 }
 
-static void hanging(World *world)
+static void hanging(FakeCluster *cluster)
 {
-    begin_upgrade(world);
-    world_wait(world, (gint64)11 * MINUTE);
+    begin_upgrade(cluster);
+    cluster_wait(cluster, (gint64)11 * MINUTE);
 }
 
-static void still_working(World *world)
+static void still_working(FakeCluster *cluster)
 {
-    begin_upgrade(world);
-    world_wait(world, (gint64)9 * MINUTE);
+    begin_upgrade(cluster);
+    cluster_wait(cluster, (gint64)9 * MINUTE);
 }
 
 static const Story stories[] = {

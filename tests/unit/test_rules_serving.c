@@ -3,80 +3,81 @@
 
 #define PULL_FAILS WAITING("ErrImagePull")
 
-static void select_pods(World *world, const char *name, const char *selector)
+static void select_pods(FakeCluster *cluster, const char *name, const char *selector)
 {
-    world_patch(world, &resource_services, name, "helm", "{'spec':{'selector':{%s}}}", selector);
+    cluster_patch(cluster, &resource_services, name, "helm", "{'spec':{'selector':{%s}}}",
+                  selector);
 }
 
-static void install_with_service(World *world, const char *service)
+static void install_with_service(FakeCluster *cluster, const char *service)
 {
-    select_pods(world, service, "'app':'web'");
-    story_install(world, "helm", "{}");
-    world_open(world);
+    select_pods(cluster, service, "'app':'web'");
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
 }
 
-static void add_other_workload(World *world, const char *app)
+static void add_other_workload(FakeCluster *cluster, const char *app)
 {
-    world_patch(world, &resource_deployments, "other", "helm",
-                "{'spec':{'replicas':0,'template':{'metadata':{'labels':{'app':'%s'}}}}}", app);
+    cluster_patch(cluster, &resource_deployments, "other", "helm",
+                  "{'spec':{'replicas':0,'template':{'metadata':{'labels':{'app':'%s'}}}}}", app);
 }
 
-static void recreate(World *world, const char *container)
+static void recreate(FakeCluster *cluster, const char *container)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    story_edit(world, "helm", story_image("2"));
-    world_delete(world, &resource_pods, "web-r1-000");
-    world_delete(world, &resource_pods, "web-r1-001");
-    world_roll(world, container);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_delete(cluster, &resource_pods, "web-r1-000");
+    cluster_delete(cluster, &resource_pods, "web-r1-001");
+    cluster_roll(cluster, container);
 }
 
-static void recreate_with_a_missing_image(World *world)
+static void recreate_with_a_missing_image(FakeCluster *cluster)
 {
-    recreate(world, PULL_FAILS);
+    recreate(cluster, PULL_FAILS);
 }
 
-static void recreate_that_is_starting(World *world)
+static void recreate_that_is_starting(FakeCluster *cluster)
 {
-    recreate(world, WAITING("ContainerCreating"));
+    recreate(cluster, WAITING("ContainerCreating"));
 }
 
-static void first_pull_is_slow(World *world)
+static void first_pull_is_slow(FakeCluster *cluster)
 {
-    world_open(world);
-    story_install(world, "helm", "{'spec':{'replicas':0}}");
-    story_edit(world, "helm", "{'spec':{'replicas':2}}");
-    world_roll(world, PULL_FAILS);
+    cluster_open(cluster);
+    story_install(cluster, "helm", "{'spec':{'replicas':0}}");
+    story_edit(cluster, "helm", "{'spec':{'replicas':2}}");
+    cluster_roll(cluster, PULL_FAILS);
 }
 
-static void selector_mistyped(World *world)
+static void selector_mistyped(FakeCluster *cluster)
 {
-    install_with_service(world, "web");
-    select_pods(world, "web", "'app':'wbe'");
-    world_wait(world, 10);
+    install_with_service(cluster, "web");
+    select_pods(cluster, "web", "'app':'wbe'");
+    cluster_wait(cluster, 10);
 }
 
-static void selector_mistyped_under_another_name(World *world)
+static void selector_mistyped_under_another_name(FakeCluster *cluster)
 {
-    install_with_service(world, "front");
-    select_pods(world, "front", "'app':'wbe'");
-    world_wait(world, 10);
+    install_with_service(cluster, "front");
+    select_pods(cluster, "front", "'app':'wbe'");
+    cluster_wait(cluster, 10);
 }
 
-static void selector_moves_to_another_workload(World *world)
+static void selector_moves_to_another_workload(FakeCluster *cluster)
 {
-    install_with_service(world, "web");
-    select_pods(world, "web", "'app':'green'");
-    world_wait(world, 1);
-    add_other_workload(world, "green");
-    world_wait(world, 10);
+    install_with_service(cluster, "web");
+    select_pods(cluster, "web", "'app':'green'");
+    cluster_wait(cluster, 1);
+    add_other_workload(cluster, "green");
+    cluster_wait(cluster, 10);
 }
 
-static void selector_wants_a_label_set_at_run_time(World *world)
+static void selector_wants_a_label_set_at_run_time(FakeCluster *cluster)
 {
-    select_pods(world, "web", "'app':'web','role':'leader'");
-    story_install(world, "helm", "{}");
-    world_open(world);
+    select_pods(cluster, "web", "'app':'web','role':'leader'");
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
 }
 
 static const Story stories[] = {
@@ -94,11 +95,11 @@ static const Story stories[] = {
      NULL, "healthy"},
 };
 
-static Fixture *view_deletion(World *world, gint64 seconds_after)
+static Fixture *view_deletion(FakeCluster *cluster, gint64 seconds_after)
 {
-    world_delete(world, &resource_deployments, "web");
-    world_wait(world, seconds_after);
-    return world_view_live(world);
+    cluster_delete(cluster, &resource_deployments, "web");
+    cluster_wait(cluster, seconds_after);
+    return cluster_view_live(cluster);
 }
 
 static guint count_rows(const Fixture *fixture)
@@ -109,25 +110,25 @@ static guint count_rows(const Fixture *fixture)
 
 static void a_deleted_workload_keeps_its_row_for_an_hour(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    install_with_service(world, "front");
-    g_autoptr(Fixture) fixture = view_deletion(world, 10);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    install_with_service(cluster, "front");
+    g_autoptr(Fixture) fixture = view_deletion(cluster, 10);
     const Workload *web = fixture_workload(fixture, "web");
     assert_int_equal(web->state, STATE_DOWN);
     assert_contains(fixture_finding(web, FINDING_WORKLOAD_DELETED)->summary, "Service front");
     fixture_wait(fixture, HOUR);
     assert_int_equal(count_rows(fixture), 0);
-    assert_contains(fixture->told->str, "cleared: deleted");
+    assert_contains(fixture->entries->str, "cleared: deleted");
 }
 
 static void a_deleted_workload_gives_way_to_one_of_its_name(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    install_with_service(world, "front");
-    world_delete(world, &resource_deployments, "web");
-    world_wait(world, 10);
-    story_edit(world, "helm", "{'spec':{'replicas':0}}");
-    g_autoptr(Fixture) fixture = world_view_live(world);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    install_with_service(cluster, "front");
+    cluster_delete(cluster, &resource_deployments, "web");
+    cluster_wait(cluster, 10);
+    story_edit(cluster, "helm", "{'spec':{'replicas':0}}");
+    g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     assert_int_equal(count_rows(fixture), 1);
     assert_null(fixture_workload(fixture, "web")->deleted);
 }
@@ -135,26 +136,26 @@ static void a_deleted_workload_gives_way_to_one_of_its_name(void **state G_GNUC_
 static void an_uninstall_or_a_rename_raises_no_alarm(void **state G_GNUC_UNUSED)
 {
     for (int renamed = 0; renamed < 2; renamed++) {
-        g_autoptr(World) world = world_new();
-        install_with_service(world, "front");
-        world_delete(world, &resource_deployments, "web");
-        world_wait(world, 1);
+        g_autoptr(FakeCluster) cluster = cluster_new();
+        install_with_service(cluster, "front");
+        cluster_delete(cluster, &resource_deployments, "web");
+        cluster_wait(cluster, 1);
         if (renamed)
-            add_other_workload(world, "web");
+            add_other_workload(cluster, "web");
         else
-            world_delete(world, &resource_services, "front");
-        world_wait(world, MINUTE);
-        g_autoptr(Fixture) fixture = world_view_live(world);
+            cluster_delete(cluster, &resource_services, "front");
+        cluster_wait(cluster, MINUTE);
+        g_autoptr(Fixture) fixture = cluster_view_live(cluster);
         assert_int_equal(count_rows(fixture), renamed);
-        assert_null(strstr(fixture->told->str, "finding"));
+        assert_null(strstr(fixture->entries->str, "finding"));
     }
 }
 
 static void a_list_without_a_watch_is_not_live(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(World) world = world_new();
-    install_with_service(world, "web");
-    g_autoptr(Fixture) fixture = world_view_live(world);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    install_with_service(cluster, "web");
+    g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     fixture_set_state(fixture, &resource_deployments, SOURCE_FORBIDDEN);
     assert_int_equal(model_stale_since(fixture->model), fixture->now);
 }

@@ -8,361 +8,361 @@
     "{'spec':{'template':{'spec':{'initContainers':[{'name':'proxy','image':'proxy:1'" policy      \
     "}]}}}}"
 
-static void write_and_roll(World *world, const char *manager, const char *patch)
+static void write_and_roll(FakeCluster *cluster, const char *manager, const char *patch)
 {
-    world_wait(world, 20);
-    story_edit(world, manager, patch);
-    world_roll(world, NULL);
+    cluster_wait(cluster, 20);
+    story_edit(cluster, manager, patch);
+    cluster_roll(cluster, NULL);
 }
 
-static void autoscale(World *world, int replicas, const char *message)
+static void autoscale(FakeCluster *cluster, int replicas, const char *message)
 {
     g_autofree char *patch = g_strdup_printf("{'spec':{'replicas':%d}}", replicas);
-    write_and_roll(world, "kube-controller-manager/scale", patch);
-    world_event(world, &resource_autoscalers, "web", "SuccessfulRescale", message);
+    write_and_roll(cluster, "kube-controller-manager/scale", patch);
+    cluster_event(cluster, &resource_autoscalers, "web", "SuccessfulRescale", message);
 }
 
-static void install_with_doppler(World *world)
+static void install_with_doppler(FakeCluster *cluster)
 {
-    story_sync_secret(world, "first");
-    story_release(world, 1, "deployed");
-    story_install(world, "helm", "{'metadata':{'annotations':{" HELM_MARKS "}}}");
-    world_patch(world, &resource_autoscalers, "web", "helm",
-                "{'spec':{'minReplicas':4,'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
-    story_restamp(world);
-    autoscale(world, 4, BELOW_FLOOR);
-    world_open(world);
+    story_sync_secret(cluster, "first");
+    story_release(cluster, 1, "deployed");
+    story_install(cluster, "helm", "{'metadata':{'annotations':{" HELM_MARKS "}}}");
+    cluster_patch(cluster, &resource_autoscalers, "web", "helm",
+                  "{'spec':{'minReplicas':4,'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
+    story_restamp(cluster);
+    autoscale(cluster, 4, BELOW_FLOOR);
+    cluster_open(cluster);
 }
 
-static void force(World *world, const char *tag)
+static void force(FakeCluster *cluster, const char *tag)
 {
-    story_release(world, 2, "pending-upgrade");
-    world_patch(
-        world, &resource_deployments, "web", "helm",
+    story_release(cluster, 2, "pending-upgrade");
+    cluster_patch(
+        cluster, &resource_deployments, "web", "helm",
         "{'metadata':{'annotations':{'" DOPPLER_STAMP "':null}},'spec':{'replicas':1,'template':{"
         "'metadata':{'annotations':{'" DOPPLER_STAMP "':null}},'spec':{'containers':[{'name':'app',"
         "'image':'registry.test/web:%s','envFrom':[{'secretRef':{'name':'creds'}}]}]}}}}",
         tag);
-    story_release(world, 2, "deployed");
-    world_roll(world, NULL);
-    autoscale(world, 4, BELOW_FLOOR);
-    world_wait(world, 20);
-    story_restamp(world);
+    story_release(cluster, 2, "deployed");
+    cluster_roll(cluster, NULL);
+    autoscale(cluster, 4, BELOW_FLOOR);
+    cluster_wait(cluster, 20);
+    story_restamp(cluster);
 }
 
-static void forced_upgrade(World *world)
+static void forced_upgrade(FakeCluster *cluster)
 {
-    install_with_doppler(world);
-    force(world, "2");
+    install_with_doppler(cluster);
+    force(cluster, "2");
 }
 
-static void forced_to_the_same_chart(World *world)
+static void forced_to_the_same_chart(FakeCluster *cluster)
 {
-    install_with_doppler(world);
-    force(world, "1");
+    install_with_doppler(cluster);
+    force(cluster, "1");
 }
 
-static void an_hour_later(World *world)
+static void an_hour_later(FakeCluster *cluster)
 {
-    forced_upgrade(world);
-    world_wait(world, HOUR + MINUTE);
+    forced_upgrade(cluster);
+    cluster_wait(cluster, HOUR + MINUTE);
 }
 
-static void ordinary_day(World *world)
+static void ordinary_day(FakeCluster *cluster)
 {
-    install_with_doppler(world);
-    story_release(world, 2, "deployed");
-    story_edit(world, "helm", story_image("2"));
-    world_roll(world, NULL);
-    autoscale(world, 7, "New size: 7; reason: cpu above target");
-    autoscale(world, 4, "New size: 4; reason: All metrics below target");
-    autoscale(world, 7, "New size: 7; reason: cpu above target");
-    autoscale(world, 4, "New size: 4; reason: All metrics below target");
+    install_with_doppler(cluster);
+    story_release(cluster, 2, "deployed");
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, NULL);
+    autoscale(cluster, 7, "New size: 7; reason: cpu above target");
+    autoscale(cluster, 4, "New size: 4; reason: All metrics below target");
+    autoscale(cluster, 7, "New size: 7; reason: cpu above target");
+    autoscale(cluster, 4, "New size: 4; reason: All metrics below target");
     const char *const versions[] = {"second", "third", "fourth"};
     for (guint i = 0; i < G_N_ELEMENTS(versions); i++) {
-        world_wait(world, MINUTE);
-        story_sync_secret(world, versions[i]);
-        world_wait(world, 5);
-        story_restamp(world);
+        cluster_wait(cluster, MINUTE);
+        story_sync_secret(cluster, versions[i]);
+        cluster_wait(cluster, 5);
+        story_restamp(cluster);
     }
-    story_linger(world);
+    story_linger(cluster);
 }
 
-static void raised_floor(World *world)
+static void raised_floor(FakeCluster *cluster)
 {
-    install_with_doppler(world);
-    story_edit(world, "helm", story_image("2"));
-    world_patch(world, &resource_autoscalers, "web", "helm", "{'spec':{'minReplicas':6}}");
-    world_roll(world, NULL);
-    autoscale(world, 6, "New size: 6; reason: Current number of replicas below Spec.MinReplicas");
+    install_with_doppler(cluster);
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_patch(cluster, &resource_autoscalers, "web", "helm", "{'spec':{'minReplicas':6}}");
+    cluster_roll(cluster, NULL);
+    autoscale(cluster, 6, "New size: 6; reason: Current number of replicas below Spec.MinReplicas");
 }
 
-static void first_stamp(World *world)
+static void first_stamp(FakeCluster *cluster)
 {
-    story_sync_secret(world, "first");
-    story_install(world, "helm", "{'metadata':{'annotations':{" HELM_MARKS "}}}");
-    world_open(world);
-    story_restamp(world);
-    story_linger(world);
+    story_sync_secret(cluster, "first");
+    story_install(cluster, "helm", "{'metadata':{'annotations':{" HELM_MARKS "}}}");
+    cluster_open(cluster);
+    story_restamp(cluster);
+    story_linger(cluster);
 }
 
-static void plain(World *world)
+static void plain(FakeCluster *cluster)
 {
-    story_install(world, "kubectl-client-side-apply", "{}");
-    world_open(world);
+    story_install(cluster, "kubectl-client-side-apply", "{}");
+    cluster_open(cluster);
 }
 
-static void scaled_by_hand(World *world)
+static void scaled_by_hand(FakeCluster *cluster)
 {
-    plain(world);
-    write_and_roll(world, "kubectl/scale", "{'spec':{'replicas':1}}");
+    plain(cluster);
+    write_and_roll(cluster, "kubectl/scale", "{'spec':{'replicas':1}}");
 }
 
-static void applied_down_to_one(World *world)
+static void applied_down_to_one(FakeCluster *cluster)
 {
-    plain(world);
-    write_and_roll(world, "kapp", "{'spec':{'replicas':1}}");
+    plain(cluster);
+    write_and_roll(cluster, "kapp", "{'spec':{'replicas':1}}");
 }
 
-static void replica_fight(World *world)
+static void replica_fight(FakeCluster *cluster)
 {
-    install_with_doppler(world);
+    install_with_doppler(cluster);
     for (int i = 0; i < 2; i++) {
-        write_and_roll(world, "argocd-controller", "{'spec':{'replicas':2}}");
-        autoscale(world, 4, BELOW_FLOOR);
+        write_and_roll(cluster, "argocd-controller", "{'spec':{'replicas':2}}");
+        autoscale(cluster, 4, BELOW_FLOOR);
     }
 }
 
-static void fight_in_steps(World *world)
+static void fight_in_steps(FakeCluster *cluster)
 {
-    install_with_doppler(world);
+    install_with_doppler(cluster);
     for (int i = 0; i < 2; i++) {
-        autoscale(world, 5, "New size: 5; reason: cpu above target");
-        autoscale(world, 7, "New size: 7; reason: cpu above target");
-        write_and_roll(world, "argocd-controller", "{'spec':{'replicas':4}}");
+        autoscale(cluster, 5, "New size: 5; reason: cpu above target");
+        autoscale(cluster, 7, "New size: 7; reason: cpu above target");
+        write_and_roll(cluster, "argocd-controller", "{'spec':{'replicas':4}}");
     }
-    autoscale(world, 7, "New size: 7; reason: cpu above target");
+    autoscale(cluster, 7, "New size: 7; reason: cpu above target");
 }
 
-static void replicas_line_dropped(World *world)
+static void replicas_line_dropped(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{'spec':{'replicas':4}}");
-    world_event(world, &resource_deployments, "web", "ScalingReplicaSet",
-                "Scaled up replica set web-r1 from 0 to 4");
-    world_open(world);
-    world_patch(world, &resource_autoscalers, "web", "helm",
-                "{'spec':{'minReplicas':4,'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
-    world_wait(world, 3);
-    story_edit(world, "helm", story_image("2"));
-    story_edit(world, "helm", "{'spec':{'replicas':1}}");
-    world_roll(world, NULL);
-    autoscale(world, 4, BELOW_FLOOR);
+    story_install(cluster, "helm", "{'spec':{'replicas':4}}");
+    cluster_event(cluster, &resource_deployments, "web", "ScalingReplicaSet",
+                  "Scaled up replica set web-r1 from 0 to 4");
+    cluster_open(cluster);
+    cluster_patch(cluster, &resource_autoscalers, "web", "helm",
+                  "{'spec':{'minReplicas':4,'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
+    cluster_wait(cluster, 3);
+    story_edit(cluster, "helm", story_image("2"));
+    story_edit(cluster, "helm", "{'spec':{'replicas':1}}");
+    cluster_roll(cluster, NULL);
+    autoscale(cluster, 4, BELOW_FLOOR);
 }
 
-static void pause_thrice(World *world, const char *manager)
+static void pause_thrice(FakeCluster *cluster, const char *manager)
 {
     for (int i = 0; i < 3; i++) {
-        story_edit(world, manager, "{'spec':{'paused':true}}");
-        write_and_roll(world, manager, "{'spec':{'paused':null}}");
+        story_edit(cluster, manager, "{'spec':{'paused':true}}");
+        write_and_roll(cluster, manager, "{'spec':{'paused':null}}");
     }
 }
 
-static void pausing_by_an_operator(World *world)
+static void pausing_by_an_operator(FakeCluster *cluster)
 {
-    plain(world);
-    pause_thrice(world, "Reloader");
+    plain(cluster);
+    pause_thrice(cluster, "Reloader");
 }
 
-static void pausing_by_hand(World *world)
+static void pausing_by_hand(FakeCluster *cluster)
 {
-    plain(world);
-    pause_thrice(world, "kubectl-rollout");
+    plain(cluster);
+    pause_thrice(cluster, "kubectl-rollout");
 }
 
-static void under_flux(World *world)
+static void under_flux(FakeCluster *cluster)
 {
-    story_install(world, "kustomize-controller",
+    story_install(cluster, "kustomize-controller",
                   "{'metadata':{'labels':{'kustomize.toolkit.fluxcd.io/name':'apps'}}}");
-    world_open(world);
+    cluster_open(cluster);
 }
 
 /* The server books a scale to zero to nobody, nor then the scale that follows it. */
-static void scale_unbooked(World *world, int replicas)
+static void scale_unbooked(FakeCluster *cluster, int replicas)
 {
-    world_patch(world, &resource_deployments, "web", "", "{'spec':{'replicas':%d}}", replicas);
-    world_roll(world, NULL);
+    cluster_patch(cluster, &resource_deployments, "web", "", "{'spec':{'replicas':%d}}", replicas);
+    cluster_roll(cluster, NULL);
 }
 
-static void scaled_to_zero_under_argocd(World *world)
+static void scaled_to_zero_under_argocd(FakeCluster *cluster)
 {
-    story_install(world, "argocd-controller", "{}");
-    world_open(world);
-    scale_unbooked(world, 0);
+    story_install(cluster, "argocd-controller", "{}");
+    cluster_open(cluster);
+    scale_unbooked(cluster, 0);
 }
 
-static void asleep_and_awake(World *world)
+static void asleep_and_awake(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    world_patch(
-        world, &resource_autoscalers, "keda-hpa-web", "keda",
+    story_install(cluster, "helm", "{}");
+    cluster_patch(
+        cluster, &resource_autoscalers, "keda-hpa-web", "keda",
         "{'metadata':{'labels':{'scaledobject.keda.sh/name':'web'}},'spec':{'minReplicas':1,"
         "'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
-    world_open(world);
+    cluster_open(cluster);
     for (int round = 0; round < 7; round++)
-        scale_unbooked(world, round % 2);
+        scale_unbooked(cluster, round % 2);
     g_autofree char *message =
-        g_strdup_printf("Scaled down replica set %s from 1 to 0", world_replicaset(world));
-    world_event(world, &resource_deployments, "web", "ScalingReplicaSet", message);
+        g_strdup_printf("Scaled down replica set %s from 1 to 0", cluster_replicaset(cluster));
+    cluster_event(cluster, &resource_deployments, "web", "ScalingReplicaSet", message);
 }
 
-static void scaled_with_no_owner(World *world)
+static void scaled_with_no_owner(FakeCluster *cluster)
 {
-    story_install(world, "kustomize-controller", "{}");
-    story_edit(world, "", "{'spec':{'replicas':3}}");
-    world_patch(world, &resource_autoscalers, "web", "kustomize-controller",
-                "{'spec':{'minReplicas':1,'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
-    world_roll(world, NULL);
-    world_open(world);
+    story_install(cluster, "kustomize-controller", "{}");
+    story_edit(cluster, "", "{'spec':{'replicas':3}}");
+    cluster_patch(cluster, &resource_autoscalers, "web", "kustomize-controller",
+                  "{'spec':{'minReplicas':1,'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
+    cluster_roll(cluster, NULL);
+    cluster_open(cluster);
     for (int i = 0; i < 4; i++)
-        write_and_roll(world, "", i % 2 ? "{'spec':{'replicas':3}}" : "{'spec':{'replicas':1}}");
+        write_and_roll(cluster, "", i % 2 ? "{'spec':{'replicas':3}}" : "{'spec':{'replicas':1}}");
 }
 
-static void erased_restart(World *world)
+static void erased_restart(FakeCluster *cluster)
 {
-    under_flux(world);
-    write_and_roll(world, "kubectl-rollout", story_annotation(RESTARTED, "'noon'"));
-    write_and_roll(world, "kustomize-controller", story_annotation(RESTARTED, "null"));
+    under_flux(cluster);
+    write_and_roll(cluster, "kubectl-rollout", story_annotation(RESTARTED, "'noon'"));
+    write_and_roll(cluster, "kustomize-controller", story_annotation(RESTARTED, "null"));
 }
 
-static void reverted_hotfix(World *world)
+static void reverted_hotfix(FakeCluster *cluster)
 {
-    under_flux(world);
-    write_and_roll(world, "kubectl-set", story_image("hotfix"));
-    write_and_roll(world, "kustomize-controller", story_image("1"));
+    under_flux(cluster);
+    write_and_roll(cluster, "kubectl-set", story_image("hotfix"));
+    write_and_roll(cluster, "kustomize-controller", story_image("1"));
 }
 
-static void reverted_second_try(World *world)
+static void reverted_second_try(FakeCluster *cluster)
 {
-    under_flux(world);
-    write_and_roll(world, "kubectl-set", story_image("hotfix"));
-    write_and_roll(world, "kubectl-set", story_image("hotfix2"));
-    write_and_roll(world, "kustomize-controller", story_image("1"));
+    under_flux(cluster);
+    write_and_roll(cluster, "kubectl-set", story_image("hotfix"));
+    write_and_roll(cluster, "kubectl-set", story_image("hotfix2"));
+    write_and_roll(cluster, "kustomize-controller", story_image("1"));
 }
 
-static void pausing_under_flux(World *world)
+static void pausing_under_flux(FakeCluster *cluster)
 {
-    under_flux(world);
-    pause_thrice(world, "rollscope");
+    under_flux(cluster);
+    pause_thrice(cluster, "rollscope");
 }
 
-static void unlisted_stamp_put_back(World *world)
+static void unlisted_stamp_put_back(FakeCluster *cluster)
 {
-    plain(world);
-    write_and_roll(world, "linker", story_annotation("acme.io/build", "'7'"));
-    write_and_roll(world, "kapp",
+    plain(cluster);
+    write_and_roll(cluster, "linker", story_annotation("acme.io/build", "'7'"));
+    write_and_roll(cluster, "kapp",
                    "{'spec':{'template':{'metadata':{'annotations':{'acme.io/"
                    "build':null}},'spec':{'hostname':'web'}}}}");
-    write_and_roll(world, "linker", story_annotation("acme.io/build", "'7'"));
+    write_and_roll(cluster, "linker", story_annotation("acme.io/build", "'7'"));
 }
 
-static void patches_by_hand(World *world)
+static void patches_by_hand(FakeCluster *cluster)
 {
-    plain(world);
+    plain(cluster);
     for (const char *const *value = (const char *const[]){"'a'", "'b'", "'c'", "'d'", NULL}; *value;
          value++)
-        write_and_roll(world, "kubectl-patch", story_annotation("date", *value));
+        write_and_roll(cluster, "kubectl-patch", story_annotation("date", *value));
 }
 
-static void git_moves_on(World *world)
+static void git_moves_on(FakeCluster *cluster)
 {
-    under_flux(world);
-    write_and_roll(world, "kubectl-set", story_image("hotfix"));
-    write_and_roll(world, "kustomize-controller", story_image("2"));
-    write_and_roll(world, "kustomize-controller", story_image("3"));
-    write_and_roll(world, "kustomize-controller", story_image("2"));
+    under_flux(cluster);
+    write_and_roll(cluster, "kubectl-set", story_image("hotfix"));
+    write_and_roll(cluster, "kustomize-controller", story_image("2"));
+    write_and_roll(cluster, "kustomize-controller", story_image("3"));
+    write_and_roll(cluster, "kustomize-controller", story_image("2"));
 }
 
-static void undone_restart(World *world)
+static void undone_restart(FakeCluster *cluster)
 {
-    plain(world);
-    write_and_roll(world, "kubectl-rollout", story_annotation(RESTARTED, "'noon'"));
-    write_and_roll(world, "kubectl", story_annotation(RESTARTED, "null"));
+    plain(cluster);
+    write_and_roll(cluster, "kubectl-rollout", story_annotation(RESTARTED, "'noon'"));
+    write_and_roll(cluster, "kubectl", story_annotation(RESTARTED, "null"));
 }
 
-static void stamp_thrice(World *world, const char *manager, const char *key, bool rotate,
+static void stamp_thrice(FakeCluster *cluster, const char *manager, const char *key, bool rotate,
                          gint64 apart)
 {
-    plain(world);
+    plain(cluster);
     const char *const values[] = {"'a'", "'b'", "'c'"};
     for (guint i = 0; i < G_N_ELEMENTS(values); i++) {
-        world_wait(world, apart);
+        cluster_wait(cluster, apart);
         if (rotate)
-            world_patch(world, &resource_secrets, "creds", "kubectl-edit",
-                        "{'data':{'PASSWORD':%s}}", values[i]);
-        write_and_roll(world, manager, story_annotation(key, values[i]));
+            cluster_patch(cluster, &resource_secrets, "creds", "kubectl-edit",
+                          "{'data':{'PASSWORD':%s}}", values[i]);
+        write_and_roll(cluster, manager, story_annotation(key, values[i]));
     }
 }
 
-static void churn(World *world)
+static void churn(FakeCluster *cluster)
 {
-    stamp_thrice(world, "helm", "deployed-at", false, MINUTE);
+    stamp_thrice(cluster, "helm", "deployed-at", false, MINUTE);
 }
 
-static void slow_churn(World *world)
+static void slow_churn(FakeCluster *cluster)
 {
-    stamp_thrice(world, "helm", "deployed-at", false, (gint64)40 * MINUTE);
+    stamp_thrice(cluster, "helm", "deployed-at", false, (gint64)40 * MINUTE);
 }
 
-static void restarts_by_hand(World *world)
+static void restarts_by_hand(FakeCluster *cluster)
 {
-    stamp_thrice(world, "kubectl-rollout", RESTARTED, false, MINUTE);
+    stamp_thrice(cluster, "kubectl-rollout", RESTARTED, false, MINUTE);
 }
 
-static void real_rotations(World *world)
+static void real_rotations(FakeCluster *cluster)
 {
-    stamp_thrice(world, "wave", "wave.pusher.com/config-hash", true, MINUTE);
+    stamp_thrice(cluster, "wave", "wave.pusher.com/config-hash", true, MINUTE);
 }
 
-static void with_sidecar(World *world)
+static void with_sidecar(FakeCluster *cluster)
 {
-    story_install(world, "helm", SIDECAR(",'restartPolicy':'Always'"));
-    world_open(world);
+    story_install(cluster, "helm", SIDECAR(",'restartPolicy':'Always'"));
+    cluster_open(cluster);
 }
 
-static void demoted_sidecar(World *world)
+static void demoted_sidecar(FakeCluster *cluster)
 {
-    with_sidecar(world);
-    write_and_roll(world, "manager",
+    with_sidecar(cluster);
+    write_and_roll(cluster, "manager",
                    "{'spec':{'template':{'metadata':{'annotations':{'secrets.infisical.com/"
                    "managed-secret.creds':'v'}},"
                    "'spec':{'initContainers':[{'name':'proxy','image':'proxy:1'}]}}}}");
 }
 
-static void demoted_by_a_dashboard(World *world)
+static void demoted_by_a_dashboard(FakeCluster *cluster)
 {
-    with_sidecar(world);
-    write_and_roll(world, "old-dashboard",
+    with_sidecar(cluster);
+    write_and_roll(cluster, "old-dashboard",
                    "{'spec':{'template':{'metadata':{'annotations':{'" RESTARTED "':'noon'}},"
                    "'spec':{'initContainers':[{'name':'proxy','image':'proxy:1'}]}}}}");
 }
 
-static void sidecar_restored(World *world)
+static void sidecar_restored(FakeCluster *cluster)
 {
-    demoted_sidecar(world);
-    write_and_roll(world, "helm", SIDECAR(",'restartPolicy':'Always'"));
+    demoted_sidecar(cluster);
+    write_and_roll(cluster, "helm", SIDECAR(",'restartPolicy':'Always'"));
 }
 
-static void sidecar_retired(World *world)
+static void sidecar_retired(FakeCluster *cluster)
 {
-    with_sidecar(world);
-    write_and_roll(world, "helm", SIDECAR(""));
+    with_sidecar(cluster);
+    write_and_roll(cluster, "helm", SIDECAR(""));
 }
 
-static void sidecar_lost_by_pods(World *world)
+static void sidecar_lost_by_pods(FakeCluster *cluster)
 {
-    with_sidecar(world);
-    world_patch(world, &resource_pods, world_pod(world), "webhook",
-                "{'spec':{'initContainers':[{'name':'proxy'}]}}");
+    with_sidecar(cluster);
+    cluster_patch(cluster, &resource_pods, cluster_pod(cluster), "webhook",
+                  "{'spec':{'initContainers':[{'name':'proxy'}]}}");
 }
 
 static const Story stories[] = {

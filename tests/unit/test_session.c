@@ -74,14 +74,14 @@ static void connection_flags_stay_with_their_context(G_GNUC_UNUSED void **state)
 {
     g_auto(Invocation) it;
     invoke(&it, "rollscope --server https://other.test");
-    Scene scene = {.options.actors = it.settings->actors};
-    Live *live = live_new(&scene, &it, &(Cleaner){0}, SESSION_FOLLOW, NULL);
+    SessionCore core = {.options.actors = it.settings->actors};
+    Live *live = live_new(&core, &it, &(Redactor){0}, SESSION_FOLLOW, NULL);
     assert_true(live_switch_context(live, "prod-eu", NULL));
     assert_string_equal(kube_config_server(live_config(live)), "https://k.test");
     assert_true(live_switch_context(live, "dev", NULL));
     assert_string_equal(kube_config_server(live_config(live)), "https://other.test");
     live_free(live);
-    scene_clear(&scene);
+    core_clear(&core);
 }
 
 static void play_out(const Playback *playback)

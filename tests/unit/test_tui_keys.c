@@ -18,10 +18,10 @@ static GArray *typed(Input *input, const char *bytes, gint64 now)
     return input_take(input, true);
 }
 
-static const Press *press_at(const GArray *presses, guint index)
+static const KeyEvent *press_at(const GArray *events, guint index)
 {
-    assert_true(index < presses->len);
-    return &g_array_index(presses, Press, index);
+    assert_true(index < events->len);
+    return &g_array_index(events, KeyEvent, index);
 }
 
 static void sequences_become_one_key(G_GNUC_UNUSED void **state)
@@ -46,18 +46,18 @@ static void sequences_become_one_key(G_GNUC_UNUSED void **state)
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Input) input = input_new();
-        g_autoptr(GArray) presses = typed(input, cases[i].bytes, LATER);
-        assert_int_equal(presses->len, 1);
-        assert_int_equal(press_at(presses, 0)->key, cases[i].key);
-        assert_true(press_at(presses, 0)->alone);
+        g_autoptr(GArray) events = typed(input, cases[i].bytes, LATER);
+        assert_int_equal(events->len, 1);
+        assert_int_equal(press_at(events, 0)->key, cases[i].key);
+        assert_true(press_at(events, 0)->alone);
     }
 }
 
 static void no_letter_of_a_reply_or_a_broken_byte_is_a_key(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Input) input = input_new();
-    g_autoptr(GArray) presses = typed(input, "\033[?2026;2$y\033Oy\xff\033[3u", LATER);
-    assert_int_equal(presses->len, 0);
+    g_autoptr(GArray) events = typed(input, "\033[?2026;2$y\033Oy\xff\033[3u", LATER);
+    assert_int_equal(events->len, 0);
 }
 
 static void a_sequence_may_arrive_in_pieces(G_GNUC_UNUSED void **state)

@@ -17,12 +17,12 @@ typedef struct {
     const char *yaml_error;
 } View;
 
-static void describe(Situation *situation, void *data)
+static void describe(UiSnapshot *snapshot, void *data)
 {
     static const char *const no_contexts[] = {NULL};
     const View *view = data;
-    *situation =
-        (Situation){view->viewer->model, view->viewer->now, "prod", no_contexts, view->namespaces};
+    *snapshot =
+        (UiSnapshot){view->viewer->model, view->viewer->now, "prod", no_contexts, view->namespaces};
 }
 
 static void carry_out(G_GNUC_UNUSED const Intent *intent, G_GNUC_UNUSED void *data)
@@ -73,7 +73,7 @@ static char *look(View view)
         frame_draw(ui);
         if (!*key)
             break;
-        control_press(ui, &(Press){.key = *key, .alone = true});
+        dispatch_key(ui, &(KeyEvent){.key = *key, .alone = true});
         if (view.yaml_error)
             ui_show_error(ui, view.yaml_error);
     }
@@ -99,45 +99,45 @@ static void assert_shows(View view, const char *const *parts)
 /* A part after "!" must not show. */
 #define SHOWS(view, ...) assert_shows(view, (const char *[]){__VA_ARGS__, NULL})
 
-static Fixture *view_of(void (*happen)(World *world))
+static Fixture *view_of(void (*happen)(FakeCluster *cluster))
 {
-    g_autoptr(World) world = world_new();
-    happen(world);
-    return world_view_live(world);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    happen(cluster);
+    return cluster_view_live(cluster);
 }
 
-static void failing_probe(World *world)
+static void failing_probe(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    world_open(world);
-    world_wait(world, 20);
-    story_edit(world, "helm", story_image("2"));
-    world_roll(world, UNREADY);
-    world_event(world, &resource_pods, world_pod(world), "Unhealthy",
-                "Readiness probe failed: port 8080 is shut");
-    story_linger(world);
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    cluster_wait(cluster, 20);
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, UNREADY);
+    cluster_event(cluster, &resource_pods, cluster_pod(cluster), "Unhealthy",
+                  "Readiness probe failed: port 8080 is shut");
+    story_linger(cluster);
 }
 
-static void stripped_stamp(World *world)
+static void stripped_stamp(FakeCluster *cluster)
 {
-    story_sync_secret(world, "first");
-    story_install(world, "helm", "{}");
-    story_restamp(world);
-    world_open(world);
-    world_wait(world, 20);
-    story_edit(world, "helm",
+    story_sync_secret(cluster, "first");
+    story_install(cluster, "helm", "{}");
+    story_restamp(cluster);
+    cluster_open(cluster);
+    cluster_wait(cluster, 20);
+    story_edit(cluster, "helm",
                "{'spec':{'template':{'metadata':{'annotations':{'" DOPPLER_STAMP "':null,"
                "'release':'2'}}}}}");
-    world_roll(world, NULL);
-    story_restamp(world);
+    cluster_roll(cluster, NULL);
+    story_restamp(cluster);
 }
 
-static void quick_succession(World *world)
+static void quick_succession(FakeCluster *cluster)
 {
-    story_install(world, "helm", "{}");
-    story_edit(world, "argocd-controller", story_image("2"));
-    world_roll(world, NULL);
-    world_open(world);
+    story_install(cluster, "helm", "{}");
+    story_edit(cluster, "argocd-controller", story_image("2"));
+    cluster_roll(cluster, NULL);
+    cluster_open(cluster);
 }
 
 static void a_small_screen_tells_the_cause_and_the_cure(G_GNUC_UNUSED void **state)
@@ -203,7 +203,7 @@ static void stale_data_says_since_when_and_why(G_GNUC_UNUSED void **state)
                                  .since = viewer->now,
                                  .message = "cannot connect to https://0123456789abcdef.eks.test: "
                                             "the certificate has expired"});
-    fixture_settle(viewer);
+    fixture_reconcile(viewer);
     fixture_wait(viewer, MINUTE);
     SHOWS((View){viewer}, "the certificate has expired", "\n As of 22:", "!● live");
     SHOWS(((View){viewer, .keys = "a"}), "_····");

@@ -50,12 +50,12 @@ static void a_short_flag_stays_with_its_value(G_GNUC_UNUSED void **state)
     assert_string_equal(lines->pdata[1], "-o yaml --watch");
 }
 
-static void add(Logbook *book, const char *pod, const char *raw)
+static void add(LogBuffer *book, const char *pod, const char *raw)
 {
-    logbook_add(book, pod, raw, strlen(raw));
+    log_buffer_add(book, pod, raw, strlen(raw));
 }
 
-static const char *text_at(const Logbook *book, guint index)
+static const char *text_at(const LogBuffer *book, guint index)
 {
     assert_true(index < book->lines->len);
     return ((const LogLine *)book->lines->pdata[index])->text;
@@ -63,20 +63,20 @@ static const char *text_at(const Logbook *book, guint index)
 
 static void logs_merge_by_time(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Logbook) book = logbook_new();
+    g_autoptr(LogBuffer) book = log_buffer_new();
     add(book, "a", "2026-01-01T00:00:01.000000001Z first");
     add(book, "a", "2026-01-01T00:00:03Z third");
     add(book, "b", "2026-01-01T00:00:02.5Z Second");
     add(book, "b", "404 with no time");
     assert_string_equal(text_at(book, 1), "Second");
     assert_string_equal(text_at(book, 3), "404 with no time");
-    assert_int_equal(logbook_find(book, "second", 4, -1), 1);
-    assert_int_equal(logbook_find(book, "second", 1, 1), -1);
+    assert_int_equal(log_buffer_find(book, "second", 4, -1), 1);
+    assert_int_equal(log_buffer_find(book, "second", 1, 1), -1);
 }
 
 static void a_log_line_cannot_control_the_terminal(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Logbook) book = logbook_new();
+    g_autoptr(LogBuffer) book = log_buffer_new();
     add(book, "a", "\033[1;32mok\033[0m\r");
     add(book, "a", "\033]0;x\a\xff\033");
     assert_string_equal(text_at(book, 0), "ok");
@@ -85,16 +85,16 @@ static void a_log_line_cannot_control_the_terminal(G_GNUC_UNUSED void **state)
 
 static void the_book_is_bounded_and_counts_what_it_drops(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Logbook) book = logbook_new();
-    for (int i = 0; i < 3 * LOGBOOK_MAX_LINES; i++)
+    g_autoptr(LogBuffer) book = log_buffer_new();
+    for (int i = 0; i < 3 * LOG_BUFFER_MAX_LINES; i++)
         add(book, "a", "short");
-    assert_true(book->lines->len <= LOGBOOK_MAX_LINES);
-    assert_int_equal(book->dropped + book->lines->len, 3 * LOGBOOK_MAX_LINES);
+    assert_true(book->lines->len <= LOG_BUFFER_MAX_LINES);
+    assert_int_equal(book->dropped + book->lines->len, 3 * LOG_BUFFER_MAX_LINES);
 
     g_autofree char *long_line = g_strnfill(16000, 'x');
     for (int i = 0; i < 600; i++)
         add(book, "a", long_line);
-    assert_true(book->lines->len * 16000 <= LOGBOOK_MAX_BYTES);
+    assert_true(book->lines->len * 16000 <= LOG_BUFFER_MAX_BYTES);
 }
 
 int main(void)

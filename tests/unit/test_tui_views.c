@@ -147,7 +147,7 @@ static void columns_keep_dips_and_leave_the_unobserved_unknown(G_GNUC_UNUSED voi
 
     Window window = window_at(185, 0, 10, 9);
     assert_int_equal(window.start, 100);
-    g_autofree Sample *columns = series_columns(&window, samples, gaps);
+    g_autofree Sample *columns = chart_data_columns(&window, samples, gaps);
     static const int ready[] = {-1, 4, 4, 1, 4, -1, 3, -1, -1};
     for (int i = 0; i < window.columns; i++)
         assert_int_equal(columns[i].ready, ready[i]);
@@ -169,10 +169,10 @@ static void one_rotation_is_one_entry(G_GNUC_UNUSED void **state)
     }
     tell(workloads->pdata[3], ENTRY_ROLLOUT, NOW + 50, "helm", "revision 9: image");
 
-    g_autoptr(Overview) overview = overview_new(workloads, NULL, false);
-    Entry **entries = (Entry **)overview->entries->pdata;
-    assert_int_equal(overview->entries->len, 3);
-    assert_int_equal(overview->rollouts->len, 31);
+    g_autoptr(MergedTimeline) merged_timeline = merged_timeline_new(workloads, NULL, false);
+    Entry **entries = (Entry **)merged_timeline->entries->pdata;
+    assert_int_equal(merged_timeline->entries->len, 3);
+    assert_int_equal(merged_timeline->rollouts->len, 31);
     assert_string_equal(entries[0]->workload, "30 workloads");
     assert_true(g_str_has_prefix(entries[1]->summary, "rolled, stamp (w00000, w00001"));
     assert_string_equal(entries[2]->workload, "w00003");
@@ -186,8 +186,8 @@ static void one_tools_unrelated_rollouts_stay_apart(G_GNUC_UNUSED void **state)
         "revision 3: env TOKEN added", "revision 3: label tier removed"};
     EACH (Workload, workload, workloads)
         tell(workload, ENTRY_ROLLOUT, NOW + workload_index, "argocd", texts[workload_index]);
-    g_autoptr(Overview) overview = overview_new(workloads, NULL, false);
-    assert_int_equal(overview->entries->len, 4);
+    g_autoptr(MergedTimeline) merged_timeline = merged_timeline_new(workloads, NULL, false);
+    assert_int_equal(merged_timeline->entries->len, 4);
 }
 
 static void a_crowd_does_not_swallow_what_comes_much_later(G_GNUC_UNUSED void **state)
@@ -195,29 +195,29 @@ static void a_crowd_does_not_swallow_what_comes_much_later(G_GNUC_UNUSED void **
     g_autoptr(GPtrArray) workloads = stubs(60);
     EACH (Workload, workload, workloads)
         tell(workload, ENTRY_SCALE, NOW + workload_index * MINUTE, "hpa", "replicas 1 → 2");
-    g_autoptr(Overview) overview = overview_new(workloads, NULL, false);
-    const Entry *newest = each_last(overview->entries);
-    assert_true(newest->time >= NOW + 59 * MINUTE - OVERVIEW_SPELL);
+    g_autoptr(MergedTimeline) merged_timeline = merged_timeline_new(workloads, NULL, false);
+    const Entry *newest = each_last(merged_timeline->entries);
+    assert_true(newest->time >= NOW + 59 * MINUTE - MERGED_SPELL);
 }
 
 static void a_watched_change_gets_a_fine_scale_even_if_no_count_moves(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(Sample));
     g_array_append_vals(samples, &(Sample){NOW - 30, 2, 2, 2}, 1);
-    assert_int_equal(series_choose_step(samples, NOW - 10, NOW, 63), 1);
-    assert_int_equal(series_choose_step(samples, NOW - 40, NOW, 63), 15);
+    assert_int_equal(chart_data_choose_step(samples, NOW - 10, NOW, 63), 1);
+    assert_int_equal(chart_data_choose_step(samples, NOW - 40, NOW, 63), 15);
 }
 
 static void a_long_overview_keeps_its_newest_part(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(GPtrArray) workloads = stubs(5 * OVERVIEW_MAX_ENTRIES);
+    g_autoptr(GPtrArray) workloads = stubs(5 * MERGED_MAX_ENTRIES);
     EACH (Workload, workload, workloads)
         tell(workload, ENTRY_SCALE, NOW + workload_index * 7919 % workloads->len * HOUR, "hpa", "");
-    g_autoptr(Overview) overview = overview_new(workloads, NULL, true);
-    const Entry *oldest = overview->entries->pdata[0];
-    assert_true(overview->cut);
-    assert_int_equal(overview->entries->len, OVERVIEW_MAX_ENTRIES);
-    assert_int_equal(oldest->time, NOW + 4 * OVERVIEW_MAX_ENTRIES * HOUR);
+    g_autoptr(MergedTimeline) merged_timeline = merged_timeline_new(workloads, NULL, true);
+    const Entry *oldest = merged_timeline->entries->pdata[0];
+    assert_true(merged_timeline->cut);
+    assert_int_equal(merged_timeline->entries->len, MERGED_MAX_ENTRIES);
+    assert_int_equal(oldest->time, NOW + 4 * MERGED_MAX_ENTRIES * HOUR);
 }
 
 int main(void)

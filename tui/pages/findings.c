@@ -6,19 +6,20 @@
 
 enum { INDENT = 2, ENOUGH_FOR_OTHERS = 6 /* Lines. */ };
 
-static void draw_summary(Sheet *sheet, const Finding *finding, int lines)
+static void draw_summary(LineWriter *writer, const Finding *finding, int lines)
 {
-    sheet_line(sheet);
-    part_severity_sign(sheet, finding->severity);
-    part_prose(sheet, finding->severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_STRONG,
+    writer_line(writer);
+    part_severity_sign(writer, finding->severity);
+    part_prose(writer, finding->severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_STRONG,
                finding->summary, lines);
 }
 
-static void draw_advice(Sheet *sheet, const char *advice, int *commands, int marked, int *line)
+static void draw_advice(LineWriter *writer, const char *advice, int *commands, int marked,
+                        int *line)
 {
-    sheet_line(sheet);
-    sheet->x += INDENT;
-    int marked_line = part_advice(sheet, advice, commands, marked);
+    writer_line(writer);
+    writer->x += INDENT;
+    int marked_line = part_advice(writer, advice, commands, marked);
     *line = MAX(*line, marked_line);
 }
 
@@ -40,116 +41,116 @@ static bool drop_command(GString *advice)
 }
 
 /* Half a command is worse than none. */
-static void draw_advice_within(Sheet *sheet, const char *advice, int lines)
+static void draw_advice_within(LineWriter *writer, const char *advice, int lines)
 {
     g_autoptr(GString) text = g_string_new(advice);
     int commands = 0, line = 0;
     do {
-        Sheet trial = sheet_trial(sheet->canvas, sheet->box.width);
+        LineWriter trial = writer_trial(writer->canvas, writer->box.width);
         draw_advice(&trial, text->str, &commands, -1, &line);
         if (trial.lines <= lines) {
-            draw_advice(sheet, text->str, &commands, -1, &line);
+            draw_advice(writer, text->str, &commands, -1, &line);
             return;
         }
     } while (drop_command(text));
-    sheet_line(sheet);
-    sheet->x += INDENT;
-    sheet_flow(sheet, STYLE_TEXT, text->str, sheet->x, lines);
+    writer_line(writer);
+    writer->x += INDENT;
+    writer_flow(writer, STYLE_TEXT, text->str, writer->x, lines);
 }
 
 /* Those after the worst: in their own words if each can have a line, else by their titles. */
-static void draw_others(const Workload *workload, Sheet *sheet, int others, int lines)
+static void draw_others(const Workload *workload, LineWriter *writer, int others, int lines)
 {
     bool worded = lines >= others;
     if (!worded) {
-        sheet_line(sheet);
-        sheet->x += INDENT;
-        sheet_put(sheet, STYLE_DIM, "Also");
+        writer_line(writer);
+        writer->x += INDENT;
+        writer_put(writer, STYLE_DIM, "Also");
     }
     for (int i = 1; i <= others; i++) {
         const Finding *finding = workload->findings->pdata[i];
         if (worded) {
-            draw_summary(sheet, finding, MIN(lines / others, 2));
+            draw_summary(writer, finding, MIN(lines / others, 2));
             continue;
         }
-        sheet->x += 2;
-        part_finding_title(sheet, finding);
+        writer->x += 2;
+        part_finding_title(writer, finding);
     }
 }
 
 /* `unlisted` findings are counted after the summary, and `kept` lines left free. */
-static void draw_worst(Sheet *sheet, const Finding *worst, int lines, int kept, int unlisted)
+static void draw_worst(LineWriter *writer, const Finding *worst, int lines, int kept, int unlisted)
 {
     bool advises = worst->advice && lines > 2;
-    draw_summary(sheet, worst, advises ? (lines + 1) / 2 : lines - kept);
+    draw_summary(writer, worst, advises ? (lines + 1) / 2 : lines - kept);
     g_autofree char *more = g_strdup_printf("  +%d more", unlisted);
-    if (unlisted && sheet_measure(sheet, more) <= sheet_room(sheet))
-        sheet_put(sheet, STYLE_DIM, more);
+    if (unlisted && writer_measure(writer, more) <= writer_room(writer))
+        writer_put(writer, STYLE_DIM, more);
     if (advises)
-        draw_advice_within(sheet, worst->advice, lines - sheet->lines - kept);
+        draw_advice_within(writer, worst->advice, lines - writer->lines - kept);
 }
 
-void findings_draw_brief(const Workload *workload, Sheet *sheet, int lines)
+void findings_draw_brief(const Workload *workload, LineWriter *writer, int lines)
 {
     const Finding *first = each_at(workload->findings, 0);
     if (!first)
         return;
-    if (first->faded) {
-        Style before = canvas_veil(sheet->canvas, STYLE_DIM);
+    if (first->aged) {
+        Style before = canvas_veil(writer->canvas, STYLE_DIM);
         g_autofree char *text = g_strconcat("Earlier: ", first->summary, NULL);
-        sheet_line(sheet);
-        part_prose(sheet, STYLE_TEXT, text, lines);
-        canvas_unveil(sheet->canvas, before);
+        writer_line(writer);
+        part_prose(writer, STYLE_TEXT, text, lines);
+        canvas_unveil(writer->canvas, before);
         return;
     }
 
     int others = 0;
     EACH (const Finding, finding, workload->findings)
-        others += finding != first && !finding->faded;
-    Sheet trial = sheet_trial(sheet->canvas, sheet->box.width);
+        others += finding != first && !finding->aged;
+    LineWriter trial = writer_trial(writer->canvas, writer->box.width);
     draw_worst(&trial, first, lines, 0, 0);
     bool lists = others && (trial.lines < lines || lines >= ENOUGH_FOR_OTHERS);
-    draw_worst(sheet, first, lines, lists, lists ? 0 : others);
+    draw_worst(writer, first, lines, lists, lists ? 0 : others);
     if (lists)
-        draw_others(workload, sheet, others, lines - sheet->lines);
+        draw_others(workload, writer, others, lines - writer->lines);
 }
 
-static void draw_facts(const Ui *ui, Sheet *sheet, const Finding *finding)
+static void draw_facts(const Ui *ui, LineWriter *writer, const Finding *finding)
 {
-    sheet_line(sheet);
-    sheet->x += INDENT;
-    sheet_printf(sheet, STYLE_DIM, "%s, %s", finding_type(finding->code)->code,
-                 finding->faded ? "past" : severity_name(finding->severity));
+    writer_line(writer);
+    writer->x += INDENT;
+    writer_printf(writer, STYLE_DIM, "%s, %s", finding_type(finding->code)->code,
+                  finding->aged ? "past" : severity_name(finding->severity));
     if (finding->certainty != CERTAINTY_SEEN)
-        sheet_printf(sheet, STYLE_DIM, ", %s", certainty_name(finding->certainty));
+        writer_printf(writer, STYLE_DIM, ", %s", certainty_name(finding->certainty));
     if (finding->since)
-        sheet_printf(sheet, STYLE_DIM, ", since %s", ui_clock(ui, finding->since).text);
+        writer_printf(writer, STYLE_DIM, ", since %s", ui_clock(ui, finding->since).text);
     EACH (const char, evidence, finding->evidence) {
-        sheet_line(sheet);
-        sheet->x += INDENT;
-        sheet_put(sheet, STYLE_DIM, "- ");
-        sheet_wrap(sheet, STYLE_TEXT, evidence);
+        writer_line(writer);
+        writer->x += INDENT;
+        writer_put(writer, STYLE_DIM, "- ");
+        writer_wrap(writer, STYLE_TEXT, evidence);
     }
 }
 
-int findings_draw_all(const Ui *ui, const Workload *workload, Sheet *sheet, int marked)
+int findings_draw_all(const Ui *ui, const Workload *workload, LineWriter *writer, int marked)
 {
     int commands = 0, marked_line = -1;
     if (!workload->findings->len) {
         /* No finding is good news only if they were looked for just now. */
-        bool sure = workload->told && !workload->stale_since;
-        sheet_line(sheet);
-        part_severity_sign(sheet, sure ? SEVERITY_NONE : SEVERITY_INFO);
-        sheet_put(sheet, STYLE_DIM, sure ? "No findings." : "Findings are not known just now.");
+        bool sure = workload->evaluated && !workload->stale_since;
+        writer_line(writer);
+        part_severity_sign(writer, sure ? SEVERITY_NONE : SEVERITY_INFO);
+        writer_put(writer, STYLE_DIM, sure ? "No findings." : "Findings are not known just now.");
     }
     EACH (const Finding, finding, workload->findings) {
-        Style before = canvas_veil(ui->canvas, finding->faded ? STYLE_DIM : STYLE_TEXT);
+        Style before = canvas_veil(ui->canvas, finding->aged ? STYLE_DIM : STYLE_TEXT);
         if (finding_index)
-            sheet_line(sheet);
-        draw_summary(sheet, finding, G_MAXINT);
-        draw_facts(ui, sheet, finding);
+            writer_line(writer);
+        draw_summary(writer, finding, G_MAXINT);
+        draw_facts(ui, writer, finding);
         if (finding->advice)
-            draw_advice(sheet, finding->advice, &commands, marked, &marked_line);
+            draw_advice(writer, finding->advice, &commands, marked, &marked_line);
         canvas_unveil(ui->canvas, before);
     }
     return marked_line;

@@ -4,11 +4,11 @@
 #include "tui/context.h"
 
 /* On a fresh sheet and in at most `lines`: the worst one with its advice, and then the others. */
-void findings_draw_brief(const Workload *workload, Sheet *sheet, int lines);
+void findings_draw_brief(const Workload *workload, LineWriter *writer, int lines);
 
 /* All of them, with evidence and whole commands. Marks the command whose index is `marked`, and
  * returns the line on which it starts, or -1. */
-int findings_draw_all(const Ui *ui, const Workload *workload, Sheet *sheet, int marked);
+int findings_draw_all(const Ui *ui, const Workload *workload, LineWriter *writer, int marked);
 
 /* Strings, in the order in which they are drawn. */
 GPtrArray *findings_commands(const Workload *workload);

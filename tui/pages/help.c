@@ -65,24 +65,24 @@ static GArray *list_items(const Ui *ui)
 }
 
 /* Groups stay whole, and each goes to the column that is shortest so far. */
-void help_draw(const Ui *ui, Sheet *sheet)
+void help_draw(const Ui *ui, LineWriter *writer)
 {
     g_autoptr(GArray) items = list_items(ui);
-    int count = CLAMP((sheet->box.width - 2) / COLUMN_WIDTH, 1, MOST_COLUMNS);
-    int width = MIN((sheet->box.width - 2) / count, COLUMN_WIDTH + 8);
+    int count = CLAMP((writer->box.width - 2) / COLUMN_WIDTH, 1, MOST_COLUMNS);
+    int width = MIN((writer->box.width - 2) / count, COLUMN_WIDTH + 8);
     int heights[MOST_COLUMNS] = {0}, column = 0, tallest = 0;
     for (guint i = 0; i < items->len; i++) {
         const Item *item = &g_array_index(items, Item, i);
         for (int other = 0; item->text && !item->keys && other < count; other++)
             column = heights[other] < heights[column] ? other : column;
-        sheet->lines = heights[column]++;
+        writer->lines = heights[column]++;
         tallest = MAX(tallest, heights[column]);
-        sheet_line(sheet);
-        sheet->x += column * width;
+        writer_line(writer);
+        writer->x += column * width;
         if (item->keys)
-            sheet_cell(sheet, STYLE_KEY, KEYS_WIDTH, item->keys);
-        sheet_cell(sheet, item->keys ? STYLE_TEXT : STYLE_STRONG,
-                   width - 1 - (item->keys ? KEYS_WIDTH + 1 : 0), item->text);
+            writer_cell(writer, STYLE_KEY, KEYS_WIDTH, item->keys);
+        writer_cell(writer, item->keys ? STYLE_TEXT : STYLE_STRONG,
+                    width - 1 - (item->keys ? KEYS_WIDTH + 1 : 0), item->text);
     }
-    sheet->lines = tallest;
+    writer->lines = tallest;
 }

@@ -3,4 +3,4 @@
 
 #include "tui/context.h"
 
-void help_draw(const Ui *ui, Sheet *sheet);
+void help_draw(const Ui *ui, LineWriter *writer);

@@ -46,14 +46,14 @@ void ui_show_error(Ui *ui, const char *message)
     ui_changed(ui);
 }
 
-static void draw_yaml(const Ui *ui, Sheet *sheet)
+static void draw_yaml(const Ui *ui, LineWriter *writer)
 {
     if (ui->page_error) {
-        sheet_line(sheet);
-        part_severity_sign(sheet, SEVERITY_ERROR);
-        sheet_wrap(sheet, STYLE_TEXT, ui->page_error);
+        writer_line(writer);
+        part_severity_sign(writer, SEVERITY_ERROR);
+        writer_wrap(writer, STYLE_TEXT, ui->page_error);
     } else if (!ui->page_lines) {
-        sheet_paragraph(sheet, STYLE_BUSY, "Reading it…");
+        writer_paragraph(writer, STYLE_BUSY, "Reading it…");
     }
     for (char **line = ui->page_lines; line && *line; line++) {
         int indent = (int)strspn(*line, " -");
@@ -61,14 +61,14 @@ static void draw_yaml(const Ui *ui, Sheet *sheet)
         gsize length =
             colon ? (gsize)(colon - *line) + 1 : g_str_has_suffix(*line, ":") * strlen(*line);
         g_autofree char *key = g_strndup(*line, length);
-        indent = MIN(indent + 3, sheet->box.width / 2);
-        sheet_line(sheet);
-        sheet_spill(sheet, STYLE_COMMAND, key, indent);
-        sheet_spill(sheet, STYLE_TEXT, *line + length, indent);
+        indent = MIN(indent + 3, writer->box.width / 2);
+        writer_line(writer);
+        writer_spill(writer, STYLE_COMMAND, key, indent);
+        writer_spill(writer, STYLE_TEXT, *line + length, indent);
     }
 }
 
-static void draw_sources(const Ui *ui, Sheet *sheet)
+static void draw_sources(const Ui *ui, LineWriter *writer)
 {
     enum { RESOURCE = 25, STATE = 10 };
     static const Style styles[] = {
@@ -77,44 +77,45 @@ static void draw_sources(const Ui *ui, Sheet *sheet)
         [SOURCE_ABSENT] = STYLE_DIM,   [SOURCE_OFF] = STYLE_DIM,
     };
     int width = (int)strlen("NAMESPACE ");
-    EACH (const Source, source, model_sources(ui->situation.model))
-        width = CLAMP(sheet_measure(sheet, source->scope) + 1, width, sheet->box.width / 3);
-    sheet_line(sheet);
-    sheet_printf(sheet, STYLE_HEADING, "%-*s %-*s STATE", RESOURCE, "RESOURCE", width, "NAMESPACE");
-    EACH (const Source, source, model_sources(ui->situation.model)) {
+    EACH (const Source, source, model_sources(ui->snapshot.model))
+        width = CLAMP(writer_measure(writer, source->scope) + 1, width, writer->box.width / 3);
+    writer_line(writer);
+    writer_printf(writer, STYLE_HEADING, "%-*s %-*s STATE", RESOURCE, "RESOURCE", width,
+                  "NAMESPACE");
+    EACH (const Source, source, model_sources(ui->snapshot.model)) {
         bool was = ui_is_replay(ui) && source->state == SOURCE_LIVE;
-        sheet_line(sheet);
-        sheet_cell(sheet, STYLE_TEXT, RESOURCE, source->resource->plural);
-        sheet_name(sheet, STYLE_TEXT, width, source->scope ? source->scope : "(all)");
-        sheet_cell(sheet, styles[source->state], STATE,
-                   was ? "recorded" : source_state_name(source->state));
+        writer_line(writer);
+        writer_cell(writer, STYLE_TEXT, RESOURCE, source->resource->plural);
+        writer_name(writer, STYLE_TEXT, width, source->scope ? source->scope : "(all)");
+        writer_cell(writer, styles[source->state], STATE,
+                    was ? "recorded" : source_state_name(source->state));
         if (source->state == SOURCE_STALE)
-            sheet_printf(sheet, STYLE_TEXT, "since %s", ui_clock(ui, source->since).text);
+            writer_printf(writer, STYLE_TEXT, "since %s", ui_clock(ui, source->since).text);
         if (source->state == SOURCE_ABSENT) {
-            sheet_put(sheet, STYLE_DIM, "not installed");
+            writer_put(writer, STYLE_DIM, "not installed");
         } else if (source->message) {
-            sheet_line(sheet);
-            sheet->x += 2;
-            sheet_wrap(sheet, STYLE_DIM, source->message);
+            writer_line(writer);
+            writer->x += 2;
+            writer_wrap(writer, STYLE_DIM, source->message);
         }
     }
 }
 
 void page_draw(Ui *ui, Box box)
 {
-    Sheet head = sheet_on(ui->canvas, box_cut_top(&box, 1));
+    LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     part_title(&head, STYLE_STRONG, ui->page_title);
-    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->page_scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->page_scroll);
     const Workload *workload = selection_workload(ui);
     if (ui->page == PAGE_HELP)
-        help_draw(ui, &sheet);
+        help_draw(ui, &writer);
     else if (ui->page == PAGE_SOURCES)
-        draw_sources(ui, &sheet);
+        draw_sources(ui, &writer);
     else if (ui->page == PAGE_YAML)
-        draw_yaml(ui, &sheet);
+        draw_yaml(ui, &writer);
     else if (workload)
-        findings_draw_all(ui, workload, &sheet, ui->page_command);
-    sheet_finish(&sheet, &ui->page_scroll);
+        findings_draw_all(ui, workload, &writer, ui->page_command);
+    writer_finish(&writer, &ui->page_scroll);
     ui->page_width = box.width;
 }
 
@@ -131,7 +132,7 @@ static bool act_on_commands(Ui *ui, const Workload *workload, KeyAction action)
     if (action != DO_NEXT_TAB && action != DO_PREVIOUS_TAB)
         return false;
     ui->page_command = (ui->page_command + (action == DO_NEXT_TAB ? 1 : count - 1)) % count;
-    Sheet trial = sheet_trial(ui->canvas, ui->page_width);
+    LineWriter trial = writer_trial(ui->canvas, ui->page_width);
     int line = findings_draw_all(ui, workload, &trial, ui->page_command);
     Scroll *scroll = &ui->page_scroll;
     scroll_show(scroll, line + scroll->height / 3, trial.lines, scroll->height);

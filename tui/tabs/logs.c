@@ -37,7 +37,7 @@ static void pick_container(LogView *view, const ListedPod *listed)
     if (text_among(view->container, listed->pod->containers))
         return;
     g_free(view->container);
-    view->container = podlog_container(listed->pod, listed->cohort->revision->template);
+    view->container = log_line_container(listed->pod, listed->cohort->object->template);
 }
 
 static GPtrArray *targets_of(Ui *ui, const GArray *pods)
@@ -53,7 +53,7 @@ static GPtrArray *targets_of(Ui *ui, const GArray *pods)
         if (!targets->len)
             pick_container(view, listed);
         LogTarget *target = g_new(LogTarget, 1);
-        *target = (LogTarget){g_strdup(pod->object.name), g_strdup(view->container), view->previous,
+        *target = (LogTarget){g_strdup(pod->meta.name), g_strdup(view->container), view->previous,
                               pod->restarts, pod->state};
         g_ptr_array_add(targets, target);
     }
@@ -65,7 +65,7 @@ static void close_streams(Ui *ui)
     if (ui->logs.wanted)
         ui_intend(ui, &(Intent){INTENT_LOGS});
     g_clear_pointer(&ui->logs.wanted, g_free);
-    logbook_clear(ui->logs.book);
+    log_buffer_clear(ui->logs.book);
     ui->logs.bottom = ui->logs.match = -1;
 }
 
@@ -123,101 +123,101 @@ void logs_clear(LogView *view)
     g_free(view->container);
     g_free(view->search);
     g_free(view->wanted);
-    logbook_clear(view->book);
+    log_buffer_clear(view->book);
     *view = (LogView){.wrap = view->wrap, .match = -1, .bottom = -1, .book = view->book};
 }
 
 /* Drawing */
 
-static void draw_subject(const Ui *ui, const Workload *workload, Sheet *sheet)
+static void draw_subject(const Ui *ui, const Workload *workload, LineWriter *writer)
 {
     const LogView *view = &ui->logs;
     g_autoptr(GArray) pods = pods_list(workload);
     const ListedPod *subject = subject_of(ui, pods);
     if (!subject) {
-        sheet_printf(sheet, STYLE_WARNING, "%s is gone",
-                     ui->place.pod ? ui->place.pod : "every pod");
+        writer_printf(writer, STYLE_WARNING, "%s is gone",
+                      ui->place.pod ? ui->place.pod : "every pod");
         return;
     }
     int count = (int)subject->cohort->pods->len;
     if (!view->all)
-        sheet_put(sheet, STYLE_STRONG, subject->pod->object.name);
+        writer_put(writer, STYLE_STRONG, subject->pod->meta.name);
     else if (count > MOST_STREAMS)
-        sheet_printf(sheet, STYLE_STRONG, "revision %d, %d of %d pods",
-                     subject->cohort->revision->number, MOST_STREAMS, count);
+        writer_printf(writer, STYLE_STRONG, "revision %d, %d of %d pods",
+                      subject->cohort->object->number, MOST_STREAMS, count);
     else
-        sheet_printf(sheet, STYLE_STRONG, "revision %d, %d pod%s",
-                     subject->cohort->revision->number, count, text_plural(count));
-    sheet_printf(sheet, STYLE_TEXT, "  %s", view->container ? view->container : "");
+        writer_printf(writer, STYLE_STRONG, "revision %d, %d pod%s",
+                      subject->cohort->object->number, count, text_plural(count));
+    writer_printf(writer, STYLE_TEXT, "  %s", view->container ? view->container : "");
     if (view->previous)
-        sheet_put(sheet, STYLE_WARNING, " (previous container)");
+        writer_put(writer, STYLE_WARNING, " (previous container)");
 }
 
-static void draw_status(const LogView *view, Sheet *sheet)
+static void draw_status(const LogView *view, LineWriter *writer)
 {
     if (view->search)
-        sheet_printf(sheet, STYLE_STRONG, "/%s  ", view->search);
+        writer_printf(writer, STYLE_STRONG, "/%s  ", view->search);
     if (view->book->dropped)
-        sheet_printf(sheet, STYLE_DIM, "%" G_GINT64_FORMAT " dropped  ", view->book->dropped);
+        writer_printf(writer, STYLE_DIM, "%" G_GINT64_FORMAT " dropped  ", view->book->dropped);
     if (view->bottom >= 0)
-        sheet_put(sheet, STYLE_WARNING, "not following");
+        writer_put(writer, STYLE_WARNING, "not following");
     else
-        sheet_put(sheet, view->book->streams ? STYLE_GOOD : STYLE_DIM,
-                  view->book->streams ? "following" : "ended");
+        writer_put(writer, view->book->streams ? STYLE_GOOD : STYLE_DIM,
+                   view->book->streams ? "following" : "ended");
 }
 
 static void draw_head(const Ui *ui, const Workload *workload, Box line)
 {
-    Sheet trial = sheet_trial(ui->canvas, line.width / 2);
+    LineWriter trial = writer_trial(ui->canvas, line.width / 2);
     draw_status(&ui->logs, &trial);
-    Sheet status = sheet_on(ui->canvas, box_cut_right(&line, trial.x + 1));
-    sheet_line(&status);
+    LineWriter status = writer_on(ui->canvas, box_cut_right(&line, trial.x + 1));
+    writer_line(&status);
     draw_status(&ui->logs, &status);
-    Sheet subject = sheet_on(ui->canvas, line);
-    sheet_line(&subject);
+    LineWriter subject = writer_on(ui->canvas, line);
+    writer_line(&subject);
     draw_subject(ui, workload, &subject);
 }
 
 /* Logs wrap at the edge, not between words. */
-static void draw_piece(const LogView *view, Sheet *sheet, Style style, const char *text,
+static void draw_piece(const LogView *view, LineWriter *writer, Style style, const char *text,
                        gsize length, int indent)
 {
     g_autofree char *piece = g_strndup(text, length);
     if (view->wrap)
-        sheet_spill(sheet, style, piece, indent);
+        writer_spill(writer, style, piece, indent);
     else
-        sheet_put(sheet, style, piece);
+        writer_put(writer, style, piece);
 }
 
-static void draw_line(const Ui *ui, Sheet *sheet, int index)
+static void draw_line(const Ui *ui, LineWriter *writer, int index)
 {
     const LogView *view = &ui->logs;
     const LogLine *line = view->book->lines->pdata[index];
-    sheet_line(sheet);
+    writer_line(writer);
     if (view->book->dropped + index == view->match) {
-        sheet->x = 0;
-        sheet_glyph(sheet, STYLE_KEY, GLYPH_POINTER);
+        writer->x = 0;
+        writer_glyph(writer, STYLE_KEY, GLYPH_POINTER);
     }
     if (line->time && !line->remark)
-        sheet_printf(sheet, STYLE_DIM, "%s ",
-                     ui_format_time(ui, line->time / G_USEC_PER_SEC, "%T").text);
+        writer_printf(writer, STYLE_DIM, "%s ",
+                      ui_format_time(ui, line->time / G_USEC_PER_SEC, "%T").text);
     /* What follows the last dash tells a revision's pods apart. */
     const char *dash = strrchr(line->pod, '-');
     if (view->all)
-        sheet_printf(sheet, STYLE_ACTOR, "%s ", dash ? dash : line->pod);
+        writer_printf(writer, STYLE_ACTOR, "%s ", dash ? dash : line->pod);
     if (line->remark) {
-        sheet_wrap(sheet, STYLE_WARNING, line->text);
+        writer_wrap(writer, STYLE_WARNING, line->text);
         return;
     }
 
-    int indent = sheet->x;
+    int indent = writer->x;
     const char *at = line->text;
     for (const char *found; view->search && (found = strcasestr(at, view->search));) {
-        draw_piece(view, sheet, STYLE_TEXT, at, found - at, indent);
-        draw_piece(view, sheet, STYLE_MATCH, found, strlen(view->search), indent);
+        draw_piece(view, writer, STYLE_TEXT, at, found - at, indent);
+        draw_piece(view, writer, STYLE_MATCH, found, strlen(view->search), indent);
         at = found + strlen(view->search);
     }
-    draw_piece(view, sheet, STYLE_TEXT, at, strlen(at), indent);
+    draw_piece(view, writer, STYLE_TEXT, at, strlen(at), indent);
 }
 
 /* The index of the last line that shows. */
@@ -232,19 +232,19 @@ static void draw(Ui *ui, const Workload *workload, Box box)
     const LogView *view = &ui->logs;
     draw_head(ui, workload, box_cut_top(&box, 1));
     int count = (int)view->book->lines->len, first = bottom_index(view) + 1;
-    Sheet trial = sheet_trial(ui->canvas, box.width);
+    LineWriter trial = writer_trial(ui->canvas, box.width);
     while (first > 0 && trial.lines < box.height)
         draw_line(ui, &trial, --first);
 
-    Sheet sheet = sheet_on(ui->canvas, box);
-    sheet.top = MAX(trial.lines - box.height, 0);
+    LineWriter writer = writer_on(ui->canvas, box);
+    writer.top = MAX(trial.lines - box.height, 0);
     int end = first;
-    while (end < count && sheet.lines < sheet.top + box.height)
-        draw_line(ui, &sheet, end++);
+    while (end < count && writer.lines < writer.top + box.height)
+        draw_line(ui, &writer, end++);
     if (!count)
-        sheet_paragraph(&sheet, STYLE_DIM, view->book->streams ? "No lines yet." : "No lines.");
+        writer_paragraph(&writer, STYLE_DIM, view->book->streams ? "No lines yet." : "No lines.");
     ui->place.scroll.height = end - first;
-    sheet_mark_more(&sheet, first > 0, end < count);
+    writer_mark_more(&writer, first > 0, end < count);
 }
 
 /* Keys */
@@ -260,7 +260,7 @@ static void scroll(Ui *ui, int distance)
 static void find(Ui *ui, int from, int direction)
 {
     LogView *view = &ui->logs;
-    int index = view->search ? logbook_find(view->book, view->search, from, direction) : -1;
+    int index = view->search ? log_buffer_find(view->book, view->search, from, direction) : -1;
     if (index < 0) {
         ui_say(ui, SEVERITY_INFO, "No %s line matches.", direction < 0 ? "earlier" : "later");
         return;

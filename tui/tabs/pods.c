@@ -27,17 +27,17 @@ static int compare_listed(gconstpointer first, gconstpointer second)
 {
     const Pod *one = ((const ListedPod *)first)->pod, *other = ((const ListedPod *)second)->pod;
     int order = urgency(other) - urgency(one);
-    return order ? order : strcmp(one->object.name, other->object.name);
+    return order ? order : strcmp(one->meta.name, other->meta.name);
 }
 
 GArray *pods_list(const Workload *workload)
 {
     GArray *pods = g_array_new(FALSE, FALSE, sizeof(ListedPod));
     EACH (const Side, side, workload->sides) {
-        EACH_REVERSED (const Cohort, cohort, side->cohorts) {
+        EACH_REVERSED (const RevisionPods, revision, side->revisions) {
             g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(ListedPod));
-            EACH (const Pod, pod, cohort->pods)
-                g_array_append_vals(own, &(ListedPod){pod, cohort}, 1);
+            EACH (const Pod, pod, revision->pods)
+                g_array_append_vals(own, &(ListedPod){pod, revision}, 1);
             g_array_sort(own, compare_listed);
             g_array_append_vals(pods, own->data, own->len);
         }
@@ -48,7 +48,7 @@ GArray *pods_list(const Workload *workload)
 int pods_picked(const Ui *ui, const GArray *pods)
 {
     for (guint i = 0; ui->place.pod && i < pods->len; i++)
-        if (g_str_equal(g_array_index(pods, ListedPod, i).pod->object.name, ui->place.pod))
+        if (g_str_equal(g_array_index(pods, ListedPod, i).pod->meta.name, ui->place.pod))
             return (int)i;
     return -1;
 }
@@ -61,27 +61,28 @@ void pods_step(Ui *ui, const Workload *workload, int distance)
     int index = MAX(pods_picked(ui, pods), 0) + distance;
     g_free(ui->place.pod);
     index = CLAMP(index, 0, (int)pods->len - 1);
-    ui->place.pod = g_strdup(g_array_index(pods, ListedPod, index).pod->object.name);
+    ui->place.pod = g_strdup(g_array_index(pods, ListedPod, index).pod->meta.name);
 }
 
-static void draw_cohort(Sheet *sheet, const Workload *workload, const Cohort *cohort)
+static void draw_revision(LineWriter *writer, const Workload *workload,
+                          const RevisionPods *revision)
 {
     const Side *side = NULL;
     EACH (const Side, candidate, workload->sides)
-        side = g_ptr_array_find(candidate->cohorts, cohort, NULL) ? candidate : side;
-    sheet_line(sheet);
+        side = g_ptr_array_find(candidate->revisions, revision, NULL) ? candidate : side;
+    writer_line(writer);
     if (side && side->role)
-        sheet_printf(sheet, STYLE_STRONG, "%s ", side->role);
-    sheet_printf(sheet, STYLE_STRONG, "revision %d", cohort->revision->number);
-    sheet_put(sheet, STYLE_DIM, side && cohort == side->current ? " (current)" : " (old)");
-    if (cohort->total >= 0)
-        sheet_printf(sheet, cohort->ready < cohort->total ? STYLE_WARNING : STYLE_TEXT,
-                     "  %d/%d ready", cohort->ready, cohort->total);
+        writer_printf(writer, STYLE_STRONG, "%s ", side->role);
+    writer_printf(writer, STYLE_STRONG, "revision %d", revision->object->number);
+    writer_put(writer, STYLE_DIM, side && revision == side->current ? " (current)" : " (old)");
+    if (revision->total >= 0)
+        writer_printf(writer, revision->ready < revision->total ? STYLE_WARNING : STYLE_TEXT,
+                      "  %d/%d ready", revision->ready, revision->total);
     const char *image =
-        cohort->revision->template ? template_image(cohort->revision->template) : NULL;
-    g_autofree char *shown = image ? labels_show(workload->labels, image, NULL) : NULL;
-    sheet->x += 2;
-    sheet_put(sheet, STYLE_DIM, shown);
+        revision->object->template ? template_image(revision->object->template) : NULL;
+    g_autofree char *shown = image ? digest_aliases_show(workload->aliases, image, NULL) : NULL;
+    writer->x += 2;
+    writer_put(writer, STYLE_DIM, shown);
 }
 
 /* Which probe fails, or which volume does not mount, only an Event says. NULL if nothing does. */
@@ -89,81 +90,81 @@ static char *reason_of(const Workload *workload, const Pod *pod)
 {
     const Event *event = NULL;
     if (pod->state == POD_NOT_READY || pod->state == POD_STARTING)
-        event = event_latest(store_read(workload->store, NULL, PLACE_EVENTS, NULL, pod->object.uid),
+        event = event_latest(store_read(workload->store, NULL, INDEX_EVENTS, NULL, pod->meta.uid),
                              pod->state == POD_NOT_READY ? "Unhealthy"
                                                          : "FailedMount FailedAttachVolume");
     const char *words = event ? event->message : pod->state == POD_READY ? NULL : pod->message;
-    return words ? labels_show(workload->labels, words, NULL) : NULL;
+    return words ? digest_aliases_show(workload->aliases, words, NULL) : NULL;
 }
 
-static void draw_pod(const Ui *ui, Sheet *sheet, const Workload *workload, const Pod *pod,
+static void draw_pod(const Ui *ui, LineWriter *writer, const Workload *workload, const Pod *pod,
                      int name_width, bool picked)
 {
-    if (sheet_line(sheet)) {
+    if (writer_line(writer)) {
         if (picked)
-            sheet_shade(sheet, STYLE_SELECTION);
-        sheet->x += 2;
-        sheet_name(sheet, STYLE_TEXT, name_width, pod->object.name);
-        sheet_cell(sheet, style_of(pod), STATE_WIDTH, pod_state_name(pod->state));
-        part_count_cell(sheet, pod->restarts ? STYLE_WARNING : STYLE_DIM, RESTARTS_WIDTH,
+            writer_shade(writer, STYLE_SELECTION);
+        writer->x += 2;
+        writer_name(writer, STYLE_TEXT, name_width, pod->meta.name);
+        writer_cell(writer, style_of(pod), STATE_WIDTH, pod_state_name(pod->state));
+        part_count_cell(writer, pod->restarts ? STYLE_WARNING : STYLE_DIM, RESTARTS_WIDTH,
                         pod->restarts);
-        sheet_cell(sheet, STYLE_DIM, -AGE_WIDTH, ui_age(ui, pod->object.created).text);
-        sheet->x++;
-        sheet_put(sheet, STYLE_TEXT, pod->node ? pod->node : "(none)");
+        writer_cell(writer, STYLE_DIM, -AGE_WIDTH, ui_age(ui, pod->meta.created).text);
+        writer->x++;
+        writer_put(writer, STYLE_TEXT, pod->node ? pod->node : "(none)");
     }
     g_autofree char *reason = reason_of(workload, pod);
     if (!reason)
         return;
-    sheet_line(sheet);
-    sheet->x += 4;
-    sheet_flow(sheet, STYLE_DIM, reason, sheet->x, REASON_LINES);
+    writer_line(writer);
+    writer->x += 4;
+    writer_flow(writer, STYLE_DIM, reason, writer->x, REASON_LINES);
 }
 
 /* Scrolls `scroll`, if it is given, to the picked pod. */
-static void draw_list(const Ui *ui, const Workload *workload, const GArray *pods, Sheet *sheet,
-                      int name_width, Scroll *scroll)
+static void draw_list(const Ui *ui, const Workload *workload, const GArray *pods,
+                      LineWriter *writer, int name_width, Scroll *scroll)
 {
     int picked = ui->open ? MAX(pods_picked(ui, pods), 0) : -1;
     for (int i = 0; i < (int)pods->len; i++) {
         const ListedPod *listed = &g_array_index(pods, ListedPod, i);
-        int first_line = sheet->lines;
+        int first_line = writer->lines;
         if (!i || listed->cohort != listed[-1].cohort)
-            draw_cohort(sheet, workload, listed->cohort);
-        draw_pod(ui, sheet, workload, listed->pod, name_width, i == picked);
+            draw_revision(writer, workload, listed->cohort);
+        draw_pod(ui, writer, workload, listed->pod, name_width, i == picked);
         if (scroll && i == picked) {
-            scroll_show(scroll, sheet->lines - 1, G_MAXINT, scroll->height);
+            scroll_show(scroll, writer->lines - 1, G_MAXINT, scroll->height);
             scroll_show(scroll, first_line, G_MAXINT, scroll->height);
         }
     }
     if (scroll)
-        scroll->lines = sheet->lines;
+        scroll->lines = writer->lines;
 }
 
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
     g_autoptr(GArray) pods = pods_list(workload);
-    Sheet head = sheet_on(ui->canvas, box_cut_top(&box, 1));
+    LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     if (!pods->len) {
         bool known = store_knows(workload->store, &resource_pods, workload->namespace);
-        sheet_paragraph(&head, STYLE_DIM,
-                        known ? "It has no pods."
-                              : "Its pods are not known: they have not been read.");
+        writer_paragraph(&head, STYLE_DIM,
+                         known ? "It has no pods."
+                               : "Its pods are not known: they have not been read.");
         return;
     }
     int name_width = 0;
     for (guint i = 0; i < pods->len; i++)
-        name_width = CLAMP((int)strlen(g_array_index(pods, ListedPod, i).pod->object.name),
+        name_width = CLAMP((int)strlen(g_array_index(pods, ListedPod, i).pod->meta.name),
                            name_width, box.width / 2);
-    sheet_line(&head);
-    sheet_printf(&head, STYLE_HEADING, "  %-*s %-*s RESTARTS %*s  NODE", name_width, "POD",
-                 STATE_WIDTH, "STATE", AGE_WIDTH, "AGE");
+    writer_line(&head);
+    writer_printf(&head, STYLE_HEADING, "  %-*s %-*s RESTARTS %*s  NODE", name_width, "POD",
+                  STATE_WIDTH, "STATE", AGE_WIDTH, "AGE");
 
-    Sheet trial = sheet_trial(ui->canvas, box.width);
+    LineWriter trial = writer_trial(ui->canvas, box.width);
     ui->place.scroll.height = box.height;
     draw_list(ui, workload, pods, &trial, name_width, &ui->place.scroll);
-    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->place.scroll);
-    draw_list(ui, workload, pods, &sheet, name_width, NULL);
-    sheet_finish(&sheet, &ui->place.scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
+    draw_list(ui, workload, pods, &writer, name_width, NULL);
+    writer_finish(&writer, &ui->place.scroll);
 }
 
 static bool act(Ui *ui, const Workload *workload, KeyAction action)

@@ -5,7 +5,7 @@
 
 typedef struct {
     const Pod *pod;
-    const Cohort *cohort;
+    const RevisionPods *cohort;
 } ListedPod;
 
 /* An array of ListedPod: the newest revision first, and within each those in trouble. */

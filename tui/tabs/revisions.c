@@ -4,110 +4,110 @@
 
 static const History *history_of(const Workload *workload)
 {
-    return workload->edited->controller->history;
+    return workload->edited->object->history;
 }
 
 /* Counted from the newest. */
-static int index_of(const GPtrArray *rollouts, int number)
+static int index_of(const GPtrArray *records, int number)
 {
-    EACH (const Rollout, rollout, rollouts)
-        if (rollout->number == number)
-            return (int)(rollouts->len - 1 - rollout_index);
+    EACH (const RevisionRecord, record, records)
+        if (record->number == number)
+            return (int)(records->len - 1 - record_index);
     return 0;
 }
 
-static const Rollout *rollout_at(const GPtrArray *rollouts, int index)
+static const RevisionRecord *rollout_at(const GPtrArray *records, int index)
 {
-    return each_at(rollouts, rollouts->len - 1 - index);
+    return each_at(records, records->len - 1 - index);
 }
 
 static void draw_list(Ui *ui, const Workload *workload, Box box, int picked)
 {
-    const GPtrArray *rollouts = history_of(workload)->rollouts;
+    const GPtrArray *records = history_of(workload)->records;
     bool with_helm = false;
-    EACH (const Rollout, rollout, rollouts)
-        with_helm |= rollout->release != 0;
-    Sheet head = sheet_on(ui->canvas, box_cut_top(&box, 1));
-    sheet_line(&head);
+    EACH (const RevisionRecord, record, records)
+        with_helm |= record->helm_revision != 0;
+    LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
+    writer_line(&head);
     part_revision(&head, NULL, with_helm);
 
-    scroll_show(&ui->place.list, picked, (int)rollouts->len, box.height);
-    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->place.list);
-    EACH_REVERSED (const Rollout, rollout, rollouts) {
-        if (!sheet_line(&sheet))
+    scroll_show(&ui->place.list, picked, (int)records->len, box.height);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.list);
+    EACH_REVERSED (const RevisionRecord, record, records) {
+        if (!writer_line(&writer))
             continue;
-        if (ui->open && sheet.lines - 1 == picked)
-            sheet_shade(&sheet, STYLE_SELECTION);
-        g_autofree char *age = g_strconcat(rollout->time_estimated && rollout->time ? "~" : "",
-                                           ui_age(ui, rollout->time).text, NULL);
-        const char *note = rollout->number == ui->place.base ? "marked"
-                           : sheet.lines == 1                ? "current"
-                                                             : NULL;
-        part_revision(&sheet,
-                      &(RevisionLine){rollout->number, rollout->release, age, rollout->author,
-                                      detail_fate(workload, workload->edited, rollout), note,
-                                      rollout->summary},
+        if (ui->open && writer.lines - 1 == picked)
+            writer_shade(&writer, STYLE_SELECTION);
+        g_autofree char *age = g_strconcat(record->time_estimated && record->time ? "~" : "",
+                                           ui_age(ui, record->time).text, NULL);
+        const char *note = record->number == ui->place.base ? "marked"
+                           : writer.lines == 1              ? "current"
+                                                            : NULL;
+        part_revision(&writer,
+                      &(RevisionLine){record->number, record->helm_revision, age, record->author,
+                                      revision_result(workload, workload->edited, record), note,
+                                      record->summary},
                       with_helm);
     }
-    sheet_finish(&sheet, &ui->place.list);
+    writer_finish(&writer, &ui->place.list);
 }
 
-static void draw_diff(Ui *ui, const Workload *workload, Box box, const Rollout *picked)
+static void draw_diff(Ui *ui, const Workload *workload, Box box, const RevisionRecord *picked)
 {
-    const Rollout *base = ui->place.base == picked->number
-                              ? NULL
-                              : history_rollout(history_of(workload), ui->place.base);
+    const RevisionRecord *base = ui->place.base == picked->number
+                                     ? NULL
+                                     : history_record(history_of(workload), ui->place.base);
     const Template *before = base ? base->template : picked->previous;
-    const Mask *reveal = ui->place.reveal ? ui->situation.mask : NULL;
+    const Mask *reveal = ui->place.reveal ? ui->snapshot.mask : NULL;
     g_autofree char *title =
         base     ? g_strdup_printf("from revision %d to %d", base->number, picked->number)
         : before ? g_strdup_printf("what revision %d changed", picked->number)
                  : g_strdup_printf("revision %d, the oldest that is known", picked->number);
-    Sheet head = sheet_on(ui->canvas, box_cut_top(&box, 1));
+    LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     part_title(&head, STYLE_TEXT, title);
     if (reveal)
-        sheet_put(&head, STYLE_ALARM, " VALUES REVEALED ");
+        writer_put(&head, STYLE_ALARM, " VALUES REVEALED ");
 
-    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->place.scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
     if (picked->change_cause && !base) {
-        sheet_line(&sheet);
-        sheet_put(&sheet, STYLE_DIM, "change-cause: ");
-        sheet_wrap(&sheet, STYLE_TEXT, picked->change_cause);
+        writer_line(&writer);
+        writer_put(&writer, STYLE_DIM, "change-cause: ");
+        writer_wrap(&writer, STYLE_TEXT, picked->change_cause);
     }
     if (!picked->template || (base && !before)) {
-        sheet_paragraph(&sheet, STYLE_DIM, "The template is no longer known.");
+        writer_paragraph(&writer, STYLE_DIM, "The template is no longer known.");
     } else {
         g_autoptr(GPtrArray) diff = detail_diff(workload, before, picked->template, reveal);
-        part_diff(&sheet, diff);
+        part_diff(&writer, diff);
         if (!diff->len)
-            sheet_paragraph(&sheet, STYLE_DIM, "The templates are the same.");
+            writer_paragraph(&writer, STYLE_DIM, "The templates are the same.");
     }
-    sheet_finish(&sheet, &ui->place.scroll);
+    writer_finish(&writer, &ui->place.scroll);
 }
 
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
-    const GPtrArray *rollouts = history_of(workload)->rollouts;
-    if (!rollouts->len) {
-        Sheet sheet = sheet_on(ui->canvas, box);
-        sheet_paragraph(&sheet, STYLE_DIM, "No revision is known.");
+    const GPtrArray *records = history_of(workload)->records;
+    if (!records->len) {
+        LineWriter writer = writer_on(ui->canvas, box);
+        writer_paragraph(&writer, STYLE_DIM, "No revision is known.");
         return;
     }
-    int picked = index_of(rollouts, ui->place.revision);
-    int height = 1 + MIN((int)rollouts->len, MAX(box.height / 3, 2));
+    int picked = index_of(records, ui->place.revision);
+    int height = 1 + MIN((int)records->len, MAX(box.height / 3, 2));
     draw_list(ui, workload, box_cut_top(&box, height), picked);
-    draw_diff(ui, workload, box, rollout_at(rollouts, picked));
+    draw_diff(ui, workload, box, rollout_at(records, picked));
 }
 
 static bool act(Ui *ui, const Workload *workload, KeyAction action)
 {
-    const GPtrArray *rollouts = history_of(workload)->rollouts;
-    Place *place = &ui->place;
-    if (!rollouts->len || action == DO_PAGE_DOWN || action == DO_PAGE_UP)
+    const GPtrArray *records = history_of(workload)->records;
+    DetailCursor *place = &ui->place;
+    if (!records->len || action == DO_PAGE_DOWN || action == DO_PAGE_UP)
         return false;
     int distance = scroll_distance(action, 1);
-    int index = CLAMP(index_of(rollouts, place->revision) + distance, 0, (int)rollouts->len - 1);
-    int number = rollout_at(rollouts, index)->number;
+    int index = CLAMP(index_of(records, place->revision) + distance, 0, (int)records->len - 1);
+    int number = rollout_at(records, index)->number;
 
     if (distance)
         place->revision = number;

@@ -5,12 +5,12 @@
 static const struct {
     Severity severity;
     const char *text;
-} uptakes[] = {
-    [UPTAKE_UNKNOWN] = {SEVERITY_INFO, "not known whether the pods have it"},
-    [UPTAKE_MISSING] = {SEVERITY_ERROR, "it does not exist"},
-    [UPTAKE_CURRENT] = {SEVERITY_NONE, "the pods have it"},
-    [UPTAKE_REFRESHED] = {SEVERITY_NONE, "the kubelet keeps it up to date"},
-    [UPTAKE_STALE] = {SEVERITY_WARNING, "started before its last change"},
+} freshness_labels[] = {
+    [FRESHNESS_UNKNOWN] = {SEVERITY_INFO, "not known whether the pods have it"},
+    [FRESHNESS_MISSING] = {SEVERITY_ERROR, "it does not exist"},
+    [FRESHNESS_CURRENT] = {SEVERITY_NONE, "the pods have it"},
+    [FRESHNESS_REFRESHED] = {SEVERITY_NONE, "the kubelet keeps it up to date"},
+    [FRESHNESS_STALE] = {SEVERITY_WARNING, "started before its last change"},
 };
 
 static char *describe(const Ui *ui, const ConfigRow *row)
@@ -27,8 +27,8 @@ static char *describe(const Ui *ui, const ConfigRow *row)
         g_string_append_printf(text, "; made %s ago, and no change shows",
                                ui_age(ui, row->created).text);
     }
-    if (row->keeper)
-        g_string_append_printf(text, "; kept by %s", row->keeper);
+    if (row->managed_by)
+        g_string_append_printf(text, "; kept by %s", row->managed_by);
     if (row->version)
         g_string_append_printf(text, ", version %s", row->version);
     return g_string_free(text, FALSE);
@@ -37,32 +37,33 @@ static char *describe(const Ui *ui, const ConfigRow *row)
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
     g_autoptr(GPtrArray) rows = detail_configs(workload);
-    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->place.scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
     if (!rows->len)
-        sheet_paragraph(&sheet, STYLE_DIM, "Its pods read no Secret and no ConfigMap.");
+        writer_paragraph(&writer, STYLE_DIM, "Its pods read no Secret and no ConfigMap.");
     int width = 0;
     EACH (const ConfigRow, row, rows)
-        width = CLAMP(sheet_measure(&sheet, row->name), width, box.width / 3);
+        width = CLAMP(writer_measure(&writer, row->name), width, box.width / 3);
 
     EACH (const ConfigRow, row, rows) {
-        Severity severity = uptakes[row->uptake].severity;
-        sheet_line(&sheet);
-        sheet_cell(&sheet, STYLE_DIM, sheet_measure(&sheet, "ConfigMap"), row->kind);
-        int indent = sheet.x;
-        sheet_cell(&sheet, STYLE_STRONG, MAX(width, sheet_measure(&sheet, row->name)) + 1,
-                   row->name);
-        part_severity_sign(&sheet, severity);
-        if (row->uptake == UPTAKE_STALE)
-            sheet_printf(&sheet, STYLE_WARNING, "%d pod%s ", row->stale_pods,
-                         text_plural(row->stale_pods));
-        sheet_flow(&sheet, part_severity_style(severity), uptakes[row->uptake].text, indent, 2);
+        Severity severity = freshness_labels[row->freshness].severity;
+        writer_line(&writer);
+        writer_cell(&writer, STYLE_DIM, writer_measure(&writer, "ConfigMap"), row->kind);
+        int indent = writer.x;
+        writer_cell(&writer, STYLE_STRONG, MAX(width, writer_measure(&writer, row->name)) + 1,
+                    row->name);
+        part_severity_sign(&writer, severity);
+        if (row->freshness == FRESHNESS_STALE)
+            writer_printf(&writer, STYLE_WARNING, "%d pod%s ", row->stale_pods,
+                          text_plural(row->stale_pods));
+        writer_flow(&writer, part_severity_style(severity), freshness_labels[row->freshness].text,
+                    indent, 2);
 
         g_autofree char *story = describe(ui, row);
-        sheet_line(&sheet);
-        sheet.x = indent;
-        sheet_wrap(&sheet, STYLE_TEXT, story);
+        writer_line(&writer);
+        writer.x = indent;
+        writer_wrap(&writer, STYLE_TEXT, story);
     }
-    sheet_finish(&sheet, &ui->place.scroll);
+    writer_finish(&writer, &ui->place.scroll);
 }
 
 const Tab tab_secrets = {"Secrets", draw, NULL, {DO_DOWN}};

@@ -52,28 +52,28 @@ static char *subject_of(const Ui *ui, const Workload *workload, int room)
 void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
 {
     enum { LEAST_NAME = 8, TRIMMINGS = 6 };
-    Sheet sheet = sheet_on(ui->canvas, box);
+    LineWriter writer = writer_on(ui->canvas, box);
     int all = 0;
     for (TabId id = 0; id < TAB_COUNT; id++)
         all += tab_applies(ui, workload, id) ? (int)strlen(tab_of(id)->name) + 2 : 0;
-    bool fit = sheet_room(&sheet) - all - TRIMMINGS >= LEAST_NAME;
+    bool fit = writer_room(&writer) - all - TRIMMINGS >= LEAST_NAME;
     int tabs = fit ? all : (int)strlen(tab_of(ui->tab)->name) + 2;
 
-    sheet_rule(&sheet);
-    sheet.x++;
-    sheet_put(&sheet, STYLE_TEXT, " ");
-    int room = sheet_room(&sheet) - tabs - TRIMMINGS / 2;
+    writer_rule(&writer);
+    writer.x++;
+    writer_put(&writer, STYLE_TEXT, " ");
+    int room = writer_room(&writer) - tabs - TRIMMINGS / 2;
     g_autofree char *name = subject_of(ui, workload, room);
-    sheet_name(&sheet, STYLE_STRONG, MIN(sheet_measure(&sheet, name), room), name);
-    sheet.x--;
-    sheet_put(&sheet, STYLE_TEXT, " ");
-    sheet.x += 2;
+    writer_name(&writer, STYLE_STRONG, MIN(writer_measure(&writer, name), room), name);
+    writer.x--;
+    writer_put(&writer, STYLE_TEXT, " ");
+    writer.x += 2;
 
     for (TabId id = 0; id < TAB_COUNT; id++) {
         if (id != ui->tab && (!fit || !tab_applies(ui, workload, id)))
             continue;
-        sheet_put(&sheet, STYLE_TEXT, " ");
-        sheet_put(&sheet, id == ui->tab ? STYLE_TAB : STYLE_DIM, tab_of(id)->name);
-        sheet_put(&sheet, STYLE_TEXT, " ");
+        writer_put(&writer, STYLE_TEXT, " ");
+        writer_put(&writer, id == ui->tab ? STYLE_TAB : STYLE_DIM, tab_of(id)->name);
+        writer_put(&writer, STYLE_TEXT, " ");
     }
 }

@@ -18,17 +18,17 @@ typedef struct {
     int time_width, name_width, actor_width;
 } Listing;
 
-static const Overview *current_overview(Ui *ui)
+static const MergedTimeline *current_overview(Ui *ui)
 {
-    if (ui->overview && !ui_is_due(ui, &ui->overview_pace, false))
-        return ui->overview;
+    if (ui->merged_timeline && !ui_is_due(ui, &ui->merged_throttle, false))
+        return ui->merged_timeline;
     gint64 began = g_get_monotonic_time();
     g_autoptr(GPtrArray) workloads = selection_shown(ui);
-    g_clear_pointer(&ui->overview, overview_free);
-    ui->overview =
-        overview_new(workloads, model_gaps(ui->situation.model), ui_spans_namespaces(ui));
-    ui_did(ui, &ui->overview_pace, began);
-    return ui->overview;
+    g_clear_pointer(&ui->merged_timeline, merged_timeline_free);
+    ui->merged_timeline =
+        merged_timeline_new(workloads, model_gaps(ui->snapshot.model), ui_spans_namespaces(ui));
+    ui_did(ui, &ui->merged_throttle, began);
+    return ui->merged_timeline;
 }
 
 static GPtrArray *entries_of(Ui *ui, const Workload *workload)
@@ -37,11 +37,11 @@ static GPtrArray *entries_of(Ui *ui, const Workload *workload)
         return g_ptr_array_ref(current_overview(ui)->entries);
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, (Workload *)workload);
-    return model_timeline(ui->situation.model, alone);
+    return model_timeline(ui->snapshot.model, alone);
 }
 
 /* The last entry that is not after the cursor, or -1. */
-static int index_at_cursor(const Place *place, const GPtrArray *entries)
+static int index_at_cursor(const DetailCursor *place, const GPtrArray *entries)
 {
     EACH_REVERSED (const Entry, entry, entries)
         if (!place->cursor || entry->time < place->cursor ||
@@ -52,7 +52,7 @@ static int index_at_cursor(const Place *place, const GPtrArray *entries)
 
 const Entry *timeline_merged_entry(const Ui *ui)
 {
-    const GPtrArray *entries = ui->overview ? ui->overview->entries : NULL;
+    const GPtrArray *entries = ui->merged_timeline ? ui->merged_timeline->entries : NULL;
     return each_at(entries, index_at_cursor(&ui->place, entries));
 }
 
@@ -62,16 +62,16 @@ static const char *actor_of(const Entry *entry)
     return entry->type == ENTRY_POD || entry->type >= ENTRY_FINDING ? NULL : entry->actor;
 }
 
-static void draw_sign(Sheet *sheet, const Entry *entry)
+static void draw_sign(LineWriter *writer, const Entry *entry)
 {
     if (entry->type == ENTRY_FINDING || entry->type == ENTRY_CLEARED)
-        part_severity_sign(sheet, entry->type == ENTRY_CLEARED ? SEVERITY_NONE : entry->severity);
+        part_severity_sign(writer, entry->type == ENTRY_CLEARED ? SEVERITY_NONE : entry->severity);
     else if (entry->type == ENTRY_GAP)
-        part_severity_sign(sheet, SEVERITY_WARNING);
+        part_severity_sign(writer, SEVERITY_WARNING);
     else if (entry->type == ENTRY_ROLLOUT)
-        sheet_sign(sheet, STYLE_KEY, GLYPH_ROLLOUT);
+        writer_sign(writer, STYLE_KEY, GLYPH_ROLLOUT);
     else
-        sheet->x += 2;
+        writer->x += 2;
 }
 
 static Style style_of(const Entry *entry)
@@ -96,7 +96,7 @@ static bool is_told_elsewhere(const Listing *listing, const Entry *entry)
     if (entry->type != ENTRY_FINDING || listing->ui->merged)
         return false;
     EACH (const Finding, finding, listing->workload->findings)
-        if (!finding->faded && !g_strcmp0(finding_type(finding->code)->code, entry->code))
+        if (!finding->aged && !g_strcmp0(finding_type(finding->code)->code, entry->code))
             return true;
     return false;
 }
@@ -120,47 +120,48 @@ static int lines_for(const Listing *listing, int index)
     return listing->roomy ? MANY_LINES : actor_of(entry) ? FEW_LINES : 1;
 }
 
-static void draw_entry(const Listing *listing, Sheet *sheet, int index)
+static void draw_entry(const Listing *listing, LineWriter *writer, int index)
 {
     const Entry *entry = listing->entries->pdata[index];
-    sheet_line(sheet);
+    writer_line(writer);
     if (index == listing->cursor)
-        sheet_shade(sheet, STYLE_SELECTION);
+        writer_shade(writer, STYLE_SELECTION);
     if (entry->certainty == CERTAINTY_SEEN)
-        sheet->x++;
+        writer->x++;
     else
-        sheet_glyph(sheet, STYLE_DIM, GLYPH_REBUILT);
-    sheet_cell(sheet, STYLE_DIM, listing->time_width, ui_clock(listing->ui, entry->time).text);
+        writer_glyph(writer, STYLE_DIM, GLYPH_REBUILT);
+    writer_cell(writer, STYLE_DIM, listing->time_width, ui_clock(listing->ui, entry->time).text);
     if (listing->name_width)
-        sheet_name(sheet, STYLE_STRONG, listing->name_width, entry->workload);
-    part_actor_cell(sheet, listing->actor_width, actor_of(entry), entry->certainty);
-    draw_sign(sheet, entry);
+        writer_name(writer, STYLE_STRONG, listing->name_width, entry->workload);
+    part_actor_cell(writer, listing->actor_width, actor_of(entry), entry->certainty);
+    draw_sign(writer, entry);
     int lines = lines_for(listing, index);
-    bool cut = lines == 1 && sheet_measure(sheet, entry->summary) > sheet_room(sheet);
-    sheet_flow(sheet, style_of(entry), cut ? shortest_text(entry) : entry->summary, sheet->x,
-               lines);
+    bool cut = lines == 1 && writer_measure(writer, entry->summary) > writer_room(writer);
+    writer_flow(writer, style_of(entry), cut ? shortest_text(entry) : entry->summary, writer->x,
+                lines);
 }
 
 static int entry_height(const Listing *listing, int index, int width)
 {
-    Sheet trial = sheet_trial(listing->ui->canvas, width);
+    LineWriter trial = writer_trial(listing->ui->canvas, width);
     draw_entry(listing, &trial, index);
     return trial.lines;
 }
 
 static void measure_columns(Listing *listing, int width)
 {
-    const Sheet trial = sheet_trial(listing->ui->canvas, width), *sheet = &trial;
+    const LineWriter trial = writer_trial(listing->ui->canvas, width), *writer = &trial;
     const Entry *oldest = each_at(listing->entries, 0);
-    bool today = !oldest || listing->ui->situation.now - oldest->time < DAY;
+    bool today = !oldest || listing->ui->snapshot.now - oldest->time < DAY;
     listing->time_width = today ? sizeof "14:02:31" - 1 : sizeof "Tue 14:02" - 1;
     listing->actor_width = 1;
     EACH (const Entry, entry, listing->entries) {
-        int actor = sheet_measure(sheet, actor_of(entry)) + (entry->certainty == CERTAINTY_LIKELY);
+        int actor =
+            writer_measure(writer, actor_of(entry)) + (entry->certainty == CERTAINTY_LIKELY);
         listing->actor_width = CLAMP(actor, listing->actor_width, WIDEST_ACTOR);
         if (listing->ui->merged)
             listing->name_width =
-                CLAMP(sheet_measure(sheet, entry->workload), listing->name_width, width / 4);
+                CLAMP(writer_measure(writer, entry->workload), listing->name_width, width / 4);
     }
 }
 
@@ -213,19 +214,19 @@ int timeline_least_height(Ui *ui, const Workload *workload, Box box)
     return chart_height(box) + make_room(&listing, (Box){.width = box.width});
 }
 
-static void draw_horizon(Ui *ui, const Workload *workload, Sheet *sheet)
+static void draw_horizon(Ui *ui, const Workload *workload, LineWriter *writer)
 {
     g_autofree char *horizon = NULL;
     if (!ui->merged)
-        horizon = workload->told ? detail_horizon(workload, ui->situation.now)
-                                 : g_strdup("Its past is still loading");
-    else if (ui->overview->cut)
+        horizon = workload->evaluated ? detail_horizon(workload, ui->snapshot.now)
+                                      : g_strdup("Its past is still loading");
+    else if (ui->merged_timeline->cut)
         horizon = g_strdup("Earlier entries are on each workload's own timeline");
     if (!horizon)
         return;
-    sheet_line(sheet);
-    sheet_sign(sheet, STYLE_DIM, GLYPH_REBUILT);
-    sheet_wrap(sheet, STYLE_DIM, horizon);
+    writer_line(writer);
+    writer_sign(writer, STYLE_DIM, GLYPH_REBUILT);
+    writer_wrap(writer, STYLE_DIM, horizon);
 }
 
 /* The first entry to draw, so that a third of the box is left for those after the cursor. `height`
@@ -252,15 +253,15 @@ static void draw_entries(Listing *listing, Box box)
 {
     int count = (int)listing->entries->len, height = 0;
     int first = first_to_draw(listing, box, &height), end = first;
-    Sheet sheet = sheet_on(listing->ui->canvas, box);
-    Sheet trial = sheet_trial(sheet.canvas, box.width);
+    LineWriter writer = writer_on(listing->ui->canvas, box);
+    LineWriter trial = writer_trial(writer.canvas, box.width);
     draw_horizon(listing->ui, listing->workload, &trial);
     if (first == 0 && height + trial.lines <= box.height)
-        draw_horizon(listing->ui, listing->workload, &sheet);
-    while (end < count && sheet.lines < box.height)
-        draw_entry(listing, &sheet, end++);
+        draw_horizon(listing->ui, listing->workload, &writer);
+    while (end < count && writer.lines < box.height)
+        draw_entry(listing, &writer, end++);
     listing->ui->place.scroll.height = end - first;
-    sheet_mark_more(&sheet, first > 0, end < count);
+    writer_mark_more(&writer, first > 0, end < count);
 }
 
 static void draw(Ui *ui, const Workload *workload, Box box)
@@ -285,7 +286,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
 static void step_entries(Ui *ui, const Workload *workload, int distance)
 {
     g_autoptr(GPtrArray) entries = entries_of(ui, workload);
-    Place *place = &ui->place;
+    DetailCursor *place = &ui->place;
     int from = place->cursor ? index_at_cursor(place, entries) : (int)entries->len;
     const Entry *entry = each_at(entries, MAX(from + distance, 0));
     place->cursor = entry ? entry->time : 0;
@@ -295,7 +296,7 @@ static void step_entries(Ui *ui, const Workload *workload, int distance)
 /* The cursor stands at a column's last second, so that all of the column's entries show. */
 static void step_columns(Ui *ui, int direction)
 {
-    Time now = ui->situation.now;
+    Time now = ui->snapshot.now;
     gint64 step = MAX(ui->step, 1);
     Time cursor = ((ui->place.cursor ? ui->place.cursor : now) / step + direction + 1) * step - 1;
     ui->place.cursor = cursor >= now ? 0 : cursor;
@@ -310,7 +311,7 @@ static bool act(Ui *ui, const Workload *workload, KeyAction action)
     else if (action == DO_LEFT || action == DO_RIGHT)
         step_columns(ui, action == DO_LEFT ? -1 : 1);
     else if (action == DO_ZOOM_IN || action == DO_ZOOM_OUT)
-        ui->step = ui->zoom = series_zoom(ui->step, action == DO_ZOOM_IN ? -1 : 1);
+        ui->step = ui->zoom = chart_data_zoom(ui->step, action == DO_ZOOM_IN ? -1 : 1);
     else if (action == DO_BACK && ui->place.cursor)
         ui->place.cursor = 0;
     else

@@ -109,27 +109,27 @@ static gsize decode(Input *input, const char *at, gsize length, bool quiet, Key 
 
 GArray *input_take(Input *input, bool quiet)
 {
-    GArray *presses = g_array_new(FALSE, FALSE, sizeof(Press));
+    GArray *events = g_array_new(FALSE, FALSE, sizeof(KeyEvent));
     GString *pending = input->pending;
     if (!quiet && pending->len == 1 && pending->str[0] == INPUT_CONFIRM)
-        return presses;
+        return events;
 
     gsize taken = 0;
     while (taken < pending->len) {
-        Press press = {.time = input->last_fed};
-        gsize used = decode(input, pending->str + taken, pending->len - taken, quiet, &press.key);
+        KeyEvent event = {.time = input->last_fed};
+        gsize used = decode(input, pending->str + taken, pending->len - taken, quiet, &event.key);
         if (!used)
             break;
         taken += used;
-        press.pasted = input->pasting;
-        press.alone = !input->crowded && !input->pasting && used == pending->len;
-        if (press.key)
-            g_array_append_val(presses, press);
+        event.pasted = input->pasting;
+        event.alone = !input->crowded && !input->pasting && used == pending->len;
+        if (event.key)
+            g_array_append_val(events, event);
     }
     /* A sequence that is cut short stays, however long its end takes: it may close a paste. */
     g_string_erase(pending, 0, taken);
     input->crowded |= taken > 0;
-    return presses;
+    return events;
 }
 
 bool input_holds(const Input *input)

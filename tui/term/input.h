@@ -39,7 +39,7 @@ typedef struct {
     bool pasted; /* Within a bracketed paste. */
     bool alone;  /* Nothing came with it, or just before it. */
     gint64 time; /* When it was read. */
-} Press;
+} KeyEvent;
 
 typedef struct Input Input;
 

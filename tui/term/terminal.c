@@ -53,9 +53,9 @@ static void send_text(const char *text)
 
 static void deliver(Terminal *terminal, bool quiet)
 {
-    g_autoptr(GArray) presses = input_take(terminal->input, quiet);
-    if (presses->len)
-        terminal->handler.pressed(presses, terminal->handler.data);
+    g_autoptr(GArray) events = input_take(terminal->input, quiet);
+    if (events->len)
+        terminal->handler.pressed(events, terminal->handler.data);
 }
 
 static gboolean on_quiet(gpointer data)

@@ -5,7 +5,7 @@
 #include "tui/term/input.h"
 
 typedef struct {
-    void (*pressed)(const GArray *presses, void *data);
+    void (*pressed)(const GArray *events, void *data);
     /* It was resized or taken back, and must be drawn anew. */
     void (*exposed)(void *data);
     /* It went away, or a signal asks the program to end. */

@@ -9,7 +9,7 @@ enum { LABEL_WIDTH = 9, VALUE_WIDTH = 4, EIGHTHS = 8, LEAST_BOX = 7, TALL_BOX = 
 
 typedef struct {
     Ui *ui;
-    Sheet sheet;
+    LineWriter writer;
     Window window;
     int cursor; /* Its column, or -1. */
     int rows;   /* For each series. */
@@ -28,7 +28,7 @@ typedef struct {
 
 /* The line of marks, while names are put on it. */
 typedef struct {
-    Sheet *sheet;
+    LineWriter *writer;
     int left;
     int room;
     bool *taken;
@@ -55,8 +55,8 @@ static Chart chart_on(Ui *ui, Box box, gint64 chosen_step)
     /* The scale holds still under the cursor. */
     if (ui->zoom || !ui->place.cursor || !ui->step)
         ui->step = ui->zoom ? ui->zoom : chosen_step;
-    Window window = window_at(ui->situation.now, ui->place.cursor, ui->step, columns_in(box));
-    return (Chart){ui,           sheet_on(ui->canvas, box),
+    Window window = window_at(ui->snapshot.now, ui->place.cursor, ui->step, columns_in(box));
+    return (Chart){ui,           writer_on(ui->canvas, box),
                    window,       window_column(&window, ui->place.cursor),
                    rows_in(box), 1};
 }
@@ -73,18 +73,18 @@ static int eighths_of(const Chart *chart, int count)
 
 static void draw_bar(Chart *chart, Bar bar, int row, bool at_cursor)
 {
-    Sheet *sheet = &chart->sheet;
+    LineWriter *writer = &chart->writer;
     int eighths = MIN(eighths_of(chart, bar.count) - row * EIGHTHS, EIGHTHS);
     if (at_cursor)
-        sheet_glyph(sheet, STYLE_KEY, GLYPH_CURSOR);
+        writer_glyph(writer, STYLE_KEY, GLYPH_CURSOR);
     else if (bar.count > 0 && eighths > 0)
-        sheet_glyph(sheet, bar.style, GLYPH_BAR_1 + eighths - 1);
+        writer_glyph(writer, bar.style, GLYPH_BAR_1 + eighths - 1);
     else if (row)
-        sheet->x++;
+        writer->x++;
     else if (bar.count < 0)
-        sheet_glyph(sheet, STYLE_BORDER, GLYPH_UNKNOWN);
+        writer_glyph(writer, STYLE_BORDER, GLYPH_UNKNOWN);
     else
-        sheet_glyph(sheet, bar.style, GLYPH_ZERO);
+        writer_glyph(writer, bar.style, GLYPH_ZERO);
 }
 
 /* Says what the dots mean, where there are enough of them. */
@@ -94,22 +94,22 @@ static void explain_unknown(Chart *chart, const Bar *bars)
     int unknown = 0;
     while (unknown < chart->window.columns && bars[unknown].count < 0 && unknown != chart->cursor)
         unknown++;
-    chart->sheet.x = LABEL_WIDTH + 4;
+    chart->writer.x = LABEL_WIDTH + 4;
     if (unknown > (int)strlen(text) + 4)
-        sheet_put(&chart->sheet, STYLE_DIM, text);
+        writer_put(&chart->writer, STYLE_DIM, text);
 }
 
 static void draw_series(Chart *chart, const char *label, const Bar *bars, int value)
 {
-    Sheet *sheet = &chart->sheet;
+    LineWriter *writer = &chart->writer;
     for (int row = chart->rows - 1; row >= 0; row--) {
-        sheet_line(sheet);
-        sheet_cell(sheet, STYLE_HEADING, LABEL_WIDTH, row ? "" : label);
+        writer_line(writer);
+        writer_cell(writer, STYLE_HEADING, LABEL_WIDTH, row ? "" : label);
         for (int i = 0; i < chart->window.columns; i++)
             draw_bar(chart, bars[i], row, i == chart->cursor);
     }
-    sheet->x++;
-    part_count_cell(sheet, STYLE_STRONG, VALUE_WIDTH, value);
+    writer->x++;
+    part_count_cell(writer, STYLE_STRONG, VALUE_WIDTH, value);
 }
 
 static Bar bar_against(int count, int desired)
@@ -123,8 +123,8 @@ static void draw_counts(Chart *chart, const Workload *workload)
 {
     int columns = chart->window.columns;
     g_autofree Sample *samples =
-        series_columns(&chart->window, workload->serving->controller->history->samples,
-                       model_gaps(chart->ui->situation.model));
+        chart_data_columns(&chart->window, workload->serving->object->history->samples,
+                           model_gaps(chart->ui->snapshot.model));
     g_autofree Bar *bars = g_new(Bar, 3 * columns);
     Bar *wanted = bars, *ready = wanted + columns, *available = ready + columns;
     for (int i = 0; i < columns; i++) {
@@ -164,15 +164,15 @@ static char *label_of(const Entry *entry)
     return named ? rows_actor(entry->actor, entry->certainty) : NULL;
 }
 
-static void draw_mark(Sheet *sheet, const Entry *entry)
+static void draw_mark(LineWriter *writer, const Entry *entry)
 {
     if (entry->type == ENTRY_FINDING)
-        sheet_glyph(sheet, part_severity_style(entry->severity),
-                    entry->severity == SEVERITY_ERROR ? GLYPH_ERROR : GLYPH_WARNING);
+        writer_glyph(writer, part_severity_style(entry->severity),
+                     entry->severity == SEVERITY_ERROR ? GLYPH_ERROR : GLYPH_WARNING);
     else if (entry->type == ENTRY_ROLLOUT)
-        sheet_glyph(sheet, STYLE_KEY, GLYPH_ROLLOUT);
+        writer_glyph(writer, STYLE_KEY, GLYPH_ROLLOUT);
     else
-        sheet_glyph(sheet, STYLE_TEXT, GLYPH_CHANGE);
+        writer_glyph(writer, STYLE_TEXT, GLYPH_CHANGE);
 }
 
 /* Takes `width` columns from `first` on, if all of them are free. */
@@ -187,21 +187,21 @@ static bool claim(Track *track, int first, int width)
 /* With a gap, lest it be read as the name of the mark on its left. */
 static bool label_before(Track *track, int column, const char *label)
 {
-    int width = sheet_measure(track->sheet, label);
+    int width = writer_measure(track->writer, label);
     if (!label || !claim(track, column - width - 1, width + 1))
         return false;
-    track->sheet->x = track->left + column - width;
-    sheet_put(track->sheet, STYLE_ACTOR, label);
+    track->writer->x = track->left + column - width;
+    writer_put(track->writer, STYLE_ACTOR, label);
     return true;
 }
 
 static bool label_after(Track *track, int column, const char *label, bool may_cut)
 {
-    int width = sheet_measure(track->sheet, label);
+    int width = writer_measure(track->writer, label);
     if (!label || !claim(track, column + 1, may_cut ? MIN(width, track->room - column - 1) : width))
         return false;
-    track->sheet->x = track->left + column + 1;
-    sheet_put(track->sheet, STYLE_ACTOR, label);
+    track->writer->x = track->left + column + 1;
+    writer_put(track->writer, STYLE_ACTOR, label);
     return true;
 }
 
@@ -222,7 +222,7 @@ static void draw_labels(Chart *chart, const Mark *marks, int left)
 {
     int columns = chart->window.columns;
     g_autofree bool *taken = g_new0(bool, columns + VALUE_WIDTH);
-    Track track = {&chart->sheet, left, columns + VALUE_WIDTH, taken};
+    Track track = {&chart->writer, left, columns + VALUE_WIDTH, taken};
     for (int i = 0; i < columns; i++)
         taken[i] = marks[i].last || i == chart->cursor;
     for (int i = columns - 1; i >= 0; i--)
@@ -240,7 +240,7 @@ static void draw_labels(Chart *chart, const Mark *marks, int left)
 static void draw_track(Chart *chart, const GPtrArray *entries)
 {
     const Window *window = &chart->window;
-    Sheet *sheet = &chart->sheet;
+    LineWriter *writer = &chart->writer;
     g_autofree Mark *marks = g_new0(Mark, window->columns);
     EACH (const Entry, entry, entries) {
         int column = window_column(window, entry->time), weight = mark_weight(entry);
@@ -255,24 +255,24 @@ static void draw_track(Chart *chart, const GPtrArray *entries)
     g_autofree char *span =
         g_strconcat("last ", text_span(window->columns * window->step).text, NULL);
     Time cursor = chart->ui->place.cursor;
-    sheet_line(sheet);
-    sheet_cell(sheet, cursor ? STYLE_KEY : STYLE_HEADING, LABEL_WIDTH,
-               cursor ? ui_format_time(chart->ui, cursor, "%T").text : span);
-    int left = sheet->x;
+    writer_line(writer);
+    writer_cell(writer, cursor ? STYLE_KEY : STYLE_HEADING, LABEL_WIDTH,
+                cursor ? ui_format_time(chart->ui, cursor, "%T").text : span);
+    int left = writer->x;
     for (int i = 0; i < window->columns; i++) {
         if (marks[i].last)
-            draw_mark(sheet, marks[i].last);
+            draw_mark(writer, marks[i].last);
         else if (i == chart->cursor)
-            sheet_glyph(sheet, STYLE_KEY, GLYPH_CURSOR);
+            writer_glyph(writer, STYLE_KEY, GLYPH_CURSOR);
         else
-            sheet_glyph(sheet, STYLE_BORDER, GLYPH_TRACK);
+            writer_glyph(writer, STYLE_BORDER, GLYPH_TRACK);
     }
     draw_labels(chart, marks, left);
 }
 
 static void finish(Chart *chart, Box *box)
 {
-    box_cut_top(box, chart->sheet.lines + (chart->rows > 1));
+    box_cut_top(box, chart->writer.lines + (chart->rows > 1));
 }
 
 static Time last_marked(const Workload *workload)
@@ -287,39 +287,40 @@ void chart_draw(Ui *ui, const Workload *workload, Box *box)
 {
     if (box->height < LEAST_BOX)
         return;
-    gint64 step = series_choose_step(workload->serving->controller->history->samples,
-                                     last_marked(workload), ui->situation.now, columns_in(*box));
+    gint64 step = chart_data_choose_step(workload->serving->object->history->samples,
+                                         last_marked(workload), ui->snapshot.now, columns_in(*box));
     Chart chart = chart_on(ui, *box, step);
     draw_counts(&chart, workload);
     draw_track(&chart, workload->timeline);
     finish(&chart, box);
 }
 
-void chart_draw_overview(Ui *ui, const Overview *overview, Box *box)
+void chart_draw_overview(Ui *ui, const MergedTimeline *merged_timeline, Box *box)
 {
     if (box->height < LEAST_BOX)
         return;
-    Time newest = overview->rollouts->len
-                      ? g_array_index(overview->rollouts, Time, overview->rollouts->len - 1)
-                      : 0;
-    Chart chart =
-        chart_on(ui, *box, series_choose_step(NULL, newest, ui->situation.now, columns_in(*box)));
+    Time newest = merged_timeline->rollouts->len ? g_array_index(merged_timeline->rollouts, Time,
+                                                                 merged_timeline->rollouts->len - 1)
+                                                 : 0;
+    Chart chart = chart_on(
+        ui, *box, chart_data_choose_step(NULL, newest, ui->snapshot.now, columns_in(*box)));
     chart.rows++;
     g_autofree Bar *bars = g_new0(Bar, chart.window.columns);
-    const GPtrArray *gaps = model_gaps(ui->situation.model);
+    const GPtrArray *gaps = model_gaps(ui->snapshot.model);
     for (int i = 0; i < chart.window.columns; i++)
         bars[i] = (Bar){window_in_gap(&chart.window, i, gaps) ? -1 : 0, STYLE_BORDER};
     int total = 0;
-    for (guint i = 0; i < overview->rollouts->len; i++) {
-        int column = window_column(&chart.window, g_array_index(overview->rollouts, Time, i));
+    for (guint i = 0; i < merged_timeline->rollouts->len; i++) {
+        int column =
+            window_column(&chart.window, g_array_index(merged_timeline->rollouts, Time, i));
         if (column < 0)
             continue;
         bars[column] = (Bar){MAX(bars[column].count, 0) + 1, STYLE_BUSY};
-        chart.scale = MAX(chart.scale, MAX(bars[column].count, OVERVIEW_CROWD));
+        chart.scale = MAX(chart.scale, MAX(bars[column].count, MERGED_GROUP_SIZE));
         total++;
     }
     draw_series(&chart, "rollouts", bars, chart.cursor < 0 ? total : bars[chart.cursor].count);
-    draw_track(&chart, overview->entries);
+    draw_track(&chart, merged_timeline->entries);
     chart.rows--;
     finish(&chart, box);
 }

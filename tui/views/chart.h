@@ -8,4 +8,4 @@ void chart_draw(Ui *ui, const Workload *workload, Box *box);
 int chart_height(Box box);
 
 /* How many rollouts began when. */
-void chart_draw_overview(Ui *ui, const Overview *overview, Box *box);
+void chart_draw_overview(Ui *ui, const MergedTimeline *merged_timeline, Box *box);

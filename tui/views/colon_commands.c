@@ -10,24 +10,24 @@
 
 static void switch_namespaces(Ui *ui, const char *argument)
 {
-    if (ui->situation.namespaces) {
+    if (ui->snapshot.namespaces) {
         g_free(ui->home);
-        ui->home = g_strjoinv(",", (char **)ui->situation.namespaces);
+        ui->home = g_strjoinv(",", (char **)ui->snapshot.namespaces);
     }
     ui_intend(ui, &(Intent){INTENT_NAMESPACES, g_str_equal(argument, ALL) ? NULL : argument});
 }
 
 void commands_toggle_namespaces(Ui *ui)
 {
-    if (ui->situation.namespaces || ui->home)
-        switch_namespaces(ui, ui->situation.namespaces ? ALL : ui->home);
+    if (ui->snapshot.namespaces || ui->home)
+        switch_namespaces(ui, ui->snapshot.namespaces ? ALL : ui->home);
 }
 
 /* Listing namespaces would take a permission that many roles lack. */
 static void offer_namespaces(const Ui *ui, GPtrArray *words)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) workloads = model_workloads(ui->situation.model);
+    g_autoptr(GPtrArray) workloads = model_workloads(ui->snapshot.model);
     EACH (const Workload, workload, workloads)
         if (g_hash_table_add(seen, workload->namespace))
             g_ptr_array_add(words, g_strdup(workload->namespace));
@@ -44,7 +44,7 @@ static void switch_context(Ui *ui, const char *argument)
 
 static void offer_contexts(const Ui *ui, GPtrArray *words)
 {
-    for (const char *const *name = ui->situation.contexts; *name && !ui->options.kiosk; name++)
+    for (const char *const *name = ui->snapshot.contexts; *name && !ui->options.kiosk; name++)
         g_ptr_array_add(words, text_clean(*name, -1));
 }
 
@@ -75,7 +75,7 @@ static void since(Ui *ui, const char *argument)
 /* "2026-03-01 14:02", or "14:02:31" on the last day of the recording that has that time. */
 static Time parse_moment(const Ui *ui, const char *text)
 {
-    Time last = ui->situation.replay.last;
+    Time last = ui->snapshot.replay.last;
     bool dated = strchr(text, '-') != NULL;
     g_autofree char *whole =
         g_strconcat(dated ? "" : ui_format_time(ui, last, "%F ").text,
@@ -85,7 +85,7 @@ static Time parse_moment(const Ui *ui, const char *text)
     if (!moment)
         return 0;
     Time time = g_date_time_to_unix(moment);
-    return !dated && time > last && time - DAY >= ui->situation.replay.first ? time - DAY : time;
+    return !dated && time > last && time - DAY >= ui->snapshot.replay.first ? time - DAY : time;
 }
 
 static void seek(Ui *ui, const char *argument)

@@ -17,117 +17,117 @@ void dialog_begin(Ui *ui, const Workload *workload, ActionType type)
 /* The index of the choice under the cursor, or -1. */
 static int chosen_index(const Ui *ui)
 {
-    const Preview *preview = ui->situation.preview;
-    bool waiting = ui->situation.stage == PREVIEW_PREPARING && ui->dialog.revision;
+    const Preview *preview = ui->snapshot.preview;
+    bool waiting = ui->snapshot.stage == PREVIEW_PREPARING && ui->dialog.revision;
     EACH (const Choice, choice, preview->choices)
         if (choice->revision == (waiting ? ui->dialog.revision : preview->revision))
             return (int)choice_index;
     return -1;
 }
 
-static void draw_place(const Preview *preview, Sheet *sheet)
+static void draw_place(const Preview *preview, LineWriter *writer)
 {
     g_autofree char *context = text_clean(preview->context, -1);
-    sheet_line(sheet);
+    writer_line(writer);
     if (preview->needs_name) {
-        sheet_put(sheet, STYLE_ALARM, " PROTECTED ");
-        sheet->x++;
+        writer_put(writer, STYLE_ALARM, " PROTECTED ");
+        writer->x++;
     }
     if (*context) {
-        sheet_put(sheet, STYLE_DIM, "context ");
-        sheet_flow(sheet, STYLE_STRONG, context, 1, G_MAXINT);
-        sheet->x += 2;
+        writer_put(writer, STYLE_DIM, "context ");
+        writer_flow(writer, STYLE_STRONG, context, 1, G_MAXINT);
+        writer->x += 2;
     }
-    sheet_flow(sheet, STYLE_DIM, "namespace", 1, G_MAXINT);
-    sheet->x++;
-    sheet_flow(sheet, STYLE_STRONG, preview->namespace, 1, G_MAXINT);
+    writer_flow(writer, STYLE_DIM, "namespace", 1, G_MAXINT);
+    writer->x++;
+    writer_flow(writer, STYLE_STRONG, preview->namespace, 1, G_MAXINT);
 }
 
 /* The title names the workload, so it is never cut. */
-static void draw_head(const Ui *ui, Sheet *sheet)
+static void draw_head(const Ui *ui, LineWriter *writer)
 {
-    const Preview *preview = ui->situation.preview;
-    if (sheet_measure(sheet, preview->title) + 6 <= sheet->box.width) {
-        part_title(sheet, STYLE_TITLE, preview->title);
+    const Preview *preview = ui->snapshot.preview;
+    if (writer_measure(writer, preview->title) + 6 <= writer->box.width) {
+        part_title(writer, STYLE_TITLE, preview->title);
     } else {
-        sheet_rule(sheet);
-        sheet_paragraph(sheet, STYLE_TITLE, preview->title);
+        writer_rule(writer);
+        writer_paragraph(writer, STYLE_TITLE, preview->title);
     }
     if (ui->dialog.reveal)
-        sheet_put(sheet, STYLE_ALARM, " VALUES REVEALED ");
-    draw_place(preview, sheet);
+        writer_put(writer, STYLE_ALARM, " VALUES REVEALED ");
+    draw_place(preview, writer);
 }
 
 static void draw_choices(Ui *ui, Box box)
 {
-    const GPtrArray *choices = ui->situation.preview->choices;
+    const GPtrArray *choices = ui->snapshot.preview->choices;
     bool with_helm = false;
     EACH (const Choice, choice, choices)
-        with_helm |= choice->release != 0;
-    Sheet head = sheet_on(ui->canvas, box_cut_top(&box, 1));
-    sheet_line(&head);
+        with_helm |= choice->helm_revision != 0;
+    LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
+    writer_line(&head);
     part_revision(&head, NULL, with_helm);
 
     int chosen = chosen_index(ui);
     scroll_show(&ui->dialog.list, chosen, (int)choices->len, box.height);
-    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->dialog.list);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->dialog.list);
     EACH (const Choice, choice, choices) {
-        sheet_line(&sheet);
+        writer_line(&writer);
         if ((int)choice_index == chosen)
-            sheet_shade(&sheet, STYLE_SELECTION);
+            writer_shade(&writer, STYLE_SELECTION);
         const char *note = choice->current ? "current" : choice->suggested ? "suggested" : NULL;
-        part_revision(&sheet,
-                      &(RevisionLine){choice->revision, choice->release,
-                                      ui_age(ui, choice->time).text, choice->author, choice->fate,
+        part_revision(&writer,
+                      &(RevisionLine){choice->revision, choice->helm_revision,
+                                      ui_age(ui, choice->time).text, choice->author, choice->result,
                                       note, choice->summary},
                       with_helm);
     }
-    sheet_finish(&sheet, &ui->dialog.list);
+    writer_finish(&writer, &ui->dialog.list);
 }
 
-static void draw_remark(Sheet *sheet, Severity severity, const char *text, int *commands,
+static void draw_remark(LineWriter *writer, Severity severity, const char *text, int *commands,
                         int marked)
 {
     if (!text)
         return;
-    sheet_line(sheet);
-    part_severity_sign(sheet, severity);
-    part_advice(sheet, text, commands, marked);
+    writer_line(writer);
+    part_severity_sign(writer, severity);
+    part_advice(writer, text, commands, marked);
 }
 
 /* Warnings come before the diff, which may be long. */
-static void draw_body(const Ui *ui, Sheet *sheet)
+static void draw_body(const Ui *ui, LineWriter *writer)
 {
-    const Situation *situation = &ui->situation;
-    const Preview *preview = situation->preview;
+    const UiSnapshot *snapshot = &ui->snapshot;
+    const Preview *preview = snapshot->preview;
     int commands = 0, marked = ui->dialog.command;
-    bool ended = situation->stage >= PREVIEW_FAILED;
-    draw_remark(sheet, ended ? SEVERITY_ERROR : SEVERITY_WARNING, situation->message, &commands,
+    bool ended = snapshot->stage >= PREVIEW_FAILED;
+    draw_remark(writer, ended ? SEVERITY_ERROR : SEVERITY_WARNING, snapshot->message, &commands,
                 marked);
     if (ended)
         return;
-    draw_remark(sheet, SEVERITY_ERROR, preview->refusal, &commands, marked);
+    draw_remark(writer, SEVERITY_ERROR, preview->refusal, &commands, marked);
     if (!preview->refusal)
-        draw_remark(sheet, SEVERITY_INFO, preview->outcome, &commands, marked);
+        draw_remark(writer, SEVERITY_INFO, preview->outcome, &commands, marked);
     EACH (const char, warning, preview->warnings)
-        draw_remark(sheet, SEVERITY_WARNING, warning, &commands, marked);
-    if (preview->diff->len && sheet->lines)
-        sheet_line(sheet);
-    part_diff(sheet, preview->diff);
+        draw_remark(writer, SEVERITY_WARNING, warning, &commands, marked);
+    if (preview->diff->len && writer->lines)
+        writer_line(writer);
+    part_diff(writer, preview->diff);
     if (preview->command && !preview->refusal) {
-        sheet_line(sheet);
-        sheet_paragraph(sheet, STYLE_DIM, "The nearest kubectl command:");
-        part_command(sheet, preview->command, commands == marked);
+        writer_line(writer);
+        writer_paragraph(writer, STYLE_DIM, "The nearest kubectl command:");
+        part_command(writer, preview->command, commands == marked);
     }
 }
 
 /* Those that draw_body() shows, in its order. */
-static GPtrArray *list_commands(const Situation *situation)
+static GPtrArray *list_commands(const UiSnapshot *snapshot)
 {
-    const Preview *preview = situation->preview;
+    const Preview *preview = snapshot->preview;
     GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
-    part_find_commands(situation->message, commands);
-    if (situation->stage >= PREVIEW_FAILED)
+    part_find_commands(snapshot->message, commands);
+    if (snapshot->stage >= PREVIEW_FAILED)
         return commands;
     part_find_commands(preview->refusal ? preview->refusal : preview->outcome, commands);
     EACH (const char, warning, preview->warnings)
@@ -140,11 +140,11 @@ static GPtrArray *list_commands(const Situation *situation)
 void dialog_draw(Ui *ui, Box box)
 {
     enum { LEAST_BODY = 2, LEAST_WITH_LIST = 22 };
-    const Preview *preview = ui->situation.preview;
-    Sheet head = sheet_trial(ui->canvas, box.width), body = head;
+    const Preview *preview = ui->snapshot.preview;
+    LineWriter head = writer_trial(ui->canvas, box.width), body = head;
     draw_head(ui, &head);
     draw_body(ui, &body);
-    int count = ui->situation.stage >= PREVIEW_FAILED ? 0 : (int)preview->choices->len;
+    int count = ui->snapshot.stage >= PREVIEW_FAILED ? 0 : (int)preview->choices->len;
     int list = count ? 2 + MIN(count, MAX(box.height / 5, 2)) : 0;
     /* A list must hold still while its diffs come and go. */
     int wanted = head.lines + list + MAX(body.lines, LEAST_BODY) + 2;
@@ -152,7 +152,7 @@ void dialog_draw(Ui *ui, Box box)
     box = box_cut_bottom(&box, ui->dialog.height);
     canvas_fill(ui->canvas, box, (Ink){0}, ' ');
 
-    head = sheet_on(ui->canvas, box_cut_top(&box, head.lines));
+    head = writer_on(ui->canvas, box_cut_top(&box, head.lines));
     draw_head(ui, &head);
     box_cut_top(&box, box.height > list + body.lines);
     if (count) {
@@ -160,93 +160,93 @@ void dialog_draw(Ui *ui, Box box)
         box_cut_top(&box, 1);
     }
     Style before =
-        canvas_veil(ui->canvas, ui->situation.stage == PREVIEW_PREPARING ? STYLE_DIM : STYLE_TEXT);
-    body = sheet_scrolled(ui->canvas, box, &ui->dialog.scroll);
+        canvas_veil(ui->canvas, ui->snapshot.stage == PREVIEW_PREPARING ? STYLE_DIM : STYLE_TEXT);
+    body = writer_scrolled(ui->canvas, box, &ui->dialog.scroll);
     draw_body(ui, &body);
-    sheet_finish(&body, &ui->dialog.scroll);
+    writer_finish(&body, &ui->dialog.scroll);
     canvas_unveil(ui->canvas, before);
 }
 
 void dialog_drawn(Ui *ui)
 {
-    if (!ui->situation.preview || ui->situation.stage != PREVIEW_READY || ui->cramped)
+    if (!ui->snapshot.preview || ui->snapshot.stage != PREVIEW_READY || ui->cramped)
         ui->dialog.drawn_at = 0;
     else if (!ui->dialog.drawn_at)
         ui->dialog.drawn_at = g_get_monotonic_time();
 }
 
-static void hint_preview(const Ui *ui, Sheet *sheet)
+static void hint_preview(const Ui *ui, LineWriter *writer)
 {
-    const Preview *preview = ui->situation.preview;
+    const Preview *preview = ui->snapshot.preview;
     if (preview->refusal && preview->forceable)
-        footer_hint(ui, sheet, DO_FORCE, NULL);
+        footer_hint(ui, writer, DO_FORCE, NULL);
     if (preview->choices->len > 1)
-        footer_hint(ui, sheet, DO_DOWN, "revision");
+        footer_hint(ui, writer, DO_DOWN, "revision");
     if (ui->dialog.scroll.lines > ui->dialog.scroll.height)
-        footer_hint(ui, sheet, DO_PAGE_DOWN, NULL);
-    if (ui->situation.mask && preview->choices->len && preview->diff->len)
-        footer_hint(ui, sheet, DO_REVEAL, NULL);
+        footer_hint(ui, writer, DO_PAGE_DOWN, NULL);
+    if (ui->snapshot.mask && preview->choices->len && preview->diff->len)
+        footer_hint(ui, writer, DO_REVEAL, NULL);
 }
 
-void dialog_draw_keys(const Ui *ui, Sheet *sheet)
+void dialog_draw_keys(const Ui *ui, LineWriter *writer)
 {
-    PreviewStage stage = ui->situation.stage;
+    PreviewStage stage = ui->snapshot.stage;
     if (stage == PREVIEW_WRITING) {
-        sheet_put(sheet, STYLE_BUSY, "Writing…");
+        writer_put(writer, STYLE_BUSY, "Writing…");
         return;
     }
     if (stage == PREVIEW_PREPARING)
-        sheet_put(sheet, STYLE_BUSY, "Checking with the server…  ");
+        writer_put(writer, STYLE_BUSY, "Checking with the server…  ");
     if (stage == PREVIEW_READY) {
-        sheet_printf(sheet, STYLE_BADGE, " %c ", INPUT_CONFIRM);
-        sheet_put(sheet, STYLE_STRONG, " confirm  ");
+        writer_printf(writer, STYLE_BADGE, " %c ", INPUT_CONFIRM);
+        writer_put(writer, STYLE_STRONG, " confirm  ");
     }
-    footer_key(sheet, "Esc", stage <= PREVIEW_READY ? "cancel" : "close", true);
+    footer_key(writer, "Esc", stage <= PREVIEW_READY ? "cancel" : "close", true);
     if (stage < PREVIEW_FAILED)
-        hint_preview(ui, sheet);
-    g_autoptr(GPtrArray) commands = list_commands(&ui->situation);
-    footer_hint_commands(ui, sheet, commands);
+        hint_preview(ui, writer);
+    g_autoptr(GPtrArray) commands = list_commands(&ui->snapshot);
+    footer_hint_commands(ui, writer, commands);
 }
 
 /* Keys */
 
 /* Only a key that was typed by itself, after what it confirms had been drawn. */
-static bool may_confirm(Ui *ui, const Press *press)
+static bool may_confirm(Ui *ui, const KeyEvent *event)
 {
-    if (!ui->situation.preview || ui->situation.stage != PREVIEW_READY || !ui->dialog.drawn_at ||
-        press->time <= ui->dialog.drawn_at)
+    if (!ui->snapshot.preview || ui->snapshot.stage != PREVIEW_READY || !ui->dialog.drawn_at ||
+        event->time <= ui->dialog.drawn_at)
         return false;
-    if (!press->alone)
+    if (!event->alone)
         ui_say(ui, SEVERITY_WARNING,
                "That came with other keys, as in a paste, so it was ignored.");
-    return press->alone;
+    return event->alone;
 }
 
 /* If the object has changed, a new preview comes, with the reason at its top. */
-static void confirm(Ui *ui, const Press *press, const char *name)
+static void confirm(Ui *ui, const KeyEvent *event, const char *name)
 {
     ui->dialog.scroll.top = 0;
-    ui->dialog.confirmed_at = press->time;
+    ui->dialog.confirmed_at = event->time;
     ui_intend(ui, &(Intent){INTENT_CONFIRM, name});
 }
 
 /* The key that confirmed one preview must not, by repeating, confirm the next. */
-static bool is_held_down(Dialog *dialog, const Press *press)
+static bool is_held_down(Dialog *dialog, const KeyEvent *event)
 {
     enum { LONGEST_REPEAT_DELAY_MS = 700 };
     if (!dialog->confirmed_at ||
-        press->time - dialog->confirmed_at > LONGEST_REPEAT_DELAY_MS * G_TIME_SPAN_MILLISECOND)
+        event->time - dialog->confirmed_at > LONGEST_REPEAT_DELAY_MS * G_TIME_SPAN_MILLISECOND)
         return false;
-    dialog->confirmed_at = press->time;
+    dialog->confirmed_at = event->time;
     return true;
 }
 
-void dialog_confirm_name(Ui *ui, const Press *press, const char *name)
+void dialog_confirm_name(Ui *ui, const KeyEvent *event, const char *name)
 {
-    if (!may_confirm(ui, press))
+    if (!may_confirm(ui, event))
         return;
-    if (g_str_equal(name, ui->situation.preview->name))
-        confirm(ui, press, name);
+    if (g_str_equal(name, ui->snapshot.preview->name))
+        confirm(ui, event, name);
     else
         ui_say(ui, SEVERITY_WARNING, "That is not its name, so nothing was written.");
 }
@@ -259,7 +259,7 @@ static void ask_again(Ui *ui, IntentType type, int number)
 
 static void step_choice(Ui *ui, int distance)
 {
-    const GPtrArray *choices = ui->situation.preview->choices;
+    const GPtrArray *choices = ui->snapshot.preview->choices;
     int from = chosen_index(ui), to = CLAMP(from + distance, 0, (int)choices->len - 1);
     if (to == from)
         return;
@@ -270,30 +270,30 @@ static void step_choice(Ui *ui, int distance)
 
 static void act_on_commands(Ui *ui, bool copy)
 {
-    g_autoptr(GPtrArray) commands = list_commands(&ui->situation);
+    g_autoptr(GPtrArray) commands = list_commands(&ui->snapshot);
     if (commands->len && copy)
         ui_copy(ui, commands->pdata[ui->dialog.command % commands->len]);
     else if (commands->len)
         ui->dialog.command = (ui->dialog.command + 1) % (int)commands->len;
 }
 
-void dialog_press(Ui *ui, const Press *press, KeyAction action)
+void dialog_handle_key(Ui *ui, const KeyEvent *event, KeyAction action)
 {
-    const Preview *preview = ui->situation.preview;
-    PreviewStage stage = ui->situation.stage;
+    const Preview *preview = ui->snapshot.preview;
+    PreviewStage stage = ui->snapshot.stage;
     bool paging = action == DO_PAGE_DOWN || action == DO_PAGE_UP;
-    bool held = press->key == INPUT_CONFIRM && is_held_down(&ui->dialog, press);
+    bool held = event->key == INPUT_CONFIRM && is_held_down(&ui->dialog, event);
     if (stage == PREVIEW_WRITING || held)
         return;
 
-    if (press->key == INPUT_CONFIRM) {
-        if (!may_confirm(ui, press))
+    if (event->key == INPUT_CONFIRM) {
+        if (!may_confirm(ui, event))
             return;
         if (preview->needs_name)
             prompt_open(ui, PROMPT_NAME);
         else
-            confirm(ui, press, NULL);
-    } else if (press->key == INPUT_ESCAPE || press->key == 'n' || action == DO_BACK ||
+            confirm(ui, event, NULL);
+    } else if (event->key == INPUT_ESCAPE || event->key == 'n' || action == DO_BACK ||
                action == DO_QUIT) {
         ui_intend(ui, &(Intent){INTENT_CANCEL});
     } else if (action == DO_COPY || action == DO_COPY_COMMAND || action == DO_NEXT_TAB) {

@@ -10,8 +10,8 @@ void dialog_begin(Ui *ui, const Workload *workload, ActionType type);
 void dialog_draw(Ui *ui, Box box);
 /* After the frame has gone to the terminal. */
 void dialog_drawn(Ui *ui);
-void dialog_draw_keys(const Ui *ui, Sheet *sheet);
+void dialog_draw_keys(const Ui *ui, LineWriter *writer);
 
-void dialog_press(Ui *ui, const Press *press, KeyAction action);
-/* `press` is the Enter that ended the name. */
-void dialog_confirm_name(Ui *ui, const Press *press, const char *name);
+void dialog_handle_key(Ui *ui, const KeyEvent *event, KeyAction action);
+/* `event` is the Enter that ended the name. */
+void dialog_confirm_name(Ui *ui, const KeyEvent *event, const char *name);

@@ -17,7 +17,7 @@ static bool holds_workloads(const Resource *resource)
 char *header_sources(const Ui *ui, SourceState state, bool only_workloads)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    EACH (const Source, source, model_sources(ui->situation.model))
+    EACH (const Source, source, model_sources(ui->snapshot.model))
         if (source->state == state && (!only_workloads || holds_workloads(source->resource)) &&
             !g_ptr_array_find(names, source->resource->plural, NULL))
             g_ptr_array_add(names, (char *)source->resource->plural);
@@ -27,7 +27,7 @@ char *header_sources(const Ui *ui, SourceState state, bool only_workloads)
 
 const char *header_reason(const Ui *ui, SourceState state)
 {
-    EACH (const Source, source, model_sources(ui->situation.model))
+    EACH (const Source, source, model_sources(ui->snapshot.model))
         if (source->state == state && source->message)
             return source->message;
     return NULL;
@@ -39,59 +39,59 @@ static bool any_source(const Ui *ui, SourceState state)
     return names != NULL;
 }
 
-static void draw_badge(Sheet *sheet, Style style, const char *text)
+static void draw_badge(LineWriter *writer, Style style, const char *text)
 {
-    sheet_printf(sheet, style, " %s ", text);
-    sheet->x++;
+    writer_printf(writer, style, " %s ", text);
+    writer->x++;
 }
 
-static void draw_status(const Ui *ui, Sheet *sheet)
+static void draw_status(const Ui *ui, LineWriter *writer)
 {
-    const Situation *situation = &ui->situation;
-    if (situation->recording)
-        draw_badge(sheet, STYLE_BADGE, "REC");
+    const UiSnapshot *snapshot = &ui->snapshot;
+    if (snapshot->recording)
+        draw_badge(writer, STYLE_BADGE, "REC");
     if (ui_is_replay(ui)) {
-        draw_badge(sheet, STYLE_BADGE, "REPLAY");
-        sheet_put(sheet, STYLE_STRONG, ui_format_time(ui, situation->now, "%F %T").text);
+        draw_badge(writer, STYLE_BADGE, "REPLAY");
+        writer_put(writer, STYLE_STRONG, ui_format_time(ui, snapshot->now, "%F %T").text);
     } else {
-        if (situation->read_only)
-            draw_badge(sheet, STYLE_BADGE, "READ-ONLY");
-        if (model_stale_since(situation->model)) {
-            draw_badge(sheet, STYLE_ALARM, "STALE");
-        } else if (!model_synced(situation->model) || any_source(ui, SOURCE_LOADING)) {
-            sheet_sign(sheet, STYLE_BUSY, GLYPH_LOADING);
-            sheet_put(sheet, STYLE_BUSY, "loading ");
+        if (snapshot->read_only)
+            draw_badge(writer, STYLE_BADGE, "READ-ONLY");
+        if (model_stale_since(snapshot->model)) {
+            draw_badge(writer, STYLE_ALARM, "STALE");
+        } else if (!model_synced(snapshot->model) || any_source(ui, SOURCE_LOADING)) {
+            writer_sign(writer, STYLE_BUSY, GLYPH_LOADING);
+            writer_put(writer, STYLE_BUSY, "loading ");
         } else if (any_source(ui, SOURCE_LIVE)) {
-            sheet_sign(sheet, STYLE_GOOD, GLYPH_LIVE);
-            sheet_put(sheet, STYLE_GOOD, "live ");
+            writer_sign(writer, STYLE_GOOD, GLYPH_LIVE);
+            writer_put(writer, STYLE_GOOD, "live ");
         } else {
-            draw_badge(sheet, STYLE_ALARM, "NO ACCESS");
+            draw_badge(writer, STYLE_ALARM, "NO ACCESS");
         }
-        sheet_printf(sheet, STYLE_TEXT, " %s", ui_clock(ui, situation->now).text);
+        writer_printf(writer, STYLE_TEXT, " %s", ui_clock(ui, snapshot->now).text);
     }
     if (ui->options.utc)
-        sheet_put(sheet, STYLE_DIM, " UTC");
+        writer_put(writer, STYLE_DIM, " UTC");
 }
 
 /* A long context loses its start: in "arn:aws:eks:…:cluster/prod" only the end tells. */
-static void draw_context(const Ui *ui, Sheet *sheet, int width)
+static void draw_context(const Ui *ui, LineWriter *writer, int width)
 {
-    g_autofree char *context = text_clean(ui->situation.context, -1);
+    g_autofree char *context = text_clean(ui->snapshot.context, -1);
     const char *tail = context;
-    if (sheet_measure(sheet, context) > width) {
-        while (*tail && sheet_measure(sheet, tail) + sheet_measure(sheet, "…") > width)
+    if (writer_measure(writer, context) > width) {
+        while (*tail && writer_measure(writer, tail) + writer_measure(writer, "…") > width)
             tail = g_utf8_next_char(tail);
-        sheet_put(sheet, STYLE_STRONG, "…");
+        writer_put(writer, STYLE_STRONG, "…");
     }
-    sheet_put(sheet, STYLE_STRONG, tail);
+    writer_put(writer, STYLE_STRONG, tail);
     if (*context)
-        sheet_put(sheet, STYLE_DIM, " / ");
+        writer_put(writer, STYLE_DIM, " / ");
 }
 
 /* Several namespaces are counted if they cannot all be named. */
 static char *describe_scope(const Ui *ui, int room)
 {
-    char **namespaces = (char **)ui->situation.namespaces;
+    char **namespaces = (char **)ui->snapshot.namespaces;
     if (!namespaces)
         return g_strdup("all namespaces");
     g_autofree char *names = g_strjoinv(",", namespaces);
@@ -100,97 +100,98 @@ static char *describe_scope(const Ui *ui, int room)
     return text_clean(names, -1);
 }
 
-static void draw_scope(const Ui *ui, Sheet *sheet)
+static void draw_scope(const Ui *ui, LineWriter *writer)
 {
-    sheet_put(sheet, STYLE_TITLE, "rollscope  ");
-    int room = sheet_room(sheet) - (int)strlen(" / ");
-    g_autofree char *scope = describe_scope(ui, room - (int)strlen(ui->situation.context));
-    draw_context(ui, sheet, MAX(room - sheet_measure(sheet, scope), room / 2));
-    sheet_put(sheet, STYLE_STRONG, scope);
+    writer_put(writer, STYLE_TITLE, "rollscope  ");
+    int room = writer_room(writer) - (int)strlen(" / ");
+    g_autofree char *scope = describe_scope(ui, room - (int)strlen(ui->snapshot.context));
+    draw_context(ui, writer, MAX(room - writer_measure(writer, scope), room / 2));
+    writer_put(writer, STYLE_STRONG, scope);
 
     if (ui->options.selector) {
         g_autofree char *selector = text_clean(ui->options.selector, -1);
-        sheet_printf(sheet, STYLE_TEXT, "  -l %s", selector);
+        writer_printf(writer, STYLE_TEXT, "  -l %s", selector);
     }
     g_autofree char *absent = header_sources(ui, SOURCE_ABSENT, false);
     g_autofree char *remark = absent ? g_strconcat("   absent: ", absent, NULL) : NULL;
-    if (sheet_measure(sheet, remark) <= sheet_room(sheet))
-        sheet_put(sheet, STYLE_DIM, remark);
+    if (writer_measure(writer, remark) <= writer_room(writer))
+        writer_put(writer, STYLE_DIM, remark);
 }
 
 static void draw_bar(const Ui *ui, Box line)
 {
-    Sheet trial = sheet_trial(ui->canvas, line.width);
+    LineWriter trial = writer_trial(ui->canvas, line.width);
     draw_status(ui, &trial);
-    Sheet status = sheet_on(ui->canvas, box_cut_right(&line, trial.x + 1));
-    sheet_line(&status);
-    sheet_shade(&status, STYLE_BAR);
+    LineWriter status = writer_on(ui->canvas, box_cut_right(&line, trial.x + 1));
+    writer_line(&status);
+    writer_shade(&status, STYLE_BAR);
     draw_status(ui, &status);
 
-    Sheet scope = sheet_on(ui->canvas, line);
-    sheet_line(&scope);
-    sheet_shade(&scope, STYLE_BAR);
+    LineWriter scope = writer_on(ui->canvas, line);
+    writer_line(&scope);
+    writer_shade(&scope, STYLE_BAR);
     draw_scope(ui, &scope);
 }
 
-static void draw_progress(const Ui *ui, Sheet *sheet)
+static void draw_progress(const Ui *ui, LineWriter *writer)
 {
-    const Replay *replay = &ui->situation.replay;
-    bool ended = !replay->playing && ui->situation.now >= replay->last;
+    const Replay *replay = &ui->snapshot.replay;
+    bool ended = !replay->playing && ui->snapshot.now >= replay->last;
     g_autofree char *mode = g_strdup_printf("%s %dx",
                                             replay->playing ? "playing"
                                             : ended         ? "ended"
                                                             : "paused",
                                             replay->speed);
-    sheet_line(sheet);
-    sheet_sign(sheet, STYLE_KEY, replay->playing ? GLYPH_PLAYING : GLYPH_PAUSED);
-    sheet_cell(sheet, STYLE_STRONG, strlen("playing 1024x"), mode);
+    writer_line(writer);
+    writer_sign(writer, STYLE_KEY, replay->playing ? GLYPH_PLAYING : GLYPH_PAUSED);
+    writer_cell(writer, STYLE_STRONG, strlen("playing 1024x"), mode);
 
     const char *format = replay->last - replay->first < DAY ? "%T" : "%b %d %R";
     ClockText last = ui_format_time(ui, replay->last, format);
-    sheet_printf(sheet, STYLE_DIM, "%s ", ui_format_time(ui, replay->first, format).text);
-    int width = sheet_room(sheet) - (int)strlen(last.text) - 1;
+    writer_printf(writer, STYLE_DIM, "%s ", ui_format_time(ui, replay->first, format).text);
+    int width = writer_room(writer) - (int)strlen(last.text) - 1;
     gint64 done =
-        (ui->situation.now - replay->first) * (width - 1) / MAX(replay->last - replay->first, 1);
+        (ui->snapshot.now - replay->first) * (width - 1) / MAX(replay->last - replay->first, 1);
     for (int i = 0; i < width; i++)
-        sheet_glyph(sheet, i <= done ? STYLE_BUSY : STYLE_BORDER,
-                    i < done    ? GLYPH_TRACK
-                    : i == done ? GLYPH_CHANGE
-                                : GLYPH_RULE);
-    sheet_printf(sheet, STYLE_DIM, " %s", last.text);
+        writer_glyph(writer, i <= done ? STYLE_BUSY : STYLE_BORDER,
+                     i < done    ? GLYPH_TRACK
+                     : i == done ? GLYPH_CHANGE
+                                 : GLYPH_RULE);
+    writer_printf(writer, STYLE_DIM, " %s", last.text);
 }
 
-static void draw_stale(const Ui *ui, Sheet *sheet, Time since)
+static void draw_stale(const Ui *ui, LineWriter *writer, Time since)
 {
     g_autofree char *names = header_sources(ui, SOURCE_STALE, false);
     const char *reason = header_reason(ui, names ? SOURCE_STALE : SOURCE_FORBIDDEN);
-    sheet_line(sheet);
-    sheet_shade(sheet, STYLE_ALARM);
-    int indent = sheet->x;
-    sheet_printf(sheet, STYLE_TEXT, "%s since %s (%s)",
-                 ui_is_replay(ui) ? "The recording was stale" : "Data is stale",
-                 ui_clock(ui, since).text, ui_age(ui, since).text);
-    if (names && any_source(ui, SOURCE_LIVE) && sheet_measure(sheet, names) < sheet_room(sheet) / 2)
-        sheet_printf(sheet, STYLE_TEXT, " for %s", names);
-    sheet_put(sheet, STYLE_TEXT, ": ");
-    sheet_flow(sheet, STYLE_TEXT, reason ? reason : "reconnecting", indent, STALE_LINES);
+    writer_line(writer);
+    writer_shade(writer, STYLE_ALARM);
+    int indent = writer->x;
+    writer_printf(writer, STYLE_TEXT, "%s since %s (%s)",
+                  ui_is_replay(ui) ? "The recording was stale" : "Data is stale",
+                  ui_clock(ui, since).text, ui_age(ui, since).text);
+    if (names && any_source(ui, SOURCE_LIVE) &&
+        writer_measure(writer, names) < writer_room(writer) / 2)
+        writer_printf(writer, STYLE_TEXT, " for %s", names);
+    writer_put(writer, STYLE_TEXT, ": ");
+    writer_flow(writer, STYLE_TEXT, reason ? reason : "reconnecting", indent, STALE_LINES);
 }
 
 void header_draw(Ui *ui, Box *screen)
 {
     draw_bar(ui, box_cut_top(screen, 1));
 
-    Sheet sheet = sheet_on(ui->canvas, *screen);
+    LineWriter writer = writer_on(ui->canvas, *screen);
     if (ui_is_replay(ui))
-        draw_progress(ui, &sheet);
-    Time stale_since = model_stale_since(ui->situation.model);
+        draw_progress(ui, &writer);
+    Time stale_since = model_stale_since(ui->snapshot.model);
     if (stale_since)
-        draw_stale(ui, &sheet, stale_since);
+        draw_stale(ui, &writer, stale_since);
     g_autofree char *forbidden = header_sources(ui, SOURCE_FORBIDDEN, false);
     if (forbidden) {
-        sheet_line(&sheet);
-        part_severity_sign(&sheet, SEVERITY_WARNING);
-        sheet_printf(&sheet, STYLE_WARNING, "forbidden: %s", forbidden);
+        writer_line(&writer);
+        part_severity_sign(&writer, SEVERITY_WARNING);
+        writer_printf(&writer, STYLE_WARNING, "forbidden: %s", forbidden);
     }
-    box_cut_top(screen, sheet.lines);
+    box_cut_top(screen, writer.lines);
 }

@@ -41,13 +41,13 @@ static void complete(Ui *ui, int direction)
         g_string_assign(ui->typed, lines->pdata[at]);
 }
 
-static void accept(Ui *ui, const Press *press)
+static void accept(Ui *ui, const KeyEvent *event)
 {
     PromptId prompt = ui->prompt;
     g_autofree char *text = g_strdup(ui->typed->str);
     prompt_close(ui);
     if (prompt == PROMPT_NAME) {
-        dialog_confirm_name(ui, press, text);
+        dialog_confirm_name(ui, event, text);
     } else if (prompt == PROMPT_SEARCH) {
         logs_search(ui, text);
     } else if (prompt == PROMPT_FILTER) {
@@ -73,13 +73,13 @@ static bool edit(GString *typed, Key key)
     return true;
 }
 
-void prompt_press(Ui *ui, const Press *press)
+void prompt_handle_key(Ui *ui, const KeyEvent *event)
 {
-    Key key = press->key;
-    if (press->pasted && (ui->prompt == PROMPT_NAME || key < ' ' || key >= INPUT_UP))
+    Key key = event->key;
+    if (event->pasted && (ui->prompt == PROMPT_NAME || key < ' ' || key >= INPUT_UP))
         return;
     if (key == INPUT_ENTER) {
-        accept(ui, press);
+        accept(ui, event);
     } else if (key == INPUT_ESCAPE || (key == INPUT_BACKSPACE && !ui->typed->len)) {
         if (ui->prompt == PROMPT_FILTER)
             apply_filter(ui, "");
@@ -93,36 +93,36 @@ void prompt_press(Ui *ui, const Press *press)
     }
 }
 
-static void draw_offers(const Ui *ui, Sheet *sheet)
+static void draw_offers(const Ui *ui, LineWriter *writer)
 {
     g_autoptr(GPtrArray) lines = commands_complete(ui, ui->stem ? ui->stem : ui->typed->str);
     if (lines->len)
-        sheet_put(sheet, STYLE_KEY, "   Tab");
+        writer_put(writer, STYLE_KEY, "   Tab");
     EACH (const char, line, lines) {
         const char *space = strchr(line, ' ');
-        if (!sheet_room(sheet))
+        if (!writer_room(writer))
             break;
-        sheet_printf(sheet, g_str_equal(line, ui->typed->str) ? STYLE_STRONG : STYLE_DIM, " %s ",
-                     space ? space + 1 : line);
+        writer_printf(writer, g_str_equal(line, ui->typed->str) ? STYLE_STRONG : STYLE_DIM, " %s ",
+                      space ? space + 1 : line);
     }
 }
 
-void prompt_draw(const Ui *ui, Sheet *sheet)
+void prompt_draw(const Ui *ui, LineWriter *writer)
 {
     if (ui->prompt == PROMPT_NAME) {
-        sheet_put(sheet, STYLE_WARNING, "Type ");
-        sheet_put(sheet, STYLE_STRONG, ui->situation.preview ? ui->situation.preview->name : "");
-        sheet_put(sheet, STYLE_WARNING, " and press Enter: ");
+        writer_put(writer, STYLE_WARNING, "Type ");
+        writer_put(writer, STYLE_STRONG, ui->snapshot.preview ? ui->snapshot.preview->name : "");
+        writer_put(writer, STYLE_WARNING, " and press Enter: ");
     } else {
-        sheet_put(sheet, STYLE_KEY, ui->prompt == PROMPT_COMMAND ? ":" : "/");
+        writer_put(writer, STYLE_KEY, ui->prompt == PROMPT_COMMAND ? ":" : "/");
     }
     const char *tail = ui->typed->str;
-    while (*tail && sheet_measure(sheet, tail) >= sheet_room(sheet))
+    while (*tail && writer_measure(writer, tail) >= writer_room(writer))
         tail = g_utf8_next_char(tail);
-    sheet_put(sheet, STYLE_TEXT, tail);
-    sheet_glyph(sheet, STYLE_KEY, GLYPH_CURSOR);
+    writer_put(writer, STYLE_TEXT, tail);
+    writer_glyph(writer, STYLE_KEY, GLYPH_CURSOR);
     if (ui->prompt == PROMPT_COMMAND)
-        draw_offers(ui, sheet);
+        draw_offers(ui, writer);
     else if (ui->prompt == PROMPT_FILTER && !ui->typed->len)
-        sheet_put(sheet, STYLE_DIM, "   words of a name, state or finding; !word leaves out");
+        writer_put(writer, STYLE_DIM, "   words of a name, state or finding; !word leaves out");
 }

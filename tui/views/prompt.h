@@ -6,5 +6,5 @@
 void prompt_open(Ui *ui, PromptId prompt);
 void prompt_close(Ui *ui);
 
-void prompt_press(Ui *ui, const Press *press);
-void prompt_draw(const Ui *ui, Sheet *sheet);
+void prompt_handle_key(Ui *ui, const KeyEvent *event);
+void prompt_draw(const Ui *ui, LineWriter *writer);

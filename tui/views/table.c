@@ -79,10 +79,10 @@ static Layout lay_out(const Ui *ui, int room)
     return layout;
 }
 
-static void draw_heading(const Ui *ui, Sheet *sheet, const Layout *layout, bool scrolls)
+static void draw_heading(const Ui *ui, LineWriter *writer, const Layout *layout, bool scrolls)
 {
     g_autofree char *counted = g_strdup_printf("NAME (%d)", rows_count(ui->rows));
-    sheet_line(sheet);
+    writer_line(writer);
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         int width = layout->widths[column];
         const char *heading = columns[column].heading;
@@ -93,55 +93,59 @@ static void draw_heading(const Ui *ui, Sheet *sheet, const Layout *layout, bool 
         if (column == COLUMN_NAME && scrolls && (int)strlen(counted) <= width)
             heading = counted;
         bool sorted = column == ui->arrangement.sort && column != COLUMN_FINDING;
-        sheet_cell(sheet, sorted ? STYLE_TAB : STYLE_HEADING,
-                   columns[column].numeric ? -width : width, heading);
-        sheet->x += layout->gap;
+        writer_cell(writer, sorted ? STYLE_TAB : STYLE_HEADING,
+                    columns[column].numeric ? -width : width, heading);
+        writer->x += layout->gap;
     }
 }
 
 /* Only the selected row counts every second: a table full of them would load a slow link. */
-static TextSpan age_of(const Ui *ui, const Sheet *sheet, const Rollout *change)
+static TextSpan age_of(const Ui *ui, const LineWriter *writer, const RevisionRecord *change)
 {
     enum { COARSE_SECONDS = 10 };
     Time time = change ? change->time : 0;
-    gint64 age = ui->situation.now - time;
-    bool coarse = time && age > COARSE_SECONDS && sheet->backdrop != STYLE_SELECTION;
+    gint64 age = ui->snapshot.now - time;
+    bool coarse = time && age > COARSE_SECONDS && writer->backdrop != STYLE_SELECTION;
     return ui_age(ui, coarse ? time + age % COARSE_SECONDS : time);
 }
 
-static void draw_change(const Ui *ui, Sheet *sheet, const Rollout *change, int width)
+static void draw_change(const Ui *ui, LineWriter *writer, const RevisionRecord *change, int width)
 {
-    int end = sheet->x + width;
-    sheet_cell(sheet, STYLE_DIM, -AGE_WIDTH, age_of(ui, sheet, change).text);
-    if (change && end - sheet->x >= 4) {
+    int end = writer->x + width;
+    writer_cell(writer, STYLE_DIM, -AGE_WIDTH, age_of(ui, writer, change).text);
+    if (change && end - writer->x >= 4) {
         g_autofree char *actor = rows_actor(change->author.actor, change->author.certainty);
         bool known = !g_str_equal(actor, ACTOR_UNKNOWN);
-        int rest = end - sheet->x - (known ? sheet_measure(sheet, actor) + 2 : 0);
+        int rest = end - writer->x - (known ? writer_measure(writer, actor) + 2 : 0);
         const char *what =
-            sheet_measure(sheet, change->summary) <= rest ? change->summary : change->brief;
-        bool says_what = what && *what && rest >= MIN(sheet_measure(sheet, what), 6);
+            writer_measure(writer, change->summary) <= rest ? change->summary : change->brief;
+        bool says_what = what && *what && rest >= MIN(writer_measure(writer, what), 6);
         g_autofree char *who = g_strconcat(actor, says_what ? ":" : "", NULL);
         if (known)
-            sheet_cell(sheet, STYLE_ACTOR, MIN(sheet_measure(sheet, who), end - sheet->x), who);
+            writer_cell(writer, STYLE_ACTOR, MIN(writer_measure(writer, who), end - writer->x),
+                        who);
         if (says_what)
-            sheet_cell(sheet, STYLE_TEXT, end - sheet->x, what);
+            writer_cell(writer, STYLE_TEXT, end - writer->x, what);
     }
-    sheet->x = end + 1;
+    writer->x = end + 1;
 }
 
-static void draw_finding(const Ui *ui, Sheet *sheet, const Workload *workload)
+static void draw_finding(const Ui *ui, LineWriter *writer, const Workload *workload)
 {
     enum { SUMMARY_ROOM = 16 };
     const Finding *worst = workload_worst(workload);
     if (!worst) {
-        sheet_put(sheet, STYLE_DIM, workload->stale_since ? "(stale)" : workload->told ? "" : "…");
+        writer_put(writer, STYLE_DIM,
+                   workload->stale_since ? "(stale)"
+                   : workload->evaluated ? ""
+                                         : "…");
         return;
     }
-    int end = sheet->x + SIGN_WIDTH + rows_width(ui->rows, COLUMN_FINDING);
-    part_finding_title(sheet, worst);
-    sheet->x = MAX(sheet->x, end) + 2;
-    if (sheet_room(sheet) >= SUMMARY_ROOM)
-        sheet_put(sheet, STYLE_DIM, worst->summary);
+    int end = writer->x + SIGN_WIDTH + rows_width(ui->rows, COLUMN_FINDING);
+    part_finding_title(writer, worst);
+    writer->x = MAX(writer->x, end) + 2;
+    if (writer_room(writer) >= SUMMARY_ROOM)
+        writer_put(writer, STYLE_DIM, worst->summary);
 }
 
 static Style cell_style(const Workload *workload, Column column, const char *text)
@@ -159,13 +163,14 @@ static Style cell_style(const Workload *workload, Column column, const char *tex
     return STYLE_TEXT;
 }
 
-static void draw_row(const Ui *ui, Sheet *sheet, const Layout *layout, const Workload *workload)
+static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
+                     const Workload *workload)
 {
-    sheet_line(sheet);
+    writer_line(writer);
     if (!workload)
         return;
     if (!ui->open && !g_strcmp0(workload->uid, ui->selected))
-        sheet_shade(sheet, STYLE_SELECTION);
+        writer_shade(writer, STYLE_SELECTION);
     Style before = canvas_veil(ui->canvas, workload->stale_since ? STYLE_STALE : STYLE_TEXT);
     for (Column column = 0; column < COLUMN_CHANGE; column++) {
         int width = layout->widths[column];
@@ -174,15 +179,15 @@ static void draw_row(const Ui *ui, Sheet *sheet, const Layout *layout, const Wor
         g_autofree char *text = rows_cell(workload, column);
         Style style = cell_style(workload, column, text);
         if (columns[column].numeric)
-            sheet_cell(sheet, style, -width, text);
+            writer_cell(writer, style, -width, text);
         else
-            sheet_name(sheet, style, width, text);
-        sheet->x += layout->gap;
+            writer_name(writer, style, width, text);
+        writer->x += layout->gap;
     }
     if (layout->widths[COLUMN_CHANGE])
-        draw_change(ui, sheet, workload->last_change, layout->widths[COLUMN_CHANGE]);
-    sheet->x += layout->gap;
-    draw_finding(ui, sheet, workload);
+        draw_change(ui, writer, workload->last_change, layout->widths[COLUMN_CHANGE]);
+    writer->x += layout->gap;
+    draw_finding(ui, writer, workload);
     canvas_unveil(ui->canvas, before);
 }
 
@@ -194,23 +199,23 @@ static bool tells_arrangement(const Ui *ui)
 }
 
 /* So that nobody takes a filtered table for the whole. */
-static void draw_arrangement(const Ui *ui, Sheet *sheet)
+static void draw_arrangement(const Ui *ui, LineWriter *writer)
 {
     const Arrangement *arrangement = &ui->arrangement;
-    sheet_line(sheet);
+    writer_line(writer);
     if (arrangement_hides(arrangement))
-        sheet_printf(sheet, STYLE_WARNING, "%d of %d:  ", rows_count(ui->rows),
-                     rows_total(ui->rows));
+        writer_printf(writer, STYLE_WARNING, "%d of %d:  ", rows_count(ui->rows),
+                      rows_total(ui->rows));
     if (arrangement->filter)
-        sheet_printf(sheet, STYLE_STRONG, "/%s  ", arrangement->filter);
+        writer_printf(writer, STYLE_STRONG, "/%s  ", arrangement->filter);
     if (arrangement->only_trouble)
-        sheet_put(sheet, STYLE_STRONG, "only trouble  ");
+        writer_put(writer, STYLE_STRONG, "only trouble  ");
     if (arrangement->since)
-        sheet_printf(sheet, STYLE_STRONG, "changed within %s  ",
-                     text_span(arrangement->since).text);
+        writer_printf(writer, STYLE_STRONG, "changed within %s  ",
+                      text_span(arrangement->since).text);
     if (arrangement->sort != COLUMN_FINDING || arrangement->reversed)
-        sheet_printf(sheet, STYLE_DIM, "sorted by %s%s", column_names[arrangement->sort],
-                     arrangement->reversed ? ", reversed" : "");
+        writer_printf(writer, STYLE_DIM, "sorted by %s%s", column_names[arrangement->sort],
+                      arrangement->reversed ? ", reversed" : "");
 }
 
 int table_height(const Ui *ui, int rows)
@@ -220,15 +225,15 @@ int table_height(const Ui *ui, int rows)
 
 void table_draw(Ui *ui, Box box)
 {
-    Sheet head = sheet_on(ui->canvas, box_cut_top(&box, table_height(ui, 0)));
-    Layout layout = lay_out(ui, sheet_room(&head));
+    LineWriter head = writer_on(ui->canvas, box_cut_top(&box, table_height(ui, 0)));
+    Layout layout = lay_out(ui, writer_room(&head));
     if (tells_arrangement(ui))
         draw_arrangement(ui, &head);
     draw_heading(ui, &head, &layout, !ui->open && rows_count(ui->rows) > box.height);
 
     if (ui->open) {
-        Sheet sheet = sheet_on(ui->canvas, box);
-        draw_row(ui, &sheet, &layout, selection_workload(ui));
+        LineWriter writer = writer_on(ui->canvas, box);
+        draw_row(ui, &writer, &layout, selection_workload(ui));
         return;
     }
     int count = rows_count(ui->rows);
@@ -236,57 +241,57 @@ void table_draw(Ui *ui, Box box)
     if (ui->position < box.height)
         ui->table.top = 0;
     scroll_show(&ui->table, ui->position, count, box.height);
-    Sheet sheet = sheet_scrolled(ui->canvas, box, &ui->table);
-    sheet.lines = sheet.top;
-    while (sheet.lines < MIN(count, sheet.top + box.height))
-        draw_row(ui, &sheet, &layout,
-                 model_workload(ui->situation.model, rows_at(ui->rows, sheet.lines)));
-    sheet.lines = count;
-    sheet_finish(&sheet, &ui->table);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->table);
+    writer.lines = writer.top;
+    while (writer.lines < MIN(count, writer.top + box.height))
+        draw_row(ui, &writer, &layout,
+                 model_workload(ui->snapshot.model, rows_at(ui->rows, writer.lines)));
+    writer.lines = count;
+    writer_finish(&writer, &ui->table);
 }
 
-static void draw_verdict(Sheet *sheet, Style style, Glyph glyph, const char *title)
+static void draw_verdict(LineWriter *writer, Style style, Glyph glyph, const char *title)
 {
-    sheet_line(sheet);
-    sheet_line(sheet);
-    sheet->x += 2;
-    sheet_sign(sheet, style, glyph);
-    sheet_wrap(sheet, style, title);
+    writer_line(writer);
+    writer_line(writer);
+    writer->x += 2;
+    writer_sign(writer, style, glyph);
+    writer_wrap(writer, style, title);
 }
 
-static void draw_remark(Sheet *sheet, const char *text)
+static void draw_remark(LineWriter *writer, const char *text)
 {
-    sheet_line(sheet);
-    sheet->x += 4;
-    sheet_wrap(sheet, STYLE_TEXT, text);
+    writer_line(writer);
+    writer->x += 4;
+    writer_wrap(writer, STYLE_TEXT, text);
 }
 
 void table_explain_emptiness(Ui *ui, Box box)
 {
-    Sheet sheet = sheet_on(ui->canvas, box);
+    LineWriter writer = writer_on(ui->canvas, box);
     g_autofree char *stale = header_sources(ui, SOURCE_STALE, true);
     g_autofree char *loading = header_sources(ui, SOURCE_LOADING, true);
     g_autofree char *forbidden = header_sources(ui, SOURCE_FORBIDDEN, true);
     if (tells_arrangement(ui))
-        draw_arrangement(ui, &sheet);
+        draw_arrangement(ui, &writer);
 
     if (rows_total(ui->rows)) {
-        draw_verdict(&sheet, STYLE_STRONG, GLYPH_INFO, "No workload matches.");
+        draw_verdict(&writer, STYLE_STRONG, GLYPH_INFO, "No workload matches.");
     } else if (stale) {
-        draw_verdict(&sheet, STYLE_ERROR, GLYPH_ERROR, "The cluster cannot be read just now.");
-        draw_remark(&sheet, header_reason(ui, SOURCE_STALE));
-    } else if (loading || !model_synced(ui->situation.model)) {
-        draw_verdict(&sheet, STYLE_BUSY, GLYPH_LOADING, "Loading…");
+        draw_verdict(&writer, STYLE_ERROR, GLYPH_ERROR, "The cluster cannot be read just now.");
+        draw_remark(&writer, header_reason(ui, SOURCE_STALE));
+    } else if (loading || !model_synced(ui->snapshot.model)) {
+        draw_verdict(&writer, STYLE_BUSY, GLYPH_LOADING, "Loading…");
     } else if (forbidden) {
         g_autofree char *title = g_strdup_printf("You may not list %s here.", forbidden);
-        draw_verdict(&sheet, STYLE_WARNING, GLYPH_WARNING, title);
-        draw_remark(&sheet, header_reason(ui, SOURCE_FORBIDDEN));
-        draw_remark(&sheet, "Try another namespace with :ns NAME.");
+        draw_verdict(&writer, STYLE_WARNING, GLYPH_WARNING, title);
+        draw_remark(&writer, header_reason(ui, SOURCE_FORBIDDEN));
+        draw_remark(&writer, "Try another namespace with :ns NAME.");
     } else {
-        draw_verdict(&sheet, STYLE_STRONG, GLYPH_INFO,
+        draw_verdict(&writer, STYLE_STRONG, GLYPH_INFO,
                      ui->options.selector ? "No workloads here have those labels."
                                           : "No workloads here.");
-        if (ui->situation.namespaces)
-            draw_remark(&sheet, "Try another namespace with :ns NAME, or every one with :ns all.");
+        if (ui->snapshot.namespaces)
+            draw_remark(&writer, "Try another namespace with :ns NAME, or every one with :ns all.");
     }
 }

@@ -36,7 +36,7 @@ bool window_in_gap(const Window *window, int column, const GPtrArray *gaps)
     return false;
 }
 
-gint64 series_zoom(gint64 step, int direction)
+gint64 chart_data_zoom(gint64 step, int direction)
 {
     int index = 0, last = G_N_ELEMENTS(steps) - 1;
     while (index < last && steps[index] < step)
@@ -59,7 +59,7 @@ static Time last_episode(const GArray *samples, Time *end)
     return start;
 }
 
-gint64 series_choose_step(const GArray *samples, Time last_change, Time now, int columns)
+gint64 chart_data_choose_step(const GArray *samples, Time last_change, Time now, int columns)
 {
     Time end = 0, start = last_episode(samples, &end);
     /* A rollout that is stuck from its start moves no count. */
@@ -73,7 +73,7 @@ gint64 series_choose_step(const GArray *samples, Time last_change, Time now, int
     if (now - (end ? end : start) > WIDEST_CHOSEN_STEP * reach)
         return IDLE_STEP;
     while (step < WIDEST_CHOSEN_STEP && now - start > step * reach)
-        step = series_zoom(step, 1);
+        step = chart_data_zoom(step, 1);
     return step;
 }
 
@@ -84,7 +84,7 @@ static void lower(Sample *lowest, const Sample *sample)
     lowest->available = MIN(lowest->available, sample->available);
 }
 
-Sample *series_columns(const Window *window, const GArray *samples, const GPtrArray *gaps)
+Sample *chart_data_columns(const Window *window, const GArray *samples, const GPtrArray *gaps)
 {
     const Sample *all = (const Sample *)(gconstpointer)samples->data;
     Sample *columns = g_new(Sample, window->columns);

@@ -20,11 +20,11 @@ int window_column(const Window *window, Time time);
 bool window_in_gap(const Window *window, int column, const GPtrArray *gaps);
 
 /* The next larger or smaller of the steps that zooming offers; the same one at either end. */
-gint64 series_zoom(gint64 step, int direction);
+gint64 chart_data_zoom(gint64 step, int direction);
 /* A step that shows the last changes to the counts, or else `last_change`, if they are recent.
  * `samples` may be NULL. */
-gint64 series_choose_step(const GArray *samples, Time last_change, Time now, int columns);
+gint64 chart_data_choose_step(const GArray *samples, Time last_change, Time now, int columns);
 
 /* For each column the lowest counts, so that no dip is lost; -1 where some of its time went
  * unobserved. The caller frees the array. */
-Sample *series_columns(const Window *window, const GArray *samples, const GPtrArray *gaps);
+Sample *chart_data_columns(const Window *window, const GArray *samples, const GPtrArray *gaps);

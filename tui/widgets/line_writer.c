@@ -35,230 +35,230 @@ void scroll_show(Scroll *scroll, int line, int lines, int height)
     scroll_to(scroll, MIN(MAX(scroll->top, line - height + 1), line));
 }
 
-Sheet sheet_on(Canvas *canvas, Box box)
+LineWriter writer_on(Canvas *canvas, Box box)
 {
-    return (Sheet){.canvas = canvas, .box = box, .x = MARGIN};
+    return (LineWriter){.canvas = canvas, .box = box, .x = MARGIN};
 }
 
-Sheet sheet_trial(Canvas *canvas, int width)
+LineWriter writer_trial(Canvas *canvas, int width)
 {
-    return sheet_on(canvas, (Box){.width = width});
+    return writer_on(canvas, (Box){.width = width});
 }
 
-Sheet sheet_scrolled(Canvas *canvas, Box box, Scroll *scroll)
+LineWriter writer_scrolled(Canvas *canvas, Box box, Scroll *scroll)
 {
     scroll->height = box.height;
     scroll_to(scroll, scroll->top);
-    Sheet sheet = sheet_on(canvas, box);
-    sheet.top = scroll->top;
-    return sheet;
+    LineWriter writer = writer_on(canvas, box);
+    writer.top = scroll->top;
+    return writer;
 }
 
-static void mark_edge(Sheet *sheet, int y, Glyph glyph)
+static void mark_edge(LineWriter *writer, int y, Glyph glyph)
 {
-    canvas_fill(sheet->canvas, (Box){sheet->box.x + sheet->box.width - 1, y, 1, 1},
-                (Ink){STYLE_KEY}, canvas_glyph(sheet->canvas, glyph));
+    canvas_fill(writer->canvas, (Box){writer->box.x + writer->box.width - 1, y, 1, 1},
+                (Ink){STYLE_KEY}, canvas_glyph(writer->canvas, glyph));
 }
 
-void sheet_mark_more(Sheet *sheet, bool above, bool below)
+void writer_mark_more(LineWriter *writer, bool above, bool below)
 {
-    if (sheet->box.height && above)
-        mark_edge(sheet, sheet->box.y, GLYPH_ABOVE);
-    if (sheet->box.height && below)
-        mark_edge(sheet, sheet->box.y + sheet->box.height - 1, GLYPH_BELOW);
+    if (writer->box.height && above)
+        mark_edge(writer, writer->box.y, GLYPH_ABOVE);
+    if (writer->box.height && below)
+        mark_edge(writer, writer->box.y + writer->box.height - 1, GLYPH_BELOW);
 }
 
-void sheet_finish(Sheet *sheet, Scroll *scroll)
+void writer_finish(LineWriter *writer, Scroll *scroll)
 {
-    scroll->lines = sheet->lines;
-    sheet_mark_more(sheet, sheet->top > 0, sheet->lines > sheet->top + sheet->box.height);
+    scroll->lines = writer->lines;
+    writer_mark_more(writer, writer->top > 0, writer->lines > writer->top + writer->box.height);
 }
 
-static bool shows(const Sheet *sheet)
+static bool shows(const LineWriter *writer)
 {
-    return sheet->lines > sheet->top && sheet->lines <= sheet->top + sheet->box.height;
+    return writer->lines > writer->top && writer->lines <= writer->top + writer->box.height;
 }
 
-static int y_of(const Sheet *sheet)
+static int y_of(const LineWriter *writer)
 {
-    return sheet->box.y + sheet->lines - 1 - sheet->top;
+    return writer->box.y + writer->lines - 1 - writer->top;
 }
 
-static void fill(Sheet *sheet, Style style, int x, int width, gunichar character)
+static void fill(LineWriter *writer, Style style, int x, int width, gunichar character)
 {
-    if (shows(sheet))
-        canvas_fill(sheet->canvas, (Box){sheet->box.x + x, y_of(sheet), width, 1},
-                    (Ink){style, sheet->backdrop}, character);
+    if (shows(writer))
+        canvas_fill(writer->canvas, (Box){writer->box.x + x, y_of(writer), width, 1},
+                    (Ink){style, writer->backdrop}, character);
 }
 
-bool sheet_line(Sheet *sheet)
+bool writer_line(LineWriter *writer)
 {
-    sheet->lines++;
-    sheet->x = MARGIN;
-    sheet->backdrop = STYLE_TEXT;
-    return shows(sheet);
+    writer->lines++;
+    writer->x = MARGIN;
+    writer->backdrop = STYLE_TEXT;
+    return shows(writer);
 }
 
-void sheet_shade(Sheet *sheet, Style backdrop)
+void writer_shade(LineWriter *writer, Style backdrop)
 {
-    sheet->backdrop = backdrop;
-    fill(sheet, STYLE_TEXT, 0, sheet->box.width, ' ');
+    writer->backdrop = backdrop;
+    fill(writer, STYLE_TEXT, 0, writer->box.width, ' ');
     if (backdrop == STYLE_SELECTION)
-        fill(sheet, STYLE_KEY, 0, 1, canvas_glyph(sheet->canvas, GLYPH_POINTER));
+        fill(writer, STYLE_KEY, 0, 1, canvas_glyph(writer->canvas, GLYPH_POINTER));
 }
 
-void sheet_rule(Sheet *sheet)
+void writer_rule(LineWriter *writer)
 {
-    sheet_line(sheet);
-    fill(sheet, STYLE_BORDER, 0, sheet->box.width, canvas_glyph(sheet->canvas, GLYPH_RULE));
+    writer_line(writer);
+    fill(writer, STYLE_BORDER, 0, writer->box.width, canvas_glyph(writer->canvas, GLYPH_RULE));
 }
 
-int sheet_room(const Sheet *sheet)
+int writer_room(const LineWriter *writer)
 {
-    return MAX(sheet->box.width - MARGIN - sheet->x, 0);
+    return MAX(writer->box.width - MARGIN - writer->x, 0);
 }
 
 /* `text` as the terminal can show it. `copy` gets what must be freed. */
-static const char *spelled(const Sheet *sheet, const char *text, char **copy)
+static const char *spelled(const LineWriter *writer, const char *text, char **copy)
 {
-    if (text && canvas_is_ascii(sheet->canvas))
+    if (text && canvas_is_ascii(writer->canvas))
         return *copy = measure_ascii(text);
     return text ? text : "";
 }
 
-int sheet_measure(const Sheet *sheet, const char *text)
+int writer_measure(const LineWriter *writer, const char *text)
 {
     g_autofree char *copy = NULL;
-    return measure_text(spelled(sheet, text, &copy));
+    return measure_text(spelled(writer, text, &copy));
 }
 
-static void put_bytes(Sheet *sheet, Style style, const char *text, gsize length)
+static void put_bytes(LineWriter *writer, Style style, const char *text, gsize length)
 {
-    if (shows(sheet)) {
-        sheet->x += canvas_put(sheet->canvas, sheet->box.x + sheet->x, y_of(sheet),
-                               (Ink){style, sheet->backdrop}, text, length);
+    if (shows(writer)) {
+        writer->x += canvas_put(writer->canvas, writer->box.x + writer->x, y_of(writer),
+                                (Ink){style, writer->backdrop}, text, length);
         return;
     }
     for (const char *at = text; at < text + length; at = g_utf8_next_char(at))
-        sheet->x += measure_character(g_utf8_get_char(at));
+        writer->x += measure_character(g_utf8_get_char(at));
 }
 
-static void put_within(Sheet *sheet, Style style, const char *text, int columns)
+static void put_within(LineWriter *writer, Style style, const char *text, int columns)
 {
     gsize fit = measure_fit(text, columns);
     if (!text[fit]) {
-        put_bytes(sheet, style, text, fit);
+        put_bytes(writer, style, text, fit);
         return;
     }
-    const char *ellipsis = canvas_is_ascii(sheet->canvas) ? ".." : "…";
+    const char *ellipsis = canvas_is_ascii(writer->canvas) ? ".." : "…";
     if (columns < measure_text(ellipsis))
         return;
-    put_bytes(sheet, style, text, measure_fit(text, columns - measure_text(ellipsis)));
-    put_bytes(sheet, style, ellipsis, strlen(ellipsis));
+    put_bytes(writer, style, text, measure_fit(text, columns - measure_text(ellipsis)));
+    put_bytes(writer, style, ellipsis, strlen(ellipsis));
 }
 
-void sheet_put(Sheet *sheet, Style style, const char *text)
+void writer_put(LineWriter *writer, Style style, const char *text)
 {
     g_autofree char *copy = NULL;
-    put_within(sheet, style, spelled(sheet, text, &copy), sheet_room(sheet));
+    put_within(writer, style, spelled(writer, text, &copy), writer_room(writer));
 }
 
-void sheet_printf(Sheet *sheet, Style style, const char *format, ...)
+void writer_printf(LineWriter *writer, Style style, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    sheet_put(sheet, style, text);
+    writer_put(writer, style, text);
 }
 
-void sheet_cell(Sheet *sheet, Style style, int width, const char *text)
+void writer_cell(LineWriter *writer, Style style, int width, const char *text)
 {
     g_autofree char *copy = NULL;
-    text = spelled(sheet, text, &copy);
-    int columns = MIN(ABS(width), sheet_room(sheet)), end = sheet->x + columns;
+    text = spelled(writer, text, &copy);
+    int columns = MIN(ABS(width), writer_room(writer)), end = writer->x + columns;
     if (width < 0)
-        sheet->x += MAX(columns - measure_text(text), 0);
-    put_within(sheet, style, text, end - sheet->x);
-    sheet->x = end + 1;
+        writer->x += MAX(columns - measure_text(text), 0);
+    put_within(writer, style, text, end - writer->x);
+    writer->x = end + 1;
 }
 
-void sheet_name(Sheet *sheet, Style style, int width, const char *name)
+void writer_name(LineWriter *writer, Style style, int width, const char *name)
 {
-    int kept = width - sheet_measure(sheet, "…");
-    if (sheet_measure(sheet, name) <= width || kept < 2 || !g_str_is_ascii(name)) {
-        sheet_cell(sheet, style, width, name);
+    int kept = width - writer_measure(writer, "…");
+    if (writer_measure(writer, name) <= width || kept < 2 || !g_str_is_ascii(name)) {
+        writer_cell(writer, style, width, name);
         return;
     }
     g_autofree char *shortened =
         g_strdup_printf("%.*s…%s", kept / 2, name, name + strlen(name) - (kept + 1) / 2);
-    sheet_cell(sheet, style, width, shortened);
+    writer_cell(writer, style, width, shortened);
 }
 
-void sheet_glyph(Sheet *sheet, Style style, Glyph glyph)
+void writer_glyph(LineWriter *writer, Style style, Glyph glyph)
 {
-    if (sheet_room(sheet))
-        fill(sheet, style, sheet->x++, 1, canvas_glyph(sheet->canvas, glyph));
+    if (writer_room(writer))
+        fill(writer, style, writer->x++, 1, canvas_glyph(writer->canvas, glyph));
 }
 
-void sheet_sign(Sheet *sheet, Style style, Glyph glyph)
+void writer_sign(LineWriter *writer, Style style, Glyph glyph)
 {
-    sheet_glyph(sheet, style, glyph);
-    sheet_put(sheet, style, " ");
+    writer_glyph(writer, style, glyph);
+    writer_put(writer, style, " ");
 }
 
 /* A banner keeps its background in further lines; a selection has one pointer. */
-static void continue_at(Sheet *sheet, int indent)
+static void continue_at(LineWriter *writer, int indent)
 {
-    Style backdrop = sheet->backdrop;
-    sheet_line(sheet);
+    Style backdrop = writer->backdrop;
+    writer_line(writer);
     if (backdrop == STYLE_ALARM)
-        sheet_shade(sheet, backdrop);
-    sheet->x = indent;
+        writer_shade(writer, backdrop);
+    writer->x = indent;
 }
 
-bool sheet_flow(Sheet *sheet, Style style, const char *text, int indent, int lines)
+bool writer_flow(LineWriter *writer, Style style, const char *text, int indent, int lines)
 {
     g_autofree char *copy = NULL;
-    text = spelled(sheet, text, &copy);
+    text = spelled(writer, text, &copy);
     for (; lines > 1; lines--) {
-        gsize length = measure_break(text, sheet_room(sheet));
+        gsize length = measure_break(text, writer_room(writer));
         /* A word is split only if a fresh line would not hold it either. */
-        if (sheet->x > indent && text[length] && text[length] != ' ' && text[length - 1] != ',')
+        if (writer->x > indent && text[length] && text[length] != ' ' && text[length - 1] != ',')
             length = 0;
-        put_bytes(sheet, style, text, length);
+        put_bytes(writer, style, text, length);
         text += length + strspn(text + length, " ");
         if (!*text)
             return true;
-        continue_at(sheet, indent);
+        continue_at(writer, indent);
     }
-    bool whole = !text[measure_fit(text, sheet_room(sheet))];
-    put_within(sheet, style, text, sheet_room(sheet));
+    bool whole = !text[measure_fit(text, writer_room(writer))];
+    put_within(writer, style, text, writer_room(writer));
     return whole;
 }
 
-void sheet_spill(Sheet *sheet, Style style, const char *text, int indent)
+void writer_spill(LineWriter *writer, Style style, const char *text, int indent)
 {
     g_autofree char *copy = NULL;
-    text = spelled(sheet, text, &copy);
+    text = spelled(writer, text, &copy);
     for (;;) {
-        gsize length = measure_fit(text, sheet_room(sheet));
-        put_bytes(sheet, style, text, length);
+        gsize length = measure_fit(text, writer_room(writer));
+        put_bytes(writer, style, text, length);
         text += length;
         if (!*text)
             return;
-        sheet_line(sheet);
-        sheet->x = MIN(indent, sheet->box.width / 2);
+        writer_line(writer);
+        writer->x = MIN(indent, writer->box.width / 2);
     }
 }
 
-void sheet_wrap(Sheet *sheet, Style style, const char *text)
+void writer_wrap(LineWriter *writer, Style style, const char *text)
 {
-    sheet_flow(sheet, style, text, MIN(sheet->x, sheet->box.width / 2), FAR);
+    writer_flow(writer, style, text, MIN(writer->x, writer->box.width / 2), FAR);
 }
 
-void sheet_paragraph(Sheet *sheet, Style style, const char *text)
+void writer_paragraph(LineWriter *writer, Style style, const char *text)
 {
-    sheet_line(sheet);
-    sheet_wrap(sheet, style, text);
+    writer_line(writer);
+    writer_wrap(writer, style, text);
 }

@@ -27,42 +27,42 @@ typedef struct {
     int lines; /* Begun so far. */
     int x;     /* Within the box. */
     Style backdrop;
-} Sheet;
+} LineWriter;
 
-Sheet sheet_on(Canvas *canvas, Box box);
+LineWriter writer_on(Canvas *canvas, Box box);
 /* One that shows nothing, to count lines with. */
-Sheet sheet_trial(Canvas *canvas, int width);
-Sheet sheet_scrolled(Canvas *canvas, Box box, Scroll *scroll);
+LineWriter writer_trial(Canvas *canvas, int width);
+LineWriter writer_scrolled(Canvas *canvas, Box box, Scroll *scroll);
 /* Notes the length, and marks that there is more above or below. */
-void sheet_finish(Sheet *sheet, Scroll *scroll);
-void sheet_mark_more(Sheet *sheet, bool above, bool below);
+void writer_finish(LineWriter *writer, Scroll *scroll);
+void writer_mark_more(LineWriter *writer, bool above, bool below);
 
 /* Begins a line. False if it does not show, and so need not be written. */
-bool sheet_line(Sheet *sheet);
-/* Right after sheet_line(): gives the line a background; for a selection, the pointer too. */
-void sheet_shade(Sheet *sheet, Style backdrop);
+bool writer_line(LineWriter *writer);
+/* Right after writer_line(): gives the line a background; for a selection, the pointer too. */
+void writer_shade(LineWriter *writer, Style backdrop);
 /* A line that is a rule across the box; what is then written on it is its title. */
-void sheet_rule(Sheet *sheet);
+void writer_rule(LineWriter *writer);
 
-int sheet_room(const Sheet *sheet);
-int sheet_measure(const Sheet *sheet, const char *text);
+int writer_room(const LineWriter *writer);
+int writer_measure(const LineWriter *writer, const char *text);
 
 /* Text that does not fit ends in an ellipsis. NULL is as "". */
-void sheet_put(Sheet *sheet, Style style, const char *text);
-void sheet_printf(Sheet *sheet, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void writer_put(LineWriter *writer, Style style, const char *text);
+void writer_printf(LineWriter *writer, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* In exactly `width` columns, to the right if it is negative, and then a gap of one. */
-void sheet_cell(Sheet *sheet, Style style, int width, const char *text);
+void writer_cell(LineWriter *writer, Style style, int width, const char *text);
 /* A cell that loses its middle if it must, since names often differ only at the end. */
-void sheet_name(Sheet *sheet, Style style, int width, const char *name);
-void sheet_glyph(Sheet *sheet, Style style, Glyph glyph);
+void writer_name(LineWriter *writer, Style style, int width, const char *name);
+void writer_glyph(LineWriter *writer, Style style, Glyph glyph);
 /* A glyph and a space. */
-void sheet_sign(Sheet *sheet, Style style, Glyph glyph);
+void writer_sign(LineWriter *writer, Style style, Glyph glyph);
 
 /* Goes on in further lines, which start under the text's first character. */
-void sheet_wrap(Sheet *sheet, Style style, const char *text);
+void writer_wrap(LineWriter *writer, Style style, const char *text);
 /* Likewise, but within `lines`, and they start at `indent`. False if it had to be cut. */
-bool sheet_flow(Sheet *sheet, Style style, const char *text, int indent, int lines);
+bool writer_flow(LineWriter *writer, Style style, const char *text, int indent, int lines);
 /* Fills each line to its end, whatever the words. */
-void sheet_spill(Sheet *sheet, Style style, const char *text, int indent);
+void writer_spill(LineWriter *writer, Style style, const char *text, int indent);
 /* A whole paragraph, on lines of its own. */
-void sheet_paragraph(Sheet *sheet, Style style, const char *text);
+void writer_paragraph(LineWriter *writer, Style style, const char *text);

@@ -15,20 +15,20 @@ static void line_free(gpointer data)
     g_free(line);
 }
 
-Logbook *logbook_new(void)
+LogBuffer *log_buffer_new(void)
 {
-    Logbook *book = g_new0(Logbook, 1);
+    LogBuffer *book = g_new0(LogBuffer, 1);
     book->lines = g_ptr_array_new_with_free_func(line_free);
     return book;
 }
 
-void logbook_free(Logbook *book)
+void log_buffer_free(LogBuffer *book)
 {
     g_ptr_array_unref(book->lines);
     g_free(book);
 }
 
-void logbook_clear(Logbook *book)
+void log_buffer_clear(LogBuffer *book)
 {
     g_ptr_array_set_size(book->lines, 0);
     book->dropped = 0;
@@ -36,9 +36,9 @@ void logbook_clear(Logbook *book)
 }
 
 /* A tenth at a time, so that a flood does not shift the array for every line. */
-static void trim(Logbook *book)
+static void trim(LogBuffer *book)
 {
-    while (book->lines->len > LOGBOOK_MAX_LINES || book->bytes > LOGBOOK_MAX_BYTES) {
+    while (book->lines->len > LOG_BUFFER_MAX_LINES || book->bytes > LOG_BUFFER_MAX_BYTES) {
         guint count = book->lines->len / 10 + 1;
         for (guint i = 0; i < count; i++)
             book->bytes -= strlen(((LogLine *)book->lines->pdata[i])->text);
@@ -47,7 +47,7 @@ static void trim(Logbook *book)
     }
 }
 
-static guint place_for(const Logbook *book, gint64 time)
+static guint place_for(const LogBuffer *book, gint64 time)
 {
     guint low = 0, high = book->lines->len;
     while (low < high) {
@@ -61,7 +61,7 @@ static guint place_for(const Logbook *book, gint64 time)
 }
 
 /* A line with no time goes last. */
-static void insert(Logbook *book, const char *pod, gint64 time, const char *text, bool remark)
+static void insert(LogBuffer *book, const char *pod, gint64 time, const char *text, bool remark)
 {
     const LogLine *last = each_last(book->lines);
     gsize length = strlen(text);
@@ -90,21 +90,21 @@ static gint64 take_time(const char **raw)
     return g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
 }
 
-void logbook_add(Logbook *book, const char *pod, const char *raw, gsize length)
+void log_buffer_add(LogBuffer *book, const char *pod, const char *raw, gsize length)
 {
     const char *end = raw + length;
     gint64 time = take_time(&raw);
-    g_autofree char *text = podlog_clean(raw, end - raw);
+    g_autofree char *text = log_line_clean(raw, end - raw);
     insert(book, pod, time, text, false);
 }
 
-void logbook_remark(Logbook *book, const char *pod, const char *text)
+void log_buffer_remark(LogBuffer *book, const char *pod, const char *text)
 {
     g_autofree char *clean = text_scrub(text);
     insert(book, pod, 0, clean, true);
 }
 
-int logbook_find(const Logbook *book, const char *needle, int from, int direction)
+int log_buffer_find(const LogBuffer *book, const char *needle, int from, int direction)
 {
     for (int i = from + direction; i >= 0 && i < (int)book->lines->len; i += direction)
         if (strcasestr(((LogLine *)book->lines->pdata[i])->text, needle))

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { LOGBOOK_MAX_LINES = 10000, LOGBOOK_MAX_BYTES = 8 * 1024 * 1024 };
+enum { LOG_BUFFER_MAX_LINES = 10000, LOG_BUFFER_MAX_BYTES = 8 * 1024 * 1024 };
 
 typedef struct {
     gint64 time; /* Unix microseconds. */
@@ -18,16 +18,16 @@ typedef struct {
     gint64 dropped;   /* So lines[i] is line number dropped + i, for as long as it is kept. */
     gsize bytes;
     int streams; /* How many are open; kept by whoever writes. */
-} Logbook;
+} LogBuffer;
 
-Logbook *logbook_new(void);
-void logbook_free(Logbook *book);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Logbook, logbook_free)
-void logbook_clear(Logbook *book);
+LogBuffer *log_buffer_new(void);
+void log_buffer_free(LogBuffer *book);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogBuffer, log_buffer_free)
+void log_buffer_clear(LogBuffer *book);
 
 /* `raw` ends in a NUL, may hold any bytes, and may start with an RFC 3339 time and a space. */
-void logbook_add(Logbook *book, const char *pod, const char *raw, gsize length);
-void logbook_remark(Logbook *book, const char *pod, const char *text);
+void log_buffer_add(LogBuffer *book, const char *pod, const char *raw, gsize length);
+void log_buffer_remark(LogBuffer *book, const char *pod, const char *text);
 
 /* The index of the nearest line before or after `from` that holds `needle` in any case; or -1. */
-int logbook_find(const Logbook *book, const char *needle, int from, int direction);
+int log_buffer_find(const LogBuffer *book, const char *needle, int from, int direction);

@@ -22,96 +22,96 @@ Style part_state_style(WorkloadState state)
     return styles[state];
 }
 
-static Style fate_style(Fate fate)
+static Style result_style(RevisionResult result)
 {
     static const Style styles[] = {
-        [FATE_UNKNOWN] = STYLE_DIM,        [FATE_ROLLING] = STYLE_BUSY,
-        [FATE_COMPLETED] = STYLE_GOOD,     [FATE_INCOMPLETE] = STYLE_ERROR,
-        [FATE_BACKED_OUT] = STYLE_WARNING,
+        [RESULT_UNKNOWN] = STYLE_DIM,        [RESULT_ROLLING] = STYLE_BUSY,
+        [RESULT_COMPLETED] = STYLE_GOOD,     [RESULT_INCOMPLETE] = STYLE_ERROR,
+        [RESULT_BACKED_OUT] = STYLE_WARNING,
     };
-    return styles[fate];
+    return styles[result];
 }
 
-void part_severity_sign(Sheet *sheet, Severity severity)
+void part_severity_sign(LineWriter *writer, Severity severity)
 {
     static const Glyph glyphs[] = {GLYPH_GOOD, GLYPH_INFO, GLYPH_WARNING, GLYPH_ERROR};
-    sheet_sign(sheet, part_severity_style(severity), glyphs[severity]);
+    writer_sign(writer, part_severity_style(severity), glyphs[severity]);
 }
 
-void part_finding_title(Sheet *sheet, const Finding *finding)
+void part_finding_title(LineWriter *writer, const Finding *finding)
 {
-    part_severity_sign(sheet, finding->severity);
-    sheet_put(sheet, part_severity_style(finding->severity), finding_type(finding->code)->title);
+    part_severity_sign(writer, finding->severity);
+    writer_put(writer, part_severity_style(finding->severity), finding_type(finding->code)->title);
 }
 
-void part_actor_cell(Sheet *sheet, int width, const char *actor, Certainty certainty)
+void part_actor_cell(LineWriter *writer, int width, const char *actor, Certainty certainty)
 {
     g_autofree char *text = rows_actor(actor, certainty);
-    sheet_cell(sheet, g_str_equal(text, ACTOR_UNKNOWN) ? STYLE_DIM : STYLE_ACTOR, width, text);
+    writer_cell(writer, g_str_equal(text, ACTOR_UNKNOWN) ? STYLE_DIM : STYLE_ACTOR, width, text);
 }
 
-void part_count_cell(Sheet *sheet, Style style, int width, int count)
+void part_count_cell(LineWriter *writer, Style style, int width, int count)
 {
     char text[16] = "?";
     if (count >= 0)
         g_snprintf(text, sizeof text, "%d", count);
-    sheet_cell(sheet, count < 0 ? STYLE_DIM : style, -width, text);
+    writer_cell(writer, count < 0 ? STYLE_DIM : style, -width, text);
 }
 
-void part_title(Sheet *sheet, Style style, const char *title)
+void part_title(LineWriter *writer, Style style, const char *title)
 {
-    sheet_rule(sheet);
-    sheet->x++;
-    sheet_printf(sheet, style, " %s ", title);
+    writer_rule(writer);
+    writer->x++;
+    writer_printf(writer, style, " %s ", title);
 }
 
-static void draw_value(Sheet *sheet, Style style, const char *sign, const char *value)
+static void draw_value(LineWriter *writer, Style style, const char *sign, const char *value)
 {
     if (!value)
         return;
-    sheet_line(sheet);
-    sheet_put(sheet, style, sign);
-    sheet_wrap(sheet, style, *value ? value : "\"\"");
+    writer_line(writer);
+    writer_put(writer, style, sign);
+    writer_wrap(writer, style, *value ? value : "\"\"");
 }
 
-void part_diff(Sheet *sheet, const GPtrArray *diff)
+void part_diff(LineWriter *writer, const GPtrArray *diff)
 {
     EACH (const DiffLine, line, diff) {
-        sheet_paragraph(sheet, STYLE_STRONG, line->path);
+        writer_paragraph(writer, STYLE_STRONG, line->path);
         if (line->stamp)
-            sheet_put(sheet, STYLE_DIM, "  (a stamp)");
-        draw_value(sheet, STYLE_REMOVED, "  - ", line->before);
-        draw_value(sheet, STYLE_ADDED, "  + ", line->after);
+            writer_put(writer, STYLE_DIM, "  (a stamp)");
+        draw_value(writer, STYLE_REMOVED, "  - ", line->before);
+        draw_value(writer, STYLE_ADDED, "  + ", line->after);
     }
 }
 
-bool part_prose(Sheet *sheet, Style style, const char *text, int lines)
+bool part_prose(LineWriter *writer, Style style, const char *text, int lines)
 {
     g_auto(GStrv) pieces = g_strsplit(text, "`", -1);
-    int indent = sheet->x, first = sheet->lines;
+    int indent = writer->x, first = writer->lines;
     for (int i = 0; pieces[i]; i++)
-        if (!sheet_flow(sheet, i % 2 ? STYLE_COMMAND : style, pieces[i], indent,
-                        lines - (sheet->lines - first)))
+        if (!writer_flow(writer, i % 2 ? STYLE_COMMAND : style, pieces[i], indent,
+                         lines - (writer->lines - first)))
             return false;
     return true;
 }
 
 /* From the very first column: an indent within a word that is continued would split it. */
-void part_command(Sheet *sheet, const char *command, bool marked)
+void part_command(LineWriter *writer, const char *command, bool marked)
 {
     enum { INDENT = 5 };
-    g_autofree char *ascii = canvas_is_ascii(sheet->canvas) ? measure_ascii(command) : NULL;
+    g_autofree char *ascii = canvas_is_ascii(writer->canvas) ? measure_ascii(command) : NULL;
     g_autoptr(GPtrArray) lines =
-        measure_command(ascii ? ascii : command, sheet->box.width - INDENT - 1);
+        measure_command(ascii ? ascii : command, writer->box.width - INDENT - 1);
     bool between_words = true;
     EACH (const char, line, lines) {
-        sheet_line(sheet);
+        writer_line(writer);
         if (marked && !line_index) {
-            sheet->x = INDENT - 2;
-            sheet_glyph(sheet, STYLE_KEY, GLYPH_POINTER);
+            writer->x = INDENT - 2;
+            writer_glyph(writer, STYLE_KEY, GLYPH_POINTER);
         }
-        sheet->x = between_words ? INDENT : 0;
-        sheet_put(sheet, STYLE_COMMAND, line);
+        writer->x = between_words ? INDENT : 0;
+        writer_put(writer, STYLE_COMMAND, line);
         between_words = g_str_has_suffix(line, " \\");
     }
 }
@@ -122,25 +122,25 @@ static bool is_command(char **pieces, int index)
     return index % 2 && strchr(pieces[index], ' ');
 }
 
-int part_advice(Sheet *sheet, const char *text, int *commands, int marked)
+int part_advice(LineWriter *writer, const char *text, int *commands, int marked)
 {
     g_auto(GStrv) pieces = g_strsplit(text, "`", -1);
-    int indent = sheet->x, marked_line = -1;
+    int indent = writer->x, marked_line = -1;
     for (int i = 0; pieces[i]; i++) {
         const char *piece = pieces[i];
         if (is_command(pieces, i)) {
-            marked_line = *commands == marked ? sheet->lines : marked_line;
-            part_command(sheet, piece, (*commands)++ == marked);
+            marked_line = *commands == marked ? writer->lines : marked_line;
+            part_command(writer, piece, (*commands)++ == marked);
             continue;
         }
         if (i && is_command(pieces, i - 1)) {
             piece += strspn(piece, ".,; ");
             if (!*piece)
                 continue;
-            sheet_line(sheet);
-            sheet->x = indent;
+            writer_line(writer);
+            writer->x = indent;
         }
-        sheet_flow(sheet, i % 2 ? STYLE_COMMAND : STYLE_TEXT, piece, indent, G_MAXINT);
+        writer_flow(writer, i % 2 ? STYLE_COMMAND : STYLE_TEXT, piece, indent, G_MAXINT);
     }
     return marked_line;
 }
@@ -153,24 +153,24 @@ void part_find_commands(const char *text, GPtrArray *commands)
             g_ptr_array_add(commands, g_strdup(pieces[i]));
 }
 
-void part_revision(Sheet *sheet, const RevisionLine *line, bool with_helm)
+void part_revision(LineWriter *writer, const RevisionLine *line, bool with_helm)
 {
-    enum { NUMBER = 4, AGE = 4, ACTOR = 10, FATE = 10 };
+    enum { NUMBER = 4, AGE = 4, ACTOR = 10, RESULT = 10 };
     if (!line) {
-        sheet_printf(sheet, STYLE_HEADING, "%*s %s%*s  %-*s %-*s CHANGE", NUMBER, "REV",
-                     with_helm ? "HELM " : "", AGE, "AGE", ACTOR, "BY", FATE, "OUTCOME");
+        writer_printf(writer, STYLE_HEADING, "%*s %s%*s  %-*s %-*s CHANGE", NUMBER, "REV",
+                      with_helm ? "HELM " : "", AGE, "AGE", ACTOR, "BY", RESULT, "OUTCOME");
         return;
     }
-    part_count_cell(sheet, STYLE_STRONG, NUMBER, line->number);
+    part_count_cell(writer, STYLE_STRONG, NUMBER, line->number);
     if (with_helm && line->release)
-        part_count_cell(sheet, STYLE_TEXT, NUMBER, line->release);
+        part_count_cell(writer, STYLE_TEXT, NUMBER, line->release);
     else if (with_helm)
-        sheet_cell(sheet, STYLE_TEXT, NUMBER, "");
-    sheet_cell(sheet, STYLE_DIM, -AGE, line->age);
-    sheet->x++;
-    part_actor_cell(sheet, ACTOR, line->author.actor, line->author.certainty);
-    sheet_cell(sheet, fate_style(line->fate), FATE, fate_name(line->fate));
+        writer_cell(writer, STYLE_TEXT, NUMBER, "");
+    writer_cell(writer, STYLE_DIM, -AGE, line->age);
+    writer->x++;
+    part_actor_cell(writer, ACTOR, line->author.actor, line->author.certainty);
+    writer_cell(writer, result_style(line->result), RESULT, revision_result_name(line->result));
     if (line->note)
-        sheet_printf(sheet, STYLE_KEY, "[%s] ", line->note);
-    sheet_put(sheet, STYLE_TEXT, line->summary);
+        writer_printf(writer, STYLE_KEY, "[%s] ", line->note);
+    writer_put(writer, STYLE_TEXT, line->summary);
 }

@@ -49,9 +49,9 @@ G_STATIC_ASSERT(FINDING_COUNT <= 64);
 static Template *template_of(const Workload *workload)
 {
     EACH (const Side, side, workload->sides)
-        if (template_image(side->controller->template))
-            return side->controller->template;
-    return workload->edited->controller->template;
+        if (template_image(side->object->template))
+            return side->object->template;
+    return workload->edited->object->template;
 }
 
 Gate *gate_new(const Workload *workload, const GateRules *rules)
@@ -93,27 +93,27 @@ static GateState say(Gate *gate, GateState state, const Finding *finding, const 
 
 static int current_number(const Side *side)
 {
-    return side->current ? side->current->revision->number : 0;
+    return side->current ? side->current->object->number : 0;
 }
 
-static const Finding *standing(const Workload *workload, FindingCode code)
+static const Finding *active(const Workload *workload, FindingCode code)
 {
     EACH (const Finding, finding, workload->findings)
-        if (finding->code == code && !finding->faded)
+        if (finding->code == code && !finding->aged)
             return finding;
     return NULL;
 }
 
 /* The newest rollout, once it is that of `template`. A custom resource's template lacks the
  * defaults that its revision's has, so there the controller's word must do. */
-static const Rollout *rollout_of(const Side *side, const Template *template)
+static const RevisionRecord *rollout_of(const Side *side, const Template *template)
 {
-    const Controller *controller = side->controller;
-    const Rollout *rollout = each_last(controller->history->rollouts);
-    if (!rollout || template_equal(rollout->template, template))
-        return rollout;
-    bool vouched = controller->observed && controller->template == template;
-    return vouched && rollout->number == current_number(side) ? rollout : NULL;
+    const WorkloadObject *object = side->object;
+    const RevisionRecord *record = each_last(object->history->records);
+    if (!record || template_equal(record->template, template))
+        return record;
+    bool vouched = object->observed && object->template == template;
+    return vouched && record->number == current_number(side) ? record : NULL;
 }
 
 static void forget_trouble(Gate *gate)
@@ -122,10 +122,10 @@ static void forget_trouble(Gate *gate)
 }
 
 /* An operator may put back the stamp of an earlier revision; anyone else is undoing a restart. */
-static bool undoes(const Rollout *rollout, const Actors *actors)
+static bool undoes(const RevisionRecord *record, const Actors *actors)
 {
-    return rollout && rollout->returns_to &&
-           actors_role(actors, rollout->author.actor) != ROLE_RELOADER;
+    return record && record->returns_to &&
+           actors_role(actors, record->author.actor) != ROLE_RELOADER;
 }
 
 /* GATE_OPEN if the awaited template is still there, give or take a stamp. */
@@ -138,14 +138,14 @@ static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
         return GATE_OPEN;
 
     gate->steady.holds = false;
-    const Rollout *rollout = rollout_of(workload->edited, template);
-    if (!rollout && !overdue)
+    const RevisionRecord *record = rollout_of(workload->edited, template);
+    if (!record && !overdue)
         return GATE_PENDING;
 
-    const char *actor = rollout ? rollout->author.actor : ACTOR_UNKNOWN;
+    const char *actor = record ? record->author.actor : ACTOR_UNKNOWN;
     const char *who = g_str_equal(actor, ACTOR_UNKNOWN) ? "someone" : actor;
     const Actors *actors = store_options(workload->store)->actors;
-    if (template_equal_but_stamps(gate->template, template, actors) && !undoes(rollout, actors)) {
+    if (template_equal_but_stamps(gate->template, template, actors) && !undoes(record, actors)) {
         template_unref(gate->template);
         gate->template = template_ref(template);
         gate->replaced.holds = false;
@@ -155,13 +155,13 @@ static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
                    "%s changed a restart stamp, which starts a second rollout; following that one",
                    who);
     }
-    if (!rollout)
+    if (!record)
         return say(gate, GATE_FAILED, NULL, "failed: someone replaced the template");
-    if (rollout->returns_to)
+    if (record->returns_to)
         return say(gate, GATE_FAILED, NULL, "failed: %s rolled it back to revision %d (%s)", who,
-                   rollout->returns_to, rollout->summary);
+                   record->returns_to, record->summary);
     return say(gate, GATE_FAILED, NULL, "failed: %s replaced it with revision %d (%s)", who,
-               rollout->number, rollout->summary);
+               record->number, record->summary);
 }
 
 /* The side whose pods run the awaited change: a canary's own, until it is promoted. */
@@ -173,9 +173,9 @@ static const Side *deciding_side(const Workload *workload)
 /* The standing finding of that code, if it is the awaited change's own. */
 static const Finding *charged(const Workload *workload, FindingCode code)
 {
-    const Finding *finding = standing(workload, code);
+    const Finding *finding = active(workload, code);
     const Side *side = deciding_side(workload);
-    if (!finding || !side->controller->observed)
+    if (!finding || !side->object->observed)
         return NULL;
     bool own =
         finding->revision ? finding->revision == current_number(side) : finding_type(code)->stalls;
@@ -186,8 +186,8 @@ static const Finding *charged(const Workload *workload, FindingCode code)
 static Time own_since(const Workload *workload, const Finding *finding)
 {
     const Side *side = deciding_side(workload);
-    const Rollout *rollout = history_rollout(side->controller->history, current_number(side));
-    return MAX(finding->since, rollout ? rollout->time : 0);
+    const RevisionRecord *record = history_record(side->object->history, current_number(side));
+    return MAX(finding->since, record ? record->time : 0);
 }
 
 static const Finding *fatal_finding(Gate *gate, const Workload *workload, Time now)
@@ -210,7 +210,7 @@ static const Finding *fatal_finding(Gate *gate, const Workload *workload, Time n
  * however harmless it is. */
 static bool is_worth_mention(const Workload *workload, const Finding *finding)
 {
-    if (finding->faded || (finding->revision && !charged(workload, finding->code)))
+    if (finding->aged || (finding->revision && !charged(workload, finding->code)))
         return false;
     return finding->severity >= SEVERITY_WARNING || finding->code == FINDING_PAUSED;
 }
@@ -245,7 +245,7 @@ static bool is_steady(const Side *side)
     /* Behind a StatefulSet's partition, fewer are updated than are wanted. */
     bool pods_agree = !side->current || side->current->ready < 0 ||
                       side->current->ready >= MIN(counts->updated, counts->desired);
-    return side->controller->observed && side->controller->complete && pods_agree &&
+    return side->object->observed && side->object->complete && pods_agree &&
            counts->ready >= counts->desired && counts->available >= counts->desired;
 }
 
@@ -256,7 +256,7 @@ static GateState say_progress(Gate *gate, const Workload *workload)
     const Counts *counts = &side->counts;
     g_autoptr(GString) line = g_string_new(NULL);
 
-    if (!side->controller->observed)
+    if (!side->object->observed)
         return say(gate, GATE_PENDING, NULL, "waiting for the controller to see the change");
     if (current_number(side))
         g_string_append_printf(line, "revision %d: ", current_number(side));
@@ -277,16 +277,16 @@ static GateState say_progress(Gate *gate, const Workload *workload)
     return say(gate, GATE_PENDING, NULL, "%s", line->str);
 }
 
-static GateState judge_unsteady(Gate *gate, const Workload *workload, Time now, gint64 clock)
+static GateState evaluate_unsteady(Gate *gate, const Workload *workload, Time now, gint64 clock)
 {
     const Finding *fatal = fatal_finding(gate, workload, now);
     if (fatal)
         return say(gate, GATE_FAILED, fatal, "failed");
 
     /* A canary pauses by design. Pods that merely lost readiness need no resuming. */
-    bool held = workload->paused && !workload->canary && !workload->edited->controller->complete;
+    bool held = workload->paused && !workload->canary && !workload->edited->object->complete;
     if (has_lasted(&gate->paused, held, clock, gate->rules.grace))
-        return say(gate, GATE_FAILED, standing(workload, FINDING_PAUSED),
+        return say(gate, GATE_FAILED, active(workload, FINDING_PAUSED),
                    "failed: it is paused, and cannot finish until it is resumed");
     mention_findings(gate, workload);
     return say_progress(gate, workload);
@@ -295,7 +295,7 @@ static GateState judge_unsteady(Gate *gate, const Workload *workload, Time now, 
 static bool was_scaled_by_autoscaler(const Workload *workload)
 {
     const Actors *actors = store_options(workload->store)->actors;
-    EACH_REVERSED (const Edit, edit, workload->serving->controller->history->edits)
+    EACH_REVERSED (const Edit, edit, workload->serving->object->history->edits)
         if (g_str_equal(edit->change.path, FIELD_REPLICAS))
             return actors_role(actors, edit->author.actor) == ROLE_AUTOSCALER;
     return false;
@@ -303,7 +303,7 @@ static bool was_scaled_by_autoscaler(const Workload *workload)
 
 /* With no pod wanted, a rollout is complete at once. That is a success only if the workload was
  * meant to be at zero, or if its autoscaler put it to sleep after its pods had become ready. */
-static GateState judge_count(Gate *gate, const Workload *workload)
+static GateState evaluate_count(Gate *gate, const Workload *workload)
 {
     const Side *side = workload->serving;
     if (workload->verdict == VERDICT_PENDING)
@@ -313,7 +313,7 @@ static GateState judge_count(Gate *gate, const Workload *workload)
         gate->proved_ready = is_steady(side) && !gate->restarts;
         return GATE_OPEN;
     }
-    const Finding *outage = standing(workload, FINDING_OUTAGE);
+    const Finding *outage = active(workload, FINDING_OUTAGE);
     if (outage)
         return say(gate, GATE_FAILED, outage, "failed");
     if (!gate->wanted_pods || (gate->proved_ready && was_scaled_by_autoscaler(workload)))
@@ -323,24 +323,24 @@ static GateState judge_count(Gate *gate, const Workload *workload)
 }
 
 /* GATE_OPEN unless what is awaited is gone, or on its way out. */
-static GateState judge_presence(Gate *gate, const Workload *workload)
+static GateState evaluate_presence(Gate *gate, const Workload *workload)
 {
     if (!workload || workload->deleted)
         return say(gate, GATE_FAILED, NULL, "failed: it was deleted");
     EACH (const Side, side, workload->sides)
-        if (side->controller->deleting)
+        if (side->object->deleting)
             return say(gate, GATE_FAILED, NULL,
                        "failed: %s is being deleted, and waits for finalizer %s",
-                       side->controller->object.name, side->controller->finalizers);
+                       side->object->meta.name, side->object->finalizers);
     if (workload->kind != gate->kind && gate->kind != workload->own_kind && !workload->stale_since)
         return say(gate, GATE_FAILED, NULL, "failed: its %s is gone, and so gives no verdict",
                    gate->kind->name);
     return GATE_OPEN;
 }
 
-GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 clock)
+GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 clock)
 {
-    if (judge_presence(gate, workload) == GATE_FAILED)
+    if (evaluate_presence(gate, workload) == GATE_FAILED)
         return GATE_FAILED;
     if (workload->stale_since) {
         gate->steady.holds = gate->paused.holds = false;
@@ -350,10 +350,10 @@ GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 cloc
     if (followed != GATE_OPEN)
         return followed;
     if (workload->verdict == VERDICT_REJECTED)
-        return say(gate, GATE_FAILED, standing(workload, FINDING_CANARY_FAILED),
+        return say(gate, GATE_FAILED, active(workload, FINDING_CANARY_FAILED),
                    "failed: the canary was rolled back");
 
-    if (judge_count(gate, workload) == GATE_FAILED)
+    if (evaluate_count(gate, workload) == GATE_FAILED)
         return GATE_FAILED;
     if (clock < gate->doubted_until)
         return GATE_PENDING;
@@ -365,7 +365,7 @@ GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 cloc
                   !charged(workload, FINDING_NO_ENDPOINTS) && !services_selecting_nothing(workload);
     bool stable = has_lasted(&gate->steady, steady, clock, gate->rules.stable_for);
     if (!steady)
-        return judge_unsteady(gate, workload, now, clock);
+        return evaluate_unsteady(gate, workload, now, clock);
 
     gate->paused.holds = false;
     mention_findings(gate, workload);
@@ -386,7 +386,7 @@ void gate_doubt(Gate *gate, const char *why, gint64 clock)
     say(gate, GATE_PENDING, NULL, "the server did not confirm that: %s", why);
 }
 
-const Cohort *gate_cohort(const Workload *workload)
+const RevisionPods *gate_revision(const Workload *workload)
 {
     return deciding_side(workload)->current;
 }

@@ -21,10 +21,10 @@ void gate_free(Gate *gate);
 
 /* `workload` is NULL once it is deleted. `now` is the server's clock, and `clock` a steady one in
  * microseconds. An open gate closes again if the pods do not stay ready. */
-GateState gate_judge(Gate *gate, const Workload *workload, Time now, gint64 clock);
+GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 clock);
 
 /* What it was judged on may be out of date: after a pause, the stable time starts again. */
 void gate_doubt(Gate *gate, const char *why, gint64 clock);
 
 /* The pods that run the awaited change, or NULL. */
-const Cohort *gate_cohort(const Workload *workload);
+const RevisionPods *gate_revision(const Workload *workload);

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    Tail *tail;
+    LogTail *tail;
     char *pod;
     char *container;
     KubeLog *log; /* NULL once it has ended. */
@@ -28,7 +28,7 @@ typedef struct {
     gint64 retry_at; /* Monotonic; 0 for never. */
 } Stream;
 
-struct Tail {
+struct LogTail {
     KubeClient *client;
     OutputFormat format;
     gint64 left;
@@ -56,7 +56,7 @@ static gint64 cost(const char *line)
     return strlen(line) + 1;
 }
 
-static bool print_within(Tail *tail, const char *line, gint64 floor)
+static bool print_within(LogTail *tail, const char *line, gint64 floor)
 {
     if (tail->left - cost(line) < floor)
         return false;
@@ -83,8 +83,8 @@ static void stream_free(gpointer data)
 static void on_line(const char *text, size_t length, void *data)
 {
     Stream *stream = data;
-    Tail *tail = stream->tail;
-    g_autofree char *clean = podlog_clean(text, length);
+    LogTail *tail = stream->tail;
+    g_autofree char *clean = log_line_clean(text, length);
     g_autofree char *line = format_line(stream, clean);
     stream->attempts = MOST_ATTEMPTS; /* Another would repeat its lines. */
     if (print_within(tail, line, tail->reserve))
@@ -111,10 +111,10 @@ static void on_end(const GError *error, void *data)
     close_stream(stream);
 }
 
-static Stream *add_stream(Tail *tail, const char *key, const Pod *pod, const char *container)
+static Stream *add_stream(LogTail *tail, const char *key, const Pod *pod, const char *container)
 {
     Stream *stream = g_new(Stream, 1);
-    *stream = (Stream){tail, g_strdup(pod->object.name), g_strdup(container), .retry_at = 1};
+    *stream = (Stream){tail, g_strdup(pod->meta.name), g_strdup(container), .retry_at = 1};
     g_hash_table_insert(tail->streams, g_strdup(key), stream);
     return stream;
 }
@@ -122,7 +122,7 @@ static Stream *add_stream(Tail *tail, const char *key, const Pod *pod, const cha
 static void open_stream(Stream *stream, const Pod *pod, KubeLogSpec spec,
                         const KubeLogHandler *handler)
 {
-    spec.namespace = pod->object.namespace;
+    spec.namespace = pod->meta.namespace;
     spec.pod = stream->pod;
     spec.container = stream->container;
     stream->retry_at = 0;
@@ -130,10 +130,10 @@ static void open_stream(Stream *stream, const Pod *pod, KubeLogSpec spec,
     stream->tail->open++;
 }
 
-static void follow_container(Tail *tail, const Pod *pod, const char *container)
+static void follow_container(LogTail *tail, const Pod *pod, const char *container)
 {
     static const KubeLogHandler handler = {on_line, on_end};
-    g_autofree char *key = g_strconcat(pod->object.uid, "/", container, NULL);
+    g_autofree char *key = g_strconcat(pod->meta.uid, "/", container, NULL);
     Stream *stream = g_hash_table_lookup(tail->streams, key);
     if (!stream)
         stream = add_stream(tail, key, pod, container);
@@ -145,9 +145,9 @@ static void follow_container(Tail *tail, const Pod *pod, const char *container)
     open_stream(stream, pod, (KubeLogSpec){.follow = true, .tail_lines = BACKLOG_LINES}, &handler);
 }
 
-void tail_follow(Tail *tail, const Cohort *cohort)
+void log_tail_follow(LogTail *tail, const RevisionPods *revision)
 {
-    EACH (const Pod, pod, cohort && !tail->spent ? cohort->pods : NULL) {
+    EACH (const Pod, pod, revision && !tail->spent ? revision->pods : NULL) {
         if (!pod_is_active(pod) || !pod->containers || (!pod->started && !pod->restarts))
             continue;
         g_auto(GStrv) containers = g_strsplit(pod->containers, " ", -1);
@@ -160,7 +160,7 @@ static void on_last_line(const char *text, size_t length, void *data)
 {
     Stream *stream = data;
     GQueue *lines = &stream->tail->last_lines;
-    g_autofree char *clean = podlog_clean(text, length);
+    g_autofree char *clean = log_line_clean(text, length);
     g_autofree char *brief = text_shorten(clean, LAST_LINE_LENGTH);
     g_queue_push_tail(lines, format_line(stream, brief));
     if (lines->length > LAST_LINES)
@@ -178,17 +178,17 @@ static gboolean give_up(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
-static const Pod *worst_pod(const Cohort *cohort)
+static const Pod *worst_pod(const RevisionPods *revision)
 {
     const Pod *worst = NULL;
-    EACH (const Pod, pod, cohort ? cohort->pods : NULL)
+    EACH (const Pod, pod, revision ? revision->pods : NULL)
         if (pod_is_active(pod) && pod->state != POD_READY && pod->containers &&
             (pod->started || pod->restarts) && (!worst || pod->restarts > worst->restarts))
             worst = pod;
     return worst;
 }
 
-static void print_last_lines(Tail *tail)
+static void print_last_lines(LogTail *tail)
 {
     gint64 needed = 0;
     for (GList *link = tail->last_lines.head; link; link = link->next)
@@ -200,16 +200,16 @@ static void print_last_lines(Tail *tail)
     }
 }
 
-void tail_finish(Tail *tail, const Cohort *cohort)
+void log_tail_finish(LogTail *tail, const RevisionPods *revision)
 {
     static const KubeLogHandler handler = {on_last_line, on_last_end};
     tail->spent = true;
     g_hash_table_remove_all(tail->streams);
-    const Pod *pod = worst_pod(cohort);
+    const Pod *pod = worst_pod(revision);
     if (!pod)
         return;
 
-    g_autofree char *container = podlog_container(pod, cohort->revision->template);
+    g_autofree char *container = log_line_container(pod, revision->object->template);
     Stream *stream = add_stream(tail, "", pod, container);
     bool died = pod->restarts && (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
     open_stream(stream, pod, (KubeLogSpec){.previous = died, .tail_lines = LAST_LINES}, &handler);
@@ -223,15 +223,15 @@ void tail_finish(Tail *tail, const Cohort *cohort)
     print_last_lines(tail);
 }
 
-Tail *tail_new(KubeClient *client, gint64 limit, OutputFormat format)
+LogTail *log_tail_new(KubeClient *client, gint64 limit, OutputFormat format)
 {
-    Tail *tail = g_new(Tail, 1);
-    *tail = (Tail){client, format, limit, MIN(limit / 2, LAST_LINES_BYTES)};
+    LogTail *tail = g_new(LogTail, 1);
+    *tail = (LogTail){client, format, limit, MIN(limit / 2, LAST_LINES_BYTES)};
     tail->streams = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, stream_free);
     return tail;
 }
 
-void tail_free(Tail *tail)
+void log_tail_free(LogTail *tail)
 {
     g_hash_table_unref(tail->streams);
     g_free(tail);

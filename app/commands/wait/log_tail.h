@@ -5,14 +5,14 @@
 #include "app/cli/options.h"
 #include "model/workload/workload.h"
 
-typedef struct Tail Tail;
+typedef struct LogTail LogTail;
 
-Tail *tail_new(KubeClient *client, gint64 limit, OutputFormat format);
-void tail_free(Tail *tail);
+LogTail *log_tail_new(KubeClient *client, gint64 limit, OutputFormat format);
+void log_tail_free(LogTail *tail);
 
 /* Follows those of the pods' containers that have started, and that it does not follow yet. */
-void tail_follow(Tail *tail, const Cohort *cohort);
+void log_tail_follow(LogTail *tail, const RevisionPods *revision);
 
 /* Stops following, and prints the last lines of the pod that is worst off, if any is not ready.
  * Runs the main loop for a moment at most; the cohort need not outlive the start of that. */
-void tail_finish(Tail *tail, const Cohort *cohort);
+void log_tail_finish(LogTail *tail, const RevisionPods *revision);

@@ -15,13 +15,13 @@ struct Recheck {
 
 static bool agrees(const Recheck *recheck, json_object *item)
 {
-    const Controller *watched = each_last(recheck->watched);
-    const Resource *resource = watched->object.resource;
-    if (!lookup_is(item, "metadata.uid", watched->object.uid))
+    const WorkloadObject *watched = each_last(recheck->watched);
+    const Resource *resource = watched->meta.resource;
+    if (!lookup_is(item, "metadata.uid", watched->meta.uid))
         return false;
 
-    clean_object(session_cleaner(recheck->session), resource, item);
-    Controller *fresh = (Controller *)resource->read(item);
+    redact_object(session_redactor(recheck->session), resource, item);
+    WorkloadObject *fresh = (WorkloadObject *)resource->read(item);
     bool same = fresh->generation == watched->generation && fresh->complete == watched->complete &&
                 !memcmp(&fresh->counts, &watched->counts, sizeof fresh->counts);
     object_unref(fresh);
@@ -65,7 +65,7 @@ Recheck *recheck_new(const Session *session, const Workload *workload, RecheckFu
     Recheck *recheck = g_new(Recheck, 1);
     *recheck = (Recheck){session, done, data, g_ptr_array_new_with_free_func(object_unref)};
     EACH (const Side, side, workload->sides)
-        g_ptr_array_add(recheck->watched, object_ref(side->controller));
+        g_ptr_array_add(recheck->watched, object_ref(side->object));
     ask(recheck);
     return recheck;
 }

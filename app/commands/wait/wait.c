@@ -37,7 +37,7 @@ struct Wait {
     const Invocation *invocation;
     Session *session;
     GPtrArray *targets; /* NULL until the cluster has been read. */
-    Tail *tail;
+    LogTail *tail;
     gint64 deadline; /* Monotonic. */
 
     bool ended;
@@ -204,7 +204,7 @@ static bool confirm(Wait *wait)
     return !unconfirmed;
 }
 
-static void judge(Wait *wait)
+static void evaluate(Wait *wait)
 {
     Time now = session_now(wait->session);
     gint64 patience = MAX(wait->invocation->options.grace, LEAST_PATIENCE);
@@ -214,7 +214,7 @@ static void judge(Wait *wait)
         /* A storm is settled a part at a time. */
         target->state = workload && workload->dirty
                             ? GATE_PENDING
-                            : gate_judge(target->gate, workload, now, g_get_monotonic_time());
+                            : gate_evaluate(target->gate, workload, now, g_get_monotonic_time());
         all_open &= target->state == GATE_OPEN;
         if (!workload || target->state == GATE_FAILED) {
             end(wait, EXIT_FAILED);
@@ -226,7 +226,7 @@ static void judge(Wait *wait)
                       target->title, text_span(now - workload->stale_since).text);
             end(wait, EXIT_UNAVAILABLE);
         } else if (wait->tail) {
-            tail_follow(wait->tail, gate_cohort(workload));
+            log_tail_follow(wait->tail, gate_revision(workload));
         }
     }
     if (all_open && !wait->ended && confirm(wait))
@@ -243,7 +243,7 @@ static void on_changed(void *data)
     if (!wait->targets)
         wait->ended = !begin(wait, &wait->error);
     if (!wait->ended)
-        judge(wait);
+        evaluate(wait);
     wait->ended |= !output_flush();
 }
 
@@ -284,7 +284,7 @@ static void print_last_logs(Wait *wait)
     GateState culprit = wait->code == EXIT_FAILED ? GATE_FAILED : GATE_PENDING;
     EACH (const Target, target, wait->targets) {
         if (target->state == culprit && workload_of(target)) {
-            tail_finish(wait->tail, gate_cohort(workload_of(target)));
+            log_tail_finish(wait->tail, gate_revision(workload_of(target)));
             return;
         }
     }
@@ -345,7 +345,7 @@ ExitCode wait_run(const Invocation *invocation)
     Wait wait = {invocation, session, .code = EXIT_FAILED,
                  .deadline = g_get_monotonic_time() + options->timeout * G_USEC_PER_SEC};
     if (options->logs)
-        wait.tail = tail_new(session_client(session), options->log_limit, options->output);
+        wait.tail = log_tail_new(session_client(session), options->log_limit, options->output);
     session_listen(session, &(SessionHandler){on_changed, .failed = on_failed, .data = &wait});
     ensure_end(options->timeout);
     if (options->timeout <= options->stable_for)
@@ -362,7 +362,7 @@ ExitCode wait_run(const Invocation *invocation)
     ExitCode code = conclude(&wait);
     output_flush();
     alarm(0);
-    g_clear_pointer(&wait.tail, tail_free);
+    g_clear_pointer(&wait.tail, log_tail_free);
     g_clear_pointer(&wait.targets, g_ptr_array_unref);
     g_clear_error(&wait.error);
     return code;

@@ -17,9 +17,9 @@ static json_object *read_lines(const char *name)
     return lines;
 }
 
-static Cluster *new_viewer(Time now)
+static RawCluster *new_viewer(Time now)
 {
-    Cluster *cluster = cluster_new();
+    RawCluster *cluster = raw_cluster_new();
     cluster->fixture->now = now;
     return cluster;
 }
@@ -34,27 +34,27 @@ Capture *capture_open(const char *name)
     Capture *capture = g_new0(Capture, 1);
     capture->lines = read_lines(name);
     capture->watcher = new_viewer(lookup_long(lookup_item(capture->lines, 0), "time"));
-    cluster_sync(capture->watcher);
+    raw_cluster_sync(capture->watcher);
     return capture;
 }
 
 void capture_free(Capture *capture)
 {
-    cluster_free(capture->watcher);
+    raw_cluster_free(capture->watcher);
     json_object_put(capture->lines);
     g_free(capture);
 }
 
 void capture_play_to(Capture *capture, const char *mark)
 {
-    Cluster *watcher = capture->watcher;
+    RawCluster *watcher = capture->watcher;
     while (capture->played < json_object_array_length(capture->lines)) {
         json_object *line = lookup_item(capture->lines, capture->played++);
         fixture_wait(watcher->fixture, MAX(lookup_long(line, "time") - watcher->fixture->now, 0));
         if (lookup_is(line, "type", "DELETED"))
-            cluster_delete(watcher, resource_of(line), lookup(line, "object"));
+            raw_cluster_delete(watcher, resource_of(line), lookup(line, "object"));
         else if (lookup(line, "object"))
-            cluster_put(watcher, resource_of(line), lookup(line, "object"));
+            raw_cluster_put(watcher, resource_of(line), lookup(line, "object"));
         else if (mark && lookup_is(line, "mark", mark))
             return;
     }
@@ -62,15 +62,15 @@ void capture_play_to(Capture *capture, const char *mark)
         fail_msg("no mark \"%s\" is left", mark);
 }
 
-Cluster *capture_late_viewer(const Capture *capture)
+RawCluster *capture_late_viewer(const Capture *capture)
 {
-    Cluster *late = new_viewer(capture->watcher->fixture->now);
+    RawCluster *late = new_viewer(capture->watcher->fixture->now);
     EACH_ITEM (line, capture->lines) {
         const char *uid = lookup_text(line, "object.metadata.uid");
         json_object *object = uid ? g_hash_table_lookup(capture->watcher->raw, uid) : NULL;
         if (object && !g_hash_table_contains(late->raw, uid))
-            cluster_put(late, resource_of(line), object);
+            raw_cluster_put(late, resource_of(line), object);
     }
-    cluster_sync(late);
+    raw_cluster_sync(late);
     return late;
 }

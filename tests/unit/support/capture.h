@@ -7,7 +7,7 @@
 #include "tests/unit/support/raw_cluster.h"
 
 typedef struct {
-    Cluster *watcher; /* A viewer who has been there from the start. */
+    RawCluster *watcher; /* A viewer who has been there from the start. */
     json_object *lines;
     size_t played;
 } Capture;
@@ -20,4 +20,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_free)
 void capture_play_to(Capture *capture, const char *mark);
 
 /* A viewer who starts now, and lists the objects that the watcher has. */
-Cluster *capture_late_viewer(const Capture *capture);
+RawCluster *capture_late_viewer(const Capture *capture);

@@ -11,7 +11,7 @@ static void json_free(gpointer object)
 
 static void happening_free(gpointer data)
 {
-    json_object_put(((Happening *)data)->object);
+    json_object_put(((WatchEvent *)data)->object);
     g_free(data);
 }
 
@@ -20,43 +20,43 @@ static GHashTable *table_new(GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
-World *world_new(void)
+FakeCluster *cluster_new(void)
 {
-    World *world = g_new0(World, 1);
-    world->now = FIXTURE_START;
-    world->log = g_ptr_array_new_with_free_func(happening_free);
-    world->objects = table_new(json_free);
-    world->owners = table_new((GDestroyNotify)g_hash_table_unref);
-    world->times = table_new(g_free);
-    return world;
+    FakeCluster *cluster = g_new0(FakeCluster, 1);
+    cluster->now = FIXTURE_START;
+    cluster->log = g_ptr_array_new_with_free_func(happening_free);
+    cluster->objects = table_new(json_free);
+    cluster->owners = table_new((GDestroyNotify)g_hash_table_unref);
+    cluster->times = table_new(g_free);
+    return cluster;
 }
 
-void world_free(World *world)
+void cluster_free(FakeCluster *cluster)
 {
-    g_ptr_array_unref(world->log);
-    g_hash_table_unref(world->objects);
-    g_hash_table_unref(world->owners);
-    g_hash_table_unref(world->times);
-    g_free(world);
+    g_ptr_array_unref(cluster->log);
+    g_hash_table_unref(cluster->objects);
+    g_hash_table_unref(cluster->owners);
+    g_hash_table_unref(cluster->times);
+    g_free(cluster);
 }
 
-void world_wait(World *world, gint64 seconds)
+void cluster_wait(FakeCluster *cluster, gint64 seconds)
 {
-    world->now += seconds;
+    cluster->now += seconds;
 }
 
-void world_open(World *world)
+void cluster_open(FakeCluster *cluster)
 {
-    world_wait(world, (gint64)5 * MINUTE);
-    world->opening = world->log->len;
-    world->opened = world->now;
-    world_wait(world, 10);
+    cluster_wait(cluster, (gint64)5 * MINUTE);
+    cluster->opening = cluster->log->len;
+    cluster->opened = cluster->now;
+    cluster_wait(cluster, 10);
 }
 
-json_object *world_get(const World *world, const Resource *resource, const char *name)
+json_object *cluster_get(const FakeCluster *cluster, const Resource *resource, const char *name)
 {
     g_autofree char *key = g_strconcat(resource->plural, "/", name, NULL);
-    return g_hash_table_lookup(world->objects, key);
+    return g_hash_table_lookup(cluster->objects, key);
 }
 
 static void merge(json_object *target, json_object *patch)
@@ -122,7 +122,7 @@ static bool take_fields(GHashTable *owners, json_object *before, json_object *af
     return took;
 }
 
-static json_object *entry_for(const World *world, json_object *entries, const char *key,
+static json_object *entry_for(const FakeCluster *cluster, json_object *entries, const char *key,
                               const char *manager)
 {
     json_object *entry = json_object_object_get(entries, manager);
@@ -130,22 +130,22 @@ static json_object *entry_for(const World *world, json_object *entries, const ch
         return entry;
     g_auto(GStrv) parts = g_strsplit(manager, "/", 2);
     g_autofree char *time_key = g_strconcat(key, " ", manager, NULL);
-    entry =
-        fixture_json("{'manager':'%s','subresource':'%s','time':'%s','fieldsV1':{}}", parts[0],
-                     parts[1] ? parts[1] : "", (char *)g_hash_table_lookup(world->times, time_key));
+    entry = fixture_json("{'manager':'%s','subresource':'%s','time':'%s','fieldsV1':{}}", parts[0],
+                         parts[1] ? parts[1] : "",
+                         (char *)g_hash_table_lookup(cluster->times, time_key));
     if (!g_strcmp0(parts[1], "scale"))
         json_object_object_del(entry, "time");
     json_object_object_add(entries, manager, entry);
     return entry;
 }
 
-static json_object *managed_fields(const World *world, const char *key)
+static json_object *managed_fields(const FakeCluster *cluster, const char *key)
 {
     g_autoptr(json_object) entries = json_object_new_object();
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, g_hash_table_lookup(world->owners, key));
+    g_hash_table_iter_init(&iterator, g_hash_table_lookup(cluster->owners, key));
     for (gpointer path, manager; g_hash_table_iter_next(&iterator, &path, &manager);) {
-        json_object *node = lookup(entry_for(world, entries, key, manager), "fieldsV1");
+        json_object *node = lookup(entry_for(cluster, entries, key, manager), "fieldsV1");
         g_auto(GStrv) steps = g_strsplit(path, STEP, -1);
         for (char **step = steps; *step; node = json_object_object_get(node, *step++))
             if (!json_object_object_get(node, *step))
@@ -157,24 +157,24 @@ static json_object *managed_fields(const World *world, const char *key)
     return list;
 }
 
-static void publish(World *world, const Resource *resource, ObservationType type,
+static void publish(FakeCluster *cluster, const Resource *resource, ObservationType type,
                     json_object *object)
 {
-    Happening happening = {resource, type, world->now, json_object_get(object)};
-    g_ptr_array_add(world->log, g_memdup2(&happening, sizeof happening));
+    WatchEvent happening = {resource, type, cluster->now, json_object_get(object)};
+    g_ptr_array_add(cluster->log, g_memdup2(&happening, sizeof happening));
 }
 
-static void bump(World *world, json_object *before, json_object *after)
+static void bump(FakeCluster *cluster, json_object *before, json_object *after)
 {
     bool same_spec = json_object_equal(lookup(before, "spec"), lookup(after, "spec"));
     g_autoptr(json_object) versions =
-        fixture_json("{'metadata':{'resourceVersion':'%d','generation':%d}}", ++world->serial,
+        fixture_json("{'metadata':{'resourceVersion':'%d','generation':%d}}", ++cluster->serial,
                      lookup_int(before, "metadata.generation") + !same_spec);
     merge(after, versions);
 }
 
-void world_patch(World *world, const Resource *resource, const char *name, const char *manager,
-                 const char *format, ...)
+void cluster_patch(FakeCluster *cluster, const Resource *resource, const char *name,
+                   const char *manager, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -183,47 +183,48 @@ void world_patch(World *world, const Resource *resource, const char *name, const
     g_autoptr(json_object) patch = fixture_json("%s", text);
     char *key = g_strconcat(resource->plural, "/", name, NULL);
 
-    g_autoptr(json_object) before = json_object_get(world_get(world, resource, name));
+    g_autoptr(json_object) before = json_object_get(cluster_get(cluster, resource, name));
     if (!before) {
         before = fixture_json(
             "{'metadata':{'namespace':'shop','name':'%s','uid':'%s-%d','creationTimestamp':'%s'}}",
-            name, name, ++world->serial, fixture_time(world->now).text);
-        g_hash_table_insert(world->owners, g_strdup(key), table_new(g_free));
+            name, name, ++cluster->serial, fixture_time(cluster->now).text);
+        g_hash_table_insert(cluster->owners, g_strdup(key), table_new(g_free));
     }
     json_object *after = NULL;
     json_object_deep_copy(before, &after, NULL);
     merge(after, patch);
-    if (take_fields(g_hash_table_lookup(world->owners, key), before, after, manager))
-        g_hash_table_insert(world->times, g_strconcat(key, " ", manager, NULL),
-                            g_strdup(fixture_time(world->now).text));
+    if (take_fields(g_hash_table_lookup(cluster->owners, key), before, after, manager))
+        g_hash_table_insert(cluster->times, g_strconcat(key, " ", manager, NULL),
+                            g_strdup(fixture_time(cluster->now).text));
     if (!json_object_equal(before, after)) {
-        bump(world, before, after);
+        bump(cluster, before, after);
         json_object_object_add(lookup(after, "metadata"), "managedFields",
-                               managed_fields(world, key));
-        publish(world, resource, OBSERVED_CHANGE, after);
+                               managed_fields(cluster, key));
+        publish(cluster, resource, OBSERVED_CHANGE, after);
     }
-    g_hash_table_insert(world->objects, key, after);
+    g_hash_table_insert(cluster->objects, key, after);
 }
 
-void world_delete(World *world, const Resource *resource, const char *name)
+void cluster_delete(FakeCluster *cluster, const Resource *resource, const char *name)
 {
     g_autofree char *key = g_strconcat(resource->plural, "/", name, NULL);
-    publish(world, resource, OBSERVED_DELETION, world_get(world, resource, name));
-    g_hash_table_remove(world->objects, key);
+    publish(cluster, resource, OBSERVED_DELETION, cluster_get(cluster, resource, name));
+    g_hash_table_remove(cluster->objects, key);
 }
 
-void world_event(World *world, const Resource *resource, const char *name, const char *reason,
-                 const char *message)
+void cluster_event(FakeCluster *cluster, const Resource *resource, const char *name,
+                   const char *reason, const char *message)
 {
     g_autofree char *event = g_strdup_printf("%s.%u", name, g_str_hash(message));
-    json_object *known = world_get(world, &resource_events, event);
-    TextSpan now = fixture_time(world->now);
+    json_object *known = cluster_get(cluster, &resource_events, event);
+    TextSpan now = fixture_time(cluster->now);
     g_autoptr(json_object) quoted = json_object_new_string(message);
-    world_patch(world, &resource_events, event, "recorder",
-                "{'involvedObject':{'uid':'%s'},'type':'%s','reason':'%s','message':%s,'count':%d,"
-                "'firstTimestamp':'%s','lastTimestamp':'%s'}",
-                lookup_text(world_get(world, resource, name), "metadata.uid"),
-                resource == &resource_pods ? "Warning" : "Normal", reason,
-                json_object_to_json_string(quoted), lookup_int(known, "count") + 1,
-                known ? lookup_text(known, "firstTimestamp") : now.text, now.text);
+    cluster_patch(
+        cluster, &resource_events, event, "recorder",
+        "{'involvedObject':{'uid':'%s'},'type':'%s','reason':'%s','message':%s,'count':%d,"
+        "'firstTimestamp':'%s','lastTimestamp':'%s'}",
+        lookup_text(cluster_get(cluster, resource, name), "metadata.uid"),
+        resource == &resource_pods ? "Warning" : "Normal", reason,
+        json_object_to_json_string(quoted), lookup_int(known, "count") + 1,
+        known ? lookup_text(known, "firstTimestamp") : now.text, now.text);
 }

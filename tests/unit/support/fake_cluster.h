@@ -10,7 +10,7 @@ typedef struct {
     ObservationType type;
     Time time;
     json_object *object;
-} Happening;
+} WatchEvent;
 
 typedef struct {
     Time now;
@@ -23,43 +23,43 @@ typedef struct {
     const char *helm_error; /* What a failed release's record says. */
     bool digests;
     int serial;
-} World;
+} FakeCluster;
 
-World *world_new(void);
-void world_free(World *world);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
+FakeCluster *cluster_new(void);
+void cluster_free(FakeCluster *cluster);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FakeCluster, cluster_free)
 
-void world_wait(World *world, gint64 seconds);
+void cluster_wait(FakeCluster *cluster, gint64 seconds);
 /* What has happened so far is the past, for every viewer. */
-void world_open(World *world);
+void cluster_open(FakeCluster *cluster);
 
 /* A JSON merge patch, which creates what is not there. A manager "NAME/scale" or "NAME/status"
  * writes through that subresource, and "" is booked to nobody. */
-void world_patch(World *world, const Resource *resource, const char *name, const char *manager,
-                 const char *format, ...) G_GNUC_PRINTF(5, 6);
-void world_delete(World *world, const Resource *resource, const char *name);
-json_object *world_get(const World *world, const Resource *resource, const char *name);
+void cluster_patch(FakeCluster *cluster, const Resource *resource, const char *name,
+                   const char *manager, const char *format, ...) G_GNUC_PRINTF(5, 6);
+void cluster_delete(FakeCluster *cluster, const Resource *resource, const char *name);
+json_object *cluster_get(const FakeCluster *cluster, const Resource *resource, const char *name);
 /* An Event about the object of that name; a repeat is merged into it. */
-void world_event(World *world, const Resource *resource, const char *name, const char *reason,
-                 const char *message);
+void cluster_event(FakeCluster *cluster, const Resource *resource, const char *name,
+                   const char *reason, const char *message);
 
-/* The Deployment controller and the kubelet, in world_roll.c. */
+/* The Deployment controller and the kubelet, in cluster_roll.c. */
 
 /* Makes the template's revision and the wanted pods, with `container` as their container's status
  * (NULL: running and ready). Old pods go only if the new ones are ready. Takes two seconds. */
-void world_roll(World *world, const char *container);
+void cluster_roll(FakeCluster *cluster, const char *container);
 /* Changes the status of every pod of the newest revision. */
-void world_set_pods(World *world, const char *container);
+void cluster_set_pods(FakeCluster *cluster, const char *container);
 /* The name of the first of those pods, and of their ReplicaSet. */
-const char *world_pod(const World *world);
-const char *world_replicaset(const World *world);
+const char *cluster_pod(const FakeCluster *cluster);
+const char *cluster_replicaset(const FakeCluster *cluster);
 
-/* Viewers, in world_view.c. */
+/* Viewers, in cluster_view.c. */
 
-/* Started at world_open(), and saw everything in order. */
-Fixture *world_view_live(const World *world);
+/* Started at cluster_open(), and saw everything in order. */
+Fixture *cluster_view_live(const FakeCluster *cluster);
 /* Started now. */
-Fixture *world_view_late(const World *world);
+Fixture *cluster_view_late(const FakeCluster *cluster);
 /* Like the live one, but its watches run ahead of each other by chance, and one resource is listed
  * again on the way: after a `lossy` gap of its own, or with nothing missed. */
-Fixture *world_view_shuffled(const World *world, guint32 seed, bool lossy);
+Fixture *cluster_view_shuffled(const FakeCluster *cluster, guint32 seed, bool lossy);

@@ -19,12 +19,12 @@ static int number_of(json_object *replicaset)
 }
 
 /* The names of the objects of one resource that start with `prefix`, sorted. */
-static GPtrArray *names(const World *world, const Resource *resource, const char *prefix)
+static GPtrArray *names(const FakeCluster *cluster, const Resource *resource, const char *prefix)
 {
     g_autofree char *start = g_strconcat(resource->plural, "/", prefix, NULL);
     GPtrArray *found = g_ptr_array_new();
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, world->objects);
+    g_hash_table_iter_init(&iterator, cluster->objects);
     for (gpointer key, object; g_hash_table_iter_next(&iterator, &key, &object);)
         if (g_str_has_prefix(key, start))
             g_ptr_array_add(found, (char *)name_of(object));
@@ -32,53 +32,53 @@ static GPtrArray *names(const World *world, const Resource *resource, const char
     return found;
 }
 
-static GPtrArray *pods_of(const World *world, const char *replicaset)
+static GPtrArray *pods_of(const FakeCluster *cluster, const char *replicaset)
 {
     g_autofree char *prefix = g_strconcat(replicaset, "-", NULL);
-    return names(world, &resource_pods, prefix);
+    return names(cluster, &resource_pods, prefix);
 }
 
-const char *world_replicaset(const World *world)
+const char *cluster_replicaset(const FakeCluster *cluster)
 {
-    g_autoptr(GPtrArray) all = names(world, &resource_replicasets, "");
+    g_autoptr(GPtrArray) all = names(cluster, &resource_replicasets, "");
     json_object *newest = NULL;
     EACH (const char, name, all)
-        if (number_of(world_get(world, &resource_replicasets, name)) > number_of(newest))
-            newest = world_get(world, &resource_replicasets, name);
+        if (number_of(cluster_get(cluster, &resource_replicasets, name)) > number_of(newest))
+            newest = cluster_get(cluster, &resource_replicasets, name);
     return name_of(newest);
 }
 
-const char *world_pod(const World *world)
+const char *cluster_pod(const FakeCluster *cluster)
 {
-    g_autoptr(GPtrArray) pods = pods_of(world, world_replicaset(world));
+    g_autoptr(GPtrArray) pods = pods_of(cluster, cluster_replicaset(cluster));
     return each_at(pods, 0);
 }
 
-static const char *revision_for(World *world, json_object *deployment)
+static const char *revision_for(FakeCluster *cluster, json_object *deployment)
 {
     json_object *template = lookup(deployment, "spec.template");
-    const char *newest = world_replicaset(world);
-    int next = 1 + (newest ? number_of(world_get(world, &resource_replicasets, newest)) : 0);
-    g_autoptr(GPtrArray) all = names(world, &resource_replicasets, "");
+    const char *newest = cluster_replicaset(cluster);
+    int next = 1 + (newest ? number_of(cluster_get(cluster, &resource_replicasets, newest)) : 0);
+    g_autoptr(GPtrArray) all = names(cluster, &resource_replicasets, "");
     EACH (const char, name, all) {
-        json_object *old = world_get(world, &resource_replicasets, name);
+        json_object *old = cluster_get(cluster, &resource_replicasets, name);
         if (!json_object_equal(lookup(old, "spec.template"), template))
             continue;
         const char *history = lookup_key(old, "metadata.annotations", REVISION "-history");
         if (name != newest)
-            world_patch(world, &resource_replicasets, name, CONTROLLER,
-                        "{'metadata':{'annotations':{'" REVISION "':'%d','" REVISION
-                        "-history':'%s%s%d'}}}",
-                        next, history ? history : "", history ? "," : "", number_of(old));
+            cluster_patch(cluster, &resource_replicasets, name, CONTROLLER,
+                          "{'metadata':{'annotations':{'" REVISION "':'%d','" REVISION
+                          "-history':'%s%s%d'}}}",
+                          next, history ? history : "", history ? "," : "", number_of(old));
         return name;
     }
     g_autofree char *name = g_strdup_printf("web-r%d", next);
-    world_patch(world, &resource_replicasets, name, CONTROLLER,
-                "{'metadata':{'annotations':{'" REVISION
-                "':'%d'},'ownerReferences':[{'uid':'%s','controller':true}]},"
-                "'spec':{'template':%s}}",
-                next, lookup_text(deployment, "metadata.uid"),
-                json_object_to_json_string(template));
+    cluster_patch(cluster, &resource_replicasets, name, CONTROLLER,
+                  "{'metadata':{'annotations':{'" REVISION
+                  "':'%d'},'ownerReferences':[{'uid':'%s','controller':true}]},"
+                  "'spec':{'template':%s}}",
+                  next, lookup_text(deployment, "metadata.uid"),
+                  json_object_to_json_string(template));
     return g_intern_string(name);
 }
 
@@ -87,13 +87,13 @@ static bool is_ready(json_object *pod)
     return lookup_is(lookup_condition(pod, "Ready"), "status", "True");
 }
 
-static void set_pod(World *world, const char *name, const char *container)
+static void set_pod(FakeCluster *cluster, const char *name, const char *container)
 {
-    json_object *pod = world_get(world, &resource_pods, name);
+    json_object *pod = cluster_get(cluster, &resource_pods, name);
     const char *since = lookup_text(lookup_condition(pod, "Ready"), "lastTransitionTime");
-    TextSpan now = fixture_time(world->now);
-    world_patch(
-        world, &resource_pods, name, "kubelet/status",
+    TextSpan now = fixture_time(cluster->now);
+    cluster_patch(
+        cluster, &resource_pods, name, "kubelet/status",
         "{'status':{'conditions':[{'type':'Ready','status':'%s','lastTransitionTime':'%s'}],"
         "'containerStatuses':[{'name':'app','ready':%s,'state':{'running':{'startedAt':'%s'}},%s}]}"
         "}",
@@ -102,77 +102,78 @@ static void set_pod(World *world, const char *name, const char *container)
         container && *container ? container : "'restartCount':0");
 }
 
-static void scale(World *world, const char *replicaset, int wanted, const char *container)
+static void scale(FakeCluster *cluster, const char *replicaset, int wanted, const char *container)
 {
-    json_object *owner = world_get(world, &resource_replicasets, replicaset);
+    json_object *owner = cluster_get(cluster, &resource_replicasets, replicaset);
     g_autofree char *spec =
         g_strdup(json_object_to_json_string(lookup(owner, "spec.template.spec")));
     g_autofree char *uid = g_strdup(lookup_text(owner, "metadata.uid"));
-    const char *cause = lookup_key(world_get(world, &resource_deployments, "web"),
+    const char *cause = lookup_key(cluster_get(cluster, &resource_deployments, "web"),
                                    "metadata.annotations", CHANGE_CAUSE);
     if (cause && wanted)
-        world_patch(world, &resource_replicasets, replicaset, CONTROLLER,
-                    "{'metadata':{'annotations':{'" CHANGE_CAUSE "':'%s'}}}", cause);
-    world_patch(world, &resource_replicasets, replicaset, CONTROLLER, "{'spec':{'replicas':%d}}",
-                wanted);
-    g_autoptr(GPtrArray) pods = pods_of(world, replicaset);
+        cluster_patch(cluster, &resource_replicasets, replicaset, CONTROLLER,
+                      "{'metadata':{'annotations':{'" CHANGE_CAUSE "':'%s'}}}", cause);
+    cluster_patch(cluster, &resource_replicasets, replicaset, CONTROLLER,
+                  "{'spec':{'replicas':%d}}", wanted);
+    g_autoptr(GPtrArray) pods = pods_of(cluster, replicaset);
     for (int i = (int)pods->len; i < wanted; i++) {
         g_autofree char *name = g_strdup_printf("%s-%03d", replicaset, i);
-        world_patch(world, &resource_pods, name, CONTROLLER,
-                    "{'metadata':{'ownerReferences':[{'uid':'%s','controller':true}]},'spec':%s}",
-                    uid, spec);
-        set_pod(world, name, container);
+        cluster_patch(cluster, &resource_pods, name, CONTROLLER,
+                      "{'metadata':{'ownerReferences':[{'uid':'%s','controller':true}]},'spec':%s}",
+                      uid, spec);
+        set_pod(cluster, name, container);
     }
     for (guint i = (guint)wanted; i < pods->len; i++)
-        world_delete(world, &resource_pods, pods->pdata[i]);
+        cluster_delete(cluster, &resource_pods, pods->pdata[i]);
 }
 
-static void report(World *world)
+static void report(FakeCluster *cluster)
 {
     int total = 0, ready = 0, updated = 0;
-    const char *newest = world_replicaset(world);
-    g_autoptr(GPtrArray) all = names(world, &resource_replicasets, "");
+    const char *newest = cluster_replicaset(cluster);
+    g_autoptr(GPtrArray) all = names(cluster, &resource_replicasets, "");
     EACH (const char, name, all) {
-        g_autoptr(GPtrArray) pods = pods_of(world, name);
+        g_autoptr(GPtrArray) pods = pods_of(cluster, name);
         int own = 0;
         EACH (const char, pod, pods)
-            own += is_ready(world_get(world, &resource_pods, pod));
-        world_patch(world, &resource_replicasets, name, CONTROLLER "/status",
-                    "{'status':{'replicas':%u,'readyReplicas':%d}}", pods->len, own);
+            own += is_ready(cluster_get(cluster, &resource_pods, pod));
+        cluster_patch(cluster, &resource_replicasets, name, CONTROLLER "/status",
+                      "{'status':{'replicas':%u,'readyReplicas':%d}}", pods->len, own);
         total += (int)pods->len;
         ready += own;
         updated += name == newest ? (int)pods->len : 0;
     }
-    world_patch(world, &resource_deployments, "web", CONTROLLER "/status",
-                "{'metadata':{'annotations':{'" REVISION
-                "':'%d'}},'status':{'observedGeneration':%d,"
-                "'replicas':%d,'updatedReplicas':%d,'readyReplicas':%d,'availableReplicas':%d}}",
-                number_of(world_get(world, &resource_replicasets, newest)),
-                lookup_int(world_get(world, &resource_deployments, "web"), "metadata.generation"),
-                total, updated, ready, ready);
+    cluster_patch(
+        cluster, &resource_deployments, "web", CONTROLLER "/status",
+        "{'metadata':{'annotations':{'" REVISION "':'%d'}},'status':{'observedGeneration':%d,"
+        "'replicas':%d,'updatedReplicas':%d,'readyReplicas':%d,'availableReplicas':%d}}",
+        number_of(cluster_get(cluster, &resource_replicasets, newest)),
+        lookup_int(cluster_get(cluster, &resource_deployments, "web"), "metadata.generation"),
+        total, updated, ready, ready);
 }
 
-void world_roll(World *world, const char *container)
+void cluster_roll(FakeCluster *cluster, const char *container)
 {
-    json_object *deployment = world_get(world, &resource_deployments, "web");
+    json_object *deployment = cluster_get(cluster, &resource_deployments, "web");
     int wanted = lookup_int(deployment, "spec.replicas");
-    const char *current = lookup_bool(deployment, "spec.paused") ? world_replicaset(world)
-                                                                 : revision_for(world, deployment);
-    scale(world, current, wanted, container);
-    report(world);
-    world_wait(world, 1);
-    g_autoptr(GPtrArray) all = names(world, &resource_replicasets, "");
+    const char *current = lookup_bool(deployment, "spec.paused")
+                              ? cluster_replicaset(cluster)
+                              : revision_for(cluster, deployment);
+    scale(cluster, current, wanted, container);
+    report(cluster);
+    cluster_wait(cluster, 1);
+    g_autoptr(GPtrArray) all = names(cluster, &resource_replicasets, "");
     EACH (const char, name, container ? NULL : all)
         if (name != current)
-            scale(world, name, 0, NULL);
-    report(world);
-    world_wait(world, 1);
+            scale(cluster, name, 0, NULL);
+    report(cluster);
+    cluster_wait(cluster, 1);
 }
 
-void world_set_pods(World *world, const char *container)
+void cluster_set_pods(FakeCluster *cluster, const char *container)
 {
-    g_autoptr(GPtrArray) pods = pods_of(world, world_replicaset(world));
+    g_autoptr(GPtrArray) pods = pods_of(cluster, cluster_replicaset(cluster));
     EACH (const char, pod, pods)
-        set_pod(world, pod, container);
-    report(world);
+        set_pod(cluster, pod, container);
+    report(cluster);
 }

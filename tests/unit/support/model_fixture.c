@@ -27,11 +27,12 @@ Fixture *fixture_new_with_grace(gint64 grace)
 {
     Fixture *fixture = g_new0(Fixture, 1);
     fixture->actors = actors_new();
-    fixture->cleaner = (Cleaner){mask_new((const guint8[MASK_KEY_SIZE]){7}, true), fixture->actors};
+    fixture->redactor =
+        (Redactor){mask_new((const guint8[MASK_KEY_SIZE]){7}, true), fixture->actors};
     fixture->model = model_new(&(ModelOptions){fixture->actors, grace, "prod"});
     fixture->now = FIXTURE_START;
-    fixture->told = g_string_new(NULL);
-    model_listen(fixture->model, hear, fixture->told);
+    fixture->entries = g_string_new(NULL);
+    model_listen(fixture->model, hear, fixture->entries);
     for (guint i = 0; resource_at(i); i++) {
         fixture_set_state(fixture, resource_at(i), SOURCE_LOADING);
         fixture_observe(fixture, OBSERVED_LIST_BEGIN, resource_at(i), NULL);
@@ -42,9 +43,9 @@ Fixture *fixture_new_with_grace(gint64 grace)
 void fixture_free(Fixture *fixture)
 {
     model_free(fixture->model);
-    mask_free(fixture->cleaner.mask);
+    mask_free(fixture->redactor.mask);
     actors_free(fixture->actors);
-    g_string_free(fixture->told, TRUE);
+    g_string_free(fixture->entries, TRUE);
     g_free(fixture);
 }
 
@@ -72,22 +73,22 @@ TextSpan fixture_time(Time time)
 static json_object *cleaned_copy(Fixture *fixture, const Resource *resource, json_object *object)
 {
     bool with_data = fixture->digests && resource == &resource_secrets;
-    g_autoptr(KubeShape) shape =
-        kube_shape_new(with_data ? resource_secrets_with_data : resource->shape, NULL);
-    assert_non_null(shape);
+    g_autoptr(KubeProjection) projection =
+        kube_projection_new(with_data ? resource_secrets_with_data : resource->projection, NULL);
+    assert_non_null(projection);
     const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN |
                                                                   JSON_C_TO_STRING_NOSLASHESCAPE);
-    json_object *copy = kube_shape_parse(shape, text, strlen(text), NULL);
+    json_object *copy = kube_projection_parse(projection, text, strlen(text), NULL);
     assert_non_null(copy);
-    clean_object(&fixture->cleaner, resource, copy);
+    redact_object(&fixture->redactor, resource, copy);
     return copy;
 }
 
 void fixture_observe(Fixture *fixture, ObservationType type, const Resource *resource,
                      json_object *object)
 {
-    g_autoptr(json_object) cleaned = object ? cleaned_copy(fixture, resource, object) : NULL;
-    model_observe(fixture->model, &(Observation){type, fixture->now, resource, NULL, cleaned});
+    g_autoptr(json_object) redacted = object ? cleaned_copy(fixture, resource, object) : NULL;
+    model_observe(fixture->model, &(Observation){type, fixture->now, resource, NULL, redacted});
 }
 
 void fixture_set_state(Fixture *fixture, const Resource *resource, SourceState state)
@@ -96,10 +97,10 @@ void fixture_set_state(Fixture *fixture, const Resource *resource, SourceState s
                   &(Observation){OBSERVED_STATE, fixture->now, resource, .state = state});
 }
 
-void fixture_settle(Fixture *fixture)
+void fixture_reconcile(Fixture *fixture)
 {
     /* In small steps, as the dashboard does it. */
-    while (!model_settle(fixture->model, fixture->now, 2))
+    while (!model_reconcile(fixture->model, fixture->now, 2))
         continue;
 }
 
@@ -111,7 +112,7 @@ void fixture_sync(Fixture *fixture)
         fixture_observe(fixture, OBSERVED_LIST_END, source->resource, NULL);
         fixture_set_state(fixture, source->resource, SOURCE_LIVE);
     }
-    fixture_settle(fixture);
+    fixture_reconcile(fixture);
 }
 
 void fixture_wait(Fixture *fixture, gint64 seconds)
@@ -120,7 +121,7 @@ void fixture_wait(Fixture *fixture, gint64 seconds)
     for (Time wake; (wake = model_wake(fixture->model)) && wake <= end;) {
         assert_true(wake > fixture->now);
         fixture->now = wake;
-        fixture_settle(fixture);
+        fixture_reconcile(fixture);
     }
     fixture->now = end;
 }
@@ -138,7 +139,7 @@ char *fixture_codes(const Workload *workload)
 {
     g_autoptr(GPtrArray) codes = g_ptr_array_new();
     EACH (const Finding, finding, workload->findings)
-        if (!finding->faded)
+        if (!finding->aged)
             g_ptr_array_add(codes, (char *)finding_type(finding->code)->code);
     g_ptr_array_sort(codes, text_compare);
     g_ptr_array_add(codes, NULL);

@@ -16,11 +16,11 @@ enum { FIXTURE_START = 1700000000, FIXTURE_GRACE = 90 };
 typedef struct {
     Model *model;
     Actors *actors;
-    Cleaner cleaner;
+    Redactor redactor;
     Time now;
     bool digests; /* As with --secrets=digest. */
     /* "type actor certainty: summary" and a newline, for each entry from `synced` on. */
-    GString *told;
+    GString *entries;
 } Fixture;
 
 /* Every source is loading, and has begun its list. The context is "prod". */
@@ -38,7 +38,7 @@ void fixture_observe(Fixture *fixture, ObservationType type, const Resource *res
 void fixture_set_state(Fixture *fixture, const Resource *resource, SourceState state);
 /* Ends the list of every source that is still loading, and settles. */
 void fixture_sync(Fixture *fixture);
-void fixture_settle(Fixture *fixture);
+void fixture_reconcile(Fixture *fixture);
 /* Lets time pass with no event: the model is settled only when it asks to be. */
 void fixture_wait(Fixture *fixture, gint64 seconds);
 

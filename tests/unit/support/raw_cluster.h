@@ -10,17 +10,17 @@ typedef struct {
     Fixture *fixture;
     GHashTable *raw; /* uid → the object as last put. */
     bool synced;
-} Cluster;
+} RawCluster;
 
-Cluster *cluster_new(void);
-void cluster_free(Cluster *cluster);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_free)
+RawCluster *raw_cluster_new(void);
+void raw_cluster_free(RawCluster *cluster);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RawCluster, raw_cluster_free)
 
-/* Until cluster_sync(), objects are listed; from then on they are watched, and settled. */
-void cluster_put(Cluster *cluster, const Resource *resource, json_object *object);
-void cluster_delete(Cluster *cluster, const Resource *resource, json_object *object);
-void cluster_sync(Cluster *cluster);
+/* Until raw_cluster_sync(), objects are listed; from then on they are watched, and settled. */
+void raw_cluster_put(RawCluster *cluster, const Resource *resource, json_object *object);
+void raw_cluster_delete(RawCluster *cluster, const Resource *resource, json_object *object);
+void raw_cluster_sync(RawCluster *cluster);
 
 /* Both are about the workload called web. */
-Workload *cluster_web(const Cluster *cluster);
-Plan *cluster_plan(const Cluster *cluster, ActionRequest request);
+Workload *raw_cluster_web(const RawCluster *cluster);
+Plan *raw_cluster_plan(const RawCluster *cluster, ActionRequest request);

@@ -25,62 +25,62 @@ const char *story_annotation(const char *key, const char *value)
                                 value));
 }
 
-void story_edit(World *world, const char *manager, const char *patch)
+void story_edit(FakeCluster *cluster, const char *manager, const char *patch)
 {
-    world_patch(world, &resource_deployments, "web", manager, "%s", patch);
+    cluster_patch(cluster, &resource_deployments, "web", manager, "%s", patch);
 }
 
-void story_install(World *world, const char *manager, const char *patch)
+void story_install(FakeCluster *cluster, const char *manager, const char *patch)
 {
-    if (!world_get(world, &resource_secrets, "creds"))
-        world_patch(world, &resource_secrets, "creds", "kubectl-create",
-                    "{'data':{'PASSWORD':'MQ=='}}");
-    story_edit(world, manager,
+    if (!cluster_get(cluster, &resource_secrets, "creds"))
+        cluster_patch(cluster, &resource_secrets, "creds", "kubectl-create",
+                      "{'data':{'PASSWORD':'MQ=='}}");
+    story_edit(cluster, manager,
                "{'spec':{'replicas':2,'progressDeadlineSeconds':600,'selector':{'matchLabels':{'"
                "app':'web'}},"
                "'template':{'metadata':{'labels':{'app':'web'},'annotations':{}}}}}");
-    story_edit(world, manager, story_image("1"));
-    story_edit(world, manager, patch);
-    world_roll(world, NULL);
+    story_edit(cluster, manager, story_image("1"));
+    story_edit(cluster, manager, patch);
+    cluster_roll(cluster, NULL);
 }
 
-void story_sync_secret(World *world, const char *version)
+void story_sync_secret(FakeCluster *cluster, const char *version)
 {
-    world_patch(world, &resource_secrets, "creds", "manager",
-                "{'metadata':{'annotations':{'secrets.doppler.com/"
-                "version':'%s'}},'data':{'PASSWORD':'%s'}}",
-                version, version);
+    cluster_patch(cluster, &resource_secrets, "creds", "manager",
+                  "{'metadata':{'annotations':{'secrets.doppler.com/"
+                  "version':'%s'}},'data':{'PASSWORD':'%s'}}",
+                  version, version);
 }
 
-void story_restamp(World *world)
+void story_restamp(FakeCluster *cluster)
 {
-    const char *version = lookup_key(world_get(world, &resource_secrets, "creds"),
+    const char *version = lookup_key(cluster_get(cluster, &resource_secrets, "creds"),
                                      "metadata.annotations", "secrets.doppler.com/version");
-    world_patch(world, &resource_deployments, "web", "manager",
-                "{'metadata':{'annotations':{'" DOPPLER_STAMP "':'%s'}},"
-                "'spec':{'template':{'metadata':{'annotations':{'" DOPPLER_STAMP "':'%s'}}}}}",
-                version, version);
-    world_roll(world, NULL);
+    cluster_patch(cluster, &resource_deployments, "web", "manager",
+                  "{'metadata':{'annotations':{'" DOPPLER_STAMP "':'%s'}},"
+                  "'spec':{'template':{'metadata':{'annotations':{'" DOPPLER_STAMP "':'%s'}}}}}",
+                  version, version);
+    cluster_roll(cluster, NULL);
 }
 
-void story_release(World *world, int number, const char *status)
+void story_release(FakeCluster *cluster, int number, const char *status)
 {
     g_autofree char *name = g_strdup_printf("sh.helm.release.v1.shop.v%d", number);
-    world_patch(
-        world, &resource_secrets, name, "Helm",
+    cluster_patch(
+        cluster, &resource_secrets, name, "Helm",
         "{'metadata':{'labels':{'owner':'helm','name':'shop','version':'%d','status':'%s'}}}",
         number, status);
 }
 
-void story_linger(World *world)
+void story_linger(FakeCluster *cluster)
 {
-    world_wait(world, FIXTURE_GRACE + 5);
+    cluster_wait(cluster, FIXTURE_GRACE + 5);
 }
 
 static char *watched_actors(const Fixture *fixture)
 {
     GString *actors = g_string_new(NULL);
-    g_auto(GStrv) lines = g_strsplit(fixture->told->str, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(fixture->entries->str, "\n", -1);
     for (char **line = lines; *line; line++)
         if (g_str_has_prefix(*line, "rollout "))
             text_list(actors, " ", "%.*s", (int)strcspn(*line + 8, " "), *line + 8);
@@ -96,13 +96,13 @@ static void check_end(const Fixture *fixture, const char *viewer, const char *co
         (state && !g_str_equal(workload_state_name(web->state), state)))
         fail_msg("%s: %s with \"%s\", not %s with \"%s\"\n%s", viewer,
                  workload_state_name(web->state), found, state ? state : "", codes ? codes : "",
-                 fixture->told->str);
+                 fixture->entries->str);
 }
 
 /* Every finding must help, and a harmless story must raise no alarm even for a moment. */
 static void check_words(const Story *story, const Fixture *live)
 {
-    g_autoptr(GString) said = g_string_new(live->told->str);
+    g_autoptr(GString) said = g_string_new(live->entries->str);
     const Workload *web = fixture_workload(live, "web");
     EACH (const Finding, finding, web->findings) {
         assert_true(finding->evidence->len > 0);
@@ -131,7 +131,7 @@ static void check_between(const Fixture *fixture, const char *least, const char 
         if (has ? !text_among(name, most) && !text_among(name, least)
                 : text_among(name, least) && text_among(name, most))
             fail_msg("seed %u, with a gap: %s %s\n%s", seed, name, has ? "stands" : "is missed",
-                     fixture->told->str);
+                     fixture->entries->str);
     }
 }
 
@@ -139,16 +139,16 @@ static void check_story(void **state)
 {
     const Story *story = *state;
     const char *late_codes = story->late ? story->late : story->live;
-    g_autoptr(World) world = world_new();
-    story->happen(world);
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story->happen(cluster);
 
-    g_autoptr(Fixture) live = world_view_live(world);
+    g_autoptr(Fixture) live = cluster_view_live(cluster);
     g_autofree char *actors = watched_actors(live);
     check_end(live, "live", story->live, story->state);
     check_words(story, live);
     if (story->actors)
         assert_string_equal(actors, story->actors);
-    g_autoptr(Fixture) late = world_view_late(world);
+    g_autoptr(Fixture) late = cluster_view_late(cluster);
     check_end(late, "late", late_codes, story->state);
     g_autofree char *rebuilt = fixture_timeline(fixture_workload(late, "web"));
     if (story->late_says)
@@ -157,7 +157,7 @@ static void check_story(void **state)
     for (guint32 seed = 1; seed <= SEEDS; seed++) {
         g_autofree char *viewer = g_strdup_printf("seed %u", seed);
         bool lossy = seed % 3 == 0;
-        g_autoptr(Fixture) shuffled = world_view_shuffled(world, seed, lossy);
+        g_autoptr(Fixture) shuffled = cluster_view_shuffled(cluster, seed, lossy);
         check_end(shuffled, viewer, lossy ? NULL : story->live, story->state);
         g_autofree char *its_actors = watched_actors(shuffled);
         if (lossy)

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name;
-    void (*happen)(World *world);
+    void (*happen)(FakeCluster *cluster);
     const char *live;   /* The codes that stand for a viewer who watched, in alphabetical order. */
     const char *late;   /* For one who came afterwards; NULL if the same. */
     const char *state;  /* For both; NULL where their findings make it differ. */
@@ -24,18 +24,18 @@ int stories_run(const char *group, const Story *stories, size_t count);
 #define WAITING(reason) "'state':{'waiting':{'reason':'" reason "','message':'it says " reason "'}}"
 #define CONFIG_ERROR(message)                                                                      \
     "'state':{'waiting':{'reason':'CreateContainerConfigError','message':'" message "'}}"
-#define UNREADY "" /* For world_roll(): running, and not ready. */
+#define UNREADY "" /* For cluster_roll(): running, and not ready. */
 
 /* Web with two pods of web:1, which take Secret creds from their environment. `patch` is merged
  * in before the controller sees it. */
-void story_install(World *world, const char *manager, const char *patch);
-void story_edit(World *world, const char *manager, const char *patch);
+void story_install(FakeCluster *cluster, const char *manager, const char *patch);
+void story_edit(FakeCluster *cluster, const char *manager, const char *patch);
 /* A patch that sets the image's tag, and one that annotates the template with a JSON value. */
 const char *story_image(const char *tag);
 const char *story_annotation(const char *key, const char *value);
 /* Doppler's operator: it syncs the Secret, and copies the version onto the Deployment. */
-void story_sync_secret(World *world, const char *version);
-void story_restamp(World *world);
-void story_release(World *world, int number, const char *status);
+void story_sync_secret(FakeCluster *cluster, const char *version);
+void story_restamp(FakeCluster *cluster);
+void story_release(FakeCluster *cluster, int number, const char *status);
 /* Waits out the grace period. */
-void story_linger(World *world);
+void story_linger(FakeCluster *cluster);
