@@ -29,24 +29,6 @@ tidy() {
         -Xclang -analyzer-config -Xclang max-nodes=20000
 }
 
-# forbid FOLDER PATTERN: no file in FOLDER includes a header that matches.
-forbid() {
-    [[ -d $1 ]] || return 0
-    if grep -rnE --include='*.[ch]' "^#include [<\"]($2)" "$1"; then
-        echo "$1/ may not include these: see docs/architecture.md" >&2
-        return 1
-    fi
-}
-
-layers() {
-    local curses='n?curses|term\.h' network='curl/|libwebsockets|sys/socket|netdb' failed=0
-    forbid model "app/|tui/|kubeclient/|unistd|fcntl|sqlite3|glib/gstdio|$curses|$network" || failed=1
-    forbid kubeclient "app/|tui/|model/|$curses" || failed=1
-    forbid tui "app/|kubeclient/|json|$network" || failed=1
-    forbid app "$curses|$network" || failed=1
-    return $failed
-}
-
 # A file that no local.mk names is missing from the tarball, or is a test that never runs.
 listed() {
     local file failed=0
@@ -84,7 +66,7 @@ lint() {
     mapfile -t shell < <(of_language sh 'sh|bash' "${files[@]}")
 
     LINT_FAILURES=()
-    check layers layers .
+    check layers "$PYTHON scripts/layers.py" "${c[@]}"
     check local.mk listed "${c[@]}"
     check clang-format 'clang-format --dry-run --Werror' "${c[@]}"
     check flake8 "$PYTHON -m flake8" "${modules[@]}"

@@ -8,6 +8,7 @@ import threading
 
 import pytest
 
+import layers
 import tools
 
 
@@ -51,3 +52,20 @@ def test_any_other_leaves_nothing_behind(publish, tmp_path, sums, version, reaso
     with pytest.raises(tools.Unavailable, match=reason):
         tools.fetch(publish("etcd", sums, version), tmp_path / "etcd")
     assert [path.name for path in tmp_path.iterdir()] == ["site"]
+
+
+@pytest.mark.parametrize("file, header, allowed", [
+    ("model/rules/x.c", '"model/store/store.h"', True),
+    ("model/store/x.c", '"model/rules/rules.h"', False),
+    ("tui/views/x.c", '"tui/frame.h"', False),
+    ("app/common/x.c", '"kubeclient/watch.h"', True),
+    ("app/common/x.c", '"kubeclient/transport/http.h"', False),
+    ("model/x.c", "<unistd.h>", False),
+    ("app/session/x.c", "<sqlite3.h>", False),
+    ("unlisted/x.c", "<glib.h>", False),
+])
+def test_lint_refuses_an_include_that_goes_upward(tmp_path, monkeypatch, file, header, allowed):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(f"#include {header}\n")
+    assert layers.main([file]) == (0 if allowed else 1)
