@@ -1,28 +1,33 @@
 #include "model/ingest.h"
 
 #include "model/store/store_private.h"
+#include "model/workload/timeline.h"
+#include "model/workload/workload_private.h"
 #include "util/json_path.h"
 
 static void end_workload(const Update *update)
 {
-    Workload *workload = g_hash_table_lookup(update->store->workloads, update->before->uid);
+    Workload *workload = workload_with_uid(update->store, update->before->uid);
     if (!workload)
         return;
     Author author = {ACTOR_UNKNOWN, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
     g_autoptr(Entry) entry =
         entry_new(ENTRY_SCALE, update->time, author,
-                  g_strdup_printf("%s %s was deleted", workload->own_kind->name, workload->name));
-    timeline_add(workload->parent ? workload->parent : workload, entry);
+                  g_strdup_printf("%s %s was deleted", workload_private(workload)->own_kind->name,
+                                  workload->name));
+    timeline_add(workload_private(workload)->parent ? workload_private(workload)->parent : workload,
+                 entry);
     workload_release_sides(workload);
     WorkloadObject *last = (WorkloadObject *)update->before;
     /* With the finalizer "orphan" its pods stay, and go on serving. */
-    if (last->was_serving && !workload->parent && !text_among("orphan", last->finalizers)) {
+    if (last->was_serving && !workload_private(workload)->parent &&
+        !text_among("orphan", last->finalizers)) {
         workload->deleted = object_ref(last);
         workload->deleted_at = update->time;
-        workload->kind = workload->own_kind;
-        store_mark(update->store, workload);
+        workload->kind = workload_private(workload)->own_kind;
+        workload_mark(workload);
     } else {
-        g_hash_table_remove(update->store->workloads, workload->uid);
+        workload_remove(workload);
     }
 }
 
@@ -56,11 +61,8 @@ static void put_object(Source *source, Update update, Object *before, Object *af
     g_hash_table_add(source->objects, after);
 
     const Kind *kind = before ? NULL : resource_kind(source->resource);
-    if (kind && !g_hash_table_contains(update.store->workloads, after->uid)) {
-        Workload *workload = workload_new(update.store, kind, after);
-        g_hash_table_insert(update.store->workloads, workload->uid, workload);
-        store_mark(update.store, workload);
-    }
+    if (kind && !workload_with_uid(update.store, after->uid))
+        workload_create(update.store, kind, after);
 }
 
 static int by_name(gconstpointer one, gconstpointer other)

@@ -1,6 +1,7 @@
 librollscope_a_SOURCES += model/ingest.c model/ingest.h
 librollscope_a_SOURCES += model/model.c model/model.h
 librollscope_a_SOURCES += model/reconcile.c model/reconcile.h
+librollscope_a_SOURCES += model/registry.c
 
 librollscope_a_SOURCES += model/actions/config_check.c model/actions/config_check.h
 librollscope_a_SOURCES += model/actions/fieldset.c model/actions/fieldset.h
@@ -8,16 +9,18 @@ librollscope_a_SOURCES += model/actions/handback.c model/actions/handback.h
 librollscope_a_SOURCES += model/actions/owner_warnings.c model/actions/owner_warnings.h
 librollscope_a_SOURCES += model/actions/patch.c model/actions/patch.h
 librollscope_a_SOURCES += model/actions/pause.c model/actions/pause.h
+librollscope_a_SOURCES += model/actions/plan.c model/actions/plan.h
 librollscope_a_SOURCES += model/actions/plan_builder.c model/actions/plan_builder.h
 librollscope_a_SOURCES += model/actions/preview.c model/actions/preview.h
 librollscope_a_SOURCES += model/actions/stamps.c model/actions/stamps.h
 librollscope_a_SOURCES += model/actions/template_patch.c model/actions/template_patch.h
 
 librollscope_a_SOURCES += model/history/attribution.c model/history/attribution.h
-librollscope_a_SOURCES += model/history/edits.c
+librollscope_a_SOURCES += model/history/edits.c model/history/edits.h
+librollscope_a_SOURCES += model/history/revision_result.c model/history/revision_result.h
 librollscope_a_SOURCES += model/history/revisions.c model/history/revisions.h
 librollscope_a_SOURCES += model/history/timeline_update.c model/history/timeline_update.h
-librollscope_a_SOURCES += model/history/trigger.c
+librollscope_a_SOURCES += model/history/trigger.c model/history/trigger.h
 
 librollscope_a_SOURCES += model/kinds/argo_rollout.c model/kinds/argo_rollout.h
 librollscope_a_SOURCES += model/kinds/argo_rollout_actions.c
@@ -30,19 +33,20 @@ librollscope_a_SOURCES += model/kinds/flagger_rules.c
 librollscope_a_SOURCES += model/kinds/in_place.c model/kinds/in_place.h
 librollscope_a_SOURCES += model/kinds/statefulset.c
 
+librollscope_a_SOURCES += model/objects/autoscaler.c model/objects/autoscaler.h
 librollscope_a_SOURCES += model/objects/config_object.c model/objects/config_object.h
 librollscope_a_SOURCES += model/objects/event.c model/objects/event.h
 librollscope_a_SOURCES += model/objects/event_class.c model/objects/event_class.h
-librollscope_a_SOURCES += model/objects/helm_revision.c
+librollscope_a_SOURCES += model/objects/helm_revision.c model/objects/helm_revision.h
 librollscope_a_SOURCES += model/objects/managed_fields.c model/objects/managed_fields.h
 librollscope_a_SOURCES += model/objects/pod.c model/objects/pod.h
 librollscope_a_SOURCES += model/objects/revision.c model/objects/revision.h
 librollscope_a_SOURCES += model/objects/service.c model/objects/service.h
 librollscope_a_SOURCES += model/objects/workload_object.c model/objects/workload_object.h
 
-librollscope_a_SOURCES += model/redact/arguments.c model/redact/arguments.h
 librollscope_a_SOURCES += model/redact/command.c
 librollscope_a_SOURCES += model/redact/credentials.c
+librollscope_a_SOURCES += model/redact/digest_aliases.c model/redact/digest_aliases.h
 librollscope_a_SOURCES += model/redact/harmless.c
 librollscope_a_SOURCES += model/redact/helm_error.c
 librollscope_a_SOURCES += model/redact/log_line.c model/redact/log_line.h
@@ -70,21 +74,26 @@ librollscope_a_SOURCES += model/store/store.c model/store/store.h
 librollscope_a_SOURCES += model/store/store_private.h
 
 librollscope_a_SOURCES += model/types/actor.c model/types/actor.h
+librollscope_a_SOURCES += model/types/arguments.c model/types/arguments.h
 librollscope_a_SOURCES += model/types/change_text.c model/types/change_text.h
 librollscope_a_SOURCES += model/types/fields.c model/types/fields.h
 librollscope_a_SOURCES += model/types/finding.c model/types/finding.h
 librollscope_a_SOURCES += model/types/history.c model/types/history.h
 librollscope_a_SOURCES += model/types/observation.h
 librollscope_a_SOURCES += model/types/pod_template.c model/types/pod_template.h
-librollscope_a_SOURCES += model/types/resource.c model/types/resource.h
+librollscope_a_SOURCES += model/types/resource.h
 librollscope_a_SOURCES += model/types/timeline_entry.c model/types/timeline_entry.h
+librollscope_a_SOURCES += model/types/token.c model/types/token.h
 
-librollscope_a_SOURCES += model/views/detail.c model/views/detail.h
-librollscope_a_SOURCES += model/views/detail_tables.c
+librollscope_a_SOURCES += model/views/annotations.c model/views/annotations.h
+librollscope_a_SOURCES += model/views/configs.c model/views/configs.h
+librollscope_a_SOURCES += model/views/diff.c model/views/diff.h
 librollscope_a_SOURCES += model/views/merged_timeline.c model/views/merged_timeline.h
+librollscope_a_SOURCES += model/views/serving.c model/views/serving.h
 
-librollscope_a_SOURCES += model/workload/gather.c
+librollscope_a_SOURCES += model/workload/gather.c model/workload/gather.h
 librollscope_a_SOURCES += model/workload/kind.h
 librollscope_a_SOURCES += model/workload/services.c model/workload/services.h
-librollscope_a_SOURCES += model/workload/timeline.c
+librollscope_a_SOURCES += model/workload/timeline.c model/workload/timeline.h
 librollscope_a_SOURCES += model/workload/workload.c model/workload/workload.h
+librollscope_a_SOURCES += model/workload/workload_private.h

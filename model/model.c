@@ -3,6 +3,8 @@
 #include "model/ingest.h"
 #include "model/reconcile.h"
 #include "model/store/store_private.h"
+#include "model/workload/gather.h"
+#include "model/workload/workload_private.h"
 
 enum { MOST_GAPS = 256 };
 
@@ -132,7 +134,9 @@ void model_observe(Model *model, const Observation *observation)
 static int by_wake(gconstpointer one, gconstpointer other, gpointer data G_GNUC_UNUSED)
 {
     const Workload *a = one, *b = other;
-    return a->wake != b->wake ? (a->wake < b->wake ? -1 : 1) : g_strcmp0(a->uid, b->uid);
+    return workload_private(a)->wake != workload_private(b)->wake
+               ? (workload_private(a)->wake < workload_private(b)->wake ? -1 : 1)
+               : g_strcmp0(a->uid, b->uid);
 }
 
 static Workload *next_alarm(const Model *model)
@@ -143,16 +147,17 @@ static Workload *next_alarm(const Model *model)
 
 static void set_alarm(Model *model, Workload *workload, Time wake)
 {
-    g_clear_pointer(&workload->alarm, g_sequence_remove);
-    workload->wake = wake;
+    g_clear_pointer(&workload_private(workload)->alarm, g_sequence_remove);
+    workload_private(workload)->wake = wake;
     if (wake)
-        workload->alarm = g_sequence_insert_sorted(model->alarms, workload, by_wake, NULL);
+        workload_private(workload)->alarm =
+            g_sequence_insert_sorted(model->alarms, workload, by_wake, NULL);
 }
 
 Time model_wake(const Model *model)
 {
     const Workload *workload = next_alarm(model);
-    return workload ? workload->wake : 0;
+    return workload ? workload_private(workload)->wake : 0;
 }
 
 /* All are put together before any is judged, since one may turn out to be a side of another. */
@@ -161,10 +166,11 @@ static guint reconcile_batch(Model *model, Time now, guint limit)
     Store *store = model->store;
     g_autoptr(GPtrArray) batch = g_ptr_array_new();
     g_autoptr(GPtrArray) subscriptions = g_ptr_array_new();
-    for (Workload *workload; batch->len < limit && (workload = store_next_dirty(store));) {
+    for (Workload *workload;
+         batch->len < limit && (workload = workload_of_subscriber(store_next_dirty(store)));) {
         g_ptr_array_add(batch, workload);
-        g_ptr_array_add(subscriptions, workload->subscriptions);
-        workload->subscriptions = g_ptr_array_new();
+        g_ptr_array_add(subscriptions, workload_subscriber(workload)->subscriptions);
+        workload_subscriber(workload)->subscriptions = g_ptr_array_new();
         workload_gather(workload);
     }
     EACH (Workload, workload, batch) {
@@ -175,8 +181,8 @@ static guint reconcile_batch(Model *model, Time now, guint limit)
     EACH (GPtrArray, old, subscriptions)
         store_forget(store, old);
     EACH (Workload, workload, batch)
-        if (workload->deleted && !workload->wake && !workload->stale_since)
-            g_hash_table_remove(store->workloads, workload->uid);
+        if (workload->deleted && !workload_private(workload)->wake && !workload->stale_since)
+            workload_remove(workload);
     return batch->len;
 }
 
@@ -203,9 +209,10 @@ static void become_synced(Model *model, Time now)
 bool model_reconcile(Model *model, Time now, guint limit)
 {
     model->store->now = now;
-    for (Workload *workload; (workload = next_alarm(model)) && workload->wake <= now;) {
+    for (Workload *workload;
+         (workload = next_alarm(model)) && workload_private(workload)->wake <= now;) {
         set_alarm(model, workload, 0);
-        store_mark(model->store, workload);
+        workload_mark(workload);
     }
     for (guint left = limit ? limit : G_MAXUINT;;) {
         if (model->store->dirty.length && !left)
@@ -252,24 +259,24 @@ guint64 model_version(const Model *model)
 
 static bool has_row(const Workload *workload)
 {
-    return workload && workload->edited && !workload->parent &&
+    return workload && workload->edited && !workload_private(workload)->parent &&
            (!workload->deleted || workload->findings->len);
 }
 
 GPtrArray *model_workloads(const Model *model)
 {
-    GPtrArray *rows = g_ptr_array_sized_new(g_hash_table_size(model->store->workloads));
+    GPtrArray *rows = g_ptr_array_sized_new(g_hash_table_size(model->store->subscribers));
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, model->store->workloads);
-    for (gpointer workload; g_hash_table_iter_next(&iterator, NULL, &workload);)
-        if (has_row(workload))
-            g_ptr_array_add(rows, workload);
+    g_hash_table_iter_init(&iterator, model->store->subscribers);
+    for (gpointer subscriber; g_hash_table_iter_next(&iterator, NULL, &subscriber);)
+        if (has_row(workload_of_subscriber(subscriber)))
+            g_ptr_array_add(rows, workload_of_subscriber(subscriber));
     return rows;
 }
 
 Workload *model_workload(const Model *model, const char *uid)
 {
-    Workload *workload = uid ? g_hash_table_lookup(model->store->workloads, uid) : NULL;
+    Workload *workload = uid ? workload_with_uid(model->store, uid) : NULL;
     return has_row(workload) ? workload : NULL;
 }
 

@@ -2,14 +2,17 @@
 #include "model/reconcile.h"
 #include "model/history/timeline_update.h"
 #include "model/rules/rules.h"
+#include "model/workload/timeline.h"
+#include "model/workload/workload_private.h"
 
 static Time stale_since(const Workload *workload)
 {
-    const Resource *const resources[] = {workload->own_kind->resource, workload->kind->resource,
-                                         workload->own_kind->revisions, &resource_pods};
+    const Resource *const resources[] = {
+        workload_private(workload)->own_kind->resource, workload->kind->resource,
+        workload_private(workload)->own_kind->revisions, &resource_pods};
     Time since = 0;
     for (guint i = 0; i < G_N_ELEMENTS(resources); i++) {
-        const Source *source = store_source(workload->store, resources[i], workload->namespace);
+        const Source *source = workload_source(workload, resources[i]);
         if (source && source->listed && source->since && (!since || source->since < since))
             since = source->since;
     }
@@ -137,7 +140,7 @@ static void find_last_change(Workload *workload)
 
 Time workload_evaluate(Workload *workload, Time now, bool whole)
 {
-    if (workload->parent || !workload->edited)
+    if (workload_private(workload)->parent || !workload->edited)
         return 0;
     if (whole && !workload->deleted)
         timeline_update(workload, now);
@@ -146,10 +149,12 @@ Time workload_evaluate(Workload *workload, Time now, bool whole)
     /* A pod that was starting when the connection broke has not been starting ever since. */
     workload->stale_since = stale_since(workload);
     g_autoptr(GPtrArray) raised = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
-    RuleContext context = {workload, store_options(workload->store), now, .raised = raised};
+    RuleContext context = {workload, store_options(workload_store(workload)), now,
+                           .raised = raised};
     if (workload->stale_since)
-        context.now = MIN(now, MAX(workload->stale_since, workload->evaluated_at));
-    workload->evaluated_at = context.now;
+        context.now =
+            MIN(now, MAX(workload->stale_since, workload_private(workload)->evaluated_at));
+    workload_private(workload)->evaluated_at = context.now;
 
     if (whole)
         rules_apply(&context);

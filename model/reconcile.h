@@ -3,9 +3,6 @@
 
 #include "model/workload/workload.h"
 
-/* Gathers its sides, revisions, pods and neighbours. */
-void workload_gather(Workload *workload);
-
 /* Sets its state. Once the facts are `whole`, also extends its history and applies the rules.
  * Returns when to look again even if nothing changes, or 0. */
 Time workload_evaluate(Workload *workload, Time now, bool whole);

@@ -10,7 +10,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 MODEL_API = ("model/model.h model/types/*.h model/objects/*.h model/redact/*.h model/views/*.h model/groups/*.h "
-             "model/workload/workload.h model/actions/plan.h model/actions/preview.h model/actions/patch.h")
+             "model/workload/workload.h model/actions/plan.h model/actions/preview.h model/actions/patch.h "
+             "model/actions/handback.h model/history/revision_result.h")
 CLIENT_API = "kubeclient/client.h kubeclient/request.h kubeclient/error.h kubeclient/backoff.h"
 SCREEN_PARTS = "tui/widgets tui/context.h tui/selection.h tui/views/*.h tui/tabs/*.h tui/pages/*.h"
 

@@ -1,5 +1,6 @@
 #include "tui/frame.h"
 
+#include "model/views/serving.h"
 #include "tui/pages/findings.h"
 #include "tui/pages/page.h"
 #include "tui/selection.h"
@@ -26,7 +27,7 @@ static Style serving_style(const Workload *workload)
 /* In words too, since not every terminal can dim. */
 static GPtrArray *serving_sentences(const Ui *ui, const Workload *workload)
 {
-    GPtrArray *sentences = detail_serving(workload);
+    GPtrArray *sentences = view_serving(workload);
     if (workload->stale_since)
         g_ptr_array_insert(sentences, 0,
                            g_strconcat("As of ", ui_clock(ui, workload->stale_since).text, NULL));

@@ -2,7 +2,7 @@
 #include "app/action/action.h"
 #include "app/session/session.h"
 #include "kubeclient/request.h"
-#include "model/actions/plan_builder.h"
+#include "model/actions/plan.h"
 
 #define REVIEWS "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 

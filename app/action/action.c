@@ -5,7 +5,7 @@
 #include "app/session/session.h"
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"
-#include "model/actions/plan_builder.h"
+#include "model/actions/plan.h"
 
 enum {
     /* A key may be pressed before the model has loaded. It gets this long to finish. */

@@ -1,5 +1,7 @@
 #include "app/commands/action_print.h"
 
+#include "model/history/revision_result.h"
+#include "model/views/diff.h"
 #include "util/json_path.h"
 
 static void print_choices(FILE *out, const Preview *preview, Time now)

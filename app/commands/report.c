@@ -5,8 +5,10 @@
 #include "app/common/output.h"
 #include "app/common/workload_name.h"
 #include "app/session/timeline_stream.h"
-#include "model/views/detail.h"
 
+#include "model/history/revision_result.h"
+#include "model/views/diff.h"
+#include "model/views/serving.h"
 #include <stdio.h>
 
 /* A ticket takes only so much. */
@@ -122,7 +124,7 @@ static void add_change(Report *report, const Workload *workload, const RevisionR
               certainty_name(record->author.certainty), record->time_estimated ? "about" : "at",
               time, revision_result_name(revision_result(workload, workload->edited, record)));
 
-    g_autoptr(GPtrArray) diff = detail_diff(workload, record->previous, record->template, NULL);
+    g_autoptr(GPtrArray) diff = view_diff(workload, record->previous, record->template, NULL);
     g_string_append(report->changes, "\n```diff\n");
     EACH (const DiffLine, line, diff) {
         add_diff_side(report->changes, '-', line->path, line->before);
@@ -249,7 +251,7 @@ static void add_state(Report *report, const Workload *workload)
               context, exists ? "was " : "had been deleted",
               exists ? workload_state_name(workload->state) : "");
 
-    g_autoptr(GPtrArray) sentences = workload ? detail_serving(workload) : NULL;
+    g_autoptr(GPtrArray) sentences = workload ? view_serving(workload) : NULL;
     EACH (const char, sentence, sentences)
         add_prose(report->out, sentence_index ? "- " : "\n- ", "%s", sentence);
 }
@@ -343,7 +345,7 @@ static void add_limits(Report *report, const Workload *workload)
         g_ptr_array_add(notes,
                         g_strdup_printf("Only the newest %d findings are given.", MOST_FINDINGS));
     if (workload)
-        g_ptr_array_add(notes, detail_horizon(workload, session_now(report->session)));
+        g_ptr_array_add(notes, view_horizon(workload, session_now(report->session)));
     g_string_append(report->out, "\n## What this report cannot tell\n\n");
     EACH (const char, note, notes)
         add_prose(report->out, "- ", "%s", note);

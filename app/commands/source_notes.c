@@ -117,7 +117,7 @@ bool sources_check_evidence(const Workload *workload, GError **error)
 bool sources_check_default_kind(const Session *session, GError **error)
 {
     EACH (const Source, source, model_sources(session_model(session)))
-        if (source->resource == kind_at(0)->resource && !source->listed)
+        if (resource_is_default_kind(source->resource) && !source->listed)
             return refuse_verdict(source, error);
     return true;
 }

@@ -4,9 +4,9 @@
 #include "app/common/namespaces.h"
 #include "app/common/output.h"
 #include "app/common/workload_name.h"
-#include "model/views/detail.h"
 #include "tui/widgets/rows.h"
 
+#include "model/views/serving.h"
 #include <stdio.h>
 
 enum { JSON_VERSION = 1, LONGEST_CHANGE = 40 };
@@ -114,7 +114,7 @@ static char **row_cells(const Workload *workload, Time now)
 {
     char *cells[COLUMNS + 1] = {
         g_strdup(workload->namespace),
-        workload->edited->kind == kind_at(0) ? g_strdup(workload->name) : name_of(workload),
+        workload->edited->kind->is_default ? g_strdup(workload->name) : name_of(workload),
         state_cell(workload),
         rows_cell(workload, COLUMN_READY),
         rows_cell(workload, COLUMN_AVAILABLE),
@@ -150,7 +150,7 @@ static void print_table(const Session *session, const GPtrArray *workloads)
 
 static void print_detail(const Workload *workload)
 {
-    g_autoptr(GPtrArray) sentences = detail_serving(workload);
+    g_autoptr(GPtrArray) sentences = view_serving(workload);
     putchar('\n');
     EACH (const char, sentence, sentences)
         puts(sentence);

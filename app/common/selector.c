@@ -116,7 +116,7 @@ bool selector_is_masked(const Selector *selector)
 {
     EACH (const Requirement, requirement, selector->requirements)
         for (char **value = requirement->values; *value; value++)
-            if (mask_find(*value))
+            if (token_find(*value))
                 return true;
     return false;
 }

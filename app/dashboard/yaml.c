@@ -3,6 +3,7 @@
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"
 
+#include "model/redact/digest_aliases.h"
 #include <string.h>
 #include <yaml.h>
 

@@ -8,6 +8,7 @@
 #include "util/each.h"
 #include "util/json_path.h"
 
+#include "model/model.h"
 #include <string.h>
 
 enum {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 struct TokenMap {
-    char first_run[MASK_RUN_LENGTH + 1];
+    char first_run[TOKEN_RUN_LENGTH + 1];
     bool restarted;
     GHashTable *held;    /* An object's key → its translated text, if that has tokens. */
     GHashTable *unmet;   /* Likewise for those that this run has not shown yet. */
@@ -54,10 +54,10 @@ void token_map_restart(TokenMap *tokens)
 
 static void link_token(TokenMap *tokens, const char *old_at, const char *new_at, bool certain)
 {
-    g_autofree char *old = g_strndup(old_at, MASK_TOKEN_LENGTH);
-    g_autofree char *new = g_strndup(new_at, MASK_TOKEN_LENGTH);
+    g_autofree char *old = g_strndup(old_at, TOKEN_LENGTH);
+    g_autofree char *new = g_strndup(new_at, TOKEN_LENGTH);
     gpointer for_certain;
-    if (g_hash_table_contains(tokens->renames, new) || strncmp(old, new, MASK_MARK_LENGTH) != 0)
+    if (g_hash_table_contains(tokens->renames, new) || strncmp(old, new, TOKEN_MARK_LENGTH) != 0)
         return;
 
     if (!g_hash_table_lookup_extended(tokens->taken, old, NULL, &for_certain)) {
@@ -71,10 +71,10 @@ static void link_token(TokenMap *tokens, const char *old_at, const char *new_at,
 
 static void link_texts(TokenMap *tokens, const char *old, const char *new, bool certain)
 {
-    while ((old = mask_find(old)) && (new = mask_find(new))) {
+    while ((old = token_find(old)) && (new = token_find(new))) {
         link_token(tokens, old, new, certain);
-        old += MASK_TOKEN_LENGTH;
-        new += MASK_TOKEN_LENGTH;
+        old += TOKEN_LENGTH;
+        new += TOKEN_LENGTH;
     }
 }
 
@@ -117,11 +117,9 @@ static void link_unchanged(TokenMap *tokens, const Resource *resource, json_obje
 {
     if (!agree(old, new, "metadata.uid"))
         return;
-    bool is_revision =
-        resource == &resource_replicasets || resource == &resource_controllerrevisions;
     if (agree(old, new, "metadata.resourceVersion")) {
         link_trees(tokens, old, new, true);
-    } else if (is_revision || agree(old, new, "metadata.generation")) {
+    } else if (resource->is_revision || agree(old, new, "metadata.generation")) {
         link_trees(tokens, lookup(old, "spec"), lookup(new, "spec"), true);
         link_trees(tokens, lookup(old, "data.spec"), lookup(new, "data.spec"), true);
     }
@@ -146,35 +144,35 @@ static void learn(TokenMap *tokens, const Resource *resource, json_object *new, 
 
 void token_map_learn(TokenMap *tokens, const Resource *resource, const char *text, bool certain)
 {
-    g_autoptr(json_object) new = mask_find(text) ? json_tokener_parse(text) : NULL;
+    g_autoptr(json_object) new = token_find(text) ? json_tokener_parse(text) : NULL;
     if (new)
         learn(tokens, resource, new, certain);
 }
 
 static void rename_token(TokenMap *tokens, char *at)
 {
-    g_autofree char *token = g_strndup(at, MASK_TOKEN_LENGTH);
+    g_autofree char *token = g_strndup(at, TOKEN_LENGTH);
     char *renamed = g_hash_table_lookup(tokens->renames, token);
     if (!renamed) {
         renamed = g_strdup(token);
-        memcpy(renamed + MASK_MARK_LENGTH, tokens->first_run, MASK_RUN_LENGTH);
+        memcpy(renamed + TOKEN_MARK_LENGTH, tokens->first_run, TOKEN_RUN_LENGTH);
         g_hash_table_insert(tokens->renames, g_steal_pointer(&token), renamed);
     }
-    memcpy(at, renamed, MASK_TOKEN_LENGTH);
+    memcpy(at, renamed, TOKEN_LENGTH);
 }
 
 bool token_map_translate(TokenMap *tokens, const Resource *resource, char *text, bool deleted)
 {
-    const char *token = mask_find(text);
+    const char *token = token_find(text);
     g_autoptr(json_object) object = token ? json_tokener_parse(text) : NULL;
     if (!object)
         return false;
     if (!*tokens->first_run)
-        memcpy(tokens->first_run, token + MASK_MARK_LENGTH, MASK_RUN_LENGTH);
+        memcpy(tokens->first_run, token + TOKEN_MARK_LENGTH, TOKEN_RUN_LENGTH);
 
     /* Its list may have come too late for token_map_learn(). */
     learn(tokens, resource, object, false);
-    for (; token && tokens->restarted; token = mask_find(token + MASK_TOKEN_LENGTH))
+    for (; token && tokens->restarted; token = token_find(token + TOKEN_LENGTH))
         rename_token(tokens, text + (token - text));
 
     g_autofree char *key = key_of(resource, object);

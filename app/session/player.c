@@ -139,7 +139,7 @@ static SourceState state_named(const char *name)
 static void observe_without_data(Player *player, const Observation *observation)
 {
     g_autoptr(json_object) data = json_object_get(lookup(observation->object, "data"));
-    if (observation->resource != &resource_secrets || !data)
+    if (!observation->resource->holds_data || !data)
         return;
     json_object_object_del(observation->object, "data");
     model_observe(player->core->model, observation);

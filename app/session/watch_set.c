@@ -6,7 +6,7 @@
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"
 #include "kubeclient/watch.h"
-#include "model/workload/kind.h"
+#include "model/workload/workload.h"
 #include "util/each.h"
 
 enum { FETCHES_AT_ONCE = 4 }; /* A release's record can take a megabyte. */
@@ -133,7 +133,7 @@ static void evaluate(WatchSet *watches, const ResourceWatch *resource_watch,
 
     watches->evaluated_at = status->state == KUBE_WATCH_LIVE;
     if (status->error && status->state != KUBE_WATCH_ABSENT &&
-        (!watches->refusal || resource_watch->resource == kind_at(0)->resource)) {
+        (!watches->refusal || resource_is_default_kind(resource_watch->resource))) {
         g_clear_error(&watches->refusal);
         watches->refusal = g_error_copy(status->error);
     }
@@ -170,14 +170,15 @@ static void add_watch(WatchSet *watches, const Resource *resource, const char *s
     *resource_watch = (ResourceWatch){watches, resource, scope};
     g_ptr_array_add(watches->resource_watches, resource_watch);
 
-    SecretsMode mode = resource == &resource_secrets ? watches->spec.secrets : SECRETS_METADATA;
+    SecretsMode mode = resource->projection_with_data ? watches->spec.secrets : SECRETS_METADATA;
     if (mode == SECRETS_OFF)
         return;
     KubeWatchSpec spec = {
         .prefix = resource->api,
         .plural = resource->plural,
         .namespace = scope,
-        .projection = mode == SECRETS_DIGEST ? resource_secrets_with_data : resource->projection,
+        .projection =
+            mode == SECRETS_DIGEST ? resource->projection_with_data : resource->projection,
         .metadata_only = resource->metadata_only && mode != SECRETS_DIGEST,
         .optional = resource->optional,
         .list_only = watches->spec.once,
@@ -206,7 +207,7 @@ static void on_release(const KubeReply *reply, void *data)
         redact_helm_error(release->namespace, release->name, reply->error ? NULL : reply->body);
 
     EACH (ResourceWatch, resource_watch, watches->resource_watches)
-        if (resource_watch->resource == &resource_secrets &&
+        if (resource_watch->resource == release->resource &&
             (!resource_watch->scope || g_str_equal(resource_watch->scope, release->namespace)))
             deliver(resource_watch, (Observation){OBSERVED_HELM_ERROR, .object = answer});
     g_ptr_array_remove_fast(watches->asked, request);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "app/cli/options.h"
+#include "model/model.h"
 #include "model/redact/redact.h"
-#include "model/store/object.h"
 #include "model/types/observation.h"
 
 /* What it points to must outlive the feed. Neither callback may free the feed. */

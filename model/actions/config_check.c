@@ -2,7 +2,7 @@
 
 static bool is_listed(const PlanBuilder *builder, const Resource *resource)
 {
-    return store_knows(builder->workload->store, resource, builder->workload->namespace);
+    return workload_knows(builder->workload, resource);
 }
 
 static void check_age(PlanBuilder *builder, const ConfigObject *config, Time then)
@@ -15,15 +15,14 @@ static void check_age(PlanBuilder *builder, const ConfigObject *config, Time the
     const char *what = made                                           ? "was made anew"
                        : config->author.certainty == CERTAINTY_LIKELY ? "likely changed"
                                                                       : "changed";
-    plan_warn(builder, "%s %s %s %s ago, %s. No rollback restores it.",
-              config_kind(config->meta.resource), config->meta.name, what,
-              text_span(MAX(builder->input->time - time, 0)).text,
+    plan_warn(builder, "%s %s %s %s ago, %s. No rollback restores it.", config->meta.resource->kind,
+              config->meta.name, what, text_span(MAX(builder->input->time - time, 0)).text,
               made ? "so it may have changed since that revision" : "after that revision began");
 }
 
 static void check_use(PlanBuilder *builder, const ConfigUse *use, Time then)
 {
-    const char *kind = config_kind(use->resource);
+    const char *kind = use->resource->kind;
     const ConfigObject *config = plan_find(builder, use->resource, use->name);
     bool gone = !config && is_listed(builder, use->resource);
     if (gone && use->required)
@@ -45,7 +44,7 @@ static void check_key(PlanBuilder *builder, const Resource *resource, json_objec
     if (config && key && config_lacks_key(config, key) && !lookup_bool(reference, "optional"))
         plan_warn(builder,
                   "%s %s seems to have no key %s, without which the new pods do not start.",
-                  config_kind(resource), config->meta.name, plan_clean_text(builder, key));
+                  resource->kind, config->meta.name, plan_clean_text(builder, key));
 }
 
 static void check_keys(PlanBuilder *builder, json_object *containers)

@@ -1,6 +1,8 @@
 #include "model/actions/preview.h"
 
 #include "model/actions/plan_builder.h"
+#include "model/views/diff.h"
+#include "model/workload/workload_private.h"
 
 static const struct {
     const char *name;
@@ -36,7 +38,7 @@ static void choice_free(gpointer data)
 
 Preview *preview_new(const Workload *workload, ActionType type)
 {
-    const char *context = store_options(workload->store)->context;
+    const char *context = store_options(workload_store(workload))->context;
     const char *words = workload->edited->kind->words;
 
     Preview *preview = g_new0(Preview, 1);

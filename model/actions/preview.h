@@ -1,7 +1,8 @@
 /* What an action would do, ready to show: it holds labels, never tokens, and no JSON. */
 #pragma once
 
-#include "model/views/detail.h"
+#include "model/views/diff.h"
+#include "model/workload/workload.h"
 
 typedef enum {
     ACTION_PAUSE,

@@ -3,6 +3,7 @@
 #include "model/actions/config_check.h"
 #include "model/actions/handback.h"
 #include "model/actions/stamps.h"
+#include "model/history/revision_result.h"
 
 bool rewrite_refuse_paused(PlanBuilder *builder, json_object *object)
 {
@@ -126,7 +127,7 @@ static void refuse_for_lack_of_choice(PlanBuilder *builder)
     const Resource *revisions = workload->edited->kind->revisions;
     int requested = revision_asked(builder);
 
-    if (!store_knows(workload->store, revisions, workload->namespace))
+    if (!workload_knows(workload, revisions))
         plan_refuse(builder, "Its history is in %s, which cannot be read.", revisions->plural);
     else if (requested)
         plan_refuse(builder, "The cluster keeps no revision %d of it.", requested);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "model/redact/mask.h"
+#include "model/objects/helm_revision.h"
+#include "model/types/token.h"
 #include "util/each.h"
 
 enum {
@@ -13,44 +14,6 @@ enum {
     /* A revision is made this soon after the write that calls for it. */
     CONTROLLER_LAG = 2,
 };
-
-/* What a program is called when nobody has named it, and what a browser is called. */
-static const char *const generic_managers =
-    "manager operator controller agent main Go-http-client Mozilla";
-
-/* Whose stamp was added or changed, preferring one that only its owner writes, and above all a
- * canary controller's, which copies the others. `alone` tells whether nothing but stamps was. A
- * removed key says nothing of who removed it. */
-static const Actor *stamper_of(const Actors *actors, const GPtrArray *changes, bool *alone)
-{
-    const Actor *stamper = NULL;
-    *alone = true;
-    EACH (const Change, change, changes) {
-        if (!change->after)
-            continue;
-        const Actor *actor = actors_stamp(actors, change->path);
-        if (actor && (!stamper || stamper->common || actor->role == ROLE_DELIVERY))
-            stamper = actor;
-        *alone &= actor || g_str_has_prefix(change->path, FIELD_ANNOTATIONS);
-    }
-    return stamper;
-}
-
-const char *attribute_manager(const Actors *actors, const Manager *manager,
-                              const GPtrArray *changes)
-{
-    const Actor *known = manager ? actors_match(actors, BY_MANAGER, manager->name) : NULL;
-    /* The controller manager is the autoscaler only when it scales. */
-    if (known && (known->role != ROLE_AUTOSCALER || manager->scale ||
-                  !g_str_equal(manager->name, "kube-controller-manager")))
-        return known->id;
-    bool alone;
-    const Actor *stamper = stamper_of(actors, changes, &alone);
-    bool generic = manager && text_among(manager->name, generic_managers);
-    if (stamper && !stamper->common && (alone || generic))
-        return stamper->id;
-    return manager ? g_intern_string(manager->name) : ACTOR_UNKNOWN;
-}
 
 /* A name that other programs send as well makes the actor no more than likely. */
 static Certainty certainty_of(const Actors *actors, const Manager *manager, Certainty otherwise)
@@ -149,7 +112,7 @@ Author attribute_scale(const Update *update)
     const WorkloadObject *after = (WorkloadObject *)update->after;
     const Manager *owner = managers_owner(after->managers, FIELD_REPLICAS, 0);
     const Autoscaler *autoscaler = workload_object_autoscaler(after, update->store, NULL);
-    Author author = {attribute_manager(store_options(update->store)->actors, owner, NULL),
+    Author author = {manager_actor(store_options(update->store)->actors, owner, NULL),
                      update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
     /* Only KEDA goes below the floor, or wakes a workload that is at zero. */
     const WorkloadObject *before = (WorkloadObject *)update->before;
@@ -169,7 +132,7 @@ Author attribute_write(const Update *update, const GPtrArray *changes)
     if (attribute_is_scale(update) && changes->len == 1)
         return attribute_scale(update);
     const Manager *writer = writer_of((WorkloadObject *)update->before, after, changes);
-    const char *actor = attribute_manager(actors, writer, changes);
+    const char *actor = manager_actor(actors, writer, changes);
     if (!g_str_equal(actor, ACTOR_UNKNOWN))
         return (Author){actor, certainty_of(actors, writer, CERTAINTY_SEEN)};
     const Actor *resumer = resumer_of(actors, changes);
@@ -182,10 +145,10 @@ Author attribute_write(const Update *update, const GPtrArray *changes)
 static bool still_stands(const RevisionEvidence *evidence, const Change *change)
 {
     EACH (const Template, template, evidence->later)
-        if (mask_differs(fields_get(template->fields, change->path), change->after))
+        if (tokens_differ(fields_get(template->fields, change->path), change->after))
             return false;
-    return !mask_differs(fields_get(evidence->object->template->fields, change->path),
-                         change->after);
+    return !tokens_differ(fields_get(evidence->object->template->fields, change->path),
+                          change->after);
 }
 
 static const Manager *surviving_owner(const RevisionEvidence *evidence, const GPtrArray *changes)
@@ -301,7 +264,7 @@ static Author infer(const RevisionEvidence *evidence, const GPtrArray *changes)
 {
     const RevisionRecord *record = evidence->rollout;
     bool alone;
-    const Actor *stamper = stamper_of(evidence->actors, changes, &alone);
+    const Actor *stamper = changes_stamp_author(evidence->actors, changes, &alone);
     if (brings_back_old_stamps(evidence, changes))
         stamper = NULL;
     if (stamper && !stamper->common && (alone || stamper->role == ROLE_DELIVERY))
@@ -311,7 +274,7 @@ static Author infer(const RevisionEvidence *evidence, const GPtrArray *changes)
 
     const Manager *writer = writer_at_the_time(evidence);
     if (writer)
-        return (Author){attribute_manager(evidence->actors, writer, changes), CERTAINTY_LIKELY};
+        return (Author){manager_actor(evidence->actors, writer, changes), CERTAINTY_LIKELY};
     if (stamper && alone && stamper->role == ROLE_BY_HAND)
         return (Author){stamper->id, CERTAINTY_LIKELY};
 
@@ -340,7 +303,7 @@ Author attribute_revision(const RevisionEvidence *evidence, Time *written)
         owner = NULL;
     *written = owner ? owner->time : 0;
     if (owner)
-        return (Author){attribute_manager(evidence->actors, owner, changes),
+        return (Author){manager_actor(evidence->actors, owner, changes),
                         certainty_of(evidence->actors, owner, CERTAINTY_REBUILT)};
     return infer(evidence, changes);
 }

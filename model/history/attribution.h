@@ -4,10 +4,6 @@
 #include "model/objects/config_object.h"
 #include "model/objects/workload_object.h"
 
-/* The actor behind a field manager, which may be NULL, given the `changes` that it made. */
-const char *attribute_manager(const Actors *actors, const Manager *manager,
-                              const GPtrArray *changes);
-
 /* The author of one watched write, which made `changes` to the template and the settings. */
 Author attribute_write(const Update *update, const GPtrArray *changes);
 

@@ -1,3 +1,5 @@
+#include "model/history/edits.h"
+
 /* Turns the difference between two versions of a controller into its history. */
 #include "model/history/attribution.h"
 #include "model/objects/revision.h"
@@ -42,7 +44,7 @@ static const char *displaced_by(const WriteContext *context, const Change *chang
     if (last && last->change.after == change->before)
         return last->author.actor;
     const Manager *owner = managers_owner(context->before->managers, change->path, 0);
-    return owner ? attribute_manager(context->actors, owner, NULL) : NULL;
+    return owner ? manager_actor(context->actors, owner, NULL) : NULL;
 }
 
 static void remember(const WriteContext *context, const GPtrArray *changes)
@@ -119,8 +121,7 @@ static void follow_gap(WriteContext *context)
         const Manager *owner = managers_owner(context->after->managers, change->path, 0);
         context->time =
             owner && owner->time ? MIN(owner->time, context->update->time) : context->update->time;
-        context->author =
-            (Author){attribute_manager(context->actors, owner, one), CERTAINTY_REBUILT};
+        context->author = (Author){manager_actor(context->actors, owner, one), CERTAINTY_REBUILT};
         if (g_str_equal(change->path, FIELD_REPLICAS) && attribute_is_scale(context->update))
             context->author = attribute_scale(context->update);
         remember(context, one);

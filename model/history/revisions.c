@@ -1,8 +1,12 @@
 #include "model/history/revisions.h"
 
 #include "model/history/attribution.h"
+#include "model/history/trigger.h"
 #include "model/objects/event.h"
+#include "model/objects/event_class.h"
 #include "model/types/change_text.h"
+#include "model/workload/timeline.h"
+#include "model/workload/workload_private.h"
 
 enum {
     MOST_REBUILT = 32,
@@ -80,11 +84,9 @@ static guint writes_behind(const Side *side, const Numbering *numbering)
 static Time scaled_up_from_zero(Workload *workload, const Side *side, const Revision *revision,
                                 Time since)
 {
-    g_autofree char *prefix = g_strconcat("Scaled up replica set ", revision->meta.name, " ", NULL);
     Time time = 0;
-    EACH (const Event, event,
-          store_read(workload->store, NULL, INDEX_EVENTS, NULL, side->object->meta.uid))
-        if (g_str_has_prefix(event->message, prefix) && event->last >= since &&
+    EACH (const Event, event, workload_lookup(workload, INDEX_EVENTS, NULL, side->object->meta.uid))
+        if (event_scaled_up(event, revision->meta.name) && event->last >= since &&
             (!time || event->last < time))
             time = event->last;
     return time;
@@ -171,7 +173,7 @@ static void rebuild(Workload *workload, const Side *side, const GPtrArray *untol
     History *history = side->object->history;
     const Numbering *numbering = each_at(untold, index);
     g_autoptr(GPtrArray) later = g_ptr_array_new();
-    RevisionEvidence evidence = {store_options(workload->store)->actors,
+    RevisionEvidence evidence = {workload_actors(workload),
                                  side->template_source,
                                  workload->helm_revisions,
                                  record,
@@ -230,7 +232,7 @@ static void link_release(const Workload *workload, const History *history, Revis
     if ((!helm_revision || helm_revision->number <= spent) &&
         record->author.certainty == CERTAINTY_SEEN)
         helm_revision = helm_revision_at(workload->helm_revisions, record->time + 2, spent);
-    const Actors *actors = store_options(workload->store)->actors;
+    const Actors *actors = workload_actors(workload);
     if (helm_revision && helm_revision->number > spent && !record->time_estimated &&
         helm_revision_may_be_by(helm_revision, actors, record->author.actor))
         record->helm_revision = helm_revision->number;
@@ -328,8 +330,7 @@ static void drop_lapsed_writes(const Side *side, Time now)
 
 void revisions_follow(Workload *workload, Side *side, Time now)
 {
-    const Source *source =
-        store_source(workload->store, side->kind->revisions, workload->namespace);
+    const Source *source = workload_source(workload, side->kind->revisions);
     if (source && source->listing)
         return; /* A list comes in no order of revisions. */
     if (side != workload->edited && side->object == workload->edited->template_source)

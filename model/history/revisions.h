@@ -10,9 +10,3 @@ enum { COLLISIONS_OF_A_RUNAWAY = 3 };
 
 /* Whether the controller makes revision after revision and recognises none as its own. */
 bool side_runs_away(const Side *side);
-
-/* Sets a rollout's cause, brief and summary. */
-void revision_record_explain(Workload *workload, const History *history, RevisionRecord *record);
-
-/* The Secret or ConfigMap for which the stamp at `path` is named, or NULL. */
-const ConfigUse *stamp_use(const Template *template, const char *path);

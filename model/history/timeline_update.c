@@ -6,6 +6,8 @@
 #include "model/history/revisions.h"
 #include "model/objects/event.h"
 #include "model/objects/event_class.h"
+#include "model/workload/timeline.h"
+#include "model/workload/workload_private.h"
 
 /* Of a rollout of hundreds of pods, no more are told at once: the timeline would drop them. */
 enum { MOST_PODS_AT_ONCE = 40 };
@@ -58,26 +60,16 @@ static bool is_recent_entry(const Workload *workload, const char *message)
     return false;
 }
 
-/* What follows the name of the pod that was refused, which is another each time. */
-static const char *refusal_in(const char *message)
-{
-    static const char *const openings[] = {" is forbidden: ", "Error creating: "};
-    for (guint i = 0; i < G_N_ELEMENTS(openings); i++)
-        if (strstr(message, openings[i]))
-            return strstr(message, openings[i]) + strlen(openings[i]);
-    return message;
-}
-
 /* One cause makes the same Event for each pod, again and again. */
 static void add_warnings(Workload *workload, History *history, const Object *about)
 {
     bool pod = about->resource == &resource_pods;
     g_autoptr(GPtrArray) events = timeline_take_events(workload, about->uid);
     EACH (const Event, event, events) {
-        if (g_str_equal(event->reason, "FailedMount") && strstr(event->message, "not found"))
+        if (event_is(event, EVENT_MOUNT_NOT_FOUND))
             history->config_missed = MAX(history->config_missed, event->last);
-        const char *cause = pod ? event->message : refusal_in(event->message);
-        if (!event->warning || g_str_equal(event->reason, "FailedScheduling") ||
+        const char *cause = pod ? event->message : event_refusal(event);
+        if (!event->warning || event_is(event, EVENT_SCHEDULING_FAILED) ||
             is_recent_entry(workload, cause))
             continue;
         g_autofree char *summary = pod ? g_strdup_printf("pod %s: %s", about->name, cause)
@@ -108,15 +100,13 @@ static void add_pods(Workload *workload, const Side *side, const RevisionPods *r
 /* What was watched is told from the controller itself; before that, only Events remember. */
 static void add_past_autoscaling(Workload *workload, const History *history)
 {
-    static const char opening[] = "New size: ";
     const char *actor = workload->autoscaler->keda ? "keda" : "hpa";
     EACH (const Event, event,
-          store_read(workload->store, NULL, INDEX_EVENTS, NULL, workload->autoscaler->meta.uid)) {
-        if (!g_str_equal(event->reason, "SuccessfulRescale") || event->watched ||
-            event->last > history->since || !g_str_has_prefix(event->message, opening))
+          workload_lookup(workload, INDEX_EVENTS, NULL, workload->autoscaler->meta.uid)) {
+        if (!event_is(event, EVENT_AUTOSCALED) || event->watched || event->last > history->since)
             continue;
-        const char *size = event->message + strlen(opening);
-        g_autofree char *summary = strstr(size, AUTOSCALER_LIFTS)
+        const char *size = event_new_size(event);
+        g_autofree char *summary = event_is(event, EVENT_RAISED_TO_MINIMUM)
                                        ? g_strdup_printf("raised replicas to its floor, %.*s",
                                                          (int)strcspn(size, ";"), size)
                                        : g_strconcat("replicas → ", size, NULL);
@@ -128,12 +118,12 @@ static void add_past_autoscaling(Workload *workload, const History *history)
  * is left out, because its own Events say more. */
 static const char *past_scaler(const Workload *workload, const WorkloadObject *object)
 {
-    const Actors *actors = store_options(workload->store)->actors;
+    const Actors *actors = workload_actors(workload);
     const Manager *owner = managers_owner(object->managers, FIELD_REPLICAS, 0);
     /* A scale to zero leaves no manager, and is KEDA's ordinary way to put a workload to sleep. */
     if (!owner && !object->counts.desired && workload->autoscaler && workload->autoscaler->keda)
         return "keda";
-    const char *actor = owner && owner->scale ? attribute_manager(actors, owner, NULL) : NULL;
+    const char *actor = owner && owner->scale ? manager_actor(actors, owner, NULL) : NULL;
     return g_strcmp0(actor, "hpa") ? actor : NULL;
 }
 
@@ -143,11 +133,10 @@ static void add_past_scale(Workload *workload, const Side *side)
     const WorkloadObject *object = side->object;
     const char *actor = past_scaler(workload, object);
     const RevisionRecord *newest = each_last(object->history->records);
-    const Event *event =
-        event_latest(store_read(workload->store, NULL, INDEX_EVENTS, NULL, object->meta.uid),
-                     "ScalingReplicaSet");
+    const Event *event = event_latest(
+        workload_lookup(workload, INDEX_EVENTS, NULL, object->meta.uid), EVENT_REPLICASET_SCALED);
     if (!actor || !newest || !event || event->last <= newest->time || event->watched ||
-        !side->current || !strstr(event->message, side->current->object->meta.name))
+        !side->current || !event_mentions(event, side->current->object->meta.name))
         return;
     if (event_scaled_to(event) == object->counts.desired)
         add_entry(workload, entry_new(ENTRY_SCALE, event->last, (Author){actor, CERTAINTY_LIKELY},
@@ -159,8 +148,7 @@ static void add_past_pause(Workload *workload, const WorkloadObject *object)
     const Manager *owner = managers_owner(object->managers, FIELD_PAUSED, 0);
     if (!object->paused || !owner || owner->time > object->history->since)
         return;
-    Author author = {attribute_manager(store_options(workload->store)->actors, owner, NULL),
-                     CERTAINTY_REBUILT};
+    Author author = {manager_actor(workload_actors(workload), owner, NULL), CERTAINTY_REBUILT};
     add_entry(workload, entry_new(ENTRY_PAUSE, owner->time, author, g_strdup("paused")));
 }
 
@@ -174,8 +162,7 @@ static void add_past_triggers(Workload *workload)
             add_entry(workload, helm_revision_entry(helm_revision, helm_revision->meta.created,
                                                     CERTAINTY_REBUILT));
     EACH (const ConfigUse, use, workload->edited->template_source->template->uses) {
-        const ConfigObject *config =
-            store_find(workload->store, workload, use->resource, use->name);
+        const ConfigObject *config = workload_find(workload, use->resource, use->name);
         if (config && config->changed >= object->meta.created && config->changed <= since &&
             config->changed)
             add_entry(workload, config_last_change(config));
@@ -200,7 +187,7 @@ static void update_side(Workload *workload, Side *side, Time now)
         add_pods(workload, side, revision, now);
     /* Reading them is what brings their changes to this timeline. */
     EACH (const ConfigUse, use, side->template_source->template->uses)
-        store_find(workload->store, workload, use->resource, use->name);
+        workload_find(workload, use->resource, use->name);
 }
 
 void timeline_update(Workload *workload, Time now)

@@ -1,9 +1,9 @@
-/* The part of rollouts.h that says why a rollout happened: the chain from a Secret's change,
- * through an operator's stamp, to the new pods. */
+#include "model/history/trigger.h"
+
 #include <string.h>
 
-#include "model/history/revisions.h"
 #include "model/types/change_text.h"
+#include "model/workload/workload_private.h"
 
 /* An operator reacts at once, and the two writes are dated to the second, maybe by two clocks. */
 enum { CLOCK_SLACK = 1 };
@@ -19,7 +19,7 @@ static char *annotation_ending(const ConfigUse *use)
 /* Reloader's variable for ConfigMap app.settings ends in _APP_SETTINGS_CONFIGMAP. */
 static char *variable_ending(const ConfigUse *use)
 {
-    g_autofree char *words = g_strconcat("_", use->name, "_", config_kind(use->resource), NULL);
+    g_autofree char *words = g_strconcat("_", use->name, "_", use->resource->kind, NULL);
     GString *ending = g_string_new(NULL);
     for (const char *at = words; *at; at++)
         if (g_ascii_isalnum(*at) || !g_str_has_suffix(ending->str, "_"))
@@ -60,7 +60,7 @@ static char *explain_version(Workload *workload, const History *history, Revisio
                              const Change *stamp, const ConfigUse *use)
 {
     const char *former = former_value(history, record, stamp->path);
-    const ConfigObject *config = store_find(workload->store, workload, use->resource, use->name);
+    const ConfigObject *config = workload_find(workload, use->resource, use->name);
     bool untouched = record->trigger == TRIGGER_NONE && config && config->version != stamp->after;
     record->trigger = TRIGGER_UNKNOWN;
     if (!former)
@@ -69,7 +69,7 @@ static char *explain_version(Workload *workload, const History *history, Revisio
         record->trigger = TRIGGER_NONE;
         return g_strdup_printf("stamp put back; Secret %s has not changed", use->name);
     }
-    if (!mask_differs(former, stamp->after))
+    if (!tokens_differ(former, stamp->after))
         return g_strdup_printf("stamp for Secret %s; whether it changed is not known", use->name);
     if (untouched || (config && config->data_unchanged && config->version == stamp->after)) {
         record->trigger = TRIGGER_NONE;
@@ -88,9 +88,8 @@ static const ConfigObject *find_trigger(Workload *workload, RevisionRecord *reco
     bool estimated = previous->time_estimated || record->time_estimated;
     record->trigger = TRIGGER_NONE;
     EACH (const ConfigUse, use, record->template->uses) {
-        const ConfigObject *config =
-            store_find(workload->store, workload, use->resource, use->name);
-        const Source *source = store_source(workload->store, use->resource, workload->namespace);
+        const ConfigObject *config = workload_find(workload, use->resource, use->name);
+        const Source *source = workload_source(workload, use->resource);
         if (!source || !source->listed || source->listing || source->since)
             record->trigger = TRIGGER_UNKNOWN; /* Its change may be yet to be heard of. */
         if (!config)
@@ -120,12 +119,12 @@ static const Change *first_new_stamp(const GPtrArray *changes, const Actors *act
 static char *explain_restart(Workload *workload, const History *history, RevisionRecord *record,
                              const Change *stamp, const ConfigObject *changed)
 {
-    const Actor *stamper = actors_stamp(store_options(workload->store)->actors, stamp->path);
+    const Actor *stamper = actors_stamp(workload_actors(workload), stamp->path);
     const ConfigUse *use = stamper->version ? stamp_use(record->template, stamp->path) : NULL;
     if (use)
         return explain_version(workload, history, record, stamp, use);
     if (changed)
-        return g_strdup_printf("restart after %s %s changed", config_kind(changed->meta.resource),
+        return g_strdup_printf("restart after %s %s changed", changed->meta.resource->kind,
                                changed->meta.name);
     if (!stamper->digest && stamper->role != ROLE_RELOADER)
         return g_strdup("restart");
@@ -137,7 +136,7 @@ static char *explain_restart(Workload *workload, const History *history, Revisio
     use = use_named_in(record->template, variable, variable_ending);
     if (use && record->trigger != TRIGGER_NONE)
         return g_strdup_printf("restart for %s %s, whose change is not on record",
-                               config_kind(use->resource), use->name);
+                               use->resource->kind, use->name);
     if (!stamp->before)
         return g_strdup("first stamp");
     return g_strdup(record->trigger == TRIGGER_NONE
@@ -148,7 +147,7 @@ static char *explain_restart(Workload *workload, const History *history, Revisio
 static char *explain_change(Workload *workload, const History *history, RevisionRecord *record,
                             const RevisionRecord *previous)
 {
-    const Actors *actors = store_options(workload->store)->actors;
+    const Actors *actors = workload_actors(workload);
     g_autoptr(GPtrArray) changes = template_diff(record->previous, record->template);
     const ConfigObject *changed = find_trigger(workload, record, previous);
     const Change *stamp = first_new_stamp(changes, actors);
@@ -160,8 +159,7 @@ static char *explain_change(Workload *workload, const History *history, Revision
     if (record->returns_to)
         g_string_append_printf(summary, ", back to revision %d", record->returns_to);
     if (changed && stamp)
-        text_list(summary, "; ", "%s %s changed", config_kind(changed->meta.resource),
-                  changed->meta.name);
+        text_list(summary, "; ", "%s %s changed", changed->meta.resource->kind, changed->meta.name);
     if (previous->number + 1 < record->number)
         g_string_append_printf(summary, " (since revision %d)", previous->number);
     return g_string_free(summary, FALSE);
@@ -171,10 +169,10 @@ void revision_record_explain(Workload *workload, const History *history, Revisio
 {
     const RevisionRecord *previous = history_before(history, record->number);
     const char *image = template_image(record->template);
-    g_autofree char *brief = record->number == 1
-                                 ? g_strdup("created")
-                                 : change_text_brief(record->previous, record->template,
-                                                     store_options(workload->store)->actors);
+    g_autofree char *brief =
+        record->number == 1
+            ? g_strdup("created")
+            : change_text_brief(record->previous, record->template, workload_actors(workload));
     g_autofree char *summary =
         previous ? explain_change(workload, history, record, previous)
                  : g_strconcat(record->number == 1 ? "created" : "the oldest one kept",

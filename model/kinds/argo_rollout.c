@@ -1,6 +1,10 @@
 #include "model/kinds/argo_rollout.h"
 
+#include "model/history/edits.h"
 #include "model/kinds/common.h"
+#include "model/workload/gather.h"
+#include "model/workload/timeline.h"
+#include "model/workload/workload_private.h"
 #include "util/intern.h"
 
 #define ARGO "argo-rollouts"
@@ -172,6 +176,7 @@ static void update_rollout(const Update *update)
 
 const Resource resource_rollouts = {
     .plural = "rollouts",
+    .kind = "Rollout",
     .api = "/apis/argoproj.io/v1alpha1",
     /* Steps of analysis and plugins are left out: their arguments may hold credentials. The owner
      * of status.abort is who aborted or retried. */

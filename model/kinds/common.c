@@ -2,15 +2,7 @@
 
 #include "model/objects/event.h"
 #include "model/rules/rule_context.h"
-
-static const Kind *const kinds[] = {
-    &kind_deployment, &kind_statefulset, &kind_daemonset, &kind_argo, &kind_flagger,
-};
-
-const Kind *kind_at(guint index)
-{
-    return index < G_N_ELEMENTS(kinds) ? kinds[index] : NULL;
-}
+#include "model/workload/workload_private.h"
 
 char *kinds_manager_of(json_object *redacted, const char *field)
 {
@@ -44,7 +36,7 @@ void kinds_add_entry(const Update *update, EntryType type, const char *actor, co
 void kinds_gather_messages(Workload *workload, const Object *about)
 {
     GPtrArray *messages = workload->canary->messages;
-    EACH (Event, event, store_read(workload->store, workload, INDEX_EVENTS, NULL, about->uid))
+    EACH (Event, event, workload_subscribe(workload, INDEX_EVENTS, NULL, about->uid))
         g_ptr_array_add(messages, object_ref(event));
     g_ptr_array_sort(messages, event_compare);
 }

@@ -1,7 +1,9 @@
 /* DaemonSets replace pods node by node, with only so many nodes unavailable at once. */
+#include "model/history/edits.h"
 #include "model/kinds/common.h"
 #include "model/kinds/in_place.h"
 #include "model/objects/event.h"
+#include "model/objects/event_class.h"
 #include "model/rules/rules.h"
 
 enum { NODES_NAMED = 5 };
@@ -41,6 +43,7 @@ static Object *read_daemonset(json_object *redacted)
 
 const Resource resource_daemonsets = {
     .plural = "daemonsets",
+    .kind = "DaemonSet",
     .api = "/apis/apps/v1",
     .projection = PROJECT_IN_PLACE "}",
     .read = read_daemonset,
@@ -136,7 +139,7 @@ static bool had_pods_before(RuleContext *context, const Side *side, const Revisi
         if (revision->pods->len)
             return true;
     const Event *removal =
-        event_latest(context_events(context, &side->object->meta), "SuccessfulDelete");
+        event_latest(context_events(context, &side->object->meta), EVENT_POD_DELETED);
     return removal && removal->last >= record->time;
 }
 

@@ -1,6 +1,7 @@
 /* Deployments, which the common reading and rules describe as they are. */
 #include "model/actions/pause.h"
 #include "model/actions/template_patch.h"
+#include "model/history/edits.h"
 #include "model/kinds/common.h"
 
 static Object *read_deployment(json_object *redacted)
@@ -10,6 +11,7 @@ static Object *read_deployment(json_object *redacted)
 
 const Resource resource_deployments = {
     .plural = "deployments",
+    .kind = "Deployment",
     .api = "/apis/apps/v1",
     .projection = PROJECT_WORKLOAD_METADATA
     ",spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template},status",
@@ -96,6 +98,7 @@ static const Planner planner = {{
 const Kind kind_deployment = {
     .name = "Deployment",
     .words = "deployment deployments deploy deployment.apps deployments.apps",
+    .is_default = true,
     .resource = &resource_deployments,
     .revisions = &resource_replicasets,
     .planner = &planner,

@@ -1,7 +1,10 @@
 #include "model/kinds/flagger.h"
 
 #include "model/actions/pause.h"
+#include "model/history/revision_result.h"
 #include "model/kinds/common.h"
+#include "model/workload/gather.h"
+#include "model/workload/workload_private.h"
 #include "util/duration.h"
 #include "util/intern.h"
 
@@ -115,7 +118,7 @@ static void add_config_runs(const Update *update, const Canary *before, const Ca
 {
     g_autoptr(GPtrArray) changes = fields_diff(before->tracked, after->tracked);
     EACH (Change, change, changes) {
-        if (change->before && change->after && mask_differs(change->before, change->after))
+        if (change->before && change->after && tokens_differ(change->before, change->after))
             kinds_add_entry(update, ENTRY_CANARY, "flagger", "run started by a change to %s",
                             change->path);
     }
@@ -154,6 +157,7 @@ static void update_canary(const Update *update)
 
 const Resource resource_canaries = {
     .plural = "canaries",
+    .kind = "Canary",
     .api = "/apis/flagger.app/v1beta1",
     /* Webhooks are left out: their addresses and metadata often hold credentials. */
     .projection = PROJECT_IDENTITY "managedFields,annotations{" NOTE_PAUSED_AT "," PAUSE_RESUMED_AT
@@ -166,11 +170,11 @@ const Resource resource_canaries = {
     .update = update_canary,
 };
 
-static Canary *find_canary(const Workload *workload, Workload *subscriber)
+static Canary *find_canary(const Workload *workload, Subscriber *subscriber)
 {
     Canary *oldest = NULL;
     EACH (Canary, canary,
-          store_read(workload->store, subscriber, INDEX_CANARY, workload->namespace,
+          store_read(workload_store(workload), subscriber, INDEX_CANARY, workload->namespace,
                      workload->name)) {
         if (!oldest || canary->meta.created < oldest->meta.created)
             oldest = canary;
@@ -217,7 +221,8 @@ bool flagger_is_copy(const Template *target, const Template *primary, const Acto
 
 static bool claims(Workload *workload)
 {
-    return workload->edited->kind == &kind_deployment && find_canary(workload, workload);
+    return workload->edited->kind == &kind_deployment &&
+           find_canary(workload, workload_subscriber(workload));
 }
 
 static void describe_progress(Workload *workload, const Canary *canary)
@@ -274,8 +279,7 @@ static RevisionResult correct_result(const Workload *workload, const RevisionRec
         return workload->verdict == VERDICT_PENDING ? RESULT_ROLLING : RESULT_INCOMPLETE;
 
     EACH_REVERSED (RevisionRecord, promotion, primary->object->history->records) {
-        if (flagger_is_copy(record->template, promotion->template,
-                            store_options(workload->store)->actors))
+        if (flagger_is_copy(record->template, promotion->template, workload_actors(workload)))
             return revision_result(workload, primary, promotion);
     }
     return RESULT_INCOMPLETE;

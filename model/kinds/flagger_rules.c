@@ -2,6 +2,9 @@
 #include "model/kinds/common.h"
 #include "model/kinds/flagger.h"
 #include "model/objects/event.h"
+#include "model/objects/event_class.h"
+#include "model/workload/timeline.h"
+#include "model/workload/workload_private.h"
 
 /* Flagger records an Event just before it writes the status. */
 enum { EVENT_SLACK = 2 };
@@ -32,10 +35,9 @@ static const ConfigObject *newest_config(Workload *workload, const Canary *canar
 {
     const ConfigObject *newest = NULL;
     EACH (ConfigUse, use, workload->edited->object->template->uses) {
-        g_autofree char *kind = g_ascii_strdown(config_kind(use->resource), -1);
+        g_autofree char *kind = g_ascii_strdown(use->resource->kind, -1);
         g_autofree char *key = g_strconcat(kind, "/", use->name, NULL);
-        const ConfigObject *config =
-            store_find(workload->store, workload, use->resource, use->name);
+        const ConfigObject *config = workload_find(workload, use->resource, use->name);
         if (config && fields_get(canary->tracked, key) &&
             config->changed > (newest ? newest->changed : 0))
             newest = config;
@@ -62,7 +64,7 @@ static Verdict find_verdict(RuleContext *context, const Canary *canary)
         return VERDICT_PENDING;
 
     const RevisionRecord *record = current_record(workload->edited);
-    bool unseen_history = !store_knows(workload->store, &resource_replicasets, workload->namespace);
+    bool unseen_history = !workload_knows(workload, &resource_replicasets);
     bool ran = record ? record->time <= canary->phase_since : unseen_history;
     if (canary->stage == STAGE_FAILED && ran)
         return VERDICT_REJECTED;
@@ -77,21 +79,13 @@ static Verdict find_verdict(RuleContext *context, const Canary *canary)
     return canary->stage == STAGE_FAILED ? VERDICT_REJECTED : VERDICT_PROMOTED;
 }
 
-/* Flagger repeats these while pods start, which the rules about pods judge better. */
-static bool is_routine(const Event *event)
-{
-    return strstr(event->message, "waiting for rollout to finish") ||
-           strstr(event->message, "waiting for canary to be") ||
-           strstr(event->message, "skipping canary run");
-}
-
 /* What Flagger said of its last step, or NULL: a busy canary's Events are dropped by a filter. */
 static const Event *last_word(const Workload *workload, const Canary *canary)
 {
     EACH_REVERSED (Event, event, workload->canary->messages) {
         if (event->last < canary->stepped - EVENT_SLACK)
             break;
-        if (!is_routine(event))
+        if (!event_is(event, EVENT_CANARY_WAITING))
             return event;
     }
     return NULL;
@@ -144,9 +138,9 @@ static void check_failure(RuleContext *context, const Canary *canary)
 
     int quoted = 0;
     EACH_REVERSED (Event, event, workload->canary->messages) {
-        if (strstr(event->message, "New revision detected") || quoted == 3)
+        if (event_is(event, EVENT_CANARY_STARTED) || quoted == 3)
             break;
-        if (event->warning && !strstr(event->message, "Canary failed!")) {
+        if (event->warning && !event_is(event, EVENT_CANARY_FAILED)) {
             finding_evidence(finding, "Flagger: %s", event->message);
             quoted++;
         }
@@ -157,7 +151,7 @@ static void check_failure(RuleContext *context, const Canary *canary)
     if (config && primary_is_copy(workload))
         finding_evidence(finding,
                          "the run was for a change to %s %s: the primary keeps the old data",
-                         config_kind(config->meta.resource), config->meta.name);
+                         config->meta.resource->kind, config->meta.name);
     finding_advise(finding, "Find the cause with %s. The next change to %s starts a new run.",
                    describe_canary(context, canary), workload->name);
 }
@@ -264,7 +258,7 @@ static void add_past_config_run(Workload *workload, const Canary *canary)
     const RevisionRecord *promotion = current_record(flagger_primary(workload));
     if (!config || !promotion || config->changed <= promotion->time || !primary_is_copy(workload))
         return;
-    g_autofree char *kind = g_ascii_strdown(config_kind(config->meta.resource), -1);
+    g_autofree char *kind = g_ascii_strdown(config->meta.resource->kind, -1);
     g_autofree char *summary =
         g_strdup_printf("run started by a change to %s/%s", kind, config->meta.name);
     timeline_add(workload, &(Entry){.time = MAX(canary->run_since, config->changed),

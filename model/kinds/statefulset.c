@@ -1,5 +1,6 @@
 /* StatefulSets replace one pod at a time, from the highest ordinal down to the partition. */
 #include "model/actions/template_patch.h"
+#include "model/history/edits.h"
 #include "model/kinds/common.h"
 #include "model/kinds/in_place.h"
 #include "util/intern.h"
@@ -48,6 +49,7 @@ static Object *read_statefulset(json_object *redacted)
 
 const Resource resource_statefulsets = {
     .plural = "statefulsets",
+    .kind = "StatefulSet",
     .api = "/apis/apps/v1",
     .projection = PROJECT_IN_PLACE ",replicas,podManagementPolicy}",
     .read = read_statefulset,

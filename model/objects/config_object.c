@@ -3,19 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/history/attribution.h"
-#include "model/redact/mask.h"
+#include "model/objects/helm_revision.h"
+#include "model/objects/managed_fields.h"
+#include "model/store/store.h"
+#include "model/types/token.h"
 #include "util/each.h"
 #include "util/intern.h"
 #include "util/json_path.h"
 
 /* A watch tells of a write within this many seconds. */
 enum { OBSERVED_WITHIN = 2 };
-
-const char *config_kind(const Resource *resource)
-{
-    return resource == &resource_secrets ? "Secret" : "ConfigMap";
-}
 
 static void config_clear(gpointer data)
 {
@@ -152,8 +149,7 @@ static const char *writer_of(const ConfigObject *config, const Actors *actors)
 {
     if (config->managed_by && !(config->writer && actors_match(actors, BY_MANAGER, config->writer)))
         return config->managed_by->id;
-    return attribute_manager(actors, config->writer ? &(Manager){.name = config->writer} : NULL,
-                             NULL);
+    return manager_actor(actors, config->writer ? &(Manager){.name = config->writer} : NULL, NULL);
 }
 
 /* Marks the named keys as changed; all of them if `names` is NULL. Pods are dated by the server, so
@@ -208,7 +204,7 @@ static GPtrArray *keys_that_moved(const ConfigObject *before, const ConfigObject
 static void add_rewritten_keys(GPtrArray *names, const ConfigObject *before,
                                const ConfigObject *after, const Update *update)
 {
-    if (update->watched && (names->len || mask_differs(before->marks, after->marks)))
+    if (update->watched && (names->len || tokens_differ(before->marks, after->marks)))
         return;
     if (before->version && after->version && before->writer == after->writer)
         return; /* The operator's version would have moved. */
@@ -233,7 +229,7 @@ static char *compare_data(const ConfigObject *before, ConfigObject *after, const
                           bool recreated)
 {
     bool new_version =
-        before->version && after->version && mask_differs(before->version, after->version);
+        before->version && after->version && tokens_differ(before->version, after->version);
     if (before->data && after->data) {
         g_autoptr(GPtrArray) names = keys_that_differ(before, after);
         after->data_unchanged |= new_version;
@@ -257,9 +253,8 @@ static char *compare_data(const ConfigObject *before, ConfigObject *after, const
 
 static Entry *entry_about(const ConfigObject *config, Time time, Author author, const char *what)
 {
-    return entry_new(
-        ENTRY_SECRET, time, author,
-        g_strjoin(" ", config_kind(config->meta.resource), config->meta.name, what, NULL));
+    return entry_new(ENTRY_SECRET, time, author,
+                     g_strjoin(" ", config->meta.resource->kind, config->meta.name, what, NULL));
 }
 
 Entry *config_last_change(const ConfigObject *config)
@@ -368,10 +363,11 @@ static Object *read_configmap(json_object *redacted)
     PROJECT_IDENTITY "labels,finalizers," PROJECT_OWNER "," PROJECT_ANNOTATIONS                    \
                      ",managedFields{manager,time,fieldsV1{f:data,f:stringData,f:binaryData}}}"
 
-const char *const resource_secrets_with_data = PROJECT_CONFIG ",data";
-
 const Resource resource_secrets = {
     .plural = "secrets",
+    .kind = "Secret",
+    .holds_data = true,
+    .projection_with_data = PROJECT_CONFIG ",data",
     .api = "/api/v1",
     .projection = PROJECT_CONFIG,
     .metadata_only = true,
@@ -381,6 +377,8 @@ const Resource resource_secrets = {
 
 const Resource resource_configmaps = {
     .plural = "configmaps",
+    .kind = "ConfigMap",
+    .holds_data = true,
     .api = "/api/v1",
     .projection = PROJECT_CONFIG,
     .metadata_only = true,

@@ -57,15 +57,6 @@ static void event_update(const Update *update)
     after->on_timeline = !repeated && before->on_timeline;
 }
 
-const Event *event_latest(const GPtrArray *events, const char *reasons)
-{
-    const Event *latest = NULL;
-    EACH (const Event, event, events)
-        if (text_among(event->reason, reasons) && (!latest || event_compare(&latest, &event) < 0))
-            latest = event;
-    return latest;
-}
-
 int event_compare(gconstpointer one, gconstpointer other)
 {
     const Event *a = *(Event *const *)one, *b = *(Event *const *)other;
@@ -86,6 +77,7 @@ Entry *event_entry(const Event *event, EntryType type, const char *actor, const 
 
 const Resource resource_events = {
     .plural = "events",
+    .kind = "Event",
     .api = "/api/v1",
     .projection = PROJECT_IDENTITY
     "deletionTimestamp},involvedObject{kind,uid},type,reason,message,count,firstTimestamp,"

@@ -16,9 +16,6 @@ typedef struct {
     bool on_timeline; /* That repeat has been considered for the timeline. */
 } Event;
 
-/* The newest of `events` with one of the space-separated `reasons`, or NULL. */
-const Event *event_latest(const GPtrArray *events, const char *reasons);
-
 /* Oldest first; for g_ptr_array_sort(). */
 int event_compare(gconstpointer one, gconstpointer other);
 

@@ -1,6 +1,77 @@
 #include "model/objects/event_class.h"
 
+#include "util/each.h"
 #include <string.h>
+
+#define NEW_SIZE "New size: "
+
+/* An Event is of a class if it matches one of that class's rows. */
+static const struct {
+    EventClass class;
+    const char *reasons; /* Separated by spaces; NULL for any. */
+    const char *phrase;  /* Part of the message; NULL for any. */
+} classes[] = {
+    {EVENT_PULL_FAILED, NULL, "Failed to pull image"},
+    {EVENT_PROBE_FAILED, "Unhealthy"},
+    {EVENT_VOLUME_FAILED, "FailedMount FailedAttachVolume FailedMapVolume"},
+    {EVENT_MOUNT_NOT_FOUND, "FailedMount", "not found"},
+    {EVENT_SCHEDULING_FAILED, "FailedScheduling"},
+    {EVENT_CREATE_FAILED, "FailedCreate"},
+    {EVENT_POD_DELETED, "SuccessfulDelete"},
+    {EVENT_REPLICASET_SCALED, "ScalingReplicaSet"},
+    {EVENT_AUTOSCALED, "SuccessfulRescale", NEW_SIZE},
+    {EVENT_RAISED_TO_MINIMUM, NULL, "below Spec.MinReplicas"},
+    {EVENT_RELOAD_FAILED, "ReloadFail"},
+    {EVENT_CANARY_STARTED, NULL, "New revision detected"},
+    {EVENT_CANARY_WAITING, NULL, "waiting for rollout to finish"},
+    {EVENT_CANARY_WAITING, NULL, "waiting for canary to be"},
+    {EVENT_CANARY_WAITING, NULL, "skipping canary run"},
+    {EVENT_CANARY_FAILED, NULL, "Canary failed!"},
+};
+
+bool event_is(const Event *event, EventClass class)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(classes); i++)
+        if (classes[i].class == class &&
+            (!classes[i].reasons || text_among(event->reason, classes[i].reasons)) &&
+            (!classes[i].phrase || strstr(event->message, classes[i].phrase)))
+            return true;
+    return false;
+}
+
+const Event *event_latest(const GPtrArray *events, EventClass class)
+{
+    const Event *latest = NULL;
+    EACH (const Event, event, events)
+        if (event_is(event, class) && (!latest || event_compare(&latest, &event) < 0))
+            latest = event;
+    return latest;
+}
+
+bool event_scaled_up(const Event *event, const char *replicaset)
+{
+    g_autofree char *prefix = g_strconcat("Scaled up replica set ", replicaset, " ", NULL);
+    return g_str_has_prefix(event->message, prefix);
+}
+
+bool event_mentions(const Event *event, const char *name)
+{
+    return strstr(event->message, name) != NULL;
+}
+
+const char *event_new_size(const Event *event)
+{
+    return strstr(event->message, NEW_SIZE) + strlen(NEW_SIZE);
+}
+
+const char *event_refusal(const Event *event)
+{
+    static const char *const openings[] = {" is forbidden: ", "Error creating: "};
+    for (guint i = 0; i < G_N_ELEMENTS(openings); i++)
+        if (strstr(event->message, openings[i]))
+            return strstr(event->message, openings[i]) + strlen(openings[i]);
+    return event->message;
+}
 
 static bool has_any(const char *message, const char *const *parts)
 {
@@ -29,7 +100,7 @@ bool event_says_claim_unusable(const char *message)
 int event_scaled_to(const Event *event)
 {
     const char *to = g_strrstr(event->message, " to ");
-    if (!to || !g_str_equal(event->reason, "ScalingReplicaSet"))
+    if (!to || !event_is(event, EVENT_REPLICASET_SCALED))
         return -1;
     return (int)MIN(g_ascii_strtoull(to + strlen(" to "), NULL, 10), G_MAXINT);
 }

@@ -4,6 +4,37 @@
 
 #include "model/objects/event.h"
 
+typedef enum {
+    EVENT_PULL_FAILED,
+    EVENT_PROBE_FAILED,
+    EVENT_VOLUME_FAILED,
+    EVENT_MOUNT_NOT_FOUND,
+    EVENT_SCHEDULING_FAILED,
+    EVENT_CREATE_FAILED,
+    EVENT_POD_DELETED,
+    EVENT_REPLICASET_SCALED,
+    EVENT_AUTOSCALED,
+    EVENT_RAISED_TO_MINIMUM, /* By an autoscaler. */
+    EVENT_RELOAD_FAILED,
+    EVENT_CANARY_STARTED,
+    EVENT_CANARY_WAITING,
+    EVENT_CANARY_FAILED,
+} EventClass;
+
+/* An Event can be of several classes. */
+bool event_is(const Event *event, EventClass class);
+/* The newest of `events` that is of this class, or NULL. */
+const Event *event_latest(const GPtrArray *events, EventClass class);
+
+/* Whether a Deployment's Event says that it scaled up this ReplicaSet. */
+bool event_scaled_up(const Event *event, const char *replicaset);
+/* Whether the message names this object. */
+bool event_mentions(const Event *event, const char *name);
+/* For EVENT_AUTOSCALED: the new size and the reason, as in "4; reason: cpu above target". */
+const char *event_new_size(const Event *event);
+/* The server's reason for refusing a pod, without the pod's name, which differs each time. */
+const char *event_refusal(const Event *event);
+
 /* Whether a Secret, a ConfigMap or one of their keys is absent. */
 bool event_says_config_missing(const char *message);
 

@@ -1,5 +1,4 @@
-/* The part of config.h that reads Helm's releases, from their Secrets' labels. */
-#include "model/objects/config_object.h"
+#include "model/objects/helm_revision.h"
 
 #include "model/objects/managed_fields.h"
 #include "model/store/store.h"

@@ -153,3 +153,37 @@ Time managers_last_write(json_object *redacted, bool status)
     }
     return last;
 }
+
+/* What a program is called when nobody has named it, and what a browser is called. */
+static const char *const generic_managers =
+    "manager operator controller agent main Go-http-client Mozilla";
+
+const Actor *changes_stamp_author(const Actors *actors, const GPtrArray *changes, bool *alone)
+{
+    const Actor *stamper = NULL;
+    *alone = true;
+    EACH (const Change, change, changes) {
+        if (!change->after)
+            continue;
+        const Actor *actor = actors_stamp(actors, change->path);
+        if (actor && (!stamper || stamper->common || actor->role == ROLE_DELIVERY))
+            stamper = actor;
+        *alone &= actor || g_str_has_prefix(change->path, FIELD_ANNOTATIONS);
+    }
+    return stamper;
+}
+
+const char *manager_actor(const Actors *actors, const Manager *manager, const GPtrArray *changes)
+{
+    const Actor *known = manager ? actors_match(actors, BY_MANAGER, manager->name) : NULL;
+    /* The controller manager is the autoscaler only when it scales. */
+    if (known && (known->role != ROLE_AUTOSCALER || manager->scale ||
+                  !g_str_equal(manager->name, "kube-controller-manager")))
+        return known->id;
+    bool alone;
+    const Actor *stamper = changes_stamp_author(actors, changes, &alone);
+    bool generic = manager && text_among(manager->name, generic_managers);
+    if (stamper && !stamper->common && (alone || generic))
+        return stamper->id;
+    return manager ? g_intern_string(manager->name) : ACTOR_UNKNOWN;
+}

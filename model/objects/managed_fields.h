@@ -1,6 +1,7 @@
 /* metadata.managedFields: which tool last set each field. It shows only the present. */
 #pragma once
 
+#include "model/types/actor.h"
 #include "util/text.h"
 
 struct json_object;
@@ -20,3 +21,11 @@ const Manager *managers_owner(const GPtrArray *managers, const char *path, Time 
 
 /* The time of the last write to any object: to its status, or to the rest of it. */
 Time managers_last_write(struct json_object *redacted, bool status);
+
+/* The actor behind a field manager, which may be NULL, given the `changes` that it made. */
+const char *manager_actor(const Actors *actors, const Manager *manager, const GPtrArray *changes);
+
+/* Whose stamp was added or changed, preferring one that only its owner writes, and above all a
+ * canary controller's, which copies the others. `alone` tells whether nothing but stamps was. A
+ * removed key says nothing of who removed it. */
+const Actor *changes_stamp_author(const Actors *actors, const GPtrArray *changes, bool *alone);

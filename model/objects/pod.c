@@ -274,6 +274,7 @@ static void pod_update(const Update *update)
 
 const Resource resource_pods = {
     .plural = "pods",
+    .kind = "Pod",
     .api = "/api/v1",
     .projection = PROJECT_IDENTITY
     "ownerReferences{kind,uid,controller},deletionTimestamp,deletionGracePeriodSeconds,"

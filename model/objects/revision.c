@@ -165,6 +165,9 @@ static void revision_update(const Update *update)
 
 const Resource resource_replicasets = {
     .plural = "replicasets",
+    .kind = "ReplicaSet",
+    .is_revision = true,
+    .prune = revision_drop_passing_marks,
     .api = "/apis/apps/v1",
     .projection = PROJECT_REVISION_METADATA
     ",spec{replicas,template},status{replicas,readyReplicas,conditions}",
@@ -174,6 +177,8 @@ const Resource resource_replicasets = {
 
 const Resource resource_controllerrevisions = {
     .plural = "controllerrevisions",
+    .kind = "ControllerRevision",
+    .is_revision = true,
     .api = "/apis/apps/v1",
     .projection = PROJECT_REVISION_METADATA ",revision,data{spec{template}}",
     .read = read_controllerrevision,

@@ -4,11 +4,6 @@
 #include "model/store/object.h"
 #include "model/types/pod_template.h"
 
-#define CHANGE_CAUSE "kubernetes.io/change-cause"
-
-/* The labels in which controllers name a revision. */
-#define REVISION_HASH_LABELS "pod-template-hash rollouts-pod-template-hash controller-revision-hash"
-
 /* The value of whichever of those labels is in `labels`, as a shared string; or NULL. */
 char *revision_hash_in(struct json_object *labels);
 

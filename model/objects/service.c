@@ -2,37 +2,11 @@
 
 #include "model/objects/managed_fields.h"
 #include "model/objects/revision.h"
-#include "model/redact/mask.h"
 #include "model/store/selector_index.h"
 #include "model/store/store.h"
+#include "model/types/token.h"
 #include "util/intern.h"
 #include "util/json_path.h"
-
-static Object *read_autoscaler(json_object *redacted)
-{
-    const char *kind = lookup_text(redacted, "spec.scaleTargetRef.kind");
-    const char *name = lookup_text(redacted, "spec.scaleTargetRef.name");
-    if (!kind || !name)
-        return NULL;
-    g_autofree char *target = g_strconcat(kind, "/", name, NULL);
-    char *key = index_key(INDEX_SCALES, lookup_text(redacted, "metadata.namespace"), target);
-    Autoscaler *autoscaler = object_new(sizeof *autoscaler, redacted, key, NULL);
-    autoscaler->floor = lookup_int(redacted, "spec.minReplicas");
-    autoscaler->keda = lookup_key(redacted, "metadata.labels", "scaledobject.keda.sh/name") != NULL;
-    Time written = managers_last_write(redacted, false);
-    autoscaler->configured = MAX(written, autoscaler->meta.created);
-    return &autoscaler->meta;
-}
-
-const Resource resource_autoscalers = {
-    .plural = "horizontalpodautoscalers",
-    .api = "/apis/autoscaling/v2",
-    .projection =
-        PROJECT_IDENTITY "labels{scaledobject.keda.sh/name},managedFields{time,subresource}},"
-                         "spec{scaleTargetRef,minReplicas,maxReplicas}",
-    .optional = true, /* Before Kubernetes 1.23. */
-    .read = read_autoscaler,
-};
 
 static void service_clear(gpointer data)
 {
@@ -69,7 +43,7 @@ static Object *read_service(json_object *redacted)
 const Field *selector_unmet(const Fields *selector, const Fields *template)
 {
     EACH_FIELD (field, selector)
-        if (mask_differs(field->value, fields_get(template, field->path)))
+        if (tokens_differ(field->value, fields_get(template, field->path)))
             return field;
     return NULL;
 }
@@ -107,6 +81,7 @@ static void service_update(const Update *update)
 
 const Resource resource_services = {
     .plural = "services",
+    .kind = "Service",
     .api = "/api/v1",
     .projection =
         PROJECT_IDENTITY "managedFields{time,fieldsV1{f:spec{f:selector}}}},spec{selector}",

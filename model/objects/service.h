@@ -4,18 +4,6 @@
 #include "model/store/object.h"
 #include "model/types/fields.h"
 
-#define INDEX_SCALES "scales" /* By "Kind/name" of the target. */
-
-/* In the Event with which an autoscaler lifts the count to its floor. */
-#define AUTOSCALER_LIFTS "below Spec.MinReplicas"
-
-typedef struct {
-    Object meta;
-    int floor;
-    bool keda;
-    Time configured; /* The last change to its spec. */
-} Autoscaler;
-
 typedef struct {
     Object meta;
     Fields *selector; /* labels[KEY] */

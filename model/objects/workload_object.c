@@ -1,7 +1,7 @@
 #include "model/objects/workload_object.h"
 
 #include "model/objects/config_object.h"
-#include "model/workload/kind.h"
+#include "model/objects/helm_revision.h"
 #include "util/each.h"
 #include "util/intern.h"
 #include "util/json_path.h"
@@ -113,7 +113,7 @@ const char *workload_object_release(const WorkloadObject *object)
 }
 
 const GPtrArray *workload_object_helm_revisions(const WorkloadObject *object, Store *store,
-                                                Workload *subscriber)
+                                                Subscriber *subscriber)
 {
     const char *name = workload_object_release(object);
     if (!name)
@@ -124,11 +124,10 @@ const GPtrArray *workload_object_helm_revisions(const WorkloadObject *object, St
 }
 
 Autoscaler *workload_object_autoscaler(const WorkloadObject *object, Store *store,
-                                       Workload *subscriber)
+                                       Subscriber *subscriber)
 {
     const Object *meta = &object->meta;
-    g_autofree char *target =
-        g_strconcat(resource_kind(meta->resource)->name, "/", meta->name, NULL);
+    g_autofree char *target = g_strconcat(meta->resource->kind, "/", meta->name, NULL);
     const GPtrArray *all = store_read(store, subscriber, INDEX_SCALES, meta->namespace, target);
     Autoscaler *first = NULL;
     EACH (Autoscaler, autoscaler, all)
@@ -140,14 +139,12 @@ Autoscaler *workload_object_autoscaler(const WorkloadObject *object, Store *stor
 /* The id is APPLICATION:GROUP/KIND:NAMESPACE/NAME. */
 bool workload_object_tracking_is_foreign(const Object *object, const char *id)
 {
-    const Kind *kind;
-    for (guint i = 0; (kind = kind_at(i)) && kind->resource != object->resource;)
-        i++;
-    if (!id || !kind || !g_pattern_match_simple("*:*/*:*/*", id))
+    if (!id || !g_str_has_prefix(object->resource->api, "/apis/") ||
+        !g_pattern_match_simple("*:*/*:*/*", id))
         return false;
     g_auto(GStrv) api = g_strsplit(object->resource->api, "/", -1); /* /apis/GROUP/VERSION */
-    g_autofree char *own =
-        g_strdup_printf(":%s/%s:%s/%s", api[2], kind->name, object->namespace, object->name);
+    g_autofree char *own = g_strdup_printf(":%s/%s:%s/%s", api[2], object->resource->kind,
+                                           object->namespace, object->name);
     return !g_str_has_suffix(id, own);
 }
 

@@ -1,6 +1,7 @@
 /* An object that keeps pods running from a template: a Deployment, a StatefulSet and so on. */
 #pragma once
 
+#include "model/objects/autoscaler.h"
 #include "model/objects/managed_fields.h"
 #include "model/objects/service.h"
 #include "model/store/store.h"
@@ -54,9 +55,8 @@ typedef struct {
 
 #define ARGOCD_TRACKING_ID "argocd.argoproj.io/tracking-id"
 
-/* For a kind's Resource.read and Resource.update. */
+/* For a kind's Resource.read. */
 WorkloadObject *workload_object_read(const Resource *resource, struct json_object *redacted);
-void workload_object_update(const Update *update);
 
 const char *workload_object_annotation(const WorkloadObject *object, const char *key);
 
@@ -64,10 +64,10 @@ const char *workload_object_annotation(const WorkloadObject *object, const char 
 const char *workload_object_release(const WorkloadObject *object);
 /* That release's revisions, in no order; or NULL. `subscriber` is as for store_read(). */
 const GPtrArray *workload_object_helm_revisions(const WorkloadObject *object, Store *store,
-                                                Workload *subscriber);
+                                                Subscriber *subscriber);
 /* Its autoscaler, or NULL. */
 Autoscaler *workload_object_autoscaler(const WorkloadObject *object, Store *store,
-                                       Workload *subscriber);
+                                       Subscriber *subscriber);
 /* Whether Argo CD's tracking-id names another object than this one. It was then copied there, as
  * Flagger copies it to a primary, and Argo CD ignores it. `id` may be NULL. */
 bool workload_object_tracking_is_foreign(const Object *object, const char *id);

@@ -75,8 +75,8 @@ Secrecy text_key_secrecy(const char *key, gsize length)
 static bool is_hidden(const char *value)
 {
     return g_str_has_prefix(value, HIDDEN) || g_str_has_prefix(value, "[cut]") ||
-           g_str_has_prefix(value, "[digest]") || g_str_has_prefix(value, MASK_LITERAL) ||
-           g_str_has_prefix(value, MASK_DIGEST);
+           g_str_has_prefix(value, "[digest]") || g_str_has_prefix(value, TOKEN_LITERAL) ||
+           g_str_has_prefix(value, TOKEN_DIGEST);
 }
 
 static void hide(Pass *pass, Span span)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "model/objects/config_object.h"
-#include "model/objects/revision.h"
 
 /* Tools keep a copy of the whole object in these, and so of a Secret's data. */
 static const char *const embedded_copies =
@@ -36,7 +35,7 @@ static void rewrite(const Redactor *redactor, const char *key, json_object *valu
 {
     redact_value(redactor, value);
     const char *text = lookup_text(value, NULL);
-    if (!text || !*text || mask_is_token(text))
+    if (!text || !*text || token_is_whole(text))
         return;
     g_autoptr(GString) out = g_string_sized_new(64);
     rule(redactor, out, key, text);
@@ -242,13 +241,13 @@ static void redact_config(const Redactor *redactor, json_object *config)
 
 static bool is_config(const Resource *resource)
 {
-    return resource == &resource_secrets || resource == &resource_configmaps;
+    return resource && resource->holds_data;
 }
 
 void redact_object(const Redactor *redactor, const Resource *resource, json_object *object)
 {
-    if (resource == &resource_replicasets)
-        revision_drop_passing_marks(object);
+    if (resource && resource->prune)
+        resource->prune(object);
     if (is_config(resource))
         redact_config(redactor, object);
     else

@@ -66,13 +66,13 @@ static bool holds_a_digest(const char *value)
     for (const char *at = value; *at; at++)
         if (text_digest_at(value, at))
             return true;
-    return strstr(value, MASK_DIGEST) != NULL;
+    return strstr(value, TOKEN_DIGEST) != NULL;
 }
 
 /* A literal can be revealed, and a digest must never be. */
 void append_hidden(const Redactor *redactor, GString *out, const char *key, const char *value)
 {
-    if (!*value || mask_is_token(value))
+    if (!*value || token_is_whole(value))
         g_string_append(out, value);
     else if (holds_a_digest(value))
         append_whole(redactor, out, key, value);

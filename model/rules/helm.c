@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "model/history/attribution.h"
+#include "model/history/revision_result.h"
 #include "model/rules/rules.h"
-#include "model/views/detail.h"
 
 enum { STUCK_AFTER = 10 * MINUTE };
 
@@ -24,8 +24,7 @@ static const char *reach(RuleContext *context, const Side *side, const HelmRevis
                             g_strdup_printf("after it had rolled out revision %d", record->number));
     const Actors *actors = context->options->actors;
     EACH (const Manager, manager, side->object->managers)
-        if (helm_revision_may_be_by(helm_revision, actors,
-                                    attribute_manager(actors, manager, NULL)) &&
+        if (helm_revision_may_be_by(helm_revision, actors, manager_actor(actors, manager, NULL)) &&
             manager->time > helm_revision->meta.created)
             return "after it had written to this workload";
     return "without changing this workload's pods";

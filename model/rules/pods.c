@@ -86,9 +86,9 @@ bool rules_pods_in_trouble(const RevisionPods *revision)
     return false;
 }
 
-static const char *event_words(RuleContext *context, const Pod *pod, const char *reasons)
+static const char *event_words(RuleContext *context, const Pod *pod, EventClass class)
 {
-    const Event *event = event_latest(context_events(context, &pod->meta), reasons);
+    const Event *event = event_latest(context_events(context, &pod->meta), class);
     return event ? event->message : NULL;
 }
 
@@ -109,7 +109,7 @@ static FindingCode classify(RuleContext *context, const Side *side, Case *one)
     case POD_IMAGE_PULL: {
         /* The status soon says only "Back-off"; the reason stays in an Event. */
         EACH (const Event, event, context_events(context, &pod->meta))
-            if (g_str_has_prefix(event->message, "Failed to pull image"))
+            if (event_is(event, EVENT_PULL_FAILED))
                 one->words = event->message;
         return FINDING_IMAGE_PULL;
     }
@@ -119,7 +119,7 @@ static FindingCode classify(RuleContext *context, const Side *side, Case *one)
         return FINDING_START_FAILED;
     case POD_CRASHING: {
         /* The exit code alone does not tell that the kubelet did the killing. */
-        const char *probe = event_words(context, pod, "Unhealthy");
+        const char *probe = event_words(context, pod, EVENT_PROBE_FAILED);
         if (probe && !g_str_has_prefix(probe, "Readiness"))
             one->words = context_keep(context, g_strjoin("; ", pod->message, probe, NULL));
         return FINDING_CRASH_LOOP;
@@ -132,10 +132,10 @@ static FindingCode classify(RuleContext *context, const Side *side, Case *one)
     case POD_GATED:
         return FINDING_READINESS_GATE;
     case POD_NOT_READY:
-        one->words = event_words(context, pod, "Unhealthy");
+        one->words = event_words(context, pod, EVENT_PROBE_FAILED);
         return has_flapped(side, one->cohort, pod) ? FINDING_READINESS_FLAP : FINDING_PROBE_FAILING;
     case POD_STARTING:
-        one->words = event_words(context, pod, "FailedMount FailedAttachVolume FailedMapVolume");
+        one->words = event_words(context, pod, EVENT_VOLUME_FAILED);
         if (!one->words)
             return FINDING_COUNT;
         return event_says_config_missing(one->words) ? FINDING_CONFIG_MISSING

@@ -4,6 +4,7 @@
 #include "model/history/attribution.h"
 #include "model/history/revisions.h"
 #include "model/objects/event.h"
+#include "model/objects/event_class.h"
 #include "model/rules/rules.h"
 #include "model/types/change_text.h"
 
@@ -76,7 +77,8 @@ static const Event *refusal_event(RuleContext *context, const Side *side)
 {
     if (side->counts.total >= side->counts.desired)
         return NULL;
-    const Event *event = event_latest(context_events(context, &side->object->meta), "FailedCreate");
+    const Event *event =
+        event_latest(context_events(context, &side->object->meta), EVENT_CREATE_FAILED);
     const RevisionRecord *newest = each_last(side->object->history->records);
     if (!event || (newest && event->last < newest->time))
         return NULL;
@@ -176,8 +178,7 @@ static bool change_waits(const RuleContext *context, const Side *side)
     const RevisionPods *newest = each_last(side->revisions);
     return side->object->paused && newest && side->current != newest &&
            newest->object->number >= side->object->revision && !side->object->current_hash &&
-           store_knows(context->workload->store, side->kind->revisions,
-                       context->workload->namespace);
+           workload_knows(context->workload, side->kind->revisions);
 }
 
 bool rules_reloader_will_resume(RuleContext *context, const Side *side)
@@ -212,7 +213,7 @@ void rule_paused(RuleContext *context, const Side *side)
         finding->severity = SEVERITY_WARNING;
     if (owner)
         finding_evidence(finding, "spec.paused was set by %s",
-                         attribute_manager(context->options->actors, owner, NULL));
+                         manager_actor(context->options->actors, owner, NULL));
     else
         finding_evidence(finding, "%s",
                          object->paused ? "spec.paused is set" : "its canary is held");

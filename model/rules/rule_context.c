@@ -1,5 +1,6 @@
 #include "model/rules/rule_context.h"
 
+#include "model/workload/workload_private.h"
 #include <string.h>
 
 enum { STANDS_FOR = HOUR, REMEMBERED_FOR = DAY };
@@ -115,5 +116,5 @@ const char *context_action(RuleContext *context, const char *action)
 
 const GPtrArray *context_events(RuleContext *context, const Object *about)
 {
-    return store_read(context->workload->store, context->workload, INDEX_EVENTS, NULL, about->uid);
+    return workload_subscribe(context->workload, INDEX_EVENTS, NULL, about->uid);
 }

@@ -74,28 +74,3 @@ const char *rules_owners_command(RuleContext *context, const Side *side)
                                                  context_command(context, "kubectl"),
                                                  context_target(context, side)));
 }
-
-const char *rules_how_not_to_replace(const char *actor)
-{
-    static const struct {
-        const char *actor;
-        const char *advice;
-    } cures[] = {
-        {"helm", "Most likely Helm ran with --force (--force-replace), which replaces the whole "
-                 "object: upgrade without it."},
-        {"kubectl", "`kubectl replace` and `kubectl rollout undo` drop what others wrote: apply "
-                    "the manifest instead, and roll back with rollscope, which keeps stamps."},
-        {"argocd", "Sync without Replace=true, and list the field under ignoreDifferences with "
-                   "RespectIgnoreDifferences=true."},
-        {"flux", "Flux erases what kubectl wrote: restart with rollscope, whose writes it leaves "
-                 "alone, or annotate the object with kustomize.toolkit.fluxcd.io/ssa: merge."},
-        {"kapp", "kapp replaces the whole object: add a rebase rule that copies the field from "
-                 "the existing one."},
-        {ACTOR_UNKNOWN, "A replace does this, and so does `kubectl rollout undo`: patch or apply "
-                        "the object instead, and roll back with rollscope, which keeps stamps."},
-    };
-    for (guint i = 0; i < G_N_ELEMENTS(cures); i++)
-        if (g_str_equal(cures[i].actor, actor))
-            return cures[i].advice;
-    return "Have the tool that deploys it patch or apply the object, not replace it.";
-}

@@ -70,5 +70,3 @@ const char *rules_rolling_action(RuleContext *context, const char *action);
 const char *rules_way_back(RuleContext *context);
 /* The command that shows who owns which field. */
 const char *rules_owners_command(RuleContext *context, const Side *side);
-/* How to keep the tool of this actor from replacing fields that others own. */
-const char *rules_how_not_to_replace(const char *actor);

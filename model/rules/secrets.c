@@ -2,8 +2,11 @@
 #include <string.h>
 
 #include "model/history/revisions.h"
+#include "model/history/trigger.h"
 #include "model/objects/event.h"
+#include "model/objects/event_class.h"
 #include "model/rules/rules.h"
+#include "model/workload/workload_private.h"
 
 /* A pod that lacked a Secret reports so until the kubelet's next try. */
 enum { KUBELET_RETRIES_WITHIN = 15 };
@@ -96,10 +99,9 @@ static const char *likely_obstacle(RuleContext *context, const Side *side, const
 {
     if (side->object->paused)
         return "The workload is paused, which holds the restart back.";
-    if (text_among(reloader->id, "doppler 1password") &&
-        !g_str_equal(side->kind->name, "Deployment"))
-        return context_keep(context,
-                            g_strdup_printf("%s restarts only Deployments.", reloader->id));
+    if (reloader->restarts_only && !g_str_equal(side->kind->name, reloader->restarts_only))
+        return context_keep(context, g_strdup_printf("%s restarts only %ss.", reloader->id,
+                                                     reloader->restarts_only));
     EACH_FIELD (field, side->template_source->template->fields)
         if (g_str_has_prefix(field->path, "initContainers[") &&
             g_str_has_suffix(field->path, "].restartPolicy"))
@@ -139,8 +141,8 @@ static void check_reload(RuleContext *context, const Side *side, const ConfigUse
     const RevisionRecord *newest = each_last(side->object->history->records);
     const char *stamp =
         version_stamp(side->template_source->template, use, reloader, context->options->actors);
-    bool lags =
-        stamp && config->version && mask_differs(stamp, config->version) && !config->data_unchanged;
+    bool lags = stamp && config->version && tokens_differ(stamp, config->version) &&
+                !config->data_unchanged;
     Time moved =
         lags ? MAX(config->changed, MAX(config->written, config->meta.created)) : config->changed;
     int stale = revision_pods_older_than(staying(side), moved);
@@ -150,7 +152,7 @@ static void check_reload(RuleContext *context, const Side *side, const ConfigUse
     /* A write that took the stamp back gives the operator its time anew. */
     if (!context_grace_is_over(context, MAX(moved, template_written(context, side))))
         return;
-    const char *kind = config_kind(use->resource);
+    const char *kind = use->resource->kind;
     bool harmless = !stale && side->current && side->current->total > 0 &&
                     workload_knows_pods(context->workload, side) &&
                     !revision_pods_older_than(side->current, moved + 1);
@@ -175,7 +177,8 @@ static void check_reload(RuleContext *context, const Side *side, const ConfigUse
                          config->version);
     if (workload_knows_pods(context->workload, side))
         finding_evidence(finding, "%d pod%s started before the change", stale, text_plural(stale));
-    const Event *failure = event_latest(context_events(context, &side->object->meta), "ReloadFail");
+    const Event *failure =
+        event_latest(context_events(context, &side->object->meta), EVENT_RELOAD_FAILED);
     if (failure && failure->last >= moved)
         finding_evidence(finding, "%s", failure->message);
     finding_advise(finding, "%s %s: %s.", likely_obstacle(context, side, reloader),
@@ -204,7 +207,7 @@ static void check_stale(RuleContext *context, const Side *side, const ConfigUse 
     if (!stale || checksum_vouches(side->template_source->template, config) ||
         !context_grace_is_over(context, changed))
         return;
-    const char *kind = config_kind(use->resource);
+    const char *kind = use->resource->kind;
     bool certain = config->author.certainty != CERTAINTY_LIKELY;
     Finding *finding = raise_finding(context, FINDING_STALE_SECRET, changed,
                                      "%s %s %s after %d pod%s read it, and nothing will restart %s",
@@ -234,8 +237,7 @@ void rule_config_not_taken_up(RuleContext *context, const Side *side)
     Workload *workload = context->workload;
     const WorkloadObject *object = side->template_source;
     EACH (const ConfigUse, use, side->counts.desired ? object->template->uses : NULL) {
-        const ConfigObject *config =
-            store_find(workload->store, workload, use->resource, use->name);
+        const ConfigObject *config = workload_find(workload, use->resource, use->name);
         if (!config || (!config->changed && !config->version))
             continue;
         const Actor *reloader = reloader_for(object, config, context->options->actors);
@@ -253,8 +255,7 @@ void rule_secret_recreated(RuleContext *context, const Side *side)
     Workload *workload = context->workload;
     const ConfigObject *newest = NULL;
     EACH (const ConfigUse, use, side->template_source->template->uses) {
-        const ConfigObject *config =
-            store_find(workload->store, workload, use->resource, use->name);
+        const ConfigObject *config = workload_find(workload, use->resource, use->name);
         if (config && config->recreated && (!newest || config->recreated > newest->recreated))
             newest = config;
     }
@@ -263,11 +264,10 @@ void rule_secret_recreated(RuleContext *context, const Side *side)
     Time missed = side->object->history->config_missed;
     bool harmed =
         missed >= newest->absent_since && (missed <= newest->recreated + KUBELET_RETRIES_WITHIN);
-    Finding *finding = raise_for_past_change(context, FINDING_SECRET_RECREATED, newest->recreated,
-                                             "%s %s was deleted and made again; %s",
-                                             config_kind(newest->meta.resource), newest->meta.name,
-                                             harmed ? "a pod failed to start in between"
-                                                    : "running pods were not harmed");
+    Finding *finding = raise_for_past_change(
+        context, FINDING_SECRET_RECREATED, newest->recreated,
+        "%s %s was deleted and made again; %s", newest->meta.resource->kind, newest->meta.name,
+        harmed ? "a pod failed to start in between" : "running pods were not harmed");
     if (finding && harmed)
         finding->severity = SEVERITY_WARNING;
     finding_evidence(finding, "it was absent for %s",

@@ -1,6 +1,7 @@
 /* Services that send their traffic nowhere. */
 #include "model/workload/services.h"
 #include "model/rules/rules.h"
+#include "model/workload/workload_private.h"
 
 enum {
     SAME_RELEASE = 5, /* One release writes its Service and its workload within these seconds. */
@@ -96,7 +97,7 @@ void rule_stray_service(RuleContext *context, const Side *side)
 void rule_workload_deleted(RuleContext *context, const Side *side)
 {
     Workload *workload = context->workload;
-    if (store_find(workload->store, workload, side->kind->resource, workload->name))
+    if (workload_find(workload, side->kind->resource, workload->name))
         return; /* It has been made again. */
     EACH (const ServiceBackends, backends, workload->services) {
         const Object *service = &backends->service->meta;

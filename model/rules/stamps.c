@@ -61,7 +61,7 @@ void rule_double_rollout(RuleContext *context, const Side *side)
         finding_evidence(finding, "revision %d, by %s, only put the same value back",
                          second->number, second->author.actor);
         finding_advise(finding, "%s To see who owns which field: `%s`.",
-                       rules_how_not_to_replace(first->author.actor),
+                       actors_replace_advice(context->options->actors, first->author.actor),
                        rules_owners_command(context, side));
         return;
     }
@@ -108,7 +108,7 @@ void rule_annotation_stripped(RuleContext *context, const Side *side)
             finding->certainty = edit->author.certainty;
         finding_evidence(finding, "the template had %s: %s", key, edit->change.before);
         finding_advise(finding, "%s To see who owns which field: `%s`.",
-                       rules_how_not_to_replace(edit->author.actor),
+                       actors_replace_advice(context->options->actors, edit->author.actor),
                        rules_owners_command(context, side));
         return;
     }
@@ -120,7 +120,7 @@ static bool is_set_by_hand(const Actors *actors, const WorkloadObject *object, c
     const Actor *stamper = actors_stamp(actors, path);
     const Manager *owner = managers_owner(object->managers, path, 0);
     return (stamper && stamper->role == ROLE_BY_HAND) ||
-           (owner && actors_role(actors, attribute_manager(actors, owner, NULL)) == ROLE_BY_HAND);
+           (owner && actors_role(actors, manager_actor(actors, owner, NULL)) == ROLE_BY_HAND);
 }
 
 static bool is_needless(const Actors *actors, const WorkloadObject *object,

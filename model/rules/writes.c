@@ -30,7 +30,7 @@ static void advise_on_replicas(RuleContext *context, Finding *finding, const Sid
         finding_advise(finding,
                        "Leave replicas out of the manifest, for the autoscaler owns the count. %s "
                        "To check: `%s get hpa %s`.",
-                       rules_how_not_to_replace(actor), kubectl,
+                       actors_replace_advice(context->options->actors, actor), kubectl,
                        context_word(context, context->workload->autoscaler->meta.name));
     else
         finding_advise(
@@ -99,7 +99,7 @@ static void find_reset_by_events(RuleContext *context, const Side *side)
 {
     const Autoscaler *autoscaler = context->workload->autoscaler;
     EACH (const Event, event, autoscaler ? context_events(context, &autoscaler->meta) : NULL) {
-        const RevisionRecord *record = strstr(event->message, AUTOSCALER_LIFTS)
+        const RevisionRecord *record = event_is(event, EVENT_RAISED_TO_MINIMUM)
                                            ? rollout_before_lift(context, side, event)
                                            : NULL;
         /* A rollout that was watched had its counts watched too. */
@@ -280,7 +280,7 @@ void rule_change_reverted(RuleContext *context, const Side *side)
                          context_keep(context, change_text_field(edit->change.path)),
                          shown(edit->change.before), shown(edit->change.after));
         finding_advise(finding, "%s To see what was undone: `%s`.",
-                       restart ? rules_how_not_to_replace(edit->author.actor)
+                       restart ? actors_replace_advice(context->options->actors, edit->author.actor)
                                : "What Git says wins: make the change there, or suspend the sync "
                                  "before making it here.",
                        context_action(context, "timeline"));

@@ -1,7 +1,7 @@
 #include "model/store/selector_index.h"
 
-#include "model/redact/mask.h"
 #include "model/store/store_private.h"
+#include "model/types/token.h"
 #include "util/each.h"
 
 #define INDEX_SELECTS "selects"             /* By the whole selector. */
@@ -22,7 +22,7 @@ static char *spell(const Fields *selector, const Fields *labels)
         const char *value = fields_get(labels, field->path);
         if (!value)
             return NULL;
-        g_string_append(g_string_append(text, field->path), mask_find(value) ? "" : value);
+        g_string_append(g_string_append(text, field->path), token_find(value) ? "" : value);
     }
     return g_string_free(g_steal_pointer(&text), FALSE);
 }
@@ -60,7 +60,7 @@ void selector_index_add(Store *store, Object *object, const Fields *selector)
     store_index(store, &keys->meta);
 }
 
-void selector_index_find(Store *store, Workload *subscriber, const char *namespace,
+void selector_index_find(Store *store, Subscriber *subscriber, const char *namespace,
                          const Fields *template, GPtrArray *found)
 {
     EACH_FIELD (label, template) {

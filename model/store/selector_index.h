@@ -16,5 +16,5 @@ void selector_index_add(Store *store, Object *object, const Fields *selector);
 
 /* Adds to `found` each object that is indexed by a selector which the template's fields match,
  * unless it is there already. */
-void selector_index_find(Store *store, Workload *subscriber, const char *namespace,
+void selector_index_find(Store *store, Subscriber *subscriber, const char *namespace,
                          const Fields *template, GPtrArray *found);

@@ -1,17 +1,9 @@
 /* One resource in one scope, and how far it can be trusted. */
 #pragma once
 
+#include "model/types/observation.h"
 #include "model/types/resource.h"
 #include "util/text.h"
-
-typedef enum {
-    SOURCE_LOADING,
-    SOURCE_LIVE,
-    SOURCE_STALE,
-    SOURCE_FORBIDDEN,
-    SOURCE_ABSENT,
-    SOURCE_OFF,
-} SourceState;
 
 const char *source_state_name(SourceState state);
 

@@ -34,8 +34,7 @@ Store *store_new(const ModelOptions *options)
     store->options = *options;
     store->buckets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, bucket_free);
     store->sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
-    store->workloads =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)workload_free);
+    store->subscribers = g_hash_table_new(g_str_hash, g_str_equal);
     store->selector_keys = g_ptr_array_new_with_free_func(object_unref);
     store->fetch_requests = g_ptr_array_new_with_free_func(object_unref);
     return store;
@@ -43,7 +42,10 @@ Store *store_new(const ModelOptions *options)
 
 void store_free(Store *store)
 {
-    g_hash_table_unref(store->workloads);
+    g_autoptr(GList) subscribers = g_hash_table_get_values(store->subscribers);
+    for (GList *link = subscribers; link; link = link->next)
+        store_remove_subscriber(store, link->data);
+    g_hash_table_unref(store->subscribers);
     g_ptr_array_unref(store->fetch_requests);
     g_ptr_array_unref(store->selector_keys);
     g_ptr_array_unref(store->sources);
@@ -78,8 +80,8 @@ static void drop_if_unused(Store *store, IndexBucket *bucket)
 
 static void mark_subscribers(Store *store, const IndexBucket *bucket)
 {
-    for (GList *reader = bucket->subscribers.head; reader; reader = reader->next)
-        store_mark(store, reader->data);
+    for (GList *link = bucket->subscribers.head; link; link = link->next)
+        store_mark(store, link->data);
 }
 
 static void fill_slot(Store *store, Object *object, Slot *slot, char *key)
@@ -141,7 +143,7 @@ const GList *store_subscribers(const Object *object)
     return object->slot.bucket ? object->slot.bucket->subscribers.head : NULL;
 }
 
-const GPtrArray *store_read(Store *store, Workload *subscriber, const char *relation,
+const GPtrArray *store_read(Store *store, Subscriber *subscriber, const char *relation,
                             const char *namespace, const char *name)
 {
     g_autofree char *key = index_key(relation, namespace, name);
@@ -167,18 +169,13 @@ void store_forget(Store *store, GPtrArray *subscriptions)
     g_ptr_array_unref(subscriptions);
 }
 
-gpointer store_find(Store *store, Workload *subscriber, const Resource *resource, const char *name)
-{
-    return each_at(store_read(store, subscriber, resource->plural, subscriber->namespace, name), 0);
-}
-
 void store_publish(Store *store G_GNUC_UNUSED, const Object *about, const Entry *entry)
 {
     /* A workload may have read one shelf several times. */
-    g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
-    for (GList *reader = about->slot.bucket->subscribers.head; reader; reader = reader->next)
-        if (g_hash_table_add(told, reader->data))
-            timeline_add(reader->data, entry);
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+    for (GList *link = about->slot.bucket->subscribers.head; link; link = link->next)
+        if (g_hash_table_add(reached, link->data))
+            ((Subscriber *)link->data)->add_entry(link->data, entry);
 }
 
 void store_keep_tombstone(Object *object, Time when)
@@ -209,36 +206,52 @@ bool store_knows(const Store *store, const Resource *resource, const char *names
     return source && source->listed;
 }
 
-void store_mark(Store *store, Workload *workload)
+void store_add_subscriber(Store *store, Subscriber *subscriber)
 {
-    if (workload->dirty)
+    subscriber->subscriptions = g_ptr_array_new();
+    g_hash_table_insert(store->subscribers, (char *)subscriber->uid, subscriber);
+    store_mark(store, subscriber);
+}
+
+void store_remove_subscriber(Store *store, Subscriber *subscriber)
+{
+    g_hash_table_remove(store->subscribers, subscriber->uid);
+    if (subscriber->dirty)
+        g_queue_unlink(&store->dirty, &subscriber->queue_link);
+    store_forget(store, subscriber->subscriptions);
+    subscriber->free(subscriber);
+}
+
+void store_mark(Store *store, Subscriber *subscriber)
+{
+    if (subscriber->dirty)
         return;
-    workload->dirty = true;
-    workload->turn.data = workload;
-    g_queue_push_tail_link(&store->dirty, &workload->turn);
+    subscriber->dirty = true;
+    subscriber->queue_link.data = subscriber;
+    g_queue_push_tail_link(&store->dirty, &subscriber->queue_link);
 }
 
 static int by_uid(gconstpointer one, gconstpointer other)
 {
-    return g_strcmp0(((const Workload *)one)->uid, ((const Workload *)other)->uid);
+    return g_strcmp0(((const Subscriber *)one)->uid, ((const Subscriber *)other)->uid);
 }
 
 void store_mark_all(Store *store, const char *namespace)
 {
     /* In an order that does not depend on the table's, so that a replay gives the same. */
-    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(store->workloads), by_uid);
+    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(store->subscribers), by_uid);
     for (GList *item = all; item; item = item->next)
-        if (!namespace || g_str_equal(namespace, ((Workload *)item->data)->namespace))
+        if (!namespace || g_str_equal(namespace, ((Subscriber *)item->data)->namespace))
             store_mark(store, item->data);
 }
 
-Workload *store_next_dirty(Store *store)
+Subscriber *store_next_dirty(Store *store)
 {
-    GList *turn = g_queue_pop_head_link(&store->dirty);
-    Workload *workload = turn ? turn->data : NULL;
-    if (workload)
-        workload->dirty = false;
-    return workload;
+    GList *queue_link = g_queue_pop_head_link(&store->dirty);
+    Subscriber *subscriber = queue_link ? queue_link->data : NULL;
+    if (subscriber)
+        subscriber->dirty = false;
+    return subscriber;
 }
 
 void store_announce(Store *store, Entry *entry)

@@ -9,7 +9,19 @@
 #include "model/store/source.h"
 #include "model/types/timeline_entry.h"
 
-typedef struct Workload Workload;
+/* Something that reads from the store, and is queued when what it read changes. It is embedded in
+ * a larger struct, which the two functions know. */
+typedef struct Subscriber Subscriber;
+struct Subscriber {
+    const char *uid;
+    const char *namespace;
+    void (*add_entry)(Subscriber *subscriber, const Entry *entry);
+    void (*free)(Subscriber *subscriber);
+    /* The rest is the store's. */
+    GPtrArray *subscriptions;
+    bool dirty;
+    GList queue_link;
+};
 
 typedef struct {
     const Actors *actors;
@@ -29,10 +41,8 @@ const ModelOptions *store_options(const Store *store);
 
 /* The objects on a shelf, in no order; valid until the next observation. With `subscriber` NULL,
  * nobody is told of later changes. */
-const GPtrArray *store_read(Store *store, Workload *subscriber, const char *relation,
+const GPtrArray *store_read(Store *store, Subscriber *subscriber, const char *relation,
                             const char *namespace, const char *name);
-/* The object of this name, or NULL. */
-gpointer store_find(Store *store, Workload *subscriber, const Resource *resource, const char *name);
 
 /* Also puts an object on the shelf of `key`, which it takes. For use in Resource.update. */
 void store_add_key(Store *store, Object *object, char *key);

@@ -1,14 +1,15 @@
 /* The side of the store that only the model's own machinery uses. */
 #pragma once
 
-#include "model/workload/workload.h"
+#include "model/store/store.h"
+#include "util/each.h"
 
 struct Store {
     ModelOptions options;
     GHashTable *buckets;       /* Key → Shelf. */
     GPtrArray *sources;        /* Source */
-    GHashTable *workloads;     /* Uid → Workload. */
-    GQueue dirty;              /* Workload, through its `turn`. */
+    GHashTable *subscribers;   /* Uid → Subscriber. */
+    GQueue dirty;              /* Subscriber, through its `queue_link`. */
     GPtrArray *fetch_requests; /* Release */
     guint unanswered;
     GPtrArray *selector_keys; /* Owns the objects that selector_index.c makes. */
@@ -23,9 +24,12 @@ void store_unindex(Store *store, Object *object);
 /* Has the readers of the object's shelf looked at again. */
 void store_touch(Store *store, const Object *object);
 
-void store_mark(Store *store, Workload *workload);
+/* The store owns a subscriber from then on, and queues it at once. */
+void store_add_subscriber(Store *store, Subscriber *subscriber);
+void store_remove_subscriber(Store *store, Subscriber *subscriber);
+void store_mark(Store *store, Subscriber *subscriber);
 void store_mark_all(Store *store, const char *namespace); /* NULL for every namespace. */
-Workload *store_next_dirty(Store *store);
+Subscriber *store_next_dirty(Store *store);
 
 /* Ends readings taken from Workload.readings, and frees the array. */
 void store_forget(Store *store, GPtrArray *subscriptions);

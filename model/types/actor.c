@@ -8,7 +8,8 @@
 /* Where two rows match, the first wins: Rancher writes kubectl's stamp beside its own. */
 static const Actor builtin[] = {
     {"doppler", ROLE_RELOADER, .stamps = "secrets.doppler.com/secretsupdate.*", .digest = true,
-     .opt_ins = "secrets.doppler.com/reload", .version = "secrets.doppler.com/version"},
+     .opt_ins = "secrets.doppler.com/reload", .version = "secrets.doppler.com/version",
+     .restarts_only = "Deployment"},
     {"infisical", ROLE_RELOADER, .stamps = "secrets.infisical.com/managed-secret.*", .digest = true,
      .opt_ins = "secrets.infisical.com/auto-reload", .version = "secrets.infisical.com/version"},
     {"reloader", ROLE_RELOADER, "Reloader reloader",
@@ -20,7 +21,7 @@ static const Actor builtin[] = {
      .pause_note = "deployment.reloader.stakater.com/paused-at"},
     {"1password", ROLE_RELOADER, .stamps = "operator.1password.io/last-restarted",
      .opt_ins = "operator.1password.io/auto-restart",
-     .version = "operator.1password.io/item-version"},
+     .version = "operator.1password.io/item-version", .restarts_only = "Deployment"},
     {"vault", ROLE_RELOADER, "vault-secrets-operator",
      .stamps = "vso.secrets.hashicorp.com/restartedAt"},
     {"external-secrets", ROLE_OTHER, "externalsecrets.external-secrets.io/* external-secrets",
@@ -32,20 +33,33 @@ static const Actor builtin[] = {
     {"flagger", ROLE_DELIVERY, "flagger", .stamps = "flagger-id"},
     {"argo-rollouts", ROLE_DELIVERY, "rollouts-controller kubectl-argo-rollouts*"},
     {"kubectl", ROLE_BY_HAND, "kubectl kubectl-* kubectl.exe",
-     .stamps = "kubectl.kubernetes.io/restartedAt", .common = true, .signs = true},
+     .stamps = "kubectl.kubernetes.io/restartedAt", .common = true, .signs = true,
+     .replace_advice = "`kubectl replace` and `kubectl rollout undo` drop what others wrote: apply "
+                       "the manifest instead, and roll back with rollscope, which keeps stamps."},
     {"k9s", ROLE_BY_HAND, "k9s k9s.exe"},
     {"lens", ROLE_BY_HAND, "Lens lens OpenLens Freelens freelens node-fetch",
      .shared_managers = "node-fetch"},
     {"rollscope", ROLE_BY_HAND, "rollscope", .signs = true},
     {"argocd", ROLE_GITOPS, "argocd-*",
-     .marks = "argocd.argoproj.io/tracking-id argocd.argoproj.io/instance"},
+     .marks = "argocd.argoproj.io/tracking-id argocd.argoproj.io/instance",
+     .replace_advice = "Sync without Replace=true, and list the field under ignoreDifferences with "
+                       "RespectIgnoreDifferences=true."},
     {"flux", ROLE_GITOPS, "kustomize-controller helm-controller",
-     .marks = "kustomize.toolkit.fluxcd.io/name helm.toolkit.fluxcd.io/name", .runs_helm = true},
+     .marks = "kustomize.toolkit.fluxcd.io/name helm.toolkit.fluxcd.io/name", .runs_helm = true,
+     .replace_advice =
+         "Flux erases what kubectl wrote: restart with rollscope, whose writes it leaves "
+         "alone, or annotate the object with kustomize.toolkit.fluxcd.io/ssa: merge."},
     {"helm", ROLE_OTHER, "helm helm.exe", .stamps = "checksum/*", .digest = true, .common = true,
-     .runs_helm = true},
+     .runs_helm = true,
+     .replace_advice =
+         "Most likely Helm ran with --force (--force-replace), which replaces the whole "
+         "object: upgrade without it."},
     {"terraform", ROLE_OTHER, "Terraform HashiCorp terraform-provider-*", .runs_helm = true},
     {"pulumi", ROLE_OTHER, "pulumi-kubernetes* pulumi-resource-kubernetes*", .runs_helm = true},
-    {"kapp", ROLE_OTHER, "kapp kapp.exe"},
+    {"kapp", ROLE_OTHER, "kapp kapp.exe",
+     .replace_advice =
+         "kapp replaces the whole object: add a rebase rule that copies the field from "
+         "the existing one."},
     {"keda", ROLE_AUTOSCALER, "keda keda-operator"},
     {"hpa", ROLE_AUTOSCALER, "kube-controller-manager"},
 };
@@ -149,4 +163,15 @@ bool actors_run_helm(const Actors *actors, const char *id)
         if (actor->runs_helm && g_str_equal(actor->id, id))
             return true;
     return false;
+}
+
+const char *actors_replace_advice(const Actors *actors, const char *id)
+{
+    EACH (const Actor, actor, actors->rows)
+        if (actor->replace_advice && g_str_equal(actor->id, id))
+            return actor->replace_advice;
+    if (g_str_equal(id, ACTOR_UNKNOWN))
+        return "A replace does this, and so does `kubectl rollout undo`: patch or apply "
+               "the object instead, and roll back with rollscope, which keeps stamps.";
+    return "Have the tool that deploys it patch or apply the object, not replace it.";
 }

@@ -39,6 +39,8 @@ typedef struct {
     bool data_hash; /* Its version is a hash of the data, and it also writes when that stays. */
     bool runs_helm; /* It has Helm built in, and so its writes may be a release's. */
     bool signs;     /* It begins a change-cause with its manager's name. */
+    const char *restarts_only;  /* The one kind that it restarts; NULL if it restarts any. */
+    const char *replace_advice; /* How to keep it from dropping fields that others wrote. */
 } Actor;
 
 #define ACTOR_UNKNOWN "unknown"
@@ -71,3 +73,6 @@ const Actor *actors_stamp(const Actors *actors, const char *path);
 
 ActorRole actors_role(const Actors *actors, const char *id);
 bool actors_run_helm(const Actors *actors, const char *id);
+
+/* How to keep the actor with this id from dropping fields that others wrote. Never NULL. */
+const char *actors_replace_advice(const Actors *actors, const char *id);

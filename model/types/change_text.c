@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "model/objects/revision.h"
-#include "model/redact/arguments.h"
-#include "model/redact/mask.h"
+#include "model/types/arguments.h"
+#include "model/types/token.h"
 #include "util/each.h"
+#include "util/text.h"
 
 enum { MOST_NAMED = 3, LONGEST_VALUE = 60, DIGEST_SHOWN = 12 };
 
@@ -169,7 +169,7 @@ static void append_setting(GString *text, const char *key, const char *value)
 {
     /* A value with tokens is not cut, for half a token would be shown as it is. */
     g_autofree char *shown =
-        mask_find(value) ? g_strdup(value) : text_shorten(value, LONGEST_VALUE);
+        token_find(value) ? g_strdup(value) : text_shorten(value, LONGEST_VALUE);
     text_list(text, "; ", "set %s: %s", key, shown);
 }
 

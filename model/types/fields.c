@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/redact/mask.h"
+#include "model/types/token.h"
 #include "util/intern.h"
 #include "util/json_path.h"
 
@@ -110,7 +110,7 @@ GPtrArray *fields_diff(const Fields *before, const Fields *after)
                          order >= 0 ? new->value : NULL};
         i += order <= 0;
         j += order >= 0;
-        if (mask_differs(change.before, change.after))
+        if (tokens_differ(change.before, change.after))
             g_ptr_array_add(changes, g_memdup2(&change, sizeof change));
     }
 }

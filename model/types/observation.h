@@ -1,8 +1,17 @@
 /* All that the model is ever told, live or from a recording. It holds no secret. */
 #pragma once
 
-#include "model/store/source.h"
 #include "model/types/resource.h"
+#include "util/text.h"
+
+typedef enum {
+    SOURCE_LOADING,
+    SOURCE_LIVE,
+    SOURCE_STALE,
+    SOURCE_FORBIDDEN,
+    SOURCE_ABSENT,
+    SOURCE_OFF,
+} SourceState;
 
 typedef enum {
     OBSERVED_STATE,      /* Of a source; the first one makes the source known. */

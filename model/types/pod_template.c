@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "model/objects/revision.h"
-#include "model/redact/mask.h"
+#include "model/types/token.h"
 #include "util/each.h"
 #include "util/intern.h"
 #include "util/json_path.h"
@@ -247,7 +246,7 @@ Template *template_new(json_object *redacted)
     template->container = lookup_interned(container, "name");
     template->image = lookup_interned(container, "image");
     EACH_FIELD (field, template->fields) {
-        const char *token = mask_find(field->value); /* Tokens may differ and yet be equal. */
+        const char *token = token_find(field->value); /* Tokens may differ and yet be equal. */
         template->hash = template->hash * 31 + g_direct_hash(field->path) +
                          (token ? 0 : g_direct_hash(field->value));
     }

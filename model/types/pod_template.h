@@ -5,6 +5,11 @@
 #include "model/types/fields.h"
 #include "model/types/resource.h"
 
+#define CHANGE_CAUSE "kubernetes.io/change-cause"
+
+/* The labels in which controllers name a revision. */
+#define REVISION_HASH_LABELS "pod-template-hash rollouts-pod-template-hash controller-revision-hash"
+
 /* A Secret or ConfigMap that the pods read. */
 typedef struct {
     const Resource *resource;

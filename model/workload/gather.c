@@ -1,13 +1,15 @@
-/* Gathers what belongs to a workload from the store's shelves. */
+#include "model/workload/gather.h"
+
 #include <string.h>
 
-#include "model/reconcile.h"
 #include "model/store/store_private.h"
 #include "model/workload/services.h"
+#include "model/workload/timeline.h"
+#include "model/workload/workload_private.h"
 
 static const GPtrArray *owned_by(Workload *workload, const Object *owner)
 {
-    return store_read(workload->store, workload, INDEX_OWNED, NULL, owner->uid);
+    return workload_subscribe(workload, INDEX_OWNED, NULL, owner->uid);
 }
 
 static int by_number(gconstpointer one, gconstpointer other)
@@ -74,14 +76,14 @@ static Side *gather_side(Workload *workload, const Kind *kind, WorkloadObject *o
         if (revision)
             g_ptr_array_add(revision->pods, object_ref(child));
     }
-    bool pods_known = store_knows(workload->store, &resource_pods, workload->namespace);
+    bool pods_known = workload_knows(workload, &resource_pods);
     EACH (RevisionPods, revision, side->revisions)
         count_pods(revision, pods_known);
 
     side->current = current_revision(side);
     if (side->current)
         side->counts.updated_ready = side->current->ready;
-    else if (store_knows(workload->store, kind->revisions, workload->namespace))
+    else if (workload_knows(workload, kind->revisions))
         side->counts.updated_ready = 0;
     return side;
 }
@@ -98,18 +100,18 @@ static void adopt_timeline(Workload *host, Workload *member)
 
 Side *workload_join(Workload *workload, const Resource *resource, const char *name)
 {
-    Store *store = workload->store;
-    WorkloadObject *object = store_find(store, workload, resource, name);
-    Workload *member = object ? g_hash_table_lookup(store->workloads, object->meta.uid) : NULL;
-    if (!member || member == workload || member->parent)
+    Store *store = workload_store(workload);
+    WorkloadObject *object = workload_find(workload, resource, name);
+    Workload *member = object ? workload_with_uid(store, object->meta.uid) : NULL;
+    if (!member || member == workload || workload_private(member)->parent)
         return NULL;
     if (member->edited) {
         workload_release_sides(member);
         adopt_timeline(workload, member);
-        store_mark(store, member); /* So that it gives up its shelves. */
+        workload_mark(member); /* So that it gives up its shelves. */
     }
-    member->parent = workload;
-    return gather_side(workload, member->own_kind, object);
+    workload_private(member)->parent = workload;
+    return gather_side(workload, workload_private(member)->own_kind, object);
 }
 
 static int by_release_number(gconstpointer one, gconstpointer other)
@@ -119,9 +121,10 @@ static int by_release_number(gconstpointer one, gconstpointer other)
 
 static void gather_helm_revisions(Workload *workload)
 {
-    Store *store = workload->store;
+    Store *store = workload_store(workload);
     EACH (HelmRevision, helm_revision,
-          workload_object_helm_revisions(workload->edited->object, store, workload))
+          workload_object_helm_revisions(workload->edited->object, store,
+                                         workload_subscriber(workload)))
         g_ptr_array_add(workload->helm_revisions, object_ref(helm_revision));
     g_ptr_array_sort(workload->helm_revisions, by_release_number);
 
@@ -140,18 +143,18 @@ static const Kind *running_kind(Workload *workload)
     for (guint i = 0; (kind = kind_at(i)); i++)
         if (kind->claims && kind->claims(workload))
             return kind;
-    return workload->own_kind;
+    return workload_private(workload)->own_kind;
 }
 
 void workload_gather(Workload *workload)
 {
-    if (workload->parent)
+    if (workload_private(workload)->parent)
         return;
     workload_release_sides(workload);
-    const Kind *kind = workload->own_kind;
-    WorkloadObject *object =
-        workload->deleted ? workload->deleted
-                          : store_find(workload->store, workload, kind->resource, workload->name);
+    const Kind *kind = workload_private(workload)->own_kind;
+    WorkloadObject *object = workload->deleted
+                                 ? workload->deleted
+                                 : workload_find(workload, kind->resource, workload->name);
     if (!object)
         return;
     workload->edited = workload->serving = gather_side(workload, kind, object);
@@ -166,7 +169,7 @@ void workload_gather(Workload *workload)
     if (workload->kind->gather)
         workload->kind->gather(workload);
     gather_helm_revisions(workload);
-    workload->autoscaler = object_ref(
-        workload_object_autoscaler(workload->serving->object, workload->store, workload));
+    workload->autoscaler = object_ref(workload_object_autoscaler(
+        workload->serving->object, workload_store(workload), workload_subscriber(workload)));
     services_gather(workload);
 }

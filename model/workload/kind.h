@@ -12,6 +12,7 @@ typedef struct Planner Planner;
 typedef struct Kind {
     const char *name;  /* "Deployment" */
     const char *words; /* What NAME may start with, the usual one first: "deployment deploy". */
+    bool is_default;   /* Its workloads are shown without their kind, and no role may lack it. */
     const Resource *resource;
     const Resource *revisions; /* ReplicaSets or ControllerRevisions. */
 
@@ -30,6 +31,8 @@ typedef struct Kind {
     const Planner *planner; /* Its actions; see actions/. */
 } Kind;
 
+/* Whether these are the objects of the default kind. */
+bool resource_is_default_kind(const Resource *resource);
 /* NULL past the last. */
 const Kind *kind_at(guint index);
 /* The kind whose controllers these are, or NULL. */

@@ -1,6 +1,7 @@
 #include "model/workload/services.h"
 
 #include "model/store/selector_index.h"
+#include "model/workload/workload_private.h"
 
 static bool selects_template(const Service *service, const Side *side)
 {
@@ -58,7 +59,7 @@ static Service *find_stray(Workload *workload, const GPtrArray *services)
         if (service->former && !selects_any_revision(workload, service) &&
             !selector_unmet(service->former, side->template_source->template->fields))
             return service;
-    Service *namesake = store_find(workload->store, workload, &resource_services, workload->name);
+    Service *namesake = workload_find(workload, &resource_services, workload->name);
     return namesake && !selects_any_revision(workload, namesake) && seems_meant_for(namesake, side)
                ? namesake
                : NULL;
@@ -78,13 +79,14 @@ void services_gather(Workload *workload)
     g_autoptr(GPtrArray) services = g_ptr_array_new();
     EACH (const Side, side, workload->sides) {
         const Template *last = side->template_source->template;
-        selector_index_find(workload->store, workload, workload->namespace, last->fields, services);
+        selector_index_find(workload_store(workload), workload_subscriber(workload),
+                            workload->namespace, last->fields, services);
         EACH_REVERSED (const RevisionPods, revision, side->revisions) {
             if (has_same_labels(revision->object->template, last))
                 continue;
             last = revision->object->template;
-            selector_index_find(workload->store, workload, workload->namespace, last->fields,
-                                services);
+            selector_index_find(workload_store(workload), workload_subscriber(workload),
+                                workload->namespace, last->fields, services);
         }
     }
     g_ptr_array_sort(services, object_compare);
@@ -97,7 +99,7 @@ static bool every_kind_is_known(const Workload *workload)
 {
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++) {
-        const Source *source = store_source(workload->store, kind->resource, workload->namespace);
+        const Source *source = workload_source(workload, kind->resource);
         if (!kind->resource->optional && source && !source->listed)
             return false;
     }
@@ -107,7 +109,7 @@ static bool every_kind_is_known(const Workload *workload)
 bool services_used_elsewhere(const Workload *workload, const Service *service)
 {
     for (const GList *link = store_subscribers(&service->meta); link; link = link->next) {
-        const Workload *other = link->data;
+        const Workload *other = workload_of_subscriber(link->data);
         EACH (const Side, side, other != workload && !other->deleted ? other->sides : NULL)
             if (selects_template(service, side))
                 return true;

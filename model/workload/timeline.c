@@ -1,6 +1,8 @@
-/* The part of workload.h that keeps its timeline: in order, and bounded. */
+#include "model/workload/timeline.h"
+
 #include "model/objects/event.h"
 #include "model/store/store_private.h"
+#include "model/workload/workload_private.h"
 
 enum { MOST_ENTRIES = 160, MOST_POD_ENTRIES = 60 };
 
@@ -43,7 +45,8 @@ Entry *timeline_restore(Workload *workload, const Entry *entry)
     kept->namespace = workload->namespace;
     kept->workload = workload->name;
     /* The server's clock is known only to a second or two. */
-    kept->time = entry->time ? MIN(entry->time, workload->store->now) : workload->store->now;
+    kept->time = entry->time ? MIN(entry->time, workload_store(workload)->now)
+                             : workload_store(workload)->now;
     guint at = workload->timeline->len;
     while (at && ((Entry *)each_at(workload->timeline, at - 1))->time > kept->time)
         at--;
@@ -53,14 +56,14 @@ Entry *timeline_restore(Workload *workload, const Entry *entry)
 
 void timeline_add(Workload *workload, const Entry *entry)
 {
-    if (!workload->parent)
-        store_announce(workload->store, timeline_restore(workload, entry));
+    if (!workload_private(workload)->parent)
+        store_announce(workload_store(workload), timeline_restore(workload, entry));
 }
 
 GPtrArray *timeline_take_events(Workload *workload, const char *uid)
 {
     GPtrArray *untold = g_ptr_array_new();
-    EACH (Event, event, store_read(workload->store, workload, INDEX_EVENTS, NULL, uid)) {
+    EACH (Event, event, workload_subscribe(workload, INDEX_EVENTS, NULL, uid)) {
         if (!event->on_timeline)
             g_ptr_array_add(untold, event);
         event->on_timeline = true;

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "model/store/store_private.h"
+#include "model/workload/timeline.h"
+#include "model/workload/workload_private.h"
 
 const char *workload_state_name(WorkloadState state)
 {
@@ -44,30 +46,27 @@ static void canary_free(CanaryProgress *canary)
     g_free(canary);
 }
 
-Workload *workload_new(Store *store, const Kind *kind, const Object *object)
+Workload *workload_of_subscriber(Subscriber *subscriber)
 {
-    Workload *workload = g_new0(Workload, 1);
-    workload->uid = g_strdup(object->uid);
-    workload->namespace = g_strdup(object->namespace);
-    workload->name = g_strdup(object->name);
-    workload->kind = workload->own_kind = kind;
-    workload->store = store;
-    workload->sides = g_ptr_array_new_with_free_func(side_free);
-    workload->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
-    workload->timeline = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
-    workload->helm_revisions = g_ptr_array_new_with_free_func(object_unref);
-    workload->services = g_ptr_array_new_with_free_func(backends_free);
-    workload->subscriptions = g_ptr_array_new();
-    workload->aliases = digest_aliases_new();
-    return workload;
+    return subscriber
+               ? G_STRUCT_MEMBER_P(subscriber, -(glong)G_STRUCT_OFFSET(WorkloadPrivate, subscriber))
+               : NULL;
 }
 
-void workload_free(Workload *workload)
+Workload *workload_with_uid(const Store *store, const char *uid)
 {
-    if (workload->dirty)
-        g_queue_unlink(&workload->store->dirty, &workload->turn);
-    g_clear_pointer(&workload->alarm, g_sequence_remove);
-    store_forget(workload->store, workload->subscriptions);
+    return workload_of_subscriber(g_hash_table_lookup(store->subscribers, uid));
+}
+
+static void add_entry(Subscriber *subscriber, const Entry *entry)
+{
+    timeline_add(workload_of_subscriber(subscriber), entry);
+}
+
+static void workload_free(Subscriber *subscriber)
+{
+    Workload *workload = workload_of_subscriber(subscriber);
+    g_clear_pointer(&workload_private(workload)->alarm, g_sequence_remove);
     g_clear_pointer(&workload->canary, canary_free);
     object_unref(workload->autoscaler);
     object_unref(workload->stray_service);
@@ -84,6 +83,36 @@ void workload_free(Workload *workload)
     g_free(workload);
 }
 
+void workload_create(Store *store, const Kind *kind, const Object *object)
+{
+    WorkloadPrivate *private = g_new0(WorkloadPrivate, 1);
+    Workload *workload = &private->workload;
+    workload->uid = g_strdup(object->uid);
+    workload->namespace = g_strdup(object->namespace);
+    workload->name = g_strdup(object->name);
+    workload->kind = private->own_kind = kind;
+    private->store = store;
+    workload->sides = g_ptr_array_new_with_free_func(side_free);
+    workload->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+    workload->timeline = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
+    workload->helm_revisions = g_ptr_array_new_with_free_func(object_unref);
+    workload->services = g_ptr_array_new_with_free_func(backends_free);
+    workload->aliases = digest_aliases_new();
+    private->subscriber =
+        (Subscriber){workload->uid, workload->namespace, add_entry, workload_free};
+    store_add_subscriber(store, &private->subscriber);
+}
+
+void workload_remove(Workload *workload)
+{
+    store_remove_subscriber(workload_store(workload), workload_subscriber(workload));
+}
+
+void workload_mark(Workload *workload)
+{
+    store_mark(workload_store(workload), workload_subscriber(workload));
+}
+
 Side *workload_add_side(Workload *workload, const Kind *kind, WorkloadObject *object)
 {
     Side side = {.object = object_ref(object),
@@ -97,10 +126,10 @@ Side *workload_add_side(Workload *workload, const Kind *kind, WorkloadObject *ob
 void workload_release_sides(Workload *workload)
 {
     EACH (const Side, side, workload->sides) {
-        Workload *member = g_hash_table_lookup(workload->store->workloads, side->object->meta.uid);
-        if (member && member->parent == workload) {
-            member->parent = NULL;
-            store_mark(workload->store, member);
+        Workload *member = workload_with_uid(workload_store(workload), side->object->meta.uid);
+        if (member && workload_private(member)->parent == workload) {
+            workload_private(member)->parent = NULL;
+            workload_mark(member);
         }
     }
     g_ptr_array_set_size(workload->sides, 0);
@@ -153,7 +182,8 @@ int workload_compare(gconstpointer one, gconstpointer other)
     int order = workload_rank(a) - workload_rank(b);
     order = order ? order : strcmp(a->namespace, b->namespace);
     order = order ? order : strcmp(a->name, b->name);
-    return order ? order : strcmp(a->own_kind->name, b->own_kind->name);
+    return order ? order
+                 : strcmp(workload_private(a)->own_kind->name, workload_private(b)->own_kind->name);
 }
 
 const RevisionPods *side_revision(const Side *side, int number)
@@ -176,15 +206,16 @@ const GPtrArray *side_new_pods(const Side *side)
 
 bool workload_knows_pods(const Workload *workload, const Side *side)
 {
-    return store_knows(workload->store, &resource_pods, workload->namespace) &&
-           store_knows(workload->store, side->kind->revisions, workload->namespace);
+    return workload_knows(workload, &resource_pods) &&
+           workload_knows(workload, side->kind->revisions);
 }
 
 const Source *workload_missing_evidence(const Workload *workload)
 {
-    const Resource *const needed[] = {&resource_pods, workload->own_kind->revisions};
+    const Resource *const needed[] = {&resource_pods,
+                                      workload_private(workload)->own_kind->revisions};
     for (guint i = 0; i < G_N_ELEMENTS(needed); i++) {
-        const Source *source = store_source(workload->store, needed[i], workload->namespace);
+        const Source *source = workload_source(workload, needed[i]);
         if (source && !source->listed)
             return source;
     }
@@ -197,4 +228,42 @@ int revision_pods_older_than(const RevisionPods *revision, Time time)
     EACH (const Pod, pod, revision ? revision->pods : NULL)
         count += pod_is_active(pod) && pod->started && pod->started < time;
     return count;
+}
+
+const GPtrArray *workload_lookup(const Workload *workload, const char *relation,
+                                 const char *namespace, const char *name)
+{
+    return store_read(workload_store(workload), NULL, relation, namespace, name);
+}
+
+const GPtrArray *workload_subscribe(Workload *workload, const char *relation, const char *namespace,
+                                    const char *name)
+{
+    return store_read(workload_store(workload), workload_subscriber(workload), relation, namespace,
+                      name);
+}
+
+gpointer workload_find(Workload *workload, const Resource *resource, const char *name)
+{
+    return each_at(workload_subscribe(workload, resource->plural, workload->namespace, name), 0);
+}
+
+const Source *workload_source(const Workload *workload, const Resource *resource)
+{
+    return store_source(workload_store(workload), resource, workload->namespace);
+}
+
+bool workload_knows(const Workload *workload, const Resource *resource)
+{
+    return store_knows(workload_store(workload), resource, workload->namespace);
+}
+
+const Actors *workload_actors(const Workload *workload)
+{
+    return store_options(workload_store(workload))->actors;
+}
+
+bool workload_is_pending(const Workload *workload)
+{
+    return workload_private(workload)->subscriber.dirty;
 }

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "model/objects/config_object.h"
+#include "model/objects/helm_revision.h"
 #include "model/objects/pod.h"
 #include "model/objects/revision.h"
 #include "model/objects/service.h"
 #include "model/objects/workload_object.h"
-#include "model/redact/mask.h"
+#include "model/redact/digest_aliases.h"
 #include "model/store/store.h"
 #include "model/types/finding.h"
 #include "model/workload/kind.h"
@@ -100,24 +101,7 @@ struct Workload {
      * then keeps its row for as long as it has a finding. */
     WorkloadObject *deleted;
     Time deleted_at;
-
-    /* The model's bookkeeping. */
-    Store *store;
-    const Kind *own_kind;
-    GPtrArray *subscriptions; /* The shelves it has read. */
-    Workload *parent;         /* The workload that it is a side of; it then has no row. */
-    bool dirty;
-    Time evaluated_at; /* The time that the rules last took for now. */
-    Time wake;
-    GSequenceIter *alarm;
-    GList turn; /* Its place in the queue, while it is dirty. */
 };
-
-Workload *workload_new(Store *store, const Kind *kind, const Object *object);
-void workload_free(Workload *workload);
-Side *workload_add_side(Workload *workload, const Kind *kind, WorkloadObject *object);
-/* Lets go of all that was put together; its further sides get their own rows back. */
-void workload_release_sides(Workload *workload);
 
 /* The worst standing finding, or NULL. */
 const Finding *workload_worst(const Workload *workload);
@@ -139,19 +123,12 @@ bool workload_knows_pods(const Workload *workload, const Side *side);
  * such a workload is not known to be well. */
 const Source *workload_missing_evidence(const Workload *workload);
 
-/* For a kind's compose(). */
+/* The source that covers a resource in the workload's namespace, or NULL. */
+const Source *workload_source(const Workload *workload, const Resource *resource);
+/* Whether that source has been listed, so that an object which is not there does not exist. */
+bool workload_knows(const Workload *workload, const Resource *resource);
 
-/* Adds the controller of that name as a further side, and hides its own row. NULL if absent. */
-Side *workload_join(Workload *workload, const Resource *resource, const char *name);
-/* Gives the workload a canary whose numbers are all -1. */
-CanaryProgress *workload_set_canary(Workload *workload, const char *provider, const char *name,
-                                    const char *phase);
+/* Whether it has changes that model_reconcile() has not yet reached. */
+bool workload_is_pending(const Workload *workload);
 
-/* Adds a copy of `entry` to the timeline. Tokens in its summary become labels. */
-void timeline_add(Workload *workload, const Entry *entry);
-/* The same for an entry that has been told already: the listener does not get it again. */
-Entry *timeline_restore(Workload *workload, const Entry *entry);
-/* Tells the Events about the object with `uid` that have not been told. */
-void timeline_add_events(Workload *workload, const char *uid, EntryType type, const char *actor);
-/* Those Events, oldest first, for a caller that words them itself. They then count as told. */
-GPtrArray *timeline_take_events(Workload *workload, const char *uid);
+const Actors *workload_actors(const Workload *workload);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/kinds/common.h"
+#include "model/redact/digest_aliases.h"
 #include "tests/unit/support/model_fixture.h"
 
 #define HEX "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
@@ -80,7 +81,7 @@ static void a_secret_keeps_only_what_is_listed(void **state G_GNUC_UNUSED)
     assert_null(strstr(text, "MARKED"));
     assert_null(strstr(text, "any.tool"));
     assert_contains(text, "pre-upgrade");
-    assert_contains(text, "\"KEY\":\"" MASK_DIGEST);
+    assert_contains(text, "\"KEY\":\"" TOKEN_DIGEST);
 }
 
 static void errors_lose_what_they_quote(void **state G_GNUC_UNUSED)
@@ -111,7 +112,7 @@ static void errors_lose_what_they_quote(void **state G_GNUC_UNUSED)
 static void text_cannot_drive_a_terminal(void **state G_GNUC_UNUSED)
 {
     static const char hostile[] = "a\x1b]52;c\x07\xc2\x9b"
-                                  "2J\xe2\x80\xae\xff\0" MASK_DIGEST "\r\n日本";
+                                  "2J\xe2\x80\xae\xff\0" TOKEN_DIGEST "\r\n日本";
     g_autofree char *clean = text_clean(hostile, sizeof hostile - 1);
     assert_string_equal(clean, "a�]52;c��2J����  日本");
     g_autofree char *text =
@@ -154,10 +155,10 @@ static void tokens_of_two_runs_are_not_compared(void **state G_GNUC_UNUSED)
     mask_append_digest(one, a, "a", 1);
     mask_append_digest(one, b, "b", 1);
     mask_append_digest(other, later, "a", 1);
-    assert_true(mask_differs(a->str, b->str));
+    assert_true(tokens_differ(a->str, b->str));
     assert_string_not_equal(a->str, later->str);
-    assert_false(mask_differs(b->str, later->str));
-    assert_true(mask_differs(later->str, NULL));
+    assert_false(tokens_differ(b->str, later->str));
+    assert_true(tokens_differ(later->str, NULL));
 }
 
 static void a_damaged_release_gives_no_error_line(void **state G_GNUC_UNUSED)

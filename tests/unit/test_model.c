@@ -1,7 +1,10 @@
 /* Who is named, what is rebuilt, and how the model lives through gaps. */
 #include <string.h>
 
-#include "model/views/detail.h"
+#include "model/history/revision_result.h"
+#include "model/views/annotations.h"
+#include "model/views/configs.h"
+#include "model/views/serving.h"
 #include "tests/unit/support/story.h"
 
 static void roll(FakeCluster *cluster, const char *manager, const char *patch,
@@ -152,7 +155,7 @@ static void old_pods_show_which_revisions_never_completed(void **state G_GNUC_UN
     const Workload *web = fixture_workload(late, "web");
     assert_int_equal(revision_result(web, web->edited, record_of(late, 1)), RESULT_COMPLETED);
     assert_int_equal(revision_result(web, web->edited, record_of(late, 2)), RESULT_INCOMPLETE);
-    g_autoptr(GPtrArray) lines = detail_serving(web);
+    g_autoptr(GPtrArray) lines = view_serving(web);
     assert_string_equal(each_at(lines, 0), "Serving: revision 1 (2 pods)");
 }
 
@@ -301,13 +304,13 @@ static void annotations_and_secrets_are_tabled(void **state G_GNUC_UNUSED)
     roll(cluster, "helm", story_annotation(DOPPLER_STAMP, "'old'"), NULL);
     story_sync_secret(cluster, "second");
     g_autoptr(Fixture) live = cluster_view_live(cluster);
-    g_autoptr(GPtrArray) annotations = detail_annotations(fixture_workload(live, "web"));
+    g_autoptr(GPtrArray) annotations = view_annotations(fixture_workload(live, "web"));
     const AnnotationRow *stamp = each_at(annotations, 0);
     assert_int_equal(annotations->len, 2);
     assert_string_equal(stamp->writers, "doppler, helm");
     assert_string_equal(stamp->value, "#2");
     assert_int_equal(stamp->rollouts, 2);
-    g_autoptr(GPtrArray) configs = detail_configs(fixture_workload(live, "web"));
+    g_autoptr(GPtrArray) configs = view_configs(fixture_workload(live, "web"));
     const ConfigRow *creds = each_at(configs, 0);
     assert_string_equal(creds->managed_by, "doppler");
     assert_int_equal(creds->stale_pods, 2);

@@ -429,17 +429,17 @@ static void stamps_are_linked_across_runs(G_GNUC_UNUSED void **state)
         token_map_learn(tokens, resources[i % 3], after[i % 3], i < 3);
     for (int i = 0; i < 3; i++)
         translate(tokens, resources[i], after[i]);
-    assert_string_equal(mask_find(new_set), mask_find(set));
-    assert_true(mask_differs(mask_find(new_web), mask_find(web)));
-    assert_false(mask_differs(mask_find(new_secret), mask_find(secret)));
+    assert_string_equal(token_find(new_set), token_find(set));
+    assert_true(tokens_differ(token_find(new_web), token_find(web)));
+    assert_false(tokens_differ(token_find(new_secret), token_find(secret)));
 
     /* What changes after the restart is exact again. */
     g_autofree char *put_back = stamped(2, "web", 3, "a");
     g_autofree char *rotated = stamped(2, "secret", 3, "t");
     translate(tokens, deployments, put_back);
     translate(tokens, &resource_secrets, rotated);
-    assert_string_equal(mask_find(put_back), mask_find(web));
-    assert_true(mask_differs(mask_find(rotated), mask_find(new_secret)));
+    assert_string_equal(token_find(put_back), token_find(web));
+    assert_true(tokens_differ(token_find(rotated), token_find(new_secret)));
     token_map_free(tokens);
 }
 

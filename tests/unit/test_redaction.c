@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "model/kinds/common.h"
-#include "model/redact/arguments.h"
+#include "model/redact/digest_aliases.h"
+#include "model/types/arguments.h"
 #include "tests/unit/support/model_fixture.h"
 
 static char *shown(json_object *object)

@@ -1,6 +1,6 @@
 /* Where a rollback goes, and what it says of Helm and of Secrets, after histories that one viewer
  * watched and another came too late for. */
-#include "model/actions/plan_builder.h"
+#include "model/actions/plan.h"
 #include "tests/unit/support/story.h"
 
 #define RESTARTED_AT "kubectl.kubernetes.io/restartedAt"

@@ -1,4 +1,5 @@
 /* The churn: for each key who writes it, how often, and how many rollouts that caused. */
+#include "model/views/annotations.h"
 #include "tui/tabs/tab.h"
 
 enum { INDENT = 3, VALUE_LINES = 2 };
@@ -33,7 +34,7 @@ static void draw_row(const Ui *ui, LineWriter *writer, const AnnotationRow *row)
 
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
-    g_autoptr(GPtrArray) rows = detail_annotations(workload);
+    g_autoptr(GPtrArray) rows = view_annotations(workload);
     LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
     if (!rows->len)
         writer_paragraph(&writer, STYLE_DIM, "It has no annotations.");

@@ -5,6 +5,7 @@
 #include "tui/tabs/tab.h"
 #include "tui/widgets/widgets.h"
 
+#include "model/views/serving.h"
 #include <string.h>
 
 enum { STATE_WIDTH = 14, RESTARTS_WIDTH = 8, AGE_WIDTH = 4, REASON_LINES = 3 };
@@ -85,18 +86,6 @@ static void draw_revision(LineWriter *writer, const Workload *workload,
     writer_put(writer, STYLE_DIM, shown);
 }
 
-/* Which probe fails, or which volume does not mount, only an Event says. NULL if nothing does. */
-static char *reason_of(const Workload *workload, const Pod *pod)
-{
-    const Event *event = NULL;
-    if (pod->state == POD_NOT_READY || pod->state == POD_STARTING)
-        event = event_latest(store_read(workload->store, NULL, INDEX_EVENTS, NULL, pod->meta.uid),
-                             pod->state == POD_NOT_READY ? "Unhealthy"
-                                                         : "FailedMount FailedAttachVolume");
-    const char *words = event ? event->message : pod->state == POD_READY ? NULL : pod->message;
-    return words ? digest_aliases_show(workload->aliases, words, NULL) : NULL;
-}
-
 static void draw_pod(const Ui *ui, LineWriter *writer, const Workload *workload, const Pod *pod,
                      int name_width, bool picked)
 {
@@ -112,7 +101,7 @@ static void draw_pod(const Ui *ui, LineWriter *writer, const Workload *workload,
         writer->x++;
         writer_put(writer, STYLE_TEXT, pod->node ? pod->node : "(none)");
     }
-    g_autofree char *reason = reason_of(workload, pod);
+    g_autofree char *reason = view_pod_reason(workload, pod);
     if (!reason)
         return;
     writer_line(writer);
@@ -145,7 +134,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
     g_autoptr(GArray) pods = pods_list(workload);
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     if (!pods->len) {
-        bool known = store_knows(workload->store, &resource_pods, workload->namespace);
+        bool known = workload_knows(workload, &resource_pods);
         writer_paragraph(&head, STYLE_DIM,
                          known ? "It has no pods."
                                : "Its pods are not known: they have not been read.");

@@ -1,4 +1,6 @@
 /* Who made each revision and how it fared, and the diff of any two. */
+#include "model/history/revision_result.h"
+#include "model/views/diff.h"
 #include "tui/tabs/tab.h"
 #include "tui/widgets/widgets.h"
 
@@ -77,7 +79,7 @@ static void draw_diff(Ui *ui, const Workload *workload, Box box, const RevisionR
     if (!picked->template || (base && !before)) {
         writer_paragraph(&writer, STYLE_DIM, "The template is no longer known.");
     } else {
-        g_autoptr(GPtrArray) diff = detail_diff(workload, before, picked->template, reveal);
+        g_autoptr(GPtrArray) diff = view_diff(workload, before, picked->template, reveal);
         part_diff(&writer, diff);
         if (!diff->len)
             writer_paragraph(&writer, STYLE_DIM, "The templates are the same.");

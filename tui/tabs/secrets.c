@@ -1,4 +1,5 @@
 /* Each Secret and ConfigMap that the pods read, and whether they have its latest data. */
+#include "model/views/configs.h"
 #include "tui/tabs/tab.h"
 #include "tui/widgets/widgets.h"
 
@@ -36,7 +37,7 @@ static char *describe(const Ui *ui, const ConfigRow *row)
 
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
-    g_autoptr(GPtrArray) rows = detail_configs(workload);
+    g_autoptr(GPtrArray) rows = view_configs(workload);
     LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
     if (!rows->len)
         writer_paragraph(&writer, STYLE_DIM, "Its pods read no Secret and no ConfigMap.");

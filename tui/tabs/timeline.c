@@ -1,6 +1,7 @@
 /* The chart, and under it what happened, the newest last. */
 #include "tui/tabs/timeline.h"
 
+#include "model/views/serving.h"
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
 #include "tui/views/chart.h"
@@ -218,7 +219,7 @@ static void draw_horizon(Ui *ui, const Workload *workload, LineWriter *writer)
 {
     g_autofree char *horizon = NULL;
     if (!ui->merged)
-        horizon = workload->evaluated ? detail_horizon(workload, ui->snapshot.now)
+        horizon = workload->evaluated ? view_horizon(workload, ui->snapshot.now)
                                       : g_strdup("Its past is still loading");
     else if (ui->merged_timeline->cut)
         horizon = g_strdup("Earlier entries are on each workload's own timeline");

@@ -6,19 +6,11 @@
 
 enum { LONGEST_SCOPE = 60, STALE_LINES = 2 };
 
-static bool holds_workloads(const Resource *resource)
-{
-    for (guint i = 0; kind_at(i); i++)
-        if (kind_at(i)->resource == resource && !kind_at(i)->claims)
-            return true;
-    return false;
-}
-
 char *header_sources(const Ui *ui, SourceState state, bool only_workloads)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     EACH (const Source, source, model_sources(ui->snapshot.model))
-        if (source->state == state && (!only_workloads || holds_workloads(source->resource)) &&
+        if (source->state == state && (!only_workloads || resource_kind(source->resource)) &&
             !g_ptr_array_find(names, source->resource->plural, NULL))
             g_ptr_array_add(names, (char *)source->resource->plural);
     g_ptr_array_add(names, NULL);

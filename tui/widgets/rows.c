@@ -52,7 +52,7 @@ char *rows_actor(const char *actor, Certainty certainty)
 static char *name_text(const Workload *workload)
 {
     const Kind *kind = workload->edited->kind;
-    if (kind == kind_at(0))
+    if (kind->is_default)
         return g_strdup(workload->name);
     g_auto(GStrv) words = g_strsplit(kind->words, " ", -1);
     const char *shortest = words[0];

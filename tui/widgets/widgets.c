@@ -3,6 +3,8 @@
 #include "tui/term/text_width.h"
 #include "tui/widgets/rows.h"
 
+#include "model/history/revision_result.h"
+#include "model/views/diff.h"
 #include <string.h>
 
 Style part_severity_style(Severity severity)

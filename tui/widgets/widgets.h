@@ -1,7 +1,8 @@
 /* Small things that several views draw alike. */
 #pragma once
 
-#include "model/views/detail.h"
+#include "model/views/diff.h"
+#include "model/workload/workload.h"
 #include "tui/widgets/line_writer.h"
 
 Style part_severity_style(Severity severity);

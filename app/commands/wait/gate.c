@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/workload/services.h"
+#include "model/views/serving.h"
 
 enum {
     /* How long a new template may go without its revision, which tells who wrote it. */
@@ -144,7 +144,7 @@ static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
 
     const char *actor = record ? record->author.actor : ACTOR_UNKNOWN;
     const char *who = g_str_equal(actor, ACTOR_UNKNOWN) ? "someone" : actor;
-    const Actors *actors = store_options(workload->store)->actors;
+    const Actors *actors = workload_actors(workload);
     if (template_equal_but_stamps(gate->template, template, actors) && !undoes(record, actors)) {
         template_unref(gate->template);
         gate->template = template_ref(template);
@@ -294,7 +294,7 @@ static GateState evaluate_unsteady(Gate *gate, const Workload *workload, Time no
 
 static bool was_scaled_by_autoscaler(const Workload *workload)
 {
-    const Actors *actors = store_options(workload->store)->actors;
+    const Actors *actors = workload_actors(workload);
     EACH_REVERSED (const Edit, edit, workload->serving->object->history->edits)
         if (g_str_equal(edit->change.path, FIELD_REPLICAS))
             return actors_role(actors, edit->author.actor) == ROLE_AUTOSCALER;
@@ -332,7 +332,8 @@ static GateState evaluate_presence(Gate *gate, const Workload *workload)
             return say(gate, GATE_FAILED, NULL,
                        "failed: %s is being deleted, and waits for finalizer %s",
                        side->object->meta.name, side->object->finalizers);
-    if (workload->kind != gate->kind && gate->kind != workload->own_kind && !workload->stale_since)
+    if (workload->kind != gate->kind && gate->kind != workload->edited->kind &&
+        !workload->stale_since)
         return say(gate, GATE_FAILED, NULL, "failed: its %s is gone, and so gives no verdict",
                    gate->kind->name);
     return GATE_OPEN;
@@ -362,7 +363,7 @@ GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 c
     if (restarted(gate, side))
         gate->steady.holds = false;
     bool steady = workload->verdict != VERDICT_PENDING && is_steady(side) &&
-                  !charged(workload, FINDING_NO_ENDPOINTS) && !services_selecting_nothing(workload);
+                  !charged(workload, FINDING_NO_ENDPOINTS) && !view_has_stray_service(workload);
     bool stable = has_lasted(&gate->steady, steady, clock, gate->rules.stable_for);
     if (!steady)
         return evaluate_unsteady(gate, workload, now, clock);

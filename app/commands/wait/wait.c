@@ -6,8 +6,8 @@
 #include "app/commands/wait/recheck.h"
 #include "app/common/output.h"
 #include "app/common/workload_name.h"
-#include "model/views/detail.h"
 
+#include "model/views/serving.h"
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -151,7 +151,7 @@ static bool check_canary(const Wait *wait, const Workload *workload, GError **er
     g_autofree char *primary = g_strconcat(workload->name, "-primary", NULL);
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++) {
-        const Source *source = store_source(workload->store, kind->resource, workload->namespace);
+        const Source *source = workload_source(workload, kind->resource);
         if (!kind->claims || !source || source->listed || source->state == SOURCE_ABSENT)
             continue;
         g_autoptr(GPtrArray) all = model_workloads(session_model(wait->session));
@@ -212,7 +212,7 @@ static void evaluate(Wait *wait)
     EACH (Target, target, wait->targets) {
         const Workload *workload = workload_of(target);
         /* A storm is settled a part at a time. */
-        target->state = workload && workload->dirty
+        target->state = workload && workload_is_pending(workload)
                             ? GATE_PENDING
                             : gate_evaluate(target->gate, workload, now, g_get_monotonic_time());
         all_open &= target->state == GATE_OPEN;
@@ -273,7 +273,7 @@ static void explain_timeout(Wait *wait)
         if (!workload || target->state == GATE_OPEN)
             continue;
         print(wait, "progress", target, "timed out", workload_worst(workload));
-        g_autoptr(GPtrArray) sentences = detail_serving(workload);
+        g_autoptr(GPtrArray) sentences = view_serving(workload);
         EACH (const char, sentence, sentences)
             print(wait, "progress", target, sentence, NULL);
     }

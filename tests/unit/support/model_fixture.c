@@ -73,8 +73,8 @@ TextSpan fixture_time(Time time)
 static json_object *cleaned_copy(Fixture *fixture, const Resource *resource, json_object *object)
 {
     bool with_data = fixture->digests && resource == &resource_secrets;
-    g_autoptr(KubeProjection) projection =
-        kube_projection_new(with_data ? resource_secrets_with_data : resource->projection, NULL);
+    g_autoptr(KubeProjection) projection = kube_projection_new(
+        with_data ? resource_secrets.projection_with_data : resource->projection, NULL);
     assert_non_null(projection);
     const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN |
                                                                   JSON_C_TO_STRING_NOSLASHESCAPE);

@@ -1,7 +1,7 @@
 /* Raw objects beside the model that was made of them, so that actions can be planned. */
 #pragma once
 
-#include "model/actions/plan_builder.h"
+#include "model/actions/plan.h"
 #include "tests/unit/support/model_fixture.h"
 
 enum { CLUSTER_GRACE = 5 };

@@ -113,7 +113,7 @@ static void check_words(const Story *story, const Fixture *live)
         EACH (const char, line, finding->evidence)
             g_string_append_printf(said, "%s\n", line);
     }
-    assert_null(mask_find(said->str));
+    assert_null(token_find(said->str));
     if (story->says)
         assert_contains(said->str, story->says);
     if (!*story->live && g_str_has_prefix(story->name, "harmless") &&

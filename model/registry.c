@@ -1,6 +1,9 @@
-#include "model/types/resource.h"
+/* The lists of kinds and resources, which workload/kind.h and types/resource.h declare. */
+#include "model/kinds/common.h"
 
-#include "model/workload/kind.h"
+static const Kind *const kinds[] = {
+    &kind_deployment, &kind_statefulset, &kind_daemonset, &kind_argo, &kind_flagger,
+};
 
 /* In the order in which they are asked for: what the table needs first, the bulk last. */
 static const Resource *const common[] = {
@@ -8,14 +11,17 @@ static const Resource *const common[] = {
     &resource_secrets,     &resource_configmaps,          &resource_pods,        &resource_events,
 };
 
+const Kind *kind_at(guint index)
+{
+    return index < G_N_ELEMENTS(kinds) ? kinds[index] : NULL;
+}
+
 const Resource *resource_at(guint index)
 {
-    guint kinds = 0;
-    while (kind_at(kinds))
-        kinds++;
-    if (index < kinds)
-        return kind_at(index)->resource;
-    return index - kinds < G_N_ELEMENTS(common) ? common[index - kinds] : NULL;
+    if (index < G_N_ELEMENTS(kinds))
+        return kinds[index]->resource;
+    index -= G_N_ELEMENTS(kinds);
+    return index < G_N_ELEMENTS(common) ? common[index] : NULL;
 }
 
 const Resource *resource_named(const char *plural)
@@ -34,4 +40,10 @@ const Kind *resource_kind(const Resource *resource)
         if (kind->resource == resource && !kind->claims)
             break;
     return kind;
+}
+
+bool resource_is_default_kind(const Resource *resource)
+{
+    const Kind *kind = resource_kind(resource);
+    return kind && kind->is_default;
 }

@@ -1,8 +1,8 @@
-#include "model/redact/arguments.h"
+#include "model/types/arguments.h"
 
 #include <string.h>
 
-#include "model/redact/mask.h"
+#include "model/types/token.h"
 #include "util/each.h"
 #include "util/json_path.h"
 
@@ -26,7 +26,7 @@ static void add_word(GPtrArray *options, const char *word)
 {
     bool is_flag = *word == '-' && !g_ascii_isdigit(word[1]);
     if (is_flag || !options->len) {
-        gsize length = is_flag ? strcspn(word, "=" MASK_LITERAL) : 0;
+        gsize length = is_flag ? strcspn(word, "=" TOKEN_LITERAL) : 0;
         Option option = {g_strndup(word, length), g_string_new(NULL)};
         g_ptr_array_add(options, g_memdup2(&option, sizeof option));
         word += length + (word[length] == '=');
@@ -55,7 +55,7 @@ static void drop_unchanged(GPtrArray *before, GPtrArray *after)
         const Option *new = each_at(after, i - 1);
         EACH (Option, old, before) {
             if (g_str_equal(old->name, new->name) &&
-                !mask_differs(old->value->str, new->value->str)) {
+                !tokens_differ(old->value->str, new->value->str)) {
                 g_ptr_array_remove(before, old);
                 g_ptr_array_remove_index(after, i - 1);
                 break;
@@ -67,7 +67,7 @@ static void drop_unchanged(GPtrArray *before, GPtrArray *after)
 static bool can_show(const Option *option)
 {
     const GString *value = option->value;
-    return value->len && value->len <= LONGEST_VALUE && !mask_find(value->str);
+    return value->len && value->len <= LONGEST_VALUE && !token_find(value->str);
 }
 
 static Option *option_named(const GPtrArray *options, const char *name)

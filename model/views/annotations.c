@@ -1,8 +1,8 @@
-/* The part of detail.h that lists a workload's annotations and its Secrets. */
+#include "model/views/annotations.h"
+
 #include <string.h>
 
-#include "model/history/attribution.h"
-#include "model/views/detail.h"
+#include "model/workload/workload_private.h"
 
 static void annotation_row_free(gpointer data)
 {
@@ -17,8 +17,8 @@ static int count_rollouts_for(const History *history, const char *path, const Ac
 {
     int count = 0;
     EACH (const RevisionRecord, record, history->records) {
-        if (!record->previous || !mask_differs(fields_get(record->previous->fields, path),
-                                               fields_get(record->template->fields, path)))
+        if (!record->previous || !tokens_differ(fields_get(record->previous->fields, path),
+                                                fields_get(record->template->fields, path)))
             continue;
         g_autoptr(GPtrArray) changes = template_diff(record->previous, record->template);
         bool alone = true;
@@ -39,13 +39,13 @@ static void credit_owner(AnnotationRow *row, GPtrArray *writers, const WorkloadO
     g_ptr_array_add(changes, change);
     if (!owner)
         return;
-    g_ptr_array_add(writers, (char *)attribute_manager(actors, owner, changes));
+    g_ptr_array_add(writers, (char *)manager_actor(actors, owner, changes));
     row->last = owner->time;
 }
 
 static AnnotationRow *annotation_row(const Workload *workload, char *path, char *key)
 {
-    const Actors *actors = store_options(workload->store)->actors;
+    const Actors *actors = workload_actors(workload);
     const WorkloadObject *object = workload->edited->object;
     AnnotationRow *row = g_new0(AnnotationRow, 1);
     row->key = key;
@@ -91,7 +91,7 @@ static int busiest_first(gconstpointer one, gconstpointer other)
                                             : strcmp(a->key, b->key);
 }
 
-GPtrArray *detail_annotations(const Workload *workload)
+GPtrArray *view_annotations(const Workload *workload)
 {
     const WorkloadObject *object = workload->edited->object;
     GPtrArray *rows = g_ptr_array_new_with_free_func(annotation_row_free);
@@ -103,54 +103,5 @@ GPtrArray *detail_annotations(const Workload *workload)
     EACH (const Edit, edit, object->history->edits)
         add_annotation(workload, rows, paths, edit->change.path);
     g_ptr_array_sort(rows, busiest_first);
-    return rows;
-}
-
-static void config_row_free(gpointer data)
-{
-    ConfigRow *row = data;
-    g_free(row->name);
-    g_free(row->version);
-    g_free(row);
-}
-
-static void describe_config(ConfigRow *row, const Workload *workload, const ConfigObject *config,
-                            const ConfigUse *use)
-{
-    row->managed_by = config->managed_by ? config->managed_by->id : NULL;
-    row->version =
-        config->version ? digest_aliases_show(workload->aliases, config->version, NULL) : NULL;
-    row->created = config->meta.created;
-    row->changed = config->changed;
-    row->author = config->author;
-    int doubtful = 0;
-    EACH (const RevisionPods, revision, workload->serving->revisions) {
-        row->stale_pods += revision_pods_older_than(revision, config_changed_for(config, use));
-        doubtful += revision_pods_older_than(revision, config->refreshed);
-    }
-    if (!row->at_start)
-        row->freshness = FRESHNESS_REFRESHED;
-    else if (workload_knows_pods(workload, workload->serving))
-        row->freshness = row->stale_pods ? FRESHNESS_STALE
-                         : doubtful      ? FRESHNESS_UNKNOWN
-                                         : FRESHNESS_CURRENT;
-}
-
-GPtrArray *detail_configs(const Workload *workload)
-{
-    GPtrArray *rows = g_ptr_array_new_with_free_func(config_row_free);
-    EACH (const ConfigUse, use, workload->serving->template_source->template->uses) {
-        ConfigRow row = {config_kind(use->resource), g_strdup(use->name), use->at_start,
-                         .author = {ACTOR_UNKNOWN}};
-        const ConfigObject *config =
-            each_at(store_read(workload->store, NULL, use->resource->plural, workload->namespace,
-                               use->name),
-                    0);
-        if (config)
-            describe_config(&row, workload, config, use);
-        else if (store_knows(workload->store, use->resource, workload->namespace))
-            row.freshness = FRESHNESS_MISSING;
-        g_ptr_array_add(rows, g_memdup2(&row, sizeof row));
-    }
     return rows;
 }

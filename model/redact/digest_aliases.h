@@ -1,0 +1,13 @@
+/* Short names for one workload's digests: #1, #2, in the order in which they are first shown. */
+#pragma once
+
+#include "model/redact/mask.h"
+
+typedef struct DigestAliases DigestAliases;
+
+DigestAliases *digest_aliases_new(void);
+void digest_aliases_free(DigestAliases *aliases);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DigestAliases, digest_aliases_free)
+
+/* `text` with its tokens replaced. Literals are revealed if `reveal` is given and has them. */
+char *digest_aliases_show(DigestAliases *aliases, const char *text, const Mask *reveal);

@@ -1,0 +1,29 @@
+/* The Secrets and ConfigMaps that a workload reads, and whether its pods have their values. */
+#pragma once
+
+#include "model/workload/workload.h"
+
+typedef enum {
+    FRESHNESS_UNKNOWN, /* It or the pods cannot be read, or its last write may have changed nothing.
+                        */
+    FRESHNESS_MISSING,
+    FRESHNESS_CURRENT,
+    FRESHNESS_REFRESHED, /* It is mounted, and the kubelet keeps it up to date. */
+    FRESHNESS_STALE,
+} ConfigFreshness;
+
+typedef struct {
+    const char *kind; /* "Secret" or "ConfigMap" */
+    char *name;
+    bool at_start;
+    const char *managed_by; /* Its operator's id, or NULL. */
+    char *version;          /* The operator's, as a label; or NULL. */
+    Time created;
+    Time changed; /* 0 if no change shows. */
+    Author author;
+    ConfigFreshness freshness;
+    int stale_pods;
+} ConfigRow;
+
+/* ConfigRow, for each Secret and ConfigMap that the serving template reads. */
+GPtrArray *view_configs(const Workload *workload);
