@@ -12,15 +12,16 @@ librollscope_a_SOURCES += kubeclient/auth/credentials.c kubeclient/auth/credenti
 librollscope_a_SOURCES += kubeclient/auth/exec_credential.c kubeclient/auth/exec_credential.h
 librollscope_a_SOURCES += kubeclient/auth/exec_plugin.c kubeclient/auth/exec_plugin.h
 
-librollscope_a_SOURCES += kubeclient/config/cluster.c
+librollscope_a_SOURCES += kubeclient/config/cluster.c kubeclient/config/cluster.h
 librollscope_a_SOURCES += kubeclient/config/config.c kubeclient/config/config.h
+librollscope_a_SOURCES += kubeclient/config/config_private.h
 librollscope_a_SOURCES += kubeclient/config/file.c kubeclient/config/file.h
 librollscope_a_SOURCES += kubeclient/config/kubeconfig.c kubeclient/config/kubeconfig.h
 librollscope_a_SOURCES += kubeclient/config/kuberc.c kubeclient/config/kuberc.h
 librollscope_a_SOURCES += kubeclient/config/proxy.c kubeclient/config/proxy.h
 librollscope_a_SOURCES += kubeclient/config/rest_config.c kubeclient/config/rest_config.h
 librollscope_a_SOURCES += kubeclient/config/tls.c kubeclient/config/tls.h
-librollscope_a_SOURCES += kubeclient/config/user.c
+librollscope_a_SOURCES += kubeclient/config/user.c kubeclient/config/user.h
 
 librollscope_a_SOURCES += kubeclient/json/framer.c kubeclient/json/framer.h
 librollscope_a_SOURCES += kubeclient/json/json_get.c kubeclient/json/json_get.h
@@ -28,7 +29,7 @@ librollscope_a_SOURCES += kubeclient/json/projection.c kubeclient/json/projectio
 librollscope_a_SOURCES += kubeclient/json/scan.c kubeclient/json/scan.h
 librollscope_a_SOURCES += kubeclient/json/yaml.c kubeclient/json/yaml.h
 
-librollscope_a_SOURCES += kubeclient/transport/client_private.h
+librollscope_a_SOURCES += kubeclient/transport/client_private.c kubeclient/transport/client_private.h
 librollscope_a_SOURCES += kubeclient/transport/clock.c kubeclient/transport/clock.h
 librollscope_a_SOURCES += kubeclient/transport/curl_pool.c kubeclient/transport/curl_pool.h
 librollscope_a_SOURCES += kubeclient/transport/descriptors.c kubeclient/transport/descriptors.h

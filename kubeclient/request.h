@@ -11,8 +11,6 @@
 typedef enum { KUBE_GET, KUBE_PATCH, KUBE_POST } KubeMethod;
 
 #define KUBE_JSON_PATCH "application/json-patch+json"
-#define KUBE_MERGE_PATCH "application/merge-patch+json"
-#define KUBE_STRATEGIC_PATCH "application/strategic-merge-patch+json"
 
 typedef struct {
     KubeMethod method;

@@ -1,7 +1,9 @@
 #include "kubeclient/auth/credentials.h"
 
+#include "kubeclient/config/config_private.h"
 #include "kubeclient/config/file.h"
 #include "kubeclient/config/tls.h"
+#include "kubeclient/config/user.h"
 
 #define REREAD_INTERVAL G_TIME_SPAN_MINUTE
 /* A plugin that failed may have taken the terminal; leave the user time to quit. */

@@ -1,6 +1,6 @@
-/* The `cluster` of a kubeconfig: where the server is, how to reach it and whom to trust. */
+#include "kubeclient/config/cluster.h"
+
 #include "kubeclient/config/proxy.h"
-#include "kubeclient/config/rest_config.h"
 
 #include <string.h>
 

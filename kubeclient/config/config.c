@@ -1,7 +1,10 @@
 #include "kubeclient/config/config.h"
 
+#include "kubeclient/config/cluster.h"
+#include "kubeclient/config/config_private.h"
 #include "kubeclient/config/file.h"
-#include "kubeclient/config/rest_config.h"
+#include "kubeclient/config/user.h"
+#include "util/duration.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,30 +12,24 @@
 
 #define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount"
 
-/* Go's notation, such as 1m30s; a bare number is seconds. */
+/* Parses --request-timeout. As in kubectl, it is a duration such as 1m30s, or a number of seconds.
+ */
 static bool parse_timeout(const char *text, long *milliseconds, GError **error)
 {
-    static const struct {
-        const char *name;
-        double milliseconds;
-    } units[] = {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"h", 3.6e6}};
-    double total = 0;
-    for (const char *at = text; at && *at;) {
-        char *end = NULL;
-        double count = g_ascii_strtod(at, &end);
-        const char *name = at == text && !*end ? "s" : end;
-        size_t unit = 0;
-        while (unit < G_N_ELEMENTS(units) && !g_str_has_prefix(name, units[unit].name))
-            unit++;
-        if (!g_ascii_isdigit(*at) || unit == G_N_ELEMENTS(units))
-            return kube_setting_fail(error,
-                                     "--request-timeout takes a time such as 30s or 2m, "
-                                     "not \"%s\"",
-                                     text);
-        total += count * units[unit].milliseconds;
-        at = *end ? end + strlen(units[unit].name) : end;
-    }
-    *milliseconds = total > 0 ? (long)CLAMP(total, 1, G_MAXINT) : 0;
+    *milliseconds = 0;
+    if (!text || !*text)
+        return true;
+
+    bool has_unit = text[strspn(text, G_CSET_DIGITS ".")];
+    g_autofree char *duration = g_strconcat(text, has_unit ? "" : "s", NULL);
+    GTimeSpan span = 0;
+    if (!g_ascii_isdigit(*text) || !duration_parse(duration, &span))
+        return kube_setting_fail(
+            error, "--request-timeout takes a time such as 30s or 2m, not \"%s\"", text);
+
+    /* Zero means no timeout, so a tiny timeout must not round down to zero. */
+    if (strpbrk(text, "123456789"))
+        *milliseconds = (long)CLAMP(span / G_TIME_SPAN_MILLISECOND, 1, G_MAXINT);
     return true;
 }
 

@@ -60,27 +60,6 @@ struct KubeConfig {
     KubeEntry *cluster_entry, *user_entry;
 };
 
-/* As kube_config_load(), from files already read. `account` is where a pod's service account would
- * be mounted. */
-KubeConfig *kube_config_resolve(const KubeFiles *files, const KubeOverrides *overrides,
-                                const char *account, GError **error);
-/* Reads the user again from its kubeconfig. Fails if that has since been pointed at another server,
- * whose credentials are not for this one. Clear `user` either way. */
-bool kube_config_reread_user(const KubeConfig *config, KubeUser *user);
-
-bool kube_cluster_read(KubeCluster *cluster, const KubeEntry *entry, const KubeOverrides *overrides,
-                       bool has_certificate, GError **error);
-void kube_cluster_clear(KubeCluster *cluster);
-/* The host as it is written before a port. */
-char *kube_bracketed(const char *host);
-
-bool kube_user_read(KubeUser *user, const KubeEntry *entry, const KubeOverrides *overrides,
-                    GError **error);
-/* Leaves the impersonation. */
-void kube_user_forget_credentials(KubeUser *user);
-void kube_user_clear(KubeUser *user);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KubeUser, kube_user_clear)
-
 /* The flag if it was given, else the entry's field, else NULL. `entry` may be NULL. */
 const char *kube_setting(const char *flag, const KubeEntry *entry, const char *field);
 /* PEM from the flag's file, or from the entry's FIELD (a file) or FIELD-data. *file is set if it

@@ -1,6 +1,6 @@
-/* The `user` of a kubeconfig: its credentials, and whom it impersonates. */
+#include "kubeclient/config/user.h"
+
 #include "kubeclient/config/file.h"
-#include "kubeclient/config/rest_config.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 #include "kubeclient/transport/http.h"
 
+#include "kubeclient/config/cluster.h"
 #include "kubeclient/transport/descriptors.h"
 
 #include <string.h>

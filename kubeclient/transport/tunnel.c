@@ -1,5 +1,6 @@
 #include "kubeclient/transport/tunnel.h"
 
+#include "kubeclient/config/cluster.h"
 #include "kubeclient/error.h"
 
 #include <errno.h>

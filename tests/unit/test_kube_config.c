@@ -1,7 +1,8 @@
 /* Kubeconfigs, flags, proxy variables and the pod's service account. */
+#include "kubeclient/config/config_private.h"
 #include "kubeclient/config/file.h"
 #include "kubeclient/config/kuberc.h"
-#include "kubeclient/config/rest_config.h"
+#include "kubeclient/config/user.h"
 #include "kubeclient/error.h"
 #include "kubeclient/json/yaml.h"
 
@@ -182,6 +183,25 @@ static void mistakes_are_named(G_GNUC_UNUSED void **state)
     assert_refused(WITH_USER(""), (KubeOverrides){.cluster = other}, "no cluster \"other\"");
     assert_refused(WITH_USER(""), (KubeOverrides){.user = other}, "no user \"other\"");
     assert_refused(WITH_USER(""), (KubeOverrides){.request_timeout = other}, "--request-timeout");
+}
+
+static void request_timeout_is_a_duration_or_seconds(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *text;
+        long milliseconds;
+    } cases[] = {{"", 0},       {"0", 0},       {"0s", 0},  {"30", 30000},
+                 {"1.5", 1500}, {"500ms", 500}, {"1ns", 1}, {"1000h", G_MAXINT}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strdup(cases[i].text);
+        g_autoptr(KubeConfig) config =
+            load_well(WITH_USER(""), (KubeOverrides){.request_timeout = text});
+        assert_int_equal(config->request_timeout_ms, cases[i].milliseconds);
+    }
+    g_auto(GStrv) refused = g_strsplit("-1s +1s 1d 1m30 s", " ", -1);
+    for (char **text = refused; *text; text++)
+        assert_refused(WITH_USER(""), (KubeOverrides){.request_timeout = *text},
+                       "--request-timeout");
 }
 
 static void input_past_a_limit_is_refused(G_GNUC_UNUSED void **state)
@@ -414,6 +434,7 @@ int main(void)
         TEST(every_way_of_saving_reads_the_same),
         TEST(tags_are_obeyed),
         TEST(mistakes_are_named),
+        TEST(request_timeout_is_a_duration_or_seconds),
         TEST(input_past_a_limit_is_refused),
         TEST(flags_override_field_by_field),
         TEST(credentials_stay_off_plain_http),

@@ -1,0 +1,10 @@
+/* Reads a kubeconfig's `cluster`: the server's address, its proxy and the certificates to trust. */
+#pragma once
+
+#include "kubeclient/config/rest_config.h"
+
+bool kube_cluster_read(KubeCluster *cluster, const KubeEntry *entry, const KubeOverrides *overrides,
+                       bool has_certificate, GError **error);
+void kube_cluster_clear(KubeCluster *cluster);
+/* The host as it is written before a port. */
+char *kube_bracketed(const char *host);
