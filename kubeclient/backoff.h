@@ -1,4 +1,4 @@
-/* How long to wait before trying again, so that many clients never return all at once. */
+/* Exponential back-off with jitter, so that many clients do not retry at the same moment. */
 #pragma once
 
 #include <glib.h>
@@ -7,13 +7,14 @@
 #define KUBE_BACKOFF_CAP_MS 30000
 #define KUBE_BACKOFF_HEALTHY (10 * G_TIME_SPAN_SECOND)
 
-/* Zero it to start over. */
+/* A zeroed KubeBackoff starts from the shortest wait. */
 typedef struct {
     guint base_ms;
 } KubeBackoff;
 
-/* The base doubles up to the cap, from no less than `floor_ms`; up to as much again is added at
- * random. */
+/* Returns the next wait in milliseconds. The base wait doubles up to the cap, and is at least
+ * `floor_ms`. A random part of up to the same length is added. */
 guint kube_backoff_next(KubeBackoff *backoff, guint floor_ms);
-/* It starts over if all went well for long enough. A link that flaps keeps its long waits. */
+/* Resets the back-off if the connection `lasted` long enough, so that one that keeps breaking keeps
+ * its long waits. */
 void kube_backoff_note_health(KubeBackoff *backoff, GTimeSpan lasted);

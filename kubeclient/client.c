@@ -5,7 +5,7 @@
 #include "kubeclient/transport/transfer.h"
 #include "kubeclient/transport/websocket.h"
 
-static void on_credentials_settled(void *data)
+static void on_plugin_finished(void *data)
 {
     kube_transfers_wake(data);
 }
@@ -48,7 +48,7 @@ KubeClient *kube_client_new(KubeConfig *config, const KubeClientOptions *options
     client->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     client->pools = g_ptr_array_new_with_free_func((GDestroyNotify)kube_curl_pool_unref);
     client->probes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)kube_round_trip_free);
-    KubeCredentialsHandler handler = {on_credentials_settled, on_certificate_changed, client};
+    KubeCredentialsHandler handler = {on_plugin_finished, on_certificate_changed, client};
     kube_credentials_init(&client->credentials, config, &client->options, handler);
     return client;
 }

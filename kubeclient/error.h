@@ -1,5 +1,5 @@
-/* Why talking to a cluster failed. Every message names the cause and, where there is one, the next
- * step. Messages may quote the server, so strip control characters before showing one. */
+/* The errors of kubeclient/. Every message names the cause and, where there is one, the next step.
+ * A message may quote the server, so strip control characters before showing it. */
 #pragma once
 
 #include <glib.h>

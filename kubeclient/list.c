@@ -7,11 +7,12 @@
 
 #define PAGE_SIZE "500"
 
-/* Each is what to try when the server says that the one before is out of date. */
+/* The ways to list. When the server says that a version or a continue token is out of date, the
+ * list starts again with a later strategy. */
 typedef enum {
-    FROM_CACHE, /* the server's cache, which is cheapest read whole */
+    FROM_CACHE, /* in one reply from the server's cache, which is cheapest */
     PAGED,      /* the newest state, perhaps from etcd */
-    UNPAGED,    /* for when the pages took too long */
+    UNPAGED,    /* the newest state in one reply, if the pages expired */
 } Strategy;
 
 struct KubeList {
@@ -20,9 +21,9 @@ struct KubeList {
     void *data;
 
     Strategy strategy;
-    char *token; /* of this page; NULL for the first */
+    char *token; /* this page's continue token; NULL for the first page */
     KubeTransfer *transfer;
-    KubeFramer *framer; /* once the page is open */
+    KubeFramer *framer; /* NULL until the page's reply begins */
 };
 
 static void request_page(KubeList *list, const char *version, const char *token);
@@ -36,7 +37,8 @@ static void fail(KubeList *list, const GError *error)
 static void on_opened(void *data)
 {
     KubeList *list = data;
-    /* Some of this page has been handed over already, and only a new beginning takes that back. */
+    /* A later page was requested again after some of its items were delivered. Restart the whole
+     * list, because only `begin` makes the handler discard them. */
     if (list->framer && list->token) {
         list->strategy = UNPAGED;
         request_page(list, NULL, NULL);
@@ -122,7 +124,8 @@ KubeList *kube_list_new(const KubeCollection *collection, const char *version,
 {
     KubeList *list = g_rc_box_new0(KubeList);
     *list = (KubeList){.collection = collection, .handler = handler, .data = data};
-    /* Pages take no version: with a limit, it would ask for exactly that old state. */
+    /* A paged list sends no resourceVersion: together with a limit, a version asks for exactly that
+     * old state. */
     list->strategy = version && !collection->uncached ? FROM_CACHE : PAGED;
     request_page(list, list->strategy == FROM_CACHE ? version : NULL, NULL);
     return list;

@@ -1,4 +1,4 @@
-/* One complete list, through all of its pages. */
+/* Lists a resource, following continue tokens until the list is complete. */
 #pragma once
 
 #include "kubeclient/json/projection.h"
@@ -9,14 +9,14 @@ typedef struct {
     const char *path; /* with the selectors */
     const KubeProjection *projection;
     bool metadata_only;
-    bool uncached; /* the server reads it from etcd, whatever the version */
+    bool uncached; /* the server has no watch cache for this resource */
 } KubeCollection;
 
-/* Each may free the list. */
+/* Each callback may free the list. */
 typedef struct {
-    void (*begin)(void *data); /* again, if the list has to start over */
+    void (*begin)(void *data); /* called again if the list has to start over */
     void (*item)(json_object *item, void *data);
-    /* On success, `version` is where a watch carries on. */
+    /* On success, `version` is the resourceVersion from which to watch. */
     void (*end)(const KubeOutcome *outcome, const char *version, void *data);
 } KubeListHandler;
 

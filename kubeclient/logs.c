@@ -18,7 +18,7 @@ struct KubeLog {
 
 static void open_stream(KubeLog *log, bool websocket);
 
-/* The longest start of an overlong line that does not end inside a character. */
+/* Returns where to cut an overlong line, so that no UTF-8 character is split. */
 static size_t cut_point(const GString *line)
 {
     size_t cut = KUBE_MAX_LOG_LINE;
@@ -68,8 +68,8 @@ static void on_received(const char *bytes, size_t length, void *data)
 static void on_ended(const KubeOutcome *outcome, void *data)
 {
     KubeLog *log = g_rc_box_acquire(data);
-    /* Plain HTTP passes a proxy that refuses upgrades, and gets the reason for any other refusal.
-     */
+    /* If the WebSocket did not open, try plain HTTP. That passes a proxy that refuses upgrades, and
+     * otherwise returns the server's error message, which libwebsockets drops. */
     if (log->websocket && !log->opened) {
         open_stream(log, false);
     } else {

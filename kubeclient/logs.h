@@ -1,4 +1,5 @@
-/* One container's log, over a WebSocket, or plain HTTP where that cannot work. */
+/* Streams one container's log over a WebSocket, or over plain HTTP where a WebSocket cannot
+ * work. */
 #pragma once
 
 #include "kubeclient/client.h"
@@ -19,10 +20,12 @@ typedef struct {
 } KubeLogSpec;
 
 typedef struct {
-    /* Without its newline, NUL-terminated, and otherwise raw: it may hold any bytes. A flood is
-     * delivered a few milliseconds at a time, below the priority of other sources. */
+    /* Receives one line, NUL-terminated and without its newline. The text is raw and may hold any
+     * bytes. Lines are delivered for a few milliseconds at a time and at low priority, so that a
+     * busy log cannot block the main loop. */
     void (*line)(const char *text, size_t length, void *data);
-    /* Once, last. `error` is NULL if the log simply ended. The stream is not reopened. */
+    /* Called once, after the last line. `error` is NULL if the log ended normally. The stream is
+     * not reopened. */
     void (*end)(const GError *error, void *data);
 } KubeLogHandler;
 

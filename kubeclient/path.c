@@ -5,7 +5,8 @@
 static void append_segment(GString *path, const char *segment)
 {
     g_string_append_c(path, '/');
-    /* A proxy would resolve these as directions, even once escaped. No object has such a name. */
+    /* A proxy would normalise ".", ".." and empty segments, even if escaped. A leading space
+     * prevents that, and gives a name that no object has. */
     if (strcmp(segment, ".") == 0 || strcmp(segment, "..") == 0 || !*segment)
         g_string_append(path, "%20");
     g_string_append_uri_escaped(path, segment, NULL, FALSE);

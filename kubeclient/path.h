@@ -1,9 +1,10 @@
-/* Builds request paths in which no name from a user or a cluster can act as syntax. */
+/* Builds request paths. Names and values are escaped, so that they cannot change the URL's
+ * structure. */
 #pragma once
 
 #include <glib.h>
 
-/* PREFIX[/namespaces/NAMESPACE]/PLURAL[/NAME[/SUBRESOURCE]]. `prefix` is "/api/v1" or
+/* Returns PREFIX[/namespaces/NAMESPACE]/PLURAL[/NAME[/SUBRESOURCE]]. `prefix` is "/api/v1" or
  * "/apis/GROUP/VERSION", and is the only part not escaped. The bracketed parts may be NULL. */
 char *kube_path(const char *prefix, const char *namespace, const char *plural, const char *name,
                 const char *subresource);

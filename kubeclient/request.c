@@ -39,7 +39,7 @@ static void on_ended(const KubeOutcome *outcome, void *data)
             kube_projection_parse(NULL, request->body->str, request->body->len, &error);
         if (error && request->is_write) {
             error->code = KUBE_ERROR_REPLY_LOST;
-            g_prefix_error(&error, KUBE_WRITE_IN_DOUBT);
+            g_prefix_error(&error, KUBE_WRITE_UNCONFIRMED);
         }
         reply.error = error;
     }

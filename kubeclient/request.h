@@ -1,7 +1,8 @@
 /* One request and its reply.
  *
- * A GET is tried again after a reset or a Retry-After. A write is sent again only when the server
- * has said that it did not look at it (401, 429); if its reply is lost, the error says so. */
+ * A GET is retried after a connection reset or a Retry-After. A write is sent again only after a
+ * 401 or a 429, which mean that the server did not apply it. If a write's reply is lost, the error
+ * is KUBE_ERROR_REPLY_LOST. */
 #pragma once
 
 #include "kubeclient/client.h"
@@ -17,10 +18,10 @@ typedef struct {
     const char *path;         /* from kube_path(), with dryRun, fieldManager and so on added */
     const char *body;         /* PATCH and POST */
     const char *content_type; /* of the body; NULL for application/json */
-    bool metadata_only;       /* a GET of one object; the server may not send more */
+    bool metadata_only;       /* for a GET of one object: ask for its metadata alone */
 } KubeRequestSpec;
 
-/* Borrowed for the call; json_object_get() keeps `body`. */
+/* A reply is valid only during the callback. To keep `body`, call json_object_get() on it. */
 typedef struct {
     const GError *error; /* NULL on success; holds the server's message if it sent one */
     int status;          /* the HTTP code, 0 if no reply came */
@@ -31,7 +32,8 @@ typedef struct KubeRequest KubeRequest;
 typedef void (*KubeReplyFunc)(const KubeReply *reply, void *data);
 
 /* Copies `spec`, and calls `done` once. The caller frees the request, during or after `done`;
- * freeing it sooner cancels it. Lists belong to watch.h, which has no limit on their size. */
+ * freeing it sooner cancels it. For a list use watch.h, since the size of a reply is limited
+ * here. */
 KubeRequest *kube_request_new(KubeClient *client, const KubeRequestSpec *spec, KubeReplyFunc done,
                               void *data);
 void kube_request_free(KubeRequest *request);

@@ -5,41 +5,44 @@
 #include "kubeclient/transport/keepalive.h"
 #include "kubeclient/watch_stream.h"
 
-/* The server accepts a watch first, and only then says in the stream that it cannot serve it. */
-#define SETTLE_MS 250
-/* The least wait after a refusal that is no news. */
+/* How long a stale watch waits, once reopened, before it counts as live. The server answers 200
+ * first, and only then sends an ERROR event if it cannot serve the watch. */
+#define LIVE_DELAY_MS 250
+/* The shortest wait before retrying a resource that has been forbidden or absent from the start. */
 #define REFUSED_PAUSE_MS 5000
-/* A refusal this soon is of the request, and not the end of a stream that ran. */
-#define PROMPT (10 * G_TIME_SPAN_SECOND)
-/* A stream that closes sooner, with no event, would only do so again. */
+/* An error within this time rejects the request itself; a later one ends a stream that was
+ * working. */
+#define EARLY_ERROR (10 * G_TIME_SPAN_SECOND)
+/* A stream that closes within this time without an event has failed. Reopening it at once would
+ * loop. */
 #define TOO_SHORT G_TIME_SPAN_SECOND
 /* A resource version this old may have been compacted away. */
-#define AGED G_TIME_SPAN_MINUTE
+#define OLD_VERSION_AGE G_TIME_SPAN_MINUTE
 
 struct KubeWatch {
     KubeCollection collection;
     char *path;
     KubeProjection *projection;
-    GError *bad_shape;
+    GError *projection_error;
     bool optional, list_only;
     KubeWatchHandler handler;
     void *data;
 
     KubeList *list;
-    KubeWatchStream *events;
+    KubeWatchStream *stream;
     char *version;
     bool must_list;
-    /* Monotonic times: when the stream was asked for, the version moved and it became live. */
-    gint64 requested, versioned, went_live;
+    /* These three are monotonic times. */
+    gint64 requested_at, version_set_at, live_since;
 
     KubeBackoff backoff;
     guint retry_timer;
-    bool may_hurry;    /* the retry, should another watch recover */
-    guint state_timer; /* until it counts as live, or as overdue */
+    bool may_retry_early; /* when another watch recovers */
+    guint state_timer;    /* runs go_live() or on_overdue() */
 
     KubeWatchState state;
     int error_code;
-    gint64 current_at; /* steady time; 0 for never */
+    gint64 current_at; /* steady time when the data was last known to be current; 0 for never */
 };
 
 static gboolean begin(gpointer data);
@@ -52,15 +55,16 @@ static void schedule(KubeWatch *watch, guint *timer, guint milliseconds, GSource
 
 static void stop(KubeWatch *watch)
 {
-    if (watch->events && watch->state == KUBE_WATCH_LIVE)
-        watch->current_at = MAX(watch->current_at, kube_watch_stream_current_at(watch->events));
-    g_clear_pointer(&watch->events, kube_watch_stream_free);
+    if (watch->stream && watch->state == KUBE_WATCH_LIVE)
+        watch->current_at = MAX(watch->current_at, kube_watch_stream_current_at(watch->stream));
+    g_clear_pointer(&watch->stream, kube_watch_stream_free);
     g_clear_pointer(&watch->list, kube_list_free);
     g_clear_handle_id(&watch->retry_timer, g_source_remove);
     g_clear_handle_id(&watch->state_timer, g_source_remove);
 }
 
-/* This and every other call to the handler come last, since it may free the watch. */
+/* Reports a change of state. The handler may free the watch, so the caller must not use the watch
+ * afterwards. */
 static void report(KubeWatch *watch, KubeWatchState state, const GError *error)
 {
     int code = error ? error->code : -1;
@@ -74,12 +78,13 @@ static void report(KubeWatch *watch, KubeWatchState state, const GError *error)
         watch->handler.status(&(KubeWatchStatus){state, since, error}, watch->data);
 }
 
-/* A network, a role or an operator's CRDs seldom come back for one resource alone. */
-static void hurry_fellows(const KubeWatch *recovered)
+/* Retries at once the watches that are in the state that this one is leaving. When a network, a
+ * role or an operator's CRDs come back, they usually do so for several resources. */
+static void retry_similar_watches(const KubeWatch *recovered)
 {
     for (const GList *link = recovered->collection.client->watches.head; link; link = link->next) {
         KubeWatch *watch = link->data;
-        if (watch->state == recovered->state && watch->retry_timer && watch->may_hurry)
+        if (watch->state == recovered->state && watch->retry_timer && watch->may_retry_early)
             schedule(watch, &watch->retry_timer, 0, begin);
     }
 }
@@ -89,8 +94,8 @@ static gboolean go_live(gpointer data)
     KubeWatch *watch = data;
     g_clear_handle_id(&watch->state_timer, g_source_remove);
     if (watch->state != KUBE_WATCH_LIVE) {
-        hurry_fellows(watch);
-        watch->went_live = g_get_monotonic_time();
+        retry_similar_watches(watch);
+        watch->live_since = g_get_monotonic_time();
         watch->current_at = kube_steady_time();
     }
     report(watch, KUBE_WATCH_LIVE, NULL);
@@ -122,25 +127,28 @@ static KubeWatchState state_after(const KubeWatch *watch, const GError *error)
         return KUBE_WATCH_FORBIDDEN;
     if (error->code == KUBE_ERROR_NOT_FOUND && watch->optional)
         return KUBE_WATCH_ABSENT;
-    /* Nothing is shown of a refused resource, so nothing of it can be stale. */
+    /* A forbidden or absent resource keeps that state, since it has no data that could be stale. */
     return refused ? watch->state : KUBE_WATCH_STALE;
 }
 
 static void fail(KubeWatch *watch, const GError *error, int retry_after)
 {
     if (watch->state == KUBE_WATCH_LIVE)
-        kube_backoff_note_health(&watch->backoff, g_get_monotonic_time() - watch->went_live);
+        kube_backoff_note_health(&watch->backoff, g_get_monotonic_time() - watch->live_since);
     stop(watch);
-    /* After a long outage this may be a restored cluster, behind our version: a watch would then
-     * look live and report nothing, where a list is told. */
-    watch->must_list |= !watch->current_at || kube_steady_time() - watch->current_at >= AGED;
+    /* List again after a long outage. The cluster may have been restored to a state older than our
+     * resourceVersion. A watch would then look live and report nothing, whereas a list gets an
+     * error. */
+    watch->must_list |=
+        !watch->current_at || kube_steady_time() - watch->current_at >= OLD_VERSION_AGE;
     KubeWatchState state = state_after(watch, error);
     if (!watch->list_only) {
-        /* A server that is starting up refuses, for a moment, what it allowed before. */
-        bool hopeless = state != KUBE_WATCH_STALE && !watch->current_at;
-        guint wait = kube_backoff_next(&watch->backoff, hopeless ? REFUSED_PAUSE_MS : 0);
+        /* Wait longer only if the watch has never worked: a server that is starting up briefly
+         * forbids what it allowed before. */
+        bool always_refused = state != KUBE_WATCH_STALE && !watch->current_at;
+        guint wait = kube_backoff_next(&watch->backoff, always_refused ? REFUSED_PAUSE_MS : 0);
         wait = MAX(wait, (guint)CLAMP(retry_after, 0, KUBE_MAX_RETRY_AFTER) * 1000);
-        watch->may_hurry = retry_after <= 0;
+        watch->may_retry_early = retry_after <= 0;
         schedule(watch, &watch->retry_timer, wait, begin);
         kube_client_log(watch->collection.client, "trying %s again in %u ms: %s", watch->path, wait,
                         error->message);
@@ -154,7 +162,7 @@ static void on_opened(void *data)
 {
     KubeWatch *watch = data;
     if (watch->state == KUBE_WATCH_STALE)
-        schedule(watch, &watch->state_timer, SETTLE_MS, go_live);
+        schedule(watch, &watch->state_timer, LIVE_DELAY_MS, go_live);
     else
         go_live(watch);
 }
@@ -163,7 +171,7 @@ static void set_version(KubeWatch *watch, const char *version)
 {
     g_free(watch->version);
     watch->version = g_strdup(version);
-    watch->versioned = g_get_monotonic_time();
+    watch->version_set_at = g_get_monotonic_time();
 }
 
 static void on_changed(KubeChange change, json_object *object, const char *version, void *data)
@@ -174,7 +182,8 @@ static void on_changed(KubeChange change, json_object *object, const char *versi
         watch->handler.object(change, object, watch->data);
 }
 
-/* Whether the fault lay on the way, and says nothing against the version. */
+/* Whether the watch can resume from its resourceVersion, because the error was about the
+ * connection, the credentials or a rate limit. */
 static bool may_resume(const KubeReply *reply)
 {
     int code = reply->error->code;
@@ -182,16 +191,18 @@ static bool may_resume(const KubeReply *reply)
            code == KUBE_ERROR_UNAUTHORIZED || reply->status == 429;
 }
 
-/* Events get no bookmarks, so on a quiet cluster their version expires while they are watched.
- * That shows as the stream is renewed, and nothing has been missed. */
-static bool expired_in_peace(const KubeWatch *watch, const GError *error)
+/* Whether a 410 only means that the resource was quiet for long. Events get no bookmarks, so on a
+ * quiet cluster their resourceVersion expires during the watch. The 410 comes when the stream is
+ * renewed, and no change has been missed. */
+static bool expired_while_quiet(const KubeWatch *watch, const GError *error)
 {
     gint64 now = g_get_monotonic_time();
     return error->code == KUBE_ERROR_EXPIRED && watch->state == KUBE_WATCH_LIVE &&
-           now - watch->versioned >= AGED && now - watch->requested < PROMPT;
+           now - watch->version_set_at >= OLD_VERSION_AGE &&
+           now - watch->requested_at < EARLY_ERROR;
 }
 
-static void carry_on(KubeWatch *watch)
+static void renew(KubeWatch *watch)
 {
     stop(watch);
     if (watch->state == KUBE_WATCH_LIVE || watch->state == KUBE_WATCH_LOADING)
@@ -203,12 +214,12 @@ static void on_ended(const KubeOutcome *outcome, void *data)
 {
     KubeWatch *watch = data;
     const GError *error = outcome->reply.error;
-    bool barren = watch->versioned <= watch->requested && !outcome->abandoned &&
-                  g_get_monotonic_time() - watch->requested < TOO_SHORT;
-    watch->must_list = error ? !may_resume(&outcome->reply) : barren;
-    if (error ? expired_in_peace(watch, error) : !barren) {
-        carry_on(watch);
-        /* A stream may be over before it has settled. */
+    bool closed_at_once = watch->version_set_at <= watch->requested_at && !outcome->abandoned &&
+                          g_get_monotonic_time() - watch->requested_at < TOO_SHORT;
+    watch->must_list = error ? !may_resume(&outcome->reply) : closed_at_once;
+    if (error ? expired_while_quiet(watch, error) : !closed_at_once) {
+        renew(watch);
+        /* A stream that ended normally before LIVE_DELAY_MS also proves that the watch works. */
         if (watch->state == KUBE_WATCH_STALE && !outcome->abandoned)
             go_live(watch);
         return;
@@ -245,7 +256,7 @@ static void on_list_end(const KubeOutcome *outcome, const char *version, void *d
         stop(watch);
         schedule(watch, &watch->state_timer, 0, go_live);
     } else {
-        carry_on(watch);
+        renew(watch);
     }
     if (watch->handler.list_end)
         watch->handler.list_end(watch->data);
@@ -254,17 +265,17 @@ static void on_list_end(const KubeOutcome *outcome, const char *version, void *d
 static gboolean begin(gpointer data)
 {
     static const KubeListHandler list_handler = {on_list_begin, on_list_item, on_list_end};
-    static const KubeWatchStreamHandler events_handler = {on_opened, on_changed, on_ended};
+    static const KubeWatchStreamHandler stream_handler = {on_opened, on_changed, on_ended};
     KubeWatch *watch = data;
     watch->retry_timer = 0;
-    if (watch->bad_shape) {
-        report(watch, KUBE_WATCH_STALE, watch->bad_shape);
+    if (watch->projection_error) {
+        report(watch, KUBE_WATCH_STALE, watch->projection_error);
     } else if (watch->must_list) {
         watch->list = kube_list_new(&watch->collection, watch->version, &list_handler, watch);
     } else {
-        watch->requested = g_get_monotonic_time();
-        watch->events =
-            kube_watch_stream_new(&watch->collection, watch->version, &events_handler, watch);
+        watch->requested_at = g_get_monotonic_time();
+        watch->stream =
+            kube_watch_stream_new(&watch->collection, watch->version, &stream_handler, watch);
     }
     return G_SOURCE_REMOVE;
 }
@@ -282,7 +293,7 @@ KubeWatch *kube_watch_new(KubeClient *client, const KubeWatchSpec *spec,
                          .must_list = true};
     kube_path_add_query(&watch->path, "labelSelector", spec->label_selector);
     kube_path_add_query(&watch->path, "fieldSelector", spec->field_selector);
-    watch->projection = kube_projection_new(spec->projection, &watch->bad_shape);
+    watch->projection = kube_projection_new(spec->projection, &watch->projection_error);
     watch->collection =
         (KubeCollection){kube_client_ref(client), watch->path, watch->projection,
                          spec->metadata_only, .uncached = g_str_equal(spec->plural, "events")};
@@ -299,7 +310,7 @@ void kube_watch_free(KubeWatch *watch)
     g_queue_remove(&watch->collection.client->watches, watch);
     kube_client_unref(watch->collection.client);
     kube_projection_free(watch->projection);
-    g_clear_error(&watch->bad_shape);
+    g_clear_error(&watch->projection_error);
     g_free(watch->path);
     g_free(watch->version);
     g_free(watch);

@@ -1,4 +1,5 @@
-/* Lists a resource, then follows its changes, through every fault. It keeps no objects. */
+/* Lists a resource and then watches it, recovering from every fault, like client-go's Reflector.
+ * Objects go to the handler and are not stored. */
 #pragma once
 
 #include "kubeclient/client.h"
@@ -11,11 +12,11 @@ typedef struct {
     const char *namespace; /* NULL for all */
     const char *label_selector;
     const char *field_selector;
-    const char *projection; /* the members to keep (shape.h); NULL for all */
+    const char *projection; /* the members to keep (json/projection.h); NULL for all */
     bool metadata_only;
-    bool optional;  /* a 404 means that its CRD is not installed, and is no fault */
-    bool list_only; /* no watch and no long retries: the first state reported is the last */
-    bool latest;    /* the first list holds every write so far, where the server's cache may lag */
+    bool optional;  /* a 404 means that the CRD is not installed, and gives ABSENT */
+    bool list_only; /* list once, without long retries, and report one final state */
+    bool latest;    /* the first list bypasses the server's cache, which may lag */
 } KubeWatchSpec;
 
 /* A watch starts as LOADING, which is not reported. Unless it is list_only, it keeps trying in
@@ -30,28 +31,30 @@ typedef enum {
 
 typedef struct {
     KubeWatchState state;
-    gint64 since; /* when it was last known to be current, as kube_client_now(); 0 if never */
+    gint64 since;        /* when the data was last current, as kube_client_now(); 0 if never */
     const GError *error; /* why it is STALE, FORBIDDEN or ABSENT; else NULL */
 } KubeWatchStatus;
 
 typedef enum { KUBE_LISTED, KUBE_ADDED, KUBE_MODIFIED, KUBE_DELETED } KubeChange;
 
-/* Arguments are borrowed for the call, and every callback may be NULL.
+/* Arguments are valid only during the call, and every callback may be NULL.
  *
- * A list is list_begin, a KUBE_LISTED object for each item, and list_end: only then may objects
- * that it did not name be taken for deleted. A list that breaks off has no list_end, and the next
- * starts with list_begin again. Items of built-in lists have no `kind` or `apiVersion`. */
+ * A list is list_begin, a KUBE_LISTED object for each item, and list_end. Only after list_end may
+ * the handler treat the objects that were not listed as deleted. A list that breaks off has no
+ * list_end, and the next starts with list_begin again. Items of built-in lists have no `kind` or
+ * `apiVersion`. */
 typedef struct {
     void (*list_begin)(void *data);
     void (*object)(KubeChange change, json_object *object, void *data);
     void (*list_end)(void *data);
-    /* The state changed, or the kind of error behind it did. */
+    /* Called when the state or the error's code changes. */
     void (*status)(const KubeWatchStatus *status, void *data);
 } KubeWatchHandler;
 
 typedef struct KubeWatch KubeWatch;
 
-/* Copies `spec` and `handler`. A bad shape is reported as STALE with KUBE_ERROR_CONFIG. */
+/* Copies `spec` and `handler`. An invalid projection is reported as STALE with
+ * KUBE_ERROR_CONFIG. */
 KubeWatch *kube_watch_new(KubeClient *client, const KubeWatchSpec *spec,
                           const KubeWatchHandler *handler, void *data);
 void kube_watch_free(KubeWatch *watch);

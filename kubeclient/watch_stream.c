@@ -6,7 +6,8 @@
 #include "kubeclient/transport/keepalive.h"
 #include "kubeclient/transport/status.h"
 
-/* Spread out, so that the watches are not all renewed together. */
+/* A watch's timeoutSeconds is random in this range, so that the watches are not all renewed
+ * together. */
 #define MIN_SECONDS 300
 #define MAX_SECONDS 600
 
@@ -21,22 +22,22 @@ struct KubeWatchStream {
 
 static void on_opened(void *data)
 {
-    KubeWatchStream *events = data;
-    events->opened = true;
-    events->handler->opened(events->data);
+    KubeWatchStream *stream = data;
+    stream->opened = true;
+    stream->handler->opened(stream->data);
 }
 
-static void end_with_status(KubeWatchStream *events, json_object *status)
+static void end_with_status(KubeWatchStream *stream, json_object *status)
 {
     int code = json_object_get_int(kube_json_get(status, "code"));
     json_object *wait = kube_json_get(kube_json_get(status, "details"), "retryAfterSeconds");
     g_autoptr(GError) error = kube_status_error(code, status, NULL);
     KubeOutcome outcome = {.reply = {error, code, status},
                            .retry_after = wait ? json_object_get_int(wait) : -1};
-    events->handler->ended(&outcome, events->data);
+    stream->handler->ended(&outcome, stream->data);
 }
 
-static void dispatch(KubeWatchStream *events, json_object *event, GError **error)
+static void dispatch(KubeWatchStream *stream, json_object *event, GError **error)
 {
     static const char *const types[] = {
         [KUBE_ADDED] = "ADDED", [KUBE_MODIFIED] = "MODIFIED", [KUBE_DELETED] = "DELETED"};
@@ -48,50 +49,51 @@ static void dispatch(KubeWatchStream *events, json_object *event, GError **error
         change--;
 
     if (g_strcmp0(type, "ERROR") == 0)
-        end_with_status(events, object);
+        end_with_status(stream, object);
     else if (version && change != KUBE_LISTED)
-        events->handler->changed(change, object, version, events->data);
+        stream->handler->changed(change, object, version, stream->data);
     else if (version && g_strcmp0(type, "BOOKMARK") == 0)
-        events->handler->changed(change, NULL, version, events->data);
+        stream->handler->changed(change, NULL, version, stream->data);
     else
         kube_scan_set_error(KUBE_SCAN_MALFORMED, error);
 }
 
 static void on_received(const char *bytes, size_t length, void *data)
 {
-    KubeWatchStream *events = g_rc_box_acquire(data);
+    KubeWatchStream *stream = g_rc_box_acquire(data);
     g_autoptr(GError) error = NULL;
-    kube_framer_feed(events->framer, bytes, length);
-    while (events->framer && !error) {
-        g_autoptr(KubeJson) event = kube_framer_next(events->framer, &error);
+    kube_framer_feed(stream->framer, bytes, length);
+    while (stream->framer && !error) {
+        g_autoptr(KubeJson) event = kube_framer_next(stream->framer, &error);
         if (!event)
             break;
-        dispatch(events, event, &error);
+        dispatch(stream, event, &error);
     }
     if (error)
-        events->handler->ended(&(KubeOutcome){.reply.error = error, .retry_after = -1},
-                               events->data);
-    g_rc_box_release(events);
+        stream->handler->ended(&(KubeOutcome){.reply.error = error, .retry_after = -1},
+                               stream->data);
+    g_rc_box_release(stream);
 }
 
 static void on_ended(const KubeOutcome *outcome, void *data)
 {
-    KubeWatchStream *events = data;
+    KubeWatchStream *stream = data;
     KubeOutcome own = *outcome;
     g_autoptr(GError) error = NULL;
-    if (!own.reply.error && !own.abandoned && !kube_framer_finish(events->framer, &error)) {
+    if (!own.reply.error && !own.abandoned && !kube_framer_finish(stream->framer, &error)) {
         error->code = KUBE_ERROR_UNREACHABLE;
         own.reply.error = error;
     }
-    events->handler->ended(&own, events->data);
+    stream->handler->ended(&own, stream->data);
 }
 
-/* A proxy may keep up its end of a stream whose other end is gone. */
+/* Ends a stream that has outlived its timeoutSeconds. A proxy may keep our connection open after it
+ * has lost the server's. */
 static gboolean on_deadline(gpointer data)
 {
-    KubeWatchStream *events = data;
-    events->deadline = 0;
-    events->handler->ended(&(KubeOutcome){.abandoned = true, .retry_after = -1}, events->data);
+    KubeWatchStream *stream = data;
+    stream->deadline = 0;
+    stream->handler->ended(&(KubeOutcome){.abandoned = true, .retry_after = -1}, stream->data);
     return G_SOURCE_REMOVE;
 }
 
@@ -101,9 +103,10 @@ KubeWatchStream *kube_watch_stream_new(const KubeCollection *collection, const c
     static const KubeTransferHandler transfer_handler = {on_opened, on_received, on_ended};
     KubeClient *client = collection->client;
     bool websocket = client->options.transport == KUBE_TRANSPORT_WEBSOCKET;
-    /* HTTP/1.1 has no way to ask a busy connection whether it is alive, but to have it finish. */
+    /* HTTP/1.1 cannot probe a connection that is in use, so there the server is asked to end the
+     * watch every few seconds, which proves that it is alive. */
     int seconds = websocket || client->multiplexed ? g_random_int_range(MIN_SECONDS, MAX_SECONDS)
-                                                   : KUBE_ASK_AFTER;
+                                                   : KUBE_PROBE_AFTER;
     g_autofree char *timeout = g_strdup_printf("%d", seconds);
     g_autofree char *path = g_strdup(collection->path);
     kube_path_add_query(&path, "watch", "true");
@@ -115,26 +118,26 @@ KubeWatchStream *kube_watch_stream_new(const KubeCollection *collection, const c
                              .accept = collection->metadata_only ? KUBE_ACCEPT_METADATA : NULL,
                              .websocket = websocket};
 
-    KubeWatchStream *events = g_rc_box_new(KubeWatchStream);
-    *events =
+    KubeWatchStream *stream = g_rc_box_new(KubeWatchStream);
+    *stream =
         (KubeWatchStream){.handler = handler,
                           .data = data,
-                          .transfer = kube_transfer_new(client, &spec, &transfer_handler, events),
+                          .transfer = kube_transfer_new(client, &spec, &transfer_handler, stream),
                           .framer = kube_framer_new(KUBE_FRAMING_WATCH, collection->projection)};
-    events->deadline =
-        g_timeout_add_seconds((guint)seconds + KUBE_REPLY_LIMIT, on_deadline, events);
-    return events;
+    stream->deadline =
+        g_timeout_add_seconds((guint)seconds + KUBE_REPLY_LIMIT, on_deadline, stream);
+    return stream;
 }
 
-void kube_watch_stream_free(KubeWatchStream *events)
+void kube_watch_stream_free(KubeWatchStream *stream)
 {
-    kube_transfer_free(events->transfer);
-    g_clear_handle_id(&events->deadline, g_source_remove);
-    g_clear_pointer(&events->framer, kube_framer_free);
-    g_rc_box_release(events);
+    kube_transfer_free(stream->transfer);
+    g_clear_handle_id(&stream->deadline, g_source_remove);
+    g_clear_pointer(&stream->framer, kube_framer_free);
+    g_rc_box_release(stream);
 }
 
-gint64 kube_watch_stream_current_at(const KubeWatchStream *events)
+gint64 kube_watch_stream_current_at(const KubeWatchStream *stream)
 {
-    return events->opened ? kube_transfer_heard(events->transfer) : 0;
+    return stream->opened ? kube_transfer_alive_at(stream->transfer) : 0;
 }

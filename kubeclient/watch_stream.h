@@ -1,15 +1,17 @@
-/* One watch request: the changes after a resource version, for as long as the server keeps on. */
+/* One watch request, which delivers the changes after a resourceVersion until the server ends
+ * it. */
 #pragma once
 
 #include "kubeclient/list.h"
 #include "kubeclient/watch.h"
 
-/* Each may free the stream. */
+/* Each callback may free the stream. */
 typedef struct {
     void (*opened)(void *data);
     /* `object` is NULL for a bookmark, which only moves the version. */
     void (*changed)(KubeChange change, json_object *object, const char *version, void *data);
-    /* Must free the stream. An ERROR event ends it as the HTTP error that it holds. */
+    /* This callback must free the stream. An ERROR event is reported here, as the HTTP error that
+     * it holds. */
     void (*ended)(const KubeOutcome *outcome, void *data);
 } KubeWatchStreamHandler;
 
@@ -18,7 +20,8 @@ typedef struct KubeWatchStream KubeWatchStream;
 /* Borrows `collection` and `handler`. */
 KubeWatchStream *kube_watch_stream_new(const KubeCollection *collection, const char *version,
                                        const KubeWatchStreamHandler *handler, void *data);
-void kube_watch_stream_free(KubeWatchStream *events);
+void kube_watch_stream_free(KubeWatchStream *stream);
 
-/* The steady time up to which no change can have been missed; 0 until it has opened. */
-gint64 kube_watch_stream_current_at(const KubeWatchStream *events);
+/* Returns the steady time up to which no change can have been missed, or 0 if the stream has not
+ * opened. */
+gint64 kube_watch_stream_current_at(const KubeWatchStream *stream);

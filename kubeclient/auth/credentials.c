@@ -6,9 +6,11 @@
 #include "kubeclient/config/user.h"
 
 #define REREAD_INTERVAL G_TIME_SPAN_MINUTE
-/* A plugin that failed may have taken the terminal; leave the user time to quit. */
+/* The shortest wait before a failed plugin runs again. The plugin may take the terminal each time,
+ * so the user needs a moment in which to quit. */
 #define PLUGIN_PAUSE_MS 5000
-/* For a credential that our clock, which may be wrong, says has expired already. */
+/* How long to use a credential that is already expired on arrival, since the local clock may be
+ * wrong. */
 #define SKEWED_LIFETIME (30 * G_TIME_SPAN_SECOND)
 
 static bool replace(char **text, const char *fresh)
@@ -35,7 +37,8 @@ static void set_certificate(KubeCredentials *credentials, const char *certificat
     credentials->handler.certificate_changed(credentials->handler.data);
 }
 
-/* A file that is missing or half written leaves the last good value in force. */
+/* Reads the token and certificate files again. If one is missing or half written, the last good
+ * value stays. */
 static void read_files(KubeCredentials *credentials)
 {
     const KubeUser *user = credentials->user;
@@ -54,7 +57,7 @@ static void read_files(KubeCredentials *credentials)
         set_certificate(credentials, certificate, key);
 }
 
-/* Logging in again, as the message for a 401 advises, writes new credentials to the kubeconfig. */
+/* Reads the user from the kubeconfig again, because a new login writes its credentials there. */
 static void read_kubeconfig(KubeCredentials *credentials)
 {
     g_auto(KubeUser) user = {0};
@@ -65,10 +68,11 @@ static void read_kubeconfig(KubeCredentials *credentials)
     if (user.certificate && kube_tls_check_identity(user.certificate, user.key, NULL))
         set_certificate(credentials, user.certificate, user.key);
 
-    /* The files of the login before would bring its credentials back. */
-    kube_user_clear(&credentials->login);
-    credentials->login = user;
-    credentials->user = &credentials->login;
+    /* Read the new login's files from now on. The old login's files would restore the old
+     * credentials. */
+    kube_user_clear(&credentials->later_login);
+    credentials->later_login = user;
+    credentials->user = &credentials->later_login;
     user = (KubeUser){0};
 }
 
@@ -84,7 +88,7 @@ void kube_credentials_init(KubeCredentials *credentials, const KubeConfig *confi
                                      .certificate = g_strdup(user->certificate),
                                      .key = g_strdup(user->key),
                                      .files_read = g_get_monotonic_time()};
-    /* The file beats a token written beside it. */
+    /* Read tokenFile before the first request, since it takes precedence over an inline token. */
     if (user->token_file)
         credentials->files_read -= REREAD_INTERVAL;
 }
@@ -93,7 +97,7 @@ void kube_credentials_clear(KubeCredentials *credentials)
 {
     g_clear_pointer(&credentials->plugin, kube_exec_plugin_free);
     g_clear_error(&credentials->failure);
-    kube_user_clear(&credentials->login);
+    kube_user_clear(&credentials->later_login);
     g_free(credentials->token);
     g_free(credentials->certificate);
     g_free(credentials->key);
@@ -108,11 +112,11 @@ static void pause_plugin(KubeCredentials *credentials)
 static void on_plugin_done(const KubeExecCredential *credential, const GError *error, void *data)
 {
     KubeCredentials *credentials = data;
-    credentials->granted = credential;
+    credentials->has_exec_credential = credential;
     if (credential) {
         gint64 now = g_get_real_time();
-        bool born_expired = credential->expires && credential->expires <= now;
-        credentials->expires = born_expired ? now + SKEWED_LIFETIME : credential->expires;
+        bool already_expired = credential->expires && credential->expires <= now;
+        credentials->expires = already_expired ? now + SKEWED_LIFETIME : credential->expires;
         set_certificate(credentials, credential->certificate, credential->key);
         set_token(credentials, credential->token);
     } else {
@@ -120,7 +124,7 @@ static void on_plugin_done(const KubeExecCredential *credential, const GError *e
         pause_plugin(credentials);
     }
     g_clear_pointer(&credentials->plugin, kube_exec_plugin_free);
-    credentials->handler.settled(credentials->handler.data);
+    credentials->handler.plugin_finished(credentials->handler.data);
 }
 
 static bool has_expired(const KubeCredentials *credentials)
@@ -136,7 +140,7 @@ void kube_credentials_refresh(KubeCredentials *credentials)
             read_files(credentials);
         return;
     }
-    if (credentials->plugin || (credentials->granted && !has_expired(credentials)) ||
+    if (credentials->plugin || (credentials->has_exec_credential && !has_expired(credentials)) ||
         (credentials->failure && now < credentials->next_run))
         return;
     g_clear_error(&credentials->failure);
@@ -144,7 +148,7 @@ void kube_credentials_refresh(KubeCredentials *credentials)
                                                on_plugin_done, credentials);
 }
 
-bool kube_credentials_settled(const KubeCredentials *credentials, const GError **failure)
+bool kube_credentials_resolved(const KubeCredentials *credentials, const GError **failure)
 {
     *failure = credentials->failure;
     return !credentials->plugin;
@@ -169,17 +173,18 @@ bool kube_credentials_rejected(KubeCredentials *credentials, unsigned generation
         read_files(credentials);
         return generation != credentials->generation;
     }
-    /* The pause keeps a plugin whose every answer is refused from running for every request. */
-    if (credentials->granted && g_get_monotonic_time() >= credentials->next_run) {
-        credentials->granted = false;
+    /* Run the plugin again, but with back-off: if the server rejects all its credentials, it would
+     * otherwise run for every request. */
+    if (credentials->has_exec_credential && g_get_monotonic_time() >= credentials->next_run) {
+        credentials->has_exec_credential = false;
         pause_plugin(credentials);
     }
-    return !credentials->granted;
+    return !credentials->has_exec_credential;
 }
 
 void kube_credentials_accepted(KubeCredentials *credentials)
 {
-    if (!credentials->granted)
+    if (!credentials->has_exec_credential)
         return;
     credentials->backoff = (KubeBackoff){0};
     credentials->next_run = 0;

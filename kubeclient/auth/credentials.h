@@ -1,13 +1,13 @@
-/* The credentials in force, renewed from their files or their plugin as they expire. */
+/* The current credentials, which are renewed from their files or their plugin as they expire. */
 #pragma once
 
 #include "kubeclient/auth/exec_plugin.h"
 #include "kubeclient/backoff.h"
 
 typedef struct {
-    /* The plugin's run has ended: ask kube_credentials_settled() for the result. */
-    void (*settled)(void *data);
-    /* Connections made with the old certificate should close. */
+    /* The plugin has finished. kube_credentials_resolved() gives the result. */
+    void (*plugin_finished)(void *data);
+    /* The client certificate has changed, so connections made with the old one should close. */
     void (*certificate_changed)(void *data);
     void *data;
 } KubeCredentialsHandler;
@@ -17,15 +17,15 @@ typedef struct {
     const KubeClientOptions *options;
     KubeCredentialsHandler handler;
 
-    const KubeUser *user; /* whose files are read: the config's, or else `login` */
-    KubeUser login;       /* a later one, from the kubeconfig */
+    const KubeUser *user; /* the config's user, or else `later_login` */
+    KubeUser later_login; /* the user as read again after a 401 */
     char *token;
     char *certificate, *key;
-    unsigned generation; /* counts their changes */
+    unsigned generation; /* goes up when the token or certificate changes */
 
     gint64 files_read; /* monotonic */
     KubeExecPlugin *plugin;
-    bool granted; /* by the plugin, and not since rejected */
+    bool has_exec_credential; /* the plugin gave one, and the server has not rejected it */
     gint64 expires;
     GError *failure; /* of the plugin's last run */
     KubeBackoff backoff;
@@ -37,17 +37,18 @@ void kube_credentials_init(KubeCredentials *credentials, const KubeConfig *confi
                            const KubeClientOptions *options, KubeCredentialsHandler handler);
 void kube_credentials_clear(KubeCredentials *credentials);
 
-/* Before each request: re-reads the files, or starts the plugin, if that is due. */
+/* Reads the files again, or starts the plugin, if that is due. Call it before each request. */
 void kube_credentials_refresh(KubeCredentials *credentials);
-/* False while the plugin runs. Afterwards *failure says why there are no credentials, or is NULL.
- */
-bool kube_credentials_settled(const KubeCredentials *credentials, const GError **failure);
+/* Returns false while the plugin runs. Afterwards *failure says why there are no credentials, or is
+ * NULL. */
+bool kube_credentials_resolved(const KubeCredentials *credentials, const GError **failure);
 /* Ends a running plugin, and never starts another. */
 void kube_credentials_stop(KubeCredentials *credentials);
 
-/* The server answered 401 to that generation. Returns whether sending again could help. */
+/* Notes that the server rejected the credentials of `generation`. Returns whether new ones are or
+ * will be available, so that sending again could help. */
 bool kube_credentials_rejected(KubeCredentials *credentials, unsigned generation);
 void kube_credentials_accepted(KubeCredentials *credentials);
 
-/* The Authorization and Impersonate lines. */
+/* Appends the Authorization and Impersonate-* header lines. */
 void kube_credentials_add_headers(const KubeCredentials *credentials, GPtrArray *headers);

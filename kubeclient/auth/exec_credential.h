@@ -1,9 +1,9 @@
-/* The ExecCredential objects that a credential plugin is given, and gives back. */
+/* Builds the ExecCredential that a credential plugin is given, and reads the one that it prints. */
 #pragma once
 
 #include "kubeclient/auth/exec_plugin.h"
 
-/* The value of KUBERNETES_EXEC_INFO. */
+/* Returns the value for the plugin's KUBERNETES_EXEC_INFO variable. */
 char *kube_exec_credential_request(const KubeConfig *config, bool interactive);
 
 /* Fills `credential` with text borrowed from `reply`, which may be NULL. Returns what is wrong with

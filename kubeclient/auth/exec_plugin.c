@@ -57,12 +57,12 @@ static void finish(KubeExecPlugin *plugin, const KubeExecCredential *credential,
 
 static void fail(KubeExecPlugin *plugin, const char *problem, const char *advice)
 {
-    g_autofree char *said = g_utf8_make_valid(plugin->err.text->str, -1);
-    g_strstrip(g_strdelimit(said, "\r\n", ' '));
+    g_autofree char *stderr_text = g_utf8_make_valid(plugin->err.text->str, -1);
+    g_strstrip(g_strdelimit(stderr_text, "\r\n", ' '));
     g_autoptr(GError) error =
         g_error_new(KUBE_ERROR, KUBE_ERROR_UNAUTHORIZED, "the credential plugin %s %s%s%s; %s",
-                    plugin->config->user.exec->argv[0], problem, *said ? ": " : "", said,
-                    advice ? advice : "run it by hand to see why");
+                    plugin->config->user.exec->argv[0], problem, *stderr_text ? ": " : "",
+                    stderr_text, advice ? advice : "run it by hand to see why");
     finish(plugin, NULL, error);
 }
 
@@ -81,7 +81,8 @@ static void close_pipe(Pipe *pipe)
     pipe->fd = -1;
 }
 
-/* A plugin that was not given the terminal may still print a login address, and wait. */
+/* Shows the plugin's standard error, and keeps its end for an error message. Even a plugin that is
+ * not interactive may print a login address and wait. */
 static void pass_on_stderr(KubeExecPlugin *plugin, const char *bytes, size_t length)
 {
     if (borrow_terminal(plugin))
@@ -91,7 +92,7 @@ static void pass_on_stderr(KubeExecPlugin *plugin, const char *bytes, size_t len
         g_string_erase(kept, 0, (gssize)(kept->len - QUOTED_STDERR));
 }
 
-/* Whether there may be more to read at once. */
+/* Reads one chunk. Returns whether more may be ready. */
 static bool read_pipe(KubeExecPlugin *plugin, Pipe *pipe)
 {
     char chunk[65536];
@@ -131,7 +132,8 @@ static void accept_output(KubeExecPlugin *plugin)
         finish(plugin, &credential, NULL);
 }
 
-/* The exit ends the run, not the pipes' closing: a browser that it started may hold them open. */
+/* Finishes the run when the plugin exits. Waiting for its pipes to close could hang, since a
+ * browser that the plugin started may hold them open. */
 static void on_exited(G_GNUC_UNUSED GPid pid, int status, gpointer data)
 {
     KubeExecPlugin *plugin = data;
@@ -160,7 +162,7 @@ static gboolean on_overdue(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-/* One that says nothing would otherwise look like a slow cluster. */
+/* Warns that the plugin is still running, which would otherwise look like a slow cluster. */
 static gboolean on_slow(gpointer data)
 {
     KubeExecPlugin *plugin = data;
@@ -191,7 +193,8 @@ static void watch_pipe(KubeExecPlugin *plugin, Pipe *pipe)
     pipe->source = g_unix_fd_add(pipe->fd, G_IO_IN | G_IO_HUP | G_IO_ERR, on_readable, plugin);
 }
 
-/* Runs in the child. A signal may end the program before it has freed anything. */
+/* Runs in the child, and makes it end when rollscope does. A signal may end rollscope before it can
+ * kill the plugin. */
 static void end_with_parent(G_GNUC_UNUSED gpointer data)
 {
 #ifdef __linux__
@@ -263,7 +266,7 @@ void kube_exec_plugin_free(KubeExecPlugin *plugin)
 {
     if (plugin->pid) {
         kill(plugin->pid, SIGKILL);
-        /* The watch stays, or the child would be a zombie. */
+        /* Keep the child watch, so that GLib reaps the killed process. */
         g_source_set_callback(g_main_context_find_source_by_id(NULL, plugin->child_watch),
                               G_SOURCE_FUNC(reap), NULL, NULL);
     }

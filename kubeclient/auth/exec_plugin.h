@@ -5,7 +5,7 @@
 #include "kubeclient/config/rest_config.h"
 
 #define KUBE_MAX_PLUGIN_OUTPUT ((size_t)1024 * 1024)
-/* For a run without the terminal, which nobody may be there to interrupt. */
+/* The time limit of a run that is not interactive, since nobody may be there to interrupt it. */
 #define KUBE_MAX_PLUGIN_SECONDS 300
 #define KUBE_WAITING_FOR_PLUGIN "still waiting for the credential plugin %s"
 
@@ -15,7 +15,7 @@ typedef struct {
     gint64 expires; /* as g_get_real_time(); 0 for never */
 } KubeExecCredential;
 
-/* One of the two is NULL. It may free the plugin. */
+/* Exactly one of `credential` and `error` is NULL. The callback may free the plugin. */
 typedef void (*KubeExecPluginFunc)(const KubeExecCredential *credential, const GError *error,
                                    void *data);
 

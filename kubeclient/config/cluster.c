@@ -20,7 +20,7 @@ static bool set_server(KubeCluster *cluster, const char *server, bool tls_by_def
     g_autoptr(GUri) uri = g_uri_parse(g_strstrip(whole), G_URI_FLAGS_ENCODED, NULL);
     scheme = uri ? g_uri_get_scheme(uri) : "";
     cluster->tls = strcmp(scheme, "https") == 0;
-    /* The text is not quoted, as it may hold a password. */
+    /* The error does not quote the URL, which may hold a password. */
     if ((!cluster->tls && strcmp(scheme, "http") != 0) || !g_uri_get_host(uri) ||
         !is_host_name(g_uri_get_host(uri)) || !kube_setting_fits_header(whole) ||
         strchr(whole, ' '))
@@ -87,7 +87,8 @@ bool kube_cluster_read(KubeCluster *cluster, const KubeEntry *entry, const KubeO
         !set_server(cluster, server, cluster->ca || cluster->insecure || has_certificate, error))
         return false;
 
-    /* The file's name belongs to the file's server. */
+    /* With --server, ignore the kubeconfig's tls-server-name, which was meant for another
+     * server. */
     const KubeEntry *named_by = kube_setting(overrides->server, NULL, NULL) ? NULL : entry;
     cluster->tls_name =
         g_strdup(kube_setting(overrides->tls_server_name, named_by, "tls-server-name"));

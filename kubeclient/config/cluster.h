@@ -6,5 +6,5 @@
 bool kube_cluster_read(KubeCluster *cluster, const KubeEntry *entry, const KubeOverrides *overrides,
                        bool has_certificate, GError **error);
 void kube_cluster_clear(KubeCluster *cluster);
-/* The host as it is written before a port. */
+/* Returns the host as it is written before a port: an IPv6 address gets brackets. */
 char *kube_bracketed(const char *host);

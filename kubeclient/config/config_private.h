@@ -3,10 +3,10 @@
 
 #include "kubeclient/config/rest_config.h"
 
-/* As kube_config_load(), from files already read. `account` is where a pod's service account would
- * be mounted. */
+/* Like kube_config_load(), from files already read. `account` is the folder where a pod's service
+ * account would be mounted. */
 KubeConfig *kube_config_resolve(const KubeFiles *files, const KubeOverrides *overrides,
                                 const char *account, GError **error);
-/* Reads the user again from its kubeconfig. Fails if that has since been pointed at another server,
- * whose credentials are not for this one. Clear `user` either way. */
+/* Reads the user again from its kubeconfig. Fails if the cluster there now names another server, so
+ * that its credentials are not sent to ours. The caller clears `user` either way. */
 bool kube_config_reread_user(const KubeConfig *config, KubeUser *user);

@@ -6,7 +6,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Returns errno, or 0. Stops once past the limit, since a device may never end. */
+/* Returns errno, or 0. Reading stops past the size limit, since a device such as /dev/zero never
+ * ends. */
 static int read_into(GString *contents, const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);

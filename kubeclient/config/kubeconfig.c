@@ -16,7 +16,8 @@ static const struct {
     [KUBE_CONTEXTS] = {"contexts", "context"},
 };
 
-/* The fields whose meaning would silently change if a wrong type were passed over. */
+/* The fields whose type is checked. Ignoring a value of the wrong type in one of these would
+ * silently change the configuration. */
 static const struct {
     const char *name;
     json_type type;
@@ -197,7 +198,7 @@ char **kube_files_names(const KubeFiles *files, KubeSection section)
 KubeEntry *kube_entry_reread(const KubeEntry *entry, KubeSection section)
 {
     g_autoptr(KubeFiles) files = kube_files_new();
-    /* A pipe would block. */
+    /* Only a regular file is read again, since a pipe would block. */
     if (!g_file_test(entry->file, G_FILE_TEST_IS_REGULAR) ||
         !kube_files_add(files, entry->file, NULL))
         return NULL;

@@ -1,4 +1,5 @@
-/* Kubeconfig files, merged: the first to name a cluster, user or context supplies all of it. */
+/* Reads and merges kubeconfig files. The first file to name a cluster, user or context supplies
+ * that whole entry. */
 #pragma once
 
 #include "kubeclient/json/json_get.h"
@@ -10,7 +11,7 @@ typedef enum { KUBE_CLUSTERS, KUBE_USERS, KUBE_CONTEXTS, KUBE_SECTIONS } KubeSec
 typedef struct {
     char *name;
     json_object *fields; /* NULL if the entry is empty */
-    char *file;          /* absolute; the entry's relative paths start beside it */
+    char *file;          /* absolute; relative paths are resolved from its folder */
 } KubeEntry;
 
 KubeEntry *kube_entry_copy(const KubeEntry *entry);
@@ -30,13 +31,14 @@ bool kube_files_add(KubeFiles *files, const char *path, GError **error);
 bool kube_files_add_text(KubeFiles *files, const char *path, const char *text, size_t length,
                          GError **error);
 
-/* The entry; an empty one if `name` is NULL; NULL and an error if there is none of that name. */
+/* Returns the named entry, or an empty one if `name` is NULL. Fails if no entry has that name. */
 const KubeEntry *kube_files_find(const KubeFiles *files, KubeSection section, const char *name,
                                  GError **error);
-/* Sorted and NULL-terminated. */
+/* Returns the entries' names, sorted and NULL-terminated. */
 char **kube_files_names(const KubeFiles *files, KubeSection section);
 
-/* The entry as its file has it now; NULL if it is gone, or the file cannot be read again. */
+/* Reads the entry from its file again. Returns NULL if the entry is gone or the file cannot be
+ * read. */
 KubeEntry *kube_entry_reread(const KubeEntry *entry, KubeSection section);
-/* `path` made absolute from the entry's directory; NULL for NULL. */
+/* Returns `path` made absolute from the folder of the entry's file, or NULL if `path` is NULL. */
 char *kube_entry_resolve(const KubeEntry *entry, const char *path);

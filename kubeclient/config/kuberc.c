@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* NULL if there is none, or it is turned off. */
+/* Returns the kuberc's path, or NULL if there is no kuberc or it is turned off. */
 static char *find_kuberc(void)
 {
     const char *named = kube_setting(g_getenv("KUBERC"), NULL, NULL);
@@ -42,7 +42,8 @@ static json_object *parse_preference(const char *text, GError **error)
     return NULL;
 }
 
-/* Links are not followed: what a program does may depend on the name that it is run by. */
+/* Compares two commands without following symbolic links, since a program may behave differently
+ * under another name. */
 static bool is_same_program(const char *one, const char *other)
 {
     g_autofree char *path = g_find_program_in_path(one);
@@ -94,7 +95,8 @@ bool kube_kuberc_check_plugin(const char *command, GError **error)
     g_autofree char *text = kube_file_read(path, "kuberc", &length, error);
     if (!text)
         return false;
-    /* A mistake in a file of aliases and defaults alone locks nobody out. */
+    /* Do not parse a kuberc that mentions no plugin policy, so that a mistake in its aliases cannot
+     * block a login. */
     if (strlen(text) == length && !strstr(text, "credentialPlugin"))
         return true;
     g_autoptr(GError) cause = NULL;

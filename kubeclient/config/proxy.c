@@ -25,7 +25,8 @@ static const char *variable(const char *name)
     return value ? value : kube_setting(g_getenv(lower), NULL, NULL);
 }
 
-/* "example.com" covers itself and its subdomains; ".example.com" and "*.example.com" the latter. */
+/* The NO_PROXY entry "example.com" covers that domain and its subdomains. ".example.com" and
+ * "*.example.com" cover only the subdomains. */
 static bool covers_name(const char *pattern, const char *host)
 {
     if (g_str_has_prefix(pattern, "*."))
@@ -34,7 +35,8 @@ static bool covers_name(const char *pattern, const char *host)
     return strcmp(host, pattern) == 0 || g_str_has_suffix(host, suffix);
 }
 
-/* An address or a range. As in Go, 10.1.2.3/8 stands for 10.0.0.0/8. */
+/* Whether `pattern`, an IP address or a CIDR range, covers the address. As in Go, 10.1.2.3/8 stands
+ * for 10.0.0.0/8. */
 static bool covers_address(const char *pattern, const Address *address)
 {
     g_auto(GStrv) parts = g_strsplit(pattern, "/", 2);
@@ -127,7 +129,8 @@ bool kube_proxy_choose(const KubeCluster *cluster, KubeProxy *proxy, GError **er
                             NULL, NULL);
     proxy->port = port;
     read_login(proxy, g_uri_get_userinfo(uri));
-    /* Given one, libcurl drops the proxy and connects directly. */
+    /* Refuse a login with a control character: libcurl would ignore the proxy and connect
+     * directly. */
     if (proxy->user &&
         !(kube_setting_fits_header(proxy->user) && kube_setting_fits_header(proxy->password)))
         return kube_setting_fail(

@@ -12,7 +12,8 @@ const char *kube_setting(const char *flag, const KubeEntry *entry, const char *f
     return entry ? kube_json_text(entry->fields, field) : NULL;
 }
 
-/* GLib's decoder passes over anything, which would turn pasted PEM into noise. */
+/* Returns NULL unless the text is base64. GLib's decoder skips invalid characters, so it would
+ * decode pasted PEM to garbage. */
 static char *decode_base64(const char *text)
 {
     for (const char *at = text; *at; at++)

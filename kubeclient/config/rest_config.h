@@ -22,7 +22,7 @@ typedef struct {
     char *ca; /* PEM */
     bool insecure;
     char *proxy_url; /* as configured */
-    KubeProxy proxy; /* the one to use, be it from the environment */
+    KubeProxy proxy; /* the one to use, from proxy_url or the environment */
     bool disable_compression;
     json_object *plugin_extension;
 } KubeCluster;
@@ -56,17 +56,18 @@ struct KubeConfig {
     long request_timeout_ms; /* 0 for none */
     KubeCluster cluster;
     KubeUser user;
-    /* Both are set if the credentials are a kubeconfig's own, which a later login may replace. */
+    /* The kubeconfig entries that the credentials came from, kept so that a later login can be
+     * read. NULL if the credentials came from a flag or a service account. */
     KubeEntry *cluster_entry, *user_entry;
 };
 
-/* The flag if it was given, else the entry's field, else NULL. `entry` may be NULL. */
+/* Returns the flag if it was given, else the entry's field, else NULL. `entry` may be NULL. */
 const char *kube_setting(const char *flag, const KubeEntry *entry, const char *field);
-/* PEM from the flag's file, or from the entry's FIELD (a file) or FIELD-data. *file is set if it
- * came from one. */
+/* Reads PEM from the file that the flag names, or else from the entry's FIELD (a file) or
+ * FIELD-data (base64). Sets *file if the PEM came from a file. */
 bool kube_setting_pem(const char *flag, const KubeEntry *entry, const char *field, char **pem,
                       char **file, GError **error);
-/* Whether text can go into a header without ending it. */
+/* Whether the text is safe in an HTTP header, having no line break or other control character. */
 bool kube_setting_fits_header(const char *text);
 /* Sets a KUBE_ERROR_CONFIG, and returns false. */
 bool kube_setting_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -8,7 +8,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIO, BIO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_PKEY, EVP_PKEY_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL_CTX, SSL_CTX_free)
 
-/* Without this, OpenSSL would ask on the terminal. */
+/* Refuses an encrypted key. By default OpenSSL would ask for its passphrase on the terminal. */
 static int no_passphrase(G_GNUC_UNUSED char *buffer, G_GNUC_UNUSED int size,
                          G_GNUC_UNUSED int writing, G_GNUC_UNUSED void *data)
 {
@@ -93,8 +93,9 @@ static int verify_server(X509_STORE_CTX *store, void *data)
     return named && X509_verify_cert(store) > 0;
 }
 
-/* libwebsockets would announce the Host that it was given, which is a placeholder. */
-static void announce_name(const SSL *connection, int where, G_GNUC_UNUSED int result)
+/* Sets the server name (SNI) for the handshake. libwebsockets would send the Host that it was
+ * given, which is a placeholder. */
+static void set_server_name(const SSL *connection, int where, G_GNUC_UNUSED int result)
 {
     if (!(where & SSL_CB_HANDSHAKE_START))
         return;
@@ -141,6 +142,6 @@ SSL_CTX *kube_tls_context_new(const KubeCluster *cluster, const char *certificat
     SSL_CTX_set_app_data(context, (void *)cluster);
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_cert_verify_callback(context, verify_server, (void *)cluster);
-    SSL_CTX_set_info_callback(context, announce_name);
+    SSL_CTX_set_info_callback(context, set_server_name);
     return g_steal_pointer(&context);
 }

@@ -1,17 +1,19 @@
-/* Certificates and keys, in memory only. */
+/* Checks certificates and keys, and builds TLS contexts. Keys are never written to disk. */
 #pragma once
 
 #include "kubeclient/config/rest_config.h"
 
 #include <openssl/ssl.h>
 
-/* Each fails with KUBE_ERROR_CONFIG, so that a bad file is not taken for a bad network. */
+/* These functions fail with KUBE_ERROR_CONFIG, so that a bad file is not reported as a network
+ * fault. */
 
-/* The bundle without its damaged blocks, which kubectl passes over and libcurl would not. */
+/* Returns the CA bundle without its damaged PEM blocks. kubectl skips those, but libcurl would
+ * refuse the whole bundle. */
 char *kube_tls_read_authority(const char *pem, GError **error);
 bool kube_tls_check_identity(const char *certificate, const char *key, GError **error);
 
-/* A context that checks the server as the HTTP requests do, whatever the library that uses it
- * would prefer. It borrows `cluster`. `certificate` may be NULL. */
+/* Returns a TLS context for libwebsockets that verifies the server by the same rules as HTTP
+ * requests. Borrows `cluster`. `certificate` may be NULL. */
 SSL_CTX *kube_tls_context_new(const KubeCluster *cluster, const char *certificate, const char *key,
                               GError **error);

@@ -5,7 +5,7 @@
 
 bool kube_user_read(KubeUser *user, const KubeEntry *entry, const KubeOverrides *overrides,
                     GError **error);
-/* Leaves the impersonation. */
+/* Clears the credentials, and keeps the impersonation headers. */
 void kube_user_forget_credentials(KubeUser *user);
 void kube_user_clear(KubeUser *user);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KubeUser, kube_user_clear)

@@ -5,19 +5,19 @@
 
 #include <string.h>
 
-/* A buffer that grew past this for one large object is given back. */
-#define ROOMY_BYTES ((size_t)256 * 1024)
+/* A buffer that grew past this size for one large object is replaced by a smaller one. */
+#define SHRINK_ABOVE_BYTES ((size_t)256 * 1024)
 
-typedef enum { BEFORE_LIST, AT_NAME, AT_VALUE, IN_ITEMS, AFTER_LIST, IN_EVENTS } Place;
+typedef enum { BEFORE_LIST, AT_NAME, AT_VALUE, IN_ITEMS, AFTER_LIST, IN_EVENTS } Position;
 
 struct KubeFramer {
-    Place place;
+    Position position;
     const KubeProjection *projection;
     KubeProjection event, event_object;
 
     GString *buffer;
-    size_t start; /* of what is not yet consumed */
-    bool waiting; /* for the end of the value at `start` */
+    size_t start; /* the offset of the first byte not yet consumed */
+    bool waiting; /* the value at `start` is incomplete */
     KubeSkip skip;
 
     json_object *name; /* of the list's member that comes next */
@@ -28,7 +28,7 @@ struct KubeFramer {
 KubeFramer *kube_framer_new(KubeFraming framing, const KubeProjection *projection)
 {
     KubeFramer *framer = g_new0(KubeFramer, 1);
-    framer->place = framing == KUBE_FRAMING_LIST ? BEFORE_LIST : IN_EVENTS;
+    framer->position = framing == KUBE_FRAMING_LIST ? BEFORE_LIST : IN_EVENTS;
     framer->projection = projection;
     framer->event_object = *projection;
     framer->event_object.name = "object";
@@ -51,7 +51,7 @@ void kube_framer_free(KubeFramer *framer)
 void kube_framer_feed(KubeFramer *framer, const char *bytes, size_t length)
 {
     GString *old = framer->buffer;
-    if (framer->start > 0 && old->allocated_len > ROOMY_BYTES) {
+    if (framer->start > 0 && old->allocated_len > SHRINK_ABOVE_BYTES) {
         framer->buffer =
             g_string_new_len(old->str + framer->start, (gssize)(old->len - framer->start));
         g_string_free(old, TRUE);
@@ -62,8 +62,9 @@ void kube_framer_feed(KubeFramer *framer, const char *bytes, size_t length)
     g_string_append_len(framer->buffer, bytes, (gssize)length);
 }
 
-/* Most values lie whole in the buffer, and are read in one pass. One that does not is not read
- * again until the cheap, resumable search has found its end. */
+/* Parses the value at `start`. Most values are complete in the buffer, and take one pass. An
+ * incomplete one is parsed again only after kube_scan_skip() has found its end, which keeps the
+ * time linear. */
 static KubeScan read_value(KubeFramer *framer, const KubeProjection *projection,
                            json_object **value)
 {
@@ -85,10 +86,10 @@ static KubeScan read_value(KubeFramer *framer, const KubeProjection *projection,
     return result;
 }
 
-static KubeScan move_on(KubeFramer *framer, Place place)
+static KubeScan move_on(KubeFramer *framer, Position position)
 {
     framer->start++;
-    framer->place = place;
+    framer->position = position;
     return KUBE_SCAN_DONE;
 }
 
@@ -97,7 +98,7 @@ static KubeScan read_name(KubeFramer *framer)
     json_object_put(g_steal_pointer(&framer->name));
     KubeScan result = read_value(framer, NULL, &framer->name);
     if (result == KUBE_SCAN_DONE)
-        framer->place = AT_VALUE;
+        framer->position = AT_VALUE;
     return result;
 }
 
@@ -117,7 +118,7 @@ static KubeScan read_list_member(KubeFramer *framer, char token)
         return result;
     if (strcmp(name, "metadata") == 0 && !framer->metadata)
         framer->metadata = g_steal_pointer(&value);
-    framer->place = AT_NAME;
+    framer->position = AT_NAME;
     return KUBE_SCAN_DONE;
 }
 
@@ -127,7 +128,7 @@ static KubeScan read_event(KubeFramer *framer, json_object **event)
     KubeScan result = read_value(framer, &framer->event, event);
     if (g_strcmp0(kube_json_text(*event, "type"), "ERROR") != 0)
         return result;
-    /* Its object is a Status, which the shape was not written for. */
+    /* An ERROR event holds a Status, so read it again without the resource's projection. */
     json_object_put(g_steal_pointer(event));
     framer->start = start;
     return read_value(framer, NULL, event);
@@ -135,7 +136,7 @@ static KubeScan read_event(KubeFramer *framer, json_object **event)
 
 static KubeScan step(KubeFramer *framer, char token, json_object **object)
 {
-    switch (framer->place) {
+    switch (framer->position) {
     case BEFORE_LIST:
         return token == '{' ? move_on(framer, AT_NAME) : KUBE_SCAN_MALFORMED;
     case AT_NAME:
@@ -173,12 +174,13 @@ json_object *kube_framer_next(KubeFramer *framer, GError **error)
 
 bool kube_framer_finish(const KubeFramer *framer, GError **error)
 {
-    if (framer->place == IN_EVENTS ? framer->waiting : framer->place != AFTER_LIST) {
+    if (framer->position == IN_EVENTS ? framer->waiting : framer->position != AFTER_LIST) {
         kube_scan_set_error(KUBE_SCAN_INCOMPLETE, error);
         return false;
     }
-    /* Taking some other object for an empty list would delete everything. */
-    if (framer->place == AFTER_LIST && (!framer->has_items || !framer->metadata)) {
+    /* Require `items` and `metadata`. If another object passed for an empty list, every cached
+     * object would be deleted. */
+    if (framer->position == AFTER_LIST && (!framer->has_items || !framer->metadata)) {
         kube_scan_set_error(KUBE_SCAN_MALFORMED, error);
         return false;
     }

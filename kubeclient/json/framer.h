@@ -1,5 +1,5 @@
-/* Cuts a list's items, or a watch's events, out of bytes that arrive in pieces of any size. It
- * holds one unfinished object at most, and takes linear time however the pieces fall. */
+/* Splits a byte stream into a list's items or a watch's events. The framer buffers at most one
+ * incomplete object, and takes linear time however the bytes are divided. */
 #pragma once
 
 #include "kubeclient/json/projection.h"
@@ -10,19 +10,19 @@ typedef enum { KUBE_FRAMING_LIST, KUBE_FRAMING_WATCH } KubeFraming;
 
 typedef struct KubeFramer KubeFramer;
 
-/* Borrows `projection`, which applies to each item, or to the `object` of each event but an ERROR.
- */
+/* Borrows `projection`, which applies to each item, and to the `object` of each event except an
+ * ERROR. */
 KubeFramer *kube_framer_new(KubeFraming framing, const KubeProjection *projection);
 void kube_framer_free(KubeFramer *framer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeFramer, kube_framer_free)
 
 void kube_framer_feed(KubeFramer *framer, const char *bytes, size_t length);
 
-/* The next item or event, for the caller to release. NULL when more bytes are needed, or on an
- * error, after which the framer is of no further use. */
+/* Returns the next item or event, which the caller releases. Returns NULL when more bytes are
+ * needed, or on an error, after which the framer must not be used. */
 json_object *kube_framer_next(KubeFramer *framer, GError **error);
 
-/* Whether the bytes may end here: after a whole list, or between events. */
+/* Checks that the stream may end here: after a whole list, or between events. */
 bool kube_framer_finish(const KubeFramer *framer, GError **error);
 
 /* The list's own metadata, or NULL. */

@@ -7,7 +7,7 @@
 
 #define SPACE " \t\r\n"
 
-/* Finds or adds a member, so that a name given twice keeps what either mention does. */
+/* Finds or adds a member. A name that is given twice keeps the fields of both mentions. */
 static KubeProjection *member_named(KubeProjection *projection, const char *name, size_t length,
                                     bool *added)
 {
@@ -59,8 +59,8 @@ static bool parse_members(KubeProjection *projection, const char **at)
     return true;
 }
 
-/* Keeps a member, without narrowing one that `*` kept whole. */
-static KubeProjection *insist_on(KubeProjection *projection, const char *name)
+/* Makes the projection keep a member. If `*` already kept all of that member, it still does. */
+static KubeProjection *always_keep(KubeProjection *projection, const char *name)
 {
     bool added = false;
     KubeProjection *member = member_named(projection, name, strlen(name), &added);
@@ -76,11 +76,11 @@ KubeProjection *kube_projection_new(const char *notation, GError **error)
     const char *start = notation ? notation : "*";
     const char *at = start;
     if (!parse_members(projection, &at) || !accept(&at, '\0')) {
-        g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG, "bad shape at offset %td of \"%s\"",
+        g_set_error(error, KUBE_ERROR, KUBE_ERROR_CONFIG, "bad projection at offset %td of \"%s\"",
                     at - start, start);
         return NULL;
     }
-    insist_on(insist_on(projection, "metadata"), "resourceVersion");
+    always_keep(always_keep(projection, "metadata"), "resourceVersion");
     return g_steal_pointer(&projection);
 }
 

@@ -1,10 +1,11 @@
-/* Cuts the members nobody needs out of JSON text, before the cost of parsing them is paid.
+/* A projection names the members of a JSON object to keep. The others are skipped without being
+ * parsed, which saves time and memory.
  *
  *   metadata{name,annotations{*,-example.com/big}},spec{containers{name,image}},status
  *
- * A bare name keeps the whole member, and braces descend into it. Arrays are transparent. `*` keeps
- * the members not named, and `-name` drops one of those. A name is anything but braces, commas and
- * white space; white space around names is ignored. */
+ * A bare name keeps the whole member, and braces select within it; on an array they apply to each
+ * item. `*` keeps the members not named, and `-name` drops one of those. A name is anything but
+ * braces, commas and white space. White space around names is ignored. */
 #pragma once
 
 #include <glib.h>
@@ -20,8 +21,8 @@ KubeProjection *kube_projection_new(const char *notation, GError **error);
 void kube_projection_free(KubeProjection *projection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeProjection, kube_projection_free)
 
-/* Prunes and parses the text of one object; release the result with json_object_put().
- * metadata.resourceVersion is always kept, and everything if `projection` is NULL. Fails with
+/* Parses the text of one object through the projection; release the result with json_object_put().
+ * metadata.resourceVersion is always kept, and everything is if `projection` is NULL. Fails with
  * KUBE_ERROR_LIMIT or KUBE_ERROR_SERVER. */
 json_object *kube_projection_parse(const KubeProjection *projection, const char *text,
                                    size_t length, GError **error);

@@ -14,7 +14,8 @@ enum { PLAIN, QUOTE, OPEN, CLOSE };
 static const unsigned char ROLES[256] = {
     ['"'] = QUOTE, ['{'] = OPEN, ['['] = OPEN, ['}'] = CLOSE, [']'] = CLOSE};
 
-/* The closing quote, or NULL. The opening quote, somewhere before `at`, bounds the look back. */
+/* Returns a string's closing quote, or NULL. The backward search for backslashes cannot leave the
+ * buffer, since the opening quote lies before `at`. */
 static inline const char *find_quote(const char *at, const char *end)
 {
     while ((at = memchr(at, '"', (size_t)(end - at)))) {
@@ -104,7 +105,8 @@ static KubeScan expect(Reader *reader, char token)
     return advance(reader) ? KUBE_SCAN_DONE : KUBE_SCAN_INCOMPLETE;
 }
 
-/* Escapes and fractions are rare, and left to json-c. Its parser is too slow for the rest. */
+/* Parses a scalar with json-c, whose parser is slow. Only rare values come here, such as escaped
+ * strings and fractions. */
 static KubeScan parse_unusual(const char *text, size_t length, json_object **value)
 {
     g_autofree char *copy = g_strndup(text, length);
@@ -145,7 +147,8 @@ static KubeScan read_scalar(Reader *reader, json_object **value)
     return KUBE_SCAN_DONE;
 }
 
-/* Whether to keep a member, and in *inner, how much of it. */
+/* Returns whether the projection keeps a member, and sets *inner to the projection for its
+ * value. */
 static bool keeps(const KubeProjection *projection, const char *name, size_t length,
                   const KubeProjection **inner)
 {
@@ -223,7 +226,7 @@ static KubeScan read_item(Reader *reader, const KubeProjection *projection, json
     return result;
 }
 
-/* On failure too, *value is what was built so far. */
+/* Sets *value even on failure, so that the caller can release what was built. */
 static KubeScan read_value(Reader *reader, const KubeProjection *projection, json_object **value)
 {
     if (ROLES[(unsigned char)*reader->at] != OPEN)

@@ -1,4 +1,5 @@
-/* The hot path: one pass over JSON text, which builds only the members that a shape keeps. */
+/* Parses JSON in one pass, building only the members that a projection keeps. Every object from the
+ * server passes here, so speed matters. */
 #pragma once
 
 #include "kubeclient/json/projection.h"
@@ -22,7 +23,7 @@ typedef enum {
     KUBE_SCAN_TOO_LARGE,
 } KubeScan;
 
-/* How far a search for a value's end has got. Start it zeroed. */
+/* The progress of kube_scan_skip(). Zero it before the first call. */
 typedef struct {
     size_t offset;
     int depth;
@@ -30,12 +31,14 @@ typedef struct {
 } KubeSkip;
 
 /* Finds the end of the value that starts at `text`, by its quotes and brackets alone. After
- * KUBE_SCAN_INCOMPLETE, call it with a longer text: it goes on where it stopped. */
+ * KUBE_SCAN_INCOMPLETE, call again with a longer text, and the search resumes where it stopped. */
 KubeScan kube_scan_skip(KubeSkip *skip, const char *text, size_t length);
 
-/* Builds the value at `text`, and says how many bytes it took. A NULL shape keeps everything. */
+/* Builds the value at `text`, and sets *used to its length in bytes. A NULL projection keeps
+ * everything. */
 KubeScan kube_scan_read(const KubeProjection *projection, const char *text, size_t length,
                         size_t *used, json_object **value);
 
-/* Explains any result but KUBE_SCAN_DONE, without quoting the text: it may be a Secret. */
+/* Sets an error for any result but KUBE_SCAN_DONE. The message never quotes the text, which may be
+ * a Secret. */
 void kube_scan_set_error(KubeScan result, GError **error);

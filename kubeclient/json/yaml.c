@@ -9,7 +9,8 @@
 #define BINARY_TAG "tag:yaml.org,2002:binary"
 #define ESCAPE_LENGTH (sizeof "\\uXXXX" - 1)
 
-/* What a value would cost with its aliases written out. The tree itself only shares them. */
+/* The size that a value would have with its aliases expanded. The limits apply to this size,
+ * although the tree shares aliased values. */
 typedef struct {
     size_t values;
     size_t bytes;
@@ -64,7 +65,7 @@ static bool next_event(Parser *parser)
     return false;
 }
 
-static bool charge(Parser *parser, Cost cost)
+static bool add_cost(Parser *parser, Cost cost)
 {
     parser->cost.values += cost.values;
     parser->cost.bytes += cost.bytes;
@@ -80,15 +81,16 @@ static bool charge(Parser *parser, Cost cost)
 static json_object *plain_scalar(const char *text)
 {
     static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
-    static const char *const truths[] = {"y",    "Y",    "yes", "Yes", "YES", "true",
-                                         "True", "TRUE", "on",  "On",  "ON",  NULL};
-    static const char *const lies[] = {"n",     "N",     "no",  "No",  "NO",  "false",
-                                       "False", "FALSE", "off", "Off", "OFF", NULL};
+    static const char *const true_words[] = {"y",    "Y",    "yes", "Yes", "YES", "true",
+                                             "True", "TRUE", "on",  "On",  "ON",  NULL};
+    static const char *const false_words[] = {"n",     "N",     "no",  "No",  "NO",  "false",
+                                              "False", "FALSE", "off", "Off", "OFF", NULL};
     if (g_strv_contains(nulls, text))
         return NULL;
-    if (g_strv_contains(truths, text) || g_strv_contains(lies, text))
-        return json_object_new_boolean(g_strv_contains(truths, text));
-    /* Only a number that prints back as it was written, so that a name like 007 survives. */
+    if (g_strv_contains(true_words, text) || g_strv_contains(false_words, text))
+        return json_object_new_boolean(g_strv_contains(true_words, text));
+    /* Convert to a number only if it would print back the same, so that a name like 007 stays
+     * text. */
     gint64 number = 0;
     bool canonical = strcmp(text, "0") == 0 || (*text >= '1' && *text <= '9');
     if (canonical && g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &number, NULL))
@@ -101,14 +103,16 @@ static bool has_tag(const yaml_event_t *event, const char *tag)
     return g_strcmp0((const char *)event->data.scalar.tag, tag) == 0;
 }
 
-/* A YAML library that is given bytes writes them under !!binary. */
+/* Decodes a !!binary value, which YAML libraries write when they are given bytes instead of
+ * text. */
 static bool read_binary(Parser *parser, const char *text, json_object **value)
 {
     if (text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/= \t\r\n")])
         return fail(parser, "a !!binary value is not base64");
     gsize length = 0;
     g_autofree char *bytes = (char *)g_base64_decode(text, &length);
-    /* No setting can hold other bytes, but an extension may, and is no reason to refuse a file. */
+    /* Replace invalid UTF-8 instead of failing. Only an extension can hold such bytes, and that is
+     * no reason to refuse the file. */
     g_autofree char *decoded = g_utf8_make_valid(bytes, (gssize)length);
     *value = json_object_new_string(decoded);
     return true;
@@ -128,7 +132,7 @@ static bool read_scalar(Parser *parser, json_object **value)
         *value = json_object_new_string(text);
     else if (!read_binary(parser, text, value))
         return false;
-    return charge(parser, (Cost){.values = 1, .bytes = length});
+    return add_cost(parser, (Cost){.values = 1, .bytes = length});
 }
 
 static bool read_alias(Parser *parser, json_object **value)
@@ -137,10 +141,11 @@ static bool read_alias(Parser *parser, json_object **value)
     if (!anchor)
         return fail(parser, "an alias names no earlier anchor");
     *value = json_object_get(anchor->value);
-    return charge(parser, anchor->cost);
+    return add_cost(parser, anchor->cost);
 }
 
-/* `<<`: a mapping, or a list of them, supplies the members that are not there yet. */
+/* Applies the merge key `<<`: copies from a mapping, or a list of mappings, the members that
+ * `mapping` lacks. */
 static bool merge(Parser *parser, json_object *mapping, json_object *sources)
 {
     bool several = json_object_is_type(sources, json_type_array);
@@ -188,7 +193,7 @@ static bool read_collection(Parser *parser, json_object **value)
     yaml_event_type_t end = mapping ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT;
     *value = mapping ? json_object_new_object() : json_object_new_array_ext(4);
     parser->depth++;
-    bool ok = charge(parser, (Cost){.values = 1}) && next_event(parser);
+    bool ok = add_cost(parser, (Cost){.values = 1}) && next_event(parser);
     while (ok && parser->event.type != end)
         ok = (mapping ? read_pair : read_item)(parser, *value) && next_event(parser);
     parser->depth--;
@@ -204,7 +209,8 @@ static const char *anchor_name(const yaml_event_t *event)
     return (const char *)event->data.sequence_start.anchor;
 }
 
-/* Reads the value that the current event starts. On failure too, *value is what was built. */
+/* Reads the value that the current event starts. Sets *value even on failure, so that the caller
+ * can release it. */
 static bool read_value(Parser *parser, json_object **value)
 {
     if (parser->event.type == YAML_ALIAS_EVENT)
@@ -251,9 +257,9 @@ static gunichar2 escaped_unit(const char *at)
     return unit;
 }
 
-/* JSON is YAML, but for tabs around it and the pairs of escapes that stand for one character.
- * NULL if the text is not JSON. */
-static GString *respell_json(const char *text, size_t length)
+/* Rewrites JSON so that libyaml accepts it: tabs become spaces, and an escaped surrogate pair
+ * becomes its character. Returns NULL if the text is not JSON. */
+static GString *json_to_yaml(const char *text, size_t length)
 {
     g_autofree char *json = g_strndup(text, length);
     const char *at = json + (g_str_has_prefix(json, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
@@ -277,10 +283,10 @@ static GString *respell_json(const char *text, size_t length)
 
 bool kube_yaml_parse(const char *text, size_t length, json_object **root, GError **error)
 {
-    g_autoptr(GString) respelt = respell_json(text, length);
-    if (respelt) {
-        text = respelt->str;
-        length = respelt->len;
+    g_autoptr(GString) converted = json_to_yaml(text, length);
+    if (converted) {
+        text = converted->str;
+        length = converted->len;
     }
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, anchor_free);

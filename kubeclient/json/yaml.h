@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #define KUBE_MAX_YAML_NESTING 64
-/* Counted as if every alias were written out. */
+/* These two limits count a document as if every alias were expanded. */
 #define KUBE_MAX_YAML_VALUES 500000
 #define KUBE_MAX_YAML_BYTES ((size_t)64 * 1024 * 1024)
 

@@ -9,7 +9,7 @@ static void client_clear(gpointer data)
     KubeClient *client = data;
     g_hash_table_unref(client->probes);
     g_clear_handle_id(&client->ticker, g_source_remove);
-    g_clear_handle_id(&client->pump, g_source_remove);
+    g_clear_handle_id(&client->transfer_source, g_source_remove);
     g_ptr_array_unref(client->pools);
     kube_credentials_clear(&client->credentials);
     g_hash_table_unref(client->warnings);
@@ -47,7 +47,7 @@ static void warn_once(KubeClient *client, const char *text)
         client->options.warning(text, client->options.data);
 }
 
-/* 299 AGENT "TEXT", and a proxy may have joined several with commas. */
+/* A Warning header reads `299 AGENT "TEXT"`. A proxy may have joined several with commas. */
 void kube_client_note_warning(KubeClient *client, const char *value)
 {
     for (const char *at = value; (at = strstr(at, "299 ")) && (at = strchr(at, '"'));) {

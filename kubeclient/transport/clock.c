@@ -2,7 +2,8 @@
 
 #include <time.h>
 
-/* A Date header has whole seconds, and takes time to arrive. */
+/* Clocks that differ by less than this agree. A Date header has whole seconds, and takes time to
+ * arrive. */
 #define TOLERANCE (2 * G_TIME_SPAN_SECOND)
 
 gint64 kube_steady_time(void)
@@ -15,7 +16,7 @@ gint64 kube_steady_time(void)
     return g_get_monotonic_time();
 }
 
-static gint64 local_lead(void)
+static gint64 local_offset(void)
 {
     return g_get_real_time() - kube_steady_time();
 }
@@ -27,7 +28,7 @@ static bool agree(gint64 one, gint64 other)
 
 void kube_clock_init(KubeClock *clock)
 {
-    clock->server = clock->local = local_lead();
+    clock->server = clock->local = local_offset();
 }
 
 gint64 kube_clock_at(const KubeClock *clock, gint64 steady)
@@ -38,15 +39,16 @@ gint64 kube_clock_at(const KubeClock *clock, gint64 steady)
 void kube_clock_note_date(KubeClock *clock, gint64 seconds)
 {
     gint64 server = seconds * G_TIME_SPAN_SECOND + G_TIME_SPAN_SECOND / 2 - kube_steady_time();
-    gint64 local = local_lead();
-    /* A local clock that agrees is the finer of the two. */
+    gint64 local = local_offset();
+    /* Prefer the local clock if it agrees with the server's, since it is more precise than a Date
+     * header. */
     if (!agree(server, clock->server))
         clock->server = agree(server, local) ? local : server;
 }
 
-bool kube_clock_take_step(KubeClock *clock)
+bool kube_clock_check_jump(KubeClock *clock)
 {
-    gint64 local = local_lead();
+    gint64 local = local_offset();
     if (agree(local, clock->local))
         return false;
     clock->local = local;

@@ -1,22 +1,24 @@
-/* The server's time, kept on a clock that nobody can set. */
+/* Tracks the server's time as an offset from a steady clock, so that setting the local clock does
+ * not affect it. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Each is a clock's lead over kube_steady_time(). */
+/* The offsets of the server's clock and of the local clock from kube_steady_time(). */
 typedef struct {
     gint64 server, local;
 } KubeClock;
 
-/* Microseconds from some moment in the past. Unlike GLib's monotonic time, it counts sleep. */
+/* Returns the steady time: microseconds from an arbitrary start. Unlike GLib's monotonic time, it
+ * advances while the machine sleeps. */
 gint64 kube_steady_time(void);
 
-/* It starts out as the local clock. */
+/* Until a Date header arrives, the server's time is taken to be the local time. */
 void kube_clock_init(KubeClock *clock);
-/* The server's time at a kube_steady_time(), in microseconds since 1970. */
+/* Converts a steady time to the server's time, in microseconds since 1970. */
 gint64 kube_clock_at(const KubeClock *clock, gint64 steady);
-/* The server's time, in whole seconds, of a moment ago. */
+/* Corrects the clock from a Date header that has just arrived. */
 void kube_clock_note_date(KubeClock *clock, gint64 seconds);
 /* Whether the local clock has been set since the last call. */
-bool kube_clock_take_step(KubeClock *clock);
+bool kube_clock_check_jump(KubeClock *clock);

@@ -2,8 +2,8 @@
 
 #include <glib-unix.h>
 
-/* Servers allow 100 streams a connection. Past that, libcurl opens a connection for every
- * request that is waiting, all at once, and a probe could no longer choose which to take. */
+/* Stay under the 100 streams that servers allow on one HTTP/2 connection. Past that, libcurl opens
+ * a connection for every waiting request at once, and a probe could test the wrong one. */
 #define MAX_HANDLES 90
 
 struct KubeCurlPool {

@@ -6,7 +6,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* A name lookup, or a new libwebsockets context, takes several at once. */
+/* The descriptors that must be free. A name lookup, or a new libwebsockets context, takes several
+ * at once. */
 #define NEEDED 4
 
 /* Returns errno, or 0. */

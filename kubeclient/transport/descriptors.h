@@ -1,4 +1,4 @@
-/* Tells a lack of file descriptors from a fault of the network, which the libraries do not. */
+/* Detects a lack of file descriptors, which libcurl and libwebsockets report as a network fault. */
 #pragma once
 
 #include <glib.h>

@@ -14,11 +14,11 @@ typedef struct {
     struct curl_slist *headers, *connect_to;
     char *address;
     char reason[CURL_ERROR_SIZE];
-} Wire;
+} HttpRequest;
 
-/* Sets an option that the request must not go out without. */
-#define SET(wire, option, value)                                                                   \
-    check_option(wire, #option, curl_easy_setopt((wire)->handle, option, value))
+/* Sets a required option. If libcurl refuses it, the round trip fails before anything is sent. */
+#define SET(http, option, value)                                                                   \
+    check_option(http, #option, curl_easy_setopt((http)->handle, option, value))
 #define PEM(text) (&(struct curl_blob){text, strlen(text), CURL_BLOB_COPY})
 
 static const char *tls_library(void)
@@ -27,7 +27,7 @@ static const char *tls_library(void)
     return name ? name : "no TLS library";
 }
 
-static void check_option(const Wire *wire, const char *option, CURLcode result)
+static void check_option(const HttpRequest *http, const char *option, CURLcode result)
 {
     GError *error = NULL;
     if (result == CURLE_OK)
@@ -40,7 +40,7 @@ static void check_option(const Wire *wire, const char *option, CURLcode result)
     else
         kube_setting_fail(&error, "libcurl refused the value of %s: %s", option,
                           curl_easy_strerror(result));
-    kube_round_trip_finish(wire->round_trip, error);
+    kube_round_trip_finish(http->round_trip, error);
 }
 
 static bool is_congested(void *data)
@@ -55,7 +55,8 @@ static bool is_congested(void *data)
     return backlog > MAX_BACKLOG;
 }
 
-/* What libcurl reports when it cannot open a socket, start a name lookup or read a file. */
+/* Whether this is a result that libcurl gives when it cannot open a socket, start a name lookup or
+ * read a file. */
 static bool may_need_descriptors(CURLcode result)
 {
     return result == CURLE_COULDNT_CONNECT || result == CURLE_COULDNT_RESOLVE_HOST ||
@@ -63,10 +64,10 @@ static bool may_need_descriptors(CURLcode result)
            result == CURLE_OUT_OF_MEMORY;
 }
 
-static GError *explain(const Wire *wire, CURLcode result)
+static GError *explain(const HttpRequest *http, CURLcode result)
 {
-    const char *server = wire->round_trip->client->config->cluster.url;
-    const char *reason = *wire->reason ? wire->reason : curl_easy_strerror(result);
+    const char *server = http->round_trip->client->config->cluster.url;
+    const char *reason = *http->reason ? http->reason : curl_easy_strerror(result);
     GError *shortage = NULL;
     if (may_need_descriptors(result) && !kube_check_descriptors(&shortage))
         return shortage;
@@ -83,97 +84,98 @@ static GError *explain(const Wire *wire, CURLcode result)
                            "expired, so log in to the cluster again",
                            server, reason);
     long os_error = 0;
-    curl_easy_getinfo(wire->handle, CURLINFO_OS_ERRNO, &os_error);
+    curl_easy_getinfo(http->handle, CURLINFO_OS_ERRNO, &os_error);
     if (result == CURLE_COULDNT_CONNECT && os_error)
         reason = g_strerror((int)os_error);
     else if (result == CURLE_ABORTED_BY_CALLBACK)
         reason = "it closed before the reply came";
     else if (result == CURLE_PARTIAL_FILE || result == CURLE_HTTP2_STREAM)
         reason = "it was cut";
-    return kube_round_trip_unreachable(wire->round_trip, reason);
+    return kube_round_trip_unreachable(http->round_trip, reason);
 }
 
 static void on_done(void *owner, CURLcode result)
 {
-    Wire *wire = owner;
-    KubeRoundTrip *round_trip = wire->round_trip;
+    HttpRequest *http = owner;
+    KubeRoundTrip *round_trip = http->round_trip;
     GError *error = NULL;
     if (result != CURLE_OK)
-        error = explain(wire, result);
+        error = explain(http, result);
     else if (!round_trip->status)
         error = kube_round_trip_unreachable(round_trip, "it closed before the reply came");
     else
-        kube_round_trip_note_life(round_trip);
+        kube_round_trip_note_alive(round_trip);
     if (!round_trip->finished)
         round_trip->transient = round_trip->sent && result != CURLE_OPERATION_TIMEDOUT;
     kube_round_trip_finish(round_trip, error);
 }
 
-/* Runs each time the request is about to go out. libcurl sends it again by itself when a reused
- * connection turns out to be dead, although the server may have acted on the first copy. */
+/* Runs each time the request is about to be sent, and aborts the second copy of a write. libcurl
+ * resends by itself when a reused connection turns out to be dead, although the server may have
+ * applied the first copy. */
 static int on_connected(void *data, char *address, G_GNUC_UNUSED char *local_address,
                         G_GNUC_UNUSED int port, int local_port)
 {
-    Wire *wire = data;
-    KubeRoundTrip *round_trip = wire->round_trip;
+    HttpRequest *http = data;
+    KubeRoundTrip *round_trip = http->round_trip;
     if (round_trip->finished || (round_trip->sent && round_trip->spec->method != KUBE_GET))
         return CURL_PREREQFUNC_ABORT;
     round_trip->sent = true;
     round_trip->started = g_get_monotonic_time();
     round_trip->connection = local_port;
-    g_free(wire->address);
-    wire->address = g_strdup(address);
+    g_free(http->address);
+    http->address = g_strdup(address);
     return CURL_PREREQFUNC_OK;
 }
 
-static void end_headers(Wire *wire)
+static void end_headers(HttpRequest *http)
 {
-    KubeClient *client = wire->round_trip->client;
+    KubeClient *client = http->round_trip->client;
     long status = 0, version = 0;
-    curl_easy_getinfo(wire->handle, CURLINFO_RESPONSE_CODE, &status);
-    curl_easy_getinfo(wire->handle, CURLINFO_HTTP_VERSION, &version);
+    curl_easy_getinfo(http->handle, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(http->handle, CURLINFO_HTTP_VERSION, &version);
     if (status < 200)
         return;
     client->multiplexed = version >= CURL_HTTP_VERSION_2_0;
-    client->located = true;
+    client->address_works = true;
     g_free(client->address);
-    client->address = g_strdup(wire->address);
-    kube_round_trip_note_status(wire->round_trip, (int)status);
+    client->address = g_strdup(http->address);
+    kube_round_trip_note_status(http->round_trip, (int)status);
 }
 
 static size_t on_header(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
 {
-    Wire *wire = data;
-    if (wire->round_trip->status || wire->round_trip->finished)
+    HttpRequest *http = data;
+    if (http->round_trip->status || http->round_trip->finished)
         return length;
     g_autofree char *line = g_strstrip(g_strndup(bytes, length));
     char *colon = strchr(line, ':');
     if (colon) {
         *colon = '\0';
-        kube_round_trip_note_header(wire->round_trip, line, g_strchug(colon + 1));
+        kube_round_trip_note_header(http->round_trip, line, g_strchug(colon + 1));
     } else if (!*line) {
-        end_headers(wire);
+        end_headers(http);
     }
     return length;
 }
 
 static size_t on_body(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
 {
-    const Wire *wire = data;
-    kube_round_trip_note_bytes(wire->round_trip, bytes, length);
+    const HttpRequest *http = data;
+    kube_round_trip_note_bytes(http->round_trip, bytes, length);
     return length;
 }
 
-static void add_header(Wire *wire, const char *start, const char *rest)
+static void add_header(HttpRequest *http, const char *start, const char *rest)
 {
     g_autofree char *line = g_strconcat(start, rest, NULL);
-    wire->headers = curl_slist_append(wire->headers, line);
+    http->headers = curl_slist_append(http->headers, line);
 }
 
-/* The login goes in the URL: given as an option, it is unescaped again whenever a request has to
- * wait for a connection. libcurl joins the two, since its errors quote a URL that it cannot parse.
- */
-static void set_proxy(Wire *wire, const KubeProxy *proxy)
+/* Puts the proxy's login in its URL. Given as an option, the login is unescaped again whenever a
+ * request has to wait for a connection. The URL is built with libcurl's own functions, because
+ * libcurl would quote a URL that it cannot parse, password included, in its error. */
+static void set_proxy(HttpRequest *http, const KubeProxy *proxy)
 {
     CURLU *parts = curl_url();
     char *url = NULL;
@@ -182,15 +184,16 @@ static void set_proxy(Wire *wire, const KubeProxy *proxy)
         !curl_url_set(parts, CURLUPART_PASSWORD, proxy->password, CURLU_URLENCODE))
         curl_url_get(parts, CURLUPART_URL, &url, 0);
     const char *plain = proxy->url ? proxy->url : "";
-    SET(wire, CURLOPT_PROXY, url ? url : plain);
-    SET(wire, CURLOPT_NOPROXY, "");
-    SET(wire, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    SET(http, CURLOPT_PROXY, url ? url : plain);
+    SET(http, CURLOPT_NOPROXY, "");
+    SET(http, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_free(url);
     curl_url_cleanup(parts);
 }
 
-/* libcurl checks the URL's host, so tls-server-name goes there and the real one elsewhere. */
-static void set_destination(Wire *wire, const KubeCluster *cluster, const char *path)
+/* libcurl verifies the certificate against the URL's host. So tls-server-name goes in the URL, and
+ * the real host in CURLOPT_CONNECT_TO. */
+static void set_destination(HttpRequest *http, const KubeCluster *cluster, const char *path)
 {
     g_autofree char *url = g_strconcat(cluster->url, path, NULL);
     if (cluster->tls && cluster->tls_name) {
@@ -199,112 +202,112 @@ static void set_destination(Wire *wire, const KubeCluster *cluster, const char *
         g_autofree char *route = g_strdup_printf("::%s:%d", host, cluster->port);
         g_free(url);
         url = g_strdup_printf("https://%s:%d%s%s", name, cluster->port, cluster->prefix, path);
-        wire->connect_to = curl_slist_append(NULL, route);
-        SET(wire, CURLOPT_CONNECT_TO, wire->connect_to);
-        add_header(wire, "Host: ", cluster->authority);
+        http->connect_to = curl_slist_append(NULL, route);
+        SET(http, CURLOPT_CONNECT_TO, http->connect_to);
+        add_header(http, "Host: ", cluster->authority);
     }
-    SET(wire, CURLOPT_URL, url);
-    set_proxy(wire, &cluster->proxy);
+    SET(http, CURLOPT_URL, url);
+    set_proxy(http, &cluster->proxy);
 }
 
-/* A configured authority replaces the system's; OpenSSL's variables move the system's. As in
- * kubectl, an HTTPS proxy is held to the same. */
-static void set_trust(Wire *wire, char *authority)
+/* Chooses the CAs to trust: the kubeconfig's if it has any, else those in SSL_CERT_FILE and
+ * SSL_CERT_DIR, else the system's. As in kubectl, the same CAs apply to an HTTPS proxy. */
+static void set_trust(HttpRequest *http, char *authority)
 {
     const char *file = authority ? NULL : kube_setting(g_getenv("SSL_CERT_FILE"), NULL, NULL);
     const char *folder = authority ? NULL : kube_setting(g_getenv("SSL_CERT_DIR"), NULL, NULL);
     if (authority) {
-        SET(wire, CURLOPT_CAINFO_BLOB, PEM(authority));
-        SET(wire, CURLOPT_PROXY_CAINFO_BLOB, PEM(authority));
+        SET(http, CURLOPT_CAINFO_BLOB, PEM(authority));
+        SET(http, CURLOPT_PROXY_CAINFO_BLOB, PEM(authority));
     }
     if (authority || file) {
-        SET(wire, CURLOPT_CAINFO, file);
-        SET(wire, CURLOPT_PROXY_CAINFO, file);
+        SET(http, CURLOPT_CAINFO, file);
+        SET(http, CURLOPT_PROXY_CAINFO, file);
     }
     if (authority || folder) {
-        SET(wire, CURLOPT_CAPATH, folder);
-        SET(wire, CURLOPT_PROXY_CAPATH, folder);
+        SET(http, CURLOPT_CAPATH, folder);
+        SET(http, CURLOPT_PROXY_CAPATH, folder);
     }
 }
 
-static void set_identity(Wire *wire, const KubeCredentials *credentials)
+static void set_identity(HttpRequest *http, const KubeCredentials *credentials)
 {
-    /* On these, libcurl accepts a certificate from memory and then sends none. A name in
-     * parentheses is of a library that is not in use. */
+    /* With GnuTLS or NSS, libcurl accepts a certificate from memory and then sends none. The
+     * pattern skips names in parentheses, which are TLS libraries that are not in use. */
     if (g_regex_match_simple("(^| )(GnuTLS|NSS)/", tls_library(), 0, 0))
-        check_option(wire, "CURLOPT_SSLCERT_BLOB", CURLE_NOT_BUILT_IN);
-    SET(wire, CURLOPT_SSLCERT_BLOB, PEM(credentials->certificate));
-    SET(wire, CURLOPT_SSLKEY_BLOB, PEM(credentials->key));
+        check_option(http, "CURLOPT_SSLCERT_BLOB", CURLE_NOT_BUILT_IN);
+    SET(http, CURLOPT_SSLCERT_BLOB, PEM(credentials->certificate));
+    SET(http, CURLOPT_SSLKEY_BLOB, PEM(credentials->key));
 }
 
-static void set_tls(Wire *wire, const KubeClient *client)
+static void set_tls(HttpRequest *http, const KubeClient *client)
 {
-    SET(wire, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    SET(http, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
     /* A libcurl without HTTP/2 refuses this, and speaks HTTP/1.1. */
-    curl_easy_setopt(wire->handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
-    SET(wire, CURLOPT_PIPEWAIT, 1L);
+    curl_easy_setopt(http->handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+    SET(http, CURLOPT_PIPEWAIT, 1L);
     if (client->config->cluster.insecure) {
-        SET(wire, CURLOPT_SSL_VERIFYPEER, 0L);
-        SET(wire, CURLOPT_SSL_VERIFYHOST, 0L);
-        SET(wire, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
-        SET(wire, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
+        SET(http, CURLOPT_SSL_VERIFYPEER, 0L);
+        SET(http, CURLOPT_SSL_VERIFYHOST, 0L);
+        SET(http, CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
+        SET(http, CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
     }
-    set_trust(wire, client->authority);
+    set_trust(http, client->authority);
     if (client->credentials.certificate)
-        set_identity(wire, &client->credentials);
+        set_identity(http, &client->credentials);
 }
 
-static void set_request(Wire *wire, const KubeTransferSpec *spec, const KubeConfig *config)
+static void set_request(HttpRequest *http, const KubeTransferSpec *spec, const KubeConfig *config)
 {
-    g_autoptr(GPtrArray) headers = kube_round_trip_headers(wire->round_trip);
+    g_autoptr(GPtrArray) headers = kube_round_trip_headers(http->round_trip);
     for (guint i = 0; i < headers->len; i++)
-        add_header(wire, headers->pdata[i], NULL);
+        add_header(http, headers->pdata[i], NULL);
     if (spec->purpose == KUBE_FOR_REPLY) {
-        SET(wire, CURLOPT_TIMEOUT_MS, config->request_timeout_ms);
+        SET(http, CURLOPT_TIMEOUT_MS, config->request_timeout_ms);
         if (!config->cluster.disable_compression)
-            add_header(wire, "Accept-Encoding: ", "gzip");
+            add_header(http, "Accept-Encoding: ", "gzip");
     }
     if (spec->method != KUBE_GET) {
-        add_header(wire,
+        add_header(http,
                    "Content-Type: ", spec->content_type ? spec->content_type : "application/json");
-        add_header(wire, "Expect:", NULL);
-        SET(wire, CURLOPT_CUSTOMREQUEST, kube_method_name(spec->method));
-        SET(wire, CURLOPT_POSTFIELDS, spec->body ? spec->body : "");
+        add_header(http, "Expect:", NULL);
+        SET(http, CURLOPT_CUSTOMREQUEST, kube_method_name(spec->method));
+        SET(http, CURLOPT_POSTFIELDS, spec->body ? spec->body : "");
     }
-    SET(wire, CURLOPT_HTTPHEADER, wire->headers);
+    SET(http, CURLOPT_HTTPHEADER, http->headers);
 }
 
-static void set_plumbing(Wire *wire)
+static void set_callbacks(HttpRequest *http)
 {
-    SET(wire, CURLOPT_PRIVATE, wire);
-    SET(wire, CURLOPT_ERRORBUFFER, wire->reason);
-    SET(wire, CURLOPT_PREREQFUNCTION, on_connected);
-    SET(wire, CURLOPT_PREREQDATA, wire);
-    SET(wire, CURLOPT_HEADERFUNCTION, on_header);
-    SET(wire, CURLOPT_HEADERDATA, wire);
-    SET(wire, CURLOPT_WRITEFUNCTION, on_body);
-    SET(wire, CURLOPT_WRITEDATA, wire);
-    SET(wire, CURLOPT_HTTP_CONTENT_DECODING, 0L);
-    /* A request can do without the rest. */
-    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
-    curl_easy_setopt(wire->handle, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
+    SET(http, CURLOPT_PRIVATE, http);
+    SET(http, CURLOPT_ERRORBUFFER, http->reason);
+    SET(http, CURLOPT_PREREQFUNCTION, on_connected);
+    SET(http, CURLOPT_PREREQDATA, http);
+    SET(http, CURLOPT_HEADERFUNCTION, on_header);
+    SET(http, CURLOPT_HEADERDATA, http);
+    SET(http, CURLOPT_WRITEFUNCTION, on_body);
+    SET(http, CURLOPT_WRITEDATA, http);
+    SET(http, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+    /* The remaining options are optional, so their failure is ignored. */
+    curl_easy_setopt(http->handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(http->handle, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
+    curl_easy_setopt(http->handle, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* Or else cancelling would wait for a name lookup to time out. */
-    curl_easy_setopt(wire->handle, CURLOPT_QUICK_EXIT, 1L);
+    /* Without this option, cancelling a request would wait for its name lookup to time out. */
+    curl_easy_setopt(http->handle, CURLOPT_QUICK_EXIT, 1L);
 #endif
 }
 
-static void close_wire(void *data)
+static void close_request(void *data)
 {
-    Wire *wire = data;
-    if (wire->round_trip->pool)
-        kube_curl_pool_remove(wire->round_trip->pool, wire->handle);
-    curl_easy_cleanup(wire->handle);
-    curl_slist_free_all(wire->headers);
-    curl_slist_free_all(wire->connect_to);
-    g_free(wire->address);
-    g_free(wire);
+    HttpRequest *http = data;
+    if (http->round_trip->pool)
+        kube_curl_pool_remove(http->round_trip->pool, http->handle);
+    curl_easy_cleanup(http->handle);
+    curl_slist_free_all(http->headers);
+    curl_slist_free_all(http->connect_to);
+    g_free(http->address);
+    g_free(http);
 }
 
 static KubeCurlPool *find_pool(KubeClient *client)
@@ -319,23 +322,23 @@ static KubeCurlPool *find_pool(KubeClient *client)
 
 void kube_http_open(KubeRoundTrip *round_trip)
 {
-    static const KubeWireType type = {.close = close_wire};
+    static const KubeBackendType type = {.close = close_request};
     KubeClient *client = round_trip->client;
     if (!round_trip->pool)
         round_trip->pool = find_pool(client);
-    Wire *wire = g_new0(Wire, 1);
-    wire->round_trip = round_trip;
-    wire->handle = curl_easy_init();
-    round_trip->wire = wire;
-    round_trip->wire_type = &type;
+    HttpRequest *http = g_new0(HttpRequest, 1);
+    http->round_trip = round_trip;
+    http->handle = curl_easy_init();
+    round_trip->backend = http;
+    round_trip->backend_type = &type;
 
-    set_plumbing(wire);
-    set_destination(wire, &client->config->cluster, round_trip->spec->path);
+    set_callbacks(http);
+    set_destination(http, &client->config->cluster, round_trip->spec->path);
     if (client->config->cluster.tls)
-        set_tls(wire, client);
-    set_request(wire, round_trip->spec, client->config);
+        set_tls(http, client);
+    set_request(http, round_trip->spec, client->config);
     if (round_trip->finished)
         round_trip->pool = NULL;
     else
-        kube_curl_pool_add(round_trip->pool, wire->handle);
+        kube_curl_pool_add(round_trip->pool, http->handle);
 }

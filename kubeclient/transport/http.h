@@ -1,4 +1,4 @@
-/* An exchange over libcurl. */
+/* Carries a round trip over HTTP, with libcurl. */
 #pragma once
 
 #include "kubeclient/transport/round_trip.h"

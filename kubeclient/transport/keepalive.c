@@ -2,13 +2,14 @@
 
 #define LONG_SLEEP (30 * G_TIME_SPAN_SECOND)
 
-KubeVerdict kube_keepalive_verdict(KubePurpose purpose, bool sent, bool can_ask, int silence)
+KubeVerdict kube_keepalive_verdict(KubePurpose purpose, bool sent, bool can_probe, int silence)
 {
-    if (sent && can_ask && silence < KUBE_DEAD_AFTER)
-        return silence >= KUBE_ASK_AFTER ? KUBE_ASK : KUBE_WAIT;
+    if (sent && can_probe && silence < KUBE_DEAD_AFTER)
+        return silence >= KUBE_PROBE_AFTER ? KUBE_SEND_PROBE : KUBE_WAIT;
     int limit = G_MAXINT;
-    /* A watch that cannot be asked is told to end, and so to speak, every KUBE_ASK_AFTER. */
-    if (purpose == KUBE_FOR_WATCH || (sent && can_ask))
+    /* A watch that cannot be probed has a timeoutSeconds of KUBE_PROBE_AFTER, so a live server is
+     * never silent for longer. */
+    if (purpose == KUBE_FOR_WATCH || (sent && can_probe))
         limit = KUBE_DEAD_AFTER;
     else if (!sent)
         limit = KUBE_CONNECT_LIMIT;
@@ -22,48 +23,52 @@ static bool is_shared(const KubeRoundTrip *round_trip)
     return round_trip->client->multiplexed && round_trip->connection;
 }
 
-/* Even on another connection, a probe tells a request whether the server is there at all. */
+/* Whether a probe can show that this round trip's server is alive. Over HTTP/2 the probe shares the
+ * connection. A plain request also gains from a probe on another connection, which shows whether
+ * the server is up at all. */
 static bool wants_probes(const KubeRoundTrip *round_trip)
 {
     return is_shared(round_trip) ||
            (round_trip->connection && round_trip->spec->purpose == KUBE_FOR_REPLY);
 }
 
-/* A sign of life on an HTTP/2 connection holds for every stream in it. */
-static void vouch_for_connection(const KubeRoundTrip *witness)
+/* Resets the silence of every stream on the same HTTP/2 connection, since data on one stream proves
+ * that the connection is alive. */
+static void mark_connection_alive(const KubeRoundTrip *alive)
 {
-    if (!is_shared(witness))
+    if (!is_shared(alive))
         return;
-    for (GList *link = witness->client->round_trips.head; link; link = link->next) {
+    for (GList *link = alive->client->round_trips.head; link; link = link->next) {
         KubeRoundTrip *other = link->data;
-        if (other->connection == witness->connection && !other->finished &&
-            other->heard < witness->heard && other->spec != &KUBE_PROBE) {
+        if (other->connection == alive->connection && !other->finished &&
+            other->alive_at < alive->alive_at && other->spec != &KUBE_PROBE) {
             other->silence = 0;
-            other->heard = witness->heard;
+            other->alive_at = alive->alive_at;
         }
     }
 }
 
-/* The probe took another connection, so it says nothing of this one, and no later probe will. */
-static void stop_asking(KubeRoundTrip *round_trip)
+/* Stops probing for a round trip whose connection the probe did not use, as later probes would miss
+ * it too. A watch is reopened on a connection that can be probed. */
+static void stop_probing(KubeRoundTrip *round_trip)
 {
     round_trip->connection = 0;
     if (round_trip->spec->purpose == KUBE_FOR_WATCH)
         kube_round_trip_abandon(round_trip);
 }
 
-/* Returns whether the probe is over. */
+/* Applies the result of a probe. Returns whether the probe has finished and can be freed. */
 static gboolean collect_probe(gpointer pool, gpointer value, G_GNUC_UNUSED gpointer data)
 {
     const KubeRoundTrip *probe = value;
-    bool gateway_alone = probe->status >= 502 && probe->status <= 504;
-    if (!probe->finished || !probe->status || gateway_alone)
+    bool gateway_error = probe->status >= 502 && probe->status <= 504;
+    if (!probe->finished || !probe->status || gateway_error)
         return probe->finished;
-    vouch_for_connection(probe);
+    mark_connection_alive(probe);
     for (GList *link = probe->client->round_trips.head; link; link = link->next) {
         KubeRoundTrip *other = link->data;
-        if (other->pool == pool && wants_probes(other) && other->silence >= KUBE_ASK_AFTER)
-            stop_asking(other);
+        if (other->pool == pool && wants_probes(other) && other->silence >= KUBE_PROBE_AFTER)
+            stop_probing(other);
     }
     return TRUE;
 }
@@ -72,7 +77,8 @@ static void send_probe(KubeClient *client, KubeCurlPool *pool)
 {
     if (g_hash_table_contains(client->probes, pool))
         return;
-    /* It does not wait for the renewal: a 401 is an answer too. */
+    /* The probe does not wait for new credentials, since a 401 also proves that the server is
+     * alive. */
     kube_credentials_refresh(&client->credentials);
     g_hash_table_insert(client->probes, pool, kube_round_trip_new(client, &KUBE_PROBE, pool));
 }
@@ -83,34 +89,36 @@ static void give_up(KubeRoundTrip *round_trip)
     round_trip->transient = round_trip->sent && round_trip->silence <= KUBE_DEAD_AFTER;
     kube_round_trip_finish(round_trip, kube_round_trip_unreachable(round_trip, reason));
     KubeClient *client = round_trip->client;
-    /* A pool that was retired already says nothing against those that replaced it. */
+    /* Replace the current connections, unless the dead one was in a pool that had been replaced
+     * already. */
     if (!round_trip->pool || g_ptr_array_find(client->pools, round_trip->pool, NULL))
         kube_client_retire_pools(client);
 }
 
-static void judge(KubeRoundTrip *round_trip)
+static void check_silence(KubeRoundTrip *round_trip)
 {
     if (round_trip->finished || kube_recv_buffer_backlog(round_trip->buffer) > 0)
         return;
-    bool can_ping = round_trip->wire_type->ping && round_trip->status;
+    bool can_ping = round_trip->backend_type->ping && round_trip->status;
     KubeVerdict verdict =
         kube_keepalive_verdict(round_trip->spec->purpose, round_trip->sent,
                                can_ping || wants_probes(round_trip), ++round_trip->silence);
     if (verdict == KUBE_GIVE_UP)
         give_up(round_trip);
-    else if (verdict == KUBE_ASK && can_ping)
-        round_trip->wire_type->ping(round_trip->wire);
-    else if (verdict == KUBE_ASK)
+    else if (verdict == KUBE_SEND_PROBE && can_ping)
+        round_trip->backend_type->ping(round_trip->backend);
+    else if (verdict == KUBE_SEND_PROBE)
         send_probe(round_trip->client, round_trip->pool);
 }
 
-bool kube_keepalive_overslept(const KubeClient *client)
+bool kube_keepalive_was_suspended(const KubeClient *client)
 {
     return g_get_real_time() - client->ticked > LONG_SLEEP;
 }
 
-/* What is on the screen is old, and is not left looking live while the silence is counted. */
-static void wake_up(KubeClient *client)
+/* Fails every watch after the process was suspended. Otherwise old data would look live until the
+ * silence had been counted. */
+static void fail_watches_after_suspend(KubeClient *client)
 {
     kube_client_retire_pools(client);
     for (GList *link = client->round_trips.head; link; link = link->next) {
@@ -127,25 +135,26 @@ static void wake_up(KubeClient *client)
 static gboolean tick(gpointer data)
 {
     KubeClient *client = data;
-    if (kube_keepalive_overslept(client))
-        wake_up(client);
+    if (kube_keepalive_was_suspended(client))
+        fail_watches_after_suspend(client);
     client->ticked = g_get_real_time();
     g_hash_table_foreach_remove(client->probes, collect_probe, NULL);
     if (g_queue_is_empty(&client->round_trips)) {
         client->ticker = 0;
         return G_SOURCE_REMOVE;
     }
-    /* A virtual machine's pause stops the steady clock too, and shows only as a step of the local
-     * one. The server's Date tells which of the two is right. */
-    if (kube_clock_take_step(&client->clock))
+    /* Ask the server for the time when the local clock jumps. Either the clock was set, or a
+     * virtual machine was paused, which stops the steady clock too. The server's Date header tells
+     * which. */
+    if (kube_clock_check_jump(&client->clock))
         send_probe(client, NULL);
     for (GList *link = client->round_trips.head; link; link = link->next) {
         const KubeRoundTrip *round_trip = link->data;
         if (round_trip->silence == 0 && round_trip->spec != &KUBE_PROBE)
-            vouch_for_connection(round_trip);
+            mark_connection_alive(round_trip);
     }
     for (GList *link = client->round_trips.head; link; link = link->next)
-        judge(link->data);
+        check_silence(link->data);
     return G_SOURCE_CONTINUE;
 }
 
@@ -154,6 +163,7 @@ void kube_keepalive_start(KubeClient *client)
     if (client->ticker)
         return;
     client->ticked = g_get_real_time();
-    /* At the sockets' own priority, so that a busy loop cannot count what it has not yet read. */
+    /* The ticker has the sockets' priority, so that a busy main loop does not count unread data as
+     * silence. */
     client->ticker = g_timeout_add_full(KUBE_PRIORITY, 1000, tick, client, NULL);
 }

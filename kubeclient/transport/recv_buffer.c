@@ -5,14 +5,14 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-/* Large, since an object that straddles two pieces is scanned again; small enough to parse in a
- * millisecond or two. */
+/* The most that one call decompresses. An object that spans two pieces is scanned again, so a piece
+ * is large, but it must still parse in a millisecond or two. */
 #define PIECE_BYTES ((size_t)96 * 1024)
 #define GZIP_WINDOW (MAX_WBITS + 16)
 
 struct KubeRecvBuffer {
     GQueue chunks; /* of GBytes */
-    size_t taken;  /* of the first chunk */
+    size_t taken;  /* bytes already consumed from the first chunk */
     size_t backlog;
     z_stream *gzip;
     bool gzip_has_more;

@@ -1,5 +1,5 @@
-/* Bytes that have arrived and wait for their turn. They stay compressed until then, so that one
- * read from the network can never become more work than fits in a turn of the main loop. */
+/* Holds received bytes until the transfer takes them. They are decompressed one piece at a time, so
+ * that a single read from the network cannot keep the main loop busy for long. */
 #pragma once
 
 #include <glib.h>
@@ -10,11 +10,11 @@ typedef struct KubeRecvBuffer KubeRecvBuffer;
 KubeRecvBuffer *kube_recv_buffer_new(void);
 void kube_recv_buffer_free(KubeRecvBuffer *buffer);
 
-/* Before the first bytes are put in. */
+/* Marks the bytes as gzip. Call it before the first kube_recv_buffer_put(). */
 void kube_recv_buffer_expect_gzip(KubeRecvBuffer *buffer);
 void kube_recv_buffer_put(KubeRecvBuffer *buffer, const void *bytes, size_t length);
 
-/* How much waits; 0 exactly when there is nothing to take. */
+/* Returns about how many bytes are waiting; 0 exactly when there is nothing to take. */
 size_t kube_recv_buffer_backlog(const KubeRecvBuffer *buffer);
-/* The next few kilobytes, possibly none. NULL if the compression is damaged. */
+/* Returns the next piece, which may be empty, or NULL if the compressed data is damaged. */
 GBytes *kube_recv_buffer_take(KubeRecvBuffer *buffer, GError **error);

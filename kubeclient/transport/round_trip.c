@@ -5,7 +5,8 @@
 #include "kubeclient/transport/transfer.h"
 #include "kubeclient/transport/websocket.h"
 
-/* The date in a slower reply may be old: the process may have been suspended meanwhile. */
+/* The Date header of a slower reply is ignored, since the process may have been suspended while the
+ * reply waited. */
 #define PROMPT_REPLY (2 * G_TIME_SPAN_SECOND)
 
 const KubeTransferSpec KUBE_PROBE = {.path = "/version"};
@@ -43,7 +44,7 @@ KubeRoundTrip *kube_round_trip_new(KubeClient *client, const KubeTransferSpec *s
 
 void kube_round_trip_free(KubeRoundTrip *round_trip)
 {
-    round_trip->wire_type->close(round_trip->wire);
+    round_trip->backend_type->close(round_trip->backend);
     g_queue_remove(&round_trip->client->round_trips, round_trip);
     kube_recv_buffer_free(round_trip->buffer);
     g_clear_error(&round_trip->error);
@@ -62,11 +63,11 @@ GPtrArray *kube_round_trip_headers(const KubeRoundTrip *round_trip)
     return headers;
 }
 
-void kube_round_trip_note_life(KubeRoundTrip *round_trip)
+void kube_round_trip_note_alive(KubeRoundTrip *round_trip)
 {
     round_trip->silence = 0;
-    if (!kube_keepalive_overslept(round_trip->client))
-        round_trip->heard = kube_steady_time();
+    if (!kube_keepalive_was_suspended(round_trip->client))
+        round_trip->alive_at = kube_steady_time();
 }
 
 void kube_round_trip_note_header(KubeRoundTrip *round_trip, const char *name, const char *value)
@@ -95,7 +96,7 @@ void kube_round_trip_note_status(KubeRoundTrip *round_trip, int status)
         kube_client_log(round_trip->client, "%d for %s after %" G_GINT64_FORMAT " ms", status,
                         round_trip->spec->path,
                         (g_get_monotonic_time() - round_trip->started) / G_TIME_SPAN_MILLISECOND);
-    kube_round_trip_note_life(round_trip);
+    kube_round_trip_note_alive(round_trip);
     kube_transfers_wake(round_trip->client);
 }
 
@@ -105,7 +106,7 @@ void kube_round_trip_note_bytes(KubeRoundTrip *round_trip, const void *bytes, si
         return;
     if (round_trip->spec != &KUBE_PROBE)
         kube_recv_buffer_put(round_trip->buffer, bytes, length);
-    kube_round_trip_note_life(round_trip);
+    kube_round_trip_note_alive(round_trip);
     kube_transfers_wake(round_trip->client);
 }
 

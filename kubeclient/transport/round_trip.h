@@ -1,7 +1,7 @@
 /* One attempt at a request, over HTTP or a WebSocket.
  *
- * The libraries' callbacks only write down here what happened. The transfer acts on it later, from
- * the main loop, so that nothing is ever freed under a library's feet. */
+ * The callbacks of libcurl and libwebsockets only record here what happened. The transfer acts on
+ * it later, from the main loop, so that nothing is freed while a library is still using it. */
 #pragma once
 
 #include "kubeclient/request.h"
@@ -27,51 +27,53 @@ extern const KubeTransferSpec KUBE_PROBE;
 
 typedef struct KubeRoundTrip KubeRoundTrip;
 
-/* What the library behind an exchange does for it. `ping` and `drained` may be NULL. */
+/* The functions of a backend: http.c or websocket.c. `ping` and `drained` may be NULL. */
 typedef struct {
-    void (*close)(void *wire);
-    void (*ping)(void *wire);
-    void (*drained)(void *wire); /* its inbox is empty */
-} KubeWireType;
+    void (*close)(void *backend);
+    void (*ping)(void *backend);
+    void (*drained)(void *backend); /* the receive buffer has become empty */
+} KubeBackendType;
 
 struct KubeRoundTrip {
     KubeClient *client;
     const KubeTransferSpec *spec;
     unsigned generation; /* of the credentials it carries */
-    const KubeWireType *wire_type;
-    void *wire;
+    const KubeBackendType *backend_type;
+    void *backend;
     KubeCurlPool *pool; /* NULL for a WebSocket */
 
     bool sent;      /* the request may have reached the server */
-    int connection; /* the local port; 0 if unknown, or out of a probe's reach */
+    int connection; /* the local port; 0 if unknown, or if probes cannot reach it */
     gint64 started; /* monotonic */
-    int status;     /* once all the headers are in */
+    int status;     /* the HTTP code; 0 until all the headers have arrived */
     int retry_after;
     KubeRecvBuffer *buffer;
 
-    int silence;  /* ticks since the last sign of life */
-    gint64 heard; /* the steady time of that sign; 0 if there was none */
+    int silence;     /* ticks since the connection last proved alive */
+    gint64 alive_at; /* the steady time of that proof; 0 if there was none */
 
     bool finished;
-    bool abandoned; /* by us, through no fault */
+    bool abandoned; /* ended by kube_round_trip_abandon(), with no error */
     bool transient; /* the error is worth another try at once */
     GError *error;
 };
 
-/* Sends the request with the credentials now in force. Borrows `spec`. A NULL `pool` means any. */
+/* Sends the request with the current credentials. Borrows `spec`. If `pool` is NULL, any pool is
+ * used. */
 KubeRoundTrip *kube_round_trip_new(KubeClient *client, const KubeTransferSpec *spec,
                                    KubeCurlPool *pool);
 void kube_round_trip_free(KubeRoundTrip *round_trip);
 
 const char *kube_method_name(KubeMethod method);
-/* Whole header lines, for either library. */
+/* Returns the header lines that both backends send. */
 GPtrArray *kube_round_trip_headers(const KubeRoundTrip *round_trip);
 
-void kube_round_trip_note_life(KubeRoundTrip *round_trip);
+void kube_round_trip_note_alive(KubeRoundTrip *round_trip);
 void kube_round_trip_note_header(KubeRoundTrip *round_trip, const char *name, const char *value);
 void kube_round_trip_note_status(KubeRoundTrip *round_trip, int status);
 void kube_round_trip_note_bytes(KubeRoundTrip *round_trip, const void *bytes, size_t length);
-/* Takes `error`, which is NULL after a complete reply. Only the first call counts. */
+/* Marks the round trip as finished, and takes `error`, which is NULL after a complete reply. Only
+ * the first call counts. */
 void kube_round_trip_finish(KubeRoundTrip *round_trip, GError *error);
 /* Ends a watch so that it is opened again, on another connection. */
 void kube_round_trip_abandon(KubeRoundTrip *round_trip);

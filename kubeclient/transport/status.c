@@ -16,7 +16,7 @@ static const struct {
     {415, KUBE_ERROR_INVALID},   {422, KUBE_ERROR_INVALID},
 };
 
-/* The first words of a proxy's page, without the markup. */
+/* Returns the first words of a proxy's error page, without HTML tags. */
 static char *excerpt(const char *text)
 {
     GString *words = g_string_new(NULL);

@@ -1,4 +1,4 @@
-/* Turns a refusal by the server, or by a proxy in front of it, into an error. */
+/* Turns an error reply from the server, or from a proxy in front of it, into a GError. */
 #pragma once
 
 #include "kubeclient/error.h"

@@ -3,9 +3,9 @@
 #include "kubeclient/json/projection.h"
 #include "kubeclient/transport/status.h"
 
-/* How long the transfers may keep the main loop from keys and drawing. */
+/* How long the transfers may run before the main loop gets to handle keys and drawing. */
 #define TURN (4 * G_TIME_SPAN_MILLISECOND)
-#define MAX_REFUSAL_BYTES ((size_t)1024 * 1024)
+#define MAX_ERROR_BODY_BYTES ((size_t)1024 * 1024)
 #define MAX_RESENDS 2
 #define MAX_WAITS 10
 #define MAX_WAIT_SECONDS 30
@@ -13,25 +13,25 @@
 typedef enum {
     NEW,
     AUTHENTICATING,
-    LOCATING, /* a WebSocket goes where a probe has just gone */
-    EXCHANGING,
-    WAITING, /* out a Retry-After */
+    FINDING_ADDRESS, /* a probe finds the address for a WebSocket */
+    IN_FLIGHT,
+    WAITING, /* until a Retry-After has passed */
     OVER,
 } Stage;
 
 struct KubeTransfer {
     KubeClient *client;
     KubeTransferSpec spec;
-    GStringChunk *texts; /* of the spec */
+    GStringChunk *texts; /* owns the strings in `spec` */
     const KubeTransferHandler *handler;
     void *data;
 
     Stage stage;
     KubeRoundTrip *round_trip;
     bool opened;
-    GString *refusal; /* the body of a reply other than 2xx */
+    GString *error_body; /* the body of a reply other than 2xx */
     guint timer;
-    gint64 heard; /* once it is over */
+    gint64 alive_at; /* copied from the round trip when the transfer ends */
 
     bool reauthenticated;
     int resends, waits, waited_seconds;
@@ -45,7 +45,7 @@ static bool is_success(int status)
 static void start_over(KubeTransfer *transfer, Stage stage)
 {
     g_clear_pointer(&transfer->round_trip, kube_round_trip_free);
-    g_string_truncate(transfer->refusal, 0);
+    g_string_truncate(transfer->error_body, 0);
     transfer->opened = false;
     transfer->stage = stage;
 }
@@ -56,15 +56,15 @@ static void end(KubeTransfer *transfer, const GError *error, json_object *status
     KubeOutcome outcome = {.reply = {error, round_trip ? round_trip->status : 0, status},
                            .abandoned = round_trip && round_trip->abandoned,
                            .retry_after = round_trip ? round_trip->retry_after : -1};
-    transfer->heard = kube_transfer_heard(transfer);
+    transfer->alive_at = kube_transfer_alive_at(transfer);
     start_over(transfer, OVER);
     transfer->handler->ended(&outcome, transfer->data);
 }
 
-static void end_in_doubt(KubeTransfer *transfer, const GError *cause)
+static void end_unconfirmed(KubeTransfer *transfer, const GError *cause)
 {
     g_autoptr(GError) error =
-        g_error_new(KUBE_ERROR, KUBE_ERROR_REPLY_LOST, KUBE_WRITE_IN_DOUBT "%s", cause->message);
+        g_error_new(KUBE_ERROR, KUBE_ERROR_REPLY_LOST, KUBE_WRITE_UNCONFIRMED "%s", cause->message);
     end(transfer, error, NULL);
 }
 
@@ -80,27 +80,29 @@ static void authenticate(KubeTransfer *transfer)
     kube_credentials_refresh(&transfer->client->credentials);
 }
 
-/* libwebsockets would block on a name lookup, and explains its failures poorly. So libcurl goes
- * first, unless it has left an address that still works. */
+/* Starts a round trip. Before a WebSocket, a libcurl probe finds the server's address, unless a
+ * working one is known: libwebsockets would block on the name lookup, and explains its failures
+ * poorly. */
 static void send_request(KubeTransfer *transfer)
 {
     KubeClient *client = transfer->client;
     const GError *failure = NULL;
-    kube_credentials_settled(&client->credentials, &failure);
+    kube_credentials_resolved(&client->credentials, &failure);
     if (failure) {
         g_autoptr(GError) error = g_error_copy(failure);
         end(transfer, error, NULL);
         return;
     }
-    bool lost = transfer->spec.websocket && !client->located;
-    transfer->stage = lost ? LOCATING : EXCHANGING;
-    transfer->round_trip = kube_round_trip_new(client, lost ? &KUBE_PROBE : &transfer->spec, NULL);
+    bool needs_address = transfer->spec.websocket && !client->address_works;
+    transfer->stage = needs_address ? FINDING_ADDRESS : IN_FLIGHT;
+    transfer->round_trip =
+        kube_round_trip_new(client, needs_address ? &KUBE_PROBE : &transfer->spec, NULL);
 }
 
-static void finish_locating(KubeTransfer *transfer)
+static void finish_finding_address(KubeTransfer *transfer)
 {
     g_autoptr(GError) error = g_steal_pointer(&transfer->round_trip->error);
-    start_over(transfer, EXCHANGING);
+    start_over(transfer, IN_FLIGHT);
     if (error)
         end(transfer, error, NULL);
     else
@@ -116,8 +118,9 @@ static gboolean on_waited(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-/* A watch does its own waiting, since it has to say that it is stale meanwhile. */
-static bool wait_as_told(KubeTransfer *transfer, json_object *status)
+/* Schedules a retry if the reply has a Retry-After and sending again is safe. Returns whether it
+ * did. A watch is not retried here, because watch.c must report it as stale during the wait. */
+static bool wait_for_retry_after(KubeTransfer *transfer, json_object *status)
 {
     int code = transfer->round_trip->status;
     int seconds = transfer->round_trip->retry_after;
@@ -134,7 +137,7 @@ static bool wait_as_told(KubeTransfer *transfer, json_object *status)
     return true;
 }
 
-static void handle_refusal(KubeTransfer *transfer)
+static void handle_error_reply(KubeTransfer *transfer)
 {
     KubeClient *client = transfer->client;
     int code = transfer->round_trip->status;
@@ -144,16 +147,16 @@ static void handle_refusal(KubeTransfer *transfer)
         start_over(transfer, NEW);
         return;
     }
-    const GString *body = transfer->refusal;
+    const GString *body = transfer->error_body;
     g_autoptr(KubeJson) status = kube_projection_parse(NULL, body->str, body->len, NULL);
-    if (wait_as_told(transfer, status))
+    if (wait_for_retry_after(transfer, status))
         return;
     g_autoptr(GError) error = kube_status_error(code, status, status ? NULL : body->str);
     if (code == 401 && client->config->user.oidc)
         g_prefix_error(&error, "the oidc token needs renewing, which any kubectl command does: ");
-    /* A gateway that gave up does not know what became of the request. */
+    /* After a 502 or 504 from a gateway, the server may still have applied the write. */
     if (transfer->spec.method != KUBE_GET && (code == 502 || code == 504))
-        end_in_doubt(transfer, error);
+        end_unconfirmed(transfer, error);
     else
         end(transfer, error, status);
 }
@@ -162,7 +165,7 @@ static void handle_failure(KubeTransfer *transfer, const GError *error)
 {
     const KubeRoundTrip *round_trip = transfer->round_trip;
     if (transfer->spec.method != KUBE_GET && round_trip->sent) {
-        end_in_doubt(transfer, error);
+        end_unconfirmed(transfer, error);
         return;
     }
     bool broke = round_trip->transient && error->code == KUBE_ERROR_UNREACHABLE;
@@ -185,16 +188,17 @@ static void take_bytes(KubeTransfer *transfer)
         handle_failure(transfer, error);
         return;
     }
-    if (round_trip->wire_type->drained && kube_recv_buffer_backlog(round_trip->buffer) == 0)
-        round_trip->wire_type->drained(round_trip->wire);
+    if (round_trip->backend_type->drained && kube_recv_buffer_backlog(round_trip->buffer) == 0)
+        round_trip->backend_type->drained(round_trip->backend);
     gsize length = 0;
     const char *bytes = g_bytes_get_data(piece, &length);
     if (length == 0)
         return;
     if (transfer->opened)
         transfer->handler->received(bytes, length, transfer->data);
-    else if (g_string_append_len(transfer->refusal, bytes, (gssize)length)->len > MAX_REFUSAL_BYTES)
-        handle_refusal(transfer);
+    else if (g_string_append_len(transfer->error_body, bytes, (gssize)length)->len >
+             MAX_ERROR_BODY_BYTES)
+        handle_error_reply(transfer);
 }
 
 static void advance_round_trip(KubeTransfer *transfer)
@@ -207,7 +211,7 @@ static void advance_round_trip(KubeTransfer *transfer)
     } else if (kube_recv_buffer_backlog(round_trip->buffer) > 0) {
         take_bytes(transfer);
     } else if (round_trip->status && !transfer->opened) {
-        handle_refusal(transfer);
+        handle_error_reply(transfer);
     } else if (round_trip->error) {
         g_autoptr(GError) error = g_steal_pointer(&round_trip->error);
         handle_failure(transfer, error);
@@ -216,18 +220,18 @@ static void advance_round_trip(KubeTransfer *transfer)
     }
 }
 
-/* Does one small thing. The transfer may be gone afterwards. */
+/* Runs one step of the transfer. A callback may free the transfer during that step. */
 static void advance(KubeTransfer *transfer)
 {
     static void (*const steps[])(KubeTransfer *) = {[NEW] = authenticate,
                                                     [AUTHENTICATING] = send_request,
-                                                    [LOCATING] = finish_locating,
-                                                    [EXCHANGING] = advance_round_trip};
+                                                    [FINDING_ADDRESS] = finish_finding_address,
+                                                    [IN_FLIGHT] = advance_round_trip};
     steps[transfer->stage](transfer);
 }
 
-/* How much it has to do; 0 if it is waiting for something. */
-static size_t workload(const KubeTransfer *transfer)
+/* Returns about how many bytes the transfer has to process, or 0 if it is waiting. */
+static size_t pending_work(const KubeTransfer *transfer)
 {
     const KubeRoundTrip *round_trip = transfer->round_trip;
     const GError *failure = NULL;
@@ -235,10 +239,10 @@ static size_t workload(const KubeTransfer *transfer)
     case NEW:
         return 1;
     case AUTHENTICATING:
-        return kube_credentials_settled(&transfer->client->credentials, &failure);
-    case LOCATING:
+        return kube_credentials_resolved(&transfer->client->credentials, &failure);
+    case FINDING_ADDRESS:
         return round_trip->finished;
-    case EXCHANGING:
+    case IN_FLIGHT:
         return kube_recv_buffer_backlog(round_trip->buffer) +
                (round_trip->finished || (is_success(round_trip->status) && !transfer->opened));
     default:
@@ -246,13 +250,14 @@ static size_t workload(const KubeTransfer *transfer)
     }
 }
 
-/* The least work first: a watch's event or a short list never waits behind a long one. */
+/* Picks the transfer with the least pending work, so that a watch event or a short list never waits
+ * behind a long list. */
 static KubeTransfer *next_in_turn(const KubeClient *client)
 {
     KubeTransfer *next = NULL;
     size_t least = G_MAXSIZE;
     for (const GList *link = client->transfers.head; link; link = link->next) {
-        size_t work = workload(link->data);
+        size_t work = pending_work(link->data);
         if (work > 0 && work < least) {
             least = work;
             next = link->data;
@@ -261,7 +266,7 @@ static KubeTransfer *next_in_turn(const KubeClient *client)
     return next;
 }
 
-static gboolean pump(gpointer data)
+static gboolean run_transfers(gpointer data)
 {
     KubeClient *client = kube_client_ref(data);
     gint64 deadline = g_get_monotonic_time() + TURN;
@@ -269,15 +274,15 @@ static gboolean pump(gpointer data)
     while ((next = next_in_turn(client)) && g_get_monotonic_time() < deadline)
         advance(next);
     if (!next)
-        client->pump = 0;
+        client->transfer_source = 0;
     kube_client_unref(client);
     return next ? G_SOURCE_CONTINUE : G_SOURCE_REMOVE;
 }
 
 void kube_transfers_wake(KubeClient *client)
 {
-    if (!client->pump)
-        client->pump = g_idle_add_full(KUBE_PRIORITY, pump, client, NULL);
+    if (!client->transfer_source)
+        client->transfer_source = g_idle_add_full(KUBE_PRIORITY, run_transfers, client, NULL);
 }
 
 KubeTransfer *kube_transfer_new(KubeClient *client, const KubeTransferSpec *spec,
@@ -289,7 +294,7 @@ KubeTransfer *kube_transfer_new(KubeClient *client, const KubeTransferSpec *spec
                                .texts = g_string_chunk_new(512),
                                .handler = handler,
                                .data = data,
-                               .refusal = g_string_new(NULL)};
+                               .error_body = g_string_new(NULL)};
     const char **texts[] = {&transfer->spec.path, &transfer->spec.accept, &transfer->spec.body,
                             &transfer->spec.content_type};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -305,13 +310,13 @@ void kube_transfer_free(KubeTransfer *transfer)
     g_clear_pointer(&transfer->round_trip, kube_round_trip_free);
     g_clear_handle_id(&transfer->timer, g_source_remove);
     g_queue_remove(&transfer->client->transfers, transfer);
-    g_string_free(transfer->refusal, TRUE);
+    g_string_free(transfer->error_body, TRUE);
     g_string_chunk_free(transfer->texts);
     kube_client_unref(transfer->client);
     g_free(transfer);
 }
 
-gint64 kube_transfer_heard(const KubeTransfer *transfer)
+gint64 kube_transfer_alive_at(const KubeTransfer *transfer)
 {
-    return transfer->round_trip ? transfer->round_trip->heard : transfer->heard;
+    return transfer->round_trip ? transfer->round_trip->alive_at : transfer->alive_at;
 }

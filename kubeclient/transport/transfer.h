@@ -1,14 +1,16 @@
-/* A request seen through to its end: it waits for credentials, is sent again where that is safe,
- * and hands over its body a little at a time. Everything that leaves the process passes here. */
+/* A transfer is a request with all its attempts. It waits for credentials, retries where that is
+ * safe, and delivers the body in pieces. Every request except a keepalive probe is a transfer, so
+ * read-only mode is enforced here. */
 #pragma once
 
 #include "kubeclient/transport/round_trip.h"
 
-/* With no fallback to application/json: a server that cannot oblige must not send Secrets whole. */
+/* These Accept values have no fallback to application/json, so that a server without metadata-only
+ * replies cannot send whole Secrets. */
 #define KUBE_ACCEPT_METADATA "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 #define KUBE_ACCEPT_METADATA_LIST "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
-#define KUBE_WRITE_IN_DOUBT                                                                        \
+#define KUBE_WRITE_UNCONFIRMED                                                                     \
     "the write was sent but not confirmed, so look at the object before trying again: "
 
 typedef struct {
@@ -17,9 +19,10 @@ typedef struct {
     int retry_after; /* seconds; negative if not given */
 } KubeOutcome;
 
-/* Each may free the transfer. */
+/* Each callback may free the transfer. */
 typedef struct {
-    /* The server said yes. A KUBE_FOR_REPLY that breaks off may be opened again, from the start. */
+    /* Called on a 2xx status. If a KUBE_FOR_REPLY transfer is retried, this is called again and the
+     * body starts over. */
     void (*opened)(void *data);
     void (*received)(const char *bytes, size_t length, void *data);
     void (*ended)(const KubeOutcome *outcome, void *data);
@@ -32,8 +35,8 @@ KubeTransfer *kube_transfer_new(KubeClient *client, const KubeTransferSpec *spec
                                 const KubeTransferHandler *handler, void *data);
 void kube_transfer_free(KubeTransfer *transfer);
 
-/* The steady time of the last sign that its connection was alive; 0 if there was none. */
-gint64 kube_transfer_heard(const KubeTransfer *transfer);
+/* Returns the steady time at which the connection last proved alive, or 0 if it never did. */
+gint64 kube_transfer_alive_at(const KubeTransfer *transfer);
 
-/* Some transfer may have work to do. */
+/* Schedules the client's transfers to run, because one of them may have work to do. */
 void kube_transfers_wake(KubeClient *client);

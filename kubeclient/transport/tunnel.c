@@ -51,7 +51,8 @@ static bool fail(GError **error, const char *reason)
     return false;
 }
 
-/* The server says nothing before it is spoken to, so all that is read here is the proxy's. */
+/* Sends more of the CONNECT request, or reads more of the reply. The server never sends first, so
+ * every byte read here is the proxy's. */
 static ssize_t send_or_receive(KubeTunnel *tunnel, int socket)
 {
     char bytes[4096];

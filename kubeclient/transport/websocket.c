@@ -12,8 +12,8 @@
 #define READ_BYTES 65536
 #define REQUEST_START "GET /"
 
-/* The main loop polls the socket, and passes on to libwebsockets what it is ready for. That
- * library's timers never run: liveness.c keeps the time. */
+/* GLib's main loop polls the socket, and tells libwebsockets when it is ready. libwebsockets'
+ * timers never run; keepalive.c handles the timeouts. */
 typedef struct {
     KubeRoundTrip *round_trip;
     KubeWebSocketPool *pool;
@@ -22,7 +22,7 @@ typedef struct {
     guint source;
     GPtrArray *headers;
     bool wants_ping, may_write, paused;
-} Wire;
+} WebSocket;
 
 const char *kube_websocket_obstacle(const KubeCluster *cluster)
 {
@@ -34,54 +34,57 @@ const char *kube_websocket_obstacle(const KubeCluster *cluster)
     return NULL;
 }
 
-/* Our request, with the headers of libwebsockets' `builder` that ask for the upgrade. */
-static GString *compose_request(const Wire *wire, const char *builder)
+/* Builds the upgrade request from our path and headers, and the WebSocket headers in the request
+ * that libwebsockets wrote. */
+static GString *build_request(const WebSocket *websocket, const char *lws_request)
 {
-    const KubeCluster *cluster = &wire->round_trip->client->config->cluster;
+    const KubeCluster *cluster = &websocket->round_trip->client->config->cluster;
     GString *request = g_string_new(NULL);
     /* The server refuses an upgrade that has no Origin. */
     g_string_printf(request, "GET %s%s HTTP/1.1\r\nHost: %s\r\nOrigin: %s://%s\r\n",
-                    cluster->prefix, wire->round_trip->spec->path, cluster->authority,
+                    cluster->prefix, websocket->round_trip->spec->path, cluster->authority,
                     cluster->tls ? "https" : "http", cluster->authority);
-    g_auto(GStrv) lines = g_strsplit(builder, "\r\n", -1);
+    g_auto(GStrv) lines = g_strsplit(lws_request, "\r\n", -1);
     for (char **line = lines + 1; *line && **line; line++)
         if (!g_str_has_prefix(*line, "Host:"))
             g_string_append_printf(request, "%s\r\n", *line);
-    for (guint i = 0; i < wire->headers->len; i++)
-        g_string_append_printf(request, "%s\r\n", (char *)wire->headers->pdata[i]);
+    for (guint i = 0; i < websocket->headers->len; i++)
+        g_string_append_printf(request, "%s\r\n", (char *)websocket->headers->pdata[i]);
     return request;
 }
 
-/* libwebsockets 4.1 cuts a long path, Host or Origin short. So it drafts the request with
- * placeholders, and the draft, which ends at *end, is replaced. */
-static int write_request(const Wire *wire, char **end, size_t room)
+/* Replaces the request that libwebsockets has written, which ends at *end. libwebsockets 4.1
+ * truncates a long path, Host or Origin, so it is given placeholders for those. */
+static int write_request(const WebSocket *websocket, char **end, size_t room)
 {
     char *start = *end - strlen(REQUEST_START);
     while (memcmp(start, REQUEST_START, strlen(REQUEST_START)) != 0)
         start--;
-    g_autofree char *builder = g_strndup(start, (gsize)(*end - start));
-    g_autoptr(GString) request = compose_request(wire, builder);
+    g_autofree char *lws_request = g_strndup(start, (gsize)(*end - start));
+    g_autoptr(GString) request = build_request(websocket, lws_request);
     if (request->len >= room) {
         kube_round_trip_finish(
-            wire->round_trip, g_error_new(KUBE_ERROR, KUBE_ERROR_LIMIT,
-                                          "a request of %zu bytes is too long for a WebSocket; try "
-                                          "--transport=http",
-                                          request->len));
+            websocket->round_trip,
+            g_error_new(KUBE_ERROR, KUBE_ERROR_LIMIT,
+                        "a request of %zu bytes is too long for a WebSocket; try "
+                        "--transport=http",
+                        request->len));
         return -1;
     }
     *end = g_stpcpy(start, request->str);
-    wire->round_trip->sent = true;
+    websocket->round_trip->sent = true;
     return 0;
 }
 
-/* How proxies answer that strip an upgrade, or know of none. */
+/* Whether this status suggests a proxy that removed the Upgrade header, or does not support it. */
 static bool is_no_websocket(int status)
 {
     return status < 300 || status == 400 || status == 405 || status == 426 || status == 501;
 }
 
-/* Any other refused upgrade is an ordinary HTTP error, although libwebsockets drops its body. */
-static void note_reply(const Wire *wire, struct lws *socket)
+/* Handles an HTTP reply to the upgrade request. Unless the reply suggests such a proxy, it is an
+ * ordinary HTTP error, but without the body, which libwebsockets drops. */
+static void note_reply(const WebSocket *websocket, struct lws *socket)
 {
     int status = (int)lws_http_client_http_response(socket);
     char value[32];
@@ -89,71 +92,72 @@ static void note_reply(const Wire *wire, struct lws *socket)
         return;
     if (is_no_websocket(status)) {
         kube_round_trip_finish(
-            wire->round_trip, g_error_new(KUBE_ERROR, KUBE_ERROR_SERVER,
-                                          "the server, or a proxy in front of it, would not open a "
-                                          "WebSocket (HTTP %d); try --transport=http",
-                                          status));
+            websocket->round_trip,
+            g_error_new(KUBE_ERROR, KUBE_ERROR_SERVER,
+                        "the server, or a proxy in front of it, would not open a "
+                        "WebSocket (HTTP %d); try --transport=http",
+                        status));
         return;
     }
     if (lws_hdr_copy(socket, value, sizeof value, WSI_TOKEN_HTTP_RETRY_AFTER) > 0)
-        kube_round_trip_note_header(wire->round_trip, "Retry-After", value);
-    kube_round_trip_note_status(wire->round_trip, status);
-    kube_round_trip_finish(wire->round_trip, NULL);
+        kube_round_trip_note_header(websocket->round_trip, "Retry-After", value);
+    kube_round_trip_note_status(websocket->round_trip, status);
+    kube_round_trip_finish(websocket->round_trip, NULL);
 }
 
-static void note_failure(Wire *wire, const char *reason)
+static void note_failure(WebSocket *websocket, const char *reason)
 {
-    KubeRoundTrip *round_trip = wire->round_trip;
+    KubeRoundTrip *round_trip = websocket->round_trip;
     if (round_trip->finished)
         return;
-    /* The next attempt then starts with a request by libcurl, which finds the address afresh and
-     * names a bad certificate as such. */
-    round_trip->client->located = false;
+    /* Make the next attempt start with a libcurl probe, which looks the address up again and gives
+     * a clear error for a bad certificate. */
+    round_trip->client->address_works = false;
     g_autofree char *whole = g_strconcat("the WebSocket failed: ", reason, NULL);
     kube_round_trip_finish(round_trip, kube_round_trip_unreachable(round_trip, whole));
 }
 
-static int send_ping(Wire *wire)
+static int send_ping(WebSocket *websocket)
 {
     unsigned char frame[LWS_PRE + 1] = {0};
-    if (!wire->wants_ping)
+    if (!websocket->wants_ping)
         return 0;
-    wire->wants_ping = false;
-    return lws_write(wire->socket, frame + LWS_PRE, 1, LWS_WRITE_PING) < 0 ? -1 : 0;
+    websocket->wants_ping = false;
+    return lws_write(websocket->socket, frame + LWS_PRE, 1, LWS_WRITE_PING) < 0 ? -1 : 0;
 }
 
 static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *user, void *in,
                     size_t length)
 {
-    Wire *wire = user;
-    if (!wire)
+    WebSocket *websocket = user;
+    if (!websocket)
         return 0;
     switch (reason) {
     case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
-        return write_request(wire, in, length);
+        return write_request(websocket, in, length);
     case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP:
-        note_reply(wire, socket);
+        note_reply(websocket, socket);
         break;
     case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
-        note_failure(wire, in ? in : "no reason given");
+        note_failure(websocket, in ? in : "no reason given");
         break;
     case LWS_CALLBACK_CLIENT_ESTABLISHED:
-        kube_round_trip_note_status(wire->round_trip, HTTP_STATUS_OK);
+        kube_round_trip_note_status(websocket->round_trip, HTTP_STATUS_OK);
         break;
     case LWS_CALLBACK_CLIENT_RECEIVE:
-        kube_round_trip_note_bytes(wire->round_trip, in, length);
+        kube_round_trip_note_bytes(websocket->round_trip, in, length);
         break;
     case LWS_CALLBACK_CLIENT_RECEIVE_PONG:
-        kube_round_trip_note_life(wire->round_trip);
+        kube_round_trip_note_alive(websocket->round_trip);
         break;
     case LWS_CALLBACK_CLIENT_WRITEABLE:
-        return send_ping(wire);
+        return send_ping(websocket);
     case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
-        kube_round_trip_note_life(wire->round_trip);
-        kube_round_trip_finish(wire->round_trip, NULL);
+        kube_round_trip_note_alive(websocket->round_trip);
+        kube_round_trip_finish(websocket->round_trip, NULL);
         break;
     case LWS_CALLBACK_WSI_DESTROY:
-        wire->socket = NULL;
+        websocket->socket = NULL;
         break;
     default:
         break;
@@ -161,10 +165,10 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
     return 0;
 }
 
-static void close_socket(Wire *wire)
+static void close_socket(WebSocket *websocket)
 {
-    g_clear_handle_id(&wire->source, g_source_remove);
-    struct lws *socket = g_steal_pointer(&wire->socket);
+    g_clear_handle_id(&websocket->source, g_source_remove);
+    struct lws *socket = g_steal_pointer(&websocket->socket);
     if (!socket)
         return;
     lws_set_wsi_user(socket, NULL);
@@ -172,99 +176,104 @@ static void close_socket(Wire *wire)
 }
 
 /* Whether libwebsockets has read more than it has handed over. */
-static bool has_buffered_input(const Wire *wire)
+static bool has_buffered_input(const WebSocket *websocket)
 {
-    return lws_service_adjust_timeout(kube_websocket_pool_context(wire->pool), 1, 0) == 0;
+    return lws_service_adjust_timeout(kube_websocket_pool_context(websocket->pool), 1, 0) == 0;
 }
 
-/* Stock builds do not say when they want to write, so they are offered a turn after each read. */
-static void serve(Wire *wire, int descriptor, GIOCondition ready)
+/* Lets libwebsockets use the socket. Standard builds of it do not say when they want to write, so
+ * the socket is polled for writing after each read. */
+static void serve(WebSocket *websocket, int descriptor, GIOCondition ready)
 {
     struct lws_pollfd event = {descriptor, POLLIN | POLLOUT, (short)ready};
-    lws_service_fd(kube_websocket_pool_context(wire->pool), &event);
-    wire->may_write = ready & G_IO_IN || (wire->socket && lws_send_pipe_choked(wire->socket));
+    lws_service_fd(kube_websocket_pool_context(websocket->pool), &event);
+    websocket->may_write =
+        ready & G_IO_IN || (websocket->socket && lws_send_pipe_choked(websocket->socket));
 }
 
-/* Until it is served, libwebsockets takes the socket for one that is still connecting. */
-static void advance_tunnel(Wire *wire, int descriptor)
+/* Runs one step of the proxy's CONNECT. libwebsockets is not called meanwhile, so it assumes that
+ * the socket is still connecting. */
+static void advance_tunnel(WebSocket *websocket, int descriptor)
 {
     g_autoptr(GError) error = NULL;
-    if (kube_tunnel_advance(wire->tunnel, descriptor, &error))
-        g_clear_pointer(&wire->tunnel, kube_tunnel_free);
+    if (kube_tunnel_advance(websocket->tunnel, descriptor, &error))
+        g_clear_pointer(&websocket->tunnel, kube_tunnel_free);
     else if (error)
-        note_failure(wire, error->message);
+        note_failure(websocket, error->message);
 }
 
-static void poll_socket(Wire *wire);
+static void poll_socket(WebSocket *websocket);
 
 static gboolean on_ready(int descriptor, GIOCondition ready, gpointer data)
 {
-    Wire *wire = data;
-    if (wire->tunnel)
-        advance_tunnel(wire, descriptor);
+    WebSocket *websocket = data;
+    if (websocket->tunnel)
+        advance_tunnel(websocket, descriptor);
     else
-        serve(wire, descriptor,
-              wire->round_trip->status && has_buffered_input(wire) ? ready | G_IO_IN : ready);
-    wire->paused = kube_recv_buffer_backlog(wire->round_trip->buffer) > MAX_BACKLOG;
-    poll_socket(wire);
+        serve(websocket, descriptor,
+              websocket->round_trip->status && has_buffered_input(websocket) ? ready | G_IO_IN
+                                                                             : ready);
+    websocket->paused = kube_recv_buffer_backlog(websocket->round_trip->buffer) > MAX_BACKLOG;
+    poll_socket(websocket);
     return G_SOURCE_REMOVE;
 }
 
-static GIOCondition awaited(const Wire *wire)
+static GIOCondition awaited(const WebSocket *websocket)
 {
-    if (wire->tunnel)
-        return kube_tunnel_condition(wire->tunnel);
-    return wire->may_write ? G_IO_IN | G_IO_OUT : G_IO_IN;
+    if (websocket->tunnel)
+        return kube_tunnel_condition(websocket->tunnel);
+    return websocket->may_write ? G_IO_IN | G_IO_OUT : G_IO_IN;
 }
 
-static void poll_socket(Wire *wire)
+static void poll_socket(WebSocket *websocket)
 {
-    g_clear_handle_id(&wire->source, g_source_remove);
-    if (!wire->socket)
-        note_failure(wire, "it was cut");
-    if (wire->round_trip->finished)
-        close_socket(wire);
-    else if (!wire->paused)
-        wire->source = g_unix_fd_add_full(KUBE_PRIORITY, lws_get_socket_fd(wire->socket),
-                                          awaited(wire), on_ready, wire, NULL);
+    g_clear_handle_id(&websocket->source, g_source_remove);
+    if (!websocket->socket)
+        note_failure(websocket, "it was cut");
+    if (websocket->round_trip->finished)
+        close_socket(websocket);
+    else if (!websocket->paused)
+        websocket->source = g_unix_fd_add_full(KUBE_PRIORITY, lws_get_socket_fd(websocket->socket),
+                                               awaited(websocket), on_ready, websocket, NULL);
 }
 
 static void ping(void *data)
 {
-    Wire *wire = data;
-    wire->wants_ping = wire->may_write = true;
-    if (wire->socket)
-        lws_callback_on_writable(wire->socket);
-    poll_socket(wire);
+    WebSocket *websocket = data;
+    websocket->wants_ping = websocket->may_write = true;
+    if (websocket->socket)
+        lws_callback_on_writable(websocket->socket);
+    poll_socket(websocket);
 }
 
 static void resume(void *data)
 {
-    Wire *wire = data;
-    if (!wire->paused)
+    WebSocket *websocket = data;
+    if (!websocket->paused)
         return;
-    wire->paused = false;
-    poll_socket(wire);
+    websocket->paused = false;
+    poll_socket(websocket);
 }
 
-static void close_wire(void *data)
+static void close_websocket(void *data)
 {
-    Wire *wire = data;
-    close_socket(wire);
-    g_clear_pointer(&wire->tunnel, kube_tunnel_free);
-    g_clear_pointer(&wire->pool, kube_websocket_pool_leave);
-    g_ptr_array_unref(wire->headers);
-    g_free(wire);
+    WebSocket *websocket = data;
+    close_socket(websocket);
+    g_clear_pointer(&websocket->tunnel, kube_tunnel_free);
+    g_clear_pointer(&websocket->pool, kube_websocket_pool_leave);
+    g_ptr_array_unref(websocket->headers);
+    g_free(websocket);
 }
 
-static void connect_socket(Wire *wire)
+static void connect_socket(WebSocket *websocket)
 {
-    const KubeRoundTrip *round_trip = wire->round_trip;
+    const KubeRoundTrip *round_trip = websocket->round_trip;
     const KubeCluster *cluster = &round_trip->client->config->cluster;
-    /* The TLS context announces and checks the name, and by better rules. */
+    /* libwebsockets' host name check is off, because the TLS context from tls.c sends and verifies
+     * the name itself. */
     int tls_flags = LCCSCF_USE_SSL | LCCSCF_SKIP_SERVER_CERT_HOSTNAME_CHECK;
     struct lws_client_connect_info info = {
-        .context = kube_websocket_pool_context(wire->pool),
+        .context = kube_websocket_pool_context(websocket->pool),
         .address = round_trip->client->address,
         .port = cluster->proxy.url ? cluster->proxy.port : cluster->port,
         .ssl_connection = (cluster->tls ? tls_flags : 0) | LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
@@ -273,14 +282,14 @@ static void connect_socket(Wire *wire)
         .protocol = round_trip->spec->purpose == KUBE_FOR_LOG ? "binary.k8s.io" : NULL,
         .local_protocol_name = "kube",
         .alpn = "http/1.1",
-        .userdata = wire,
+        .userdata = websocket,
     };
     if (cluster->proxy.url)
-        wire->tunnel = kube_tunnel_new(cluster);
-    wire->socket = lws_client_connect_via_info(&info);
-    if (!wire->socket)
-        note_failure(wire, "no connection");
-    poll_socket(wire);
+        websocket->tunnel = kube_tunnel_new(cluster);
+    websocket->socket = lws_client_connect_via_info(&info);
+    if (!websocket->socket)
+        note_failure(websocket, "no connection");
+    poll_socket(websocket);
 }
 
 static bool check_address(G_GNUC_UNUSED const char *address, G_GNUC_UNUSED GError **error)
@@ -295,22 +304,22 @@ static bool check_address(G_GNUC_UNUSED const char *address, G_GNUC_UNUSED GErro
 
 void kube_websocket_open(KubeRoundTrip *round_trip)
 {
-    static const KubeWireType type = {close_wire, ping, resume};
+    static const KubeBackendType type = {close_websocket, ping, resume};
     static const struct lws_protocols protocols[] = {
         {.name = "kube", .callback = on_event, .rx_buffer_size = READ_BYTES}, {0}};
-    Wire *wire = g_new(Wire, 1);
-    *wire = (Wire){.round_trip = round_trip,
-                   .headers = kube_round_trip_headers(round_trip),
-                   .may_write = true};
-    round_trip->wire = wire;
-    round_trip->wire_type = &type;
+    WebSocket *websocket = g_new(WebSocket, 1);
+    *websocket = (WebSocket){.round_trip = round_trip,
+                             .headers = kube_round_trip_headers(round_trip),
+                             .may_write = true};
+    round_trip->backend = websocket;
+    round_trip->backend_type = &type;
 
     /* libwebsockets does not say when it fails for lack of descriptors. */
     GError *error = NULL;
     if (check_address(round_trip->client->address, &error) && kube_check_descriptors(&error))
-        wire->pool = kube_websocket_pool_join(round_trip->client, protocols, &error);
-    if (wire->pool)
-        connect_socket(wire);
+        websocket->pool = kube_websocket_pool_join(round_trip->client, protocols, &error);
+    if (websocket->pool)
+        connect_socket(websocket);
     else
         kube_round_trip_finish(round_trip, error);
 }

@@ -1,9 +1,10 @@
-/* An exchange over libwebsockets. The messages' bytes are joined into one stream. */
+/* Carries a round trip over a WebSocket, with libwebsockets. The messages' bytes are joined into
+ * one stream. */
 #pragma once
 
 #include "kubeclient/transport/round_trip.h"
 
-/* Why libwebsockets cannot reach this cluster, or NULL. */
+/* Returns why libwebsockets cannot reach this cluster, or NULL if it can. */
 const char *kube_websocket_obstacle(const KubeCluster *cluster);
 
 /* Connects to client->address. */

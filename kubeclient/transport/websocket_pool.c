@@ -2,10 +2,11 @@
 
 #include "kubeclient/config/tls.h"
 
-/* A context's tables have a fixed size, and are searched from end to end. */
+/* The sockets in one context are limited, because its tables have a fixed size and are searched
+ * linearly. */
 #define MAX_SOCKETS 100
 #define OWN_DESCRIPTORS 8
-/* Holds the whole request, and tokens run to many kilobytes. */
+/* The buffer must hold the whole request, and a token can take many kilobytes. */
 #define BUFFER_BYTES 65536
 #define HEADER_BYTES 16384
 
@@ -17,8 +18,8 @@ struct KubeWebSocketPool {
     int sockets;
 };
 
-/* No option names an event loop. libwebsockets would load that as a plugin, and from 4.2 on it
- * looks for plugins in the current directory. */
+/* Creates a context without an event loop option. libwebsockets would load the loop as a plugin,
+ * and from 4.2 on it looks for plugins in the current directory, which is unsafe. */
 static struct lws_context *create_context(const struct lws_protocols *protocols, SSL_CTX *tls)
 {
     struct lws_context_creation_info info = {

@@ -1,13 +1,13 @@
-/* A libwebsockets context, shared by WebSockets that have the same credentials: each context takes
- * descriptors of its own. */
+/* A libwebsockets context, shared by the WebSockets that have the same credentials, because each
+ * context uses several file descriptors. */
 #pragma once
 
 #include "kubeclient/transport/client_private.h"
 
 #include <libwebsockets.h>
 
-/* A reference to the client's newest pool, or to a new one if that is full or out of date. The
- * client must outlive it. `protocols` must be the same every time. */
+/* Returns a reference to the client's newest pool, or to a new pool if that one is full or has old
+ * credentials. The client must outlive the pool. `protocols` must be the same in every call. */
 KubeWebSocketPool *kube_websocket_pool_join(KubeClient *client,
                                             const struct lws_protocols *protocols, GError **error);
 void kube_websocket_pool_leave(KubeWebSocketPool *pool);

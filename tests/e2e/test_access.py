@@ -25,7 +25,7 @@ def unread(product):
     return {source["resource"] for source in product.status()["sources"] if source["state"] != "live"}
 
 
-def test_the_viewer_reads_all_but_secrets_and_writes_nothing(space, product):
+def test_the_viewer_role_reads_all_but_secrets_and_writes_nothing(space, product):
     healthy(space)
     product.env["KUBECONFIG"] = space.account("viewer", rules(space, "viewer"))
     assert unread(product) == {"secrets"}
@@ -34,7 +34,7 @@ def test_the_viewer_reads_all_but_secrets_and_writes_nothing(space, product):
     assert not unread(product)
 
 
-def test_the_operator_may_do_every_action(space, product):
+def test_the_operator_role_allows_every_action(space, product):
     healthy(space)
     set_image(space, "2")
     space.settle("web")
@@ -55,7 +55,7 @@ def test_keys_that_the_role_cannot_use_are_dimmed(space, product):
         product.env["KUBECONFIG"] = space.account(account, granted[account])
         screen = product.dashboard()
         screen.expect("healthy")
-        reviews = 1 if account == "operator" else 2  # Of the namespace, and after a no of the one object.
+        reviews = 1 if account == "operator" else 2  # One for the namespace; if denied, one for the object.
         until(lambda: sum(r["verb"] == "create" for r in space.requests_by(account)) >= reviews, "access reviews")
         return lambda: screen.screen(colours=True).rstrip().splitlines()[-1]
 

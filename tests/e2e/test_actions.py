@@ -52,7 +52,7 @@ def gateway(client):
         yield door
 
 
-def test_each_write_is_credited_and_logged(space, product):
+def test_each_write_is_attributed_and_logged(space, product):
     healthy(space)
     viewer = product.following()
     product.run("pause", "web", "--yes")
@@ -109,7 +109,7 @@ def test_rollback_avoids_what_failed_and_restores_values_exactly(space, product)
     assert tag(space) == "crash"
 
 
-def test_rollback_minds_secrets(space, product):
+def test_rollback_warns_of_a_changed_secret_and_refuses_a_missing_one(space, product):
     for name in ("old", "new"):
         space.apply(secret(name, {"KEY": name}))
         healthy(space, deployment("web", secret=name, replicas=1))
@@ -142,7 +142,7 @@ def test_the_prompt_takes_only_a_typed_y(space, product):
     assert prompt.exit_status() == 0 and paused(space)
 
 
-def test_a_namesake_is_not_the_object_that_was_previewed(space, product):
+def test_an_object_recreated_after_the_preview_is_not_written(space, product):
     healthy(space)
     prompt = product.dashboard("pause", "web")
     prompt.expect("Press y")
@@ -153,7 +153,7 @@ def test_a_namesake_is_not_the_object_that_was_previewed(space, product):
     assert b"made again" in until(lambda: prompt.written() if b"rollscope:" in prompt.written() else None, "refusal")
 
 
-def test_a_protected_context_wants_the_name(space, product):
+def test_a_protected_context_requires_the_workloads_name(space, product):
     healthy(space)
     mark_contexts(product, "protected")
     assert "--confirm" in product.run("pause", "web", "--yes", expect=1).stderr
@@ -180,7 +180,7 @@ def test_read_only_sends_nothing_but_reads(space, product):
     assert {request["verb"] for request in space.requests_by("owner")} <= set(READER)
 
 
-def test_refusals_are_in_the_servers_words(space, product, request):
+def test_a_refusal_quotes_the_servers_message(space, product, request):
     healthy(space)
     admission = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": space.name}}
     space.apply({**admission, "kind": "ValidatingAdmissionPolicy", "spec": {
@@ -207,7 +207,7 @@ def test_a_change_that_the_server_would_drop_is_refused(space, product, gateway)
     assert not gateway.writes
 
 
-def test_the_server_turns_down_a_patch_that_was_overtaken(space, product, gateway):
+def test_the_server_rejects_a_patch_if_the_object_changed_first(space, product, gateway):
     healthy(space)
     gateway.on_write = lambda forward: scale(space, 3) or forward()
     result = json.loads(product.run("pause", "web", "--yes", "-o", "json", gateway.flag, expect=1).stdout)

@@ -24,7 +24,7 @@ def names(status):
     return [(row["namespace"], row["name"]) for row in status["workloads"]]
 
 
-def test_status_of_a_healthy_and_then_a_broken_workload(space, product):
+def test_status_tells_a_healthy_workload_from_a_broken_one(space, product):
     healthy(space)
     status = product.status("--check")
     assert status["version"] == 1
@@ -46,7 +46,7 @@ def test_status_of_a_healthy_and_then_a_broken_workload(space, product):
     assert "### image-pull" in report and "+ containers[app].image: registry.test/web:missing" in report
 
 
-def test_names_selectors_and_namespaces(space, new_space, product):
+def test_workloads_are_chosen_by_name_selector_and_namespace(space, new_space, product):
     other = new_space()
     digest = "0123456789abcdef" * 3
     space.apply(labelled("web", team="shop", sum=digest), labelled("worker", team="ops"))
@@ -68,7 +68,7 @@ def test_names_selectors_and_namespaces(space, new_space, product):
     assert f"{settings}:2:" in product.run("pause", "web", "--yes", expect=3).stderr
 
 
-def test_what_cannot_be_read_is_said(space, product):
+def test_resources_that_cannot_be_read_are_named(space, product):
     healthy(space)
     rule = {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": READER}
     product.env["KUBECONFIG"] = space.account("narrow", [rule])
@@ -83,7 +83,7 @@ def test_what_cannot_be_read_is_said(space, product):
     assert "your role cannot list workloads" in product.run("status", expect=3).stderr
 
 
-def test_a_first_failure_is_one_message(space, product):
+def test_a_failure_at_the_start_prints_one_message(space, product):
     relay = Relay(space.client.port)
     relay.refusing = True
     for command in (["status"], ["timeline", "--follow"], ["wait", "web"], ["record", "new.rollscope"]):
@@ -122,7 +122,7 @@ def test_a_list_that_keeps_failing_gives_no_all_clear(offline):
         server.shutdown()
 
 
-def test_follow_ends_with_its_reader(space, product):
+def test_follow_ends_when_its_pipe_closes(space, product):
     with subprocess.Popen(product.command("timeline", "--follow", "-o", "json"), env=product.env,
                           stdout=subprocess.PIPE) as viewer:
         assert json.loads(viewer.stdout.readline())["type"] == "synced"
@@ -159,7 +159,7 @@ def complete_in_bash(product, line):
                           capture_output=True, text=True, check=True).stdout.split()
 
 
-def test_completion(space, product):
+def test_completion_offers_names_from_the_cluster_and_the_kubeconfig(space, product):
     space.apply(labelled("web"), labelled("worker"))
     (product.home / "config").write_text("contexts: [{name: 'arn:aws:$(x)', context: {cluster: k}}]")
 

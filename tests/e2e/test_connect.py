@@ -42,7 +42,7 @@ def assert_refused(product, words, *flags):
     assert words in said and said.count("rollscope:") == 1, said
 
 
-def test_every_usual_key_encoding(product, client):
+def test_client_keys_work_in_every_usual_encoding(product, client):
     home = product.home
     issue(home, "rsa", client.home / "ca", key="rsa:2048")
     issue(home, "ec", client.home / "ca")
@@ -60,7 +60,7 @@ def test_every_usual_key_encoding(product, client):
     assert_refused(product, "does not belong", "--client-key=rsa.key")
 
 
-def test_chain_server_name_prefix_proxy_and_impersonation(product, space, client):
+def test_a_chain_server_name_prefix_proxy_and_impersonation_work_together(product, space, client):
     home = product.home
     root, _ = issue(home, "root", None, authority=True)
     middle, _ = issue(home, "middle", home / "root", authority=True)
@@ -83,7 +83,7 @@ def test_chain_server_name_prefix_proxy_and_impersonation(product, space, client
         assert request.headers["Impersonate-Extra-lab.test%2Fwhy"] == "test"
 
 
-def test_the_proxy_variable(product, space, client):
+def test_https_proxy_is_used_with_its_login(product, space, client):
     use(product, client, server="https://api.lab.test")
     proxy = Relay(client.port, http_proxy=True)
     product.env["https_proxy"] = f"me%5C1:p@s%20s%2541@127.0.0.1:{proxy.port}"
@@ -92,7 +92,7 @@ def test_the_proxy_variable(product, space, client):
         assert connect.startswith(b"CONNECT api.lab.test:443 ") and base64.b64encode(b"me\\1:p@s s%41") in connect
 
 
-def test_long_names_and_a_proxy_that_answers_in_pieces(product, space, client):
+def test_long_names_pass_a_proxy_that_answers_in_pieces(product, space, client):
     host, login = ".".join(["x" * 60] * 4), "me:" + "y" * 200
     with closing(Ingress(client, prefix="/" + "z" * 2100)) as ingress:
         proxy = Relay(ingress.server_address[1], http_proxy=True)
@@ -145,14 +145,14 @@ def test_loopback_ignores_proxy_variables(product, space, client):
     assert proxy.accepted == 0
 
 
-def test_socks5(product, space, client):
+def test_a_socks5_proxy_carries_http_and_websockets_are_refused(product, space, client):
     proxy = Relay(client.port, socks=True)
     use(product, client, server="https://api.lab.test", proxy_url=f"socks5://127.0.0.1:{proxy.port}")
     assert_watches(product, space, transports=TRANSPORTS[:1])
     assert "SOCKS5" in product.run("status", "--transport=websocket", expect=3).stderr
 
 
-def test_ipv6(product, space, client):
+def test_an_ipv6_server_is_verified_and_watched(product, space, client):
     try:
         ingress = Ingress(client, host="::1")
     except OSError:
@@ -163,7 +163,7 @@ def test_ipv6(product, space, client):
         assert_watches(product, space, "--tls-server-name=api.lab.test")
 
 
-def test_whom_it_trusts(product, space, client):
+def test_only_the_configured_authorities_are_trusted(product, space, client):
     stranger, _ = issue(product.home, "stranger", None, authority=True)
     use(product, client, certificate_authority_data=None)
     assert_refused(product, "is not trusted")
@@ -179,7 +179,7 @@ def test_whom_it_trusts(product, space, client):
 
 
 def test_a_websocket_checks_the_certificate_itself(product, client):
-    """Not relying on libcurl, which was shown a good one."""
+    """libcurl is shown a good certificate, and the WebSocket a bad one."""
     with closing(Ingress(client)) as ingress:
         use(product, client, server=ingress.url)
         viewer = product.following("--transport=websocket", "-v")

@@ -87,7 +87,7 @@ def test_a_plugin_that_kuberc_forbids_is_not_run(product, space):
     assert len(plugin.runs()) == 1
 
 
-def test_many_401s_cause_one_run(product, space, ingress):
+def test_many_401s_run_the_plugin_once(product, space, ingress):
     plugin = Plugin(product, {"token": (old := token(space))})
     use(product, space.client, plugin.user, server=ingress.url)
     viewer = product.following()

@@ -20,7 +20,7 @@ def selected(screen, name):
 
 
 def press_alone(screen, key, pause=0.1):
-    """After a pause such as a person makes: a key on the heels of another confirms nothing."""
+    """After a pause such as a person makes: a key right after another confirms nothing."""
     time.sleep(pause)
     screen.press(key)
 
@@ -45,7 +45,7 @@ def generation(space):
     return space.read("web")["metadata"]["generation"]
 
 
-def test_an_incident_is_told_on_a_small_screen_and_rolled_back(space, product):
+def test_an_incident_is_shown_on_a_small_screen_and_rolled_back(space, product):
     happen = begin(space, "forced-upgrade")
     screen = product.dashboard(size=SMALL)
     screen.expect("● live")
@@ -120,7 +120,7 @@ def test_only_a_typed_y_on_a_drawn_preview_confirms(space, product):
     assert generation(space) == before
 
 
-def test_a_protected_context_wants_the_name(space, product):
+def test_a_protected_context_requires_the_workloads_name(space, product):
     healthy(space)
     settings(product, "[contexts]\nprotected = *\n[keys]\npause = Ctrl-P\n")
     screen = product.dashboard(size=SMALL)
@@ -359,7 +359,7 @@ def test_write_keys_in_the_merged_timeline_follow_the_entry_under_the_cursor(spa
         screen.expect_gone(f"{title} deployment/web")
 
 
-def test_a_forced_rollback_keeps_to_the_revision_that_was_objected_to(space, product):
+def test_a_forced_rollback_keeps_to_the_revision_that_was_refused(space, product):
     space.apply(secret("old", {"KEY": "1"}))
     healthy(space, deployment("web", secret="old", replicas=0))
     healthy(space, deployment("web", "registry.test/web:2", replicas=0))

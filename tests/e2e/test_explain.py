@@ -33,7 +33,7 @@ def finding(product, code):
 
 
 @pytest.mark.parametrize("name", INCIDENTS)
-def test_incident(space, product, name):
+def test_each_incident_raises_its_findings_live_and_afterwards(space, product, name):
     due = INCIDENTS[name]
     # Where nothing is wrong, a busy machine must not make a slow start look like trouble.
     grace = "--grace=1s" if due.live - {"secret-recreated"} else "--grace=10m"
@@ -54,7 +54,7 @@ def test_incident(space, product, name):
     assert not [text for text in NEVER_SHOWN if text in json.dumps(viewer() + late)]
 
 
-def test_forced_upgrade_is_told_on_a_small_screen(space, product):
+def test_a_forced_upgrade_is_explained_on_a_small_screen(space, product):
     happen = begin(space, "forced-upgrade")
     screen = product.dashboard(size=(80, 24))
     screen.expect("healthy")
@@ -97,7 +97,7 @@ def test_a_busy_day_raises_nothing(space, product, program):
     assert product.status("--grace=0s")["workloads"][0]["findings"] == []
 
 
-def test_a_quota_that_demands_limits(space, product):
+def test_a_quota_that_demands_limits_is_named_as_the_cause(space, product):
     space.kubectl("create", "quota", "strict", "--hard=limits.cpu=4")
     until(lambda: space.client.get(f"{space.core}/resourcequotas/strict")["status"].get("used"), "quota use")
     space.apply(deployment("web"))
@@ -153,7 +153,7 @@ def test_a_webhook_that_is_down_is_not_one_that_refuses(space, product, answer, 
         assert words in finding(product, "create-refused")["summary"]
 
 
-def test_a_runaway_is_one_finding(space, product):
+def test_a_replicaset_runaway_is_one_finding(space, product):
     patch = [{"op": "add", "path": "/spec/template/spec/priorityClassName", "value": "added"}]
     answer = {"allowed": True, "patchType": "JSONPatch",
               "patch": base64.b64encode(json.dumps(patch).encode()).decode()}

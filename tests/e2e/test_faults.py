@@ -1,4 +1,4 @@
-"""After any fault the model equals the cluster again, and the timeline owns up to the gap.
+"""After any fault the model equals the cluster again, and the timeline shows the gap.
 
 ROLLSCOPE_TEST_FAULTS=N and ROLLSCOPE_TEST_SEED=N set the length and course of the random test.
 """
@@ -117,7 +117,7 @@ def test_what_happened_in_a_gap_is_found_once(product, space, client):
     assert len([summary for name, summary in told if name == "reborn" and "revision 1: created" in summary]) == 1
 
 
-def test_a_role_that_covers_one_namespace_of_two(product, space, client, new_space):
+def test_an_allowed_namespace_is_shown_and_a_forbidden_one_is_named(product, space, client, new_space):
     other = new_space()
     create(space, "web")
     create(other, "hidden")
@@ -128,7 +128,7 @@ def test_a_role_that_covers_one_namespace_of_two(product, space, client, new_spa
     assert "with -n" in product.run("status", "-A", expect=3).stderr
 
 
-def test_a_role_that_changes_while_it_runs(product, space, client):
+def test_sources_follow_changes_to_the_role(product, space, client):
     create(space, "web")
     relay = Relay(client.port)
     use(product, client, {"token": token(space)}, server=f"https://127.0.0.1:{relay.port}")
@@ -144,7 +144,7 @@ def test_a_role_that_changes_while_it_runs(product, space, client):
     assert len(follower.status()["workloads"]) == 2 and count(follower.timeline(), "gap")
 
 
-def test_an_object_past_a_limit_costs_only_its_source(product, space, client):
+def test_an_object_past_a_limit_affects_only_its_source(product, space, client):
     create(space, "web")
     deep = b'"items":[{"x":' + b"[" * 300 + b"]" * 300 + b"},"
     with closing(Ingress(client)) as ingress:
@@ -156,7 +156,7 @@ def test_an_object_past_a_limit_costs_only_its_source(product, space, client):
     assert "nested past the limit of 256 levels" in text
 
 
-def test_the_api_server_is_killed_and_restarted(tmp_path):
+def test_watches_recover_after_the_api_server_restarts(tmp_path):
     """With no controllers and no CRDs, so it also shows that absent resources leave the rest live."""
     with closing(ControlPlane(tmp_path / "lab")) as plane:
         plane.start("etcd")
@@ -238,7 +238,7 @@ class Chaos:
             self._alive.remove(key)
 
 
-def test_random_changes_under_random_faults(product, client, new_space):
+def test_the_model_matches_the_cluster_after_random_faults(product, client, new_space):
     spaces = [new_space() for _ in range(3 if FAULTS < 100 else 12)]
     scope = ("-n", ",".join(space.name for space in spaces))
     relay = Relay(client.port)

@@ -98,7 +98,7 @@ def test_the_second_patch_is_made_again_if_the_object_moved(space, product, gate
     assert_the_fix_deploys(space)
 
 
-def test_a_failed_second_patch_is_told_with_the_way_out(space, product, gateway):
+def test_a_failed_second_patch_is_reported_with_advice(space, product, gateway):
     gateway.on_write = lambda forward: gateway.writes == 1 and forward()
     done = product.run("rollback", "web", "--yes", "-o", "json", gateway.flag)
     for record in (json.loads(done.stdout), logged(product)):
@@ -115,7 +115,7 @@ def test_the_dialog_stays_until_a_failed_second_patch_has_been_read(product, gat
     screen.expect("Esc back")
     screen.press("u")
     screen.expect(" y  confirm")
-    time.sleep(0.1)  # A key on the heels of another confirms nothing.
+    time.sleep(0.1)  # A key right after another confirms nothing.
     screen.press("y")
     screen.expect("--force-conflicts")
     screen.expect("Esc close")

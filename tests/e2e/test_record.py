@@ -32,14 +32,14 @@ def of_type(timeline, kind, field):
 
 
 def stored_text(path):
-    """Every body, unpacked as docs/recording.md says."""
+    """Every body, unpacked as docs/recording-format.md says."""
     with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
         rows = db.execute("SELECT body, coalesce(dictionary, '') FROM log LEFT JOIN sources ON sources.id = subject"
                           " WHERE body IS NOT NULL").fetchall()
     return "".join(zlib.decompressobj(zdict=known.encode()).decompress(body).decode() for body, known in rows)
 
 
-def test_a_killed_recorder_tells_what_was_seen_live(space, product):
+def test_a_killed_recorders_file_holds_what_was_seen_live(space, product):
     happen = begin(space, "forced-upgrade")
     recorder = recording(product, "--secrets=digest")
     viewer = product.following("--secrets=digest")
@@ -64,7 +64,7 @@ def test_a_killed_recorder_tells_what_was_seen_live(space, product):
     assert {path.stat().st_mode & 0o777 for path in product.home.glob(FILE + "*")} == {0o600}
 
 
-def test_replay_gives_the_very_timeline_that_was_live(space, product):
+def test_replay_gives_the_same_timeline_as_the_live_run(space, product):
     happen = begin(space, "forced-upgrade")
     viewer = product.following("--record", FILE)
     happen()
@@ -123,7 +123,7 @@ def test_the_report_on_a_deleted_workload_keeps_its_diffs(space, product):
     assert "had been deleted" in report and "+ containers[app].image: registry.test/web:2" in report
 
 
-def test_a_full_disk_stops_it_and_harms_nothing(space, product):
+def test_a_full_disk_stops_the_recorder_and_leaves_the_file_intact(space, product):
     healthy(space)
     recording(product).close()
     limit = (product.home / FILE).stat().st_size
@@ -137,7 +137,7 @@ def test_a_full_disk_stops_it_and_harms_nothing(space, product):
     assert "web" in [row["name"] for row in product.status("--from", FILE)["workloads"]]
 
 
-def test_deleting_its_file_stops_it(space, product):
+def test_the_recorder_stops_when_its_file_is_deleted(space, product):
     recorder = recording(product)
     (product.home / FILE).unlink()
     assert recorder.exit_status() == 3 and "was deleted" in recorder.stderr()

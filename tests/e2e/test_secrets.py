@@ -64,7 +64,7 @@ def stored_in(path):
 
 
 @pytest.mark.parametrize("mode", ["metadata", "digest", "off"])
-def test_marked_values_are_nowhere(space, product, mode):
+def test_secret_values_and_digests_appear_in_no_output(space, product, mode):
     flag = f"--secrets={mode}"
     sync_secret(space, DOPPLER, FIRST)
     space.apply(secret("applied", {"PASSWORD": PASSWORD}))

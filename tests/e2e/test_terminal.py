@@ -35,7 +35,7 @@ def assert_given_back(terminal):
 
 
 @pytest.mark.parametrize("end", ["q", "C-c", signal.SIGTERM, signal.SIGSEGV])
-def test_the_terminal_is_given_back(product, end):
+def test_the_terminal_is_restored_on_exit(product, end):
     product.env["ASAN_OPTIONS"] += ":handle_segv=0"
     terminal, pid = in_shell(product)
     if isinstance(end, str):
@@ -45,7 +45,7 @@ def test_the_terminal_is_given_back(product, end):
     assert_given_back(terminal)
 
 
-def test_it_suspends_and_comes_back_at_the_new_size(product):
+def test_the_dashboard_suspends_and_resumes_at_the_new_size(product):
     terminal, _ = in_shell(product)
     terminal.press("C-z")
     assert_given_back(terminal)
@@ -56,7 +56,7 @@ def test_it_suspends_and_comes_back_at_the_new_size(product):
     until(lambda: terminal.query("alternate_on") == "0", "the usual screen")
 
 
-def test_it_ends_with_its_terminal_even_if_no_signal_tells_it(product):
+def test_the_dashboard_exits_when_its_terminal_closes_without_a_signal(product):
     terminal = product.terminal(["sh", "-c", 'trap "" HUP; exec "$@"', "-", *product.command()])
     terminal.expect("● live")
     terminal.hang_up()
@@ -82,7 +82,7 @@ def test_a_credential_plugin_gets_the_terminal(space, product):
     terminal.expect("Help for rollscope")
 
 
-def test_no_color_no_utf8_and_an_unknown_terminal(space, product):
+def test_the_dashboard_works_without_color_utf8_or_a_known_terminal(space, product):
     healthy(space)
     set_image(space, "2")
     coloured = product.dashboard()
@@ -97,7 +97,7 @@ def test_no_color_no_utf8_and_an_unknown_terminal(space, product):
     assert plain.written().isascii() and not COLOUR.search(plain.written())
 
 
-def test_a_mistake_in_a_theme_or_a_key_stops_it(product):
+def test_a_mistake_in_a_theme_or_a_key_stops_the_dashboard(product):
     folder = product.home / ".config/rollscope"
     (folder / "themes").mkdir(parents=True)
     (folder / "themes/mine.theme").write_text("[colors]\neror = red\n")

@@ -48,7 +48,7 @@ def test_a_release_that_matches_its_checksum_is_kept(publish, tmp_path, capsys, 
     ("0" * 64, "3.6.4", "does not match its checksum"),
     ("{}  other.zip", "3.6.4", "has no checksum for etcd"),
     ("{}", "3.3.25", "too old")])
-def test_any_other_leaves_nothing_behind(publish, tmp_path, sums, version, reason):
+def test_a_release_that_fails_its_checksum_leaves_no_file(publish, tmp_path, sums, version, reason):
     with pytest.raises(tools.Unavailable, match=reason):
         tools.fetch(publish("etcd", sums, version), tmp_path / "etcd")
     assert [path.name for path in tmp_path.iterdir()] == ["site"]

@@ -1,4 +1,4 @@
-"""`wait` always ends, and its exit code is the truth."""
+"""`wait` always ends, and its exit code says whether the rollout succeeded."""
 
 import signal
 import subprocess
@@ -21,7 +21,7 @@ def waiting(product, *args, said="pods updated"):
     return job
 
 
-def test_an_older_revisions_trouble_is_not_charged(space, product):
+def test_wait_ignores_the_faults_of_an_older_revision(space, product):
     space.apply(deployment("web", "registry.test/web:crash"), deployment("worker"))
     space.await_pod("CrashLoopBackOff")
     set_image(space, "2")
@@ -32,7 +32,7 @@ def test_an_older_revisions_trouble_is_not_charged(space, product):
 
 
 @pytest.mark.parametrize("tag, code", [("missing", "image-pull"), ("flap", "readiness-flap")])
-def test_it_fails_early_with_the_finding(space, product, tag, code):
+def test_wait_fails_early_and_prints_the_finding(space, product, tag, code):
     item = deployment("web")
     item["metadata"]["labels"] = {"team": "shop"}
     healthy(space, item)
@@ -57,7 +57,7 @@ def test_a_pod_that_waits_for_a_node_gets_the_whole_timeout(space, product):
         assert background.wait(PATIENCE) == -signal.SIGINT
 
 
-def test_it_follows_a_stamp_and_fails_on_a_replacement(space, product):
+def test_wait_follows_a_stamp_and_fails_on_a_replacement(space, product):
     sync_secret(space, DOPPLER, FIRST)
     healthy(space, deployment("web", secret="creds"))
     job = waiting(product, "web", "--stable-for=5m", said="watching")
@@ -72,7 +72,7 @@ def test_it_follows_a_stamp_and_fails_on_a_replacement(space, product):
     assert job.exit_status() == 1 and "rolled it back to revision 2" in job.stdout()
 
 
-def test_it_fails_on_a_pause_and_on_a_deletion(space, product):
+def test_wait_fails_on_a_pause_and_on_a_deletion(space, product):
     healthy(space)
     space.kubectl("rollout", "pause", "deployment/web")
     set_image(space, "2")
@@ -137,7 +137,7 @@ def test_logs_keep_to_their_limit_and_leave_room_for_the_end(space, product):
     assert logs[-1].endswith("/side] side listening on :5002") and "crash-loop" in job.stdout()
 
 
-def test_it_ends_on_a_closed_pipe_and_never_succeeds_blind(space, product):
+def test_wait_ends_on_a_closed_pipe_and_never_succeeds_while_disconnected(space, product):
     healthy(space)
     with subprocess.Popen(product.command("wait", "web", "--stable-for=5m"), env=product.env,
                           stdout=subprocess.PIPE) as piped:
@@ -154,7 +154,7 @@ def test_it_ends_on_a_closed_pipe_and_never_succeeds_blind(space, product):
     job.wait(lambda: job.stdout().count("watching") == 2, "a fresh start of the watch")
 
 
-def test_it_does_not_succeed_on_the_word_of_a_silent_watch(space, product):
+def test_wait_does_not_succeed_while_its_watch_is_silent(space, product):
     healthy(space)
     with closing(Ingress(space.client)) as ingress:
         ingress.fault_for = lambda request: "500" if "fieldSelector=metadata.name" in request.path else None

@@ -7,11 +7,11 @@
 
 #include <string.h>
 
-#define SHAPE "metadata{name,annotations{*,-big}},spec{containers{name}},status"
+#define PROJECTION "metadata{name,annotations{*,-big}},spec{containers{name}},status"
 
 static char *frame(KubeFraming framing, const char *text, size_t size, size_t step)
 {
-    g_autoptr(KubeProjection) projection = kube_projection_new(SHAPE, NULL);
+    g_autoptr(KubeProjection) projection = kube_projection_new(PROJECTION, NULL);
     g_autoptr(KubeFramer) framer = kube_framer_new(framing, projection);
     g_autoptr(GError) error = NULL;
     GString *seen = g_string_new(NULL);
@@ -34,7 +34,8 @@ static void check_cuts(KubeFraming framing, const char *text, size_t size)
     g_assert_cmpstr(whole, ==, cut);
 }
 
-/* json-c's own reading of its own output, since it also accepts much that is not JSON. */
+/* Compares our parser with json-c on json-c's own output, since json-c also accepts much that is
+ * not JSON. */
 static void check_against_json_c(const char *text, size_t size)
 {
     g_autofree char *copy = g_strndup(text, size);

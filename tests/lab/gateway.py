@@ -1,4 +1,4 @@
-"""A plain-HTTP door to the lab's API server on loopback, at which a test can meddle with single requests."""
+"""A plain-HTTP proxy for the lab's API server on loopback, with which a test can alter single requests."""
 
 from __future__ import annotations
 

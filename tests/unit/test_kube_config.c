@@ -81,7 +81,7 @@ static void the_first_file_supplies_a_whole_entry(G_GNUC_UNUSED void **state)
     assert_null(kube_config_load(&(KubeOverrides){.kubeconfig = missing}, NULL));
 }
 
-static void every_way_of_saving_reads_the_same(G_GNUC_UNUSED void **state)
+static void a_kubeconfig_reads_the_same_in_every_encoding(G_GNUC_UNUSED void **state)
 {
     static const char *const texts[] = {
         WITH_USER("token: t"),
@@ -118,7 +118,7 @@ static void every_way_of_saving_reads_the_same(G_GNUC_UNUSED void **state)
     }
 }
 
-static void tags_are_obeyed(G_GNUC_UNUSED void **state)
+static void yaml_tags_decide_a_values_type(G_GNUC_UNUSED void **state)
 {
     g_autoptr(KubeConfig) config = load_well(
         CONTEXT CLUSTER(SERVER ", certificate-authority-data: !!binary 'WVE9\n  PQ==', "
@@ -132,7 +132,7 @@ static void tags_are_obeyed(G_GNUC_UNUSED void **state)
     assert_refused(WITH_USER("token: !!binary hunter2!"), (KubeOverrides){0}, "not base64");
 }
 
-static void mistakes_are_named(G_GNUC_UNUSED void **state)
+static void each_kubeconfig_mistake_is_named_in_its_error(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
         {"", "no kubeconfig"},
@@ -253,7 +253,7 @@ static void flags_override_field_by_field(G_GNUC_UNUSED void **state)
                                  "Impersonate-Extra-a.io%2Fb: c=d");
 }
 
-static void credentials_stay_off_plain_http(G_GNUC_UNUSED void **state)
+static void no_credential_is_kept_for_an_http_server(G_GNUC_UNUSED void **state)
 {
     g_autoptr(KubeConfig) config =
         load_well(WITH_CLUSTER("server: 'k.test:8080'"), (KubeOverrides){0});
@@ -328,7 +328,7 @@ static void a_later_login_counts_only_for_the_same_server(G_GNUC_UNUSED void **s
     assert_string_equal(user.token, "second");
 }
 
-static void json_keeps_its_own_escapes(G_GNUC_UNUSED void **state)
+static void json_escapes_are_decoded_as_json(G_GNUC_UNUSED void **state)
 {
     const char *text = "\t{\"a\": \"\\ud83d\\uDE00\\u00e9\\\\ud83d\\t\"}\n\t\n";
     g_autoptr(KubeJson) root = NULL;
@@ -403,7 +403,7 @@ static void kuberc_says_which_plugins_may_run(G_GNUC_UNUSED void **state)
     assert_plugin("sh", NULL);
 }
 
-static int enter_empty_world(G_GNUC_UNUSED void **state)
+static int enter_empty_home(G_GNUC_UNUSED void **state)
 {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++)
@@ -419,29 +419,29 @@ static int remove_one(const char *path, G_GNUC_UNUSED const struct stat *status,
     return g_remove(path);
 }
 
-static int leave_world(G_GNUC_UNUSED void **state)
+static int leave_home(G_GNUC_UNUSED void **state)
 {
     g_autofree char *path = g_steal_pointer(&folder);
     return g_chdir("/") || nftw(path, remove_one, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, enter_empty_world, leave_world)
+#define TEST(name) cmocka_unit_test_setup_teardown(name, enter_empty_home, leave_home)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_first_file_supplies_a_whole_entry),
-        TEST(every_way_of_saving_reads_the_same),
-        TEST(tags_are_obeyed),
-        TEST(mistakes_are_named),
+        TEST(a_kubeconfig_reads_the_same_in_every_encoding),
+        TEST(yaml_tags_decide_a_values_type),
+        TEST(each_kubeconfig_mistake_is_named_in_its_error),
         TEST(request_timeout_is_a_duration_or_seconds),
         TEST(input_past_a_limit_is_refused),
         TEST(flags_override_field_by_field),
-        TEST(credentials_stay_off_plain_http),
+        TEST(no_credential_is_kept_for_an_http_server),
         TEST(proxies_are_chosen_as_go_does),
         TEST(a_proxys_login_is_kept_out_of_its_url),
         TEST(a_later_login_counts_only_for_the_same_server),
-        TEST(json_keeps_its_own_escapes),
+        TEST(json_escapes_are_decoded_as_json),
         TEST(a_pod_uses_its_service_account),
         TEST(kuberc_says_which_plugins_may_run),
     };

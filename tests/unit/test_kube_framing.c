@@ -1,4 +1,4 @@
-/* Shapes, and the cutting of lists and watches into objects. */
+/* Projections, and the splitting of lists and watches into objects. */
 #include "kubeclient/error.h"
 #include "kubeclient/json/framer.h"
 #include "kubeclient/json/json_get.h"
@@ -26,7 +26,8 @@ static void append_object(GString *seen, json_object *object)
     g_strdelimit(seen->str, "\"", '\'');
 }
 
-/* What comes out when `text` arrives `step` bytes at a time, then any error. */
+/* Returns the objects, and then any error, that result when `text` arrives `step` bytes at a
+ * time. */
 static char *frame(KubeFraming framing, const char *notation, const char *text, size_t step)
 {
     g_autoptr(KubeProjection) projection = kube_projection_new(notation, NULL);
@@ -54,7 +55,7 @@ static void assert_frames(KubeFraming framing, const char *text, const char *exp
     }
 }
 
-static void shapes_keep_what_they_name(G_GNUC_UNUSED void **state)
+static void a_projection_keeps_only_the_members_it_names(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][3] = {
         {"a", "{'a':{'b':[1,true,null]},'c':'}'}", "{'a':{'b':[1,true,null]}}"},
@@ -102,7 +103,7 @@ static void a_list_is_the_same_however_it_is_cut(G_GNUC_UNUSED void **state)
     assert_frames(KUBE_FRAMING_LIST, "{'items':null,'metadata':{}}", "");
 }
 
-static void only_a_whole_list_counts_as_one(G_GNUC_UNUSED void **state)
+static void an_incomplete_list_is_an_error(G_GNUC_UNUSED void **state)
 {
     assert_frames(KUBE_FRAMING_LIST, "{'metadata':{},'items':[{'a':1},{'a':", "{'a':1}ERROR");
     assert_frames(KUBE_FRAMING_LIST, "{'metadata':{},'items':[{'a':1}]", "{'a':1}ERROR");
@@ -111,7 +112,7 @@ static void only_a_whole_list_counts_as_one(G_GNUC_UNUSED void **state)
     assert_frames(KUBE_FRAMING_LIST, "<html>Please log in</html>", "ERROR");
 }
 
-static void events_are_shaped_but_an_error_is_whole(G_GNUC_UNUSED void **state)
+static void watch_events_are_projected_except_errors(G_GNUC_UNUSED void **state)
 {
     assert_frames(
         KUBE_FRAMING_WATCH,
@@ -173,11 +174,11 @@ static void gzip_comes_out_whole_in_small_pieces(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(shapes_keep_what_they_name),
+        cmocka_unit_test(a_projection_keeps_only_the_members_it_names),
         cmocka_unit_test(bad_notation_and_bad_text_are_refused),
         cmocka_unit_test(a_list_is_the_same_however_it_is_cut),
-        cmocka_unit_test(only_a_whole_list_counts_as_one),
-        cmocka_unit_test(events_are_shaped_but_an_error_is_whole),
+        cmocka_unit_test(an_incomplete_list_is_an_error),
+        cmocka_unit_test(watch_events_are_projected_except_errors),
         cmocka_unit_test(objects_may_reach_the_limits_but_not_pass_them),
         cmocka_unit_test(gzip_comes_out_whole_in_small_pieces),
     };

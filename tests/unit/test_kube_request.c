@@ -48,7 +48,7 @@ static void assert_reply(KubeClient *client, KubeMethod method, int code, const 
         fail_msg("expected %d and \"%s\", not %d: %s", code, words, result.code, text->str);
 }
 
-static void refusals_are_readable(G_GNUC_UNUSED void **state)
+static void error_replies_get_readable_messages(G_GNUC_UNUSED void **state)
 {
     static const struct {
         const char *reply;
@@ -75,7 +75,7 @@ static void refusals_are_readable(G_GNUC_UNUSED void **state)
     }
 }
 
-/* On a reused connection, which is where libcurl would send it again by itself. */
+/* The write goes over a reused connection, because there libcurl would resend it by itself. */
 static void a_dropped_write_is_never_sent_again(G_GNUC_UNUSED void **state)
 {
     static const char *const endings[] = {"", "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{",
@@ -92,7 +92,7 @@ static void a_dropped_write_is_never_sent_again(G_GNUC_UNUSED void **state)
     }
 }
 
-static void a_read_is_sent_again(G_GNUC_UNUSED void **state)
+static void a_failed_read_is_sent_again(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {{""},
                                  {"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{"},
@@ -106,7 +106,7 @@ static void a_read_is_sent_again(G_GNUC_UNUSED void **state)
     assert_true(g_get_monotonic_time() - start >= G_TIME_SPAN_SECOND);
 }
 
-static void read_only_lets_only_get_out(G_GNUC_UNUSED void **state)
+static void a_read_only_client_sends_only_get(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {{EMPTY_OK("")}, {0}};
     g_autoptr(ScriptedServer) server = scripted_server_new(script);
@@ -140,7 +140,7 @@ static void a_libcurl_that_would_ignore_the_certificate_is_named(G_GNUC_UNUSED v
     assert_string_equal(scripted_server_requests(server), "");
 }
 
-static void no_request_goes_out_without_an_option(G_GNUC_UNUSED void **state)
+static void nothing_is_sent_if_libcurl_refuses_an_option(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {{EMPTY_OK("")}, {0}};
     g_autoptr(ScriptedServer) server = scripted_server_new(script);
@@ -158,7 +158,7 @@ static void on_warning(const char *text, void *data)
     g_string_append_printf(data, "%s|", text);
 }
 
-static void headers_give_warnings_once_and_the_clock(G_GNUC_UNUSED void **state)
+static void warnings_are_reported_once_and_date_sets_the_clock(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autoptr(GDateTime) later = g_date_time_add_hours(now, 1);
@@ -176,7 +176,7 @@ static void headers_give_warnings_once_and_the_clock(G_GNUC_UNUSED void **state)
     assert_in_range((kube_client_now(client) - g_get_real_time()) / G_TIME_SPAN_MINUTE, 57, 60);
 }
 
-static void names_cannot_steer_a_path(G_GNUC_UNUSED void **state)
+static void names_are_escaped_in_paths(G_GNUC_UNUSED void **state)
 {
     g_autofree char *path = kube_path("/api/v1", "a/b", "pods", "..", "log");
     kube_path_add_query(&path, "unset", NULL);
@@ -230,7 +230,8 @@ static gboolean free_log(GSource *source, G_GNUC_UNUSED GSourceFunc callback, gp
     return G_SOURCE_REMOVE;
 }
 
-/* As a key does: in the same turn of the loop as the socket's own source, and ahead of it. */
+/* Frees the log as a key press would: in the same turn of the main loop as the socket's source, and
+ * before it. */
 static void a_log_may_close_while_its_socket_is_ready(G_GNUC_UNUSED void **state)
 {
     static GSourceFuncs key_funcs = {.dispatch = free_log};
@@ -271,7 +272,7 @@ static void logs_fall_back_on_http_and_keep_characters_whole(G_GNUC_UNUSED void 
     assert_log(refused, "waiting to start.");
 }
 
-/* What a tunnel makes of a reply that arrives a byte at a time. */
+/* Returns the tunnel's result for a reply that arrives one byte at a time. */
 static char *ask_for_tunnel(const char *reply)
 {
     char host[] = "::1", request[256] = "";
@@ -308,15 +309,15 @@ static void a_proxys_reply_is_read_to_its_end(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(refusals_are_readable),
+        cmocka_unit_test(error_replies_get_readable_messages),
         cmocka_unit_test(a_dropped_write_is_never_sent_again),
-        cmocka_unit_test(a_read_is_sent_again),
-        cmocka_unit_test(read_only_lets_only_get_out),
+        cmocka_unit_test(a_failed_read_is_sent_again),
+        cmocka_unit_test(a_read_only_client_sends_only_get),
         cmocka_unit_test(a_libcurl_that_would_ignore_the_certificate_is_named),
-        cmocka_unit_test(no_request_goes_out_without_an_option),
-        cmocka_unit_test(headers_give_warnings_once_and_the_clock),
+        cmocka_unit_test(nothing_is_sent_if_libcurl_refuses_an_option),
+        cmocka_unit_test(warnings_are_reported_once_and_date_sets_the_clock),
         cmocka_unit_test(a_proxys_reply_is_read_to_its_end),
-        cmocka_unit_test(names_cannot_steer_a_path),
+        cmocka_unit_test(names_are_escaped_in_paths),
         cmocka_unit_test(logs_come_whole_out_of_websocket_frames),
         cmocka_unit_test(a_log_may_close_while_its_socket_is_ready),
         cmocka_unit_test(logs_fall_back_on_http_and_keep_characters_whole),

@@ -39,12 +39,12 @@ typedef struct {
     const char *free_after;
 } Witness;
 
-static void note(Witness *witness, const char *prefix, const char *word)
+static void note(Witness *alive, const char *prefix, const char *word)
 {
-    g_string_append_printf(witness->seen, "%s%s ", prefix, word);
-    if (witness->free_after && g_str_has_suffix(witness->seen->str, witness->free_after)) {
-        g_clear_pointer(&witness->client, kube_client_free);
-        g_clear_pointer(&witness->watch, kube_watch_free);
+    g_string_append_printf(alive->seen, "%s%s ", prefix, word);
+    if (alive->free_after && g_str_has_suffix(alive->seen->str, alive->free_after)) {
+        g_clear_pointer(&alive->client, kube_client_free);
+        g_clear_pointer(&alive->watch, kube_watch_free);
     }
 }
 
@@ -77,12 +77,11 @@ static void play(const ScriptLine *script, KubeWatchSpec spec, const char *seen,
     g_autoptr(ScriptedServer) server = scripted_server_new(script);
     g_autoptr(GString) text = g_string_new(NULL);
     /* Freeing everything from the last callback must be safe, whichever that is. */
-    Witness witness = {text, scripted_server_client(server, NULL), .free_after = seen};
+    Witness alive = {text, scripted_server_client(server, NULL), .free_after = seen};
     spec.prefix = "/api/v1";
     spec.plural = spec.plural ? spec.plural : "pods";
-    witness.watch =
-        kube_watch_new(witness.client, &spec,
-                       &(KubeWatchHandler){on_begin, on_object, on_end, on_status}, &witness);
+    alive.watch = kube_watch_new(
+        alive.client, &spec, &(KubeWatchHandler){on_begin, on_object, on_end, on_status}, &alive);
     run_until_holds(text, seen);
     while (g_main_context_iteration(NULL, FALSE))
         continue;
@@ -91,7 +90,7 @@ static void play(const ScriptLine *script, KubeWatchSpec spec, const char *seen,
         assert_string_equal(scripted_server_requests(server), requests);
 }
 
-static void resumes_at_the_bookmark_without_listing(G_GNUC_UNUSED void **state)
+static void a_watch_resumes_at_the_bookmark_without_listing(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {
         {LIST("5", OBJECT("a", "1"))},
@@ -144,7 +143,7 @@ static void an_expired_page_starts_the_list_over(G_GNUC_UNUSED void **state)
              LISTS("") LISTS("?continue=next"));
 }
 
-static void a_version_from_the_future_is_dropped_at_once(G_GNUC_UNUSED void **state)
+static void a_too_large_resource_version_is_dropped_at_once(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {
         {"HTTP/1.1 504 No\r\nRetry-After: 1\r\n\r\n{\"details\":{\"causes\":"
@@ -176,7 +175,7 @@ static void events_are_always_listed_in_pages(G_GNUC_UNUSED void **state)
          "GET /api/v1/events?limit=500\n");
 }
 
-static void a_list_that_breaks_off_never_ends(G_GNUC_UNUSED void **state)
+static void a_list_that_breaks_off_gets_no_list_end(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {
         {"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n{\"items\":[" OBJECT("a", "1") ",{\"meta"},
@@ -198,7 +197,7 @@ static void a_cut_event_and_a_429_resume_from_the_last_whole_one(G_GNUC_UNUSED v
     assert_true(g_get_monotonic_time() - start >= 4 * G_TIME_SPAN_SECOND);
 }
 
-static void refusals_are_told_apart(G_GNUC_UNUSED void **state)
+static void each_error_status_gives_its_watch_state(G_GNUC_UNUSED void **state)
 {
     const ScriptLine missing[] = {{REFUSAL(404, "")}, {0}};
     const ScriptLine forbidden[] = {{REFUSAL(403, "")}, {0}};
@@ -216,7 +215,7 @@ static void an_absent_resource_appears_once_installed(G_GNUC_UNUSED void **state
     play(script, (KubeWatchSpec){.optional = true}, "never-live:absent [ a ] live ", NULL);
 }
 
-static void selectors_stay_text(G_GNUC_UNUSED void **state)
+static void selectors_are_escaped_in_the_query(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {{LIST("5", "")}, {0}};
     play(
@@ -227,18 +226,18 @@ static void selectors_stay_text(G_GNUC_UNUSED void **state)
         "/api/v1/namespaces/..%2Fa%3F/pods?labelSelector=a%20in%20%28b%29%26c&resourceVersion=0\n");
 }
 
-static void waking_from_sleep_is_stale_at_once(G_GNUC_UNUSED void **state)
+static void a_watch_is_stale_at_once_after_sleep(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {{LIST("5", "")}, QUIET, QUIET, {0}};
     g_autoptr(ScriptedServer) server = scripted_server_new(script);
     g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
     g_autoptr(GString) seen = g_string_new(NULL);
-    Witness witness = {seen};
+    Witness alive = {seen};
     g_autoptr(KubeWatch) watch = kube_watch_new(client, &(KubeWatchSpec){"/api/v1", "pods"},
-                                                &(KubeWatchHandler){.status = on_status}, &witness);
+                                                &(KubeWatchHandler){.status = on_status}, &alive);
     run_until_holds(seen, "live ");
     client->ticked -= G_TIME_SPAN_HOUR;
-    while (kube_keepalive_overslept(client))
+    while (kube_keepalive_was_suspended(client))
         g_main_context_iteration(NULL, TRUE);
     while (g_main_context_iteration(NULL, FALSE))
         continue;
@@ -274,10 +273,10 @@ static void setting_the_local_clock_misdates_nothing(G_GNUC_UNUSED void **state)
     g_autoptr(ScriptedServer) server = scripted_server_new(script);
     g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
     g_autoptr(GString) seen = g_string_new(NULL);
-    Witness witness = {seen};
+    Witness alive = {seen};
     g_autoptr(KubeWatch) watch =
         kube_watch_new(client, &(KubeWatchSpec){"/api/v1", "pods"},
-                       &(KubeWatchHandler){.status = on_dated_status}, &witness);
+                       &(KubeWatchHandler){.status = on_dated_status}, &alive);
     run_until_holds(seen, "live ");
     clock_step = -G_TIME_SPAN_HOUR;
     assert_true_time(kube_client_now(client));
@@ -296,9 +295,9 @@ static void a_paused_machine_asks_the_server_for_the_time(G_GNUC_UNUSED void **s
     g_autoptr(ScriptedServer) server = scripted_server_new(script);
     g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
     g_autoptr(GString) seen = g_string_new(NULL);
-    Witness witness = {seen};
+    Witness alive = {seen};
     g_autoptr(KubeWatch) watch = kube_watch_new(client, &(KubeWatchSpec){"/api/v1", "pods"},
-                                                &(KubeWatchHandler){.status = on_status}, &witness);
+                                                &(KubeWatchHandler){.status = on_status}, &alive);
     run_until_holds(seen, "live ");
     /* The steady clock has missed an hour. */
     gint64 behind = client->clock.server - G_TIME_SPAN_HOUR;
@@ -334,17 +333,17 @@ static void back_off_starts_over_only_after_a_healthy_spell(G_GNUC_UNUSED void *
     assert_in_range(kube_backoff_next(&backoff, 0), 800, 1600);
 }
 
-static int seconds_until(KubeVerdict verdict, KubePurpose purpose, bool sent, bool can_ask)
+static int seconds_until(KubeVerdict verdict, KubePurpose purpose, bool sent, bool can_probe)
 {
     for (int silence = 1; silence < 3600; silence++)
-        if (kube_keepalive_verdict(purpose, sent, can_ask, silence) == verdict)
+        if (kube_keepalive_verdict(purpose, sent, can_probe, silence) == verdict)
             return silence;
     return 0;
 }
 
 static void a_silent_watch_is_given_up_within_15_seconds(G_GNUC_UNUSED void **state)
 {
-    assert_int_equal(seconds_until(KUBE_ASK, KUBE_FOR_WATCH, true, true), 5);
+    assert_int_equal(seconds_until(KUBE_SEND_PROBE, KUBE_FOR_WATCH, true, true), 5);
     assert_int_equal(seconds_until(KUBE_GIVE_UP, KUBE_FOR_WATCH, true, true), 10);
     assert_int_equal(seconds_until(KUBE_GIVE_UP, KUBE_FOR_WATCH, true, false), 10);
     assert_int_equal(seconds_until(KUBE_GIVE_UP, KUBE_FOR_WATCH, false, false), 10);
@@ -356,19 +355,19 @@ static void a_silent_watch_is_given_up_within_15_seconds(G_GNUC_UNUSED void **st
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(resumes_at_the_bookmark_without_listing),
+        cmocka_unit_test(a_watch_resumes_at_the_bookmark_without_listing),
         cmocka_unit_test(any_callback_may_free_the_watch),
         cmocka_unit_test(an_error_in_the_stream_is_followed_by_a_list),
         cmocka_unit_test(an_expired_page_starts_the_list_over),
-        cmocka_unit_test(a_version_from_the_future_is_dropped_at_once),
+        cmocka_unit_test(a_too_large_resource_version_is_dropped_at_once),
         cmocka_unit_test(the_latest_state_is_not_read_from_the_cache),
         cmocka_unit_test(events_are_always_listed_in_pages),
-        cmocka_unit_test(a_list_that_breaks_off_never_ends),
+        cmocka_unit_test(a_list_that_breaks_off_gets_no_list_end),
         cmocka_unit_test(a_cut_event_and_a_429_resume_from_the_last_whole_one),
-        cmocka_unit_test(refusals_are_told_apart),
+        cmocka_unit_test(each_error_status_gives_its_watch_state),
         cmocka_unit_test(an_absent_resource_appears_once_installed),
-        cmocka_unit_test(selectors_stay_text),
-        cmocka_unit_test(waking_from_sleep_is_stale_at_once),
+        cmocka_unit_test(selectors_are_escaped_in_the_query),
+        cmocka_unit_test(a_watch_is_stale_at_once_after_sleep),
         cmocka_unit_test(setting_the_local_clock_misdates_nothing),
         cmocka_unit_test(a_paused_machine_asks_the_server_for_the_time),
         cmocka_unit_test(back_off_doubles_to_its_cap_with_jitter),

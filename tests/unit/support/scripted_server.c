@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define PATIENCE_SECONDS 90
+#define TIMEOUT_SECONDS 90
 
 struct ScriptedServer {
     const ScriptLine *script;
@@ -182,7 +182,7 @@ const char *scripted_server_input(const ScriptedServer *server)
     return server->input->str;
 }
 
-static gboolean run_out_of_patience(gpointer text)
+static gboolean on_timeout(gpointer text)
 {
     g_error("gave up waiting, with:\n%s", ((const GString *)text)->str);
     return G_SOURCE_REMOVE;
@@ -190,7 +190,7 @@ static gboolean run_out_of_patience(gpointer text)
 
 void run_until_holds(const GString *text, const char *awaited)
 {
-    guint timer = g_timeout_add_seconds(PATIENCE_SECONDS, run_out_of_patience, (gpointer)text);
+    guint timer = g_timeout_add_seconds(TIMEOUT_SECONDS, on_timeout, (gpointer)text);
     while (!strstr(text->str, awaited))
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(timer);

@@ -7,14 +7,14 @@
 
 typedef enum {
     THEN_CLOSE,
-    THEN_WAIT, /* for the next request, or as a quiet watch does */
+    THEN_WAIT, /* keep the connection open */
     DRIP_THEN_CLOSE,
 } Ending;
 
 typedef struct {
     const char *reply; /* raw; NULL ends the script */
     Ending ending;
-    size_t frame_bytes; /* if set, it accepts a WebSocket, and `reply` is this long */
+    size_t frame_bytes; /* if set, accept a WebSocket, and send this much of `reply` */
 } ScriptLine;
 
 typedef struct ScriptedServer ScriptedServer;
@@ -25,9 +25,9 @@ void scripted_server_free(ScriptedServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScriptedServer, scripted_server_free)
 
 KubeClient *scripted_server_client(const ScriptedServer *server, const KubeClientOptions *options);
-/* Each request line so far, without its HTTP version, a line each. */
+/* Returns the request lines received so far, one on each line, without the HTTP version. */
 const char *scripted_server_requests(const ScriptedServer *server);
-/* All that was received. */
+/* Returns every byte received so far. */
 const char *scripted_server_input(const ScriptedServer *server);
 
 /* Runs the main loop until `text` holds `awaited`. Fails the test if that never happens. */
