@@ -17,9 +17,9 @@ static void end_workload(const Update *update)
                                   workload->name));
     timeline_add(workload_private(workload)->parent ? workload_private(workload)->parent : workload,
                  entry);
-    workload_release_sides(workload);
+    workload_clear_gathered(workload);
     WorkloadObject *last = (WorkloadObject *)update->before;
-    /* With the finalizer "orphan" its pods stay, and go on serving. */
+    /* With the "orphan" finalizer, the pods stay and keep serving. */
     if (last->was_serving && !workload_private(workload)->parent &&
         !text_among("orphan", last->finalizers)) {
         workload->deleted = object_ref(last);
@@ -70,8 +70,8 @@ static int by_name(gconstpointer one, gconstpointer other)
     return g_strcmp0(((const Object *)one)->name, ((const Object *)other)->name);
 }
 
-/* Removes what the last list did not hold. */
-static void sweep(Source *source, Update update)
+/* Removes the objects that were not in the last list. */
+static void remove_unlisted(Source *source, Update update)
 {
     g_autoptr(GSList) gone = NULL;
     GHashTableIter iterator;
@@ -84,7 +84,7 @@ static void sweep(Source *source, Update update)
         remove_object(source, update, item->data);
 }
 
-static void take_release_error(Store *store, Object *secret, json_object *answer)
+static void store_helm_error(Store *store, Object *secret, json_object *answer)
 {
     store->unanswered -= store->unanswered > 0;
     if (!secret || !secret_is_helm_revision(secret))
@@ -111,12 +111,12 @@ void ingest_observe(Store *store, Source *source, const Observation *observation
         source->pass++;
         source->listing = true;
     } else if (type == OBSERVED_LIST_END) {
-        sweep(source, update);
+        remove_unlisted(source, update);
         source->listed = true;
         source->listing = false;
         store_mark_all(store, source->scope);
     } else if (type == OBSERVED_HELM_ERROR) {
-        take_release_error(store, known, observation->object);
+        store_helm_error(store, known, observation->object);
     } else if (lookup_text(metadata, "name")) {
         Object *after =
             type == OBSERVED_DELETION ? NULL : source->resource->read(observation->object);
@@ -127,12 +127,12 @@ void ingest_observe(Store *store, Source *source, const Observation *observation
     }
 }
 
-void ingest_withdraw(Store *store, Source *source, Time time)
+void ingest_drop_source(Store *store, Source *source, Time time)
 {
     source->listing = false;
     if (source->state == SOURCE_FORBIDDEN && resource_kind(source->resource))
         return;
     source->pass++;
     source->listed = false;
-    sweep(source, (Update){.store = store, .time = time, .initial = true});
+    remove_unlisted(source, (Update){.store = store, .time = time, .initial = true});
 }

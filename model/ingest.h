@@ -1,12 +1,12 @@
-/* Keeps the store equal to the cluster: objects come, change and go, and workloads with them. */
+/* Applies observations to the store, and creates and removes workloads with their objects. */
 #pragma once
 
 #include "model/store/store.h"
 #include "model/types/observation.h"
 
-/* For every type of observation but OBSERVED_STATE. */
+/* Handles every type of observation except OBSERVED_STATE. */
 void ingest_observe(Store *store, Source *source, const Observation *observation);
 
-/* The source can no longer be read, so what it held is not to be believed. Workloads stay, since
- * their history would go with them; they show as stale. */
-void ingest_withdraw(Store *store, Source *source, Time time);
+/* Drops the objects of a source that can no longer be read. Forbidden workload objects stay and are
+ * shown as stale, because their history would be lost with them. */
+void ingest_drop_source(Store *store, Source *source, Time time);

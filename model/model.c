@@ -9,8 +9,8 @@
 enum { MOST_GAPS = 256 };
 
 typedef enum {
-    PHASE_LOADING, /* Rows are kept up; nothing is judged on half the facts. */
-    PHASE_TELLING, /* Every source has answered, and each workload's past is being rebuilt. */
+    PHASE_LOADING,    /* Rows are updated, but no rule runs on incomplete data. */
+    PHASE_REBUILDING, /* Every source has answered, and each workload's past is being rebuilt. */
     PHASE_SYNCED,
 } Phase;
 
@@ -78,7 +78,8 @@ static void open_gap(Model *model, const Source *source)
                                           source->message ? source->message : "")
                         : g_strdup_printf("%s can no longer be watched", source->resource->plural);
     Entry *gap = entry_new(ENTRY_GAP, source->since, (Author){ACTOR_SELF, CERTAINTY_SEEN}, summary);
-    /* A role that was narrowed may stay so; the rest is live, and no period hangs on it. */
+    /* A gap from lost permissions ends at once: it may be permanent, and the other sources are
+     * live. */
     gap->until = source->state == SOURCE_STALE ? 0 : gap->time;
     if (model->gaps->len == MOST_GAPS)
         g_ptr_array_remove_index(model->gaps, 0);
@@ -101,7 +102,7 @@ static void change_state(Model *model, Source *source, const Observation *observ
     SourceState was = source->state, state = observation->state;
     g_free(source->message);
     source->message = g_strdup(observation->message);
-    /* Data that is being listed again is as stale as it was. */
+    /* A stale source stays stale while it is listed again. */
     if (state == was || (state == SOURCE_LOADING && was == SOURCE_STALE))
         return;
     source->state = state;
@@ -114,7 +115,7 @@ static void change_state(Model *model, Source *source, const Observation *observ
         open_gap(model, source);
     close_gap(model, observation->time);
     if (state == SOURCE_FORBIDDEN || state == SOURCE_ABSENT || state == SOURCE_OFF)
-        ingest_withdraw(model->store, source, observation->time);
+        ingest_drop_source(model->store, source, observation->time);
     if (was != SOURCE_LOADING)
         store_mark_all(model->store, source->scope);
 }
@@ -127,7 +128,7 @@ void model_observe(Model *model, const Observation *observation)
         change_state(model, source, observation);
     else
         ingest_observe(model->store, source, observation);
-    /* An object that no workload reads changes nothing that can be seen. */
+    /* A change raises the version later, and only if a workload subscribes to the object. */
     model->version += observation->type != OBSERVED_CHANGE;
 }
 
@@ -160,7 +161,7 @@ Time model_wake(const Model *model)
     return workload ? workload_private(workload)->wake : 0;
 }
 
-/* All are put together before any is judged, since one may turn out to be a side of another. */
+/* Gathers the whole batch before evaluating, since one workload may become a side of another. */
 static guint reconcile_batch(Model *model, Time now, guint limit)
 {
     Store *store = model->store;
@@ -177,9 +178,10 @@ static guint reconcile_batch(Model *model, Time now, guint limit)
         set_alarm(model, workload, workload_evaluate(workload, now, model->phase != PHASE_LOADING));
         workload->version = ++model->version;
     }
-    /* Only now, so that a shelf which is read again is not dropped in between. */
+    /* Unsubscribes last, so that a bucket which is subscribed to again is not dropped in
+     * between. */
     EACH (GPtrArray, old, subscriptions)
-        store_forget(store, old);
+        store_unsubscribe(store, old);
     EACH (Workload, workload, batch)
         if (workload->deleted && !workload_private(workload)->wake && !workload->stale_since)
             workload_remove(workload);
@@ -220,10 +222,10 @@ bool model_reconcile(Model *model, Time now, guint limit)
         if (model->store->dirty.length) {
             left -= reconcile_batch(model, now, left);
         } else if (model->phase == PHASE_LOADING && all_answered(model)) {
-            model->phase = PHASE_TELLING;
+            model->phase = PHASE_REBUILDING;
             store_mark_all(model->store, NULL);
         } else {
-            if (model->phase == PHASE_TELLING)
+            if (model->phase == PHASE_REBUILDING)
                 become_synced(model, now);
             return true;
         }

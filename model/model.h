@@ -1,9 +1,8 @@
-/* The model: observations go in; workloads, timelines and findings come out. It is pure, so the
- * same observations, settled at the same times, always give the same result.
+/* The model turns observations into workloads, timelines and findings. It is pure: the same
+ * observations, reconciled at the same times, always give the same result.
  *
- *     model_observe() for each of a batch;  model_reconcile();  read;  and settle again at
- * model_wake()
- */
+ * Call model_observe() for each observation of a batch, then model_reconcile(), then read.
+ * Reconcile again at the time that model_wake() returns. */
 #pragma once
 
 #include "model/types/observation.h"
@@ -16,38 +15,38 @@ Model *model_new(const ModelOptions *options);
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
-/* Make every source known, with OBSERVED_STATE, before the first model_reconcile(). */
+/* Register every source with OBSERVED_STATE before the first model_reconcile(). */
 void model_observe(Model *model, const Observation *observation);
 
-/* Looks at the workloads that changed or are due, at most `limit` of them (0 for all), so that a
- * storm need not hold up the keys. True if none is left. */
+/* Gathers and evaluates the workloads that changed or are due. Handles at most `limit` (0 for all),
+ * so that a burst of changes does not delay input. Returns true if none is left. */
 bool model_reconcile(Model *model, Time now, guint limit);
 /* When model_reconcile() has work to do even with no observation, or 0. */
 Time model_wake(const Model *model);
 
-/* A failed Helm release whose Secret the caller should now GET, and answer with
- * OBSERVED_HELM_ERROR whatever comes of it; or NULL. Ask after each settling, until NULL. The
- * caller gives it to object_unref(). */
+/* The next failed Helm revision whose Secret the caller should GET, or NULL. Answer with
+ * OBSERVED_HELM_ERROR even if the request fails, and release the object with object_unref(). After
+ * each reconcile, call this until it returns NULL. */
 Object *model_take_fetch_request(Model *model);
 
-/* Every source has answered, and the past and the standing findings are on the timelines. */
+/* Whether every source has answered, and the timelines hold the past and the active findings. */
 bool model_synced(const Model *model);
 
-/* `listener` gets the `synced` entry, from within which model_timeline() gives all that went
- * before it; and from then on each new entry. It must not observe or settle. */
+/* `listener` first gets the `synced` entry, and can then read all earlier entries with
+ * model_timeline(). After that it gets each new entry. It must not observe or reconcile. */
 typedef void (*ModelListener)(const Entry *entry, gpointer data);
 void model_listen(Model *model, ModelListener listener, gpointer data);
 
 /* Rises whenever anything that can be read may have changed. */
 guint64 model_version(const Model *model);
 
-/* The workloads that have a row, in no order. The array is the caller's, and is valid until the
- * next observation. */
+/* The workloads that have a row, in no order. The caller owns the array, whose items are valid
+ * until the next observation. */
 GPtrArray *model_workloads(const Model *model);
 Workload *model_workload(const Model *model, const char *uid);
 
-/* The entries of `workloads` (NULL for all) with the gaps and `synced`, oldest first. The array is
- * the caller's, and is valid until the next observation or settling. */
+/* The entries of `workloads` (NULL for all) with the gaps and `synced`, oldest first. The caller
+ * owns the array, whose items are valid until the next observation or reconcile. */
 GPtrArray *model_timeline(const Model *model, const GPtrArray *workloads);
 
 const GPtrArray *model_sources(const Model *model); /* Source */

@@ -1,5 +1,5 @@
-/* The part of review.h that draws conclusions: history, findings and state. */
 #include "model/reconcile.h"
+
 #include "model/history/timeline_update.h"
 #include "model/rules/rules.h"
 #include "model/workload/timeline.h"
@@ -27,7 +27,7 @@ static bool is_stalled(const RuleContext *context)
     return false;
 }
 
-/* Whether the pods that are missing are merely on their way up. */
+/* Whether every unready pod is merely starting. */
 static bool is_starting(RuleContext *context, const Side *side)
 {
     if (!workload_knows_pods(context->workload, side))
@@ -62,7 +62,7 @@ static WorkloadState state_of(RuleContext *context)
     return counts->desired ? STATE_HEALTHY : STATE_IDLE;
 }
 
-static void note_outcome(const RuleContext *context, const Side *side)
+static void record_result(const RuleContext *context, const Side *side)
 {
     const Counts *counts = &side->counts;
     RevisionRecord *record =
@@ -73,13 +73,13 @@ static void note_outcome(const RuleContext *context, const Side *side)
         counts->updated_ready >= counts->desired) {
         record->completed = true;
         record->failed = false;
-    } else if (rules_pods_in_trouble(side->current) ||
+    } else if (rules_has_failing_pods(side->current) ||
                (is_stalled(context) && side->current->ready < counts->desired)) {
         record->failed = true;
     }
 }
 
-static const Finding *active(const GPtrArray *findings, FindingCode code)
+static const Finding *find_active(const GPtrArray *findings, FindingCode code)
 {
     EACH (const Finding, finding, findings)
         if (finding->code == code && !finding->aged)
@@ -87,7 +87,7 @@ static const Finding *active(const GPtrArray *findings, FindingCode code)
     return NULL;
 }
 
-static void add_finding(Workload *workload, EntryType type, const Finding *finding, Time time)
+static void add_finding_entry(Workload *workload, EntryType type, const Finding *finding, Time time)
 {
     char *summary = type == ENTRY_FINDING
                         ? g_strdup(finding->summary)
@@ -99,29 +99,29 @@ static void add_finding(Workload *workload, EntryType type, const Finding *findi
     timeline_add(workload, entry);
 }
 
-static void show(Workload *workload, char **text)
+static void replace_tokens(Workload *workload, char **text)
 {
     g_autofree char *with_tokens = *text;
     *text = digest_aliases_show(workload->aliases, with_tokens ? with_tokens : "", NULL);
 }
 
-static void adopt_findings(Workload *workload, GPtrArray *raised, Time now)
+static void replace_findings(Workload *workload, GPtrArray *raised, Time now)
 {
     g_ptr_array_sort(raised, finding_compare);
     EACH (const Finding, old, workload->findings)
-        if (!old->aged && !active(raised, old->code))
-            add_finding(workload, ENTRY_CLEARED, old, now);
+        if (!old->aged && !find_active(raised, old->code))
+            add_finding_entry(workload, ENTRY_CLEARED, old, now);
     g_autoptr(GPtrArray) before = workload->findings;
     workload->findings = g_ptr_array_ref(raised);
     EACH (Finding, finding, raised) {
-        show(workload, &finding->summary);
-        show(workload, &finding->advice);
+        replace_tokens(workload, &finding->summary);
+        replace_tokens(workload, &finding->advice);
         for (guint i = 0; i < finding->evidence->len; i++)
-            show(workload, (char **)&finding->evidence->pdata[i]);
-        const Finding *old = active(before, finding->code);
+            replace_tokens(workload, (char **)&finding->evidence->pdata[i]);
+        const Finding *old = find_active(before, finding->code);
         if (!finding->aged && (!old || old->severity != finding->severity))
-            add_finding(workload, ENTRY_FINDING, finding,
-                        workload->evaluated ? now : finding->since);
+            add_finding_entry(workload, ENTRY_FINDING, finding,
+                              workload->evaluated ? now : finding->since);
     }
 }
 
@@ -138,15 +138,16 @@ static void find_last_change(Workload *workload)
     }
 }
 
-Time workload_evaluate(Workload *workload, Time now, bool whole)
+Time workload_evaluate(Workload *workload, Time now, bool loaded)
 {
     if (workload_private(workload)->parent || !workload->edited)
         return 0;
-    if (whole && !workload->deleted)
+    if (loaded && !workload->deleted)
         timeline_update(workload, now);
     find_last_change(workload);
 
-    /* A pod that was starting when the connection broke has not been starting ever since. */
+    /* The rules' clock stops while a source is stale. Otherwise a pod that was starting when the
+     * connection broke would seem to be stuck. */
     workload->stale_since = stale_since(workload);
     g_autoptr(GPtrArray) raised = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     RuleContext context = {workload, store_options(workload_store(workload)), now,
@@ -156,17 +157,17 @@ Time workload_evaluate(Workload *workload, Time now, bool whole)
             MIN(now, MAX(workload->stale_since, workload_private(workload)->evaluated_at));
     workload_private(workload)->evaluated_at = context.now;
 
-    if (whole)
+    if (loaded)
         rules_apply(&context);
     workload->state = state_of(&context);
-    if (whole) {
+    if (loaded) {
         if (workload->kind->evaluate && !workload->deleted)
             workload->kind->evaluate(&context);
         EACH (const Side, side, workload->sides)
-            note_outcome(&context, side);
-        adopt_findings(workload, raised, now);
+            record_result(&context, side);
+        replace_findings(workload, raised, now);
         workload->evaluated = true;
     }
     g_clear_pointer(&context.scratch, g_string_chunk_free);
-    return workload->stale_since || !whole ? 0 : context.wake;
+    return workload->stale_since || !loaded ? 0 : context.wake;
 }

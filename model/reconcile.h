@@ -1,8 +1,8 @@
-/* The two steps in which a workload is brought up to date with the store. */
+/* Evaluates a gathered workload: updates its history, findings and state. */
 #pragma once
 
 #include "model/workload/workload.h"
 
-/* Sets its state. Once the facts are `whole`, also extends its history and applies the rules.
- * Returns when to look again even if nothing changes, or 0. */
-Time workload_evaluate(Workload *workload, Time now, bool whole);
+/* Sets the workload's state. If every source has `loaded`, also extends the history and applies the
+ * rules. Returns when to evaluate again even if nothing changes, or 0. */
+Time workload_evaluate(Workload *workload, Time now, bool loaded);

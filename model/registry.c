@@ -5,7 +5,7 @@ static const Kind *const kinds[] = {
     &kind_deployment, &kind_statefulset, &kind_daemonset, &kind_argo, &kind_flagger,
 };
 
-/* In the order in which they are asked for: what the table needs first, the bulk last. */
+/* In the order of requests: what the table needs first, and the largest lists last. */
 static const Resource *const common[] = {
     &resource_replicasets, &resource_controllerrevisions, &resource_autoscalers, &resource_services,
     &resource_secrets,     &resource_configmaps,          &resource_pods,        &resource_events,

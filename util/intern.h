@@ -1,5 +1,5 @@
-/* Interned, counted strings: the thousands of objects that say the same thing keep one copy, and
- * two of them are equal exactly when their pointers are. All of these accept NULL. */
+/* Interned, reference-counted strings. Equal strings share one copy, which saves memory and lets
+ * callers compare pointers. Every function here accepts NULL. */
 #pragma once
 
 #include <glib.h>

@@ -4,7 +4,7 @@
 
 #include "util/intern.h"
 
-/* The structs that paths lead through have few members, and a search costs less than a hash. */
+/* Searches linearly, which is faster than hashing because these maps have few members. */
 static json_object *member_named(json_object *map, const char *name, gsize length)
 {
     EACH_MEMBER (member, map) {
@@ -48,7 +48,7 @@ gint64 lookup_long(json_object *root, const char *path)
 
 int lookup_int(json_object *root, const char *path)
 {
-    /* Bounded well within an int, so that sums of counts cannot overflow. */
+    /* The value is clamped well within an int, so that sums of counts cannot overflow. */
     const gint64 largest = G_MAXINT / 8;
     gint64 value = lookup_long(root, path);
     return (int)CLAMP(value, -largest, largest);

@@ -1,4 +1,5 @@
-/* Reading JSON that may lack anything. A path is member names joined by dots; NULL is the root. */
+/* Reads JSON in which any member may be absent. A path is member names joined by dots, and a NULL
+ * path means the root. */
 #pragma once
 
 #include <json-c/json.h>
@@ -7,7 +8,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
-/* What is absent or of another type gives NULL, 0 or false. */
+/* A value that is absent or of another type gives NULL, 0 or false. */
 json_object *lookup(json_object *root, const char *path);
 json_object *lookup_map(json_object *root, const char *path);
 const char *lookup_text(json_object *root, const char *path);
@@ -17,7 +18,7 @@ bool lookup_bool(json_object *root, const char *path);
 Time lookup_time(json_object *root, const char *path);
 bool lookup_is(json_object *root, const char *path, const char *text);
 
-/* For a key with dots in it, such as an annotation's, in the map at `path`. */
+/* Reads `key` from the map at `path`. The key may contain dots, as annotation keys do. */
 const char *lookup_key(json_object *root, const char *path, const char *key);
 
 /* The entry of status.conditions with this type. */
@@ -49,7 +50,7 @@ static inline json_object *member_value(const struct lh_entry *member)
         for (json_object *item##_all = (array), *item;                                             \
              (item = lookup_item(item##_all, item##_index)); item##_index++)
 
-/* `entry` is a struct lh_entry. The loop's body may delete the member that it is at. */
+/* `entry` is a struct lh_entry. The loop's body may delete the current member. */
 #define EACH_MEMBER(entry, map)                                                                    \
     for (struct lh_entry *entry = lookup_first_member(map), *entry##_next;                         \
          entry && (entry##_next = entry->next, true); entry = entry##_next)

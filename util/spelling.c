@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { LONGEST = 64 }; /* What lies further into a word is not compared. */
+enum { LONGEST = 64 }; /* Later characters are not compared. */
 
 static bool same(char one, char other)
 {

@@ -7,15 +7,15 @@
 #include "util/each.h"
 
 enum {
-    /* Helm makes its record, runs its hooks and then writes. With slow hooks it goes unnamed. */
+    /* Seconds from Helm's release record to its writes. If hooks take longer, Helm is not named. */
     HELM_WRITES_WITHIN = 10,
-    /* A record that is pending for longer was left by a Helm that is gone. */
+    /* A release that is pending for longer is assumed to be abandoned. */
     HELM_RUNS_FOR = 10 * MINUTE,
-    /* A revision is made this soon after the write that calls for it. */
+    /* A controller makes a revision within this many seconds of the write. */
     CONTROLLER_LAG = 2,
 };
 
-/* A name that other programs send as well makes the actor no more than likely. */
+/* Lowers the certainty to "likely" for a manager name that several programs use. */
 static Certainty certainty_of(const Actors *actors, const Manager *manager, Certainty otherwise)
 {
     const Actor *actor = manager ? actors_match(actors, BY_MANAGER, manager->name) : NULL;
@@ -32,7 +32,7 @@ static bool is_unchanged(const Manager *manager, const GPtrArray *before)
     return false;
 }
 
-/* The owner of a field that the write set; else the one whose time it moved. */
+/* The owner of a field that the write set, or else the manager whose time changed. */
 static const Manager *writer_of(const WorkloadObject *before, const WorkloadObject *after,
                                 const GPtrArray *changes)
 {
@@ -54,7 +54,8 @@ static bool is_under_way(const HelmRevision *helm_revision, Time time)
            time - helm_revision->meta.created <= HELM_RUNS_FOR;
 }
 
-/* Helm closes its record just after it writes, and the Secrets' watch may tell of that first. */
+/* Also counts a release that has just finished. Helm updates its record right after it writes, and
+ * the watch of Secrets may deliver that update first. */
 static bool helm_is_writing(const Update *update)
 {
     const GPtrArray *helm_revisions =
@@ -64,7 +65,8 @@ static bool helm_is_writing(const Update *update)
                              update->time - helm_revision->written <= 1);
 }
 
-/* The operator whose own pause has ended: the write took away that, its note of it, and no more. */
+/* The operator that ended its own pause, or NULL. Such a write removes only spec.paused and the
+ * operator's pause annotation. */
 static const Actor *resumer_of(const Actors *actors, const GPtrArray *changes)
 {
     const Actor *resumer = NULL;
@@ -78,9 +80,8 @@ static const Actor *resumer_of(const Actors *actors, const GPtrArray *changes)
     return resumer;
 }
 
-/* For a write that left no trace, as one that only removes fields does. */
-static Author check_other_kinds(const Actors *actors, const WorkloadObject *object,
-                                bool helm_writing)
+/* Guesses the author of a write that left no manager, as a write that only removes fields does. */
+static Author guess_author(const Actors *actors, const WorkloadObject *object, bool helm_writing)
 {
     const Actor *gitops = workload_object_gitops(object, actors);
     if (gitops || helm_writing)
@@ -88,9 +89,9 @@ static Author check_other_kinds(const Actors *actors, const WorkloadObject *obje
     return (Author){ACTOR_UNKNOWN, CERTAINTY_SEEN};
 }
 
-/* The server books a scale to nobody if nobody owned the count, as under server-side apply with a
- * manifest that leaves it to an autoscaler. Nor does it book a scale to zero. Any other write
- * leaves an owner, or else removes the field, which then falls back to 1. */
+/* The server records no manager for a scale to zero, or for a scale of a count that had no owner,
+ * as when a server-side apply leaves the count to an autoscaler. Any other write leaves an owner,
+ * or removes the field, which then defaults to 1. */
 bool attribute_is_scale(const Update *update)
 {
     const WorkloadObject *before = (WorkloadObject *)update->before,
@@ -101,7 +102,7 @@ bool attribute_is_scale(const Update *update)
     const Manager *owner = managers_owner(after->managers, FIELD_REPLICAS, 0);
     if (owner)
         return owner->scale;
-    /* During a gap, KEDA may have taken it to zero and back. */
+    /* During a gap, KEDA may have scaled to zero and back. */
     const Autoscaler *autoscaler = workload_object_autoscaler(after, update->store, NULL);
     return !after->counts.desired || !managers_owner(before->managers, FIELD_REPLICAS, 0) ||
            (!update->watched && autoscaler && autoscaler->keda);
@@ -114,7 +115,7 @@ Author attribute_scale(const Update *update)
     const Autoscaler *autoscaler = workload_object_autoscaler(after, update->store, NULL);
     Author author = {manager_actor(store_options(update->store)->actors, owner, NULL),
                      update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
-    /* Only KEDA goes below the floor, or wakes a workload that is at zero. */
+    /* Only KEDA scales below minReplicas, or up from zero. */
     const WorkloadObject *before = (WorkloadObject *)update->before;
     bool within_range = autoscaler && after->counts.desired >= autoscaler->floor &&
                         (before->counts.desired || !autoscaler->floor);
@@ -138,11 +139,12 @@ Author attribute_write(const Update *update, const GPtrArray *changes)
     const Actor *resumer = resumer_of(actors, changes);
     if (resumer)
         return (Author){resumer->id, CERTAINTY_LIKELY};
-    return check_other_kinds(actors, after, helm_is_writing(update));
+    return guess_author(actors, after, helm_is_writing(update));
 }
 
-/* Ownership speaks of a revision only if nothing has written the field since. */
-static bool still_stands(const RevisionEvidence *evidence, const Change *change)
+/* Whether the field still has the value that this revision gave it. Only then does the field's
+ * owner identify the revision's author. */
+static bool is_still_set(const RevisionEvidence *evidence, const Change *change)
 {
     EACH (const Template, template, evidence->later)
         if (tokens_differ(fields_get(template->fields, change->path), change->after))
@@ -155,9 +157,9 @@ static const Manager *surviving_owner(const RevisionEvidence *evidence, const GP
 {
     const GPtrArray *managers = evidence->object->managers;
     if (!evidence->previous)
-        return evidence->rollout->number == 1 ? managers_owner(managers, FIELD_SELECTOR, 0) : NULL;
+        return evidence->record->number == 1 ? managers_owner(managers, FIELD_SELECTOR, 0) : NULL;
     EACH (const Change, change, changes) {
-        if (!change->after || !still_stands(evidence, change))
+        if (!change->after || !is_still_set(evidence, change))
             continue;
         const Manager *owner =
             managers_owner(managers, change->path, evidence->previous->time - CONTROLLER_LAG);
@@ -171,13 +173,13 @@ static const Manager *surviving_owner(const RevisionEvidence *evidence, const GP
 static const Manager *writer_at_the_time(const RevisionEvidence *evidence)
 {
     const Manager *found = NULL;
-    Time time = evidence->rollout->time;
+    Time time = evidence->record->time;
     EACH (const Manager, manager, evidence->object->managers) {
         if (manager->time > time || manager->time < time - 1 ||
             (evidence->previous && manager->time <= evidence->previous->time) ||
             (evidence->next && manager->time >= evidence->next - 1))
             continue;
-        /* A canary controller writes in answer to each new revision. */
+        /* Skips canary controllers, which write in response to each new revision. */
         const Actor *actor = actors_match(evidence->actors, BY_MANAGER, manager->name);
         if (actor && actor->role == ROLE_DELIVERY)
             continue;
@@ -185,14 +187,14 @@ static const Manager *writer_at_the_time(const RevisionEvidence *evidence)
             return NULL;
         found = manager;
     }
-    return evidence->rollout->time_estimated ? NULL : found;
+    return evidence->record->time_estimated ? NULL : found;
 }
 
-/* The earlier revision that a change-cause of rollscope's says it went back to, or NULL. */
+/* The revision that rollscope's change-cause names as the target of a rollback, or NULL. */
 static const RevisionRecord *rollback_target(const RevisionEvidence *evidence)
 {
     static const char opening[] = ACTOR_SELF " rollback to revision ";
-    const char *cause = evidence->rollout->change_cause;
+    const char *cause = evidence->record->change_cause;
     if (!cause || !g_str_has_prefix(cause, opening))
         return NULL;
     gint64 number = g_ascii_strtoll(cause + strlen(opening), NULL, 10);
@@ -201,44 +203,45 @@ static const RevisionRecord *rollback_target(const RevisionEvidence *evidence)
 
 static bool returns_to(const RevisionEvidence *evidence, const RevisionRecord *target)
 {
-    return target && template_equal_but_stamps(target->template, evidence->rollout->template,
+    return target && template_equal_but_stamps(target->template, evidence->record->template,
                                                evidence->actors);
 }
 
-/* The manager of rollscope's note, if the note names this revision. */
+/* rollscope's field manager, if the NOTE_REVISION annotation names this revision; else NULL. */
 static const Manager *noted_author(const RevisionEvidence *evidence)
 {
     const char *noted = workload_object_annotation(evidence->object, NOTE_REVISION);
-    if (!noted || g_ascii_strtoll(noted, NULL, 10) != evidence->rollout->number)
+    if (!noted || g_ascii_strtoll(noted, NULL, 10) != evidence->record->number)
         return NULL;
     const Manager *owner =
         managers_owner(evidence->object->managers, FIELD_ANNOTATIONS "[" NOTE_REVISION "]", 0);
     return owner && g_str_equal(owner->name, ACTOR_SELF) ? owner : NULL;
 }
 
-/* People write change-causes too, and "wave 2 of the migration" does not name Wave. */
+/* The actor that the change-cause starts with, or NULL. Only actors with `signs` count, because
+ * people write change-causes too: "wave 2 of the migration" does not name Wave. */
 static const Actor *signer_of(const RevisionEvidence *evidence)
 {
-    const char *cause = evidence->rollout->change_cause;
+    const char *cause = evidence->record->change_cause;
     const RevisionRecord *target = rollback_target(evidence);
     if (target && !returns_to(evidence, target))
-        return NULL; /* The cause was left over from an earlier revision. */
+        return NULL; /* The change-cause is left over from an earlier revision. */
     g_autofree char *word = cause ? g_strndup(cause, strcspn(cause, " :")) : NULL;
     const Actor *actor = word ? actors_match(evidence->actors, BY_MANAGER, word) : NULL;
     return actor && actor->signs ? actor : NULL;
 }
 
-/* Whether a release was being applied just then, and has no earlier revision to its name. */
+/* Whether Helm was applying a release then, and no earlier revision is credited to that release. */
 static bool helm_was_writing(const RevisionEvidence *evidence)
 {
-    const RevisionRecord *record = evidence->rollout;
-    int spent = 0;
+    const RevisionRecord *record = evidence->record;
+    int last_credited = 0;
     EACH (const RevisionRecord, earlier, evidence->object->history->records)
         if (earlier->number < record->number)
-            spent = MAX(spent, earlier->helm_revision);
+            last_credited = MAX(last_credited, earlier->helm_revision);
     const HelmRevision *helm_revision =
-        helm_revision_at(evidence->helm_revisions, record->time, spent);
-    return !record->time_estimated && helm_revision && helm_revision->number > spent &&
+        helm_revision_at(evidence->helm_revisions, record->time, last_credited);
+    return !record->time_estimated && helm_revision && helm_revision->number > last_credited &&
            (record->time - helm_revision->meta.created <= HELM_WRITES_WITHIN ||
             is_under_way(helm_revision, record->time));
 }
@@ -251,18 +254,19 @@ static bool only_removes(const GPtrArray *changes)
     return changes->len > 0;
 }
 
-/* A return to an old template brings its old stamps, whoever asks for it. */
+/* A return to an old template restores that template's stamps, so they do not identify the
+ * author. */
 static bool brings_back_old_stamps(const RevisionEvidence *evidence, const GPtrArray *changes)
 {
     EACH (const Change, change, changes)
-        if (change->before && evidence->rollout->returns_to)
+        if (change->before && evidence->record->returns_to)
             return true;
     return false;
 }
 
 static Author infer(const RevisionEvidence *evidence, const GPtrArray *changes)
 {
-    const RevisionRecord *record = evidence->rollout;
+    const RevisionRecord *record = evidence->record;
     bool alone;
     const Actor *stamper = changes_stamp_author(evidence->actors, changes, &alone);
     if (brings_back_old_stamps(evidence, changes))
@@ -280,11 +284,12 @@ static Author infer(const RevisionEvidence *evidence, const GPtrArray *changes)
 
     bool by_helm = helm_was_writing(evidence);
     if (by_helm || only_removes(changes)) {
-        Author author = check_other_kinds(evidence->actors, evidence->object, by_helm);
+        Author author = guess_author(evidence->actors, evidence->object, by_helm);
         if (author.certainty == CERTAINTY_LIKELY)
             return author;
     }
-    /* Keel and Rancher stamp their edits. A reloader makes none, so that is someone else's. */
+    /* Keel and Rancher stamp their own edits. A reloader edits nothing but its stamp, so it is not
+     * the author of a wider change. */
     if (stamper && !stamper->common && stamper->role != ROLE_RELOADER && !record->returns_to)
         return (Author){stamper->id, CERTAINTY_LIKELY};
     return (Author){ACTOR_UNKNOWN, CERTAINTY_REBUILT};
@@ -292,12 +297,13 @@ static Author infer(const RevisionEvidence *evidence, const GPtrArray *changes)
 
 Author attribute_revision(const RevisionEvidence *evidence, Time *written)
 {
-    const RevisionRecord *record = evidence->rollout;
+    const RevisionRecord *record = evidence->record;
     g_autoptr(GPtrArray) changes =
         template_diff(record->previous, record->previous ? record->template : NULL);
     const Manager *noted = noted_author(evidence);
     const Manager *owner = noted ? noted : surviving_owner(evidence, changes);
-    /* The owner of a rollback's fields may be the applier that they were handed back to. */
+    /* Ignores the owner after rollscope's rollback, which may have returned the fields to their
+     * earlier manager. */
     if (owner && !g_str_equal(owner->name, ACTOR_SELF) &&
         returns_to(evidence, rollback_target(evidence)))
         owner = NULL;

@@ -1,4 +1,4 @@
-/* Who did it. A wrong name is worse than none. */
+/* Works out which actor made a change. Prefers "unknown" to a name that may be wrong. */
 #pragma once
 
 #include "model/objects/config_object.h"
@@ -9,19 +9,19 @@ Author attribute_write(const Update *update, const GPtrArray *changes);
 
 /* Whether the replica count was changed through the scale subresource. */
 bool attribute_is_scale(const Update *update);
-/* Who did that. */
+/* The author of a change for which attribute_is_scale() holds. */
 Author attribute_scale(const Update *update);
 
-/* A revision whose write was not watched. */
+/* What is known about a revision whose write was not watched. */
 typedef struct {
     const Actors *actors;
     const WorkloadObject *object;
     const GPtrArray *helm_revisions;
-    const RevisionRecord *rollout;  /* With its time, its templates and its change-cause. */
+    const RevisionRecord *record;   /* With its time, its templates and its change-cause. */
     const RevisionRecord *previous; /* Or NULL. */
-    const GPtrArray *later;         /* The templates of the revisions after it. */
-    Time next;                      /* When the next one began, or 0. */
+    const GPtrArray *later;         /* The templates of the later revisions. */
+    Time next;                      /* When the next revision began, or 0. */
 } RevisionEvidence;
 
-/* `written` becomes the time of the author's last write, or 0. */
+/* The author of such a revision. Sets `written` to the time of the author's last write, or 0. */
 Author attribute_revision(const RevisionEvidence *evidence, Time *written);

@@ -1,15 +1,13 @@
 #include "model/history/edits.h"
 
-/* Turns the difference between two versions of a controller into its history. */
 #include "model/history/attribution.h"
-#include "model/objects/revision.h"
 #include "model/types/change_text.h"
 #include "util/each.h"
 
-/* A write that changes more than this is remembered by its rollout alone. */
+/* Of a write with more changes, only annotations and workload fields are recorded as edits. */
 enum { MOST_EDITS_A_WRITE = 24 };
 
-/* One write; or, after a gap, one field of an unknown number of writes. */
+/* One watched write, or after a gap, one changed field. */
 typedef struct {
     const Update *update;
     const WorkloadObject *before;
@@ -19,7 +17,7 @@ typedef struct {
     Author author;
 } WriteContext;
 
-static void add_entry(const WriteContext *context, EntryType type, char *summary)
+static void queue_entry(const WriteContext *context, EntryType type, char *summary)
 {
     g_ptr_array_add(context->after->history->pending_entries,
                     entry_new(type, context->time, context->author, summary));
@@ -47,7 +45,7 @@ static const char *displaced_by(const WriteContext *context, const Change *chang
     return owner ? manager_actor(context->actors, owner, NULL) : NULL;
 }
 
-static void remember(const WriteContext *context, const GPtrArray *changes)
+static void record_edits(const WriteContext *context, const GPtrArray *changes)
 {
     EACH (const Change, change, changes) {
         if (changes->len > MOST_EDITS_A_WRITE && !g_str_has_prefix(change->path, FIELD_WORKLOAD) &&
@@ -61,18 +59,18 @@ static void remember(const WriteContext *context, const GPtrArray *changes)
     }
 }
 
-static void add_changes(const WriteContext *context, const GPtrArray *changes, bool rolls)
+static void queue_change_entries(const WriteContext *context, const GPtrArray *changes, bool rolls)
 {
     g_autoptr(GString) annotations = change_text_annotations(changes, rolls, context->actors);
     if (annotations->len)
-        add_entry(context, ENTRY_ANNOTATION, g_strdup(annotations->str));
+        queue_entry(context, ENTRY_ANNOTATION, g_strdup(annotations->str));
     EACH (const Change, change, changes) {
         if (g_str_equal(change->path, FIELD_PAUSED))
-            add_entry(context, ENTRY_PAUSE, g_strdup(change->after ? "paused" : "resumed"));
+            queue_entry(context, ENTRY_PAUSE, g_strdup(change->after ? "paused" : "resumed"));
         else if (g_str_equal(change->path, FIELD_REPLICAS))
-            add_entry(context, ENTRY_SCALE,
-                      g_strdup_printf("replicas %s → %d", change->before ? change->before : "1",
-                                      context->after->counts.desired));
+            queue_entry(context, ENTRY_SCALE,
+                        g_strdup_printf("replicas %s → %d", change->before ? change->before : "1",
+                                        context->after->counts.desired));
     }
 }
 
@@ -84,14 +82,14 @@ static const char *new_change_cause(const WriteContext *context)
                : cause;
 }
 
-static void await_revision(const WriteContext *context)
+static void queue_write(const WriteContext *context)
 {
     Write write = {context->time, context->author, template_ref(context->after->template),
                    g_strdup(new_change_cause(context))};
     history_add_write(context->after->history, g_memdup2(&write, sizeof write));
 }
 
-static void follow_write(WriteContext *context)
+static void record_write(WriteContext *context)
 {
     const WorkloadObject *before = context->before, *after = context->after;
     g_autoptr(GPtrArray) changes = template_diff(before->template, after->template);
@@ -100,19 +98,20 @@ static void follow_write(WriteContext *context)
     if (!changes->len)
         return;
     context->author = attribute_write(context->update, changes);
-    remember(context, changes);
-    add_changes(context, changes, rolls);
+    record_edits(context, changes);
+    queue_change_entries(context, changes, rolls);
     if (rolls)
-        await_revision(context);
+        queue_write(context);
     if (rolls && after->paused) {
         g_autofree char *what =
             change_text_changes(before->template, after->template, context->actors);
-        add_entry(context, ENTRY_PAUSE, g_strconcat("waits behind the pause: ", what, NULL));
+        queue_entry(context, ENTRY_PAUSE, g_strconcat("waits behind the pause: ", what, NULL));
     }
 }
 
-/* Templates are left to the revisions, which keep each of the steps in between. */
-static void follow_gap(WriteContext *context)
+/* Records the settings that changed during a gap. Template changes are rebuilt from the revisions,
+ * which keep each intermediate step. */
+static void record_gap(WriteContext *context)
 {
     g_autoptr(GPtrArray) changes = changed_settings(context->before, context->after);
     EACH (Change, change, changes) {
@@ -124,13 +123,14 @@ static void follow_gap(WriteContext *context)
         context->author = (Author){manager_actor(context->actors, owner, one), CERTAINTY_REBUILT};
         if (g_str_equal(change->path, FIELD_REPLICAS) && attribute_is_scale(context->update))
             context->author = attribute_scale(context->update);
-        remember(context, one);
-        add_changes(context, one, false);
+        record_edits(context, one);
+        queue_change_entries(context, one, false);
     }
 }
 
-/* A deletion in the foreground removes the pods first, so the last version has none. */
-static void follow_deletion(const WriteContext *context)
+/* Freezes `was_serving` when deletion begins, because foreground deletion removes the pods
+ * first. */
+static void record_deletion(const WriteContext *context)
 {
     const WorkloadObject *before = context->before;
     WorkloadObject *after = context->after;
@@ -155,11 +155,11 @@ void workload_object_update(const Update *update)
     after->history = before ? history_ref(before->history) : history_new(update->time);
     history_add_sample(after->history, (Sample){update->time, after->counts.desired,
                                                 after->counts.ready, after->counts.available});
-    follow_deletion(&context);
+    record_deletion(&context);
     if (!before) {
         if (update->watched) {
             context.author = attribute_write(update, NULL);
-            await_revision(&context);
+            queue_write(&context);
         }
         return;
     }
@@ -168,10 +168,10 @@ void workload_object_update(const Update *update)
         after->template = template_ref(before->template);
     }
     if (update->watched)
-        follow_write(&context);
+        record_write(&context);
     else
-        follow_gap(&context);
-    /* What waited behind a pause starts to roll now. */
+        record_gap(&context);
+    /* Changes made during a pause start to roll out now. */
     if (before->paused && !after->paused)
         EACH (Write, write, after->history->writes)
             write->time = update->time;

@@ -1,7 +1,5 @@
 #include "model/history/revision_result.h"
 
-#include "model/workload/workload_private.h"
-
 const char *revision_result_name(RevisionResult result)
 {
     static const char *const names[] = {[RESULT_UNKNOWN] = "unknown",
@@ -12,7 +10,8 @@ const char *revision_result_name(RevisionResult result)
     return names[result];
 }
 
-/* Old pods go only as new ones become available, so those that stayed show that it never was. */
+/* Whether older pods outlived the revision. Old pods are removed only as new ones become available,
+ * so such a revision never completed. */
 static bool was_outlived(const Side *side, const RevisionRecord *record, const RevisionRecord *next)
 {
     EACH (const RevisionPods, revision, side->revisions) {
@@ -30,8 +29,8 @@ static bool was_outlived(const Side *side, const RevisionRecord *record, const R
     return false;
 }
 
-/* Whether a later change went back to a template from before it. To try a failed one again is no
- * retreat. */
+/* Whether a later revision returned to a template from before `record`. A retry of a failed
+ * template does not count. */
 static bool was_backed_out(const Side *side, const RevisionRecord *record, const Actors *actors)
 {
     const History *history = side->object->history;
@@ -39,7 +38,8 @@ static bool was_backed_out(const Side *side, const RevisionRecord *record, const
         if (later->number <= record->number ||
             template_equal_but_stamps(later->template, record->template, actors))
             continue;
-        /* Going back to what this one had itself replaced only redoes what it had undone. */
+        /* If `record` was itself a rollback, a return to the template that it undid does not
+         * count. */
         bool back = false;
         EACH (const RevisionRecord, earlier, history->records) {
             if (earlier->number >= record->number ||
@@ -55,7 +55,7 @@ static bool was_backed_out(const Side *side, const RevisionRecord *record, const
     return false;
 }
 
-/* The template has moved on, no revision has come of that yet, and this one still has every pod. */
+/* Whether this revision still has every pod, while the changed template has no revision yet. */
 static bool serves_alone(const Side *side, const RevisionRecord *record)
 {
     const RevisionPods *own = side_revision(side, record->number);

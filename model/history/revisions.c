@@ -12,14 +12,14 @@ enum {
     MOST_REBUILT = 32,
     EVIDENCE_AGREES_WITHIN = 2,
     MOST_EDITS_REBUILT = 24,
-    WRITE_LAPSES_AFTER = 30, /* Seconds; for one that was undone before any revision came of it. */
+    WRITE_LAPSES_AFTER = 30, /* Seconds to keep a write that was undone before it got a revision. */
 };
 
 /* One number that a revision has, or had before it was reused. */
 typedef struct {
     int number;
     const Revision *revision;
-    bool first; /* The one it was created with. */
+    bool first; /* The revision was created with this number. */
 } Numbering;
 
 bool side_runs_away(const Side *side)
@@ -34,38 +34,38 @@ static int by_number(gconstpointer one, gconstpointer other)
     return (*(Numbering *const *)one)->number - (*(Numbering *const *)other)->number;
 }
 
-static void add_numbering(GPtrArray *untold, const History *history, Numbering numbering)
+static void add_numbering(GPtrArray *unrecorded, const History *history, Numbering numbering)
 {
     if (numbering.number > history->floor && !history_record(history, numbering.number))
-        g_ptr_array_add(untold, g_memdup2(&numbering, sizeof numbering));
+        g_ptr_array_add(unrecorded, g_memdup2(&numbering, sizeof numbering));
 }
 
-static GPtrArray *untold_numberings(const Side *side)
+static GPtrArray *unrecorded_numberings(const Side *side)
 {
     const History *history = side->object->history;
-    GPtrArray *untold = g_ptr_array_new_with_free_func(g_free);
-    EACH (const RevisionPods, with_pods, side->revisions) {
-        const Revision *revision = with_pods->object;
+    GPtrArray *unrecorded = g_ptr_array_new_with_free_func(g_free);
+    EACH (const RevisionPods, revision_pods, side->revisions) {
+        const Revision *revision = revision_pods->object;
         guint reuses = revision->earlier ? revision->earlier->len : 0;
         for (guint i = 0; i < reuses; i++)
-            add_numbering(untold, history,
+            add_numbering(unrecorded, history,
                           (Numbering){g_array_index(revision->earlier, int, i), revision, !i});
-        add_numbering(untold, history, (Numbering){revision->number, revision, !reuses});
+        add_numbering(unrecorded, history, (Numbering){revision->number, revision, !reuses});
     }
-    g_ptr_array_sort(untold, by_number);
-    return untold;
+    g_ptr_array_sort(unrecorded, by_number);
+    return unrecorded;
 }
 
-/* The newest number that the controller's own watch has caught up with. */
-static int acknowledged(const Side *side)
+/* The newest revision number that the workload object's watch has delivered. */
+static int newest_observed_number(const Side *side)
 {
     if (side->object->revision)
         return side->object->revision;
     return side->current ? side->current->object->number : 0;
 }
 
-/* How many of the waiting writes a revision accounts for. The last of them is its own. */
-static guint writes_behind(const Side *side, const Numbering *numbering)
+/* How many pending writes the revision covers. The last of those caused the revision. */
+static guint count_covered_writes(const Side *side, const Numbering *numbering)
 {
     const GPtrArray *writes = side->template_source->history->writes;
     const RevisionRecord *newest = each_last(side->object->history->records);
@@ -76,7 +76,8 @@ static guint writes_behind(const Side *side, const Numbering *numbering)
             return i + 1;
     /* A webhook, or the server's defaults, can make a revision differ from what was written. */
     bool templates_differ = side->object->current_hash || !side->current;
-    return templates_differ && numbering->number == acknowledged(side) && !side->object->paused
+    return templates_differ && numbering->number == newest_observed_number(side) &&
+                   !side->object->paused
                ? writes->len
                : 0;
 }
@@ -92,7 +93,8 @@ static Time scaled_up_from_zero(Workload *workload, const Side *side, const Revi
     return time;
 }
 
-/* A reused revision keeps its creation time. The first trace of its return dates it instead. */
+/* Dates a revision that was not watched. A reused revision keeps its creation time, so the earliest
+ * evidence of its reuse is taken instead. */
 static void date_by_evidence(Workload *workload, const Side *side, const Numbering *numbering,
                              RevisionRecord *record)
 {
@@ -114,7 +116,8 @@ static void date_by_evidence(Workload *workload, const Side *side, const Numberi
     }
 }
 
-/* A ReplicaSet inherits the annotation, so it speaks of this revision only if it is new. */
+/* The revision's change-cause, or NULL if a ReplicaSet only inherited it from an earlier
+ * revision. */
 static char *own_change_cause(const Side *side, const Numbering *numbering,
                               const RevisionRecord *previous)
 {
@@ -144,7 +147,7 @@ static void rebuild_edits(Workload *workload, History *history, const RevisionRe
             edit.displaced = last->author.actor;
         history_add_edit(history, &edit);
     }
-    /* The rollout's own line leaves stamps out where it has more to say. */
+    /* Removed stamps get their own entry, because the revision's entry may leave stamps out. */
     EACH_REVERSED (Change, change, changes)
         if (change->after || !actors_stamp(actors, change->path))
             g_ptr_array_remove(changes, change);
@@ -156,7 +159,8 @@ static void rebuild_edits(Workload *workload, History *history, const RevisionRe
     timeline_add(workload, entry);
 }
 
-/* Each trace is at or after the true time. Where two of them agree, that is it. */
+/* Narrows an estimated time. Each piece of evidence is at or after the true time, and when two
+ * agree the time counts as exact. */
 static void refine_estimate(RevisionRecord *record, Time earliest, Time authored, Time next)
 {
     if (authored && authored >= earliest) {
@@ -167,11 +171,11 @@ static void refine_estimate(RevisionRecord *record, Time earliest, Time authored
         record->time = MIN(record->time, next);
 }
 
-static void rebuild(Workload *workload, const Side *side, const GPtrArray *untold, guint index,
+static void rebuild(Workload *workload, const Side *side, const GPtrArray *unrecorded, guint index,
                     RevisionRecord *record)
 {
     History *history = side->object->history;
-    const Numbering *numbering = each_at(untold, index);
+    const Numbering *numbering = each_at(unrecorded, index);
     g_autoptr(GPtrArray) later = g_ptr_array_new();
     RevisionEvidence evidence = {workload_actors(workload),
                                  side->template_source,
@@ -179,8 +183,8 @@ static void rebuild(Workload *workload, const Side *side, const GPtrArray *untol
                                  record,
                                  history_before(history, record->number),
                                  later};
-    for (guint i = index + 1; i < untold->len; i++) {
-        const Numbering *next = untold->pdata[i];
+    for (guint i = index + 1; i < unrecorded->len; i++) {
+        const Numbering *next = unrecorded->pdata[i];
         g_ptr_array_add(later, next->revision->template);
         if (!evidence.next && next->first)
             evidence.next = next->revision->meta.created;
@@ -218,22 +222,23 @@ static void credit_write(History *history, guint writes, RevisionRecord *record)
     g_ptr_array_remove_range(history->writes, 0, writes);
 }
 
-static void link_release(const Workload *workload, const History *history, RevisionRecord *record)
+static void link_helm_revision(const Workload *workload, const History *history,
+                               RevisionRecord *record)
 {
     if (record->helm_revision || !workload->helm_revisions->len)
         return;
-    int spent = 0;
+    int last_credited = 0;
     EACH (const RevisionRecord, earlier, history->records)
         if (earlier->number < record->number)
-            spent = MAX(spent, earlier->helm_revision);
+            last_credited = MAX(last_credited, earlier->helm_revision);
     /* A watched write is dated by our clock, which may be a second behind the server's. */
     const HelmRevision *helm_revision =
-        helm_revision_at(workload->helm_revisions, record->time, spent);
-    if ((!helm_revision || helm_revision->number <= spent) &&
+        helm_revision_at(workload->helm_revisions, record->time, last_credited);
+    if ((!helm_revision || helm_revision->number <= last_credited) &&
         record->author.certainty == CERTAINTY_SEEN)
-        helm_revision = helm_revision_at(workload->helm_revisions, record->time + 2, spent);
+        helm_revision = helm_revision_at(workload->helm_revisions, record->time + 2, last_credited);
     const Actors *actors = workload_actors(workload);
-    if (helm_revision && helm_revision->number > spent && !record->time_estimated &&
+    if (helm_revision && helm_revision->number > last_credited && !record->time_estimated &&
         helm_revision_may_be_by(helm_revision, actors, record->author.actor))
         record->helm_revision = helm_revision->number;
 }
@@ -241,11 +246,11 @@ static void link_release(const Workload *workload, const History *history, Revis
 static void add_record(Workload *workload, const Side *side, RevisionRecord *record)
 {
     History *history = side->object->history;
-    link_release(workload, history, record);
+    link_helm_revision(workload, history, record);
     revision_record_explain(workload, history, record);
     g_autoptr(GString) summary = g_string_new(side == workload->edited ? NULL : side->role);
     text_list(summary, " ", "revision %d: %s", record->number, record->summary);
-    /* Our own only repeats the author and the change. */
+    /* Omits rollscope's own change-cause, which only repeats the author and the change. */
     if (record->change_cause && !g_str_equal(record->author.actor, ACTOR_SELF))
         g_string_append_printf(summary, " (\"%s\")", record->change_cause);
     if (record->time_estimated)
@@ -257,7 +262,7 @@ static void add_record(Workload *workload, const Side *side, RevisionRecord *rec
     timeline_add(workload, entry);
 }
 
-/* One of a runaway's endless copies of the same template. */
+/* Whether this is one of the copies of a template that a runaway controller creates. */
 static bool is_repeat(const Side *side, const Numbering *numbering)
 {
     const RevisionRecord *previous = history_before(side->object->history, numbering->number);
@@ -269,19 +274,19 @@ static bool is_repeat(const Side *side, const Numbering *numbering)
            template_equal(previous->template, numbering->revision->template);
 }
 
-static void follow_revisions(Workload *workload, Side *side)
+static void record_from_revisions(Workload *workload, Side *side)
 {
     History *history = side->object->history;
-    g_autoptr(GPtrArray) untold = untold_numberings(side);
-    for (guint i = 0; i < untold->len; i++) {
-        const Numbering *numbering = untold->pdata[i];
-        guint writes = writes_behind(side, numbering);
-        if (!writes && numbering->number > acknowledged(side))
-            return; /* Its write is still on the way, in the controller's own watch. */
+    g_autoptr(GPtrArray) unrecorded = unrecorded_numberings(side);
+    for (guint i = 0; i < unrecorded->len; i++) {
+        const Numbering *numbering = unrecorded->pdata[i];
+        guint writes = count_covered_writes(side, numbering);
+        if (!writes && numbering->number > newest_observed_number(side))
+            return; /* The workload object's watch has not yet delivered the write. */
         if (history_record(history, numbering->number))
             continue;
         if (!writes && (is_repeat(side, numbering) ||
-                        (untold->len - i > MOST_REBUILT && !side_runs_away(side)))) {
+                        (unrecorded->len - i > MOST_REBUILT && !side_runs_away(side)))) {
             history->floor = numbering->number;
             continue;
         }
@@ -290,13 +295,13 @@ static void follow_revisions(Workload *workload, Side *side)
         if (writes)
             credit_write(side->template_source->history, writes, record);
         else
-            rebuild(workload, side, untold, i, record);
+            rebuild(workload, side, unrecorded, i, record);
         add_record(workload, side, record);
     }
 }
 
-/* For a role that may not read revisions: the controller still tells its newest one. */
-static void follow_controller(Workload *workload, Side *side)
+/* Records the newest revision from the workload object, for a role that may not read revisions. */
+static void record_from_workload_object(Workload *workload, Side *side)
 {
     const WorkloadObject *object = side->object;
     History *history = object->history;
@@ -324,24 +329,26 @@ static void drop_lapsed_writes(const Side *side, Time now)
     GPtrArray *writes = side->template_source->history->writes;
     const Write *last = each_last(writes);
     if (newest && last && now - last->time > WRITE_LAPSES_AFTER && side->object->observed &&
-        newest->number == acknowledged(side) && template_equal(newest->template, last->template))
+        newest->number == newest_observed_number(side) &&
+        template_equal(newest->template, last->template))
         g_ptr_array_set_size(writes, 0);
 }
 
-void revisions_follow(Workload *workload, Side *side, Time now)
+void revisions_update(Workload *workload, Side *side, Time now)
 {
     const Source *source = workload_source(workload, side->kind->revisions);
     if (source && source->listing)
-        return; /* A list comes in no order of revisions. */
+        return; /* Waits for the end of the list, which is not in revision order. */
+    /* This side only holds the template. Its writes appear as the edited side's revisions. */
     if (side != workload->edited && side->object == workload->edited->template_source)
-        return; /* Its writes are told as the revisions of the side that runs them. */
+        return;
     drop_lapsed_writes(side, now);
     if (source && source->listed)
-        follow_revisions(workload, side);
+        record_from_revisions(workload, side);
     else if (!source || source->state != SOURCE_STALE)
-        follow_controller(workload, side);
-    /* Helm's record may have arrived after the write that it made. */
+        record_from_workload_object(workload, side);
+    /* Helm's release record may arrive after the write that Helm made. */
     RevisionRecord *newest = each_last(side->object->history->records);
     if (newest)
-        link_release(workload, side->object->history, newest);
+        link_helm_revision(workload, side->object->history, newest);
 }

@@ -1,12 +1,12 @@
-/* Keeps a side's rollouts in step with its revisions. A revision that came of a watched write has
- * that write's author; any other is rebuilt from what the cluster still holds. */
+/* Keeps a RevisionRecord for each revision of a side. A revision caused by a watched write gets
+ * that write's author. Any other record is rebuilt from what the cluster still holds. */
 #pragma once
 
 #include "model/workload/workload.h"
 
-void revisions_follow(Workload *workload, Side *side, Time now);
+void revisions_update(Workload *workload, Side *side, Time now);
 
 enum { COLLISIONS_OF_A_RUNAWAY = 3 };
 
-/* Whether the controller makes revision after revision and recognises none as its own. */
+/* Whether the controller keeps creating revisions because none matches its template. */
 bool side_runs_away(const Side *side);

@@ -2,17 +2,16 @@
 
 #include <string.h>
 
-#include "model/history/attribution.h"
 #include "model/history/revisions.h"
 #include "model/objects/event.h"
 #include "model/objects/event_class.h"
 #include "model/workload/timeline.h"
 #include "model/workload/workload_private.h"
 
-/* Of a rollout of hundreds of pods, no more are told at once: the timeline would drop them. */
+/* Limits the pod entries of one reconcile, since the timeline would drop any more. */
 enum { MOST_PODS_AT_ONCE = 40 };
 
-static void add_entry(Workload *workload, Entry *entry)
+static void add_and_free(Workload *workload, Entry *entry)
 {
     timeline_add(workload, entry);
     entry_free(entry);
@@ -22,16 +21,16 @@ static void add_pending_entries(Workload *workload, const Side *side)
 {
     GPtrArray *pending_entries = side->object->history->pending_entries;
     EACH (Entry, entry, pending_entries) {
-        g_autoptr(Entry) worded =
+        g_autoptr(Entry) with_role =
             entry_new(entry->type, entry->time, (Author){entry->actor, entry->certainty},
                       side->role ? g_strconcat(side->role, ": ", entry->summary, NULL)
                                  : g_strdup(entry->summary));
-        timeline_add(workload, worded);
+        timeline_add(workload, with_role);
     }
     g_ptr_array_set_size(pending_entries, 0);
 }
 
-/* Routine steps on the way up are left out: they end in "ready", or in a finding. */
+/* Skips the routine states of a starting pod, which end in "ready" or in a finding. */
 static bool deserves_entry(const Pod *pod)
 {
     return (pod->state != POD_STARTING && pod->state != POD_NOT_READY && pod->state != POD_GATED) ||
@@ -60,35 +59,36 @@ static bool is_recent_entry(const Workload *workload, const char *message)
     return false;
 }
 
-/* One cause makes the same Event for each pod, again and again. */
+/* Adds Warning Events, but skips recent duplicates: one cause repeats an Event for every pod. */
 static void add_warnings(Workload *workload, History *history, const Object *about)
 {
     bool pod = about->resource == &resource_pods;
     g_autoptr(GPtrArray) events = timeline_take_events(workload, about->uid);
     EACH (const Event, event, events) {
         if (event_is(event, EVENT_MOUNT_NOT_FOUND))
-            history->config_missed = MAX(history->config_missed, event->last);
+            history->config_missing_at = MAX(history->config_missing_at, event->last);
         const char *cause = pod ? event->message : event_refusal(event);
         if (!event->warning || event_is(event, EVENT_SCHEDULING_FAILED) ||
             is_recent_entry(workload, cause))
             continue;
         g_autofree char *summary = pod ? g_strdup_printf("pod %s: %s", about->name, cause)
                                        : g_strconcat("pods refused: ", cause, NULL);
-        add_entry(workload, event_entry(event, ENTRY_POD,
-                                        pod ? "kubelet" : "kube-controller-manager", summary));
+        add_and_free(workload, event_entry(event, ENTRY_POD,
+                                           pod ? "kubelet" : "kube-controller-manager", summary));
     }
 }
 
-static void add_pods(Workload *workload, const Side *side, const RevisionPods *revision, Time now)
+static void add_pod_entries(Workload *workload, const Side *side, const RevisionPods *revision,
+                            Time now)
 {
     History *history = side->object->history;
-    int told = 0;
+    int added = 0;
     EACH (Pod, pod, revision->pods) {
         if (pod->state == POD_CONFIG_MISSING && pod->timeline_state != POD_CONFIG_MISSING + 1)
-            history->config_missed = now;
+            history->config_missing_at = now;
         if (pod->timeline_state != (int)pod->state + 1 && deserves_entry(pod) &&
-            told++ < MOST_PODS_AT_ONCE)
-            add_entry(workload, pod_entry(pod, revision, now));
+            added++ < MOST_PODS_AT_ONCE)
+            add_and_free(workload, pod_entry(pod, revision, now));
         pod->timeline_state = (int)pod->state + 1;
         if (pod->state != POD_READY && pod_is_active(pod))
             add_warnings(workload, history, &pod->meta);
@@ -97,7 +97,7 @@ static void add_pods(Workload *workload, const Side *side, const RevisionPods *r
         add_warnings(workload, history, &revision->object->meta);
 }
 
-/* What was watched is told from the controller itself; before that, only Events remember. */
+/* Adds the autoscaling from before the watch began, which only Events record. */
 static void add_past_autoscaling(Workload *workload, const History *history)
 {
     const char *actor = workload->autoscaler->keda ? "keda" : "hpa";
@@ -110,24 +110,24 @@ static void add_past_autoscaling(Workload *workload, const History *history)
                                        ? g_strdup_printf("raised replicas to its floor, %.*s",
                                                          (int)strcspn(size, ";"), size)
                                        : g_strconcat("replicas → ", size, NULL);
-        add_entry(workload, event_entry(event, ENTRY_SCALE, actor, summary));
+        add_and_free(workload, event_entry(event, ENTRY_SCALE, actor, summary));
     }
 }
 
-/* The author of the present replica count, if a scale set it; else NULL. A HorizontalPodAutoscaler
+/* The author of the current replica count, if a scale set it; else NULL. A HorizontalPodAutoscaler
  * is left out, because its own Events say more. */
 static const char *past_scaler(const Workload *workload, const WorkloadObject *object)
 {
     const Actors *actors = workload_actors(workload);
     const Manager *owner = managers_owner(object->managers, FIELD_REPLICAS, 0);
-    /* A scale to zero leaves no manager, and is KEDA's ordinary way to put a workload to sleep. */
+    /* A scale to zero leaves no manager, and is routine for KEDA. */
     if (!owner && !object->counts.desired && workload->autoscaler && workload->autoscaler->keda)
         return "keda";
     const char *actor = owner && owner->scale ? manager_actor(actors, owner, NULL) : NULL;
     return g_strcmp0(actor, "hpa") ? actor : NULL;
 }
 
-/* A scale leaves its author in managedFields and its time in an Event. */
+/* Rebuilds the last scale. Its author comes from managedFields, and its time from an Event. */
 static void add_past_scale(Workload *workload, const Side *side)
 {
     const WorkloadObject *object = side->object;
@@ -139,8 +139,9 @@ static void add_past_scale(Workload *workload, const Side *side)
         !side->current || !event_mentions(event, side->current->object->meta.name))
         return;
     if (event_scaled_to(event) == object->counts.desired)
-        add_entry(workload, entry_new(ENTRY_SCALE, event->last, (Author){actor, CERTAINTY_LIKELY},
-                                      g_strdup_printf("replicas → %d", object->counts.desired)));
+        add_and_free(workload,
+                     entry_new(ENTRY_SCALE, event->last, (Author){actor, CERTAINTY_LIKELY},
+                               g_strdup_printf("replicas → %d", object->counts.desired)));
 }
 
 static void add_past_pause(Workload *workload, const WorkloadObject *object)
@@ -149,23 +150,24 @@ static void add_past_pause(Workload *workload, const WorkloadObject *object)
     if (!object->paused || !owner || owner->time > object->history->since)
         return;
     Author author = {manager_actor(workload_actors(workload), owner, NULL), CERTAINTY_REBUILT};
-    add_entry(workload, entry_new(ENTRY_PAUSE, owner->time, author, g_strdup("paused")));
+    add_and_free(workload, entry_new(ENTRY_PAUSE, owner->time, author, g_strdup("paused")));
 }
 
-/* Causes come first, for within one second the order of telling is all the order there is. */
+/* Adds past Helm revisions and config changes. Call this before adding the revisions that they
+ * caused, because the entries of one second keep the order in which they were added. */
 static void add_past_triggers(Workload *workload)
 {
     const WorkloadObject *object = workload->edited->object;
     Time since = object->history->since;
     EACH (const HelmRevision, helm_revision, workload->helm_revisions)
         if (helm_revision->meta.created <= since)
-            add_entry(workload, helm_revision_entry(helm_revision, helm_revision->meta.created,
-                                                    CERTAINTY_REBUILT));
+            add_and_free(workload, helm_revision_entry(helm_revision, helm_revision->meta.created,
+                                                       CERTAINTY_REBUILT));
     EACH (const ConfigUse, use, workload->edited->template_source->template->uses) {
         const ConfigObject *config = workload_find(workload, use->resource, use->name);
         if (config && config->changed >= object->meta.created && config->changed <= since &&
             config->changed)
-            add_entry(workload, config_last_change(config));
+            add_and_free(workload, config_last_change(config));
     }
 }
 
@@ -175,7 +177,7 @@ static void update_side(Workload *workload, Side *side, Time now)
     if (!history->rebuilt && side == workload->edited)
         add_past_triggers(workload);
     add_pending_entries(workload, side);
-    revisions_follow(workload, side, now);
+    revisions_update(workload, side, now);
     if (!history->rebuilt) {
         add_past_pause(workload, side->object);
         add_past_scale(workload, side);
@@ -184,10 +186,11 @@ static void update_side(Workload *workload, Side *side, Time now)
         history->rebuilt = true;
     }
     EACH (const RevisionPods, revision, side->revisions)
-        add_pods(workload, side, revision, now);
-    /* Reading them is what brings their changes to this timeline. */
+        add_pod_entries(workload, side, revision, now);
+    /* Subscribes to each Secret and ConfigMap that the template uses, so that its changes reach
+     * this timeline. */
     EACH (const ConfigUse, use, side->template_source->template->uses)
-        workload_find(workload, use->resource, use->name);
+        workload_subscribe(workload, use->resource->plural, workload->namespace, use->name);
 }
 
 void timeline_update(Workload *workload, Time now)

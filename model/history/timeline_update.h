@@ -1,4 +1,4 @@
-/* Puts on a workload's timeline what has happened to it and has not been told. */
+/* Adds to a workload's timeline what has happened since the last reconcile. */
 #pragma once
 
 #include "model/workload/workload.h"

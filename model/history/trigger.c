@@ -5,10 +5,11 @@
 #include "model/types/change_text.h"
 #include "model/workload/workload_private.h"
 
-/* An operator reacts at once, and the two writes are dated to the second, maybe by two clocks. */
+/* Seconds by which a restart may seem to precede its cause. An operator reacts at once, and two
+ * clocks may date the writes. */
 enum { CLOCK_SLACK = 1 };
 
-/* How a stamp that is named for `use` ends; NULL if none can be. */
+/* Returns the suffix of a stamp that is named for `use`, or NULL if there can be no such stamp. */
 typedef char *(*EndingFunc)(const ConfigUse *use);
 
 static char *annotation_ending(const ConfigUse *use)
@@ -19,15 +20,15 @@ static char *annotation_ending(const ConfigUse *use)
 /* Reloader's variable for ConfigMap app.settings ends in _APP_SETTINGS_CONFIGMAP. */
 static char *variable_ending(const ConfigUse *use)
 {
-    g_autofree char *words = g_strconcat("_", use->name, "_", use->resource->kind, NULL);
+    g_autofree char *suffix = g_strconcat("_", use->name, "_", use->resource->kind, NULL);
     GString *ending = g_string_new(NULL);
-    for (const char *at = words; *at; at++)
+    for (const char *at = suffix; *at; at++)
         if (g_ascii_isalnum(*at) || !g_str_has_suffix(ending->str, "_"))
             g_string_append_c(ending, g_ascii_isalnum(*at) ? g_ascii_toupper(*at) : '_');
     return g_string_free(ending, FALSE);
 }
 
-/* The longest name wins, since one can end in another. `stamp` may be NULL. */
+/* The longest matching name wins, since one name can end in another. `stamp` may be NULL. */
 static const ConfigUse *use_named_in(const Template *template, const char *stamp, EndingFunc end)
 {
     const ConfigUse *longest = NULL;
@@ -45,7 +46,7 @@ const ConfigUse *stamp_use(const Template *template, const char *path)
     return use_named_in(template, path, annotation_ending);
 }
 
-/* The value that a field last had before this rollout, even if it has been absent since. */
+/* The last value of a field before this revision, even if the field was absent in between. */
 static const char *former_value(const History *history, const RevisionRecord *record,
                                 const char *path)
 {
@@ -55,7 +56,8 @@ static const char *former_value(const History *history, const RevisionRecord *re
     return NULL;
 }
 
-/* For a stamp that copies a Secret's version, and so tells by itself whether that moved. */
+/* Explains a stamp that copies a Secret's version, and so shows by itself whether the Secret
+ * changed. */
 static char *explain_version(Workload *workload, const History *history, RevisionRecord *record,
                              const Change *stamp, const ConfigUse *use)
 {
@@ -81,7 +83,8 @@ static char *explain_version(Workload *workload, const History *history, Revisio
                            use->name);
 }
 
-/* Sets the cause by the times of what the pods read. Returns the object that changed, if any. */
+/* Sets the trigger from the times at which the template's Secrets and ConfigMaps changed. Returns
+ * the object that caused the revision, or NULL. */
 static const ConfigObject *find_trigger(Workload *workload, RevisionRecord *record,
                                         const RevisionRecord *previous)
 {
@@ -91,7 +94,7 @@ static const ConfigObject *find_trigger(Workload *workload, RevisionRecord *reco
         const ConfigObject *config = workload_find(workload, use->resource, use->name);
         const Source *source = workload_source(workload, use->resource);
         if (!source || !source->listed || source->listing || source->since)
-            record->trigger = TRIGGER_UNKNOWN; /* Its change may be yet to be heard of. */
+            record->trigger = TRIGGER_UNKNOWN; /* The watch may not have delivered a change yet. */
         if (!config)
             continue;
         Time changed = config->observed_at ? config->observed_at : config->changed;
@@ -100,7 +103,7 @@ static const ConfigObject *find_trigger(Workload *workload, RevisionRecord *reco
             record->trigger = TRIGGER_CONFIG;
             return config;
         }
-        /* Only its last write is dated, and that hides any before it. */
+        /* Only an object's last write has a time, so an earlier change cannot be ruled out. */
         if (MAX(changed, config->meta.created) > previous->time || (estimated && changed) ||
             (config->written > previous->time && !config->data))
             record->trigger = TRIGGER_UNKNOWN;

@@ -1,9 +1,9 @@
-/* Why a rollout happened: the chain from a Secret's change, through a stamp, to a new revision. */
+/* Explains why a revision was made, such as a Secret's change that led to a new stamp. */
 #pragma once
 
 #include "model/workload/workload.h"
 
-/* Sets a rollout's cause, brief and summary. */
+/* Sets the record's `trigger`, `brief` and `summary`. */
 void revision_record_explain(Workload *workload, const History *history, RevisionRecord *record);
 
 /* The Secret or ConfigMap for which the stamp at `path` is named, or NULL. */

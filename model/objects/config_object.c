@@ -11,7 +11,7 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
-/* A watch tells of a write within this many seconds. */
+/* A watch delivers a write within this many seconds. */
 enum { OBSERVED_WITHIN = 2 };
 
 static void config_clear(gpointer data)
@@ -22,7 +22,7 @@ static void config_clear(gpointer data)
     g_array_unref(config->keys);
     intern_unref(config->writer);
     g_clear_pointer(&config->data, g_array_unref);
-    g_array_unref(config->hints);
+    g_array_unref(config->annotations);
 }
 
 static void key_clear(gpointer data)
@@ -69,7 +69,7 @@ static void add_keys(GArray *keys, json_object *entry, json_object *owned)
     }
 }
 
-/* managedFields names the keys and dates their writers, though it holds no value. */
+/* Reads the data's keys, owners and write times from managedFields, which holds no values. */
 static void read_keys(ConfigObject *config, json_object *redacted)
 {
     static const char *const members[] = {"fieldsV1.f:data", "fieldsV1.f:stringData",
@@ -82,7 +82,7 @@ static void read_keys(ConfigObject *config, json_object *redacted)
     g_array_sort(config->keys, by_name_and_age);
 
     const ConfigKey *last = NULL;
-    /* Managers share a key only by agreeing on its value, so the later ones changed nothing. */
+    /* Keeps each key's earliest manager. Later ones share a key only by writing the same value. */
     for (guint i = config->keys->len; i-- > 1;)
         if (key_at(config, i)->name == key_at(config, i - 1)->name)
             g_array_remove_index(config->keys, i);
@@ -127,7 +127,7 @@ static Object *read_config(const Resource *resource, json_object *redacted)
         object_new(sizeof *config, redacted, object_key_by_name(resource, redacted), config_clear);
     config->resource_version = g_strdup(lookup_text(redacted, "metadata.resourceVersion"));
     config->marks = g_strdup(lookup_text(redacted, "metadata." CONFIG_MARKS));
-    config->hints = plain_fields(lookup(redacted, "metadata.annotations"));
+    config->annotations = plain_fields(lookup(redacted, "metadata.annotations"));
     config->data = lookup(redacted, "data") ? plain_fields(lookup(redacted, "data")) : NULL;
     read_keys(config, redacted);
     return &config->meta;
@@ -135,9 +135,9 @@ static Object *read_config(const Resource *resource, json_object *redacted)
 
 static void find_operator(ConfigObject *config, const Actors *actors)
 {
-    EACH_FIELD (hint, config->hints) {
-        if ((config->managed_by = actors_match(actors, BY_VERSION, hint->path))) {
-            config->version = hint->value;
+    EACH_FIELD (annotation, config->annotations) {
+        if ((config->managed_by = actors_match(actors, BY_VERSION, annotation->path))) {
+            config->version = annotation->value;
             return;
         }
     }
@@ -152,8 +152,8 @@ static const char *writer_of(const ConfigObject *config, const Actors *actors)
     return manager_actor(actors, config->writer ? &(Manager){.name = config->writer} : NULL, NULL);
 }
 
-/* Marks the named keys as changed; all of them if `names` is NULL. Pods are dated by the server, so
- * the change is too, unless it left no date, as a removal does. */
+/* Marks the named keys as changed, or all keys if `names` is NULL. Uses the server's time, which
+ * pods are dated by too, unless the write left no time, as a removal does. */
 static void set_changed(const ConfigObject *before, ConfigObject *after, const Update *update,
                         const GPtrArray *names, Certainty certainty)
 {
@@ -181,9 +181,10 @@ static GPtrArray *keys_that_differ(const ConfigObject *before, const ConfigObjec
     return names;
 }
 
-/* Those that came, went or passed to another manager, who takes a key only by changing it. */
-static GPtrArray *keys_that_moved(const ConfigObject *before, const ConfigObject *after,
-                                  bool recreated)
+/* The keys that were added, removed or taken over. A manager takes over a key only by changing
+ * it. */
+static GPtrArray *keys_with_new_ownership(const ConfigObject *before, const ConfigObject *after,
+                                          bool recreated)
 {
     GPtrArray *names = g_ptr_array_new();
     if (!before->keys->len || !after->keys->len)
@@ -199,15 +200,15 @@ static GPtrArray *keys_that_moved(const ConfigObject *before, const ConfigObject
     return names;
 }
 
-/* Adds the keys whose owner wrote. If that write also brought a label or an annotation, it cannot
- * be told from one that did only that, and is taken for such. */
+/* Adds the keys whose owner wrote to the object. A watched write that also changed labels or
+ * annotation keys is assumed to have changed only those, since the two cases look the same. */
 static void add_rewritten_keys(GPtrArray *names, const ConfigObject *before,
                                const ConfigObject *after, const Update *update)
 {
     if (update->watched && (names->len || tokens_differ(before->marks, after->marks)))
         return;
     if (before->version && after->version && before->writer == after->writer)
-        return; /* The operator's version would have moved. */
+        return; /* New data would have changed the operator's version. */
     for (guint i = 0; i < after->keys->len; i++) {
         const ConfigKey *key = key_at(after, i), *old = key_named(before, key->name);
         bool same_second = update->watched && update->time - key->written <= OBSERVED_WITHIN;
@@ -224,7 +225,7 @@ static char *changed_keys(const GPtrArray *names)
     return text_shorten(g_string_prepend(list, "changed: ")->str, 120);
 }
 
-/* Returns what to say of the data, or NULL if nothing shows that it changed. */
+/* Describes the change to the data. Returns NULL if there is no sign of one. */
 static char *compare_data(const ConfigObject *before, ConfigObject *after, const Update *update,
                           bool recreated)
 {
@@ -242,7 +243,7 @@ static char *compare_data(const ConfigObject *before, ConfigObject *after, const
         set_changed(before, after, update, NULL, CERTAINTY_SEEN);
         return g_strdup_printf("changed: version %s → %s", before->version, after->version);
     }
-    g_autoptr(GPtrArray) names = keys_that_moved(before, after, recreated);
+    g_autoptr(GPtrArray) names = keys_with_new_ownership(before, after, recreated);
     if (!recreated)
         add_rewritten_keys(names, before, after, update);
     if (!names->len)
@@ -262,16 +263,16 @@ Entry *config_last_change(const ConfigObject *config)
     return entry_about(config, config->changed, config->author, "last changed");
 }
 
-static void add_entry(const Update *update, const ConfigObject *config, const char *actor,
-                      const char *what)
+static void publish_entry(const Update *update, const ConfigObject *config, const char *actor,
+                          const char *what)
 {
     Author author = {actor, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
     g_autoptr(Entry) entry = entry_about(config, update->time, author, what);
     store_publish(update->store, &config->meta, entry);
 }
 
-static void succeed(const ConfigObject *before, ConfigObject *after, const Update *update,
-                    bool recreated)
+static void update_from_previous(const ConfigObject *before, ConfigObject *after,
+                                 const Update *update, bool recreated)
 {
     after->changed = before->changed;
     after->observed_at = before->observed_at;
@@ -290,7 +291,7 @@ static void succeed(const ConfigObject *before, ConfigObject *after, const Updat
     }
     g_autofree char *what = compare_data(before, after, update, recreated);
     if (what && after->data_unchanged) {
-        add_entry(update, after, writer_of(after, store_options(update->store)->actors), what);
+        publish_entry(update, after, writer_of(after, store_options(update->store)->actors), what);
     } else if (what) {
         g_autoptr(Entry) entry = entry_about(
             after, after->observed_at ? after->observed_at : after->changed, after->author, what);
@@ -298,23 +299,24 @@ static void succeed(const ConfigObject *before, ConfigObject *after, const Updat
     }
 }
 
-/* With no earlier hash to compare, such an operator's write says nothing about the data. */
+/* Whether the writer is an operator that also rewrites unchanged data. Without an earlier hash to
+ * compare, such a write is no evidence of a change. */
 static bool is_refresh(const ConfigObject *config, const char *writer)
 {
     return config->managed_by && config->managed_by->data_hash &&
            g_str_equal(config->managed_by->id, writer);
 }
 
-static void arrive(ConfigObject *config, const Update *update)
+static void update_added(ConfigObject *config, const Update *update)
 {
     const char *writer = writer_of(config, store_options(update->store)->actors);
     const ConfigObject *tombstone = store_tombstone(&config->meta, &config->absent_since);
     config->author = (Author){writer, CERTAINTY_LIKELY};
     if (!update->initial)
-        add_entry(update, config, writer, tombstone ? "was made again" : "was made");
+        publish_entry(update, config, writer, tombstone ? "was made again" : "was made");
     if (tombstone) {
         config->recreated = update->time;
-        succeed(tombstone, config, update, true);
+        update_from_previous(tombstone, config, update, true);
     } else if (config->written > config->meta.created && is_refresh(config, writer)) {
         config->refreshed = config->written;
     } else if (config->written > config->meta.created) {
@@ -331,11 +333,11 @@ static void config_update(const Update *update)
     if (after)
         find_operator(after, store_options(update->store)->actors);
     if (before && after) {
-        succeed(before, after, update, false);
+        update_from_previous(before, after, update, false);
     } else if (after) {
-        arrive(after, update);
+        update_added(after, update);
     } else if (before && !update->initial) {
-        add_entry(update, before, ACTOR_UNKNOWN, "was deleted");
+        publish_entry(update, before, ACTOR_UNKNOWN, "was deleted");
         store_keep_tombstone(update->before, update->time);
     }
 }

@@ -1,47 +1,48 @@
-/* A Secret or a ConfigMap, known by its metadata; and Helm's releases, which are Secrets too. */
+/* A Secret or a ConfigMap, as far as its metadata describes it. */
 #pragma once
 
 #include "model/store/object.h"
 #include "model/types/history.h"
 
-/* Cleaning leaves this in a Secret's metadata: one token for its labels and annotation keys. */
+/* Redaction adds this member to the metadata: one token for all labels and annotation keys. */
 #define CONFIG_MARKS "marks"
 
-/* One key of the data, as managedFields knows it. The strings are shared. */
+/* One key of the data, as managedFields describes it. The strings are interned. */
 typedef struct {
     char *name;
     char *owner;  /* A field manager. */
     Time written; /* The owner's last write, to this key or to anything else. */
-    Time changed; /* 0 if no change shows. */
+    Time changed; /* 0 if no change is known. */
 } ConfigKey;
 
 typedef struct {
     Object meta;
     char *resource_version;
     char *marks;
-    GArray *keys;  /* ConfigKey, by name. */
-    Fields *data;  /* Key → token; only with --secrets=digest. */
-    Fields *hints; /* The annotations that operators leave: key → value. */
-    char *writer;  /* The field manager that last wrote its data. */
-    Time written;  /* When, by managedFields. */
+    GArray *keys;        /* ConfigKey, by name. */
+    Fields *data;        /* Key → token; only with --secrets=digest. */
+    Fields *annotations; /* The annotations that operators write: key → value. */
+    char *writer;        /* The field manager that last wrote the data. */
+    Time written;        /* The time of that write, from managedFields. */
 
-    /* Filled in by the update. */
-    const Actor *managed_by; /* The operator that keeps it, or NULL. */
-    const char *version;     /* The operator's; a token, within `hints`. */
-    bool data_unchanged;     /* That version came with the very same data. */
-    Time changed;            /* The last change to its data; 0 if none shows since it was made. */
-    Time observed_at;        /* When that was watched, by the clock of watched rollouts; or 0. */
-    Author author;           /* Of that change. */
-    Time refreshed; /* Its operator's last write before it was watched; the data may be the same. */
-    Time recreated; /* When it was seen to be made again, or 0. */
-    Time absent_since; /* When the one before it was deleted. */
+    /* config_update() fills in the members below. */
+    const Actor *managed_by; /* The operator that syncs the object, or NULL. */
+    const char *version;     /* The operator's version: a token that `annotations` owns. */
+    bool data_unchanged;     /* That version has the same data as the one before. */
+    Time changed;            /* The last change to the data; 0 if none is known since creation. */
+    Time observed_at; /* When that change was watched, on the clock of watched rollouts; or 0. */
+    Author author;    /* Of that change. */
+    /* The operator's last write before the watch began; the data may be the same. */
+    Time refreshed;
+    Time recreated;    /* When the object was seen to be recreated, or 0. */
+    Time absent_since; /* When the previous object of this name was deleted. */
 } ConfigObject;
 
-/* False where none of its keys are known. */
+/* Returns false if none of the object's keys are known. */
 bool config_lacks_key(const ConfigObject *config, const char *name);
 
-/* The last change to what the pods read of it at their start, or 0. */
+/* The last change to the keys that the pods read at start, or 0. */
 Time config_changed_for(const ConfigObject *config, const ConfigUse *use);
 
-/* "Secret creds changed", with what is known of how. */
+/* A timeline entry for the last change: "Secret creds last changed". */
 Entry *config_last_change(const ConfigObject *config);

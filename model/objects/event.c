@@ -1,7 +1,6 @@
 #include "model/objects/event.h"
 
 #include "model/store/store.h"
-#include "util/each.h"
 #include "util/intern.h"
 #include "util/json_path.h"
 
@@ -18,7 +17,7 @@ static char *intern_or_empty(json_object *redacted, const char *path)
     return text ? text : intern_new("");
 }
 
-/* The old and the new Event API each fill their own members. */
+/* The old and the new Event API fill different members. */
 static void read_times(Event *event, json_object *redacted)
 {
     Time first = lookup_time(redacted, "firstTimestamp");
@@ -35,7 +34,7 @@ static Object *read_event(json_object *redacted)
 {
     const char *about = lookup_text(redacted, "involvedObject.uid");
     bool warning = lookup_is(redacted, "type", "Warning");
-    /* "Pulled" and "Started" are most of a cluster's Events, and the pod itself says as much. */
+    /* Drops a pod's Normal Events, which are most of a cluster's and repeat the pod's status. */
     if (!about || (!warning && lookup_is(redacted, "involvedObject.kind", "Pod")))
         return NULL;
     Event *event =
@@ -62,7 +61,7 @@ int event_compare(gconstpointer one, gconstpointer other)
     const Event *a = *(Event *const *)one, *b = *(Event *const *)other;
     if (a->last != b->last)
         return a->last < b->last ? -1 : 1;
-    return g_strcmp0(a->meta.name, b->meta.name); /* A name ends in a finer time. */
+    return g_strcmp0(a->meta.name, b->meta.name); /* An Event's name ends in a more precise time. */
 }
 
 Entry *event_entry(const Event *event, EntryType type, const char *actor, const char *summary)

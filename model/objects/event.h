@@ -1,4 +1,4 @@
-/* A Kubernetes Event. Repeats are merged into one, so only the first and the last have a time. */
+/* A Kubernetes Event. Repeats are merged, so only the first and the last have a time. */
 #pragma once
 
 #include "model/store/object.h"
@@ -6,18 +6,19 @@
 
 typedef struct {
     Object meta;
-    char *reason;  /* Shared; never NULL. */
-    char *message; /* Likewise. */
+    char *reason;  /* Interned; never NULL. */
+    char *message; /* Interned; never NULL. */
     bool warning;
     int count;
     Time first;
     Time last;
-    bool watched;     /* Its last repeat was seen as it happened. */
-    bool on_timeline; /* That repeat has been considered for the timeline. */
+    bool watched;     /* The last repeat was seen as it happened. */
+    bool on_timeline; /* The last repeat has been considered for the timeline. */
 } Event;
 
 /* Oldest first; for g_ptr_array_sort(). */
 int event_compare(gconstpointer one, gconstpointer other);
 
-/* A line of the timeline at its last repeat, which says so if there were others. */
+/* A timeline entry at the time of the Event's last repeat. Mentions repeats that were not
+ * watched. */
 Entry *event_entry(const Event *event, EntryType type, const char *actor, const char *summary);

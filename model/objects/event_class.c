@@ -1,7 +1,8 @@
 #include "model/objects/event_class.h"
 
-#include "util/each.h"
 #include <string.h>
+
+#include "util/each.h"
 
 #define NEW_SIZE "New size: "
 

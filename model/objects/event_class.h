@@ -1,5 +1,5 @@
-/* Reads the messages of Events and pod statuses. Their wording changes between Kubernetes
- * versions, so all knowledge of it is kept here. Every message may be NULL. */
+/* Interprets the messages of Events and pod statuses. Their wording changes between Kubernetes
+ * versions, so only this file matches it. A `message` argument may be NULL. */
 #pragma once
 
 #include "model/objects/event.h"
@@ -35,7 +35,7 @@ const char *event_new_size(const Event *event);
 /* The server's reason for refusing a pod, without the pod's name, which differs each time. */
 const char *event_refusal(const Event *event);
 
-/* Whether a Secret, a ConfigMap or one of their keys is absent. */
+/* Whether the message says that a Secret, a ConfigMap or one of their keys is absent. */
 bool event_says_config_missing(const char *message);
 
 /* Whether the scheduler gives a claim or its volume as a reason. */

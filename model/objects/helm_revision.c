@@ -51,18 +51,18 @@ Entry *helm_revision_entry(const HelmRevision *helm_revision, Time time, Certain
 {
     static const struct {
         const char *status;
-        const char *words;
+        const char *text;
     } phrases[] = {{"pending-install", "install begins"},
                    {"pending-upgrade", "upgrade begins"},
                    {"pending-rollback", "rollback begins"},
                    {"superseded", "made, and since superseded"}};
-    const char *words = helm_revision->status;
+    const char *text = helm_revision->status;
     for (guint i = 0; i < G_N_ELEMENTS(phrases); i++)
         if (g_str_equal(helm_revision->status, phrases[i].status))
-            words = phrases[i].words;
+            text = phrases[i].text;
     return entry_new(
         ENTRY_HELM, time, (Author){"helm", certainty},
-        g_strdup_printf("release %s v%d: %s", helm_revision->name, helm_revision->number, words));
+        g_strdup_printf("release %s v%d: %s", helm_revision->name, helm_revision->number, text));
 }
 
 void helm_revision_update(const Update *update)

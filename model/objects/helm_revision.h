@@ -8,16 +8,16 @@
 typedef struct {
     Object meta;
     char *name;
-    Time written; /* Helm's last write to it. */
+    Time written; /* Helm's last write to the Secret. */
     int number;
     char *status;      /* "deployed", "failed", "pending-upgrade" */
-    char *error;       /* For a failed one: NULL until it is read, and empty if it cannot be. */
-    char *writer;      /* Shared: the field manager of its Secret. */
-    bool was_deployed; /* It was seen as "deployed". A failed one can become "superseded" too. */
-    bool asked;        /* Its error is being fetched. */
+    char *error;       /* Why it failed: NULL until fetched, and empty if unreadable. */
+    char *writer;      /* Interned: the field manager of the Secret. */
+    bool was_deployed; /* Seen as "deployed". "superseded" is no proof: failed ones get it too. */
+    bool asked;        /* `error` has been requested. */
 } HelmRevision;
 
-/* NULL if the Secret is no release of Helm's. */
+/* Returns NULL if the Secret does not hold a Helm release. */
 HelmRevision *helm_revision_read(struct json_object *redacted);
 void helm_revision_update(const Update *update);
 bool secret_is_helm_revision(const Object *secret);
@@ -26,9 +26,9 @@ bool secret_is_helm_revision(const Object *secret);
 bool helm_revision_may_be_by(const HelmRevision *helm_revision, const Actors *actors,
                              const char *id);
 
-/* Its present status, as a line of the timeline. */
+/* A timeline entry for the revision's current status. */
 Entry *helm_revision_entry(const HelmRevision *helm_revision, Time time, Certainty certainty);
 
-/* Of `helm_revisions`, the one that Helm was applying at `time`: the newest begun by then. Of
- * several begun in one second, the first that is newer than `after`. */
+/* The Helm revision that was being applied at `time`: the newest one begun by then. If several
+ * began in the same second, returns the first whose number is above `after`. */
 const HelmRevision *helm_revision_at(const GPtrArray *helm_revisions, Time time, int after);

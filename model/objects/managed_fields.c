@@ -29,26 +29,26 @@ static bool append_item(GString *path, const char *item, const char *key)
     return true;
 }
 
-/* Adds the leaves under `node`, which is the field `name`. A list whose items have no path of
- * their own is one leaf. */
+/* Adds the paths of the leaves under `node`, which is the field `name`. A list whose items have no
+ * path of their own counts as one leaf. */
 static void collect(GPtrArray *paths, GString *path, const char *name, json_object *node)
 {
     const char *list_key = template_list_key(name);
-    gsize stem = path->len;
+    gsize prefix_length = path->len;
     bool leaf = !lookup_first_member(node);
     EACH_MEMBER (member, node) {
         const char *key = member_key(member);
         if (g_str_has_prefix(key, "f:")) {
-            g_string_append(g_string_append(path, stem ? "." : ""), key + 2);
+            g_string_append(g_string_append(path, prefix_length ? "." : ""), key + 2);
             collect(paths, path, key + 2, member_value(member));
         } else if (list_key && append_item(path, key, list_key)) {
             collect(paths, path, "", member_value(member));
         } else {
             leaf |= *key != '.';
         }
-        g_string_truncate(path, stem);
+        g_string_truncate(path, prefix_length);
     }
-    if (leaf && stem)
+    if (leaf && prefix_length)
         g_ptr_array_add(paths, intern_new(path->str));
 }
 
@@ -81,9 +81,9 @@ static GPtrArray *paths_of(json_object *fields)
     return paths;
 }
 
-/* rollscope hands its pause back to an applier that declares the field. It stays the pause's author
- * until that applier writes again. */
-static void reclaim_pause(GPtrArray *managers, json_object *redacted)
+/* Credits a pause to rollscope after rollscope has returned spec.paused to the manager that applies
+ * the field. The credit lasts until that manager writes again. */
+static void credit_pause_to_rollscope(GPtrArray *managers, json_object *redacted)
 {
     if (!lookup_bool(redacted, "spec.paused"))
         return;
@@ -101,7 +101,7 @@ GPtrArray *managers_read(json_object *redacted)
     GPtrArray *managers = g_ptr_array_new_with_free_func(manager_free);
     EACH_ITEM (entry, lookup(redacted, "metadata.managedFields")) {
         const char *name = lookup_text(entry, "manager");
-        /* The server's names for writers that it has forgotten. */
+        /* The server uses these names for writers that it no longer knows. */
         if (!name || text_among(name, "ancient-changes before-first-apply") ||
             lookup_is(entry, "subresource", "status"))
             continue;
@@ -110,12 +110,12 @@ GPtrArray *managers_read(json_object *redacted)
                            paths_of(lookup(entry, "fieldsV1"))};
         g_ptr_array_add(managers, g_memdup2(&manager, sizeof manager));
     }
-    reclaim_pause(managers, redacted);
+    credit_pause_to_rollscope(managers, redacted);
     return managers;
 }
 
-/* The length of the longest of its paths that is `path`, or a struct that holds it. */
-static gsize closeness(const Manager *manager, const char *path)
+/* The length of the manager's longest path that equals or contains `path`; 0 if there is none. */
+static gsize match_length(const Manager *manager, const char *path)
 {
     gsize best = 0;
     EACH (const char, owned, manager->paths) {
@@ -132,12 +132,12 @@ const Manager *managers_owner(const GPtrArray *managers, const char *path, Time 
     const Manager *owner = NULL;
     gsize best = 0;
     EACH (const Manager, manager, managers) {
-        gsize close = closeness(manager, path);
-        if (close > best)
+        gsize matched = match_length(manager, path);
+        if (matched > best)
             owner = NULL;
-        best = MAX(best, close);
+        best = MAX(best, matched);
         bool in_time = manager->scale || manager->time >= since;
-        if (close && close == best && in_time && (!owner || manager->time < owner->time))
+        if (matched && matched == best && in_time && (!owner || manager->time < owner->time))
             owner = manager;
     }
     return owner;
@@ -154,7 +154,7 @@ Time managers_last_write(json_object *redacted, bool status)
     return last;
 }
 
-/* What a program is called when nobody has named it, and what a browser is called. */
+/* Default names of programs and browsers, which identify no tool. */
 static const char *const generic_managers =
     "manager operator controller agent main Go-http-client Mozilla";
 
@@ -176,7 +176,7 @@ const Actor *changes_stamp_author(const Actors *actors, const GPtrArray *changes
 const char *manager_actor(const Actors *actors, const Manager *manager, const GPtrArray *changes)
 {
     const Actor *known = manager ? actors_match(actors, BY_MANAGER, manager->name) : NULL;
-    /* The controller manager is the autoscaler only when it scales. */
+    /* kube-controller-manager counts as the autoscaler only when it scales. */
     if (known && (known->role != ROLE_AUTOSCALER || manager->scale ||
                   !g_str_equal(manager->name, "kube-controller-manager")))
         return known->id;

@@ -6,9 +6,10 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
-/* Between two back-offs a crashing container runs, and looks like one that is starting. */
+/* A crashing container runs between back-offs, so only its restarts show that it is not
+ * starting. */
 enum { RESTARTS_OF_A_LOOP = 2 };
-/* After so long a run the kubelet forgets a container's earlier crashes. */
+/* The kubelet resets a container's back-off after a run of this length. */
 enum { LONG_RUN = 10 * MINUTE };
 
 const char *pod_state_name(PodState state)
@@ -82,12 +83,12 @@ static void set_crashed(Pod *pod, const char *name, json_object *exit)
                                    : g_strdup_printf("container %s exited with code %d", name,
                                                      lookup_int(exit, "exitCode"));
     Time began = lookup_time(exit, "startedAt");
-    pod->lone_crash = began && lookup_time(exit, "finishedAt") - began > LONG_RUN;
+    pod->crashed_after_long_run = began && lookup_time(exit, "finishedAt") - began > LONG_RUN;
     set_state(pod, out_of_memory ? POD_OOM_KILLED : POD_CRASHING, message);
 }
 
-/* Sets the pod's state, if this container is in a trouble that has a name. */
-static bool diagnose_container(Pod *pod, const char *name, json_object *status, bool once)
+/* Sets the pod's state and returns true if this container has a recognised fault. */
+static bool diagnose_container(Pod *pod, const char *name, json_object *status, bool runs_once)
 {
     static const struct {
         const char *reasons;
@@ -105,7 +106,8 @@ static bool diagnose_container(Pod *pod, const char *name, json_object *status, 
     for (guint i = 0; i < G_N_ELEMENTS(waits); i++) {
         if (text_among(reason, waits[i].reasons)) {
             const char *message = lookup_text(status, "state.waiting.message");
-            /* The kubelet gives one reason for a missing Secret and for a refused runAsNonRoot. */
+            /* The kubelet uses the same reason for a missing Secret and a runAsNonRoot
+             * violation. */
             bool other =
                 waits[i].state == POD_CONFIG_MISSING && !event_says_config_missing(message);
             set_state(pod, other ? POD_START_FAILED : waits[i].state, message ? message : reason);
@@ -113,7 +115,7 @@ static bool diagnose_container(Pod *pod, const char *name, json_object *status, 
         }
     }
     json_object *ended = lookup(status, "state.terminated");
-    if (once && ended && !lookup_int(ended, "exitCode"))
+    if (runs_once && ended && !lookup_int(ended, "exitCode"))
         return false;
     json_object *last = lookup(status, "lastState.terminated");
     bool restarting = last && lookup_int(status, "restartCount") >= RESTARTS_OF_A_LOOP &&
@@ -130,32 +132,33 @@ typedef struct {
     const char *unready;      /* The first container that runs and is not ready. */
     const char *initialising; /* The plain init container that runs. */
     bool waiting;
-} Survey;
+} ContainerSummary;
 
-static void survey_containers(Pod *pod, Survey *survey, json_object *statuses, bool init)
+static void summarise_containers(Pod *pod, ContainerSummary *summary, json_object *statuses,
+                                 bool init)
 {
     EACH_ITEM (status, statuses) {
         const char *name = lookup_text(status, "name"), *build = lookup_text(status, "imageID");
         if (!name)
             continue;
-        bool once = init && !text_among(name, pod->sidecars);
-        text_list(survey->names, " ", "%s", name);
+        bool runs_once = init && !text_among(name, pod->sidecars);
+        text_list(summary->names, " ", "%s", name);
         if (build && *build)
-            text_list(survey->builds, " ", "%s=%s", name, build);
+            text_list(summary->builds, " ", "%s=%s", name, build);
         pod->restarts = MIN(pod->restarts + lookup_int(status, "restartCount"), G_MAXINT / 8);
-        Time started = once ? 0 : lookup_time(status, "state.running.startedAt");
+        Time started = runs_once ? 0 : lookup_time(status, "state.running.startedAt");
         if (started && (!pod->started || started < pod->started))
             pod->started = started;
         if (lookup_bool(status, "ready") || pod->container)
             continue;
-        if (diagnose_container(pod, name, status, once))
+        if (diagnose_container(pod, name, status, runs_once))
             pod->container = intern_new(name);
-        else if (started && !survey->unready)
-            survey->unready = name;
-        else if (!started && !once)
-            survey->waiting = true;
-        else if (once && lookup(status, "state.running"))
-            survey->initialising = name;
+        else if (started && !summary->unready)
+            summary->unready = name;
+        else if (!started && !runs_once)
+            summary->waiting = true;
+        else if (runs_once && lookup(status, "state.running"))
+            summary->initialising = name;
     }
 }
 
@@ -168,8 +171,8 @@ static char *sidecars_of(json_object *redacted)
     return names->len ? intern_new(names->str) : NULL;
 }
 
-/* For a pod that is not ready, though no container is in a trouble that has a name. */
-static void diagnose_pod(Pod *pod, json_object *redacted, const Survey *survey)
+/* Sets the state of an unready pod in which no container has a recognised fault. */
+static void diagnose_pod(Pod *pod, json_object *redacted, const ContainerSummary *summary)
 {
     json_object *scheduled = lookup_condition(redacted, "PodScheduled");
     json_object *ready = lookup_condition(redacted, "Ready");
@@ -181,41 +184,41 @@ static void diagnose_pod(Pod *pod, json_object *redacted, const Survey *survey)
         set_state(pod, POD_SCHEDULING_GATED, gates->len ? gates->str : NULL);
     } else if (lookup_is(scheduled, "status", "False")) {
         set_state(pod, POD_UNSCHEDULABLE, lookup_text(scheduled, "message"));
-    } else if (survey->initialising) {
+    } else if (summary->initialising) {
         g_autofree char *message =
-            g_strdup_printf("init container %s has not finished", survey->initialising);
+            g_strdup_printf("init container %s has not finished", summary->initialising);
         set_state(pod, POD_STARTING, message);
-        pod->container = intern_new(survey->initialising);
-    } else if (survey->unready) {
+        pod->container = intern_new(summary->initialising);
+    } else if (summary->unready) {
         set_state(pod, POD_NOT_READY, NULL);
-        pod->container = intern_new(survey->unready);
-    } else if (lookup_is(ready, "reason", "ReadinessGatesNotReady") && !survey->waiting) {
+        pod->container = intern_new(summary->unready);
+    } else if (lookup_is(ready, "reason", "ReadinessGatesNotReady") && !summary->waiting) {
         set_state(pod, POD_GATED, lookup_text(ready, "message"));
     } else {
-        set_state(pod, pod->started && !survey->waiting ? POD_NODE_LOST : POD_STARTING, NULL);
+        set_state(pod, pod->started && !summary->waiting ? POD_NODE_LOST : POD_STARTING, NULL);
     }
 }
 
-/* A pod that never was ready has been unready since its node took it, before any container
- * started. The times are whole seconds from different writes, hence the margin. */
-static bool has_fallen(const Pod *pod, json_object *status)
+/* Whether an unready pod was ready before. If it never was, its Ready condition is older than its
+ * containers. The margin allows for times that are whole seconds from different writes. */
+static bool lost_readiness(const Pod *pod, json_object *status)
 {
-    Time taken = pod->started ? pod->started : G_MAXINT64 - 1;
+    Time first_start = pod->started ? pod->started : G_MAXINT64 - 1;
     if (pod->restarts && lookup(status, "startTime"))
-        taken = MIN(taken, lookup_time(status, "startTime"));
-    return pod->ready_changed > taken + 1;
+        first_start = MIN(first_start, lookup_time(status, "startTime"));
+    return pod->ready_changed > first_start + 1;
 }
 
 static void read_status(Pod *pod, json_object *redacted)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) builds = g_string_new(NULL);
-    Survey survey = {names, builds};
+    ContainerSummary summary = {names, builds};
     json_object *status = lookup(redacted, "status");
     json_object *ready = lookup_condition(redacted, "Ready");
     pod->ready_changed = lookup_time(ready, "lastTransitionTime");
-    survey_containers(pod, &survey, lookup(status, "containerStatuses"), false);
-    survey_containers(pod, &survey, lookup(status, "initContainerStatuses"), true);
+    summarise_containers(pod, &summary, lookup(status, "containerStatuses"), false);
+    summarise_containers(pod, &summary, lookup(status, "initContainerStatuses"), true);
     pod->containers = names->len ? intern_new(names->str) : NULL;
     pod->builds = builds->len ? intern_new(builds->str) : NULL;
 
@@ -226,8 +229,8 @@ static void read_status(Pod *pod, json_object *redacted)
     else if (lookup_is(ready, "status", "True"))
         set_state(pod, POD_READY, NULL);
     else if (!pod->container)
-        diagnose_pod(pod, redacted, &survey);
-    pod->was_ready = pod->state != POD_READY && has_fallen(pod, status);
+        diagnose_pod(pod, redacted, &summary);
+    pod->was_ready = pod->state != POD_READY && lost_readiness(pod, status);
 }
 
 static Object *read_pod(json_object *redacted)
@@ -266,7 +269,7 @@ static void pod_update(const Update *update)
     }
 }
 
-/* A termination message is left out: it may be the tail of the log, which is never kept. */
+/* The termination message is left out because it may hold log lines, which are never stored. */
 #define PROJECT_EXIT "{exitCode,reason,startedAt,finishedAt}"
 #define PROJECT_CONTAINER_STATUS                                                                   \
     "{name,ready,restartCount,imageID,state{waiting,running,terminated" PROJECT_EXIT               \

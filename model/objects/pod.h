@@ -1,4 +1,4 @@
-/* A pod, in as little as the rules and the screen need. */
+/* A pod, reduced to what the rules and the screen need. */
 #pragma once
 
 #include "model/store/object.h"
@@ -15,7 +15,7 @@ typedef enum {
     POD_START_FAILED, /* A container cannot be created or started, for another reason. */
     POD_CRASHING,
     POD_OOM_KILLED,
-    POD_NODE_LOST, /* Its containers last reported ready, and its node has fallen silent. */
+    POD_NODE_LOST, /* Its containers last reported ready, and its node has stopped reporting. */
     POD_TERMINATING,
     POD_FINISHED,
 } PodState;
@@ -23,35 +23,35 @@ typedef enum {
 /* "ready", "crash loop" */
 const char *pod_state_name(PodState state);
 
-/* All strings are shared, and may be NULL. */
+/* All strings are interned, and may be NULL. */
 typedef struct {
     Object meta;
     PodState state;
-    char *hash; /* Of its revision. */
+    char *hash; /* The hash of the pod's revision. */
     char *node;
     char *containers; /* Names, separated by spaces: the main ones, then the init ones. */
     char *sidecars;   /* The init containers among them that keep running. */
-    char *builds;     /* "name=imageID" of each container, likewise. */
-    char *container;  /* The one in trouble. */
-    char *message;    /* Why it is not ready, in the server's words. */
+    char *builds;     /* "name=imageID" for each container, separated by spaces. */
+    char *container;  /* The container that keeps the pod from being ready. */
+    char *message;    /* The reason why the pod is not ready. */
     int restarts;
-    int readiness_losses; /* Those that were watched. */
-    bool was_ready;       /* Its status shows that it was ready before. */
-    bool lone_crash;      /* The container in trouble had run for a long time. */
-    Time started;         /* When its longest-running container did, and read its environment. */
+    int readiness_losses;        /* Counts only the losses that were watched. */
+    bool was_ready;              /* The status shows that the pod was ready before. */
+    bool crashed_after_long_run; /* The crashed container had run for a long time. */
+    Time started; /* When the longest-running container started, and read its environment. */
     Time ready_changed;
-    Time deleted;       /* When it was told to stop. */
-    int grace;          /* The seconds that it was given for that. */
-    int timeline_state; /* The state that the timeline last gave, plus one. */
+    Time deleted;       /* When deletion was requested. */
+    int grace;          /* deletionGracePeriodSeconds */
+    int timeline_state; /* The last PodState considered for the timeline, plus one; or 0. */
 } Pod;
 
-/* Whether it counts towards its workload: neither terminating nor finished. */
+/* Whether the pod is neither terminating nor finished, and so counts towards its workload. */
 bool pod_is_active(const Pod *pod);
 
-/* Whether one of its containers crashes or cannot start. */
+/* Whether one of the pod's containers crashes or cannot start. */
 bool pod_has_fault(const Pod *pod);
 
-/* Whether it is active and unready, and was ready before. */
+/* Whether the pod is active and unready, and was ready before. */
 bool pod_was_ready(const Pod *pod);
 Time pod_unready_since(const Pod *pod);
 

@@ -13,9 +13,10 @@ char *revision_hash_in(json_object *labels)
     return NULL;
 }
 
-#define PASSING_MARKS "rollout.argoproj.io/ephemeral-metadata"
+#define EPHEMERAL_METADATA "rollout.argoproj.io/ephemeral-metadata"
 
-/* The term that Argo Rollouts adds for a strategy's antiAffinity names the stable pods' hash. */
+/* Recognises the anti-affinity term that Argo Rollouts adds, which selects the stable pods'
+ * hash. */
 static bool is_injected(json_object *item)
 {
     json_object *term = lookup(item, "podAffinityTerm") ? lookup(item, "podAffinityTerm") : item;
@@ -51,7 +52,7 @@ void revision_drop_passing_marks(json_object *raw)
 {
     if (lookup_key(raw, "metadata.labels", "rollouts-pod-template-hash"))
         drop_injected_anti_affinity(lookup(raw, "spec.template.spec"));
-    const char *note = lookup_key(raw, "metadata.annotations", PASSING_MARKS);
+    const char *note = lookup_key(raw, "metadata.annotations", EPHEMERAL_METADATA);
     g_autoptr(json_object) marks = note ? json_tokener_parse(note) : NULL;
     EACH_MEMBER (group, marks) {
         json_object *map = lookup_map(lookup(raw, "spec.template.metadata"), member_key(group));
@@ -99,7 +100,7 @@ static GArray *numbers_in(const char *list)
     return numbers;
 }
 
-/* Each controller of ReplicaSets numbers them under a domain of its own. */
+/* Deployments and Argo Rollouts keep the revision numbers in different annotations. */
 static void read_numbers(Revision *revision, json_object *annotations)
 {
     EACH_MEMBER (annotation, annotations) {
@@ -138,12 +139,13 @@ static Object *read_controllerrevision(json_object *redacted)
         return NULL;
     revision->number = lookup_int(redacted, "revision");
     revision->desired = revision->total = revision->ready = -1;
-    if (!revision->hash) /* A StatefulSet's pods bear the name. */
+    /* A StatefulSet labels its pods with the revision's name. */
+    if (!revision->hash)
         revision->hash = intern_new(revision->meta.name);
     return &revision->meta;
 }
 
-/* Most updates change only counts; the template that rollouts refer to then stays the one copy. */
+/* Reuses an unchanged template, so that the revision and its records share one copy. */
 static void revision_update(const Update *update)
 {
     Revision *before = (Revision *)update->before, *after = (Revision *)update->after;
@@ -160,7 +162,7 @@ static void revision_update(const Update *update)
                                    "annotations{deployment.kubernetes.io/revision,"                \
                                    "deployment.kubernetes.io/revision-history,"                    \
                                    "rollout.argoproj.io/revision,"                                 \
-                                   "rollout.argoproj.io/revision-history," PASSING_MARKS           \
+                                   "rollout.argoproj.io/revision-history," EPHEMERAL_METADATA      \
                                    "," CHANGE_CAUSE "}}"
 
 const Resource resource_replicasets = {

@@ -4,26 +4,25 @@
 #include "model/store/object.h"
 #include "model/types/pod_template.h"
 
-/* The value of whichever of those labels is in `labels`, as a shared string; or NULL. */
+/* The interned value of whichever of REVISION_HASH_LABELS is in `labels`, or NULL. */
 char *revision_hash_in(struct json_object *labels);
 
-/* Takes out of a raw ReplicaSet's template the labels and annotations by which Argo Rollouts marks
- * its pods as canary or stable for a time, and the anti-affinity by which it keeps them from the
- * stable pods. */
+/* Removes what Argo Rollouts temporarily adds to a raw ReplicaSet's template: the labels and
+ * annotations that mark pods as canary or stable, and the anti-affinity to the stable pods. */
 void revision_drop_passing_marks(struct json_object *raw);
 
 typedef struct {
     Object meta;
     int number;
-    GArray *earlier; /* int: the numbers it had before it was reused; or NULL. */
-    char *hash;      /* Shared: the label that its pods bear. */
+    GArray *earlier; /* int: the revision's numbers before it was reused; or NULL. */
+    char *hash;      /* Interned: the hash label of its pods. */
     Template *template;
     char *change_cause;
     int desired; /* These three are -1 for a ControllerRevision, which keeps no counts. */
     int total;
     int ready;
     Time written;  /* The controller's last write to its spec or metadata. */
-    Time reported; /* The last change to its counts. */
-    char *refusal; /* Why its pods cannot be created, in the server's words; or NULL. */
+    Time reported; /* The last change to its status. */
+    char *refusal; /* The server's reason for refusing to create its pods, or NULL. */
     Time refused_since;
 } Revision;

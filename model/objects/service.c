@@ -1,6 +1,5 @@
 #include "model/objects/service.h"
 
-#include "model/objects/managed_fields.h"
 #include "model/objects/revision.h"
 #include "model/store/selector_index.h"
 #include "model/store/store.h"
@@ -40,7 +39,7 @@ static Object *read_service(json_object *redacted)
     return &service->meta;
 }
 
-const Field *selector_unmet(const Fields *selector, const Fields *template)
+const Field *selector_first_mismatch(const Fields *selector, const Fields *template)
 {
     EACH_FIELD (field, selector)
         if (tokens_differ(field->value, fields_get(template, field->path)))
@@ -50,7 +49,7 @@ const Field *selector_unmet(const Fields *selector, const Fields *template)
 
 bool service_selects(const Service *service, const Fields *template, const char *hash)
 {
-    return !selector_unmet(service->selector, template) &&
+    return !selector_first_mismatch(service->selector, template) &&
            (!service->hash || service->hash == hash);
 }
 
@@ -59,7 +58,7 @@ static void carry_over(const Service *before, Service *after)
     g_autoptr(GPtrArray) changes = fields_diff(before->selector, after->selector);
     Fields *former = changes->len ? before->selector : before->former;
     after->former = former ? g_array_ref(former) : NULL;
-    /* The manager's time also moves with a label or a port. */
+    /* Keeps the old time, because the manager's time also changes with a label or a port. */
     if (!changes->len)
         after->configured = before->configured;
 }

@@ -1,4 +1,4 @@
-/* What stands beside a workload: its autoscaler and the Services that select its pods. */
+/* A Service, reduced to its selector. */
 #pragma once
 
 #include "model/store/object.h"
@@ -7,13 +7,13 @@
 typedef struct {
     Object meta;
     Fields *selector; /* labels[KEY] */
-    Fields *former;   /* The selector that it was seen to have before, or NULL. */
-    Time configured;  /* When its selector was last written, at the latest. */
-    char *hash;       /* Shared: the revision that it is pinned to, or NULL. */
+    Fields *former;   /* The previous selector, if a change was seen; else NULL. */
+    Time configured;  /* The latest time at which the selector can have been written. */
+    char *hash;       /* Interned: the revision hash that the selector requires, or NULL. */
 } Service;
 
 /* The first pair of a selector that a template's labels lack, or NULL. */
-const Field *selector_unmet(const Fields *selector, const Fields *template);
+const Field *selector_first_mismatch(const Fields *selector, const Fields *template);
 
-/* Whether it selects the pods of a template, whose revision has `hash`. */
+/* Whether the Service selects the pods of a template whose revision has `hash`. */
 bool service_selects(const Service *service, const Fields *template, const char *hash);

@@ -1,6 +1,5 @@
 #include "model/objects/workload_object.h"
 
-#include "model/objects/config_object.h"
 #include "model/objects/helm_revision.h"
 #include "util/each.h"
 #include "util/intern.h"
@@ -148,7 +147,7 @@ bool workload_object_tracking_is_foreign(const Object *object, const char *id)
     return !g_str_has_suffix(id, own);
 }
 
-/* `ignored` is the id of an actor whose marks do not count, or NULL. */
+/* `ignored` is the id of an actor to skip, or NULL. */
 static const Actor *gitops_mark(const Fields *fields, const char *group, const Actors *actors,
                                 const char *ignored)
 {
@@ -169,7 +168,8 @@ const Actor *workload_object_gitops(const WorkloadObject *object, const Actors *
     const Actor *actor = gitops_mark(object->labels, "labels", actors, ignored);
     if (actor || (actor = gitops_mark(object->settings, FIELD_ANNOTATIONS, actors, ignored)))
         return actor;
-    /* Before version 3, Argo CD leaves only a label that charts set as well. */
+    /* Falls back to the managers: before version 3, Argo CD sets only a label that charts set
+     * too. */
     EACH (const Manager, manager, object->managers)
         if ((actor = actors_match(actors, BY_MANAGER, manager->name)) && actor->role == ROLE_GITOPS)
             return actor;

@@ -24,27 +24,28 @@ typedef struct {
     Fields *settings;    /* FIELD_REPLICAS, FIELD_PAUSED and workload.annotations[KEY]. */
     Fields *labels;      /* labels[KEY] */
     GPtrArray *managers; /* Manager, without those of the status. */
-    History *history;    /* Handed on from version to version. */
+    History *history;    /* Shared by all versions of the object. */
 
-    /* workload_object_read() fills these as for a Deployment; a kind corrects what differs. */
+    /* workload_object_read() fills the members below as for a Deployment. Each kind then corrects
+     * what differs. */
     Counts counts;
-    bool observed; /* The status is about this generation. */
-    bool complete; /* Every wanted pod is of this template, and no other is left. */
+    bool observed; /* The status describes this generation. */
+    bool complete; /* Every desired pod has this template, and no other pod is left. */
     bool paused;
     int min_ready_seconds;
-    int revision;          /* The number that the controller gives its newest revision, or 0. */
-    char *current_hash;    /* Shared: that revision's hash or name, where the status says. */
-    char *refusal;         /* Why it cannot create pods or a revision, in the server's words. */
-    Time refused_since;    /* Goes with `refusal`. */
-    Time deadline_expired; /* When it gave up waiting for progress, or 0. */
-    int deadline_seconds;  /* 0 if it has none. */
+    int revision;          /* The number of the newest revision, or 0. */
+    char *current_hash;    /* Interned: that revision's hash or name, if the status has it. */
+    char *refusal;         /* The server's reason for refusing to create pods or a revision. */
+    Time refused_since;    /* When `refusal` began. */
+    Time deadline_expired; /* When the progress deadline was exceeded, or 0. */
+    int deadline_seconds;  /* 0 if there is no deadline. */
     int collisions;
 
-    Time deleting;    /* When it was told to go, while finalizers hold it; or 0. */
-    char *finalizers; /* Shared: their names, separated by spaces, while it is held. */
-    bool was_serving; /* It had a ready pod at its last version before any deletion. */
+    Time deleting;    /* The deletionTimestamp, or 0. */
+    char *finalizers; /* Interned names, separated by spaces; set only with `deleting`. */
+    bool was_serving; /* A pod was ready in the last version before any deletion. */
 
-    gpointer detail; /* The kind's own, freed with `free_detail`. */
+    gpointer detail; /* Data specific to the kind, freed with `free_detail`. */
     GDestroyNotify free_detail;
 } WorkloadObject;
 
@@ -60,16 +61,16 @@ WorkloadObject *workload_object_read(const Resource *resource, struct json_objec
 
 const char *workload_object_annotation(const WorkloadObject *object, const char *key);
 
-/* The name of the Helm release that it belongs to, or NULL. */
+/* The name of the Helm release that the object belongs to, or NULL. */
 const char *workload_object_release(const WorkloadObject *object);
-/* That release's revisions, in no order; or NULL. `subscriber` is as for store_read(). */
+/* The revisions of that release, in no order; or NULL. `subscriber` is as for store_read(). */
 const GPtrArray *workload_object_helm_revisions(const WorkloadObject *object, Store *store,
                                                 Subscriber *subscriber);
-/* Its autoscaler, or NULL. */
+/* The autoscaler that targets the object, or NULL. */
 Autoscaler *workload_object_autoscaler(const WorkloadObject *object, Store *store,
                                        Subscriber *subscriber);
-/* Whether Argo CD's tracking-id names another object than this one. It was then copied there, as
- * Flagger copies it to a primary, and Argo CD ignores it. `id` may be NULL. */
+/* Whether Argo CD's tracking-id names a different object. Such an id was copied, as Flagger copies
+ * it to a primary, and Argo CD ignores it. `id` may be NULL. */
 bool workload_object_tracking_is_foreign(const Object *object, const char *id);
-/* The GitOps controller whose marks it bears, or NULL. */
+/* The GitOps controller that manages the object, or NULL. */
 const Actor *workload_object_gitops(const WorkloadObject *object, const Actors *actors);

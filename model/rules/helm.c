@@ -1,14 +1,13 @@
-/* Helm releases that failed or hang. */
+/* Rules for Helm releases that failed or are stuck. */
 #include <string.h>
 
-#include "model/history/attribution.h"
 #include "model/history/revision_result.h"
 #include "model/rules/rules.h"
 
 enum { STUCK_AFTER = 10 * MINUTE };
 
-/* The revision that a release made of this workload, or NULL. */
-static const RevisionRecord *rollout_of(const Side *side, const HelmRevision *helm_revision)
+/* The workload's revision that this Helm revision made, or NULL. */
+static const RevisionRecord *record_made_by(const Side *side, const HelmRevision *helm_revision)
 {
     EACH_REVERSED (const RevisionRecord, record, side->object->history->records)
         if (record->helm_revision == helm_revision->number)
@@ -16,9 +15,10 @@ static const RevisionRecord *rollout_of(const Side *side, const HelmRevision *he
     return NULL;
 }
 
-static const char *reach(RuleContext *context, const Side *side, const HelmRevision *helm_revision)
+static const char *describe_effect(RuleContext *context, const Side *side,
+                                   const HelmRevision *helm_revision)
 {
-    const RevisionRecord *record = rollout_of(side, helm_revision);
+    const RevisionRecord *record = record_made_by(side, helm_revision);
     if (record)
         return context_keep(context,
                             g_strdup_printf("after it had rolled out revision %d", record->number));
@@ -40,11 +40,11 @@ static const char *helm_command(RuleContext *context, const HelmRevision *helm_r
     return context_keep(context, g_strdup(command->str));
 }
 
-/* Helm calls a release "deployed" without looking at its pods, and calls a failed one
- * "superseded" once a rollback from it has been tried. */
+/* Whether a Helm revision is safe to roll back to. Its status is not enough: Helm says "deployed"
+ * without checking pods, and relabels a failed revision "superseded" when a rollback is tried. */
 static bool is_known_good(const Workload *workload, const HelmRevision *helm_revision)
 {
-    const RevisionRecord *record = rollout_of(workload->edited, helm_revision);
+    const RevisionRecord *record = record_made_by(workload->edited, helm_revision);
     RevisionResult result =
         record ? revision_result(workload, workload->edited, record) : RESULT_UNKNOWN;
     if (result == RESULT_INCOMPLETE || (record && record->failed))
@@ -52,9 +52,9 @@ static bool is_known_good(const Workload *workload, const HelmRevision *helm_rev
     return helm_revision->was_deployed;
 }
 
-/* What leaves a failed or hanging release behind: a command, in backquotes. */
-static const char *way_back(RuleContext *context, const HelmRevision *helm_revision,
-                            const char *flags)
+/* Advice on how to leave a failed or stuck release, with a command in backquotes. */
+static const char *rollback_advice(RuleContext *context, const HelmRevision *helm_revision,
+                                   const char *flags)
 {
     EACH_REVERSED (const HelmRevision, good, context->workload->helm_revisions)
         if (is_known_good(context->workload, good))
@@ -74,7 +74,7 @@ static char *conflicting_manager(const char *error)
     return g_regex_match(pattern, error, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* As in: secrets "creds" already exists */
+/* Raises a finding for a hook's error such as 'secrets "creds" already exists'. */
 static void check_hook(RuleContext *context, const HelmRevision *helm_revision)
 {
     g_autoptr(GRegex) pattern =
@@ -105,22 +105,23 @@ void rule_helm_failed(RuleContext *context, const Side *side)
         return;
     if (strstr(helm_revision->error, "already exists"))
         check_hook(context, helm_revision);
-    g_autofree char *rival = conflicting_manager(helm_revision->error);
+    g_autofree char *manager = conflicting_manager(helm_revision->error);
     Finding *finding =
-        rival ? raise_finding(context, FINDING_HELM_FAILED, helm_revision->meta.created,
-                              "Helm release %s v%d failed on a conflict: %s has "
-                              "changed a field that the chart sets",
-                              helm_revision->name, helm_revision->number, rival)
-              : raise_finding(context, FINDING_HELM_FAILED, helm_revision->meta.created,
-                              "Helm release %s v%d failed %s", helm_revision->name,
-                              helm_revision->number, reach(context, side, helm_revision));
+        manager
+            ? raise_finding(context, FINDING_HELM_FAILED, helm_revision->meta.created,
+                            "Helm release %s v%d failed on a conflict: %s has "
+                            "changed a field that the chart sets",
+                            helm_revision->name, helm_revision->number, manager)
+            : raise_finding(context, FINDING_HELM_FAILED, helm_revision->meta.created,
+                            "Helm release %s v%d failed %s", helm_revision->name,
+                            helm_revision->number, describe_effect(context, side, helm_revision));
     finding_evidence(finding, "%s",
                      *helm_revision->error ? helm_revision->error : "its error could not be read");
     finding_advise(
         finding, "%s What it did apply stays; to undo that: %s.",
-        rival ? "If the chart's value is the right one, run Helm again with --force-conflicts."
-              : "Fix the cause and upgrade again.",
-        way_back(context, helm_revision, rival ? " --force-conflicts" : ""));
+        manager ? "If the chart's value is the right one, run Helm again with --force-conflicts."
+                : "Fix the cause and upgrade again.",
+        rollback_advice(context, helm_revision, manager ? " --force-conflicts" : ""));
 }
 
 void rule_helm_stuck(RuleContext *context, const Side *side)
@@ -128,20 +129,21 @@ void rule_helm_stuck(RuleContext *context, const Side *side)
     const HelmRevision *helm_revision = each_last(context->workload->helm_revisions);
     if (!helm_revision || !g_str_has_prefix(helm_revision->status, "pending"))
         return;
-    /* Helm may be waiting for a long rollout, which shows in pods that become ready. */
-    const RevisionRecord *record = rollout_of(side, helm_revision);
-    Time moved = MAX(helm_revision->meta.created, record ? record->time : 0);
+    /* Pods that become ready count as progress, since Helm may be waiting for a long rollout. */
+    const RevisionRecord *record = record_made_by(side, helm_revision);
+    Time last_progress = MAX(helm_revision->meta.created, record ? record->time : 0);
     EACH (const Pod, pod, record && !side->object->complete ? side_new_pods(side) : NULL)
         if (pod->state == POD_READY)
-            moved = MAX(moved, pod->ready_changed);
-    if (!context_time_is_past(context, moved + STUCK_AFTER))
+            last_progress = MAX(last_progress, pod->ready_changed);
+    if (!context_time_is_past(context, last_progress + STUCK_AFTER))
         return;
-    Finding *finding = raise_finding(context, FINDING_HELM_STUCK, helm_revision->meta.created,
-                                     "Helm release %s v%d hangs in %s, %s; no upgrade can start",
-                                     helm_revision->name, helm_revision->number,
-                                     helm_revision->status, reach(context, side, helm_revision));
+    Finding *finding =
+        raise_finding(context, FINDING_HELM_STUCK, helm_revision->meta.created,
+                      "Helm release %s v%d hangs in %s, %s; no upgrade can start",
+                      helm_revision->name, helm_revision->number, helm_revision->status,
+                      describe_effect(context, side, helm_revision));
     finding_evidence(finding,
                      "nothing has moved for over ten minutes, so Helm was most likely killed");
     finding_advise(finding, "Make sure that no Helm is still running, then: %s.",
-                   way_back(context, helm_revision, ""));
+                   rollback_advice(context, helm_revision, ""));
 }

@@ -1,4 +1,4 @@
-/* Pods that cannot start or serve, grouped by cause. */
+/* The rule for pods that cannot start or serve. It raises one finding for each cause. */
 #include <string.h>
 
 #include "model/objects/event.h"
@@ -6,26 +6,27 @@
 #include "model/rules/rules.h"
 
 enum {
-    RESTARTS_BEYOND_DOUBT = 4, /* So many are no passing state, however young the pod. */
+    RESTARTS_BEYOND_DOUBT = 4, /* This many skip the grace period. */
     LOSSES_BEYOND_DOUBT = 3,
-    NEW_FOR = 10 * MINUTE, /* A pod that loses readiness later has not flapped; it has broken. */
+    /* A pod that loses readiness after longer than this is failing, not flapping. */
+    NEW_FOR = 10 * MINUTE,
     MOST_EVIDENCE = 3,
-    LONGEST_GIST = 200,
+    LONGEST_MESSAGE = 200,
 };
 
 #define CHECK_CLAIM "Check that the claim is bound, and not still attached to another node"
 
 typedef struct {
     FindingCode code;
-    const char *one;     /* What one pod does, and */
-    const char *several; /* what several do. */
+    const char *one;     /* The summary's verb phrase for one pod. */
+    const char *several; /* The same for several pods. */
     const char *advice;
-    const char *command; /* For kubectl, before the pod's name. */
-    const char *flag;    /* Set for a command that takes the container too. */
-    const char *lesson;  /* For next time, and so after the way back. */
-} Trouble;
+    const char *command;    /* kubectl's arguments before the pod's name. */
+    const char *flag;       /* Not NULL if the command also takes the container. */
+    const char *prevention; /* How to avoid the problem; follows the rollback advice. */
+} PodProblem;
 
-static const Trouble troubles[] = {
+static const PodProblem problems[] = {
     {FINDING_IMAGE_PULL, "cannot pull its image", "cannot pull their image",
      "Check that the tag exists and that the pull Secret may read it", "describe pod"},
     {FINDING_CONFIG_MISSING, "lacks a Secret or ConfigMap", "lack a Secret or ConfigMap",
@@ -50,35 +51,35 @@ static const Trouble troubles[] = {
      "Check the controller that sets the gate, often a load balancer's", "describe pod"},
 };
 
-static const Trouble scheduling_gate = {
+static const PodProblem scheduling_gate = {
     FINDING_UNSCHEDULABLE, "waits on a scheduling gate", "wait on a scheduling gate",
     "Check the controller that should remove the gate, often a queue's", "describe pod"};
 
-/* One pod's part in a trouble. */
+/* One pod with a problem. */
 typedef struct {
     const Pod *pod;
-    const RevisionPods *cohort;
-    const char *words; /* The server's, or NULL. */
-} Case;
+    const RevisionPods *revision;
+    const char *message; /* The reason from the pod's status or Events, or NULL. */
+} FailingPod;
 
 static Time start_allowed_from(const RevisionPods *revision, const Pod *pod)
 {
     if (pod_was_ready(pod))
         return pod->ready_changed;
-    /* Time spent waiting for a node or pulling an image is not the probe's. */
+    /* Counts from the container's start, to leave out scheduling and image pulls. */
     return MAX(pod->meta.created, pod->started) + revision->object->template->startup_seconds;
 }
 
 bool rules_pod_is_starting(RuleContext *context, const RevisionPods *revision, const Pod *pod)
 {
-    bool on_its_way = pod->state == POD_STARTING || pod->state == POD_NOT_READY ||
-                      pod->state == POD_GATED || pod->state == POD_UNSCHEDULABLE ||
-                      pod->state == POD_SCHEDULING_GATED;
-    return on_its_way && !pod_was_ready(pod) &&
+    bool starting = pod->state == POD_STARTING || pod->state == POD_NOT_READY ||
+                    pod->state == POD_GATED || pod->state == POD_UNSCHEDULABLE ||
+                    pod->state == POD_SCHEDULING_GATED;
+    return starting && !pod_was_ready(pod) &&
            !context_grace_is_over(context, start_allowed_from(revision, pod));
 }
 
-bool rules_pods_in_trouble(const RevisionPods *revision)
+bool rules_has_failing_pods(const RevisionPods *revision)
 {
     EACH (const Pod, pod, revision->pods)
         if (pod_has_fault(pod) || (pod->state == POD_NOT_READY && pod_was_ready(pod)))
@@ -86,7 +87,7 @@ bool rules_pods_in_trouble(const RevisionPods *revision)
     return false;
 }
 
-static const char *event_words(RuleContext *context, const Pod *pod, EventClass class)
+static const char *event_message(RuleContext *context, const Pod *pod, EventClass class)
 {
     const Event *event = event_latest(context_events(context, &pod->meta), class);
     return event ? event->message : NULL;
@@ -100,17 +101,17 @@ static bool has_flapped(const Side *side, const RevisionPods *revision, const Po
            ready_for >= side->object->min_ready_seconds;
 }
 
-/* The code for a pod whose trouble has lasted, or FINDING_COUNT. */
-static FindingCode classify(RuleContext *context, const Side *side, Case *one)
+/* The finding code for a failing pod, or FINDING_COUNT if none fits. Also sets `one->message`. */
+static FindingCode classify(RuleContext *context, const Side *side, FailingPod *one)
 {
     const Pod *pod = one->pod;
-    one->words = pod->message;
+    one->message = pod->message;
     switch (pod->state) {
     case POD_IMAGE_PULL: {
-        /* The status soon says only "Back-off"; the reason stays in an Event. */
+        /* Prefers the Event, because the status soon says only "Back-off". */
         EACH (const Event, event, context_events(context, &pod->meta))
             if (event_is(event, EVENT_PULL_FAILED))
-                one->words = event->message;
+                one->message = event->message;
         return FINDING_IMAGE_PULL;
     }
     case POD_CONFIG_MISSING:
@@ -118,10 +119,11 @@ static FindingCode classify(RuleContext *context, const Side *side, Case *one)
     case POD_START_FAILED:
         return FINDING_START_FAILED;
     case POD_CRASHING: {
-        /* The exit code alone does not tell that the kubelet did the killing. */
-        const char *probe = event_words(context, pod, EVENT_PROBE_FAILED);
+        /* Adds the probe's Event, because the exit code does not show that the kubelet killed the
+         * container. */
+        const char *probe = event_message(context, pod, EVENT_PROBE_FAILED);
         if (probe && !g_str_has_prefix(probe, "Readiness"))
-            one->words = context_keep(context, g_strjoin("; ", pod->message, probe, NULL));
+            one->message = context_keep(context, g_strjoin("; ", pod->message, probe, NULL));
         return FINDING_CRASH_LOOP;
     }
     case POD_OOM_KILLED:
@@ -132,14 +134,15 @@ static FindingCode classify(RuleContext *context, const Side *side, Case *one)
     case POD_GATED:
         return FINDING_READINESS_GATE;
     case POD_NOT_READY:
-        one->words = event_words(context, pod, EVENT_PROBE_FAILED);
-        return has_flapped(side, one->cohort, pod) ? FINDING_READINESS_FLAP : FINDING_PROBE_FAILING;
+        one->message = event_message(context, pod, EVENT_PROBE_FAILED);
+        return has_flapped(side, one->revision, pod) ? FINDING_READINESS_FLAP
+                                                     : FINDING_PROBE_FAILING;
     case POD_STARTING:
-        one->words = event_words(context, pod, EVENT_VOLUME_FAILED);
-        if (!one->words)
+        one->message = event_message(context, pod, EVENT_VOLUME_FAILED);
+        if (!one->message)
             return FINDING_COUNT;
-        return event_says_config_missing(one->words) ? FINDING_CONFIG_MISSING
-                                                     : FINDING_VOLUME_STUCK;
+        return event_says_config_missing(one->message) ? FINDING_CONFIG_MISSING
+                                                       : FINDING_VOLUME_STUCK;
     default:
         return FINDING_COUNT;
     }
@@ -148,19 +151,21 @@ static FindingCode classify(RuleContext *context, const Side *side, Case *one)
 static bool has_lasted(RuleContext *context, const Side *side, const RevisionPods *revision,
                        const Pod *pod)
 {
-    /* An outage is raised at once, and must not stand there unexplained. */
+    /* An outage is raised at once, so its cause skips the grace period too. */
     if ((!side->counts.ready && pod_was_ready(pod)) || rules_fault_is_outage(context, side, pod))
         return true;
     bool crashes = pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED;
-    /* The counts are of a lifetime, and say little of an old pod. */
+    /* The counts cover the pod's whole life, so they are used only for a young pod. */
     bool young = context->now - pod->meta.created < NEW_FOR;
     if (young && pod->readiness_losses >= LOSSES_BEYOND_DOUBT &&
         (crashes || pod->state == POD_NOT_READY))
         return true;
     if (young && crashes && pod->restarts >= RESTARTS_BEYOND_DOUBT)
         return true;
-    if (crashes) /* Without a probe it is ready for a moment after each restart. */
-        return context_grace_is_over(context, pod->restarts > 1 && !pod->lone_crash
+    /* Counts repeated crashes from the pod's creation, because a pod without a probe is briefly
+     * ready after each restart. */
+    if (crashes)
+        return context_grace_is_over(context, pod->restarts > 1 && !pod->crashed_after_long_run
                                                   ? pod->meta.created
                                                   : MAX(pod->ready_changed, pod->meta.created));
     bool runs = pod->state == POD_NOT_READY || pod->state == POD_GATED;
@@ -173,85 +178,87 @@ static bool waits_for_a_claim(const Pod *pod)
     return pod->state == POD_UNSCHEDULABLE && event_says_claim_unusable(pod->message);
 }
 
-/* The node that all the failing pods are on, if that sets them apart from the others. */
-static const char *shared_node(const Side *side, const GArray *cases)
+/* The node that all failing pods share, or NULL. For a single pod, returns the node only if a new
+ * pod is ready on another. */
+static const char *shared_node(const Side *side, const GArray *failing)
 {
-    const char *node = g_array_index(cases, Case, 0).pod->node;
-    for (guint i = 0; i < cases->len; i++)
-        if (g_array_index(cases, Case, i).pod->node != node)
+    const char *node = g_array_index(failing, FailingPod, 0).pod->node;
+    for (guint i = 0; i < failing->len; i++)
+        if (g_array_index(failing, FailingPod, i).pod->node != node)
             return NULL;
-    bool well_elsewhere = false;
+    bool ready_elsewhere = false;
     EACH (const Pod, pod, side_new_pods(side))
-        well_elsewhere |= pod->state == POD_READY && pod->node != node;
-    return cases->len > 1 || well_elsewhere ? node : NULL;
+        ready_elsewhere |= pod->state == POD_READY && pod->node != node;
+    return failing->len > 1 || ready_elsewhere ? node : NULL;
 }
 
-static void advise(RuleContext *context, Finding *finding, const Trouble *trouble, const Side *side,
-                   const Case *one)
+static void advise(RuleContext *context, Finding *finding, const PodProblem *problem,
+                   const Side *side, const FailingPod *one)
 {
     g_autoptr(GString) advice = g_string_new(NULL);
-    const char *cure = waits_for_a_claim(one->pod) ? CHECK_CLAIM : trouble->advice;
-    g_string_printf(advice, "%s: `%s %s %s", cure, context_command(context, "kubectl"),
-                    trouble->command, context_word(context, one->pod->meta.name));
-    if (trouble->flag && one->pod->container)
+    const char *fix = waits_for_a_claim(one->pod) ? CHECK_CLAIM : problem->advice;
+    g_string_printf(advice, "%s: `%s %s %s", fix, context_command(context, "kubectl"),
+                    problem->command, context_word(context, one->pod->meta.name));
+    if (problem->flag && one->pod->container)
         g_string_append_printf(advice, " -c %s", context_word(context, one->pod->container));
-    g_string_append_printf(advice, "%s`.", trouble->flag ? trouble->flag : "");
+    g_string_append_printf(advice, "%s`.", problem->flag ? problem->flag : "");
     finding_advise(finding, "%s%s%s", advice->str,
-                   one->cohort == side->current ? rules_way_back(context) : "",
-                   trouble->lesson ? trouble->lesson : "");
+                   one->revision == side->current ? rules_way_back(context) : "",
+                   problem->prevention ? problem->prevention : "");
 }
 
-/* The scheduler goes on, after its reasons, about what else it tried. */
-static const char *gist(RuleContext *context, const Case *one)
+/* Shortens the message. The scheduler's is cut after its first sentence, which has the reasons. */
+static const char *short_message(RuleContext *context, const FailingPod *one)
 {
-    const char *end = one->pod->state == POD_UNSCHEDULABLE ? strstr(one->words, ". ") : NULL;
-    g_autofree char *words = end ? g_strndup(one->words, (gsize)(end - one->words)) : NULL;
-    return context_keep(context, text_shorten(words ? words : one->words, LONGEST_GIST));
+    const char *end = one->pod->state == POD_UNSCHEDULABLE ? strstr(one->message, ". ") : NULL;
+    g_autofree char *message = end ? g_strndup(one->message, (gsize)(end - one->message)) : NULL;
+    return context_keep(context, text_shorten(message ? message : one->message, LONGEST_MESSAGE));
 }
 
-static void raise_trouble(RuleContext *context, const Side *side, const Trouble *trouble,
-                          const GArray *cases)
+static void raise_problem(RuleContext *context, const Side *side, const PodProblem *problem,
+                          const GArray *failing)
 {
-    const Case *first = &g_array_index(cases, Case, 0); /* Of the newest revision. */
+    const FailingPod *first =
+        &g_array_index(failing, FailingPod, 0); /* The pod with the newest revision. */
     if (first->pod->state == POD_SCHEDULING_GATED)
-        trouble = &scheduling_gate;
-    int revision = first->cohort->object->number;
+        problem = &scheduling_gate;
+    int revision = first->revision->object->number;
     Time since = G_MAXINT64;
     bool one_revision = true;
-    for (guint i = 0; i < cases->len; i++) {
-        since = MIN(since, pod_unready_since(g_array_index(cases, Case, i).pod));
-        one_revision &= g_array_index(cases, Case, i).cohort == first->cohort;
+    for (guint i = 0; i < failing->len; i++) {
+        since = MIN(since, pod_unready_since(g_array_index(failing, FailingPod, i).pod));
+        one_revision &= g_array_index(failing, FailingPod, i).revision == first->revision;
     }
     g_autoptr(GString) summary = g_string_new(NULL);
-    g_string_printf(summary, "%u %s%spod%s", cases->len, side->role ? side->role : "",
-                    side->role ? " " : "", text_plural(cases->len));
+    g_string_printf(summary, "%u %s%spod%s", failing->len, side->role ? side->role : "",
+                    side->role ? " " : "", text_plural(failing->len));
     if (one_revision)
         g_string_append_printf(summary, " of revision %d", revision);
-    text_list(summary, " ", "%s", cases->len == 1 ? trouble->one : trouble->several);
-    const char *node = shared_node(side, cases);
+    text_list(summary, " ", "%s", failing->len == 1 ? problem->one : problem->several);
+    const char *node = shared_node(side, failing);
     if (node)
-        text_list(summary, ", ", "%s node %s", cases->len == 1 ? "on" : "all on", node);
-    if (first->words)
-        text_list(summary, ": ", "%s", gist(context, first));
+        text_list(summary, ", ", "%s node %s", failing->len == 1 ? "on" : "all on", node);
+    if (first->message)
+        text_list(summary, ": ", "%s", short_message(context, first));
 
-    Finding *finding = raise_finding(context, trouble->code, since, "%s", summary->str);
+    Finding *finding = raise_finding(context, problem->code, since, "%s", summary->str);
     if (!finding)
         return;
     finding->revision = revision;
-    for (guint i = 0; i < MIN(cases->len, MOST_EVIDENCE); i++) {
-        const Case *one = &g_array_index(cases, Case, i);
+    for (guint i = 0; i < MIN(failing->len, MOST_EVIDENCE); i++) {
+        const FailingPod *one = &g_array_index(failing, FailingPod, i);
         const Pod *pod = one->pod;
         finding_evidence(finding, "pod %s%s%s, %d restart%s: %s", pod->meta.name,
                          pod->node ? " on " : "", pod->node ? pod->node : "", pod->restarts,
                          text_plural(pod->restarts),
-                         one->words ? one->words : pod_state_name(pod->state));
+                         one->message ? one->message : pod_state_name(pod->state));
     }
-    if (cases->len > MOST_EVIDENCE)
-        finding_evidence(finding, "and %u more", cases->len - MOST_EVIDENCE);
-    advise(context, finding, trouble, side, first);
+    if (failing->len > MOST_EVIDENCE)
+        finding_evidence(finding, "and %u more", failing->len - MOST_EVIDENCE);
+    advise(context, finding, problem, side, first);
 }
 
-static void add_case(GArray **by_code, FindingCode code, const Case *one)
+static void add_failing_pod(GArray **by_code, FindingCode code, const FailingPod *one)
 {
     if (code == FINDING_COUNT)
         return;
@@ -268,15 +275,15 @@ void rule_failing_pods(RuleContext *context, const Side *side)
             if (pod->state == POD_READY || !pod_is_active(pod) ||
                 !has_lasted(context, side, revision, pod))
                 continue;
-            Case one = {pod, revision};
-            add_case(by_code, classify(context, side, &one), &one);
+            FailingPod one = {pod, revision};
+            add_failing_pod(by_code, classify(context, side, &one), &one);
             if (waits_for_a_claim(pod))
-                add_case(by_code, FINDING_VOLUME_STUCK, &one);
+                add_failing_pod(by_code, FINDING_VOLUME_STUCK, &one);
         }
     }
-    for (guint i = 0; i < G_N_ELEMENTS(troubles); i++) {
-        g_autoptr(GArray) cases = by_code[troubles[i].code];
-        if (cases)
-            raise_trouble(context, side, &troubles[i], cases);
+    for (guint i = 0; i < G_N_ELEMENTS(problems); i++) {
+        g_autoptr(GArray) failing = by_code[problems[i].code];
+        if (failing)
+            raise_problem(context, side, &problems[i], failing);
     }
 }

@@ -1,7 +1,6 @@
-/* Rollouts that do not move. */
+/* Rules for rollouts that make no progress. */
 #include <string.h>
 
-#include "model/history/attribution.h"
 #include "model/history/revisions.h"
 #include "model/objects/event.h"
 #include "model/objects/event_class.h"
@@ -14,7 +13,8 @@ void rule_replicaset_runaway(RuleContext *context, const Side *side)
     const WorkloadObject *object = side->object;
     if (!side_runs_away(side) || !object->revision)
         return;
-    /* Right after a write there is no current revision either, but only until the next one. */
+    /* A current revision is also missing just after a write. So the last few revisions must be
+     * alike, or created in quick succession. */
     const RevisionPods *before =
         each_at(side->revisions, side->revisions->len - COLLISIONS_OF_A_RUNAWAY);
     if (!template_equal_but_stamps(before->object->template, newest->object->template,
@@ -40,13 +40,13 @@ void rule_replicaset_runaway(RuleContext *context, const Side *side)
 }
 
 typedef struct {
-    const char *mark; /* In the server's message. */
+    const char *phrase; /* Part of the server's message. */
     const char *cause;
     const char *advice;
     const char *command;
 } Refusal;
 
-/* The first that matches. A webhook's own words may hold any of the later marks. */
+/* The first matching row wins. Webhooks come first, because their messages may hold any phrase. */
 static const Refusal refusals[] = {
     {"failed calling webhook", "an admission webhook is down",
      "Bring the webhook's service back; nothing is wrong with the pod itself",
@@ -72,7 +72,7 @@ static const Refusal refusals[] = {
      "get events --field-selector reason=FailedCreate"},
 };
 
-/* Kinds that create their pods themselves have no condition for it, only an Event. */
+/* Finds a refusal for kinds that create pods directly, which report it only in an Event. */
 static const Event *refusal_event(RuleContext *context, const Side *side)
 {
     if (side->counts.total >= side->counts.desired)
@@ -92,7 +92,8 @@ static const Event *refusal_event(RuleContext *context, const Side *side)
 void rule_create_refused(RuleContext *context, const Side *side)
 {
     const Revision *revision = side->current ? side->current->object : NULL;
-    bool own = revision && revision->desired >= 0; /* The controller's copy may be an old one's. */
+    /* Prefers the ReplicaSet's condition, since the workload's may describe an older one. */
+    bool own = revision && revision->desired >= 0;
     const char *message = own ? revision->refusal : side->object->refusal;
     Time since = own ? revision->refused_since : side->object->refused_since;
     const Event *event = message || own ? NULL : refusal_event(context, side);
@@ -103,7 +104,7 @@ void rule_create_refused(RuleContext *context, const Side *side)
     if (!message || (!rules_refusal_is_outage(side) && !context_grace_is_over(context, since)))
         return;
     const Refusal *refusal = refusals;
-    while (!strstr(message, refusal->mark))
+    while (!strstr(message, refusal->phrase))
         refusal++;
     Finding *finding = raise_finding(context, FINDING_CREATE_REFUSED, since,
                                      "New pods cannot be created: %s", refusal->cause);
@@ -114,7 +115,7 @@ void rule_create_refused(RuleContext *context, const Side *side)
                    context_command(context, "kubectl"), refusal->command);
 }
 
-/* When the current revision last moved, going by its pods; 0 if it has none. */
+/* When a pod of the current revision was last created or changed readiness; 0 if there is none. */
 static Time last_progress(const Side *side)
 {
     Time last = 0;
@@ -125,7 +126,8 @@ static Time last_progress(const Side *side)
     return last;
 }
 
-/* The condition is stale right after an undo, and never set after a scale from zero. */
+/* When the progress deadline passed, or 0. Also checks the pods, because the Progressing condition
+ * is stale right after an undo and is never set after a scale from zero. */
 static Time deadline_passed_at(RuleContext *context, const Side *side)
 {
     const WorkloadObject *object = side->object;
@@ -133,10 +135,9 @@ static Time deadline_passed_at(RuleContext *context, const Side *side)
     if (!object->observed || (side->current && side->current->ready >= side->counts.desired) ||
         !side->counts.desired)
         return 0;
-    bool is_on_timeline =
-        !newest || !side->current || newest->number == side->current->object->number;
+    bool is_recorded = !newest || !side->current || newest->number == side->current->object->number;
     Time moved = MAX(last_progress(side), newest ? newest->time : 0);
-    if (is_on_timeline && object->deadline_expired > moved)
+    if (is_recorded && object->deadline_expired > moved)
         return object->deadline_expired;
     if (!object->deadline_seconds || object->paused || !side->current || !last_progress(side) ||
         side->current->ready)

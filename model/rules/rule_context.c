@@ -1,9 +1,10 @@
 #include "model/rules/rule_context.h"
 
-#include "model/workload/workload_private.h"
 #include <string.h>
 
-enum { STANDS_FOR = HOUR, REMEMBERED_FOR = DAY };
+#include "model/workload/workload_private.h"
+
+enum { ACTIVE_FOR = HOUR, AGED_FOR = DAY };
 
 bool context_time_is_past(RuleContext *context, Time time)
 {
@@ -55,20 +56,20 @@ Finding *raise_finding(RuleContext *context, FindingCode code, Time since, const
 
 bool context_is_too_old(const RuleContext *context, Time when)
 {
-    return context->now > when + STANDS_FOR + REMEMBERED_FOR;
+    return context->now > when + ACTIVE_FOR + AGED_FOR;
 }
 
 Finding *raise_for_past_change(RuleContext *context, FindingCode code, Time when,
                                const char *format, ...)
 {
-    if (context_time_is_past(context, when + STANDS_FOR + REMEMBERED_FOR))
+    if (context_time_is_past(context, when + ACTIVE_FOR + AGED_FOR))
         return NULL;
     va_list arguments;
     va_start(arguments, format);
     Finding *finding = add_finding(context, code, when, format, arguments);
     va_end(arguments);
     if (finding)
-        finding->aged = context_time_is_past(context, when + STANDS_FOR);
+        finding->aged = context_time_is_past(context, when + ACTIVE_FOR);
     return finding;
 }
 
@@ -101,9 +102,9 @@ const char *context_command(RuleContext *context, const char *program)
 
 const char *context_target(RuleContext *context, const Side *side)
 {
-    const char *words = side->kind->words;
+    const char *prefixes = side->kind->words;
     g_autofree char *target =
-        g_strdup_printf("%.*s/%s", (int)strcspn(words, " "), words, side->object->meta.name);
+        g_strdup_printf("%.*s/%s", (int)strcspn(prefixes, " "), prefixes, side->object->meta.name);
     return context_word(context, target);
 }
 

@@ -1,5 +1,5 @@
-/* One look at one workload. Every rule is a function of this and nothing else; what is not raised
- * again is cleared. */
+/* The input and output of one evaluation of a workload. Rules depend on nothing else. A finding
+ * that is not raised again is cleared. */
 #pragma once
 
 #include "model/workload/workload.h"
@@ -8,12 +8,12 @@ struct RuleContext {
     Workload *workload;
     const ModelOptions *options;
     Time now;
-    Time wake; /* When the answer may change with no event, or 0. */
+    Time wake; /* When the result may change without an observation, or 0. */
     GPtrArray *raised;
     GStringChunk *scratch;
 };
 
-/* Whether `time` is past. If not, the workload is looked at again when it is. */
+/* Whether `time` is past. If not, schedules another evaluation for then. */
 bool context_time_is_past(RuleContext *context, Time time);
 /* Whether a state that began at `since` has outlasted the grace period. */
 bool context_grace_is_over(RuleContext *context, Time since);
@@ -21,14 +21,15 @@ bool context_grace_is_over(RuleContext *context, Time since);
 /* Raises a finding, or returns NULL if that code is already raised. */
 Finding *raise_finding(RuleContext *context, FindingCode code, Time since, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
-/* Likewise for a change made at `when`, which fades after an hour and is NULL a day later. */
+/* Like raise_finding(), for a change made at `when`. The finding is aged after an hour. A day after
+ * that, it is no longer raised and the result is NULL. */
 Finding *raise_for_past_change(RuleContext *context, FindingCode code, Time when,
                                const char *format, ...) G_GNUC_PRINTF(4, 5);
-/* Whether a change made at `when` is too old to be recalled. */
+/* Whether a change made at `when` is too old for raise_for_past_change(). */
 bool context_is_too_old(const RuleContext *context, Time when);
 Finding *raised_finding(const RuleContext *context, FindingCode code);
 
-/* Text that lasts as long as the inquiry. context_keep() takes `text`. */
+/* The strings below last as long as the context. context_keep() takes ownership of `text`. */
 const char *context_keep(RuleContext *context, char *text);
 const char *context_word(RuleContext *context, const char *word); /* Quoted for a shell. */
 /* "kubectl --context prod -n shop"; also for "helm" and "rollscope". */

@@ -23,7 +23,7 @@ static const struct {
     {rule_replicas_reset, SERVING_SIDE},
     {rule_write_fight, EVERY_SIDE},
     {rule_change_reverted, EDITED_SIDE},
-    {rule_config_not_taken_up, SERVING_SIDE},
+    {rule_stale_config, SERVING_SIDE},
     {rule_secret_recreated, EVERY_SIDE},
     {rule_helm_failed, EDITED_SIDE},
     {rule_helm_stuck, EDITED_SIDE},
@@ -37,7 +37,7 @@ void rules_apply(RuleContext *context)
         return;
     }
     for (guint i = 0; i < G_N_ELEMENTS(rules); i++) {
-        /* A code is raised once, so the side that serves has the first word. */
+        /* The serving side goes first, because only the first finding of each code is kept. */
         rules[i].apply(context,
                        rules[i].scope == EDITED_SIDE ? workload->edited : workload->serving);
         EACH (const Side, side, rules[i].scope == EVERY_SIDE ? workload->sides : NULL)

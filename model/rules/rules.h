@@ -1,25 +1,24 @@
-/* The rules behind the findings that every kind shares. A new one is a function here, a row of the
- * table in rules.c, and a row of the table in finding.c. */
+/* The rules that apply to every kind. To add one, declare its function here, and add a row to the
+ * tables in rules.c and types/finding.c. */
 #pragma once
 
 #include "model/rules/rule_context.h"
 
 void rules_apply(RuleContext *context);
 
-/* Whether an unready pod is on its way up, and has not yet taken longer than it may. */
+/* Whether an unready pod is still starting, and within the time allowed for that. */
 bool rules_pod_is_starting(RuleContext *context, const RevisionPods *revision, const Pod *pod);
 /* Whether any of a revision's pods crashes or cannot start, however briefly so far. */
-bool rules_pods_in_trouble(const RevisionPods *revision);
+bool rules_has_failing_pods(const RevisionPods *revision);
 
-/* Whether an unfinished rollout has ended pods that served, as Recreate does. A first start and
- * one from zero take nothing away. */
+/* Whether an unfinished rollout has stopped pods that served, as Recreate does. False for a first
+ * rollout and for one from zero replicas. */
 bool rules_rollout_stopped_pods(const Side *side);
 
-/* Whether a pod's fault keeps a workload from serving at all, and so does not wait for the grace.
- */
+/* Whether a pod's fault keeps a workload from serving at all, and so skips the grace period. */
 bool rules_fault_is_outage(RuleContext *context, const Side *side, const Pod *pod);
 
-/* Likewise for the server's refusal to create the pods. */
+/* Whether the server's refusal to create pods keeps a workload from serving at all. */
 bool rules_refusal_is_outage(const Side *side);
 
 /* pods.c */
@@ -53,20 +52,19 @@ void rule_write_fight(RuleContext *context, const Side *side);
 void rule_change_reverted(RuleContext *context, const Side *side);
 
 /* secrets.c */
-void rule_config_not_taken_up(RuleContext *context, const Side *side);
+void rule_stale_config(RuleContext *context, const Side *side);
 void rule_secret_recreated(RuleContext *context, const Side *side);
 
 /* helm.c */
 void rule_helm_failed(RuleContext *context, const Side *side);
 void rule_helm_stuck(RuleContext *context, const Side *side);
 
-/* Whether Reloader has paused it to gather changes, and is still likely to resume it. */
+/* Whether Reloader has paused the workload to batch changes, and is still likely to resume it. */
 bool rules_reloader_will_resume(RuleContext *context, const Side *side);
 
-/* The command, in backquotes, for a redeploy or a rollback; after a resume if it needs one. */
+/* The command, in backquotes, for a redeploy or a rollback. Resumes a paused workload first. */
 const char *rules_rolling_action(RuleContext *context, const char *action);
-/* A sentence that starts with a space and offers a rollback; empty if there is nothing to go back
- * to. */
+/* A sentence that starts with a space and offers a rollback; empty if no revision would serve. */
 const char *rules_way_back(RuleContext *context);
 /* The command that shows who owns which field. */
 const char *rules_owners_command(RuleContext *context, const Side *side);

@@ -1,14 +1,13 @@
-/* Secrets and ConfigMaps that moved on while the pods did not. */
+/* Rules for Secrets and ConfigMaps that changed while the pods kept the old values. */
 #include <string.h>
 
-#include "model/history/revisions.h"
 #include "model/history/trigger.h"
 #include "model/objects/event.h"
 #include "model/objects/event_class.h"
 #include "model/rules/rules.h"
 #include "model/workload/workload_private.h"
 
-/* A pod that lacked a Secret reports so until the kubelet's next try. */
+/* A pod reports a missing Secret until the kubelet retries, within this many seconds. */
 enum { KUBELET_RETRIES_WITHIN = 15 };
 
 /* Reloader's lists hold names or regular expressions, separated by commas. */
@@ -24,9 +23,9 @@ static bool is_listed(const ConfigObject *config, const char *list)
     return false;
 }
 
-static bool hint_is_set(const ConfigObject *config, const char *key)
+static bool annotation_is_true(const ConfigObject *config, const char *key)
 {
-    return !g_strcmp0(fields_get(config->hints, key), "true");
+    return !g_strcmp0(fields_get(config->annotations, key), "true");
 }
 
 static bool reloader_skips(const WorkloadObject *object, const ConfigObject *config)
@@ -34,7 +33,7 @@ static bool reloader_skips(const WorkloadObject *object, const ConfigObject *con
     const char *key = config->meta.resource == &resource_secrets
                           ? "secrets.exclude.reloader.stakater.com/reload"
                           : "configmaps.exclude.reloader.stakater.com/reload";
-    return hint_is_set(config, "reloader.stakater.com/ignore") ||
+    return annotation_is_true(config, "reloader.stakater.com/ignore") ||
            is_listed(config, workload_object_annotation(object, key));
 }
 
@@ -44,21 +43,23 @@ static bool opt_in_covers(const char *key, const char *value, const ConfigObject
     if (g_str_has_prefix(key, secret ? "configmap." : "secret.") || strstr(key, ".exclude."))
         return false;
     if (g_str_has_suffix(key, "/search"))
-        return g_str_equal(value, "true") && hint_is_set(config, "reloader.stakater.com/match");
+        return g_str_equal(value, "true") &&
+               annotation_is_true(config, "reloader.stakater.com/match");
     return g_str_equal(value, "true") || is_listed(config, value);
 }
 
-static const Actor *asked_in(const Fields *fields, const WorkloadObject *object,
-                             const ConfigObject *config, const Actors *actors)
+static const Actor *opted_in_actor(const Fields *fields, const WorkloadObject *object,
+                                   const ConfigObject *config, const Actors *actors)
 {
-    bool on_config = fields == config->hints;
+    bool on_config = fields == config->annotations;
     EACH_FIELD (field, fields) {
         g_autofree char *key = on_config ? g_strdup(field->path) : field_annotation(field->path);
         const Actor *actor = key ? actors_match(actors, BY_OPT_IN, key) : NULL;
         if (!actor || !g_strcmp0(workload_object_annotation(object, key), "false") ||
             (g_str_equal(actor->id, "reloader") && reloader_skips(object, config)))
             continue;
-        /* An operator that versions Secrets restarts only for its own, and no other heeds them. */
+        /* An operator that versions Secrets restarts only for its own. Other operators ignore an
+         * opt-in on the Secret. */
         if ((actor->version ? actor == config->managed_by : !on_config) &&
             opt_in_covers(key, field->value, config))
             return actor;
@@ -66,17 +67,17 @@ static const Actor *asked_in(const Fields *fields, const WorkloadObject *object,
     return NULL;
 }
 
-/* The operator that has been asked to restart the pods when `config` changes, or NULL. */
+/* The operator that is configured to restart the pods when `config` changes, or NULL. */
 static const Actor *reloader_for(const WorkloadObject *object, const ConfigObject *config,
                                  const Actors *actors)
 {
-    const Fields *const keys[] = {object->settings, object->template->fields, config->hints};
+    const Fields *const keys[] = {object->settings, object->template->fields, config->annotations};
     for (guint i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const Actor *actor = asked_in(keys[i], object, config, actors);
+        const Actor *actor = opted_in_actor(keys[i], object, config, actors);
         if (actor)
             return actor;
     }
-    /* Vault's operator is asked in a resource of its own; its stamp shows that it has been. */
+    /* Vault's operator is configured in a custom resource, so its stamp counts as the opt-in. */
     EACH_FIELD (field, config->managed_by && !config->managed_by->opt_ins ? object->template->fields
                                                                           : NULL)
         if (actors_stamp(actors, field->path) == config->managed_by)
@@ -122,15 +123,15 @@ static Time template_written(const RuleContext *context, const Side *side)
     const Write *write = each_last(side->template_source->history->writes);
     if (write)
         return write->time;
-    /* It was written during a gap, and its revision is not here yet. */
+    /* The template was written during a gap, and its revision has not arrived yet. */
     if (newest && newest->number < object->revision)
         return context->now;
     return newest ? newest->time : 0;
 }
 
-/* The pods that no rollout is replacing: while a change waits behind a pause, the newest there are.
- */
-static const RevisionPods *staying(const Side *side)
+/* The revision that no rollout is replacing. While a change waits for a resume, that is the
+ * newest. */
+static const RevisionPods *stable_revision(const Side *side)
 {
     return side->current || !side->object->paused ? side->current : each_last(side->revisions);
 }
@@ -143,31 +144,31 @@ static void check_reload(RuleContext *context, const Side *side, const ConfigUse
         version_stamp(side->template_source->template, use, reloader, context->options->actors);
     bool lags = stamp && config->version && tokens_differ(stamp, config->version) &&
                 !config->data_unchanged;
-    Time moved =
+    Time changed_at =
         lags ? MAX(config->changed, MAX(config->written, config->meta.created)) : config->changed;
-    int stale = revision_pods_older_than(staying(side), moved);
-    bool restarted = newest && newest->time >= moved;
+    int stale = revision_pods_older_than(stable_revision(side), changed_at);
+    bool restarted = newest && newest->time >= changed_at;
     if ((!lags && (stamp || !stale || restarted)) || rules_reloader_will_resume(context, side))
         return;
-    /* A write that took the stamp back gives the operator its time anew. */
-    if (!context_grace_is_over(context, MAX(moved, template_written(context, side))))
+    /* The grace period restarts with each template write, which may have reverted the stamp. */
+    if (!context_grace_is_over(context, MAX(changed_at, template_written(context, side))))
         return;
     const char *kind = use->resource->kind;
     bool harmless = !stale && side->current && side->current->total > 0 &&
                     workload_knows_pods(context->workload, side) &&
-                    !revision_pods_older_than(side->current, moved + 1);
+                    !revision_pods_older_than(side->current, changed_at + 1);
     Finding *other = raised_finding(context, FINDING_RESTART_BLOCKED);
     if (other && (harmless || other->severity == SEVERITY_ERROR)) {
         finding_evidence(other, "the same goes for %s %s", kind, use->name);
         return;
     }
-    g_ptr_array_remove(context->raised, other); /* The worse one speaks. */
+    g_ptr_array_remove(context->raised, other); /* This finding replaces the milder one. */
     Finding *finding =
-        harmless ? raise_finding(context, FINDING_RESTART_BLOCKED, moved,
+        harmless ? raise_finding(context, FINDING_RESTART_BLOCKED, changed_at,
                                  "The pods have the new %s %s, but %s's stamp still lags: its "
                                  "restart does not get through",
                                  kind, use->name, reloader->id)
-                 : raise_finding(context, FINDING_RESTART_BLOCKED, moved,
+                 : raise_finding(context, FINDING_RESTART_BLOCKED, changed_at,
                                  "%s %s changed, and the restart that %s should make never came",
                                  kind, use->name, reloader->id);
     finding->severity = harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
@@ -179,16 +180,16 @@ static void check_reload(RuleContext *context, const Side *side, const ConfigUse
         finding_evidence(finding, "%d pod%s started before the change", stale, text_plural(stale));
     const Event *failure =
         event_latest(context_events(context, &side->object->meta), EVENT_RELOAD_FAILED);
-    if (failure && failure->last >= moved)
+    if (failure && failure->last >= changed_at)
         finding_evidence(finding, "%s", failure->message);
     finding_advise(finding, "%s %s: %s.", likely_obstacle(context, side, reloader),
                    harmless ? "Until then, after each change" : "To get the new values now",
                    rules_rolling_action(context, "redeploy"));
 }
 
-/* A chart with a checksum restarts its pods for new data, so a write by Helm that nobody watched
- * was to a label. */
-static bool checksum_vouches(const Template *template, const ConfigObject *config)
+/* Whether an unwatched write by Helm can be assumed to have changed only metadata. A chart with a
+ * checksum annotation would have restarted its pods for new data. */
+static bool checksum_rules_out_change(const Template *template, const ConfigObject *config)
 {
     if (config->author.certainty != CERTAINTY_LIKELY || config->observed_at ||
         !text_among(config->author.actor, "helm flux argocd"))
@@ -203,8 +204,8 @@ static void check_stale(RuleContext *context, const Side *side, const ConfigUse 
                         const ConfigObject *config)
 {
     Time changed = config_changed_for(config, use);
-    int stale = revision_pods_older_than(staying(side), changed);
-    if (!stale || checksum_vouches(side->template_source->template, config) ||
+    int stale = revision_pods_older_than(stable_revision(side), changed);
+    if (!stale || checksum_rules_out_change(side->template_source->template, config) ||
         !context_grace_is_over(context, changed))
         return;
     const char *kind = use->resource->kind;
@@ -232,7 +233,7 @@ static void check_stale(RuleContext *context, const Side *side, const ConfigUse 
                    rules_rolling_action(context, "redeploy"));
 }
 
-void rule_config_not_taken_up(RuleContext *context, const Side *side)
+void rule_stale_config(RuleContext *context, const Side *side)
 {
     Workload *workload = context->workload;
     const WorkloadObject *object = side->template_source;
@@ -261,7 +262,7 @@ void rule_secret_recreated(RuleContext *context, const Side *side)
     }
     if (!newest)
         return;
-    Time missed = side->object->history->config_missed;
+    Time missed = side->object->history->config_missing_at;
     bool harmed =
         missed >= newest->absent_since && (missed <= newest->recreated + KUBELET_RETRIES_WITHIN);
     Finding *finding = raise_for_past_change(
@@ -272,8 +273,8 @@ void rule_secret_recreated(RuleContext *context, const Side *side)
         finding->severity = SEVERITY_WARNING;
     finding_evidence(finding, "it was absent for %s",
                      text_span(newest->recreated - newest->absent_since).text);
-    const char *policy = fields_get(newest->hints, "helm.sh/hook-delete-policy");
-    if (fields_get(newest->hints, "helm.sh/hook"))
+    const char *policy = fields_get(newest->annotations, "helm.sh/hook-delete-policy");
+    if (fields_get(newest->annotations, "helm.sh/hook"))
         finding_evidence(finding, "it is a Helm hook, with the delete policy %s",
                          policy ? policy : "before-hook-creation");
     finding_advise(finding,

@@ -1,12 +1,13 @@
-/* Services that send their traffic nowhere. */
+/* Rules for Services that select no pods. */
 #include "model/workload/services.h"
 #include "model/rules/rules.h"
 #include "model/workload/workload_private.h"
 
 enum {
-    SAME_RELEASE = 5, /* One release writes its Service and its workload within these seconds. */
-    /* A workload is not told when another starts to match a Service, so it looks this often. */
-    LOOK_AGAIN_AFTER = 5,
+    /* One release writes its Service and its workload within this many seconds. */
+    SAME_RELEASE = 5,
+    /* Seconds between checks, since no subscription reports that another workload now matches. */
+    RECHECK_AFTER = 5,
 };
 
 /* Whether a release that wrote one object at `time` has had time to write the others. */
@@ -15,14 +16,16 @@ static bool release_had_time(RuleContext *context, Time time)
     return context_time_is_past(context, time + MIN(SAME_RELEASE, context->options->grace));
 }
 
-/* The revision from which the Service selected nothing, if it had been there to select the one
- * before. A Service made or repointed later was never this workload's. */
-static const RevisionRecord *lost_with(const Service *service, const History *history)
+/* The first revision that the Service stopped selecting, or NULL. A Service that was created or
+ * changed after that revision does not count, because it never selected this workload. */
+static const RevisionRecord *first_unselected_revision(const Service *service,
+                                                       const History *history)
 {
     EACH_REVERSED (const RevisionRecord, record, history->records) {
-        if (!record->previous || selector_unmet(service->selector, record->previous->fields))
+        if (!record->previous ||
+            selector_first_mismatch(service->selector, record->previous->fields))
             continue;
-        return selector_unmet(service->selector, record->template->fields) &&
+        return selector_first_mismatch(service->selector, record->template->fields) &&
                        service->configured <= record->time + SAME_RELEASE
                    ? record
                    : NULL;
@@ -38,8 +41,9 @@ void rule_no_endpoints(RuleContext *context, const Side *side)
     EACH (const ServiceBackends, backends, context->workload->services) {
         const Service *service = backends->service;
         const Field *pair =
-            service->hash ? NULL : selector_unmet(service->selector, template->fields);
-        const RevisionRecord *record = pair ? lost_with(service, side->object->history) : NULL;
+            service->hash ? NULL : selector_first_mismatch(service->selector, template->fields);
+        const RevisionRecord *record =
+            pair ? first_unselected_revision(service, side->object->history) : NULL;
         if (!record)
             continue;
         /* While old pods serve, the release may still be about to change the selector too. */
@@ -73,10 +77,10 @@ void rule_stray_service(RuleContext *context, const Side *side)
     const Service *service = services_selecting_nothing(context->workload);
     if (!service || !side->current || !release_had_time(context, service->configured))
         return;
-    context_time_is_past(context, context->now + LOOK_AGAIN_AFTER);
+    context_time_is_past(context, context->now + RECHECK_AFTER);
 
     const Fields *template = side->template_source->template->fields;
-    const Field *pair = selector_unmet(service->selector, template);
+    const Field *pair = selector_first_mismatch(service->selector, template);
     const char *key = context_keep(context, field_key(pair->path, "labels"));
     const char *value = fields_get(template, pair->path);
     Finding *finding = raise_finding(
@@ -85,7 +89,8 @@ void rule_stray_service(RuleContext *context, const Side *side)
         service->meta.name, key, pair->value, value ? value : "no such label");
     if (!finding)
         return;
-    finding->certainty = CERTAINTY_LIKELY; /* It may select pods that belong to no workload. */
+    /* The Service may select pods that belong to no workload. */
+    finding->certainty = CERTAINTY_LIKELY;
     finding->revision = side->current->object->number;
     finding_evidence(finding,
                      service->former ? "its selector was changed" : "it has this workload's name");
@@ -98,14 +103,14 @@ void rule_workload_deleted(RuleContext *context, const Side *side)
 {
     Workload *workload = context->workload;
     if (workload_find(workload, side->kind->resource, workload->name))
-        return; /* It has been made again. */
+        return; /* The workload has been recreated. */
     EACH (const ServiceBackends, backends, workload->services) {
         const Object *service = &backends->service->meta;
         if (services_used_elsewhere(workload, backends->service) ||
             !release_had_time(context, workload->deleted_at) ||
             context_time_is_past(context, workload->deleted_at + HOUR))
             continue;
-        context_time_is_past(context, context->now + LOOK_AGAIN_AFTER);
+        context_time_is_past(context, context->now + RECHECK_AFTER);
         Finding *finding = raise_finding(
             context, FINDING_WORKLOAD_DELETED, workload->deleted_at,
             "%s %s was deleted while it served, and Service %s still selects its pods",

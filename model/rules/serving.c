@@ -1,10 +1,10 @@
-/* Whether it really serves. */
+/* Rules for outages, pods that are not yet available, and mixed images. */
 #include <string.h>
 
 #include "model/rules/rules.h"
 
-/* When the counts that were watched last came to "some wanted, none ready"; or 0. */
-static Time watched_fall(const History *history)
+/* When the watched counts last fell to no ready pods while some were desired; or 0. */
+static Time watched_outage_start(const History *history)
 {
     Time since = 0;
     for (guint i = history->samples->len; i > 0; i--) {
@@ -33,7 +33,7 @@ static bool has_ready_pod(const Side *side)
     return false;
 }
 
-/* A new workload has not served yet, and may wait for a database or a node that is on its way. */
+/* A new workload gets the grace period, since it may be waiting for a database or a node. */
 bool rules_fault_is_outage(RuleContext *context, const Side *side, const Pod *pod)
 {
     if (side != context->workload->serving || side->counts.ready || has_ready_pod(side))
@@ -49,8 +49,9 @@ bool rules_refusal_is_outage(const Side *side)
            rules_rollout_stopped_pods(side);
 }
 
-/* With no pod to date it by, the last thing that the controller did. */
-static Time last_stirring(const Side *side)
+/* Dates an outage that has no pods: by the watched counts, or else by the controller's last
+ * action. */
+static Time last_activity(const Side *side)
 {
     const RevisionRecord *newest = each_last(side->object->history->records);
     Time last = MAX(side->object->meta.created, newest ? newest->time : 0);
@@ -59,15 +60,15 @@ static Time last_stirring(const Side *side)
         EACH (const Pod, pod, revision->pods)
             last = MAX(last, pod->deleted);
     }
-    Time fall = watched_fall(side->object->history);
-    return fall ? fall : last;
+    Time watched = watched_outage_start(side->object->history);
+    return watched ? watched : last;
 }
 
-/* When the outage began; 0 if there is none, or if pods that are starting may still end it. */
+/* When the outage began; 0 if there is none, or if starting pods may still end it. */
 static Time outage_since(RuleContext *context, const Side *side, int *pods)
 {
     Time lost = 0, oldest = 0, faulty = 0;
-    bool hope = false;
+    bool starting = false;
     EACH (const RevisionPods, revision, side->revisions) {
         EACH (const Pod, pod, revision->pods) {
             if (pod->state == POD_READY)
@@ -79,19 +80,19 @@ static Time outage_since(RuleContext *context, const Side *side, int *pods)
                 lost = MAX(lost, pod->ready_changed);
             else
                 oldest = oldest ? MIN(oldest, pod->meta.created) : pod->meta.created;
-            hope |= rules_pod_is_starting(context, revision, pod);
+            starting |= rules_pod_is_starting(context, revision, pod);
             if (!faulty && rules_fault_is_outage(context, side, pod))
                 faulty = pod->meta.created;
         }
     }
     if (!*pods)
         return !side->counts.ready && (rules_refusal_is_outage(side) ||
-                                       context_grace_is_over(context, last_stirring(side)))
-                   ? last_stirring(side)
+                                       context_grace_is_over(context, last_activity(side)))
+                   ? last_activity(side)
                    : 0;
     if (lost)
         return !side->counts.ready || context_grace_is_over(context, lost) ? lost : 0;
-    return faulty || (!hope && context_grace_is_over(context, oldest)) ? oldest : 0;
+    return faulty || (!starting && context_grace_is_over(context, oldest)) ? oldest : 0;
 }
 
 void rule_outage(RuleContext *context, const Side *side)
@@ -128,8 +129,8 @@ void rule_waiting_min_ready(RuleContext *context, const Side *side)
     gint64 left = since + hold - context->now;
     if (since && left > 0) {
         g_string_append_printf(summary, ": %s to go", text_span(left).text);
-        context_time_is_past(
-            context, context->now + (left > (gint64)2 * MINUTE ? 30 : 2)); /* To count down. */
+        /* Evaluates again soon, to update the countdown. */
+        context_time_is_past(context, context->now + (left > (gint64)2 * MINUTE ? 30 : 2));
     }
     Finding *finding = raise_finding(context, FINDING_WAITING_MIN_READY,
                                      since ? since : context->now, "%s", summary->str);
@@ -147,7 +148,7 @@ static char *differing_build(const char *one, const char *other)
     g_auto(GStrv) theirs = g_strsplit(other, " ", -1);
     for (char **a = mine; *a; a++) {
         for (char **b = theirs; *b; b++) {
-            /* Runtimes spell the repository in their own ways; the digest is the build. */
+            /* Compares only digests, because runtimes spell the repository differently. */
             const char *my_digest = strstr(*a, "sha256:"), *their_digest = strstr(*b, "sha256:");
             if (!strncmp(*a, *b, strcspn(*a, "=") + 1) && my_digest && their_digest &&
                 !g_str_equal(my_digest, their_digest))

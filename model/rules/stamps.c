@@ -1,7 +1,6 @@
-/* Rollouts that need not have happened, and restarts that did more than restart. */
+/* Rules for needless rollouts, and for restarts that also dropped fields. */
 #include <string.h>
 
-#include "model/history/attribution.h"
 #include "model/rules/rules.h"
 #include "model/types/change_text.h"
 
@@ -19,14 +18,14 @@ static const char *stamp_put_back(const Actors *actors, const RevisionRecord *fi
     if (!first || !first->previous || first->number + 1 != second->number)
         return NULL;
     g_autoptr(GPtrArray) changes = template_diff(first->template, second->template);
-    /* An annotation that a tool puts back behind another's back is a stamp, whatever its key. */
+    /* Any annotation counts as a stamp if one tool restores it after another removed it. */
     const char *restorer = second->author.actor;
-    bool insists = actors_role(actors, restorer) != ROLE_BY_HAND &&
-                   !g_str_equal(restorer, ACTOR_UNKNOWN) &&
-                   !g_str_equal(restorer, first->author.actor);
+    bool restored_by_tool = actors_role(actors, restorer) != ROLE_BY_HAND &&
+                            !g_str_equal(restorer, ACTOR_UNKNOWN) &&
+                            !g_str_equal(restorer, first->author.actor);
     EACH (const Change, change, changes) {
         bool stamp = actors_stamp(actors, change->path) ||
-                     (insists && g_str_has_prefix(change->path, "annotations["));
+                     (restored_by_tool && g_str_has_prefix(change->path, "annotations["));
         if (change->before || !stamp ||
             fields_get(first->previous->fields, change->path) != change->after)
             return NULL;
@@ -67,7 +66,7 @@ void rule_double_rollout(RuleContext *context, const Side *side)
     }
 }
 
-static const RevisionRecord *rollout_at(const History *history, Time time)
+static const RevisionRecord *record_at(const History *history, Time time)
 {
     EACH_REVERSED (const RevisionRecord, record, history->records)
         if (record->time == time)
@@ -82,11 +81,12 @@ static bool is_stripping(const RuleContext *context, const History *history, con
         !edit->displaced || g_str_equal(edit->displaced, ACTOR_UNKNOWN) ||
         g_str_equal(edit->displaced, edit->author.actor))
         return false;
-    /* An operator never takes its own stamp away, and will write it again. */
+    /* An operator never removes its own stamp, and will write the stamp again. */
     if (actors_role(actors, edit->displaced) == ROLE_RELOADER)
         return true;
-    /* Anyone else may have removed their own; and going back takes later annotations with it. */
-    const RevisionRecord *record = rollout_at(history, edit->time);
+    /* An unknown author may have removed their own annotation. A rollback removes later annotations
+     * on purpose. */
+    const RevisionRecord *record = record_at(history, edit->time);
     bool going_back =
         actors_role(actors, edit->author.actor) == ROLE_BY_HAND &&
         ((record && record->returns_to) || g_str_equal(edit->author.actor, ACTOR_SELF));
@@ -114,7 +114,8 @@ void rule_annotation_stripped(RuleContext *context, const Side *side)
     }
 }
 
-/* Only the last of a row of restarts keeps its author; the field that they share speaks for all. */
+/* Whether a person's tool writes the field. Only the last of several restarts keeps its author, so
+ * the field's owner is assumed to have made the others too. */
 static bool is_set_by_hand(const Actors *actors, const WorkloadObject *object, const char *path)
 {
     const Actor *stamper = actors_stamp(actors, path);
@@ -194,19 +195,19 @@ static const char *consequence(const char *path)
                : "";
 }
 
-/* Whether the rollout's author wrote the stamp in order to restart, not as part of a manifest. */
+/* Whether the revision's author wrote the stamp in order to restart, not as part of a manifest. */
 static bool is_restart(const Actors *actors, const RevisionRecord *record, const Actor *stamper)
 {
     const char *author = record->author.actor;
     if (!stamper->common)
         return g_str_equal(stamper->id, author) && stamper->role != ROLE_DELIVERY;
-    /* Dashboards and scripts borrow kubectl's stamp. */
+    /* Dashboards and scripts also restart with kubectl's stamp. */
     return stamper->role == ROLE_BY_HAND && !record->returns_to &&
            !g_str_equal(author, ACTOR_UNKNOWN) && actors_role(actors, author) == ROLE_OTHER &&
            !actors_match(actors, BY_MANAGER, author);
 }
 
-/* A field that is still missing, of those that an operator's restart lost. */
+/* The path of a field that an operator's restart dropped and that is still missing; or NULL. */
 static const char *field_lost_in(const Actors *actors, const RevisionRecord *record,
                                  const Template *now)
 {
@@ -220,7 +221,7 @@ static const char *field_lost_in(const Actors *actors, const RevisionRecord *rec
         if (stamper)
             restarted |= change->after && is_restart(actors, record, stamper);
         else if (change->after)
-            return NULL; /* Not a mere restart. */
+            return NULL; /* The revision is more than a restart. */
         else if (!lost && !fields_get(now->fields, change->path) &&
                  !g_str_has_prefix(change->path, "annotations["))
             lost = change->path;
@@ -253,7 +254,8 @@ static void find_field_lost_by_restart(RuleContext *context, const Side *side)
     }
 }
 
-/* The template is whole, and an admission webhook on old API types rewrites each pod. */
+/* Finds pods that lack a sidecar's restartPolicy although their template has it. An admission
+ * webhook built on old API types drops the field from each pod. */
 static void find_sidecar_lost_by_pods(RuleContext *context, const Side *side)
 {
     if (!side->current)

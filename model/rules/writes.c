@@ -1,6 +1,4 @@
-/* Actors who undo each other's work. */
-#include <string.h>
-
+/* Rules for actors that undo each other's changes. */
 #include "model/objects/event.h"
 #include "model/objects/event_class.h"
 #include "model/rules/rules.h"
@@ -53,7 +51,7 @@ static bool is_reset(const RuleContext *context, const Edit *edit)
     return after < before && (after == 1 || under_floor);
 }
 
-/* Whether the controller's Events show that the count had been at the floor before `time`. */
+/* Whether the workload's Events show that the count had reached minReplicas before `time`. */
 static bool had_reached_floor(RuleContext *context, const Side *side, Time time)
 {
     EACH (const Event, event, context_events(context, &side->object->meta)) {
@@ -63,21 +61,22 @@ static bool had_reached_floor(RuleContext *context, const Side *side, Time time)
     return false;
 }
 
-/* The rollout after which the autoscaler had to lift the count back to its floor. */
-static const RevisionRecord *rollout_before_lift(RuleContext *context, const Side *side,
-                                                 const Event *lift)
+/* The revision after which the autoscaler had to raise the count back to minReplicas, or NULL. */
+static const RevisionRecord *record_before_scale_up(RuleContext *context, const Side *side,
+                                                    const Event *scale_up)
 {
     const History *history = side->object->history;
     const Autoscaler *autoscaler = context->workload->autoscaler;
     EACH (const Edit, edit, history->edits)
         if (g_str_equal(edit->change.path, FIELD_REPLICAS) &&
-            edit->author.certainty == CERTAINTY_SEEN && edit->time <= lift->last + 1 &&
-            lift->last - edit->time <= AUTOSCALER_REACTS_WITHIN &&
+            edit->author.certainty == CERTAINTY_SEEN && edit->time <= scale_up->last + 1 &&
+            scale_up->last - edit->time <= AUTOSCALER_REACTS_WITHIN &&
             number_in(edit->change.after) < number_in(edit->change.before))
-            return NULL; /* The fall was watched, and has been judged as it was. */
+            /* The drop was watched, so rule_replicas_reset() has already evaluated that edit. */
+            return NULL;
     EACH_REVERSED (const RevisionRecord, record, history->records) {
-        /* A new autoscaler, or a raised floor, lifts the count with nothing having lowered it. */
-        if (lift->last - record->time > AUTOSCALER_REACTS_WITHIN ||
+        /* A new autoscaler or a higher minReplicas raises the count without an earlier drop. */
+        if (scale_up->last - record->time > AUTOSCALER_REACTS_WITHIN ||
             record->time <= autoscaler->configured + 1)
             return NULL;
         ActorRole role = actors_role(context->options->actors, record->author.actor);
@@ -85,11 +84,11 @@ static const RevisionRecord *rollout_before_lift(RuleContext *context, const Sid
             role == ROLE_RELOADER ||
             (role == ROLE_BY_HAND && template_equal_but_stamps(record->previous, record->template,
                                                                context->options->actors));
-        /* The first lift is the autoscaler's start, if that may still have been to come. */
-        bool first = lift->count == 1 &&
-                     lift->last - autoscaler->configured <= AUTOSCALER_REACTS_WITHIN / 4 &&
+        /* Ignores the first rise of an autoscaler that may only just have started. */
+        bool first = scale_up->count == 1 &&
+                     scale_up->last - autoscaler->configured <= AUTOSCALER_REACTS_WITHIN / 4 &&
                      !had_reached_floor(context, side, record->time);
-        if (record->time <= lift->last && record->previous && !restart && !first)
+        if (record->time <= scale_up->last && record->previous && !restart && !first)
             return record;
     }
     return NULL;
@@ -100,9 +99,9 @@ static void find_reset_by_events(RuleContext *context, const Side *side)
     const Autoscaler *autoscaler = context->workload->autoscaler;
     EACH (const Event, event, autoscaler ? context_events(context, &autoscaler->meta) : NULL) {
         const RevisionRecord *record = event_is(event, EVENT_RAISED_TO_MINIMUM)
-                                           ? rollout_before_lift(context, side, event)
+                                           ? record_before_scale_up(context, side, event)
                                            : NULL;
-        /* A rollout that was watched had its counts watched too. */
+        /* If the revision was watched, so was any drop in the count. */
         if (!record || record->author.certainty == CERTAINTY_SEEN)
             continue;
         Finding *finding = raise_for_past_change(
@@ -140,8 +139,8 @@ void rule_replicas_reset(RuleContext *context, const Side *side)
     find_reset_by_events(context, side);
 }
 
-/* The last of the edits by another actor that the one at `index` takes back, or NULL. An autoscaler
- * moves in steps and a person tries twice, so it may take back several. */
+/* The last of another actor's edits that the edit at `index` reverts, or NULL. One edit may revert
+ * several, since an autoscaler scales in steps and a person may try twice. */
 static const Edit *reversed_by(const History *history, guint index)
 {
     const Edit *edit = each_at(history->edits, index), *last = NULL;
@@ -159,7 +158,8 @@ static const Edit *reversed_by(const History *history, guint index)
     return NULL;
 }
 
-/* Whoever set a field may be the one who removed it without a trace, as in a pause and a resume. */
+/* Whether the edit removed a field and has no certain author. The actor that set the field may then
+ * have removed it, as in a pause and a resume. */
 static bool may_be_own_removal(const Actors *actors, const Edit *edit)
 {
     bool traced = edit->author.certainty != CERTAINTY_LIKELY &&
@@ -171,7 +171,8 @@ static bool can_fight(const Actors *actors, const Edit *one, const Edit *other)
 {
     ActorRole mine = actors_role(actors, one->author.actor);
     ActorRole theirs = actors_role(actors, other->author.actor);
-    /* Undoing may leave no name, so the unknown opponent of a person is that person. */
+    /* Removing a field leaves no manager. If one edit is manual and the other has no author, assume
+     * that the user undid their own edit. */
     if ((mine == ROLE_BY_HAND && g_str_equal(other->author.actor, ACTOR_UNKNOWN)) ||
         (theirs == ROLE_BY_HAND && g_str_equal(one->author.actor, ACTOR_UNKNOWN)))
         return false;
@@ -185,7 +186,8 @@ static bool is_between(const Edit *edit, const Edit *undone, const char *one, co
            (g_str_equal(edit->author.actor, other) && g_str_equal(undone->author.actor, one));
 }
 
-/* The reversals on one field, between the same two, in the minutes up to the edit at `index`. */
+/* Counts the reversals of one field between the same two actors, in the FIGHT_WITHIN seconds up to
+ * the edit at `index`. */
 static int count_reversals(const History *history, guint index, const Edit *undone)
 {
     const Edit *last = each_at(history->edits, index);
@@ -232,7 +234,7 @@ void rule_write_fight(RuleContext *context, const Side *side)
     }
 }
 
-static const char *deed_of(const Actors *actors, const Edit *edit)
+static const char *edit_noun(const Actors *actors, const Edit *edit)
 {
     if (actors_stamp(actors, edit->change.path))
         return "restart";
@@ -241,8 +243,8 @@ static const char *deed_of(const Actors *actors, const Edit *edit)
     return g_str_equal(edit->change.path, FIELD_PAUSED) ? "pause" : "change";
 }
 
-/* Who made the change that a GitOps controller's edit takes back, or NULL. */
-static const char *victim_of(const Actors *actors, const History *history, guint index)
+/* The author of the change that a GitOps controller's edit reverts, or NULL. */
+static const char *reverted_author(const Actors *actors, const History *history, guint index)
 {
     const Edit *edit = each_at(history->edits, index);
     if (actors_role(actors, edit->author.actor) != ROLE_GITOPS ||
@@ -250,15 +252,16 @@ static const char *victim_of(const Actors *actors, const History *history, guint
         (g_str_equal(edit->change.path, FIELD_PAUSED) && may_be_own_removal(actors, edit)))
         return NULL;
     const Edit *undone = reversed_by(history, index);
-    /* A restart from before the history begins is still undone when its stamp is taken away. */
-    const char *victim = undone ? undone->author.actor
-                         : !edit->change.after && actors_stamp(actors, edit->change.path)
-                             ? edit->displaced
-                             : NULL;
-    if (!victim || g_str_equal(victim, ACTOR_UNKNOWN) || g_str_equal(victim, edit->author.actor))
+    /* Removing a stamp reverts a restart, even one from before the history begins. */
+    const char *reverted = undone ? undone->author.actor
+                           : !edit->change.after && actors_stamp(actors, edit->change.path)
+                               ? edit->displaced
+                               : NULL;
+    if (!reverted || g_str_equal(reverted, ACTOR_UNKNOWN) ||
+        g_str_equal(reverted, edit->author.actor))
         return NULL;
-    ActorRole role = actors_role(actors, victim);
-    return role == ROLE_AUTOSCALER || role == ROLE_DELIVERY ? NULL : victim;
+    ActorRole role = actors_role(actors, reverted);
+    return role == ROLE_AUTOSCALER || role == ROLE_DELIVERY ? NULL : reverted;
 }
 
 void rule_change_reverted(RuleContext *context, const Side *side)
@@ -266,14 +269,14 @@ void rule_change_reverted(RuleContext *context, const Side *side)
     const Actors *actors = context->options->actors;
     const History *history = side->object->history;
     for (guint i = history->edits->len; i-- > 0;) {
-        const char *victim = victim_of(actors, history, i);
-        if (!victim)
+        const char *reverted = reverted_author(actors, history, i);
+        if (!reverted)
             continue;
         const Edit *edit = each_at(history->edits, i);
         bool restart = actors_stamp(actors, edit->change.path);
         Finding *finding = raise_for_past_change(
             context, FINDING_CHANGE_REVERTED, edit->time, "%s undid %s's %s%s", edit->author.actor,
-            victim, deed_of(actors, edit), restart ? ", and the pods rolled again" : "");
+            reverted, edit_noun(actors, edit), restart ? ", and the pods rolled again" : "");
         if (finding)
             finding->certainty = edit->author.certainty;
         finding_evidence(finding, "%s: %s → %s",

@@ -13,9 +13,9 @@ typedef struct {
     Fields *selector;
 } SelectorKeys;
 
-/* The selector's keys with the values that `labels` has for them; NULL if it lacks one. A masked
- * value is left out, since the tokens of two runs differ even for equal values. */
-static char *spell(const Fields *selector, const Fields *labels)
+/* Joins the selector's keys with their values in `labels`. Returns NULL if a key is absent. Masked
+ * values are left out, because the tokens of two runs differ even for equal values. */
+static char *selector_text(const Fields *selector, const Fields *labels)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     EACH_FIELD (field, selector) {
@@ -29,7 +29,7 @@ static char *spell(const Fields *selector, const Fields *labels)
 
 char *selector_index_key(const char *namespace, const Fields *selector)
 {
-    g_autofree char *name = spell(selector, selector);
+    g_autofree char *name = selector_text(selector, selector);
     return index_key(INDEX_SELECTS, namespace, name);
 }
 
@@ -68,7 +68,7 @@ void selector_index_find(Store *store, Subscriber *subscriber, const char *names
             continue;
         EACH (const SelectorKeys, keys,
               store_read(store, subscriber, INDEX_SELECTOR_KEYS, namespace, label->path)) {
-            g_autofree char *name = spell(keys->selector, template);
+            g_autofree char *name = selector_text(keys->selector, template);
             EACH (Object, object,
                   name ? store_read(store, subscriber, INDEX_SELECTS, namespace, name) : NULL)
                 if (!g_ptr_array_find(found, object, NULL))

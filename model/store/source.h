@@ -1,4 +1,4 @@
-/* One resource in one scope, and how far it can be trusted. */
+/* The watch of one resource in one scope: its objects, and whether they are current. */
 #pragma once
 
 #include "model/types/observation.h"
@@ -13,16 +13,16 @@ typedef struct {
     SourceState state;
     Time since;    /* For SOURCE_STALE. */
     char *message; /* Or NULL. */
-    bool listed;   /* Its objects are, or once were, all here. */
+    bool listed;   /* A list has completed, so `objects` is or once was complete. */
     bool listing;  /* A list is under way. */
-    guint pass;    /* Counts lists; an object that the last one did not touch is gone. */
+    guint pass;    /* Counts lists. An object from an earlier pass is gone when a list ends. */
     GHashTable *objects;
 } Source;
 
 Source *source_new(const Resource *resource, const char *scope);
 void source_free(Source *source);
 
-/* Whether its objects are shown though the role may not follow their changes. */
+/* Whether the source's objects are shown although the role may not watch them. */
 bool source_is_unwatched(const Source *source);
 
 /* The object of this name, or NULL. */

@@ -1,14 +1,16 @@
+#include "model/store/store.h"
+
 #include "model/store/store_private.h"
 
 struct IndexBucket {
     char *key;
-    GPtrArray *objects; /* NULL until one is put there. */
+    GPtrArray *objects; /* NULL until the first object is added. */
     GQueue subscribers;
     Object *tombstone;
     Time deleted_at;
 };
 
-/* A link of a shelf's readers, which a workload can take out without a search. */
+/* Holds its own link in the bucket's subscribers, so that unsubscribing needs no search. */
 typedef struct {
     GList link;
     IndexBucket *bucket;
@@ -58,7 +60,7 @@ const ModelOptions *store_options(const Store *store)
     return &store->options;
 }
 
-/* Takes `key`. */
+/* Finds or creates the bucket for `key`. Takes ownership of `key`. */
 static IndexBucket *bucket_at(Store *store, char *key)
 {
     IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
@@ -99,7 +101,7 @@ void store_index(Store *store, Object *object)
     fill_slot(store, object, &object->slot, g_steal_pointer(&object->key));
 }
 
-static Slot *slot_on(Object *object, const IndexBucket *bucket)
+static Slot *slot_in(Object *object, const IndexBucket *bucket)
 {
     Slot *slot = &object->slot;
     while (slot && slot->bucket != bucket)
@@ -110,7 +112,7 @@ static Slot *slot_on(Object *object, const IndexBucket *bucket)
 void store_add_key(Store *store, Object *object, char *key)
 {
     const IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
-    if (bucket && slot_on(object, bucket)) {
+    if (bucket && slot_in(object, bucket)) {
         g_free(key);
         return;
     }
@@ -125,7 +127,7 @@ void store_unindex(Store *store, Object *object)
     store_touch(store, object);
     for (Slot *slot = &object->slot; slot; slot = slot->next) {
         IndexBucket *bucket = slot->bucket;
-        slot_on(each_last(bucket->objects), bucket)->position = slot->position;
+        slot_in(each_last(bucket->objects), bucket)->position = slot->position;
         g_ptr_array_remove_index_fast(bucket->objects, slot->position);
         slot->bucket = NULL;
         drop_if_unused(store, bucket);
@@ -159,7 +161,7 @@ const GPtrArray *store_read(Store *store, Subscriber *subscriber, const char *re
     return bucket->objects;
 }
 
-void store_forget(Store *store, GPtrArray *subscriptions)
+void store_unsubscribe(Store *store, GPtrArray *subscriptions)
 {
     EACH (Subscription, subscription, subscriptions) {
         g_queue_unlink(&subscription->bucket->subscribers, &subscription->link);
@@ -171,7 +173,7 @@ void store_forget(Store *store, GPtrArray *subscriptions)
 
 void store_publish(Store *store G_GNUC_UNUSED, const Object *about, const Entry *entry)
 {
-    /* A workload may have read one shelf several times. */
+    /* A subscriber may have subscribed to one key several times. */
     g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
     for (GList *link = about->slot.bucket->subscribers.head; link; link = link->next)
         if (g_hash_table_add(reached, link->data))
@@ -218,7 +220,7 @@ void store_remove_subscriber(Store *store, Subscriber *subscriber)
     g_hash_table_remove(store->subscribers, subscriber->uid);
     if (subscriber->dirty)
         g_queue_unlink(&store->dirty, &subscriber->queue_link);
-    store_forget(store, subscriber->subscriptions);
+    store_unsubscribe(store, subscriber->subscriptions);
     subscriber->free(subscriber);
 }
 
@@ -238,7 +240,7 @@ static int by_uid(gconstpointer one, gconstpointer other)
 
 void store_mark_all(Store *store, const char *namespace)
 {
-    /* In an order that does not depend on the table's, so that a replay gives the same. */
+    /* Sorts by uid, so that a replay does not depend on the hash table's order. */
     g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(store->subscribers), by_uid);
     for (GList *item = all; item; item = item->next)
         if (!namespace || g_str_equal(namespace, ((Subscriber *)item->data)->namespace))

@@ -5,7 +5,8 @@
 #include "model/types/fields.h"
 #include "util/each.h"
 
-/* Where two rows match, the first wins: Rancher writes kubectl's stamp beside its own. */
+/* The first matching row wins. Rancher comes before kubectl because it writes kubectl's stamp
+ * too. */
 static const Actor builtin[] = {
     {"doppler", ROLE_RELOADER, .stamps = "secrets.doppler.com/secretsupdate.*", .digest = true,
      .opt_ins = "secrets.doppler.com/reload", .version = "secrets.doppler.com/version",

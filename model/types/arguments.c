@@ -48,7 +48,7 @@ static GPtrArray *options_of(const char *json)
     return options;
 }
 
-/* Takes out of both what they have in common. */
+/* Removes the options that both lists have. */
 static void drop_unchanged(GPtrArray *before, GPtrArray *after)
 {
     for (guint i = after->len; i > 0; i--) {
@@ -78,7 +78,7 @@ static Option *option_named(const GPtrArray *options, const char *name)
     return NULL;
 }
 
-/* Either may be NULL. */
+/* Either option may be NULL. */
 static char *describe(const Option *old, const Option *new)
 {
     const Option *option = new ? new : old;

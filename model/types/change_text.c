@@ -15,7 +15,7 @@ const char *change_text_image(const char *image)
     return slash ? slash + 1 : image;
 }
 
-/* Cuts "web@sha256:" and 64 digits to what tells two builds apart. */
+/* Shortens the digest in "web@sha256:..." to enough digits to distinguish two builds. */
 static char *short_image(const char *image)
 {
     const char *digest = strstr(image, "@sha256:");
@@ -59,7 +59,7 @@ static char *image_phrase(const Change *change)
 {
     const char *before = change_text_image(change->before),
                *after = change_text_image(change->after);
-    bool moved = g_str_equal(before, after); /* To another registry. */
+    bool moved = g_str_equal(before, after); /* Only the registry or path changed. */
     g_autofree char *from = short_image(moved ? change->before : before);
     g_autofree char *to = short_image(moved ? change->after : after);
     return g_strdup_printf("image %s → %s", from, to);
@@ -70,7 +70,8 @@ static const char *verb(const Change *change)
     return !change->before ? "added" : !change->after ? "removed" : "changed";
 }
 
-/* A container that comes or goes is one change, not one for each of its fields. */
+/* The added or removed container that `change` belongs to, or NULL. Such a container counts as one
+ * change, not as one for each field. */
 static const Change *whole_container_of(const Change *change, const GPtrArray *containers)
 {
     EACH (const Change, container, containers)
@@ -100,7 +101,7 @@ static char *phrase(const Change *change, const GPtrArray *containers)
     return g_strconcat(field, " ", verb(container ? container : change), NULL);
 }
 
-/* Distinct phrases: the main container's image, the other images, and the rest. */
+/* Returns distinct phrases in this order: the main container's image, other images, the rest. */
 static GPtrArray *phrases_of(const GPtrArray *changes, const Actors *actors, bool stamps,
                              const char *main_image)
 {
@@ -115,7 +116,8 @@ static GPtrArray *phrases_of(const GPtrArray *changes, const Actors *actors, boo
         if (!stamps && actors_stamp(actors, change->path))
             continue;
         g_autofree char *text = phrase(change, containers);
-        if (!g_strcmp0(text, each_last(phrases))) /* Changes come sorted, so equals are adjacent. */
+        /* Changes are sorted, so equal phrases are adjacent. */
+        if (!g_strcmp0(text, each_last(phrases)))
             continue;
         int at = !is_image(change) ? -1 : change->after == main_image ? 0 : images;
         images += is_image(change);
@@ -167,7 +169,7 @@ char *change_text_brief(const Template *before, const Template *after, const Act
 
 static void append_setting(GString *text, const char *key, const char *value)
 {
-    /* A value with tokens is not cut, for half a token would be shown as it is. */
+    /* A value with tokens is not shortened, because half a token would be printed raw. */
     g_autofree char *shown =
         token_find(value) ? g_strdup(value) : text_shorten(value, LONGEST_VALUE);
     text_list(text, "; ", "set %s: %s", key, shown);
@@ -176,21 +178,22 @@ static void append_setting(GString *text, const char *key, const char *value)
 GString *change_text_annotations(const GPtrArray *changes, bool rolls, const Actors *actors)
 {
     GString *text = g_string_new(NULL);
-    g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH (const Change, change, changes) {
         char *key = field_annotation(change->path);
         if (key && rolls && change->after &&
             (actors_stamp(actors, change->path) || g_str_equal(key, CHANGE_CAUSE)))
             g_clear_pointer(&key, g_free);
-        /* Operators write one key on both the workload and its template. */
-        if (!key || !g_hash_table_add(told, key) || g_hash_table_size(told) > MOST_NAMED)
+        /* Each key is listed once, since operators write it on both the workload and its
+         * template. */
+        if (!key || !g_hash_table_add(listed, key) || g_hash_table_size(listed) > MOST_NAMED)
             continue;
         if (change->after)
             append_setting(text, key, change->after);
         else
             text_list(text, "; ", "removed %s", key);
     }
-    if (g_hash_table_size(told) > MOST_NAMED)
-        text_list(text, "; ", "%u more", g_hash_table_size(told) - MOST_NAMED);
+    if (g_hash_table_size(listed) > MOST_NAMED)
+        text_list(text, "; ", "%u more", g_hash_table_size(listed) - MOST_NAMED);
     return text;
 }

@@ -1,6 +1,6 @@
-/* A tree of JSON flattened to sorted paths, which is small, and quick to compare:
+/* A JSON tree flattened to sorted paths, which is small and quick to compare:
  *
- *     annotations[example.com/key]    containers[app].image    containers[app].env[PORT].value
+ *     annotations[example.com/key]   containers[app].image   containers[app].env[PORT].value
  *
  * A workload's own fields, outside its template, start with FIELD_WORKLOAD. */
 #pragma once
@@ -16,11 +16,12 @@ struct json_object;
 #define FIELD_SELECTOR FIELD_WORKLOAD "selector"
 #define FIELD_ANNOTATIONS FIELD_WORKLOAD "annotations"
 
-/* The annotations by which rollscope stays known as the author of fields that it hands back. */
+/* These annotations record rollscope as the author of a change after it has returned the changed
+ * fields to their earlier manager. */
 #define NOTE_REVISION "rollscope/revision"
 #define NOTE_PAUSED_AT "rollscope/paused-at"
 
-/* Both are shared strings. A value may hold tokens: show it through digest_aliases_show(). */
+/* Both strings are interned. A value may hold tokens: show it through digest_aliases_show(). */
 typedef struct {
     char *path;
     char *value;
@@ -30,8 +31,9 @@ typedef GArray Fields;
 
 Fields *fields_new(void);
 void fields_add(Fields *fields, const char *path, const char *value);
-void fields_add_map(Fields *fields, const char *group, struct json_object *map); /* group[KEY] */
-void fields_sort(Fields *fields); /* Once, after the last addition. */
+/* Adds each member of `map` as group[KEY]. */
+void fields_add_map(Fields *fields, const char *group, struct json_object *map);
+void fields_sort(Fields *fields); /* Call once, after the last addition. */
 
 static inline const Field *fields_at(const Fields *fields, guint index)
 {
@@ -48,7 +50,7 @@ const char *fields_get(const Fields *fields, const char *path);
 /* The value at group[key], as in fields_get_key(fields, "labels", "app"). */
 const char *fields_get_key(const Fields *fields, const char *group, const char *key);
 
-/* If `path` is group[key] and no more, a copy of the key; else NULL. */
+/* A copy of the key if `path` is exactly group[key]; else NULL. */
 char *field_key(const char *path, const char *group);
 
 /* A copy of the key, if `path` is an annotation of the template or of the workload. */
@@ -56,15 +58,17 @@ char *field_annotation(const char *path);
 /* A copy of the name, if `path` lies within an environment variable. */
 char *field_variable(const char *path);
 
-/* Whether it is an annotation that a controller keeps for itself, and so no one's edit. */
+/* Whether `path` is an annotation that a controller or rollscope keeps for its own records. A
+ * change to such an annotation is not an edit. */
 bool field_is_bookkeeping(const char *path);
 
-/* A side is NULL where the field is absent. The strings belong to the compared fields. */
+/* `before` or `after` is NULL where the field is absent. The strings belong to the compared
+ * fields. */
 typedef struct {
     char *path;
     char *before;
     char *after;
 } Change;
 
-/* An array of Change. Either side may be NULL, for "no fields". */
+/* Returns an array of Change. Either argument may be NULL, which means no fields. */
 GPtrArray *fields_diff(const Fields *before, const Fields *after);

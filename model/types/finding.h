@@ -1,9 +1,9 @@
-/* Something wrong or worth knowing about a workload. It has at most one of each code. */
+/* A problem or a notable fact about a workload. A workload has at most one finding of each code. */
 #pragma once
 
 #include "model/types/timeline_entry.h"
 
-/* In the order in which they explain most: causes before their effects. */
+/* Causes come before their effects. Findings of equal severity are shown in this order. */
 typedef enum {
     FINDING_REPLICASET_RUNAWAY,
     FINDING_PROMOTED_UNREADY,
@@ -47,8 +47,8 @@ typedef enum {
 typedef struct {
     const char *code;  /* "double-rollout" */
     const char *title; /* "rolled twice", for the table. */
-    Severity severity; /* Unless the rule says otherwise. */
-    bool stalls;       /* While it stands, a rollout cannot finish. */
+    Severity severity; /* The default, which a rule may override. */
+    bool stalls;       /* A rollout cannot finish while this is active. */
 } FindingType;
 
 const FindingType *finding_type(FindingCode code);
@@ -58,17 +58,17 @@ typedef struct {
     Severity severity;
     Certainty certainty;
     Time since;
-    int revision; /* The newest revision whose pods it is about; 0 if it is about none. */
-    bool aged;    /* About a change over an hour old: it no longer stands, and is shown dimmed. */
+    int revision; /* The newest revision whose pods are affected, or 0. */
+    bool aged; /* The change is over an hour old, so the finding is inactive and is shown dimmed. */
     char *summary;
     GPtrArray *evidence; /* Strings. */
     char *advice;        /* Commands are between backquotes. */
 } Finding;
 
 void finding_free(Finding *finding);
-/* These two do nothing with a NULL finding. */
+/* These two functions do nothing if `finding` is NULL. */
 void finding_evidence(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void finding_advise(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Standing before faded, then the worst first; for g_ptr_array_sort(). */
+/* Orders active findings before aged ones, then the worst first; for g_ptr_array_sort(). */
 int finding_compare(gconstpointer one, gconstpointer other);

@@ -113,7 +113,7 @@ static bool is_dip(const Sample *before, const Sample *sample, const Sample *aft
            sample->available < MIN(before->available, after->available);
 }
 
-/* Of the samples within one second, the last is kept, and the bottom of each dip. */
+/* Of several samples within one second, keeps the last one and the lowest point of each dip. */
 void history_add_sample(History *history, Sample sample)
 {
     GArray *samples = history->samples;

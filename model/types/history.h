@@ -1,4 +1,4 @@
-/* What has happened to one controller: watched, or rebuilt from what the cluster still holds.
+/* The past of one workload object, either watched or rebuilt from what the cluster still holds.
  * Each list is oldest first, and bounded. */
 #pragma once
 
@@ -9,12 +9,12 @@
 typedef struct {
     Time time;
     Author author;
-    Change change;         /* Owns its shared strings. */
-    const char *displaced; /* The actor who had set the old value, if that is known. */
+    Change change;         /* Holds a reference to each of its interned strings. */
+    const char *displaced; /* The actor that had set the old value, if known. */
     bool through_scale;
 } Edit;
 
-/* Whether a change to a Secret or ConfigMap lies behind a rollout. */
+/* Whether a change to a Secret or ConfigMap caused a revision. */
 typedef enum { TRIGGER_UNKNOWN, TRIGGER_NONE, TRIGGER_CONFIG } RevisionTrigger;
 
 /* The start of one revision. */
@@ -24,18 +24,18 @@ typedef struct {
     bool time_estimated;
     Author author;
     Template *template;
-    Template *previous; /* NULL for the oldest that is known. */
+    Template *previous; /* NULL for the oldest known revision. */
     int returns_to;     /* The earlier revision that had the same template, or 0. */
-    int helm_revision;  /* Helm's revision, if Helm made it; else 0. */
+    int helm_revision;  /* The Helm revision that made this one, or 0. */
     RevisionTrigger trigger;
     char *brief;        /* "image 1.9", "stamp" */
     char *summary;      /* "image web:1 → web:2" */
     char *change_cause; /* The annotation, only if it changed with this revision. */
     bool completed;     /* Seen with all its pods available, and no others. */
-    bool failed;        /* Seen with an error finding about its pods, and not well since. */
+    bool failed;        /* Its pods were seen to fail, and it has not completed since. */
 } RevisionRecord;
 
-/* A watched change to the template. It waits for the revision that comes of it. */
+/* A watched change to the template, kept until its revision appears. */
 typedef struct {
     Time time;
     Author author;
@@ -47,8 +47,8 @@ typedef enum {
     RESULT_UNKNOWN,
     RESULT_ROLLING,
     RESULT_COMPLETED,
-    RESULT_INCOMPLETE, /* It failed, or an older revision's pods outlived it. */
-    RESULT_BACKED_OUT, /* A later revision went back to one before it. */
+    RESULT_INCOMPLETE, /* The revision failed, or an older revision's pods outlived it. */
+    RESULT_BACKED_OUT, /* A later revision returned to an earlier template. */
 } RevisionResult;
 
 typedef struct {
@@ -59,22 +59,22 @@ typedef struct {
 } Sample;
 
 typedef struct {
-    Time since;                 /* When it was first seen. Everything earlier is rebuilt. */
-    GPtrArray *records;         /* Rollout, by number. */
+    Time since;                 /* When the object was first seen. Anything earlier is rebuilt. */
+    GPtrArray *records;         /* RevisionRecord, by number. */
     GPtrArray *edits;           /* Edit */
     GArray *samples;            /* Sample; each holds until the next. */
     GPtrArray *writes;          /* Write */
-    GPtrArray *pending_entries; /* Entry, for the workload to take over. */
-    int floor;          /* Revisions up to this one are dealt with, and may have been dropped. */
-    Time config_missed; /* When a pod was last seen to lack a Secret or ConfigMap. */
-    bool rebuilt;       /* Its past has been told. */
+    GPtrArray *pending_entries; /* Entry; not yet on the workload's timeline. */
+    int floor; /* Revisions up to this number are handled, and may have been dropped. */
+    Time config_missing_at; /* When a pod was last seen to lack a Secret or ConfigMap. */
+    bool rebuilt;           /* The rebuilt past is on the timeline. */
 } History;
 
 History *history_new(Time since);
 History *history_ref(History *history);
 void history_unref(History *history);
 
-/* These take what they are given, but for the strings of `edit`, which they share. */
+/* The history takes ownership of `record` and `write`, and copies `edit`. */
 void history_add_record(History *history, RevisionRecord *record);
 void history_add_edit(History *history, const Edit *edit);
 void history_add_write(History *history, Write *write);
@@ -82,7 +82,7 @@ void history_add_sample(History *history, Sample sample);
 
 /* The last edit of `path` before the one at `index`, or NULL. */
 const Edit *history_edit_before(const History *history, guint index, const char *path);
-/* The newest rollout before this number, or NULL. */
+/* The newest record with a lower number, or NULL. */
 RevisionRecord *history_before(const History *history, int number);
 RevisionRecord *history_record(const History *history, int number);
 /* The counts in force at `time`; NULL before the first. */

@@ -1,4 +1,4 @@
-/* All that the model is ever told, live or from a recording. It holds no secret. */
+/* The model's only input, whether live or from a recording. An observation holds no secret. */
 #pragma once
 
 #include "model/types/resource.h"
@@ -14,10 +14,10 @@ typedef enum {
 } SourceState;
 
 typedef enum {
-    OBSERVED_STATE,      /* Of a source; the first one makes the source known. */
-    OBSERVED_LIST_BEGIN, /* May come again before the end, if the list starts over. */
+    OBSERVED_STATE,      /* A source's state; the first one registers the source. */
+    OBSERVED_LIST_BEGIN, /* Repeats before the end if the list starts over. */
     OBSERVED_LISTED,
-    OBSERVED_LIST_END, /* What the list did not hold is now deleted. */
+    OBSERVED_LIST_END, /* Objects that were not listed count as deleted. */
     OBSERVED_CHANGE,   /* A watch's ADDED or MODIFIED. */
     OBSERVED_DELETION,
     OBSERVED_HELM_ERROR, /* From redact_helm_error(); its resource is the Secrets. */
@@ -32,6 +32,6 @@ typedef struct {
     struct json_object *object; /* After redact_object(). Borrowed. */
 
     SourceState state;
-    Time since;          /* For SOURCE_STALE: when it was last known to be live. */
-    const char *message; /* Why it is not live, after text_scrub(); or NULL. */
+    Time since;          /* For SOURCE_STALE: when the source was last known to be live. */
+    const char *message; /* Why the source is not live, after text_scrub(); or NULL. */
 } Observation;

@@ -1,7 +1,5 @@
 #include "model/types/pod_template.h"
 
-#include <string.h>
-
 #include "model/types/token.h"
 #include "util/each.h"
 #include "util/intern.h"
@@ -14,14 +12,14 @@ const char *template_list_key(const char *list)
     return g_str_equal(list, "volumeMounts") ? "mountPath" : NULL;
 }
 
-static void flatten_map(Fields *fields, GString *path, json_object *map, const char *but);
+static void flatten_map(Fields *fields, GString *path, json_object *map, const char *skipped_key);
 
 static void flatten_list(Fields *fields, GString *path, json_object *list, const char *key)
 {
-    gsize stem = path->len;
+    gsize prefix_length = path->len;
     EACH_ITEM (item, list) {
         const char *name = lookup_text(item, key);
-        g_string_append_c(g_string_truncate(path, stem), '[');
+        g_string_append_c(g_string_truncate(path, prefix_length), '[');
         g_string_append_c(g_string_append(path, name ? name : ""), ']');
         guint before = fields->len;
         flatten_map(fields, path, item, key);
@@ -38,26 +36,27 @@ static void flatten(Fields *fields, GString *path, const char *name, json_object
     if (key)
         flatten_list(fields, path, value, key);
     else if (type == json_type_object && !g_str_equal(name, "emptyDir"))
-        flatten_map(fields, path, value, NULL); /* Empty, as `resources` often is, it adds none. */
+        /* An empty map, as `resources` often is, adds no field. */
+        flatten_map(fields, path, value, NULL);
     else if (type == json_type_string)
         fields_add(fields, path->str, json_object_get_string(value));
     else if (value)
         fields_add(fields, path->str, json_object_to_json_string_ext(value, flags));
 }
 
-static void flatten_map(Fields *fields, GString *path, json_object *map, const char *but)
+static void flatten_map(Fields *fields, GString *path, json_object *map, const char *skipped_key)
 {
-    gsize stem = path->len;
+    gsize prefix_length = path->len;
     EACH_MEMBER (member, map) {
-        if (!g_strcmp0(member_key(member), but))
+        if (!g_strcmp0(member_key(member), skipped_key))
             continue;
-        g_string_append(g_string_append(path, stem ? "." : ""), member_key(member));
+        g_string_append(g_string_append(path, prefix_length ? "." : ""), member_key(member));
         flatten(fields, path, member_key(member), member_value(member));
-        g_string_truncate(path, stem);
+        g_string_truncate(path, prefix_length);
     }
 }
 
-/* Paths by name lose the order, which for init containers decides what runs first. */
+/* Records the order of the init containers, which matters and which paths by name would lose. */
 static void add_init_order(Fields *fields, json_object *list)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -124,7 +123,7 @@ static ConfigUse *use_of(GPtrArray *uses, const Resource *resource, const char *
     return each_last(uses);
 }
 
-/* `key` is NULL for every key. */
+/* Marks `key` as read when a container starts. NULL means every key. */
 static void read_at_start(ConfigUse *use, const char *key)
 {
     g_autofree char *keys = g_steal_pointer(&use->keys);
@@ -133,7 +132,7 @@ static void read_at_start(ConfigUse *use, const char *key)
     use->at_start = true;
 }
 
-/* `mount` is NULL for an item of the environment. */
+/* Adds the Secrets and ConfigMaps that `item` names. `mount` is NULL for the environment. */
 static void add_uses(GPtrArray *uses, json_object *item, bool at_start, json_object *mount)
 {
     for (guint i = 0; i < G_N_ELEMENTS(references); i++) {
@@ -151,7 +150,7 @@ static void add_uses(GPtrArray *uses, json_object *item, bool at_start, json_obj
     }
 }
 
-/* `mount` is one that takes the volume by subPath, or NULL. */
+/* `mount` is a subPath mount of this volume, or NULL. */
 static void add_volume(GPtrArray *uses, json_object *volume, json_object *mount)
 {
     add_uses(uses, volume, mount, mount);
@@ -176,8 +175,8 @@ static int startup_seconds(json_object *container)
                                 probe_setting(startup, "failureThreshold", 3));
 }
 
-/* `pinned` collects the mounts by subPath. */
-static void read_containers(Template *template, json_object *containers, GPtrArray *pinned)
+/* Also collects the subPath mounts in `subpath_mounts`. */
+static void read_containers(Template *template, json_object *containers, GPtrArray *subpath_mounts)
 {
     EACH_ITEM (container, containers) {
         EACH_ITEM (source, lookup(container, "envFrom"))
@@ -188,7 +187,7 @@ static void read_containers(Template *template, json_object *containers, GPtrArr
         EACH_ITEM (mount, lookup(container, "volumeMounts"))
             if ((lookup(mount, "subPath") || lookup(mount, "subPathExpr")) &&
                 lookup_text(mount, "name"))
-                g_ptr_array_add(pinned, mount);
+                g_ptr_array_add(subpath_mounts, mount);
         template->startup_seconds = MAX(template->startup_seconds, startup_seconds(container));
     }
 }
@@ -208,7 +207,8 @@ static bool is_sidecar(json_object *container)
     return false;
 }
 
-/* A mesh's proxy is often put first, so that it is running before the application starts. */
+/* The default container, or else the first that is not a known sidecar. The first container is
+ * often a mesh's proxy, which must be running before the application starts. */
 static json_object *main_container(json_object *redacted)
 {
     json_object *containers = lookup(redacted, "spec.containers"), *found = NULL;
@@ -225,12 +225,12 @@ static json_object *main_container(json_object *redacted)
 
 static void read_spec(Template *template, json_object *spec)
 {
-    g_autoptr(GPtrArray) pinned = g_ptr_array_new();
-    read_containers(template, lookup(spec, "containers"), pinned);
-    read_containers(template, lookup(spec, "initContainers"), pinned);
+    g_autoptr(GPtrArray) subpath_mounts = g_ptr_array_new();
+    read_containers(template, lookup(spec, "containers"), subpath_mounts);
+    read_containers(template, lookup(spec, "initContainers"), subpath_mounts);
     EACH_ITEM (volume, lookup(spec, "volumes")) {
         add_volume(template->uses, volume, NULL);
-        EACH (json_object, mount, pinned)
+        EACH (json_object, mount, subpath_mounts)
             if (lookup_is(volume, "name", lookup_text(mount, "name")))
                 add_volume(template->uses, volume, mount);
     }
@@ -246,7 +246,9 @@ Template *template_new(json_object *redacted)
     template->container = lookup_interned(container, "name");
     template->image = lookup_interned(container, "image");
     EACH_FIELD (field, template->fields) {
-        const char *token = token_find(field->value); /* Tokens may differ and yet be equal. */
+        /* Values with tokens are not hashed, because tokens from different runs compare as
+         * equal. */
+        const char *token = token_find(field->value);
         template->hash = template->hash * 31 + g_direct_hash(field->path) +
                          (token ? 0 : g_direct_hash(field->value));
     }

@@ -1,4 +1,4 @@
-/* A pod template. It never changes, and is shared by counting. */
+/* An immutable, reference-counted pod template. */
 #pragma once
 
 #include "model/types/actor.h"
@@ -14,40 +14,40 @@
 typedef struct {
     const Resource *resource;
     char *name;
-    bool at_start; /* By environment or subPath, which the kubelet never refreshes. */
+    bool at_start; /* Read by environment or subPath, which the kubelet never refreshes. */
     bool required;
-    char
-        *keys; /* Those read at start, separated by spaces; NULL if that is all of them, or none. */
+    char *keys; /* The keys read at start, separated by spaces; NULL for all keys or none. */
 } ConfigUse;
 
 typedef struct {
     Fields *fields;
     GPtrArray *uses;     /* ConfigUse, each object once. */
-    int startup_seconds; /* How long its probes allow a start to take. */
-    char *container;     /* The main one, which is no sidecar; shared, as its image is. */
+    int startup_seconds; /* How long the probes allow a container to take to start. */
+    /* The main container, which is not a sidecar. This and `image` are interned. */
+    char *container;
     char *image;
     guint hash;
 } Template;
 
-/* From a cleaned spec.template, which may be NULL. Controllers' hash labels are left out. */
+/* Reads a redacted spec.template, which may be NULL. REVISION_HASH_LABELS are left out. */
 Template *template_new(struct json_object *redacted);
 Template *template_ref(Template *template);
 void template_unref(Template *template);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Template, template_unref)
 
-/* False if either is NULL. */
+/* False if either template is NULL. */
 bool template_equal(const Template *one, const Template *other);
 bool template_equal_but_stamps(const Template *one, const Template *other, const Actors *actors);
 
-/* An array of Change. Either side may be NULL. */
+/* Returns an array of Change. Either template may be NULL. */
 GPtrArray *template_diff(const Template *before, const Template *after);
 
-/* A map of labels as labels[KEY], unsorted, without the controllers' hash labels. */
+/* Converts a map of labels to unsorted labels[KEY] fields, without REVISION_HASH_LABELS. */
 Fields *template_labels(struct json_object *map);
 
 /* The main container's image, or NULL. */
 const char *template_image(const Template *template);
 
-/* The member that tells one item of a list from the others: "name" for "containers".
- * NULL for a list that is compared as a whole. */
+/* The member that identifies an item of `list`, such as "name" for "containers". NULL for a list
+ * that is compared as a whole. */
 const char *template_list_key(const char *list);

@@ -1,4 +1,4 @@
-/* What is listed and watched. */
+/* Describes an API resource that is listed and watched. */
 #pragma once
 
 #include <glib.h>
@@ -17,28 +17,28 @@ typedef struct Resource {
     bool metadata_only;
     /* For Secrets: the projection that --secrets=digest uses, which includes the data. */
     const char *projection_with_data;
-    bool holds_data;  /* Redaction keeps only its metadata and digests of its data. */
-    bool is_revision; /* Its template never changes. */
-    bool optional;    /* A CRD, which a cluster may lack. */
+    bool holds_data;  /* Redaction keeps only the metadata, and digests of the data. */
+    bool is_revision; /* An object's template never changes. */
+    bool optional;    /* A cluster may lack this resource, as with a CRD. */
 
-    /* Optional: takes out of a raw object what is not part of its state, before redaction. */
+    /* Optional. Removes temporary additions from a raw object before redaction. */
     void (*prune)(struct json_object *raw);
-    /* Makes the compact form of a cleaned object; NULL for one that is of no use. */
+    /* Makes the compact form of a redacted object. Returns NULL if the model does not need it. */
     Object *(*read)(struct json_object *redacted);
-    /* Optional: carries memory from one version to the next, and tells what changed. */
+    /* Optional. Carries state from one version to the next, and publishes what changed. */
     void (*update)(const Update *update);
 } Resource;
 
-/* What every shape starts with; it leaves `metadata{` open. */
+/* The start of every projection. It leaves `metadata{` open. */
 #define PROJECT_IDENTITY "metadata{name,namespace,uid,creationTimestamp,resourceVersion,"
 #define PROJECT_OWNER "ownerReferences{kind,name,uid,controller}"
-/* The best-known copies of a whole object are large, and need not even be parsed. */
+/* Skips the common annotations that hold a copy of the whole object, because they are large. */
 #define PROJECT_ANNOTATIONS                                                                        \
     "annotations{*,-kubectl.kubernetes.io/last-applied-configuration,-kapp.k14s.io/original}"
 
 extern const Resource resource_replicasets, resource_controllerrevisions, resource_pods,
     resource_events, resource_autoscalers, resource_services, resource_secrets, resource_configmaps;
 
-/* Every resource, the kinds' own first; NULL past the last. */
+/* Iterates over every resource, those of the workload kinds first. NULL past the last. */
 const Resource *resource_at(guint index);
 const Resource *resource_named(const char *plural);

@@ -27,12 +27,12 @@ const char *severity_name(Severity severity);
 
 typedef struct {
     Time time;
-    Time until;    /* For a gap: its end, or 0 while it lasts. */
-    guint64 order; /* Within one second, the order of telling. */
+    Time until;    /* The end of a gap, or 0 while the gap lasts. */
+    guint64 order; /* Orders the entries of one second. */
     EntryType type;
     Certainty certainty;
     Severity severity; /* Of a finding. */
-    int revision;      /* Of a rollout. */
+    int revision;      /* Of an ENTRY_ROLLOUT. */
     const char *actor; /* An id; static or from g_intern_string(). */
     const char *code;  /* Of a finding, raised or cleared; static. */
     const char *uid;   /* The workload's; these three are NULL for a gap and for `synced`. */
@@ -41,10 +41,10 @@ typedef struct {
     char *summary;
 } Entry;
 
-/* The speaker of findings, gaps and `synced`. */
+/* The actor of findings, gaps and `synced`. */
 #define ACTOR_SELF "rollscope"
 
-/* Takes `summary`. */
+/* Takes ownership of `summary`. */
 Entry *entry_new(EntryType type, Time time, Author author, char *summary);
 void entry_free(Entry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)

@@ -1,8 +1,7 @@
-/* A token stands in for a value that must not be shown. Equal values get equal tokens, under a key
- * that is made at start and stored nowhere. So a token shows that a value changed, or came back,
- * and nothing else.
+/* A token replaces a value that must not be shown. Equal values get equal tokens, under a key that
+ * is made at start and stored nowhere. So a token reveals only that a value changed or came back.
  *
- * A token has three parts: a mark, a name for this run of the program, and the keyed hash. The mark
+ * A token has three parts: a mark, an id for this run of the program, and the keyed hash. The mark
  * is a private-use character, which redaction removes from the cluster's own text. */
 #pragma once
 

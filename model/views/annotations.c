@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "model/workload/workload_private.h"
-
 static void annotation_row_free(gpointer data)
 {
     AnnotationRow *row = data;
@@ -30,7 +28,7 @@ static int count_rollouts_for(const History *history, const char *path, const Ac
     return count;
 }
 
-/* With no edit known, its present owner is all there is to tell. */
+/* Credits the annotation's current owner, for a row without a known edit. */
 static void credit_owner(AnnotationRow *row, GPtrArray *writers, const WorkloadObject *object,
                          Change *change, const Actors *actors)
 {

@@ -5,11 +5,11 @@
 
 typedef struct {
     char *key;
-    char *value; /* NULL if it has been removed. */
+    char *value; /* NULL if the annotation has been removed. */
     bool on_template;
     char *writers; /* "helm, doppler"; empty if not known. */
     int writes;
-    int rollouts; /* Those in which nothing but annotations changed, this one among them. */
+    int rollouts; /* Revisions that changed this annotation, and only annotations or stamps. */
     Time last;
 } AnnotationRow;
 

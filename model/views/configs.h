@@ -4,11 +4,11 @@
 #include "model/workload/workload.h"
 
 typedef enum {
-    FRESHNESS_UNKNOWN, /* It or the pods cannot be read, or its last write may have changed nothing.
-                        */
+    /* The object or the pods cannot be read, or the last write may have changed nothing. */
+    FRESHNESS_UNKNOWN,
     FRESHNESS_MISSING,
     FRESHNESS_CURRENT,
-    FRESHNESS_REFRESHED, /* It is mounted, and the kubelet keeps it up to date. */
+    FRESHNESS_REFRESHED, /* The object is mounted, so the kubelet keeps it up to date. */
     FRESHNESS_STALE,
 } ConfigFreshness;
 
@@ -16,10 +16,10 @@ typedef struct {
     const char *kind; /* "Secret" or "ConfigMap" */
     char *name;
     bool at_start;
-    const char *managed_by; /* Its operator's id, or NULL. */
-    char *version;          /* The operator's, as a label; or NULL. */
+    const char *managed_by; /* The operator's id, or NULL. */
+    char *version;          /* An alias for the operator's version, or NULL. */
     Time created;
-    Time changed; /* 0 if no change shows. */
+    Time changed; /* 0 if no change is known. */
     Author author;
     ConfigFreshness freshness;
     int stale_pods;

@@ -1,7 +1,5 @@
 #include "model/views/diff.h"
 
-#include "model/workload/workload_private.h"
-
 static char *shown(const Workload *workload, const char *value, const Mask *reveal)
 {
     return value ? digest_aliases_show(workload->aliases, value, reveal) : NULL;

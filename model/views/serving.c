@@ -4,7 +4,7 @@
 #include "model/workload/services.h"
 #include "model/workload/workload_private.h"
 
-static void say(GPtrArray *lines, GString *line)
+static void add_line(GPtrArray *lines, GString *line)
 {
     if (line->len)
         g_ptr_array_add(lines, g_string_free(line, FALSE));
@@ -62,10 +62,10 @@ static GString *why_not_ready(const Side *side)
 GPtrArray *view_serving(const Workload *workload)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    say(lines, who_serves(workload->serving));
-    say(lines, why_not_available(workload->serving));
+    add_line(lines, who_serves(workload->serving));
+    add_line(lines, why_not_available(workload->serving));
     EACH (const Side, side, workload->sides)
-        say(lines, why_not_ready(side));
+        add_line(lines, why_not_ready(side));
     EACH (const ServiceBackends, backends, workload->services)
         if (backends->ready >= 0)
             g_ptr_array_add(lines, g_strdup_printf("Service %s: %d ready pod%s",

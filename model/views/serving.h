@@ -1,4 +1,5 @@
-/* What serves, and why the rest does not. Each result is the caller's, and holds no token. */
+/* Explains which pods serve and why the others do not. The caller owns each result, and no result
+ * holds a token. */
 #pragma once
 
 #include "model/workload/workload.h"
@@ -7,7 +8,7 @@
  * ready, and the ready pods behind each Service. */
 GPtrArray *view_serving(const Workload *workload);
 
-/* One sentence on where knowledge of the past ends. */
+/* One sentence on how far back the workload's history is known. */
 char *view_horizon(const Workload *workload, Time now);
 
 /* Why a pod is not ready, from its status or its Events; NULL if neither says. */

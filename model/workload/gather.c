@@ -39,7 +39,7 @@ static RevisionPods *revision_named(const Side *side, const char *hash)
 
 static void count_pods(RevisionPods *revision, bool known)
 {
-    /* In one order, so that the pod a finding names does not depend on how they arrived. */
+    /* Sorts the pods, so that the pod which a finding names does not depend on arrival order. */
     g_ptr_array_sort(revision->pods, object_compare);
     revision->total = known ? 0 : revision->object->total;
     revision->ready = known ? 0 : revision->object->ready;
@@ -69,7 +69,7 @@ static Side *gather_side(Workload *workload, const Kind *kind, WorkloadObject *o
         if (child->resource == kind->revisions)
             add_revision(workload, side, (Revision *)child);
     g_ptr_array_sort(side->revisions, by_number);
-    /* Where the controller owns the pods itself, they name their revision in a label. */
+    /* Pods that the workload object owns directly name their revision in a label. */
     EACH (Object, child, owned) {
         RevisionPods *revision =
             child->resource == &resource_pods ? revision_named(side, ((Pod *)child)->hash) : NULL;
@@ -88,12 +88,12 @@ static Side *gather_side(Workload *workload, const Kind *kind, WorkloadObject *o
     return side;
 }
 
-/* What was told of a workload before it turned out to be a side of another. */
-static void adopt_timeline(Workload *host, Workload *member)
+/* Moves a member's entries, except its findings, to the workload that it has become a side of. */
+static void move_timeline(Workload *parent, Workload *member)
 {
     EACH (Entry, entry, member->timeline)
         if (entry->type != ENTRY_FINDING && entry->type != ENTRY_CLEARED)
-            timeline_restore(host, entry);
+            timeline_restore(parent, entry);
     g_ptr_array_set_size(member->timeline, 0);
     g_ptr_array_set_size(member->findings, 0);
 }
@@ -106,15 +106,15 @@ Side *workload_join(Workload *workload, const Resource *resource, const char *na
     if (!member || member == workload || workload_private(member)->parent)
         return NULL;
     if (member->edited) {
-        workload_release_sides(member);
-        adopt_timeline(workload, member);
-        workload_mark(member); /* So that it gives up its shelves. */
+        workload_clear_gathered(member);
+        move_timeline(workload, member);
+        workload_mark(member); /* Reconciling the member ends its subscriptions. */
     }
     workload_private(member)->parent = workload;
     return gather_side(workload, workload_private(member)->own_kind, object);
 }
 
-static int by_release_number(gconstpointer one, gconstpointer other)
+static int by_helm_revision(gconstpointer one, gconstpointer other)
 {
     return (*(HelmRevision *const *)one)->number - (*(HelmRevision *const *)other)->number;
 }
@@ -126,7 +126,7 @@ static void gather_helm_revisions(Workload *workload)
           workload_object_helm_revisions(workload->edited->object, store,
                                          workload_subscriber(workload)))
         g_ptr_array_add(workload->helm_revisions, object_ref(helm_revision));
-    g_ptr_array_sort(workload->helm_revisions, by_release_number);
+    g_ptr_array_sort(workload->helm_revisions, by_helm_revision);
 
     HelmRevision *newest = each_last(workload->helm_revisions);
     if (newest && g_str_equal(newest->status, "failed") && !newest->error && !newest->asked &&
@@ -150,7 +150,7 @@ void workload_gather(Workload *workload)
 {
     if (workload_private(workload)->parent)
         return;
-    workload_release_sides(workload);
+    workload_clear_gathered(workload);
     const Kind *kind = workload_private(workload)->own_kind;
     WorkloadObject *object = workload->deleted
                                  ? workload->deleted

@@ -1,5 +1,5 @@
-/* A kind of workload. Each is one file in kinds/ and one row of the table in kinds/kinds.c;
- * nothing outside that folder branches on kinds. */
+/* A kind of workload. Each kind has its code in model/kinds/ and one row in model/registry.c. Other
+ * code does not branch on kinds. */
 #pragma once
 
 #include "model/types/history.h"
@@ -11,29 +11,32 @@ typedef struct Planner Planner;
 
 typedef struct Kind {
     const char *name;  /* "Deployment" */
-    const char *words; /* What NAME may start with, the usual one first: "deployment deploy". */
-    bool is_default;   /* Its workloads are shown without their kind, and no role may lack it. */
+    const char *words; /* The kind's prefixes in NAME, the usual one first: "deployment deploy". */
+    /* Workloads of this kind are shown without a prefix, and every role must be able to read
+     * them. */
+    bool is_default;
     const Resource *resource;
     const Resource *revisions; /* ReplicaSets or ControllerRevisions. */
 
-    /* Set only for a kind, such as Flagger's, whose objects are no controllers but take over a
-     * workload of another kind: whether one has taken this one. */
+    /* Whether an object of this kind has taken over the workload. Set only for a kind, such as
+     * Flagger's, whose objects run no pods themselves. */
     bool (*claims)(Workload *workload);
-    /* Optional. Joins further controllers, picks the side that serves, and sets the canary. */
+    /* Optional. Joins further sides, picks the serving side, and sets the canary. */
     void (*gather)(Workload *workload);
-    /* Optional. Runs after the common rules: raises the kind's own findings, tells its Events,
-     * and may correct the workload's state. */
+    /* Optional. Runs after the common rules. Raises the kind's own findings, adds its Events to the
+     * timeline, and may correct the workload's state. */
     void (*evaluate)(RuleContext *context);
-    /* Optional. Corrects how a revision of the edited side fared, from what its pods show. */
-    RevisionResult (*correct_result)(const Workload *workload, const RevisionRecord *rollout,
+    /* Optional. Corrects the result that was derived from the pods of a revision of the edited
+     * side. */
+    RevisionResult (*correct_result)(const Workload *workload, const RevisionRecord *record,
                                      RevisionResult shown);
 
-    const Planner *planner; /* Its actions; see actions/. */
+    const Planner *planner; /* Plans the kind's actions; see model/actions/. */
 } Kind;
 
-/* Whether these are the objects of the default kind. */
+/* Whether `resource` belongs to the default kind. */
 bool resource_is_default_kind(const Resource *resource);
-/* NULL past the last. */
+/* Iterates over the kinds. NULL past the last. */
 const Kind *kind_at(guint index);
-/* The kind whose controllers these are, or NULL. */
+/* The kind whose workload objects `resource` holds, or NULL. */
 const Kind *resource_kind(const Resource *resource);

@@ -5,7 +5,7 @@
 
 static bool selects_template(const Service *service, const Side *side)
 {
-    return !selector_unmet(service->selector, side->template_source->template->fields);
+    return !selector_first_mismatch(service->selector, side->template_source->template->fields);
 }
 
 static void add_backends(Workload *workload, Service *service)
@@ -36,9 +36,9 @@ static bool selects_any_revision(const Workload *workload, const Service *servic
     return selects_template(service, workload->serving);
 }
 
-/* For a Service with the workload's name, whose earlier selector nobody saw. Operators add labels
- * such as role=primary to running pods, so a key that the template lacks counts only if the
- * selector was edited and the pods are interchangeable. */
+/* Whether a Service with the workload's name, and no known earlier selector, is meant for this
+ * side. Operators add labels such as role=primary to running pods. So a key that the template lacks
+ * counts as a mistake only if the selector was edited and the pods come from ReplicaSets. */
 static bool seems_meant_for(const Service *service, const Side *side)
 {
     bool edited = service->configured > service->meta.created &&
@@ -49,7 +49,8 @@ static bool seems_meant_for(const Service *service, const Side *side)
     return true;
 }
 
-/* A canary controller points Services where it needs them. */
+/* Finds a Service that was meant for the workload and selects none of its pods. Skips canaries,
+ * because their controller changes selectors on purpose. */
 static Service *find_stray(Workload *workload, const GPtrArray *services)
 {
     const Side *side = workload->serving;
@@ -57,7 +58,7 @@ static Service *find_stray(Workload *workload, const GPtrArray *services)
         return NULL;
     EACH (Service, service, services)
         if (service->former && !selects_any_revision(workload, service) &&
-            !selector_unmet(service->former, side->template_source->template->fields))
+            !selector_first_mismatch(service->former, side->template_source->template->fields))
             return service;
     Service *namesake = workload_find(workload, &resource_services, workload->name);
     return namesake && !selects_any_revision(workload, namesake) && seems_meant_for(namesake, side)

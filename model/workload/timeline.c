@@ -6,8 +6,8 @@
 
 enum { MOST_ENTRIES = 160, MOST_POD_ENTRIES = 60 };
 
-/* Which entries go first when there is no room. */
-static int worth(const Entry *entry)
+/* Entries of a lower priority are dropped first when the timeline is full. */
+static int priority_of(const Entry *entry)
 {
     switch (entry->type) {
     case ENTRY_POD:
@@ -23,13 +23,13 @@ static void make_room(GPtrArray *timeline)
 {
     guint counts[3] = {0};
     EACH (const Entry, entry, timeline)
-        counts[worth(entry)]++;
+        counts[priority_of(entry)]++;
     if (timeline->len < MOST_ENTRIES && counts[0] < MOST_POD_ENTRIES)
         return;
-    /* Each sort keeps a share, or a full timeline could show nothing new of the lesser ones. */
+    /* Each priority keeps a share, so that a full timeline still shows new low-priority entries. */
     int least = counts[0] > MOST_ENTRIES / 8 ? 0 : counts[1] > MOST_ENTRIES / 4 ? 1 : 2;
     EACH (Entry, entry, timeline) {
-        if (worth(entry) == least) {
+        if (priority_of(entry) == least) {
             g_ptr_array_remove(timeline, entry);
             return;
         }
@@ -44,7 +44,7 @@ Entry *timeline_restore(Workload *workload, const Entry *entry)
     kept->uid = workload->uid;
     kept->namespace = workload->namespace;
     kept->workload = workload->name;
-    /* The server's clock is known only to a second or two. */
+    /* Never dates an entry in the future: the server's clock is known only to a second or two. */
     kept->time = entry->time ? MIN(entry->time, workload_store(workload)->now)
                              : workload_store(workload)->now;
     guint at = workload->timeline->len;
@@ -62,14 +62,14 @@ void timeline_add(Workload *workload, const Entry *entry)
 
 GPtrArray *timeline_take_events(Workload *workload, const char *uid)
 {
-    GPtrArray *untold = g_ptr_array_new();
+    GPtrArray *events = g_ptr_array_new();
     EACH (Event, event, workload_subscribe(workload, INDEX_EVENTS, NULL, uid)) {
         if (!event->on_timeline)
-            g_ptr_array_add(untold, event);
+            g_ptr_array_add(events, event);
         event->on_timeline = true;
     }
-    g_ptr_array_sort(untold, event_compare);
-    return untold;
+    g_ptr_array_sort(events, event_compare);
+    return events;
 }
 
 void timeline_add_events(Workload *workload, const char *uid, EntryType type, const char *actor)

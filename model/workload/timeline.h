@@ -3,11 +3,12 @@
 
 #include "model/workload/workload.h"
 
-/* Adds a copy of `entry` to the timeline. Tokens in its summary become labels. */
+/* Adds a copy of `entry` to the timeline, with aliases in place of the tokens in its summary. */
 void timeline_add(Workload *workload, const Entry *entry);
-/* The same for an entry that has been told already: the listener does not get it again. */
+/* Like timeline_add(), but for an entry that the listener has already received. */
 Entry *timeline_restore(Workload *workload, const Entry *entry);
-/* Tells the Events about the object with `uid` that have not been told. */
+/* Adds the Events about the object with `uid` that are not yet on the timeline. */
 void timeline_add_events(Workload *workload, const char *uid, EntryType type, const char *actor);
-/* Those Events, oldest first, for a caller that words them itself. They then count as told. */
+/* Returns those Events, oldest first, for a caller that writes the entries itself. Sets their
+ * `on_timeline`. */
 GPtrArray *timeline_take_events(Workload *workload, const char *uid);

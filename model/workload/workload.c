@@ -123,7 +123,7 @@ Side *workload_add_side(Workload *workload, const Kind *kind, WorkloadObject *ob
     return each_last(workload->sides);
 }
 
-void workload_release_sides(Workload *workload)
+void workload_clear_gathered(Workload *workload)
 {
     EACH (const Side, side, workload->sides) {
         Workload *member = workload_with_uid(workload_store(workload), side->object->meta.uid);
@@ -168,7 +168,7 @@ const Finding *workload_worst(const Workload *workload)
 int workload_rank(const Workload *workload)
 {
     const Finding *worst = workload_worst(workload);
-    /* A note on a healthy workload must not lift it above one that is in trouble. */
+    /* An info finding must not rank a healthy workload above an unhealthy one. */
     int severity = worst && worst->severity > SEVERITY_INFO ? (int)worst->severity : SEVERITY_INFO;
     if (workload->state == STATE_DOWN)
         severity = SEVERITY_ERROR;

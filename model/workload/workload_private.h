@@ -1,4 +1,4 @@
-/* The half of a workload that only the model uses: its place in the store and in the queues. */
+/* The members and functions of a workload that only the model uses. */
 #pragma once
 
 #include "model/workload/workload.h"
@@ -7,11 +7,11 @@ typedef struct {
     Workload workload;
     Subscriber subscriber;
     Store *store;
-    const Kind *own_kind; /* Its object's kind, also while another kind runs it. */
-    Workload *parent;     /* The workload that it is a side of; it then has no row. */
-    Time evaluated_at;    /* The time that the rules last took for now. */
-    Time wake;            /* When to evaluate it again even if nothing changes, or 0. */
-    GSequenceIter *alarm; /* Its place among the workloads that have a `wake`. */
+    const Kind *own_kind; /* The object's kind, even while another kind is in control. */
+    Workload *parent;  /* The workload that this one is a side of, or NULL. A member has no row. */
+    Time evaluated_at; /* RuleContext.now in the last evaluation. */
+    Time wake;         /* When to evaluate again even if nothing changes, or 0. */
+    GSequenceIter *alarm; /* The workload's position in Model.alarms. */
 } WorkloadPrivate;
 
 static inline WorkloadPrivate *workload_private(const Workload *workload)
@@ -29,7 +29,7 @@ static inline Subscriber *workload_subscriber(Workload *workload)
     return &workload_private(workload)->subscriber;
 }
 
-/* NULL for NULL. */
+/* Returns NULL if `subscriber` is NULL. */
 Workload *workload_of_subscriber(Subscriber *subscriber);
 /* Also finds a workload that has no row. Returns NULL if there is none. */
 Workload *workload_with_uid(const Store *store, const char *uid);
@@ -41,14 +41,14 @@ void workload_remove(Workload *workload);
 void workload_mark(Workload *workload);
 
 Side *workload_add_side(Workload *workload, const Kind *kind, WorkloadObject *object);
-/* Drops all that was gathered. Further sides get their own rows back. */
-void workload_release_sides(Workload *workload);
+/* Drops everything that was gathered. Members get their own rows back. */
+void workload_clear_gathered(Workload *workload);
 /* Gives the workload a canary whose numbers are all -1. */
 CanaryProgress *workload_set_canary(Workload *workload, const char *provider, const char *name,
                                     const char *phase);
 
-/* The objects under an index key, as store_read() gives them. workload_subscribe() also has the
- * workload reconciled when they change. */
+/* Both return the objects under an index key, as store_read() does. workload_subscribe() also
+ * queues the workload when those objects change. */
 const GPtrArray *workload_lookup(const Workload *workload, const char *relation,
                                  const char *namespace, const char *name);
 const GPtrArray *workload_subscribe(Workload *workload, const char *relation, const char *namespace,

@@ -1,14 +1,13 @@
-/* Writes whose author the server did not keep: who is named for them, and who must not be. */
+/* Tests which actor is named, or must not be, for a write whose author the server did not keep. */
 #include <string.h>
 
-#include "model/objects/revision.h"
 #include "tests/unit/support/story.h"
 
 #define HELM_OWNS "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}"
 #define FLUX_OWNS "{'metadata':{'labels':{'kustomize.toolkit.fluxcd.io/name':'apps'}}}"
 #define PAUSED_AT "deployment.reloader.stakater.com/paused-at"
 
-/* One write: a new image, and the template's `annotations`. */
+/* Sets a new image and the template's `annotations` in one write. */
 static void deploy(FakeCluster *cluster, const char *manager, int tag, const char *annotations)
 {
     cluster_wait(cluster, MINUTE);
@@ -50,7 +49,7 @@ static void a_stamp_beside_an_edit_names_only_tools_that_edit(void **state G_GNU
             deploy(cluster, tag == 2 ? writes[i][0] : "kapp", tag, stamp);
         }
         cluster_wait(cluster, MINUTE);
-        /* Its next write takes the last date that spoke of revision 2. */
+        /* The manager's next write replaces the last timestamp that pointed to revision 2. */
         story_edit(cluster, writes[i][0], "{'spec':{'replicas':3}}");
         assert_author(cluster_view_live, cluster, 2, writes[i][2]);
         assert_author(cluster_view_late, cluster, 2, writes[i][3]);
@@ -101,7 +100,7 @@ static void a_release_accounts_for_one_revision(void **state G_GNUC_UNUSED)
     assert_author(cluster_view_late, cluster, 3, "unknown rebuilt");
 }
 
-static void a_hanging_release_is_no_suspect(void **state G_GNUC_UNUSED)
+static void a_release_pending_for_a_day_is_not_the_author(void **state G_GNUC_UNUSED)
 {
     static const struct {
         Time pending_for;
@@ -119,7 +118,7 @@ static void a_hanging_release_is_no_suspect(void **state G_GNUC_UNUSED)
     }
 }
 
-static void helm_is_suspected_whichever_watch_is_first(void **state G_GNUC_UNUSED)
+static void helm_is_the_likely_author_whichever_watch_is_first(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = stamped_release();
     cluster_open(cluster);
@@ -130,7 +129,7 @@ static void helm_is_suspected_whichever_watch_is_first(void **state G_GNUC_UNUSE
     assert_author(cluster_view_live, cluster, 3, "helm likely");
 }
 
-static void reloader_ends_its_own_pauses(void **state G_GNUC_UNUSED)
+static void reloader_is_credited_with_ending_its_own_pause(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = cluster_new();
     story_install(cluster, "kustomize-controller", FLUX_OWNS);
@@ -149,7 +148,8 @@ static void reloader_ends_its_own_pauses(void **state G_GNUC_UNUSED)
     assert_null(workload_worst(fixture_workload(live, "web")));
 }
 
-static void reloaders_csi_keys_are_told_from_its_others(void **state G_GNUC_UNUSED)
+static void
+reloaders_csi_stamp_matches_but_its_csi_and_exclude_keys_are_no_opt_in(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Actors) actors = actors_new();
     assert_non_null(actors_match(actors, BY_ENV_STAMP, "STAKATER_VAULT_SECRETPROVIDERCLASS"));
@@ -163,10 +163,10 @@ int main(void)
         cmocka_unit_test(a_stamp_beside_an_edit_names_only_tools_that_edit),
         cmocka_unit_test(only_tools_that_sign_are_named_by_a_change_cause),
         cmocka_unit_test(a_release_accounts_for_one_revision),
-        cmocka_unit_test(a_hanging_release_is_no_suspect),
-        cmocka_unit_test(helm_is_suspected_whichever_watch_is_first),
-        cmocka_unit_test(reloader_ends_its_own_pauses),
-        cmocka_unit_test(reloaders_csi_keys_are_told_from_its_others),
+        cmocka_unit_test(a_release_pending_for_a_day_is_not_the_author),
+        cmocka_unit_test(helm_is_the_likely_author_whichever_watch_is_first),
+        cmocka_unit_test(reloader_is_credited_with_ending_its_own_pause),
+        cmocka_unit_test(reloaders_csi_stamp_matches_but_its_csi_and_exclude_keys_are_no_opt_in),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
 /* Replays what the real Flagger and Argo Rollouts wrote: see docs/actions.md.
  *
  * Each moment is checked both for a viewer who watched and for one who starts just then. */
+#include <string.h>
+
 #include "tests/unit/support/capture.h"
 
 typedef struct {
@@ -8,14 +10,14 @@ typedef struct {
     WorkloadState state;
     Verdict verdict;
     const char *codes;
-    const char *actions; /* Those that are allowed; a rollback with its suggested revision. */
+    const char *actions; /* The allowed actions; a rollback comes with its suggested revision. */
     const char *says;    /* Part of the worst finding's summary; or NULL. */
 } Moment;
 
 typedef struct {
     const char *name;
     Moment moments[12];
-    const char *told[6]; /* Parts of the timeline. */
+    const char *timeline[6]; /* Parts of the timeline. */
 } Run;
 
 #define PENDING VERDICT_PENDING
@@ -99,7 +101,7 @@ static char *allowed_actions(const RawCluster *cluster)
         if (plan->preview->revision)
             g_string_append_printf(allowed, ":%d", plan->preview->revision);
 
-        /* Nothing that a controller added to its copies may find its way back. */
+        /* The patch must hold nothing that a controller added to its own copies. */
         assert_string_equal(plan->object->name, "web");
         static const char *const additions[] = {"-primary", "template-hash", "flagger-id", "role"};
         for (guint i = 0; i < G_N_ELEMENTS(additions); i++)
@@ -144,12 +146,12 @@ static void replay(void **state)
     }
 
     capture_play_to(capture, NULL);
-    const char *told = capture->watcher->fixture->entries->str;
-    for (const char *const *part = run->told; *part; part++)
-        assert_contains(told, *part);
-    assert_null(strstr(told, "rollout unknown"));
-    assert_null(strstr(told, "promoted a canary"));
-    assert_null(strstr(told, "Not serving"));
+    const char *timeline = capture->watcher->fixture->entries->str;
+    for (const char *const *part = run->timeline; *part; part++)
+        assert_contains(timeline, *part);
+    assert_null(strstr(timeline, "rollout unknown"));
+    assert_null(strstr(timeline, "promoted a canary"));
+    assert_null(strstr(timeline, "Not serving"));
 }
 
 int main(void)

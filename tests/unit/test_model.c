@@ -1,4 +1,4 @@
-/* Who is named, what is rebuilt, and how the model lives through gaps. */
+/* Tests how the model names authors, rebuilds the past and handles gaps. */
 #include <string.h>
 
 #include "model/history/revision_result.h"
@@ -78,7 +78,7 @@ static void a_users_fingerprint_comes_first(void **state G_GNUC_UNUSED)
                         "reloader");
 }
 
-static void an_overwritten_author_is_a_hole(void **state G_GNUC_UNUSED)
+static void an_overwritten_author_is_unknown(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = cluster_new();
     story_install(cluster, "kapp", "{}");
@@ -99,7 +99,8 @@ static void helm_is_known_by_its_records(void **state G_GNUC_UNUSED)
     for (int number = 8; number <= 10; number++) {
         cluster_wait(cluster, MINUTE);
         story_release(cluster, number, "deployed");
-        story_edit(cluster, "helm", story_image(number == 10 ? "3" : "2")); /* 9 changes nothing. */
+        /* Helm revision 9 changes nothing. */
+        story_edit(cluster, "helm", story_image(number == 10 ? "3" : "2"));
         cluster_roll(cluster, NULL);
     }
     g_autoptr(Fixture) late = cluster_view_late(cluster);
@@ -159,7 +160,7 @@ static void old_pods_show_which_revisions_never_completed(void **state G_GNUC_UN
     assert_string_equal(each_at(lines, 0), "Serving: revision 1 (2 pods)");
 }
 
-static FakeCluster *failing_world(void)
+static FakeCluster *failing_cluster(void)
 {
     FakeCluster *cluster = cluster_new();
     story_install(cluster, "helm", "{}");
@@ -170,7 +171,7 @@ static FakeCluster *failing_world(void)
 
 static void grace_runs_from_the_servers_times(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = failing_world();
+    g_autoptr(FakeCluster) cluster = failing_cluster();
     Time due = cluster->now - 2 + FIXTURE_GRACE;
     cluster_wait(cluster, 50);
     g_autoptr(Fixture) late = cluster_view_late(cluster);
@@ -183,7 +184,7 @@ static void grace_runs_from_the_servers_times(void **state G_GNUC_UNUSED)
 
 static void nothing_is_concluded_during_a_gap(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = failing_world();
+    g_autoptr(FakeCluster) cluster = failing_cluster();
     g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     Time lost = fixture->now;
     fixture_set_state(fixture, &resource_pods, SOURCE_STALE);
@@ -204,9 +205,9 @@ static void nothing_is_concluded_during_a_gap(void **state G_GNUC_UNUSED)
     assert_int_equal(((const Entry *)each_last(model_gaps(fixture->model)))->until, lost + HOUR);
 }
 
-static void a_withdrawn_role_leaves_nothing_that_looks_live(void **state G_GNUC_UNUSED)
+static void a_forbidden_source_leaves_nothing_that_looks_live(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = failing_world();
+    g_autoptr(FakeCluster) cluster = failing_cluster();
     g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     fixture_set_state(fixture, &resource_pods, SOURCE_STALE);
     fixture_set_state(fixture, &resource_pods, SOURCE_FORBIDDEN);
@@ -264,7 +265,7 @@ static void a_scale_is_dated_by_its_event_in_either_wording(void **state G_GNUC_
 
 static void a_new_uid_is_a_new_workload(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = failing_world();
+    g_autoptr(FakeCluster) cluster = failing_cluster();
     g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     g_autofree char *uid = g_strdup(fixture_workload(fixture, "web")->uid);
     g_autoptr(json_object) again =
@@ -294,7 +295,7 @@ static void pod_entries_are_dropped_before_rollouts(void **state G_GNUC_UNUSED)
     assert_in_range(timeline->len, 40, 160);
 }
 
-static void annotations_and_secrets_are_tabled(void **state G_GNUC_UNUSED)
+static void views_list_annotation_writers_and_stale_pods(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = cluster_new();
     story_sync_secret(cluster, "first");
@@ -349,20 +350,20 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_actor_is_named_live_and_late),
         cmocka_unit_test(a_users_fingerprint_comes_first),
-        cmocka_unit_test(an_overwritten_author_is_a_hole),
+        cmocka_unit_test(an_overwritten_author_is_unknown),
         cmocka_unit_test(helm_is_known_by_its_records),
         cmocka_unit_test(a_reused_replicaset_is_dated_by_its_return),
         cmocka_unit_test(an_inherited_change_cause_is_not_believed),
         cmocka_unit_test(old_pods_show_which_revisions_never_completed),
         cmocka_unit_test(grace_runs_from_the_servers_times),
         cmocka_unit_test(nothing_is_concluded_during_a_gap),
-        cmocka_unit_test(a_withdrawn_role_leaves_nothing_that_looks_live),
+        cmocka_unit_test(a_forbidden_source_leaves_nothing_that_looks_live),
         cmocka_unit_test(a_manager_that_many_programs_share_is_only_likely),
         cmocka_unit_test(the_main_container_is_no_sidecar),
         cmocka_unit_test(a_scale_is_dated_by_its_event_in_either_wording),
         cmocka_unit_test(a_new_uid_is_a_new_workload),
         cmocka_unit_test(pod_entries_are_dropped_before_rollouts),
-        cmocka_unit_test(annotations_and_secrets_are_tabled),
+        cmocka_unit_test(views_list_annotation_writers_and_stale_pods),
         cmocka_unit_test(a_dip_within_one_second_is_kept),
         cmocka_unit_test(the_manual_has_every_finding),
     };

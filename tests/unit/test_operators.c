@@ -1,6 +1,8 @@
 /* Replays what the real Doppler operator and Reloader wrote: see docs/findings.md.
  *
  * Each moment is checked both for a viewer who watched and for one who starts just then. */
+#include <string.h>
+
 #include "tests/unit/support/capture.h"
 
 typedef struct {
@@ -10,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const Moment *moments;               /* Up to one with no mark. */
+    const Moment *moments;               /* Ends with a moment that has no mark. */
     const char *watched[6], *rebuilt[4]; /* Parts of the timeline. */
 } Run;
 
@@ -62,13 +64,13 @@ static void assert_codes(const RawCluster *cluster, const char *viewer, const Mo
         fail_msg("%s, %s: [%s], not [%s]", moment->mark, viewer, codes, moment->codes);
 }
 
-static void assert_tells(const RawCluster *cluster, const char *const *parts)
+static void assert_timeline_has(const RawCluster *cluster, const char *const *parts)
 {
-    g_autofree char *told = fixture_timeline(raw_cluster_web(cluster));
+    g_autofree char *timeline = fixture_timeline(raw_cluster_web(cluster));
     for (; *parts; parts++)
-        assert_contains(told, *parts);
-    assert_null(strstr(told, "rollout unknown"));
-    assert_false(g_regex_match_simple("[0-9a-f]{16}|correct-horse", told, 0, 0));
+        assert_contains(timeline, *parts);
+    assert_null(strstr(timeline, "rollout unknown"));
+    assert_false(g_regex_match_simple("[0-9a-f]{16}|correct-horse", timeline, 0, 0));
 }
 
 static void replay(void **state)
@@ -81,9 +83,9 @@ static void replay(void **state)
         assert_codes(capture->watcher, "watched", moment);
         assert_codes(late, "late", moment);
         if (!moment[1].mark)
-            assert_tells(late, run->rebuilt);
+            assert_timeline_has(late, run->rebuilt);
     }
-    assert_tells(capture->watcher, run->watched);
+    assert_timeline_has(capture->watcher, run->watched);
 }
 
 int main(void)

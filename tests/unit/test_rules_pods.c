@@ -1,5 +1,4 @@
-/* Findings about pods and rollouts that do not get there, each beside the nearest harmless thing.
- */
+/* Tests the findings about failing pods and stuck rollouts, and similar harmless cases. */
 #include "tests/unit/support/story.h"
 
 #define EXITED(code, reason)                                                                       \
@@ -90,7 +89,7 @@ static void old_pods_break(FakeCluster *cluster)
     story_linger(cluster);
 }
 
-/* One of two pods, both a day old, has just crashed after running for `ran` seconds. */
+/* Crashes one of two day-old pods, after its container has run for `ran` seconds. */
 static void crash_old_pod(FakeCluster *cluster, gint64 ran)
 {
     story_install(cluster, "helm", "{}");
@@ -108,7 +107,7 @@ static void crash_old_pod(FakeCluster *cluster, gint64 ran)
     cluster_wait(cluster, 10);
 }
 
-static void lone_crash(FakeCluster *cluster)
+static void crashed_after_long_run(FakeCluster *cluster)
 {
     crash_old_pod(cluster, HOUR);
 }
@@ -384,59 +383,73 @@ static void runaway(FakeCluster *cluster)
 }
 
 static const Story stories[] = {
-    {"missing image", missing_image, "image-pull", NULL, "stuck", "helm",
+    {"a missing image is an image-pull finding", missing_image, "image-pull", NULL, "stuck", "helm",
      "2 pods of revision 2 cannot pull their image: it says"},
     {"a hundred pods, one finding", hundred_pods, "crash-loop", NULL, "stuck", "",
      "100 pods of revision 2 keep crashing, all on node node-7"},
-    {"out of memory", out_of_memory, "oom-killed", NULL, "stuck", "helm",
-     "logs web-r2-000 -c app --previous"},
-    {"absent key", absent_key, "config-missing", NULL, "stuck", "helm"},
+    {"an OOM kill suggests the previous container's logs", out_of_memory, "oom-killed", NULL,
+     "stuck", "helm", "logs web-r2-000 -c app --previous"},
+    {"an absent Secret key is missing config", absent_key, "config-missing", NULL, "stuck", "helm"},
     {"harmless: a pull that recovers", pull_that_recovers, "", NULL, "healthy", "helm"},
-    {"failing probe", failing_probe, "probe-failing", NULL, "stuck", "helm",
-     "fail their probe: Readiness probe failed: 503"},
+    {"a failing probe is quoted from its Event", failing_probe, "probe-failing", NULL, "stuck",
+     "helm", "fail their probe: Readiness probe failed: 503"},
     {"harmless: a slow start", slow_start, "", NULL, "rolling", ""},
-    {"flap", flap, "outage readiness-flap", NULL, "down", "helm", "minReadySeconds"},
-    {"old pods break", old_pods_break, "outage probe-failing", NULL, "down", ""},
-    {"harmless: an old pod crashes once", lone_crash, "", NULL, "degraded"},
-    {"killed by its probe", killed_by_its_probe, "crash-loop", NULL, "degraded", "",
-     "code 137; Liveness probe failed: 500"},
+    {"new pods that lose readiness have flapped", flap, "outage readiness-flap", NULL, "down",
+     "helm", "minReadySeconds"},
+    {"old pods that lose readiness have not flapped", old_pods_break, "outage probe-failing", NULL,
+     "down", ""},
+    {"harmless: an old pod crashes once", crashed_after_long_run, "", NULL, "degraded"},
+    {"a crash names the liveness probe that caused it", killed_by_its_probe, "crash-loop", NULL,
+     "degraded", "", "code 137; Liveness probe failed: 500"},
     {"an old pod's crash passes no deadline", only_pod_crashes, "crash-loop outage", NULL, "down"},
-    {"nothing to go back to", broken_from_the_start, "image-pull outage", NULL, "down", "",
-     "timeline deployment/web`.\n"},
-    {"volume stuck", volume_stuck, "volume-stuck", NULL, "stuck", "helm", "timed out"},
-    {"mounted Secret missing", mounted_secret_missing, "config-missing", NULL, "stuck", "helm"},
-    {"no node", no_node, "unschedulable", NULL, "stuck", "helm", "untolerated taint {gpu: true}"},
-    {"no claim", no_claim, "unschedulable volume-stuck", NULL, "stuck", "helm",
-     "to run on: persistentvolumeclaim data not found\nCheck that the claim"},
-    {"a volume in another zone", volume_in_another_zone, "unschedulable volume-stuck", NULL,
-     "stuck"},
+    {"a first revision is offered no rollback", broken_from_the_start, "image-pull outage", NULL,
+     "down", "", "timeline deployment/web`.\n"},
+    {"a mount timeout is a stuck volume", volume_stuck, "volume-stuck", NULL, "stuck", "helm",
+     "timed out"},
+    {"a missing mounted Secret is missing config", mounted_secret_missing, "config-missing", NULL,
+     "stuck", "helm"},
+    {"an unschedulable pod shows the scheduler's reason", no_node, "unschedulable", NULL, "stuck",
+     "helm", "untolerated taint {gpu: true}"},
+    {"a missing claim is also a stuck volume", no_claim, "unschedulable volume-stuck", NULL,
+     "stuck", "helm", "to run on: persistentvolumeclaim data not found\nCheck that the claim"},
+    {"a volume in another zone is also a stuck volume", volume_in_another_zone,
+     "unschedulable volume-stuck", NULL, "stuck"},
     {"a scheduling gate is no lack of room", scheduling_gate, "unschedulable", NULL, "stuck",
      "helm", "waits on a scheduling gate\nCheck the controller"},
     {"runAsNonRoot is no missing Secret", image_runs_as_root, "start-failed", NULL, "stuck", "helm",
      "runAsNonRoot"},
-    {"readiness gate", gate, "readiness-gate", NULL, "stuck", "helm"},
-    {"quota full", quota_full, "create-refused", NULL, "healthy", "", "the quota is full"},
-    {"quota wants limits", quota_wants_limits, "create-refused", NULL, "healthy", "",
-     "demands requests or limits"},
-    {"webhook down", webhook_down, "create-refused", NULL, "healthy", "", "webhook is down"},
-    {"webhook refuses", webhook_refuses, "create-refused", NULL, "healthy", "", "webhook refuses"},
-    {"deadline", deadline, "deadline-exceeded", NULL, "stuck", "helm"},
-    {"stale deadline after an undo", undone_after_deadline, "", NULL, "healthy", "helm kubectl"},
-    {"no deadline after a scale from zero", stuck_from_zero, "deadline-exceeded outage", NULL,
-     "down", "", "does not run after a scale-up"},
+    {"an unmet readiness gate is reported", gate, "readiness-gate", NULL, "stuck", "helm"},
+    {"a refusal names a full quota", quota_full, "create-refused", NULL, "healthy", "",
+     "the quota is full"},
+    {"a refusal names a quota that demands limits", quota_wants_limits, "create-refused", NULL,
+     "healthy", "", "demands requests or limits"},
+    {"a refusal names a webhook that is down", webhook_down, "create-refused", NULL, "healthy", "",
+     "webhook is down"},
+    {"a webhook's denial is not blamed on a quota", webhook_refuses, "create-refused", NULL,
+     "healthy", "", "webhook refuses"},
+    {"an exceeded progress deadline is reported", deadline, "deadline-exceeded", NULL, "stuck",
+     "helm"},
+    {"a stale deadline condition is ignored after an undo", undone_after_deadline, "", NULL,
+     "healthy", "helm kubectl"},
+    {"the pods show a missed deadline after a scale from zero", stuck_from_zero,
+     "deadline-exceeded outage", NULL, "down", "", "does not run after a scale-up"},
     {"harmless: scaled to zero", scaled_to_zero, "", NULL, "idle", "", "scale keda seen"},
     {"harmless: the selector follows", selector_follows, "", NULL, "healthy"},
     {"a label on the Service cures nothing", service_labelled, "no-endpoints", ""},
-    {"lost label", lost_label, "no-endpoints", NULL, "degraded", "unknown",
-     "lack the label tier=front"},
+    {"a dropped label leaves a Service without endpoints", lost_label, "no-endpoints", NULL,
+     "degraded", "unknown", "lack the label tier=front"},
     {"harmless: a label that no Service wants", lost_unused_label, "", NULL, "healthy", "unknown"},
-    {"held back", held_back, "waiting-min-ready", NULL, "rolling", "helm", "s to go"},
-    {"two builds", two_builds, "mixed-images", NULL, "healthy", "helm", "web@sha256:1"},
-    {"paused", paused, "paused", NULL, "paused", "", "info seen: Paused"},
-    {"a change behind a pause", change_behind_pause, "paused", NULL, "paused", "",
+    {"minReadySeconds is counted down", held_back, "waiting-min-ready", NULL, "rolling", "helm",
+     "s to go"},
+    {"two builds of one tag are mixed images", two_builds, "mixed-images", NULL, "healthy", "helm",
+     "web@sha256:1"},
+    {"a pause is information", paused, "paused", NULL, "paused", "", "info seen: Paused"},
+    {"a change during a pause is a warning", change_behind_pause, "paused", NULL, "paused", "",
      "warning seen: Paused, and a change waits"},
-    {"resumed", resumed, "", NULL, "healthy", "helm"},
-    {"runaway", runaway, "replicaset-runaway", NULL, "stuck", "helm", "mirror.test/web:2"},
+    {"a resume clears the pause and credits the waiting change", resumed, "", NULL, "healthy",
+     "helm"},
+    {"a runaway names the altered field", runaway, "replicaset-runaway", NULL, "stuck", "helm",
+     "mirror.test/web:2"},
 };
 
 int main(void)

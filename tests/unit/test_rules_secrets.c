@@ -1,4 +1,4 @@
-/* Findings about Secrets, ConfigMaps and Helm, each beside the nearest harmless thing. */
+/* Tests the findings about Secrets, ConfigMaps and Helm, and similar harmless cases. */
 #include "tests/unit/support/story.h"
 
 #define ANNOTATED(pairs) "{'metadata':{'annotations':{" pairs "}}}"
@@ -124,7 +124,7 @@ static void checksum_of_something_else(FakeCluster *cluster)
                 "{'data':{'PASSWORD':'Mg=='}}");
 }
 
-static void heard_late(FakeCluster *cluster)
+static void delivered_late(FakeCluster *cluster)
 {
     story_install(cluster, "helm", "{}");
     cluster_open(cluster);
@@ -238,7 +238,7 @@ static void redeployed_meanwhile(FakeCluster *cluster)
     story_linger(cluster);
 }
 
-static void hollow_version(FakeCluster *cluster)
+static void new_version_of_same_data(FakeCluster *cluster)
 {
     cluster->digests = true;
     story_sync_secret(cluster, "first");
@@ -407,19 +407,20 @@ static void still_working(FakeCluster *cluster)
 }
 
 static const Story stories[] = {
-    {"unnoticed rotation", unnoticed, "stale-secret", NULL, "healthy", "",
+    {"a rotation without a restart is likely stale", unnoticed, "stale-secret", NULL, "healthy", "",
      "warning likely: Secret creds seems to have changed"},
-    {"the same, with digests", unnoticed_with_digests, "stale-secret", NULL, "healthy", "",
-     "secret kubectl seen: Secret creds changed: PASSWORD"},
-    {"a restart cures it", restarted_after, "", NULL, "healthy", "rollscope",
+    {"digests name the key that changed", unnoticed_with_digests, "stale-secret", NULL, "healthy",
+     "", "secret kubectl seen: Secret creds changed: PASSWORD"},
+    {"a restart clears a stale Secret", restarted_after, "", NULL, "healthy", "rollscope",
      "cleared: stale secret"},
     {"harmless: a label", labelled, "", NULL, "healthy"},
     {"harmless if watched: a label by the data's owner", labelled_by_its_owner, "", "stale-secret",
      "healthy"},
     {"harmless: the kubelet refreshes it", mounted, "", NULL, "healthy", "",
      "Secret creds changed"},
-    {"subPath", mounted_by_subpath, "stale-secret", NULL, "healthy"},
-    {"the key that is read", key_that_is_read, "stale-secret", NULL, "healthy"},
+    {"a subPath mount goes stale", mounted_by_subpath, "stale-secret", NULL, "healthy"},
+    {"a change to the key that is read is stale", key_that_is_read, "stale-secret", NULL,
+     "healthy"},
     {"harmless: another key", other_key, "", NULL, "healthy", "", "Secret creds changed"},
     {"harmless with digests: another key of one owner", other_key_of_the_same_owner, "",
      "stale-secret", "healthy"},
@@ -427,58 +428,67 @@ static const Story stories[] = {
     {"a removed key has no author", key_removed, "stale-secret", "", "healthy", "",
      "secret unknown likely"},
     {"harmless: made immutable", frozen, "", NULL, "healthy"},
-    {"data and a label at once", rotated_and_labelled, "stale-secret", NULL, "healthy"},
-    {"data and its date at once", rotated_and_dated, "stale-secret", NULL, "healthy"},
-    {"a checksum of something else", checksum_of_something_else, "stale-secret", "", "healthy"},
-    {"harmless: heard of after the new pods started", heard_late, "", NULL, "healthy"},
-    {"a ConfigMap", configmap, "stale-secret", NULL, "healthy", "", "ConfigMap conf"},
-    {"Reloader stays silent", reloader_silent, "restart-blocked", NULL, "healthy", "",
-     "restart that reloader should make"},
-    {"Reloader was asked about another", reloader_for_another, "stale-secret", NULL, "healthy"},
-    {"Reloader was asked by a pattern", reloader_by_pattern, "restart-blocked", NULL, "healthy"},
-    {"Reloader was told to skip it", reloader_excludes, "stale-secret", NULL, "healthy"},
-    {"Reloader says why it failed", reloader_refused, "restart-blocked", NULL, "healthy", "",
-     "denied by policy"},
-    {"Reloader's own pause", reloader_gathers_changes, "paused", NULL, "paused", "",
-     "info seen: Paused, and"},
-    {"Reloader never resumes", reloader_never_resumes, "paused restart-blocked", NULL, "paused", "",
-     "resume deployment/web && rollscope"},
-    {"the workload opts out", workload_opts_out, "stale-secret", NULL, "healthy"},
+    {"new data with a new label is stale", rotated_and_labelled, "stale-secret", NULL, "healthy"},
+    {"new data with a changed annotation is stale", rotated_and_dated, "stale-secret", NULL,
+     "healthy"},
+    {"an unrelated checksum does not hide a watched change", checksum_of_something_else,
+     "stale-secret", "", "healthy"},
+    {"harmless: a change delivered after the new pods started", delivered_late, "", NULL,
+     "healthy"},
+    {"a ConfigMap goes stale too", configmap, "stale-secret", NULL, "healthy", "",
+     "ConfigMap conf"},
+    {"a missing Reloader restart is blocked", reloader_silent, "restart-blocked", NULL, "healthy",
+     "", "restart that reloader should make"},
+    {"a Secret outside Reloader's list is stale", reloader_for_another, "stale-secret", NULL,
+     "healthy"},
+    {"Reloader's list matches by pattern", reloader_by_pattern, "restart-blocked", NULL, "healthy"},
+    {"a Secret that Reloader excludes is stale", reloader_excludes, "stale-secret", NULL,
+     "healthy"},
+    {"Reloader's failure Event is evidence", reloader_refused, "restart-blocked", NULL, "healthy",
+     "", "denied by policy"},
+    {"Reloader's own pause blocks no restart", reloader_gathers_changes, "paused", NULL, "paused",
+     "", "info seen: Paused, and"},
+    {"Reloader's pause blocks the restart after an hour", reloader_never_resumes,
+     "paused restart-blocked", NULL, "paused", "", "resume deployment/web && rollscope"},
+    {"a workload's opt-out overrides the Secret's opt-in", workload_opts_out, "stale-secret", NULL,
+     "healthy"},
     {"harmless: an operator's lag", doppler_lags, "", NULL, "healthy", "doppler",
      "secret doppler seen: Secret creds changed: version #1 → #2"},
-    {"Doppler stays silent", doppler_silent, "restart-blocked", NULL, "healthy", "",
-     "error seen: Secret creds changed"},
-    {"the pods are new, the stamp lags", redeployed_meanwhile, "restart-blocked", NULL, "healthy",
-     "rollscope", "warning seen: The pods have"},
-    {"harmless: a new version of the same data", hollow_version, "", NULL, "healthy", "doppler",
-     "the data of Secret creds has not changed"},
+    {"a missing Doppler restart is an error", doppler_silent, "restart-blocked", NULL, "healthy",
+     "", "error seen: Secret creds changed"},
+    {"a lagging stamp with new pods is a warning", redeployed_meanwhile, "restart-blocked", NULL,
+     "healthy", "rollscope", "warning seen: The pods have"},
+    {"harmless: a new version of the same data", new_version_of_same_data, "", NULL, "healthy",
+     "doppler", "the data of Secret creds has not changed"},
     {"harmless: an undo brings an old stamp", stamp_undone, "", NULL, "healthy", "doppler kubectl",
      "stamp #2 → #1; the data of Secret creds has not changed"},
-    {"recreated", recreated, "secret-recreated", "", "healthy", "",
+    {"a recreated Secret is information", recreated, "secret-recreated", "", "healthy", "",
      "info seen: Secret creds was deleted and made again; running pods were not"},
-    {"recreated under a starting pod", recreated_under_a_pod, "secret-recreated", "", "healthy", "",
-     "warning seen: Secret creds was deleted"},
-    {"the harm outlasts the absence", slow_to_recover, "secret-recreated", "", "healthy", "",
+    {"a Secret recreated while a pod starts is a warning", recreated_under_a_pod,
+     "secret-recreated", "", "healthy", "", "warning seen: Secret creds was deleted"},
+    {"a pod that recovers late still counts as harmed", slow_to_recover, "secret-recreated", "",
+     "healthy", "",
      "warning seen: Secret creds was deleted and made again; a pod failed to start in between\nA "
      "pod"},
-    {"hook exists", hook_exists, "helm-failed helm-hook-conflict", NULL, "healthy", "",
-     "hook secrets/creds already exists"},
-    {"a superseded release is no way back", rollback_fails_too, "helm-failed", NULL, "healthy",
-     "helm", "rollback shop 1 --force-conflicts`"},
+    {"a hook conflict names the existing object", hook_exists, "helm-failed helm-hook-conflict",
+     NULL, "healthy", "", "hook secrets/creds already exists"},
+    {"a superseded release is no rollback target", rollback_fails_too, "helm-failed", NULL,
+     "healthy", "helm", "rollback shop 1 --force-conflicts`"},
     {"a conflict names its manager", rollback_fails_too, "helm-failed", NULL, "healthy", "helm",
      "on a conflict: kubectl-set has changed"},
-    {"Helm inside Terraform", fails_inside_terraform, "helm-failed", NULL, "healthy", "terraform",
-     "after it had rolled out revision 2"},
+    {"a release by Terraform is linked to its revision", fails_inside_terraform, "helm-failed",
+     NULL, "healthy", "terraform", "after it had rolled out revision 2"},
     {"harmless: a refresh with the same data hash", refreshed_with_the_same_data, "", NULL,
      "healthy"},
-    {"a refresh with a new data hash", refreshed_with_new_data, "stale-secret", "", "healthy"},
-    {"failed half way", failed_half_way, "helm-failed", NULL, "healthy", "helm",
-     "Invalid value: [cut]: not a string"},
-    {"says what it reached", failed_half_way, "helm-failed", NULL, "healthy", "helm",
-     "after it had rolled out revision 2"},
-    {"failed, then mended", failed_then_mended, "", NULL, "healthy", "helm",
+    {"a refresh with a new data hash is stale", refreshed_with_new_data, "stale-secret", "",
+     "healthy"},
+    {"a Helm error is shown without secret values", failed_half_way, "helm-failed", NULL, "healthy",
+     "helm", "Invalid value: [cut]: not a string"},
+    {"a failed release names the revision that it made", failed_half_way, "helm-failed", NULL,
+     "healthy", "helm", "after it had rolled out revision 2"},
+    {"a later release clears a failure", failed_then_mended, "", NULL, "healthy", "helm",
      "helm helm seen: release shop v3: deployed"},
-    {"hanging", hanging, "helm-stuck", NULL, "healthy", "",
+    {"a release pending for over ten minutes is stuck", hanging, "helm-stuck", NULL, "healthy", "",
      "`helm --kube-context prod -n shop rollback shop 1`"},
     {"harmless: Helm is still at work", still_working, "", NULL, "healthy"},
 };

@@ -1,4 +1,6 @@
-/* Workloads that do not serve though no pod says so, each beside the nearest harmless thing. */
+/* Tests the findings about outages and Services, and similar harmless cases. */
+#include <string.h>
+
 #include "tests/unit/support/story.h"
 
 #define PULL_FAILS WAITING("ErrImagePull")
@@ -81,14 +83,14 @@ static void selector_wants_a_label_set_at_run_time(FakeCluster *cluster)
 }
 
 static const Story stories[] = {
-    {"Recreate with a missing image", recreate_with_a_missing_image, "image-pull outage", NULL,
-     "down"},
+    {"Recreate with a missing image is an outage at once", recreate_with_a_missing_image,
+     "image-pull outage", NULL, "down"},
     {"harmless: Recreate, with the new pods starting", recreate_that_is_starting, "", NULL, "down"},
     {"harmless: a new workload whose first pull fails", first_pull_is_slow, "", NULL},
-    {"a mistyped selector", selector_mistyped, "no-endpoints", NULL, "degraded", "",
-     "it wants the label app=wbe, and this workload's pods have web"},
-    {"a mistyped selector, on a Service of another name", selector_mistyped_under_another_name,
-     "no-endpoints", ""},
+    {"a mistyped selector names the wrong label", selector_mistyped, "no-endpoints", NULL,
+     "degraded", "", "it wants the label app=wbe, and this workload's pods have web"},
+    {"another Service's mistyped selector is found only if watched",
+     selector_mistyped_under_another_name, "no-endpoints", ""},
     {"harmless: the Service moves to another workload", selector_moves_to_another_workload, "",
      NULL, "healthy"},
     {"harmless: a label that an operator adds to pods", selector_wants_a_label_set_at_run_time, "",

@@ -1,4 +1,4 @@
-/* Findings about who wrote what, each beside the nearest thing that is harmless. */
+/* Tests the findings about conflicting and needless writes, and similar harmless cases. */
 #include "tests/unit/support/story.h"
 
 #define RESTARTED "kubectl.kubernetes.io/restartedAt"
@@ -186,8 +186,8 @@ static void under_flux(FakeCluster *cluster)
     cluster_open(cluster);
 }
 
-/* The server books a scale to zero to nobody, nor then the scale that follows it. */
-static void scale_unbooked(FakeCluster *cluster, int replicas)
+/* The server records no manager for a scale to zero, or for the scale that follows. */
+static void scale_without_manager(FakeCluster *cluster, int replicas)
 {
     cluster_patch(cluster, &resource_deployments, "web", "", "{'spec':{'replicas':%d}}", replicas);
     cluster_roll(cluster, NULL);
@@ -197,7 +197,7 @@ static void scaled_to_zero_under_argocd(FakeCluster *cluster)
 {
     story_install(cluster, "argocd-controller", "{}");
     cluster_open(cluster);
-    scale_unbooked(cluster, 0);
+    scale_without_manager(cluster, 0);
 }
 
 static void asleep_and_awake(FakeCluster *cluster)
@@ -209,7 +209,7 @@ static void asleep_and_awake(FakeCluster *cluster)
         "'scaleTargetRef':{'kind':'Deployment','name':'web'}}}");
     cluster_open(cluster);
     for (int round = 0; round < 7; round++)
-        scale_unbooked(cluster, round % 2);
+        scale_without_manager(cluster, round % 2);
     g_autofree char *message =
         g_strdup_printf("Scaled down replica set %s from 1 to 0", cluster_replicaset(cluster));
     cluster_event(cluster, &resource_deployments, "web", "ScalingReplicaSet", message);
@@ -366,12 +366,14 @@ static void sidecar_lost_by_pods(FakeCluster *cluster)
 }
 
 static const Story stories[] = {
-    {"forced upgrade", forced_upgrade, "annotation-stripped double-rollout replicas-reset", NULL,
-     "healthy", "helm doppler", "revision 4: stamp put back; Secret creds has not changed"},
-    {"forced to the same chart", forced_to_the_same_chart,
+    {"a forced upgrade strips the stamp and rolls twice", forced_upgrade,
+     "annotation-stripped double-rollout replicas-reset", NULL, "healthy", "helm doppler",
+     "revision 4: stamp put back; Secret creds has not changed"},
+    {"a forced upgrade to the same chart rolls twice", forced_to_the_same_chart,
      "annotation-stripped double-rollout replicas-reset", "annotation-stripped double-rollout",
      "healthy", "helm doppler", "--force"},
-    {"past changes fade", an_hour_later, "", NULL, "healthy", NULL, "cleared: rolled twice"},
+    {"findings about a change are cleared after an hour", an_hour_later, "", NULL, "healthy", NULL,
+     "cleared: rolled twice"},
     {"harmless: an ordinary day", ordinary_day, "", NULL, "healthy", "helm doppler doppler doppler",
      "because Secret creds changed"},
     {"harmless: a raised floor", raised_floor, "", NULL, "healthy", "helm",
@@ -379,12 +381,14 @@ static const Story stories[] = {
     {"harmless: a first stamp", first_stamp, "", NULL, "healthy", "doppler", "first stamp"},
     {"harmless: a scale by hand", scaled_by_hand, "", NULL, "healthy", "",
      "scale kubectl seen: replicas 2 → 1"},
-    {"applied down to one", applied_down_to_one, "replicas-reset", "", "healthy", "",
-     "kapp cut the replicas from 2 to 1"},
-    {"replica fight", replica_fight, "replicas-reset write-fight", "", "healthy", "",
-     "argocd and hpa"},
-    {"a fight in steps", fight_in_steps, "write-fight", "", "healthy", "", "argocd and hpa"},
-    {"the replicas line is dropped", replicas_line_dropped, "replicas-reset", NULL, "healthy"},
+    {"an apply down to one replica is a reset", applied_down_to_one, "replicas-reset", "",
+     "healthy", "", "kapp cut the replicas from 2 to 1"},
+    {"Argo CD and an autoscaler fight over replicas", replica_fight, "replicas-reset write-fight",
+     "", "healthy", "", "argocd and hpa"},
+    {"a fight is found when the autoscaler scales in steps", fight_in_steps, "write-fight", "",
+     "healthy", "", "argocd and hpa"},
+    {"a dropped replicas line is a reset", replicas_line_dropped, "replicas-reset", NULL,
+     "healthy"},
     {"an operator's pauses are no fight", pausing_by_an_operator, "", NULL, "healthy"},
     {"a resume is not Flux's doing", pausing_under_flux, "", NULL, "healthy"},
     {"pausing by hand is no fight", pausing_by_hand, "", NULL, "healthy", "",
@@ -395,33 +399,35 @@ static const Story stories[] = {
      "scale keda likely: replicas 1 → 0", "scale keda likely: replicas → 0"},
     {"harmless: a count that nobody owns", scaled_with_no_owner, "", NULL, "healthy", "",
      "scale hpa likely: replicas 3 → 1"},
-    {"erased restart", erased_restart, "annotation-stripped change-reverted", NULL, "healthy",
-     "kubectl flux", "rollout flux likely"},
-    {"reverted hotfix", reverted_hotfix, "change-reverted", "", "healthy", "kubectl flux",
-     "flux undid kubectl's change"},
-    {"reverted second try", reverted_second_try, "change-reverted", "", "healthy",
-     "kubectl kubectl flux"},
-    {"a stamp that no table lists", unlisted_stamp_put_back, "annotation-stripped double-rollout",
-     "double-rollout", "healthy", "linker kapp linker", "kapp dropped linker's stamp"},
+    {"a restart that Flux erases is a reverted change", erased_restart,
+     "annotation-stripped change-reverted", NULL, "healthy", "kubectl flux", "rollout flux likely"},
+    {"a hotfix that Flux undoes is a reverted change", reverted_hotfix, "change-reverted", "",
+     "healthy", "kubectl flux", "flux undid kubectl's change"},
+    {"two hotfixes that Flux undoes at once are reverted", reverted_second_try, "change-reverted",
+     "", "healthy", "kubectl kubectl flux"},
+    {"an unknown tool's restored annotation is a stamp", unlisted_stamp_put_back,
+     "annotation-stripped double-rollout", "double-rollout", "healthy", "linker kapp linker",
+     "kapp dropped linker's stamp"},
     {"harmless: patches by hand", patches_by_hand, "", NULL, "healthy"},
     {"harmless: Git moves on, and back", git_moves_on, "", NULL, "healthy",
      "kubectl flux flux flux", "back to revision 3"},
     {"harmless: an undone restart", undone_restart, "", NULL, "healthy", "kubectl unknown"},
-    {"churn", churn, "annotation-churn", NULL, "healthy", "helm helm helm",
-     "annotation deployed-at"},
+    {"three annotation-only rollouts in an hour are churn", churn, "annotation-churn", NULL,
+     "healthy", "helm helm helm", "annotation deployed-at"},
     {"harmless: three in two hours", slow_churn, "", NULL, "healthy"},
     {"harmless: restarts by hand", restarts_by_hand, "", NULL, "healthy",
      "kubectl kubectl kubectl"},
     {"harmless: real rotations", real_rotations, "", NULL, "healthy", "wave wave wave",
      "restart after Secret creds changed"},
-    {"demoted sidecar", demoted_sidecar, "field-dropped", NULL, "healthy", "infisical",
-     "plain init container"},
-    {"demoted by a dashboard", demoted_by_a_dashboard, "field-dropped", NULL, "healthy",
-     "old-dashboard", "Upgrade old-dashboard"},
-    {"sidecar restored", sidecar_restored, "", NULL, "healthy", "infisical helm",
-     "cleared: field dropped"},
+    {"an operator's restart drops a sidecar's restartPolicy", demoted_sidecar, "field-dropped",
+     NULL, "healthy", "infisical", "plain init container"},
+    {"a dashboard's restart drops a sidecar's restartPolicy", demoted_by_a_dashboard,
+     "field-dropped", NULL, "healthy", "old-dashboard", "Upgrade old-dashboard"},
+    {"restoring the sidecar clears the dropped field", sidecar_restored, "", NULL, "healthy",
+     "infisical helm", "cleared: field dropped"},
     {"harmless: a sidecar retired on purpose", sidecar_retired, "", NULL, "healthy", "unknown"},
-    {"sidecar lost by pods", sidecar_lost_by_pods, "field-dropped", NULL, "healthy", "", "webhook"},
+    {"pods without the sidecar's restartPolicy point to a webhook", sidecar_lost_by_pods,
+     "field-dropped", NULL, "healthy", "", "webhook"},
 };
 
 int main(void)

@@ -1,13 +1,13 @@
-/* Replays what a real controller or operator wrote in the lab.
+/* Replays the watch events that were captured from a real controller or operator.
  *
- * Each file in controllers/ is JSON Lines, gzipped: the events of one namespace's watches
- * (time, resource, type, object), and marks (time, mark) at the moments worth checking. */
+ * Each file in controllers/ is gzipped JSON Lines. A line is a watch event of one namespace (time,
+ * resource, type, object), or a mark (time, mark) at a moment that tests check. */
 #pragma once
 
 #include "tests/unit/support/raw_cluster.h"
 
 typedef struct {
-    RawCluster *watcher; /* A viewer who has been there from the start. */
+    RawCluster *watcher; /* A model that has watched from the start. */
     json_object *lines;
     size_t played;
 } Capture;
@@ -16,8 +16,8 @@ Capture *capture_open(const char *name);
 void capture_free(Capture *capture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_free)
 
-/* Plays on to `mark`, and fails the test if none is left of that name; with NULL, to the end. */
+/* Plays up to the next `mark`, and fails the test if there is none. NULL plays to the end. */
 void capture_play_to(Capture *capture, const char *mark);
 
-/* A viewer who starts now, and lists the objects that the watcher has. */
+/* A model that starts now, and lists the objects that the watcher has. */
 RawCluster *capture_late_viewer(const Capture *capture);

@@ -1,7 +1,5 @@
 #include "tests/unit/support/fake_cluster.h"
 
-#include <string.h>
-
 #define STEP "\n" /* Between the steps of a fieldsV1 path. */
 
 static void json_free(gpointer object)
@@ -9,7 +7,7 @@ static void json_free(gpointer object)
     json_object_put(object);
 }
 
-static void happening_free(gpointer data)
+static void watch_event_free(gpointer data)
 {
     json_object_put(((WatchEvent *)data)->object);
     g_free(data);
@@ -24,7 +22,7 @@ FakeCluster *cluster_new(void)
 {
     FakeCluster *cluster = g_new0(FakeCluster, 1);
     cluster->now = FIXTURE_START;
-    cluster->log = g_ptr_array_new_with_free_func(happening_free);
+    cluster->log = g_ptr_array_new_with_free_func(watch_event_free);
     cluster->objects = table_new(json_free);
     cluster->owners = table_new((GDestroyNotify)g_hash_table_unref);
     cluster->times = table_new(g_free);
@@ -95,7 +93,7 @@ static void flatten(GHashTable *leaves, const char *path, json_object *value)
     }
 }
 
-/* An update takes the fields that it sets, and one that only removes leaves no trace. */
+/* Gives `manager` the fields that its update set. An update that only removes leaves no manager. */
 static bool take_fields(GHashTable *owners, json_object *before, json_object *after,
                         const char *manager)
 {
@@ -160,8 +158,8 @@ static json_object *managed_fields(const FakeCluster *cluster, const char *key)
 static void publish(FakeCluster *cluster, const Resource *resource, ObservationType type,
                     json_object *object)
 {
-    WatchEvent happening = {resource, type, cluster->now, json_object_get(object)};
-    g_ptr_array_add(cluster->log, g_memdup2(&happening, sizeof happening));
+    WatchEvent event = {resource, type, cluster->now, json_object_get(object)};
+    g_ptr_array_add(cluster->log, g_memdup2(&event, sizeof event));
 }
 
 static void bump(FakeCluster *cluster, json_object *before, json_object *after)

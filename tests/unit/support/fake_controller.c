@@ -1,6 +1,4 @@
-/* The part of world.h that plays the Deployment controller and the kubelet. */
-#include <string.h>
-
+/* Acts as the Deployment controller and the kubelet of a FakeCluster. */
 #include "model/kinds/common.h"
 #include "tests/unit/support/fake_cluster.h"
 

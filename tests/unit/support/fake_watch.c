@@ -1,15 +1,15 @@
-/* The part of world.h that shows a story to a model. */
+/* Delivers a FakeCluster's watch events to a model. */
 #include <string.h>
 
 #include "tests/unit/support/fake_cluster.h"
 
-/* Watches are taken to run ahead of each other by no more than this. */
+/* One watch runs ahead of another by at most this many seconds. */
 enum { SKEW_SECONDS = 2 };
 
 static void answer_fetch_requests(const FakeCluster *cluster, Fixture *fixture)
 {
-    for (Object *release; (release = model_take_fetch_request(fixture->model));
-         object_unref(release)) {
+    for (Object *secret_object; (secret_object = model_take_fetch_request(fixture->model));
+         object_unref(secret_object)) {
         g_autoptr(json_object) error = json_object_new_string(cluster->helm_error);
         g_autofree char *record =
             g_strdup_printf("{\"info\":{\"description\":%s}}", json_object_to_json_string(error));
@@ -17,22 +17,22 @@ static void answer_fetch_requests(const FakeCluster *cluster, Fixture *fixture)
         g_autofree char *twice = g_base64_encode((guchar *)once, strlen(once));
         g_autoptr(json_object) secret = fixture_json("{'data':{'release':'%s'}}", twice);
         g_autoptr(json_object) answer =
-            redact_helm_error(release->namespace, release->name, secret);
+            redact_helm_error(secret_object->namespace, secret_object->name, secret);
         model_observe(fixture->model, &(Observation){OBSERVED_HELM_ERROR, fixture->now,
                                                      &resource_secrets, NULL, answer});
         fixture_reconcile(fixture);
     }
 }
 
-/* Lists one resource, or all, as they were before the log's entry `end`. */
+/* Lists one resource, or all if `only` is NULL, as it was before the event at index `end`. */
 static void list(const FakeCluster *cluster, Fixture *fixture, const Resource *only, guint end)
 {
-    g_autoptr(GHashTable) met = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = end; i-- > 0;) {
         const WatchEvent *last = cluster->log->pdata[i];
         char *key = g_strconcat(last->resource->plural, "/",
                                 lookup_text(last->object, "metadata.name"), NULL);
-        if (g_hash_table_add(met, key) && last->type == OBSERVED_CHANGE &&
+        if (g_hash_table_add(seen, key) && last->type == OBSERVED_CHANGE &&
             (!only || only == last->resource)) {
             fixture_observe(fixture, OBSERVED_LISTED, last->resource, last->object);
             fixture_reconcile(fixture);
@@ -52,10 +52,10 @@ static Fixture *start(const FakeCluster *cluster, Time now, guint end)
     return fixture;
 }
 
-static void deliver(const FakeCluster *cluster, Fixture *fixture, const WatchEvent *happening)
+static void deliver(const FakeCluster *cluster, Fixture *fixture, const WatchEvent *event)
 {
-    fixture_wait(fixture, MAX(happening->time - fixture->now, 0));
-    fixture_observe(fixture, happening->type, happening->resource, happening->object);
+    fixture_wait(fixture, MAX(event->time - fixture->now, 0));
+    fixture_observe(fixture, event->type, event->resource, event->object);
     fixture_reconcile(fixture);
     answer_fetch_requests(cluster, fixture);
 }
@@ -86,13 +86,13 @@ static void relist(const FakeCluster *cluster, Fixture *fixture, const Resource 
     answer_fetch_requests(cluster, fixture);
 }
 
-/* The place in `left` of a happening that may come next: the first of its resource. */
+/* Picks a random index in `left` to deliver next, keeping each resource's events in order. */
 static guint pick(const GPtrArray *left, GRand *random)
 {
     const WatchEvent *first = left->pdata[0];
     guint near = 0;
-    EACH (const WatchEvent, happening, left)
-        near += happening->time <= first->time + SKEW_SECONDS;
+    EACH (const WatchEvent, event, left)
+        near += event->time <= first->time + SKEW_SECONDS;
     const WatchEvent *chosen = left->pdata[g_rand_int_range(random, 0, (gint32)near)];
     guint at = 0;
     while (((WatchEvent *)left->pdata[at])->resource != chosen->resource)
@@ -112,17 +112,17 @@ Fixture *cluster_view_shuffled(const FakeCluster *cluster, guint32 seed, bool lo
     Time lost_from = back && lossy ? back->time - g_rand_int_range(random, 0, 30) : G_MAXINT64;
 
     while (left->len) {
-        const WatchEvent *happening = g_ptr_array_remove_index(left, pick(left, random));
-        bool lost = back && happening->resource == back->resource && happening->time >= lost_from;
+        const WatchEvent *event = g_ptr_array_remove_index(left, pick(left, random));
+        bool lost = back && event->resource == back->resource && event->time >= lost_from;
         if (lost) {
-            fixture_wait(fixture, MAX(happening->time - fixture->now, 0));
-            fixture_set_state(fixture, happening->resource, SOURCE_STALE);
+            fixture_wait(fixture, MAX(event->time - fixture->now, 0));
+            fixture_set_state(fixture, event->resource, SOURCE_STALE);
             fixture_reconcile(fixture);
         } else {
-            deliver(cluster, fixture, happening);
+            deliver(cluster, fixture, event);
         }
         guint index;
-        if (happening == back && g_ptr_array_find(cluster->log, back, &index)) {
+        if (event == back && g_ptr_array_find(cluster->log, back, &index)) {
             relist(cluster, fixture, back->resource, index + 1);
             back = NULL;
         }

@@ -4,18 +4,18 @@
 
 #include "kubeclient/json/projection.h"
 
-static void hear(const Entry *entry, gpointer told)
+static void append_entry(const Entry *entry, gpointer text)
 {
-    g_string_append_printf(told, "%s %s %s: %s\n", entry_type_name(entry->type), entry->actor,
+    g_string_append_printf(text, "%s %s %s: %s\n", entry_type_name(entry->type), entry->actor,
                            certainty_name(entry->certainty), entry->summary);
 }
 
 char *fixture_timeline(const Workload *workload)
 {
-    GString *told = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
     EACH (const Entry, entry, workload->timeline)
-        hear(entry, told);
-    return g_string_free(told, FALSE);
+        append_entry(entry, text);
+    return g_string_free(text, FALSE);
 }
 
 Fixture *fixture_new(void)
@@ -32,7 +32,7 @@ Fixture *fixture_new_with_grace(gint64 grace)
     fixture->model = model_new(&(ModelOptions){fixture->actors, grace, "prod"});
     fixture->now = FIXTURE_START;
     fixture->entries = g_string_new(NULL);
-    model_listen(fixture->model, hear, fixture->entries);
+    model_listen(fixture->model, append_entry, fixture->entries);
     for (guint i = 0; resource_at(i); i++) {
         fixture_set_state(fixture, resource_at(i), SOURCE_LOADING);
         fixture_observe(fixture, OBSERVED_LIST_BEGIN, resource_at(i), NULL);
@@ -70,7 +70,7 @@ TextSpan fixture_time(Time time)
     return span;
 }
 
-static json_object *cleaned_copy(Fixture *fixture, const Resource *resource, json_object *object)
+static json_object *redacted_copy(Fixture *fixture, const Resource *resource, json_object *object)
 {
     bool with_data = fixture->digests && resource == &resource_secrets;
     g_autoptr(KubeProjection) projection = kube_projection_new(
@@ -87,7 +87,7 @@ static json_object *cleaned_copy(Fixture *fixture, const Resource *resource, jso
 void fixture_observe(Fixture *fixture, ObservationType type, const Resource *resource,
                      json_object *object)
 {
-    g_autoptr(json_object) redacted = object ? cleaned_copy(fixture, resource, object) : NULL;
+    g_autoptr(json_object) redacted = object ? redacted_copy(fixture, resource, object) : NULL;
     model_observe(fixture->model, &(Observation){type, fixture->now, resource, NULL, redacted});
 }
 
@@ -99,7 +99,7 @@ void fixture_set_state(Fixture *fixture, const Resource *resource, SourceState s
 
 void fixture_reconcile(Fixture *fixture)
 {
-    /* In small steps, as the dashboard does it. */
+    /* Reconciles in small steps, as the dashboard does. */
     while (!model_reconcile(fixture->model, fixture->now, 2))
         continue;
 }

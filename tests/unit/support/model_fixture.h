@@ -1,5 +1,5 @@
-/* A model fed by hand, through the same pruning and cleaning as a live one. JSON may be written
- * with single quotes. */
+/* A model that a test feeds, through the same projection and redaction as a live one. JSON may be
+ * written with single quotes. */
 #pragma once
 
 #include <setjmp.h>
@@ -23,7 +23,7 @@ typedef struct {
     GString *entries;
 } Fixture;
 
-/* Every source is loading, and has begun its list. The context is "prod". */
+/* Every source starts as loading, with its list begun. The context is "prod". */
 Fixture *fixture_new(void);
 Fixture *fixture_new_with_grace(gint64 grace);
 void fixture_free(Fixture *fixture);
@@ -32,22 +32,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fixture, fixture_free)
 json_object *fixture_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
 TextSpan fixture_time(Time time); /* RFC 3339. */
 
-/* `object` is raw, and stays as it is; NULL for the types that have none. */
+/* `object` is raw, and is not modified. Pass NULL for the types that have no object. */
 void fixture_observe(Fixture *fixture, ObservationType type, const Resource *resource,
                      json_object *object);
 void fixture_set_state(Fixture *fixture, const Resource *resource, SourceState state);
-/* Ends the list of every source that is still loading, and settles. */
+/* Ends the list of every source that is still loading, and reconciles. */
 void fixture_sync(Fixture *fixture);
 void fixture_reconcile(Fixture *fixture);
-/* Lets time pass with no event: the model is settled only when it asks to be. */
+/* Advances the clock, and reconciles only at the times that model_wake() asks for. */
 void fixture_wait(Fixture *fixture, gint64 seconds);
 
 Workload *fixture_workload(const Fixture *fixture, const char *name);
-/* In the form of `told`, with what was rebuilt. */
+/* The workload's timeline, including rebuilt entries, in the format of Fixture.entries. */
 char *fixture_timeline(const Workload *workload);
-/* The standing findings' codes in alphabetical order, joined by spaces. */
+/* The codes of the active findings in alphabetical order, joined by spaces. */
 char *fixture_codes(const Workload *workload);
-/* Fails the test if there is none. */
+/* Fails the test if the workload has no such finding. */
 const Finding *fixture_finding(const Workload *workload, FindingCode code);
 
 #define assert_contains(text, part)                                                                \

@@ -1,6 +1,6 @@
 #include "tests/unit/support/raw_cluster.h"
 
-static void release(gpointer object)
+static void json_free(gpointer object)
 {
     json_object_put(object);
 }
@@ -9,7 +9,7 @@ RawCluster *raw_cluster_new(void)
 {
     RawCluster *cluster = g_new0(RawCluster, 1);
     cluster->fixture = fixture_new_with_grace(CLUSTER_GRACE);
-    cluster->raw = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release);
+    cluster->raw = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, json_free);
     return cluster;
 }
 

@@ -1,4 +1,4 @@
-/* Raw objects beside the model that was made of them, so that actions can be planned. */
+/* Keeps raw objects beside the model that is built from them, so that tests can plan actions. */
 #pragma once
 
 #include "model/actions/plan.h"
@@ -16,11 +16,11 @@ RawCluster *raw_cluster_new(void);
 void raw_cluster_free(RawCluster *cluster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RawCluster, raw_cluster_free)
 
-/* Until raw_cluster_sync(), objects are listed; from then on they are watched, and settled. */
+/* Objects arrive as a list before raw_cluster_sync(), and afterwards as reconciled watch events. */
 void raw_cluster_put(RawCluster *cluster, const Resource *resource, json_object *object);
 void raw_cluster_delete(RawCluster *cluster, const Resource *resource, json_object *object);
 void raw_cluster_sync(RawCluster *cluster);
 
-/* Both are about the workload called web. */
+/* Both functions use the workload named web. */
 Workload *raw_cluster_web(const RawCluster *cluster);
 Plan *raw_cluster_plan(const RawCluster *cluster, ActionRequest request);

@@ -4,7 +4,7 @@
 
 enum { SEEDS = 12 };
 
-static const char *kept(char *text)
+static const char *intern_and_free(char *text)
 {
     const char *interned = g_intern_string(text);
     g_free(text);
@@ -13,7 +13,7 @@ static const char *kept(char *text)
 
 const char *story_image(const char *tag)
 {
-    return kept(g_strdup_printf(
+    return intern_and_free(g_strdup_printf(
         "{'spec':{'template':{'spec':{'containers':[{'name':'app',"
         "'image':'registry.test/web:%s','envFrom':[{'secretRef':{'name':'creds'}}]}]}}}}",
         tag));
@@ -21,8 +21,8 @@ const char *story_image(const char *tag)
 
 const char *story_annotation(const char *key, const char *value)
 {
-    return kept(g_strdup_printf("{'spec':{'template':{'metadata':{'annotations':{'%s':%s}}}}}", key,
-                                value));
+    return intern_and_free(g_strdup_printf(
+        "{'spec':{'template':{'metadata':{'annotations':{'%s':%s}}}}}", key, value));
 }
 
 void story_edit(FakeCluster *cluster, const char *manager, const char *patch)
@@ -99,8 +99,9 @@ static void check_end(const Fixture *fixture, const char *viewer, const char *co
                  fixture->entries->str);
 }
 
-/* Every finding must help, and a harmless story must raise no alarm even for a moment. */
-static void check_words(const Story *story, const Fixture *live)
+/* Every finding needs evidence and advice. A story whose name starts with "harmless" must raise no
+ * finding, even for a moment. */
+static void check_findings_text(const Story *story, const Fixture *live)
 {
     g_autoptr(GString) said = g_string_new(live->entries->str);
     const Workload *web = fixture_workload(live, "web");
@@ -121,7 +122,8 @@ static void check_words(const Story *story, const Fixture *live)
         fail_msg("a false alarm:\n%s", said->str);
 }
 
-/* After a gap a viewer knows what a late one does, and no more than one who saw it all. */
+/* A viewer with a gap must have each finding that both other viewers have, and none that both
+ * lack. */
 static void check_between(const Fixture *fixture, const char *least, const char *most, guint32 seed)
 {
     g_autofree char *found = fixture_codes(fixture_workload(fixture, "web"));
@@ -145,7 +147,7 @@ static void check_story(void **state)
     g_autoptr(Fixture) live = cluster_view_live(cluster);
     g_autofree char *actors = watched_actors(live);
     check_end(live, "live", story->live, story->state);
-    check_words(story, live);
+    check_findings_text(story, live);
     if (story->actors)
         assert_string_equal(actors, story->actors);
     g_autoptr(Fixture) late = cluster_view_late(cluster);
