@@ -1,4 +1,4 @@
-librollscope_a_SOURCES += app/action/access.c
+librollscope_a_SOURCES += app/action/access.c app/action/access.h
 librollscope_a_SOURCES += app/action/action.c app/action/action.h
 librollscope_a_SOURCES += app/action/handback.c app/action/handback.h
 librollscope_a_SOURCES += app/action/write_log.c app/action/write_log.h
@@ -14,12 +14,14 @@ librollscope_a_SOURCES += app/commands/action_prompt.c app/commands/action_promp
 librollscope_a_SOURCES += app/commands/commands.h
 librollscope_a_SOURCES += app/commands/completion.c
 librollscope_a_SOURCES += app/commands/dashboard.c
+librollscope_a_SOURCES += app/commands/dispatch.c app/commands/dispatch.h
 librollscope_a_SOURCES += app/commands/help.c app/commands/help.h
 librollscope_a_SOURCES += app/commands/manual.c
 librollscope_a_SOURCES += app/commands/record.c
 librollscope_a_SOURCES += app/commands/report.c
 librollscope_a_SOURCES += app/commands/source_notes.c app/commands/source_notes.h
 librollscope_a_SOURCES += app/commands/status.c
+librollscope_a_SOURCES += app/commands/table.c
 librollscope_a_SOURCES += app/commands/timeline.c
 
 librollscope_a_SOURCES += app/commands/wait/gate.c app/commands/wait/gate.h
@@ -36,7 +38,7 @@ librollscope_a_SOURCES += app/common/selector.c app/common/selector.h
 librollscope_a_SOURCES += app/common/settings.c app/common/settings.h
 librollscope_a_SOURCES += app/common/workload_name.c app/common/workload_name.h
 
-librollscope_a_SOURCES += app/dashboard/dashboard.c
+librollscope_a_SOURCES += app/dashboard/dashboard.c app/dashboard/dashboard.h
 librollscope_a_SOURCES += app/dashboard/logs.c app/dashboard/logs.h
 librollscope_a_SOURCES += app/dashboard/theme.c app/dashboard/theme.h
 librollscope_a_SOURCES += app/dashboard/yaml.c app/dashboard/yaml.h
@@ -51,7 +53,9 @@ librollscope_a_SOURCES += app/recording/token_map.c app/recording/token_map.h
 librollscope_a_SOURCES += app/recording/writer.c app/recording/writer.h
 
 librollscope_a_SOURCES += app/session/core.c app/session/core.h
+librollscope_a_SOURCES += app/session/fetcher.c app/session/fetcher.h
 librollscope_a_SOURCES += app/session/live.c app/session/live.h
+librollscope_a_SOURCES += app/session/options.h
 librollscope_a_SOURCES += app/session/playback.c app/session/playback.h
 librollscope_a_SOURCES += app/session/player.c app/session/player.h
 librollscope_a_SOURCES += app/session/session.c app/session/session.h

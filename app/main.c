@@ -1,4 +1,4 @@
-#include "app/cli/invocation.h"
+#include "app/commands/dispatch.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -16,5 +16,5 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     /* Only the character set: messages are in English, and numbers must stay valid JSON. */
     setlocale(LC_CTYPE, "");
 
-    return invocation_run(argv);
+    return dispatch_command_line(argv);
 }

@@ -1,6 +1,5 @@
-/* Asks the server which actions the user's role allows. */
-#include "app/action/action.h"
-#include "app/session/session.h"
+#include "app/action/access.h"
+
 #include "kubeclient/request.h"
 #include "model/actions/plan.h"
 

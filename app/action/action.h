@@ -66,15 +66,3 @@ void action_reveal(Action *action, bool reveal);
 /* False, and nothing happens, unless the action is ACTION_READY and, where the preview
  * `needs_name`, `typed` is that name. */
 bool action_confirm(Action *action, const char *typed);
-
-/* Which actions the user's role allows, asked of the server once for each namespace and resource,
- * when first wanted. Free it before the session. */
-typedef struct ActionAccess ActionAccess;
-
-/* `changed` is called when an answer arrives. */
-ActionAccess *action_access_new(Session *session, void (*changed)(void *data), void *data);
-void action_access_free(ActionAccess *access);
-
-/* False, so that its key is dimmed, if the session is read-only, the kind lacks the action, or the
- * server has said no. True while there is no answer. */
-bool action_access_allows(ActionAccess *access, const Workload *workload, ActionType type);

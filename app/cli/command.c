@@ -1,96 +1,13 @@
 #include "app/cli/command.h"
 
-#include "app/commands/commands.h"
 #include "util/spelling.h"
-
-static const Command commands[] = {
-    {"", "[NAME]", launch_live, FLAGS_SCREEN | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_SINCE,
-     "Open the dashboard",
-     "Shows whether each workload is really serving, who restarted it and why, and lets you go "
-     "back safely. NAME opens one workload; it is web, deployment/web, sts/db and so on. Press ? "
-     "for the keys.",
-     "-n shop,billing\n"
-     "-A --read-only --context prod\n"
-     "deployment/web --record tonight.rollscope"},
-    {"status", "[NAME]", status_run, FLAGS_FROM | FLAGS_CHECK, "Print the table once",
-     "With NAME, also says what serves, and gives each finding with its evidence and advice.",
-     "status -A\n"
-     "status web\n"
-     "status -l team=shop --check -o json"},
-    {"timeline", "[NAME]", timeline_run,
-     FLAGS_FROM | FLAGS_SINCE | FLAGS_FOLLOW | FLAGS_RECORD | FLAGS_RETENTION,
-     "Print the history as lines",
-     "Prints the past as far as it can be rebuilt, the findings that stand, and then a line that "
-     "says synced. With -o json, each line is one object.",
-     "timeline web --since 2h\n"
-     "timeline -A --follow -o json\n"
-     "timeline --from night.rollscope"},
-    {"wait", "[NAME...]", wait_run, FLAGS_WAIT, "Wait for rollouts, in CI",
-     "Succeeds once the current revision of every NAME, or of all that -l selects, is complete and "
-     "has stayed ready. Fails early on a cause that will not pass by itself, and when someone else "
-     "replaces the revision. For a canary, waits for the verdict on this change.",
-     "wait web worker --timeout 5m\n"
-     "wait -l app.kubernetes.io/instance=shop --stable-for 1m --logs"},
-
-    {"pause", "NAME", action_run, FLAGS_WRITE, "Pause a rollout",
-     "Like every write, it shows a preview and asks first. Without a terminal it needs --yes.",
-     "pause web\n"
-     "pause deployment/web --yes"},
-    {"resume", "NAME", action_run, FLAGS_WRITE, "Resume a paused rollout",
-     "The preview says whether a change waits behind the pause.", "resume web"},
-    {"redeploy", "NAME", action_run, FLAGS_WRITE, "Restart the pods, by a rollout",
-     "Writes the same annotation as kubectl rollout restart. Refused while the workload is paused, "
-     "unless it is an Argo Rollout.",
-     "redeploy web\n"
-     "redeploy sts/db --dry-run"},
-    {"rollback", "NAME", action_run, FLAGS_WRITE | FLAGS_ROLLBACK, "Go back to an earlier revision",
-     "By default to the newest revision that differs in more than restart stamps, did complete, "
-     "and was not backed out of. Keeps today's stamps and replica count.",
-     "rollback web --dry-run\n"
-     "rollback web --to-revision 12 --yes"},
-    {"promote", "NAME", action_run, FLAGS_WRITE | FLAGS_PROMOTE, "Move a canary on",
-     "Does what is safe in the canary's present phase, or refuses with the reason.",
-     "promote checkout\n"
-     "promote checkout --full"},
-    {"abort", "NAME", action_run, FLAGS_WRITE, "Stop a canary",
-     "Does what is safe in the canary's present phase, or refuses with the reason.",
-     "abort checkout"},
-    {"retry", "NAME", action_run, FLAGS_WRITE, "Try an aborted canary again",
-     "For an Argo Rollout: starts the update again, with the same template, from its first step.",
-     "retry checkout"},
-
-    {"record", "FILE", record_run, FLAGS_RETENTION, "Record the cluster until stopped",
-     "Appends what it observes to FILE, free of secrets, for replay, status, timeline and report "
-     "to read later, or meanwhile.",
-     "record night.rollscope -n shop\n"
-     "record /var/lib/rollscope/prod.rollscope -A --keep 3d --max-size 500MiB"},
-    {"replay", "FILE", launch_replay, FLAGS_SCREEN | FLAGS_SINCE, "Play a recording on the screen",
-     "The dashboard, with play, pause, speed, seek and next finding, and with no actions.",
-     "replay night.rollscope"},
-    {"report", "NAME", report_run, FLAGS_FROM | FLAGS_SINCE, "Write an incident report",
-     "Prints what happened, the findings, the timeline and the diffs, in Markdown that is safe to "
-     "paste into a ticket.",
-     "report web > incident.md\n"
-     "report web --from night.rollscope --since 12h"},
-    {"demo", "", launch_demo, FLAGS_SCREEN | FLAGS_SINCE, "Play a built-in recording",
-     "Replays several incidents, recorded on a real control plane. Needs no cluster.", "demo"},
-    {"help", "[COMMAND]", help_run, 0, "Show a command's flags and examples", "The same as --help.",
-     "help wait"},
-
-    {"__complete", "[WORD...]", completion_run},
-    {"__manual", "", manual_run},
-};
-
-const Command *command_at(guint index)
-{
-    return index < G_N_ELEMENTS(commands) ? &commands[index] : NULL;
-}
 
 const Command *command_named(const char *name)
 {
-    for (guint i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (g_str_equal(commands[i].name, name))
-            return &commands[i];
+    const Command *command;
+    for (guint i = 0; (command = command_at(i)); i++)
+        if (g_str_equal(command->name, name))
+            return command;
     return NULL;
 }
 
@@ -101,11 +18,13 @@ bool command_takes(const Command *command, const Flag *flag)
 
 const char *command_meant(const char *word)
 {
-    const char *names[G_N_ELEMENTS(commands) + 1] = {NULL};
-    for (guint i = 0, count = 0; i < G_N_ELEMENTS(commands); i++)
-        if (*commands[i].name && commands[i].summary)
-            names[count++] = commands[i].name;
-    return spelling_slip(word, names);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const Command *command;
+    for (guint i = 0; (command = command_at(i)); i++)
+        if (*command->name && command->summary)
+            g_ptr_array_add(names, (gpointer)command->name);
+    g_ptr_array_add(names, NULL);
+    return spelling_slip(word, (const char *const *)names->pdata);
 }
 
 bool command_refuse(const char *word, GError **error)

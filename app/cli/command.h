@@ -1,20 +1,18 @@
 /* The commands. One table feeds dispatch, the help, the manual and completion. */
 #pragma once
 
-#include "app/cli/options.h"
+#include "app/cli/flags.h"
 #include "app/common/error.h"
-#include "app/common/settings.h"
 
 typedef struct Command Command;
+typedef struct Invocation Invocation;
 
-/* One run of the program. It outlives every session. */
-typedef struct {
-    const char *program; /* "rollscope" or "kubectl rollscope" */
-    const Command *command;
-    char **arguments; /* The words after the command's name; as many as it allows. */
-    Options options;
-    Settings *settings;
-} Invocation;
+/* How the parser and the dispatcher treat a command, apart from its flags. */
+typedef enum {
+    COMMAND_RAW_ARGUMENTS = 1 << 0, /* The words after the command's name are not parsed. */
+    COMMAND_NO_SETTINGS = 1 << 1, /* The settings are not loaded, so broken ones do not stop it. */
+    COMMAND_RECORDS = 1 << 2,     /* The command always writes a recording. */
+} CommandTrait;
 
 struct Command {
     const char *name;      /* "" for the dashboard. */
@@ -24,9 +22,10 @@ struct Command {
     const char *summary;  /* NULL hides it. */
     const char *details;  /* A paragraph. */
     const char *examples; /* One a line, without the program's name. */
+    unsigned traits;      /* CommandTrait */
 };
 
-/* NULL past the last. */
+/* Returns NULL past the last command. Defined with the table, in app/commands/table.c. */
 const Command *command_at(guint index);
 const Command *command_named(const char *name);
 

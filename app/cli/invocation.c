@@ -1,12 +1,9 @@
 #include "app/cli/invocation.h"
 
-#include "app/commands/commands.h"
-#include "app/commands/help.h"
 #include "app/common/namespaces.h"
-#include "app/common/output.h"
 #include "app/common/workload_name.h"
+#include "util/each.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const char *title(const Command *command)
@@ -58,13 +55,13 @@ static const char *conflict(const Invocation *invocation)
         return "a write takes one NAME, never -l";
     if (options->from && options->follow)
         return "--follow needs a cluster; to watch a recording, use replay";
-    if (options->record && command->run == timeline_run && !options->follow)
+    if (options->record && command->flags & FLAGS_FOLLOW && !options->follow)
         return "--record needs --follow";
-    if (options->kiosk && (options->record || command->run == record_run))
+    if (options->kiosk && (options->record || command->traits & COMMAND_RECORDS))
         return "--kiosk writes no file, so it cannot record";
     if (options->output == OUTPUT_JSON && command->flags & FLAGS_SCREEN)
         return "the screen has no JSON form; use status or timeline";
-    if (command->run == wait_run && !invocation->arguments[0] && !options->selector)
+    if (command->flags & FLAGS_WAIT && !invocation->arguments[0] && !options->selector)
         return "wait needs a NAME or -l";
     return NULL;
 }
@@ -93,7 +90,7 @@ bool invocation_parse(Invocation *invocation, char **argv, GError **error)
     argv += argv[0] != NULL;
 
     /* A half-typed command line is its argument. */
-    if (*argv && command_named(*argv) && command_named(*argv)->run == completion_run) {
+    if (*argv && command_named(*argv) && command_named(*argv)->traits & COMMAND_RAW_ARGUMENTS) {
         invocation->command = command_named(*argv);
         invocation->arguments = g_strdupv(argv + 1);
         return true;
@@ -121,38 +118,35 @@ void invocation_clear(Invocation *invocation)
     g_clear_pointer(&invocation->settings, settings_free);
 }
 
-static ExitCode dispatch(Invocation *invocation)
+SessionOptions invocation_session_options(const Invocation *invocation, SessionMode mode)
 {
-    const Command *command = invocation->command;
-    if (invocation->options.help) {
-        help_print(invocation->program, command);
-        return EXIT_DONE;
-    }
-    if (invocation->options.version) {
-        puts(PACKAGE_STRING);
-        return EXIT_DONE;
-    }
-    /* Help must be had while the settings are broken. */
-    if (!command->summary || command->run == help_run)
-        return command->run(invocation);
-
-    g_autoptr(GError) error = NULL;
-    invocation->settings = settings_load(invocation->options.settings, &error);
-    return invocation->settings ? command->run(invocation) : error_report(error);
+    const Options *options = &invocation->options;
+    unsigned flags = invocation->command->flags;
+    return (SessionOptions){
+        .mode = mode,
+        .settings = invocation->settings,
+        .from = options->from,
+        .kube = options->kube,
+        .transport = options->transport,
+        .all_namespaces = options->all_namespaces,
+        .selector = options->selector,
+        .secrets = options->secrets,
+        .grace = options->grace,
+        .since = options->since,
+        .read_only = options->read_only,
+        .fixed_context = options->kiosk,
+        .may_reveal = flags & FLAGS_SCREEN && !options->kiosk,
+        .consistent_lists = flags & (FLAGS_WAIT | FLAGS_WRITE),
+        .log_requests = options->verbosity,
+        .screen_open = flags & FLAGS_SCREEN,
+        .record = options->record,
+        .keep = options->keep,
+        .max_size = options->max_size,
+    };
 }
 
-ExitCode invocation_run(char **argv)
+Session *invocation_open_session(const Invocation *invocation, SessionMode mode, GError **error)
 {
-    Invocation invocation;
-    g_autoptr(GError) error = NULL;
-    ExitCode code;
-    if (invocation_parse(&invocation, argv, &error)) {
-        code = dispatch(&invocation);
-    } else {
-        const char *name = invocation.command->name;
-        code = error_report(error);
-        fprintf(stderr, "See `%s %s%s--help`.\n", invocation.program, name, *name ? " " : "");
-    }
-    invocation_clear(&invocation);
-    return output_finish(code);
+    SessionOptions options = invocation_session_options(invocation, mode);
+    return session_new(&options, error);
 }

@@ -1,10 +1,24 @@
-/* From the words on the command line to an exit code. */
+/* The parsed and checked command line. */
 #pragma once
 
 #include "app/cli/command.h"
+#include "app/cli/options.h"
+#include "app/session/session.h"
+
+/* One run of the program. It outlives every session. */
+struct Invocation {
+    const char *program; /* "rollscope" or "kubectl rollscope" */
+    const Command *command;
+    char **arguments; /* The words after the command's name; as many as it allows. */
+    Options options;
+    Settings *settings;
+};
 
 /* Reads and checks `argv`, but not the settings. Clear the invocation in either case. */
 bool invocation_parse(Invocation *invocation, char **argv, GError **error);
 void invocation_clear(Invocation *invocation);
 
-ExitCode invocation_run(char **argv);
+/* The session that the command and its flags call for. The result points into `invocation`. */
+SessionOptions invocation_session_options(const Invocation *invocation, SessionMode mode);
+/* Calls session_new() with those options. */
+Session *invocation_open_session(const Invocation *invocation, SessionMode mode, GError **error);

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "app/cli/flags.h"
-#include "kubeclient/client.h"
+#include "app/session/options.h"
 #include "util/text.h"
 
 typedef enum { OUTPUT_TEXT, OUTPUT_JSON } OutputFormat;
-typedef enum { SECRETS_METADATA, SECRETS_DIGEST, SECRETS_OFF } SecretsMode;
 
 /* A string is NULL unless its flag was given. Spans are in seconds, and sizes in bytes. */
 typedef struct {

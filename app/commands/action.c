@@ -143,7 +143,7 @@ ExitCode action_run(const Invocation *invocation)
         request.type++;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = session_new(invocation, SESSION_ONCE, &error);
+    g_autoptr(Session) session = invocation_open_session(invocation, SESSION_ONCE, &error);
     if (!session || !session_load(session, &error))
         return error_report(error);
     const Workload *workload = session_find(session, invocation->arguments[0], &error);

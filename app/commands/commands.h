@@ -1,7 +1,7 @@
 /* What the table of commands calls. */
 #pragma once
 
-#include "app/session/session.h"
+#include "app/cli/invocation.h"
 
 ExitCode status_run(const Invocation *invocation);
 ExitCode timeline_run(const Invocation *invocation);
@@ -16,11 +16,6 @@ ExitCode completion_run(const Invocation *invocation);
 ExitCode launch_live(const Invocation *invocation);
 ExitCode launch_replay(const Invocation *invocation);
 ExitCode launch_demo(const Invocation *invocation);
-
-/* The screen, on a session that has not started to run: a live one, or a recording if
- * session_playback() says so. `name` is the NAME to open, or NULL. The caller has checked that
- * there is a terminal, and frees the session. */
-ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name);
 
 /* pause, resume, redeploy, rollback, promote, abort and retry, by invocation->command->name. There
  * is one argument, and no selector. */

@@ -142,7 +142,8 @@ static void offer_workloads(const char *typed, const Options *options)
         if (name_may_be(typed, resource))
             g_ptr_array_add(resources, (gpointer)resource);
     g_autofree char *lead = lead_of(typed, '/');
-    g_auto(GStrv) scope = scope_choose(options, settings, config);
+    g_auto(GStrv) scope =
+        scope_choose(options->all_namespaces, options->kube.namespace, settings, config);
     offer_objects(&(Offer){typed, lead}, config, resources, (const char *const *)scope);
 }
 

@@ -1,4 +1,5 @@
 /* The commands that open the screen. */
+#include "app/dashboard/dashboard.h"
 #include "app/commands/commands.h"
 #include "app/recording/reader.h"
 
@@ -34,13 +35,14 @@ static ExitCode show(const Invocation *invocation, Session *made, GError *why, c
 ExitCode launch_live(const Invocation *invocation)
 {
     GError *error = NULL;
-    Session *session = session_new(invocation, SESSION_FOLLOW, &error);
+    Session *session = invocation_open_session(invocation, SESSION_FOLLOW, &error);
     return show(invocation, session, error, invocation->arguments[0]);
 }
 
 static ExitCode show_recording(const Invocation *invocation, RecordingReader *reader, GError *why)
 {
-    Session *session = reader ? session_new_replay(invocation, reader, SESSION_FOLLOW, &why) : NULL;
+    SessionOptions options = invocation_session_options(invocation, SESSION_FOLLOW);
+    Session *session = reader ? session_new_replay(&options, reader, &why) : NULL;
     return show(invocation, session, why, NULL);
 }
 

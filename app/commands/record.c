@@ -12,7 +12,7 @@ static void on_failed(const GError *error, void *data)
 
 static void announce(const Invocation *invocation, const Session *session)
 {
-    g_autofree char *path = text_clean(invocation->options.record, -1);
+    g_autofree char *path = text_clean(invocation->arguments[0], -1);
     g_autoptr(GPtrArray) workloads = model_workloads(session_model(session));
     fprintf(stderr, "Recording %u workload%s to %s; Ctrl-C stops.\n", workloads->len,
             text_plural(workloads->len), path);
@@ -23,19 +23,19 @@ static void announce(const Invocation *invocation, const Session *session)
 
 ExitCode record_run(const Invocation *invocation)
 {
-    Invocation recording = *invocation;
-    recording.options.record = invocation->arguments[0];
-    recording.options.read_only = true;
+    SessionOptions options = invocation_session_options(invocation, SESSION_FOLLOW);
+    options.record = invocation->arguments[0];
+    options.read_only = true;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = session_new(&recording, SESSION_FOLLOW, &error);
+    g_autoptr(Session) session = session_new(&options, &error);
     if (!session)
         return error_report(error);
 
     g_autoptr(Interrupt) interrupt = interrupt_new();
-    session_listen(session, &(SessionHandler){.failed = on_failed, .data = &error});
+    session_add_listener(session, &(SessionListener){.failed = on_failed, .data = &error});
     for (bool announced = false; !interrupt->came && !error && session_recording(session);) {
         if (!announced && (announced = model_synced(session_model(session))))
-            announce(&recording, session);
+            announce(invocation, session);
         g_main_context_iteration(NULL, TRUE);
     }
     if (error)

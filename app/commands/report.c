@@ -379,7 +379,7 @@ ExitCode report_run(const Invocation *invocation)
 {
     const char *name = invocation->arguments[0];
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = session_new(invocation, SESSION_ONCE, &error);
+    g_autoptr(Session) session = invocation_open_session(invocation, SESSION_ONCE, &error);
     if (!session)
         return error_report(error);
 
@@ -388,8 +388,8 @@ ExitCode report_run(const Invocation *invocation)
     g_autoptr(GString) changes = g_string_new(NULL);
     Report report = {session, invocation->settings, .episodes = episodes, .changes = changes,
                      .out = out};
-    g_autoptr(TimelineStream) stream =
-        timeline_stream_new(session, name, keep_entry, on_changed, &report);
+    g_autoptr(TimelineStream) stream = timeline_stream_new(session, name, keep_entry, &report);
+    session_add_listener(session, &(SessionListener){.changed = on_changed, .data = &report});
     /* With --since, no entry of it may have come by. */
     if (timeline_stream_load(stream, &error) && !report.uid)
         adopt(&report, session_find(session, name, &error));

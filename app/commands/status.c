@@ -219,7 +219,7 @@ ExitCode status_run(const Invocation *invocation)
 {
     const Options *options = &invocation->options;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = session_new(invocation, SESSION_ONCE, &error);
+    g_autoptr(Session) session = invocation_open_session(invocation, SESSION_ONCE, &error);
     if (!session || !session_load(session, &error))
         return error_report(error);
     g_autoptr(GPtrArray) workloads = choose(session, invocation->arguments[0], &error);

@@ -69,13 +69,14 @@ ExitCode timeline_run(const Invocation *invocation)
     bool follow = invocation->options.follow;
     g_autoptr(GError) error = NULL;
     g_autoptr(Session) session =
-        session_new(invocation, follow ? SESSION_FOLLOW : SESSION_ONCE, &error);
+        invocation_open_session(invocation, follow ? SESSION_FOLLOW : SESSION_ONCE, &error);
     if (!session)
         return error_report(error);
 
     Printer printer = {invocation, session};
     g_autoptr(TimelineStream) stream =
-        timeline_stream_new(session, invocation->arguments[0], print_entry, mark_gap_end, &printer);
+        timeline_stream_new(session, invocation->arguments[0], print_entry, &printer);
+    session_add_listener(session, &(SessionListener){.changed = mark_gap_end, .data = &printer});
     if (!timeline_stream_load(stream, &error))
         return error_report(error);
     sources_print_notes(session, invocation->settings);

@@ -31,12 +31,12 @@ char **scope_parse(const char *text, GError **error)
     return (char **)g_ptr_array_steal(names, NULL);
 }
 
-char **scope_choose(const Options *options, const Settings *settings, const KubeConfig *config)
+char **scope_choose(bool all, const char *named, const Settings *settings, const KubeConfig *config)
 {
-    if (options->all_namespaces)
+    if (all)
         return NULL;
-    if (options->kube.namespace)
-        return scope_parse(options->kube.namespace, NULL);
+    if (named)
+        return scope_parse(named, NULL);
     if (settings->all_namespaces || settings->namespaces)
         return g_strdupv(settings->namespaces);
     return g_strdupv((char *[]){(char *)kube_config_namespace(config), NULL});

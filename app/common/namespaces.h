@@ -1,14 +1,15 @@
 /* The namespaces that are shown: a NULL-terminated list, or NULL for all of them. */
 #pragma once
 
-#include "app/cli/options.h"
 #include "app/common/settings.h"
+#include "kubeclient/client.h"
 
 /* Reads "a,b" into a sorted list with no repeats. Fails with APP_ERROR_USAGE. */
 char **scope_parse(const char *text, GError **error);
 
 /* By -A, -n, the settings or the context, in that order. */
-char **scope_choose(const Options *options, const Settings *settings, const KubeConfig *config);
+char **scope_choose(bool all, const char *named, const Settings *settings,
+                    const KubeConfig *config);
 
 bool scope_has(const char *const *scope, const char *namespace);
 

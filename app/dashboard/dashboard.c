@@ -1,6 +1,7 @@
-/* Joins the screen to a session: tells it how things stand, and carries out its intents. */
+#include "app/dashboard/dashboard.h"
+
+#include "app/action/access.h"
 #include "app/action/action.h"
-#include "app/commands/commands.h"
 #include "app/dashboard/logs.h"
 #include "app/dashboard/theme.h"
 #include "app/dashboard/yaml.h"
@@ -321,13 +322,13 @@ static void reclaim_terminal(void *data)
 
 static void run(Dashboard *dashboard)
 {
-    session_listen(dashboard->session,
-                   &(SessionHandler){on_changed, on_entry, on_reset, on_failed, on_notice,
-                                     lend_terminal, reclaim_terminal, dashboard});
+    SessionListener *listener = session_add_listener(
+        dashboard->session, &(SessionListener){on_changed, on_entry, on_reset, on_failed, on_notice,
+                                               lend_terminal, reclaim_terminal, dashboard});
     ui_show_since(dashboard->ui, dashboard->invocation->options.since);
     while (!dashboard->done)
         g_main_context_iteration(NULL, TRUE);
-    session_listen(dashboard->session, NULL);
+    session_remove_listener(dashboard->session, listener);
     drop_requests(dashboard);
     g_clear_pointer(&dashboard->ui, ui_free);
     finish_writing(dashboard);

@@ -1,7 +1,7 @@
 /* The dashboard's theme, from the flags, the environment and the settings. */
 #pragma once
 
-#include "app/cli/command.h"
+#include "app/cli/invocation.h"
 #include "tui/term/theme.h"
 
 /* Fails with APP_ERROR_CONFIG, or APP_ERROR_USAGE for a --theme that does not exist. */

@@ -2,29 +2,15 @@
 
 #include <stdio.h>
 
-static void on_entry(const Entry *entry, gpointer data)
+void core_init(SessionCore *core, const SessionOptions *options)
 {
-    const SessionCore *core = data;
-    if (core->spy)
-        core->spy(entry, core->spy_data);
-    if (core->handler.entry)
-        core->handler.entry(entry, core->handler.data);
+    *core = (SessionCore){
+        .options = {.actors = options->settings->actors, .grace = options->grace},
+        .listeners = g_ptr_array_new_with_free_func(g_free),
+    };
 }
 
-void core_restart(SessionCore *core, const char *context, const char *const *namespaces)
-{
-    char *new_context = g_strdup(context);
-    char **new_namespaces = g_strdupv((char **)namespaces);
-    core_clear(core);
-    core->context = new_context;
-    core->namespaces = new_namespaces;
-    core->clean_context = *new_context ? text_clean(new_context, -1) : NULL;
-    core->options.context = core->clean_context;
-    core->model = model_new(&core->options);
-    model_listen(core->model, on_entry, core);
-}
-
-void core_clear(SessionCore *core)
+static void drop_model(SessionCore *core)
 {
     g_clear_pointer(&core->model, model_free);
     g_clear_pointer(&core->context, g_free);
@@ -33,31 +19,107 @@ void core_clear(SessionCore *core)
     g_clear_error(&core->failure);
 }
 
+void core_clear(SessionCore *core)
+{
+    drop_model(core);
+    g_clear_pointer(&core->listeners, g_ptr_array_unref);
+}
+
+static void on_entry(const Entry *entry, gpointer data)
+{
+    const SessionCore *core = data;
+    EACH (const SessionListener, listener, core->listeners)
+        if (listener->entry)
+            listener->entry(entry, listener->data);
+}
+
+void core_restart(SessionCore *core, const char *context, const char *const *namespaces)
+{
+    char *new_context = g_strdup(context);
+    char **new_namespaces = g_strdupv((char **)namespaces);
+    drop_model(core);
+    core->context = new_context;
+    core->namespaces = new_namespaces;
+    core->clean_context = *new_context ? text_clean(new_context, -1) : NULL;
+    core->options.context = core->clean_context;
+    core->model = model_new(&core->options);
+    model_listen(core->model, on_entry, core);
+}
+
+SessionListener *core_add_listener(SessionCore *core, const SessionListener *listener)
+{
+    SessionListener *copy = g_memdup2(listener, sizeof *listener);
+    g_ptr_array_add(core->listeners, copy);
+    return copy;
+}
+
+void core_remove_listener(SessionCore *core, SessionListener *listener)
+{
+    g_ptr_array_remove(core->listeners, listener);
+}
+
+bool core_has_entry_listener(const SessionCore *core)
+{
+    EACH (const SessionListener, listener, core->listeners)
+        if (listener->entry)
+            return true;
+    return false;
+}
+
 void core_changed(const SessionCore *core)
 {
-    if (core->handler.changed)
-        core->handler.changed(core->handler.data);
+    EACH (const SessionListener, listener, core->listeners)
+        if (listener->changed)
+            listener->changed(listener->data);
 }
 
 void core_reset(const SessionCore *core)
 {
-    if (core->handler.reset)
-        core->handler.reset(core->handler.data);
+    EACH (const SessionListener, listener, core->listeners)
+        if (listener->reset)
+            listener->reset(listener->data);
 }
 
 void core_fail(SessionCore *core, const GError *error)
 {
     g_clear_error(&core->failure);
     core->failure = g_error_copy(error);
-    if (core->handler.failed)
-        core->handler.failed(error, core->handler.data);
+    EACH (const SessionListener, listener, core->listeners)
+        if (listener->failed)
+            listener->failed(error, listener->data);
 }
 
 void core_notice(const SessionCore *core, const char *text)
 {
     g_autofree char *clean = text_clean(text, -1);
-    if (core->handler.notice)
-        core->handler.notice(clean, core->handler.data);
-    else
+    bool delivered = false;
+    EACH (const SessionListener, listener, core->listeners) {
+        if (listener->notice) {
+            listener->notice(clean, listener->data);
+            delivered = true;
+        }
+    }
+    if (!delivered)
         fprintf(stderr, "rollscope: %s\n", clean);
+}
+
+static const SessionListener *terminal_owner(const SessionCore *core)
+{
+    EACH (const SessionListener, listener, core->listeners)
+        if (listener->lend_terminal)
+            return listener;
+    return NULL;
+}
+
+bool core_lend_terminal(const SessionCore *core)
+{
+    const SessionListener *owner = terminal_owner(core);
+    return !owner || owner->lend_terminal(owner->data);
+}
+
+void core_reclaim_terminal(const SessionCore *core)
+{
+    const SessionListener *owner = terminal_owner(core);
+    if (owner && owner->reclaim_terminal)
+        owner->reclaim_terminal(owner->data);
 }

@@ -1,26 +1,33 @@
-/* What a live session and a replayed one share: the model, where it looks, and who is told. */
+/* The state that live and replayed sessions share: the model, its context and namespaces, and the
+ * listeners. */
 #pragma once
 
 #include "app/session/session.h"
 
 typedef struct SessionCore {
-    Model *model;
+    Model *model; /* NULL until core_restart(). */
     ModelOptions options;
     char *context;
     char *clean_context;
     char **namespaces;
-    SessionHandler handler;
-    ModelListener spy; /* Hears each entry before the handler does; may be NULL. */
-    gpointer spy_data;
+    GPtrArray *listeners; /* SessionListener */
     GError *failure;
 } SessionCore;
 
-/* Starts an empty model, with copies of both arguments. The caller tells the handler. */
-void core_restart(SessionCore *core, const char *context, const char *const *namespaces);
+void core_init(SessionCore *core, const SessionOptions *options);
 void core_clear(SessionCore *core);
 
-/* Each of these tells the handler. */
+/* Replaces the model with an empty one, and copies both arguments. Notifies no listener. */
+void core_restart(SessionCore *core, const char *context, const char *const *namespaces);
+
+SessionListener *core_add_listener(SessionCore *core, const SessionListener *listener);
+void core_remove_listener(SessionCore *core, SessionListener *listener);
+bool core_has_entry_listener(const SessionCore *core);
+
+/* Each of these calls the listeners, as SessionListener describes. */
 void core_changed(const SessionCore *core);
 void core_reset(const SessionCore *core);
 void core_fail(SessionCore *core, const GError *error);
 void core_notice(const SessionCore *core, const char *text);
+bool core_lend_terminal(const SessionCore *core);
+void core_reclaim_terminal(const SessionCore *core);

@@ -2,6 +2,7 @@
 
 #include "app/common/namespaces.h"
 #include "app/recording/recorder.h"
+#include "app/session/fetcher.h"
 #include "app/session/watch_set.h"
 
 #include <stdio.h>
@@ -16,13 +17,13 @@ enum {
 
 struct Live {
     SessionCore *core;
-    const Invocation *invocation;
+    const SessionOptions *options;
     const Redactor *redactor;
-    SessionMode mode;
     char *first_context; /* The one that the connection flags were given for. */
     KubeConfig *config;
     KubeClient *client;
     WatchSet *watches;
+    Fetcher *fetcher;
     Recorder *recorder;
 
     GSource *alarm;
@@ -32,13 +33,14 @@ struct Live {
 
 Time live_now(const Live *live)
 {
-    return watch_set_clock(live->client) / G_USEC_PER_SEC;
+    return kube_client_now(live->client) / G_USEC_PER_SEC;
 }
 
 static void reconcile_soon(Live *live)
 {
     /* Nobody looks at a one-shot command's model before it is whole. */
-    if (live->unsettled || (live->mode == SESSION_ONCE && !watch_set_answered(live->watches)))
+    if (live->unsettled ||
+        (live->options->mode == SESSION_ONCE && !watch_set_answered(live->watches)))
         return;
     live->unsettled = true;
     int pause = watch_set_answered(live->watches) ? RECONCILE_PAUSE_MICROS : LOADING_PAUSE_MICROS;
@@ -48,7 +50,7 @@ static void reconcile_soon(Live *live)
 static void reconcile_at_wake(Live *live)
 {
     Time wake = model_wake(live->core->model);
-    gint64 wait = wake * G_USEC_PER_SEC - watch_set_clock(live->client);
+    gint64 wait = wake * G_USEC_PER_SEC - kube_client_now(live->client);
     g_source_set_ready_time(live->alarm, wake ? live->reconciled_at + MAX(wait, 0) : -1);
 }
 
@@ -57,14 +59,14 @@ static gboolean reconcile(gpointer data)
     Live *live = data;
     Model *model = live->core->model;
     Time now = live_now(live);
-    guint limit = live->mode == SESSION_ONCE ? 0 : RECONCILE_LIMIT;
+    guint limit = live->options->mode == SESSION_ONCE ? 0 : RECONCILE_LIMIT;
 
     live->unsettled = !model_reconcile(model, now, limit);
     live->reconciled_at = g_get_monotonic_time();
     if (live->recorder)
         recorder_reconcile(live->recorder, now, limit);
     for (Object *release; (release = model_take_fetch_request(model));)
-        watch_set_ask(live->watches, release);
+        fetcher_add(live->fetcher, release);
 
     if (live->unsettled)
         g_source_set_ready_time(live->alarm, 0);
@@ -81,6 +83,12 @@ static void on_observation(const Observation *observation, void *data)
         recorder_observe(live->recorder, observation);
     model_observe(live->core->model, observation);
     reconcile_soon(live);
+}
+
+static void on_fetched(const Object *release, json_object *answer, void *data)
+{
+    const Live *live = data;
+    watch_set_deliver(live->watches, release, (Observation){OBSERVED_HELM_ERROR, .object = answer});
 }
 
 static void on_failure(const GError *error, void *data)
@@ -106,7 +114,7 @@ static void on_log(const char *line, void *data)
 {
     const Live *live = data;
     /* It would write over the screen. */
-    if (live->invocation->command->flags & FLAGS_SCREEN && isatty(STDERR_FILENO))
+    if (live->options->screen_open && isatty(STDERR_FILENO))
         return;
     g_autofree char *clean = text_scrub(line);
     fprintf(stderr, "%s\n", clean);
@@ -123,27 +131,24 @@ static void on_warning(const char *text, void *data)
 static bool lend_terminal(void *data)
 {
     const Live *live = data;
-    const SessionHandler *handler = &live->core->handler;
-    return !handler->lend_terminal || handler->lend_terminal(handler->data);
+    return core_lend_terminal(live->core);
 }
 
 static void reclaim_terminal(void *data)
 {
     const Live *live = data;
-    const SessionHandler *handler = &live->core->handler;
-    if (handler->reclaim_terminal)
-        handler->reclaim_terminal(handler->data);
+    core_reclaim_terminal(live->core);
 }
 
 static KubeClient *open_client(Live *live, KubeConfig *config, GError **error)
 {
-    const Options *options = &live->invocation->options;
+    const SessionOptions *options = live->options;
     KubeClientOptions client_options = {
         .read_only = options->read_only ||
-                     settings_read_only(live->invocation->settings, kube_config_context(config)),
+                     settings_read_only(options->settings, kube_config_context(config)),
         .transport = options->transport,
         .user_agent = PACKAGE_NAME "/" PACKAGE_VERSION,
-        .log = options->verbosity ? on_log : NULL,
+        .log = options->log_requests ? on_log : NULL,
         .warning = on_warning,
         .lend_terminal = lend_terminal,
         .reclaim_terminal = reclaim_terminal,
@@ -159,17 +164,19 @@ static void start_watches(Live *live, const char *const *namespaces)
         recorder_start_run(live->recorder, kube_config_context(live->config),
                            kube_config_server(live->config), namespaces);
     g_clear_pointer(&live->watches, watch_set_free);
+    g_clear_pointer(&live->fetcher, fetcher_free);
     g_source_set_ready_time(live->alarm, -1);
     live->unsettled = false;
 
     core_restart(core, kube_config_context(live->config), namespaces);
+    live->fetcher = fetcher_new(live->client, on_fetched, live);
     live->watches = watch_set_new(&(WatchSetSpec){
         .client = live->client,
         .redactor = live->redactor,
         .namespaces = (const char *const *)core->namespaces,
-        .secrets = live->invocation->options.secrets,
-        .latest = live->invocation->command->flags & (FLAGS_WAIT | FLAGS_WRITE),
-        .once = live->mode == SESSION_ONCE,
+        .secrets = live->options->secrets,
+        .latest = live->options->consistent_lists,
+        .once = live->options->mode == SESSION_ONCE,
         .observe = on_observation,
         .fail = on_failure,
         .data = live,
@@ -179,7 +186,7 @@ static void start_watches(Live *live, const char *const *namespaces)
 /* A server, user or token from the command line must not follow us to another context. */
 static KubeConfig *load_config(const Live *live, const char *context, GError **error)
 {
-    const KubeOverrides *given = &live->invocation->options.kube;
+    const KubeOverrides *given = &live->options->kube;
     KubeOverrides overrides = *given;
     if (context && !g_str_equal(context, live->first_context))
         overrides = (KubeOverrides){
@@ -214,7 +221,7 @@ static bool use_context(Live *live, const char *context, GError **error)
 
 static bool open_recorder(Live *live, GError **error)
 {
-    const Options *options = &live->invocation->options;
+    const SessionOptions *options = live->options;
     if (!options->record)
         return true;
     RecorderSpec spec = {options->record, options->keep,       options->max_size,
@@ -228,12 +235,12 @@ static gboolean ring(G_GNUC_UNUSED GSource *source, GSourceFunc callback, gpoint
     return callback(data);
 }
 
-Live *live_new(SessionCore *core, const Invocation *invocation, const Redactor *redactor,
-               SessionMode mode, GError **error)
+Live *live_new(SessionCore *core, const SessionOptions *options, const Redactor *redactor,
+               GError **error)
 {
     static GSourceFuncs alarm_funcs = {.dispatch = ring};
     Live *live = g_new(Live, 1);
-    *live = (Live){core, invocation, redactor, mode};
+    *live = (Live){core, options, redactor};
     live->alarm = g_source_new(&alarm_funcs, sizeof(GSource));
     g_source_set_callback(live->alarm, reconcile, live, NULL);
     g_source_attach(live->alarm, NULL);
@@ -243,8 +250,8 @@ Live *live_new(SessionCore *core, const Invocation *invocation, const Redactor *
         return NULL;
     }
     live->first_context = g_strdup(kube_config_context(live->config));
-    g_auto(GStrv) namespaces =
-        scope_choose(&invocation->options, invocation->settings, live->config);
+    g_auto(GStrv) namespaces = scope_choose(options->all_namespaces, options->kube.namespace,
+                                            options->settings, live->config);
     start_watches(live, (const char *const *)namespaces);
     return live;
 }
@@ -253,6 +260,7 @@ void live_free(Live *live)
 {
     g_clear_pointer(&live->recorder, recorder_free);
     g_clear_pointer(&live->watches, watch_set_free);
+    g_clear_pointer(&live->fetcher, fetcher_free);
     g_clear_pointer(&live->client, kube_client_free);
     g_clear_pointer(&live->config, kube_config_unref);
     g_source_destroy(live->alarm);

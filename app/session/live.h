@@ -6,8 +6,8 @@
 typedef struct Live Live;
 
 /* The first three must outlive it. */
-Live *live_new(SessionCore *core, const Invocation *invocation, const Redactor *redactor,
-               SessionMode mode, GError **error);
+Live *live_new(SessionCore *core, const SessionOptions *options, const Redactor *redactor,
+               GError **error);
 void live_free(Live *live);
 
 KubeClient *live_client(const Live *live);

@@ -20,6 +20,7 @@ struct Playback {
     gint64 ticked;   /* Monotonic. */
     guint timer;
     char *found;
+    SessionListener *listener;
 };
 
 static gboolean tick(gpointer data);
@@ -38,7 +39,7 @@ static void resume_here(Playback *playback)
     schedule(playback, 0);
 }
 
-static void watch_entry(const Entry *entry, gpointer data)
+static void on_entry(const Entry *entry, gpointer data)
 {
     Playback *playback = data;
     if (playback->hunting && !playback->found && entry->type == ENTRY_FINDING &&
@@ -94,15 +95,15 @@ Playback *playback_new(Player *player, SessionCore *core,
 {
     Playback *playback = g_new(Playback, 1);
     *playback = (Playback){player, core, selects, data, .playing = true, .speed = 1};
-    core->spy = watch_entry;
-    core->spy_data = playback;
+    playback->listener =
+        core_add_listener(core, &(SessionListener){.entry = on_entry, .data = playback});
     resume_here(playback);
     return playback;
 }
 
 void playback_free(Playback *playback)
 {
-    playback->core->spy = NULL;
+    core_remove_listener(playback->core, playback->listener);
     g_clear_handle_id(&playback->timer, g_source_remove);
     g_free(playback->found);
     g_free(playback);

@@ -12,7 +12,7 @@
 #include <sys/random.h>
 
 struct Session {
-    const Invocation *invocation;
+    SessionOptions options;
     SessionCore core;
     Redactor redactor;
     Selector *selector;
@@ -37,15 +37,15 @@ static Mask *random_mask(bool remembers, GError **error)
     return mask;
 }
 
-static Session *session_alloc(const Invocation *invocation, bool reveals, GError **error)
+static Session *session_alloc(const SessionOptions *options, bool may_reveal, GError **error)
 {
     g_autoptr(Session) session = g_new0(Session, 1);
-    const Actors *actors = invocation->settings->actors;
-    session->invocation = invocation;
-    session->core.options = (ModelOptions){.actors = actors, .grace = invocation->options.grace};
-    session->redactor = (Redactor){.mask = random_mask(reveals, error), .actors = actors};
+    session->options = *options;
+    core_init(&session->core, options);
+    session->redactor =
+        (Redactor){.mask = random_mask(may_reveal, error), .actors = options->settings->actors};
     if (session->redactor.mask)
-        session->selector = selector_new(invocation->options.selector, &session->redactor, error);
+        session->selector = selector_new(options->selector, &session->redactor, error);
     return session->selector ? g_steal_pointer(&session) : NULL;
 }
 
@@ -56,12 +56,10 @@ static bool selects_entry(const Entry *entry, void *data)
     return workload && session_selects(session, workload);
 }
 
-Session *session_new_replay(const Invocation *invocation, RecordingReader *reader, SessionMode mode,
-                            GError **error)
+Session *session_new_replay(const SessionOptions *options, RecordingReader *reader, GError **error)
 {
-    const Options *options = &invocation->options;
     g_autoptr(RecordingReader) owned = reader;
-    g_autoptr(Session) session = session_alloc(invocation, false, error);
+    g_autoptr(Session) session = session_alloc(options, false, error);
     if (!session)
         return NULL;
     if (selector_is_masked(session->selector)) {
@@ -73,24 +71,21 @@ Session *session_new_replay(const Invocation *invocation, RecordingReader *reade
         session->narrowed = scope_parse(options->kube.namespace, NULL);
 
     session->player = player_new(&session->core, g_steal_pointer(&owned), &session->redactor);
-    if (mode == SESSION_FOLLOW)
+    if (options->mode == SESSION_FOLLOW)
         session->playback = playback_new(session->player, &session->core, selects_entry, session);
     return g_steal_pointer(&session);
 }
 
-Session *session_new(const Invocation *invocation, SessionMode mode, GError **error)
+Session *session_new(const SessionOptions *options, GError **error)
 {
-    const Options *options = &invocation->options;
     if (options->from) {
         RecordingReader *reader = recording_reader_open(options->from, error);
-        return reader ? session_new_replay(invocation, reader, mode, error) : NULL;
+        return reader ? session_new_replay(options, reader, error) : NULL;
     }
 
-    /* Only the screen has a key that reveals. */
-    bool reveals = invocation->command->flags & FLAGS_SCREEN && !options->kiosk;
-    g_autoptr(Session) session = session_alloc(invocation, reveals, error);
+    g_autoptr(Session) session = session_alloc(options, options->may_reveal, error);
     if (session)
-        session->live = live_new(&session->core, invocation, &session->redactor, mode, error);
+        session->live = live_new(&session->core, &session->options, &session->redactor, error);
     return session && session->live ? g_steal_pointer(&session) : NULL;
 }
 
@@ -106,9 +101,14 @@ void session_free(Session *session)
     g_free(session);
 }
 
-void session_listen(Session *session, const SessionHandler *handler)
+SessionListener *session_add_listener(Session *session, const SessionListener *listener)
 {
-    session->core.handler = handler ? *handler : (SessionHandler){0};
+    return core_add_listener(&session->core, listener);
+}
+
+void session_remove_listener(Session *session, SessionListener *listener)
+{
+    core_remove_listener(&session->core, listener);
 }
 
 /* Only someone who listens to the entries needs a recording's whole past. */
@@ -116,7 +116,7 @@ static void read_through(Session *session)
 {
     Time last = player_last(session->player);
     Time since = session_since(session);
-    if (!session->core.handler.entry)
+    if (!core_has_entry_listener(&session->core))
         player_skip_towards(session->player, last);
     else if (since - HOUR > player_first(session->player))
         player_skip_towards(session->player, since - HOUR);
@@ -148,7 +148,7 @@ Time session_now(const Session *session)
 
 Time session_since(const Session *session)
 {
-    gint64 span = session->invocation->options.since;
+    gint64 span = session->options.since;
     if (!span)
         return 0;
     return (session->live ? live_now(session->live) : player_last(session->player)) - span;
@@ -194,7 +194,7 @@ static void explain_absence(const Session *session, const char *name, const GErr
     else
         error_set(error, APP_ERROR_NOT_FOUND, "%s\nLooked in %s%s%s.", absence->message,
                   session_namespaces(session) ? where : "all namespaces",
-                  session->invocation->options.selector ? ", among those that -l selects" : "",
+                  session->options.selector ? ", among those that -l selects" : "",
                   session_namespaces(session) ? "; -n names another, and -A all" : "");
 }
 
@@ -243,7 +243,7 @@ bool session_read_only(const Session *session)
 
 bool session_protected(const Session *session)
 {
-    return settings_protected(session->invocation->settings, session->core.context);
+    return settings_protected(session->options.settings, session->core.context);
 }
 
 bool session_switch_namespaces(Session *session, const char *namespaces, GError **error)
@@ -265,7 +265,7 @@ bool session_switch_context(Session *session, const char *context, GError **erro
 {
     if (!session->live)
         return error_set(error, APP_ERROR_FAILED, "a recording has no other context");
-    if (session->invocation->options.kiosk)
+    if (session->options.fixed_context)
         return error_set(error, APP_ERROR_FAILED, "--kiosk allows no switch of context");
     return live_switch_context(session->live, context, error);
 }
@@ -273,7 +273,7 @@ bool session_switch_context(Session *session, const char *context, GError **erro
 const char *session_recording(const Session *session)
 {
     bool recording = session->live && live_is_recording(session->live);
-    return recording ? session->invocation->options.record : NULL;
+    return recording ? session->options.record : NULL;
 }
 
 Playback *session_playback(const Session *session)

@@ -2,18 +2,14 @@
  * context. Nothing happens, and no callback runs, until that context is iterated. */
 #pragma once
 
-#include "app/cli/command.h"
+#include "app/common/error.h"
+#include "app/session/options.h"
 #include "model/model.h"
 #include "model/redact/redact.h"
 
 typedef struct Session Session;
 typedef struct Playback Playback;
 typedef struct RecordingReader RecordingReader;
-
-typedef enum {
-    SESSION_ONCE,   /* Lists once, or reads all of --from. */
-    SESSION_FOLLOW, /* Lists and watches, and records if --record says so. */
-} SessionMode;
 
 /* Every callback may be NULL. None may free the session or switch it. */
 typedef struct {
@@ -33,18 +29,19 @@ typedef struct {
     bool (*lend_terminal)(void *data);
     void (*reclaim_terminal)(void *data);
     void *data;
-} SessionHandler;
+} SessionListener;
 
 /* Fails on an unusable kubeconfig, selector or recording; error_report() knows the exit code. */
-Session *session_new(const Invocation *invocation, SessionMode mode, GError **error);
+Session *session_new(const SessionOptions *options, GError **error);
 /* On a recording, which it takes. SESSION_FOLLOW plays it. */
-Session *session_new_replay(const Invocation *invocation, RecordingReader *reader, SessionMode mode,
-                            GError **error);
+Session *session_new_replay(const SessionOptions *options, RecordingReader *reader, GError **error);
 void session_free(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 
-/* Copies `handler`; NULL removes it. */
-void session_listen(Session *session, const SessionHandler *handler);
+/* Adds a copy of `listener`, and returns the copy for session_remove_listener(). Listeners are
+ * called in the order in which they were added. */
+SessionListener *session_add_listener(Session *session, const SessionListener *listener);
+void session_remove_listener(Session *session, SessionListener *listener);
 
 /* Runs the main context until every source has answered, or the session has failed. */
 bool session_load(Session *session, GError **error);

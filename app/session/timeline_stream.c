@@ -6,8 +6,8 @@ struct TimelineStream {
     Session *session;
     const char *name;
     TimelineStreamFunc each;
-    void (*changed)(void *data);
     void *data;
+    SessionListener *listener;
 
     Time since;
     bool synced;
@@ -75,25 +75,19 @@ static void on_entry(const Entry *entry, void *data)
         tell(stream, entry);
 }
 
-static void on_changed(void *data)
-{
-    const TimelineStream *stream = data;
-    if (stream->changed)
-        stream->changed(stream->data);
-}
-
 TimelineStream *timeline_stream_new(Session *session, const char *name, TimelineStreamFunc each,
-                                    void (*changed)(void *data), void *data)
+                                    void *data)
 {
     TimelineStream *stream = g_new(TimelineStream, 1);
-    *stream = (TimelineStream){session, name, each, changed, data};
-    session_listen(session, &(SessionHandler){on_changed, on_entry, .data = stream});
+    *stream = (TimelineStream){session, name, each, data};
+    stream->listener =
+        session_add_listener(session, &(SessionListener){.entry = on_entry, .data = stream});
     return stream;
 }
 
 void timeline_stream_free(TimelineStream *stream)
 {
-    session_listen(stream->session, NULL);
+    session_remove_listener(stream->session, stream->listener);
     g_clear_error(&stream->error);
     g_free(stream->namespace);
     g_free(stream);

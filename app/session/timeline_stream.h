@@ -11,7 +11,7 @@ typedef struct TimelineStream TimelineStream;
 
 /* `name` may be NULL. It becomes the session's listener; `changed` may be NULL. */
 TimelineStream *timeline_stream_new(Session *session, const char *name, TimelineStreamFunc each,
-                                    void (*changed)(void *data), void *data);
+                                    void *data);
 void timeline_stream_free(TimelineStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TimelineStream, timeline_stream_free)
 

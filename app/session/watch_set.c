@@ -3,13 +3,9 @@
 #include "app/common/error.h"
 #include "app/common/namespaces.h"
 #include "app/common/workload_name.h"
-#include "kubeclient/path.h"
-#include "kubeclient/request.h"
 #include "kubeclient/watch.h"
 #include "model/workload/workload.h"
 #include "util/each.h"
-
-enum { FETCHES_AT_ONCE = 4 }; /* A release's record can take a megabyte. */
 
 typedef struct {
     WatchSet *watches;
@@ -19,12 +15,6 @@ typedef struct {
     bool list_begun;  /* And the model has yet to hear of it. */
     bool answered;
 } ResourceWatch;
-
-typedef struct {
-    WatchSet *watches;
-    Object *release;
-    KubeRequest *request;
-} FetchRequest;
 
 struct WatchSet {
     WatchSetSpec spec;
@@ -36,15 +26,7 @@ struct WatchSet {
     bool evaluated_at; /* It is known whether there is anything to show. */
     guint kinds_unanswered;
     GError *refusal;
-
-    GQueue waiting;   /* Object */
-    GPtrArray *asked; /* Question */
 };
-
-gint64 watch_set_clock(const KubeClient *client)
-{
-    return kube_client_now(client);
-}
 
 bool watch_set_answered(const WatchSet *watches)
 {
@@ -54,10 +36,18 @@ bool watch_set_answered(const WatchSet *watches)
 static void deliver(const ResourceWatch *resource_watch, Observation observation)
 {
     const WatchSet *watches = resource_watch->watches;
-    observation.time = watch_set_clock(watches->spec.client) / G_USEC_PER_SEC;
+    observation.time = kube_client_now(watches->spec.client) / G_USEC_PER_SEC;
     observation.resource = resource_watch->resource;
     observation.scope = resource_watch->scope;
     watches->spec.observe(&observation, watches->spec.data);
+}
+
+void watch_set_deliver(const WatchSet *watches, const Object *object, Observation observation)
+{
+    EACH (const ResourceWatch, resource_watch, watches->resource_watches)
+        if (resource_watch->resource == object->resource &&
+            (!resource_watch->scope || g_str_equal(resource_watch->scope, object->namespace)))
+            deliver(resource_watch, observation);
 }
 
 /* What comes before the server's first word waits for it, since our own clock may be off. */
@@ -196,57 +186,11 @@ static void resource_watch_free(gpointer data)
     g_free(resource_watch);
 }
 
-static void ask_next(WatchSet *watches);
-
-static void on_release(const KubeReply *reply, void *data)
-{
-    FetchRequest *request = data;
-    WatchSet *watches = request->watches;
-    const Object *release = request->release;
-    g_autoptr(json_object) answer =
-        redact_helm_error(release->namespace, release->name, reply->error ? NULL : reply->body);
-
-    EACH (ResourceWatch, resource_watch, watches->resource_watches)
-        if (resource_watch->resource == release->resource &&
-            (!resource_watch->scope || g_str_equal(resource_watch->scope, release->namespace)))
-            deliver(resource_watch, (Observation){OBSERVED_HELM_ERROR, .object = answer});
-    g_ptr_array_remove_fast(watches->asked, request);
-    ask_next(watches);
-}
-
-static void ask_next(WatchSet *watches)
-{
-    if (watches->asked->len >= FETCHES_AT_ONCE || g_queue_is_empty(&watches->waiting))
-        return;
-    FetchRequest *request = g_new(FetchRequest, 1);
-    *request = (FetchRequest){watches, g_queue_pop_head(&watches->waiting)};
-    g_autofree char *path = kube_path(resource_secrets.api, request->release->namespace,
-                                      resource_secrets.plural, request->release->name, NULL);
-    request->request = kube_request_new(watches->spec.client, &(KubeRequestSpec){KUBE_GET, path},
-                                        on_release, request);
-    g_ptr_array_add(watches->asked, request);
-}
-
-void watch_set_ask(WatchSet *watches, Object *release)
-{
-    g_queue_push_tail(&watches->waiting, release);
-    ask_next(watches);
-}
-
-static void fetch_request_free(gpointer data)
-{
-    FetchRequest *request = data;
-    kube_request_free(request->request);
-    object_unref(request->release);
-    g_free(request);
-}
-
 WatchSet *watch_set_new(const WatchSetSpec *spec)
 {
     WatchSet *watches = g_new0(WatchSet, 1);
     watches->spec = *spec;
     watches->resource_watches = g_ptr_array_new_with_free_func(resource_watch_free);
-    watches->asked = g_ptr_array_new_with_free_func(fetch_request_free);
 
     const Resource *resource;
     for (guint i = 0; (resource = resource_at(i)); i++) {
@@ -261,8 +205,6 @@ WatchSet *watch_set_new(const WatchSetSpec *spec)
 void watch_set_free(WatchSet *watches)
 {
     g_ptr_array_unref(watches->resource_watches);
-    g_ptr_array_unref(watches->asked);
-    g_queue_clear_full(&watches->waiting, object_unref);
     g_clear_error(&watches->refusal);
     g_free(watches);
 }

@@ -2,7 +2,7 @@
  * through the cleaning stage. */
 #pragma once
 
-#include "app/cli/options.h"
+#include "app/session/options.h"
 #include "model/model.h"
 #include "model/redact/redact.h"
 #include "model/types/observation.h"
@@ -28,11 +28,8 @@ typedef struct WatchSet WatchSet;
 WatchSet *watch_set_new(const WatchSetSpec *spec);
 void watch_set_free(WatchSet *watches);
 
-/* The server's clock, in microseconds. */
-gint64 watch_set_clock(const KubeClient *client);
-
 /* Whether every source has had its first answer. */
 bool watch_set_answered(const WatchSet *watches);
 
-/* Answers a question of the model's, which it takes. */
-void watch_set_ask(WatchSet *watches, Object *release);
+/* Delivers `observation` as if it came from the watch that covers `object`. */
+void watch_set_deliver(const WatchSet *watches, const Object *object, Observation observation);

@@ -31,7 +31,7 @@ typedef struct {
     char *path;
     Recorder *recorder;
     Time now;
-    Invocation invocation;
+    Settings *settings;
 } Bench;
 
 static int set_up(void **state)
@@ -40,8 +40,7 @@ static int set_up(void **state)
     bench->folder = g_dir_make_tmp(NULL, NULL);
     bench->path = g_build_filename(bench->folder, "test.rollscope", NULL);
     bench->now = START;
-    bench->invocation.options.from = bench->path;
-    bench->invocation.settings = settings_load("/dev/null", NULL);
+    bench->settings = settings_load("/dev/null", NULL);
     return 0;
 }
 
@@ -55,7 +54,7 @@ static int tear_down(void **state)
         g_unlink(path);
     }
     g_rmdir(bench->folder);
-    settings_free(bench->invocation.settings);
+    settings_free(bench->settings);
     g_free(bench->path);
     g_free(bench->folder);
     g_free(bench);
@@ -117,6 +116,11 @@ static void pass(Bench *bench, int seconds)
     }
 }
 
+static Session *open_recording(const Bench *bench, const char *path, SessionMode mode)
+{
+    return session_new(&(SessionOptions){mode, bench->settings, .from = path}, NULL);
+}
+
 static void assert_shows(const Session *session, Time time)
 {
     const Workload *web = session_find(session, "web", NULL);
@@ -135,7 +139,7 @@ static void a_seek_lands_exactly_and_starts_nearby(void **state)
     Bench *bench = *state;
     start(bench, "prod", 7 * DAY, 1 << 30);
     pass(bench, 9000);
-    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    g_autoptr(Session) session = open_recording(bench, bench->path, SESSION_FOLLOW);
     Playback *playback = session_playback(session);
 
     playback_seek(playback, START + 8500);
@@ -161,7 +165,7 @@ static void pruning_by_age_keeps_a_base(void **state)
         "{'metadata':{'namespace':'shop','name':'sh.helm.release.v1.shop.v1'},'error':'no'}");
     pass(bench, 1000);
 
-    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    g_autoptr(Session) session = open_recording(bench, bench->path, SESSION_FOLLOW);
     Time first = playback_state(session_playback(session)).first;
     assert_in_range(bench->now - first, 400, 460);
     playback_seek(session_playback(session), first);
@@ -184,7 +188,7 @@ static void pruning_by_size_goes_on_under_a_reader(void **state)
     Bench *bench = *state;
     start(bench, "prod", 7 * DAY, LIMIT);
     pass(bench, 2000);
-    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    g_autoptr(Session) session = open_recording(bench, bench->path, SESSION_FOLLOW);
     for (int i = 0; i < 50; i++) {
         pass(bench, 50);
         assert_in_range(size_of(bench->path, "") + size_of(bench->path, "-wal"), 1, LIMIT);
@@ -207,7 +211,7 @@ static void a_restart_leaves_a_gap_and_another_context_a_new_model(void **state)
     start(bench, "test", DAY, 1 << 30);
     pass(bench, 10);
 
-    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    g_autoptr(Session) session = open_recording(bench, bench->path, SESSION_FOLLOW);
     playback_seek(session_playback(session), START + 50);
     assert_int_equal(model_stale_since(session_model(session)), START + 10);
     playback_seek(session_playback(session), START + 115);
@@ -231,7 +235,7 @@ static void text_that_was_never_cleaned_is_refused(void **state)
     pass(bench, 1);
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = session_new(&bench->invocation, SESSION_ONCE, NULL);
+    g_autoptr(Session) session = open_recording(bench, bench->path, SESSION_ONCE);
     assert_false(session_load(session, &error));
     assert_non_null(strstr(error->message, "damaged"));
 }
@@ -247,10 +251,8 @@ static int count_files(const Bench *bench)
 
 static void assert_ends_at(Bench *bench, const char *path, Time time)
 {
-    Invocation invocation = bench->invocation;
-    invocation.options.from = (char *)path;
     int files = count_files(bench);
-    g_autoptr(Session) session = session_new(&invocation, SESSION_ONCE, NULL);
+    g_autoptr(Session) session = open_recording(bench, path, SESSION_ONCE);
     assert_non_null(session);
     assert_true(session_load(session, NULL));
     assert_shows(session, time);
@@ -262,7 +264,7 @@ static void a_recorder_that_stops_under_a_replay_leaves_one_whole_file(void **st
     Bench *bench = *state;
     start(bench, "prod", DAY, 1 << 30);
     pass(bench, 1000);
-    g_autoptr(Session) replay = session_new(&bench->invocation, SESSION_FOLLOW, NULL);
+    g_autoptr(Session) replay = open_recording(bench, bench->path, SESSION_FOLLOW);
     playback_seek(session_playback(replay), START + 5);
     pass(bench, 2);
     g_clear_pointer(&bench->recorder, recorder_free);

@@ -40,7 +40,7 @@ static void guards_follow_the_context(G_GNUC_UNUSED void **state)
 {
     g_auto(Invocation) it;
     invoke(&it, "rollscope");
-    g_autoptr(Session) session = session_new(&it, SESSION_FOLLOW, NULL);
+    g_autoptr(Session) session = invocation_open_session(&it, SESSION_FOLLOW, NULL);
     assert_string_equal(session_namespaces(session)[1], "shop");
     assert_false(session_read_only(session) || session_protected(session));
 
@@ -61,21 +61,29 @@ static void no_switch_lifts_read_only(G_GNUC_UNUSED void **state)
 {
     g_auto(Invocation) it;
     invoke(&it, "rollscope --readonly -A");
-    g_autoptr(Session) session = session_new(&it, SESSION_FOLLOW, NULL);
+    g_autoptr(Session) session = invocation_open_session(&it, SESSION_FOLLOW, NULL);
     assert_true(session_switch_context(session, "staging-a", NULL));
     assert_true(kube_client_read_only(session_client(session)));
     assert_null(session_namespaces(session));
+}
 
-    it.options.kiosk = TRUE;
-    assert_false(session_switch_context(session, "dev", NULL));
+static void a_kiosk_cannot_switch_context(G_GNUC_UNUSED void **state)
+{
+    g_auto(Invocation) it;
+    invoke(&it, "rollscope --kiosk");
+    g_autoptr(Session) session = invocation_open_session(&it, SESSION_FOLLOW, NULL);
+    assert_false(session_switch_context(session, "staging-a", NULL));
+    assert_string_equal(session_context(session), "dev");
 }
 
 static void connection_flags_stay_with_their_context(G_GNUC_UNUSED void **state)
 {
     g_auto(Invocation) it;
     invoke(&it, "rollscope --server https://other.test");
-    SessionCore core = {.options.actors = it.settings->actors};
-    Live *live = live_new(&core, &it, &(Redactor){0}, SESSION_FOLLOW, NULL);
+    SessionOptions options = invocation_session_options(&it, SESSION_FOLLOW);
+    SessionCore core;
+    core_init(&core, &options);
+    Live *live = live_new(&core, &options, &(Redactor){0}, NULL);
     assert_true(live_switch_context(live, "prod-eu", NULL));
     assert_string_equal(kube_config_server(live_config(live)), "https://k.test");
     assert_true(live_switch_context(live, "dev", NULL));
@@ -95,7 +103,7 @@ static void next_finding_stops_only_at_what_is_selected(G_GNUC_UNUSED void **sta
     g_auto(Invocation) it;
     invoke(&it, "rollscope demo -n hook-exists");
     it.options.from = in_source("app/recording/demo.rollscope");
-    g_autoptr(Session) session = session_new(&it, SESSION_FOLLOW, NULL);
+    g_autoptr(Session) session = invocation_open_session(&it, SESSION_FOLLOW, NULL);
     Playback *playback = session_playback(session);
 
     playback_next_finding(playback);
@@ -114,13 +122,74 @@ static void next_finding_stops_only_at_what_is_selected(G_GNUC_UNUSED void **sta
     assert_int_equal(session_now(session), playback_state(playback).first);
 }
 
+typedef struct {
+    int changes;
+    int entries;
+    int resets;
+} Calls;
+
+static void count_change(void *calls)
+{
+    ((Calls *)calls)->changes++;
+}
+
+static void count_entry(G_GNUC_UNUSED const Entry *entry, void *calls)
+{
+    ((Calls *)calls)->entries++;
+}
+
+static void count_reset(void *calls)
+{
+    ((Calls *)calls)->resets++;
+}
+
+static SessionListener *count_calls(Session *session, Calls *calls)
+{
+    return session_add_listener(
+        session, &(SessionListener){count_change, count_entry, count_reset, .data = calls});
+}
+
+static void two_sessions_each_call_only_their_own_two_listeners(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Settings) settings = settings_load("/dev/null", NULL);
+    g_autofree char *path = in_source("tests/fixtures/recording-1.rollscope");
+    SessionOptions options = {SESSION_ONCE, settings, .from = path};
+    g_autoptr(Session) one = session_new(&options, NULL);
+    g_autoptr(Session) two = session_new(&options, NULL);
+    Calls of_one[2] = {0}, of_two[2] = {0};
+    SessionListener *first_of_one = count_calls(one, &of_one[0]);
+    count_calls(one, &of_one[1]);
+    count_calls(two, &of_two[0]);
+    count_calls(two, &of_two[1]);
+
+    assert_true(session_load(one, NULL));
+    Calls loaded = of_one[0];
+    assert_true(loaded.changes > 0 && loaded.entries > 0);
+    assert_memory_equal(&of_one[1], &loaded, sizeof loaded);
+    assert_memory_equal(of_two, (Calls[2]){0}, sizeof of_two);
+
+    assert_true(session_load(two, NULL));
+    for (int i = 0; i < 2; i++) {
+        assert_memory_equal(&of_one[i], &loaded, sizeof loaded);
+        assert_memory_equal(&of_two[i], &loaded, sizeof loaded);
+    }
+
+    session_remove_listener(one, first_of_one);
+    assert_true(session_switch_namespaces(one, "elsewhere", NULL));
+    assert_int_equal(of_one[0].resets, loaded.resets);
+    assert_int_equal(of_one[1].resets, loaded.resets + 1);
+    assert_int_equal(of_two[1].resets, loaded.resets);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(guards_follow_the_context),
         cmocka_unit_test(no_switch_lifts_read_only),
+        cmocka_unit_test(a_kiosk_cannot_switch_context),
         cmocka_unit_test(connection_flags_stay_with_their_context),
         cmocka_unit_test(next_finding_stops_only_at_what_is_selected),
+        cmocka_unit_test(two_sessions_each_call_only_their_own_two_listeners),
     };
     g_autofree char *path = NULL;
     close(g_file_open_tmp(NULL, &path, NULL));

@@ -337,7 +337,7 @@ ExitCode wait_run(const Invocation *invocation)
 {
     const Options *options = &invocation->options;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = session_new(invocation, SESSION_FOLLOW, &error);
+    g_autoptr(Session) session = invocation_open_session(invocation, SESSION_FOLLOW, &error);
     if (!session)
         return error_report(error);
 
@@ -346,7 +346,8 @@ ExitCode wait_run(const Invocation *invocation)
                  .deadline = g_get_monotonic_time() + options->timeout * G_USEC_PER_SEC};
     if (options->logs)
         wait.tail = log_tail_new(session_client(session), options->log_limit, options->output);
-    session_listen(session, &(SessionHandler){on_changed, .failed = on_failed, .data = &wait});
+    session_add_listener(session,
+                         &(SessionListener){on_changed, .failed = on_failed, .data = &wait});
     ensure_end(options->timeout);
     if (options->timeout <= options->stable_for)
         fprintf(stderr, "rollscope: this cannot succeed: --timeout must exceed --stable-for (%s)\n",

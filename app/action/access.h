@@ -1,0 +1,16 @@
+/* Asks the server which actions the user's role allows. Each namespace and resource is reviewed
+ * when it is first needed. */
+#pragma once
+
+#include "app/session/session.h"
+#include "model/actions/preview.h"
+
+typedef struct ActionAccess ActionAccess;
+
+/* `changed` is called when an answer arrives. */
+ActionAccess *action_access_new(Session *session, void (*changed)(void *data), void *data);
+void action_access_free(ActionAccess *access);
+
+/* False, so that its key is dimmed, if the session is read-only, the kind lacks the action, or the
+ * server has said no. True while there is no answer. */
+bool action_access_allows(ActionAccess *access, const Workload *workload, ActionType type);

@@ -1,0 +1,9 @@
+/* Joins the screen to a session: gives the screen a snapshot to draw, and carries out its intents.
+ */
+#pragma once
+
+#include "app/cli/invocation.h"
+
+/* Shows `session`, which has not started to run, until the user quits. `name` is the NAME to open,
+ * or NULL. The caller checks that there is a terminal, and frees the session. */
+ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name);

@@ -1,0 +1,39 @@
+/* What a session watches, and what it may do. */
+#pragma once
+
+#include "app/common/settings.h"
+#include "kubeclient/client.h"
+
+typedef enum {
+    SESSION_ONCE,   /* Lists once, or reads a whole recording. */
+    SESSION_FOLLOW, /* Lists and watches, or plays a recording. */
+} SessionMode;
+
+typedef enum { SECRETS_METADATA, SECRETS_DIGEST, SECRETS_OFF } SecretsMode;
+
+/* A session copies this struct, but not what the struct points to. Only `settings` is required.
+ * Spans are in seconds. */
+typedef struct {
+    SessionMode mode;
+    const Settings *settings;
+    const char *from; /* A recording to read, or NULL for a cluster. */
+
+    KubeOverrides kube; /* kube.namespace may be a list: "a,b". */
+    KubeTransport transport;
+    bool all_namespaces;
+    const char *selector;
+    SecretsMode secrets;
+    gint64 grace;
+    gint64 since; /* 0 for no bound. */
+
+    bool read_only;
+    bool fixed_context;    /* session_switch_context() is refused. */
+    bool may_reveal;       /* The mask keeps literal values, so that the user can reveal them. */
+    bool consistent_lists; /* Workloads are not listed from the server's cache, which may lag. */
+    bool log_requests;     /* To standard error. */
+    bool screen_open;      /* Requests are then logged only if standard error is redirected. */
+
+    const char *record; /* The file to record to, or NULL. */
+    gint64 keep;
+    gint64 max_size; /* Bytes. */
+} SessionOptions;
