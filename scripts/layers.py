@@ -47,7 +47,7 @@ MAY_INCLUDE = {
     "app/action": "app/session",
     "app/cli": "app/session",
     "app/dashboard": "app/action app/cli tui/ui.h tui/term/theme.h",
-    "app/commands": "app/dashboard app/commands/wait",
+    "app/commands": "app/dashboard app/commands/wait tui/term/input.h",
     "app/commands/wait": "app/dashboard app/commands",
     "app": "app/commands",
 }

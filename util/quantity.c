@@ -1,17 +1,12 @@
 #include "util/quantity.h"
 
+#include "util/duration.h"
 #include "util/text.h"
 
 #include <math.h>
-#include <string.h>
 
 #define LARGEST_SPAN (36500.0 * DAY) /* In microseconds, it is still far from overflowing. */
 #define LARGEST_SIZE 1e15
-
-typedef struct {
-    const char *names;
-    double factor;
-} Unit;
 
 static const Unit span_units[] = {
     {"ms", 1e-3}, {"s", 1}, {"m", MINUTE}, {"h", HOUR}, {"d", DAY}, {"w", 7 * DAY}, {NULL},
@@ -22,38 +17,19 @@ static const Unit size_units[] = {
     {"ki kib", 0x1p10}, {"mi mib", 0x1p20}, {"gi gib", 0x1p30}, {"ti tib", 0x1p40}, {NULL},
 };
 
-/* Reads one number and its unit, and moves past them. */
-static double take_term(const char **text, const Unit *units)
+/* Turns "1.5 MiB" into "1.5mib": a unit may be in any case, and may follow spaces. */
+static char *normalize(const char *text)
 {
-    g_autofree char *digits = g_strndup(*text, strspn(*text, "0123456789."));
-    char *end;
-    double number = g_ascii_strtod(digits, &end);
-    if (end == digits || *end)
-        return -1;
-
-    const char *start = *text + strlen(digits);
-    start += strspn(start, " ");
-    for (*text = start; g_ascii_isalpha(**text);)
-        ++*text;
-    g_autofree char *name = g_ascii_strdown(start, *text - start);
-    for (; *name && units->names; units++)
-        if (text_among(name, units->names))
-            return number * units->factor;
-    return -1;
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    g_autoptr(GRegex) spaces = g_regex_new("(?<=[0-9.]) +(?=[a-z])", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(spaces, lower, -1, 0, "", 0, NULL);
 }
 
 gint64 quantity_span(const char *text)
 {
-    if (g_str_equal(text, "0"))
-        return 0;
-    double total = 0;
-    do {
-        double term = take_term(&text, span_units);
-        if (term < 0)
-            return -1;
-        total += term;
-    } while (*text);
-    return total <= LARGEST_SPAN ? (gint64)ceil(total) : -1;
+    g_autofree char *normal = normalize(text);
+    double seconds = duration_sum(normal, span_units);
+    return seconds >= 0 && seconds <= LARGEST_SPAN ? (gint64)ceil(seconds) : -1;
 }
 
 gint64 quantity_size(const char *text)
@@ -61,8 +37,10 @@ gint64 quantity_size(const char *text)
     guint64 plain;
     if (g_ascii_string_to_unsigned(text, 10, 0, LARGEST_SIZE, &plain, NULL))
         return plain;
-    double size = take_term(&text, size_units);
-    return size >= 0 && size <= LARGEST_SIZE && !*text ? (gint64)size : -1;
+    g_autofree char *normal = normalize(text);
+    const char *rest = normal;
+    double size = duration_take_term(&rest, size_units);
+    return size >= 0 && size <= LARGEST_SIZE && !*rest ? (gint64)size : -1;
 }
 
 gint64 quantity_number(const char *text)

@@ -99,110 +99,82 @@ static bool refuse_unknown(const char *name, GError **error)
     return error_set(error, APP_ERROR_USAGE, "unknown flag --%s", name);
 }
 
-/* GOption knows neither -nshop nor -v=6, and reads --yes=false as yes. So every flag is first
- * respelled as --name=value. */
+/* GOption cannot read kubectl's spellings: it knows neither -nshop nor -v=6, and reads --yes=false
+ * as yes. */
 typedef struct {
     char **next;
-    GPtrArray *flags;
+    Options *options;
+    GPtrArray *given;
     GPtrArray *words;
-} Respelling;
+} Parser;
 
 /* `value` is NULL unless it was joined to the flag. */
-static bool respell(Respelling *line, const Flag *flag, const char *value, GError **error)
+static bool parse_value(Parser *parser, const Flag *flag, const char *value, GError **error)
 {
     if (!value && flag->type == VALUE_NONE)
         value = "true";
-    if (!value && flag->type == VALUE_LEVEL && (!*line->next || quantity_number(*line->next) < 0))
+    if (!value && flag->type == VALUE_LEVEL &&
+        (!*parser->next || quantity_number(*parser->next) < 0))
         value = "1";
-    if (!value && !*line->next)
+    if (!value && !*parser->next)
         return error_set(error, APP_ERROR_USAGE, "--%s needs a value", flag->name);
-    g_ptr_array_add(line->flags,
-                    g_strdup_printf("--%s=%s", flag->name, value ? value : *line->next++));
-    return true;
+    g_ptr_array_add(parser->given, (gpointer)flag);
+    return store(parser->options, flag, value ? value : *parser->next++, error);
 }
 
-static bool respell_long(Respelling *line, const char *word, GError **error)
+static bool parse_long(Parser *parser, const char *word, GError **error)
 {
     const char *equals = strchr(word, '=');
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
     const Flag *flag = flag_named(name);
     if (!flag)
         return refuse_unknown(name, error);
-    return respell(line, flag, equals ? equals + 1 : NULL, error);
+    return parse_value(parser, flag, equals ? equals + 1 : NULL, error);
 }
 
-static bool respell_letters(Respelling *line, const char *letters, GError **error)
+static bool parse_letters(Parser *parser, const char *letters, GError **error)
 {
     while (*letters) {
         const Flag *flag = flag_lettered(*letters++);
         if (!flag)
             return error_set(error, APP_ERROR_USAGE, "unknown flag -%c", letters[-1]);
         if (*letters == '=' || (*letters && flag->type != VALUE_NONE))
-            return respell(line, flag, letters + (*letters == '='), error);
-        if (!respell(line, flag, NULL, error))
+            return parse_value(parser, flag, letters + (*letters == '='), error);
+        if (!parse_value(parser, flag, NULL, error))
             return false;
     }
     return true;
 }
 
-static bool respell_all(Respelling *line, GError **error)
+static bool parse_words(Parser *parser, GError **error)
 {
-    for (bool ended = false; *line->next;) {
-        const char *word = *line->next++;
+    for (bool ended = false; *parser->next;) {
+        const char *word = *parser->next++;
         if (ended || word[0] != '-' || !word[1])
-            g_ptr_array_add(line->words, g_strdup(word));
+            g_ptr_array_add(parser->words, g_strdup(word));
         else if (g_str_equal(word, "--"))
             ended = true;
-        else if (word[1] == '-' ? !respell_long(line, word + 2, error)
-                                : !respell_letters(line, word + 1, error))
+        else if (word[1] == '-' ? !parse_long(parser, word + 2, error)
+                                : !parse_letters(parser, word + 1, error))
             return false;
     }
     return true;
 }
 
-typedef struct {
-    Options *options;
-    GPtrArray *given;
-} Parse;
-
-static gboolean on_flag(const char *dashed, const char *value, gpointer data, GError **error)
+static void set_defaults(Options *options)
 {
-    Parse *parse = data;
-    const Flag *flag = flag_named(dashed + 2);
-    g_ptr_array_add(parse->given, (gpointer)flag);
-    return store(parse->options, flag, value, error);
-}
-
-static bool parse_flags(Parse *parse, GPtrArray *flags, GError **error)
-{
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, parse, NULL);
-    g_option_context_set_main_group(context, group);
-    g_option_context_set_help_enabled(context, FALSE);
-
+    *options = (Options){0};
     const Flag *flag;
-    for (guint i = 0; (flag = flag_at(i)); i++) {
-        /* As a file name, a value is taken byte for byte in any locale. */
-        GOptionEntry entries[] = {
-            {flag->name, 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, on_flag}, {NULL}};
-        g_option_group_add_entries(group, entries);
+    for (guint i = 0; (flag = flag_at(i)); i++)
         if (flag->fallback)
-            store(parse->options, flag, flag->fallback, NULL);
-    }
-
-    g_ptr_array_insert(flags, 0, g_strdup(PACKAGE_NAME));
-    g_ptr_array_add(flags, NULL);
-    g_auto(GStrv) argv = g_strdupv((char **)flags->pdata);
-    return g_option_context_parse_strv(context, &argv, error);
+            store(options, flag, flag->fallback, NULL);
 }
 
 char **options_parse(Options *options, char **argv, GPtrArray *given, GError **error)
 {
-    g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    *options = (Options){0};
-    if (!respell_all(&(Respelling){argv, flags, words}, error) ||
-        !parse_flags(&(Parse){options, given}, flags, error))
+    set_defaults(options);
+    if (!parse_words(&(Parser){argv, options, given, words}, error))
         return NULL;
 
     options->read_only |= options->kiosk;

@@ -7,23 +7,18 @@
 #include <unistd.h>
 
 #include "app/common/interrupt.h"
+#include "tui/term/input.h"
 
 #define PASTE_ON "\033[?2004h"
 #define PASTE_OFF "\033[?2004l"
-#define PASTE_BEGIN "\033[200~"
-#define PASTE_END "\033[201~"
 
-enum {
-    ESCAPE = 0x1b,
-    RUBOUT = 0x7f,
-    /* Bytes closer together than this came at once, as from a terminal that marks no pastes. */
-    BURST_MS = 10,
-};
+/* Bytes closer together than this count as one burst. Some terminals do not mark pastes. */
+enum { BURST_MS = 10 };
 
 typedef struct {
     const Preview *preview;
     GString *typed;
-    GString *paste; /* What has come since a paste began; empty outside one. */
+    Input *input;
     bool over;
     bool agreed;
 } Prompt;
@@ -47,56 +42,58 @@ static GString *read_burst(void)
     return burst;
 }
 
-static void type_name(Prompt *prompt, char key)
+static void type_name(Prompt *prompt, Key key)
 {
-    if (key == '\r' || key == '\n') {
+    if (key == INPUT_ENTER) {
         prompt->over = prompt->agreed = true;
-    } else if (key == RUBOUT || key == '\b') {
+    } else if (key == INPUT_BACKSPACE) {
         if (prompt->typed->len) {
             g_string_truncate(prompt->typed, prompt->typed->len - 1);
             fputs("\b \b", stderr);
         }
-    } else if (g_ascii_isprint(key)) {
-        g_string_append_c(prompt->typed, key);
-        fputc(key, stderr);
+    } else if (key >= ' ' && key <= '~') {
+        g_string_append_c(prompt->typed, (char)key);
+        fputc((char)key, stderr);
     } else {
         prompt->over = true; /* Esc, Ctrl-C and their like. */
     }
 }
 
-static void take_key(Prompt *prompt, char key)
+static void take_key(Prompt *prompt, Key key)
 {
     if (prompt->preview->needs_name) {
         type_name(prompt, key);
         return;
     }
     prompt->over = true;
-    prompt->agreed = key == 'y';
+    prompt->agreed = key == INPUT_CONFIRM;
     fputs(prompt->agreed ? "yes" : "no", stderr);
 }
 
-/* The closing mark may come in pieces, so as much is kept as could be its start. */
-static void follow_paste(GString *paste, const GString *burst)
+/* A key counts only if it arrives alone. The letters of a name are the exception, because a slow
+ * link delivers them in bunches. */
+static bool looks_typed(const Prompt *prompt, const GString *burst)
 {
-    g_string_append_len(paste, burst->str, burst->len);
-    const char *end = g_strrstr(paste->str, PASTE_END);
-    if (end && !strstr(end, PASTE_BEGIN))
-        g_string_truncate(paste, 0);
-    else if (paste->len > strlen(PASTE_END))
-        g_string_erase(paste, 0, paste->len - strlen(PASTE_END));
+    return burst->len == 1 || (prompt->preview->needs_name && !strpbrk(burst->str, "\r\n\033"));
 }
 
 static void take_burst(Prompt *prompt, const GString *burst)
 {
-    if (prompt->paste->len || strstr(burst->str, PASTE_BEGIN)) {
-        follow_paste(prompt->paste, burst);
-    } else if (burst->len == 1) {
-        take_key(prompt, burst->str[0]);
-    } else if (prompt->preview->needs_name && !strpbrk(burst->str, "\r\n\033")) {
-        /* A slow link bunches typed letters. The Enter that confirms must come on its own. */
-        for (gsize i = 0; i < burst->len && !prompt->over; i++)
-            take_key(prompt, burst->str[i]);
+    gint64 now = g_get_monotonic_time();
+    input_feed(prompt->input, burst->str, burst->len, now);
+    g_autoptr(GArray) events = input_take(prompt->input, true);
+    bool typed = looks_typed(prompt, burst);
+    bool pasted = false;
+    for (guint i = 0; i < events->len && !prompt->over; i++) {
+        const KeyEvent *event = &g_array_index(events, KeyEvent, i);
+        pasted = event->pasted;
+        if (typed && !pasted)
+            take_key(prompt, event->key);
     }
+    /* A pasted Escape may start the paste's closing mark, so decode it again with the next burst.
+     */
+    if (pasted && burst->str[burst->len - 1] == INPUT_ESCAPE)
+        input_feed(prompt->input, "\033", 1, now);
 }
 
 static gboolean on_input(G_GNUC_UNUSED int file, G_GNUC_UNUSED GIOCondition condition,
@@ -138,8 +135,8 @@ char *action_prompt(const Preview *preview)
     else
         fputs("Press y to go ahead, or any other key to cancel: ", stderr);
 
-    g_autoptr(GString) paste = g_string_new(NULL);
-    Prompt prompt = {.preview = preview, .paste = paste, .typed = g_string_new(NULL)};
+    g_autoptr(Input) input = input_new();
+    Prompt prompt = {.preview = preview, .input = input, .typed = g_string_new(NULL)};
     wait_for_answer(&prompt);
 
     fputs(PASTE_OFF "\n", stderr);

@@ -137,14 +137,26 @@ static void quantities(G_GNUC_UNUSED void **state)
     assert_int_equal(quantity_span("1h30m"), 5400);
     assert_int_equal(quantity_span("1.5h"), 5400);
     assert_int_equal(quantity_span("1500ms"), 2);
+    assert_int_equal(quantity_span("1W2 d"), 9 * DAY);
     assert_int_equal(quantity_span("0"), 0);
     assert_int_equal(quantity_size("4096"), 4096);
     assert_int_equal(quantity_size("500kB"), 500000);
     assert_int_equal(quantity_size("1.5 MiB"), 3 << 19);
     assert_int_equal(quantity_size("2Gi"), 2LL << 30);
 
-    static const char *const bad[] = {
-        "", "-1s", "1.2.3m", "1e9s", "s", "1x", "99999999999999999999d"};
+    static const char *const bad[] = {"",
+                                      "-1s",
+                                      "1.2.3m",
+                                      "1e9s",
+                                      "s",
+                                      "1x",
+                                      "1us",
+                                      "+1s",
+                                      "1 2m",
+                                      "1m 2m",
+                                      "1k2b",
+                                      "1\xff",
+                                      "99999999999999999999d"};
     for (gsize i = 0; i < G_N_ELEMENTS(bad); i++) {
         assert_int_equal(quantity_span(bad[i]), -1);
         assert_int_equal(quantity_size(bad[i]), -1);
