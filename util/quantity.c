@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define LARGEST_SPAN (36500.0 * DAY) /* In microseconds, it is still far from overflowing. */
+#define LARGEST_SPAN (36500.0 * DAY) /* Far from overflowing, even in microseconds. */
 #define LARGEST_SIZE 1e15
 
 static const Unit span_units[] = {

@@ -5,7 +5,7 @@
 
 #define REVIEWS "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
-/* Roles are granted during incidents, so an answer is not kept for long. */
+/* Roles are often granted during an incident, so an answer expires soon. */
 enum { ANSWER_SECONDS = MINUTE };
 
 struct ActionAccess {
@@ -18,7 +18,7 @@ struct ActionAccess {
 typedef struct {
     ActionAccess *access;
     KubeRequest *request;
-    Time asked;
+    Time requested_at;
     bool denied;
 } Review;
 
@@ -82,8 +82,8 @@ static bool denied(ActionAccess *access, const Object *object, const char *subre
     }
 
     Time now = session_now(access->session);
-    if (!review->request && now - review->asked >= ANSWER_SECONDS) {
-        review->asked = now;
+    if (!review->request && now - review->requested_at >= ANSWER_SECONDS) {
+        review->requested_at = now;
         review->request =
             kube_request_new(session_client(access->session),
                              &(KubeRequestSpec){.method = KUBE_POST, .path = REVIEWS, .body = body},
@@ -116,7 +116,8 @@ bool action_access_allows(ActionAccess *access, const Workload *workload, Action
         return false;
     const char *subresource = NULL;
     const Object *object = plan_target(workload, type, &subresource);
-    /* A role may name single objects, which only a question about that name shows. */
+    /* A role may allow only some resourceNames, which a review of the whole namespace does not
+     * show. */
     return object && !(denied(access, object, subresource, NULL) &&
                        denied(access, object, subresource, object->name));
 }

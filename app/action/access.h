@@ -11,6 +11,6 @@ typedef struct ActionAccess ActionAccess;
 ActionAccess *action_access_new(Session *session, void (*changed)(void *data), void *data);
 void action_access_free(ActionAccess *access);
 
-/* False, so that its key is dimmed, if the session is read-only, the kind lacks the action, or the
- * server has said no. True while there is no answer. */
+/* False if the session is read-only, the kind lacks the action, or the server has denied it. True
+ * while the answer is pending. The screen dims a key for which this is false. */
 bool action_access_allows(ActionAccess *access, const Workload *workload, ActionType type);

@@ -8,10 +8,12 @@
 #include "model/actions/plan.h"
 
 enum {
-    /* A key may be pressed before the model has loaded. It gets this long to finish. */
+    /* A key may be pressed before the model has loaded. The action waits this long for the
+     * model. */
     LOAD_POLL_MS = 50,
     LOAD_POLLS = 100,
-    /* A dry run fails its tests if the spec changes under it, as when an autoscaler works. */
+    /* A dry run fails the patch's test operations if the spec has just changed, as when an
+     * autoscaler scales. */
     DRY_RUN_TRIES = 3,
     /* A write whose reply was lost may still be on its way through the server. */
     READ_BACK_MS = 1000,
@@ -25,13 +27,13 @@ struct Action {
     void *data;
 
     ActionState state;
-    Preview *preview; /* The one that is shown. */
+    Preview *preview; /* The preview that the user sees. */
     char *message;
-    GError *error; /* What the last request that failed said. */
+    GError *error; /* The error of the last failed request. */
 
     PlanInput input;
-    Plan *plan;      /* Being made or tried; then the one that was previewed. */
-    Plan *confirmed; /* From the confirmation until it is known what came of it. */
+    Plan *plan;      /* The plan in progress, and then the previewed one. */
+    Plan *confirmed; /* Set from the confirmation until the result is known. */
     bool sent;
     const char *accepted; /* How the write is known to have been accepted. */
     HandBack *handback;   /* Or NULL. */
@@ -55,7 +57,8 @@ static void stop_waiting(Action *action)
     g_clear_handle_id(&action->timer, g_source_remove);
 }
 
-/* Planning always starts from a timer: within a reply's callback the model may be unsettled. */
+/* Runs `next` from a timer. Planning must start this way, because during a reply's callback the
+ * model may not be reconciled yet. */
 static void later(Action *action, guint milliseconds, GSourceFunc next)
 {
     stop_waiting(action);
@@ -106,8 +109,9 @@ static void keep_error(Action *action, const GError *error)
     action->error = g_error_new_literal(error->domain, error->code, words);
 }
 
-/* The listener may free the action, so this is the last thing that its callers do. */
-static void announce(Action *action, ActionState state)
+/* Sets the state and calls the listener. The listener may free the action, so callers must return
+ * at once. */
+static void notify(Action *action, ActionState state)
 {
     stop_waiting(action);
     action->state = state;
@@ -119,19 +123,19 @@ static void log_write(Action *action, const char *result)
     const Object *object = action->confirmed->object;
     g_autofree char *name = g_strconcat(object->resource->plural, "/", object->name, NULL);
     g_autoptr(GError) error = NULL;
-    if (!action_log_append(session_now(action->session), action->preview, name, result,
-                           hand_back_name(action->handed_back), action->message, &error))
+    if (!write_log_append(session_now(action->session), action->preview, name, result,
+                          hand_back_name(action->handed_back), action->message, &error))
         set_message(action, g_strconcat(action->message, " ", error->message, NULL));
     action->sent = false;
 }
 
-/* Takes `message`. */
+/* Ends the action, and takes ownership of `message`. */
 static void finish(Action *action, ActionState state, char *message)
 {
     set_message(action, message);
     if (action->sent)
         log_write(action, action_state_name(state));
-    announce(action, state);
+    notify(action, state);
 }
 
 static void fail(Action *action)
@@ -140,7 +144,7 @@ static void fail(Action *action)
            g_strconcat("Nothing was written: ", action->error->message, NULL));
 }
 
-/* Shows the plan's preview. Whatever comes next is about the revision that it names. */
+/* Shows the plan's preview, and pins its revision so that planning again cannot choose another. */
 static void show_plan(Action *action)
 {
     preview_free(action->preview);
@@ -148,7 +152,7 @@ static void show_plan(Action *action)
     action->preview->needs_name = session_protected(action->session);
     if (action->preview->revision)
         action->input.previewed = action->preview->revision;
-    announce(action, action->preview->refusal ? ACTION_REFUSED : ACTION_READY);
+    notify(action, action->preview->refusal ? ACTION_REFUSED : ACTION_READY);
 }
 
 static void refuse(Action *action, const char *reason)
@@ -158,22 +162,23 @@ static void refuse(Action *action, const char *reason)
         return;
     }
     preview_refuse(action->preview, reason);
-    announce(action, ACTION_REFUSED);
+    notify(action, ACTION_REFUSED);
 }
 
-static void read_afresh(Action *action)
+static void reread_objects(Action *action)
 {
     g_hash_table_remove_all(action->input.raw);
     later(action, 0, advance);
 }
 
-/* A failed test is a 422 like any other, in words that tell nothing. */
+/* The server answers a failed JSON-patch test with a generic 422, so the cause cannot be known for
+ * sure. */
 static bool may_be_failed_test(const GError *error)
 {
     return error->code == KUBE_ERROR_INVALID || error->code == KUBE_ERROR_CONFLICT;
 }
 
-/* For the write, or dry run, of `plan` that left the object as `after`. */
+/* The fields to hand back after a write or dry run of `plan` that produced `after`; or NULL. */
 static HandBack *fields_to_hand_back(const Action *action, const Plan *plan, json_object *after)
 {
     if (plan->subresource)
@@ -181,7 +186,7 @@ static HandBack *fields_to_hand_back(const Action *action, const Plan *plan, jso
     return handback_new(g_hash_table_lookup(action->input.raw, plan->object->uid), after);
 }
 
-static void announce_hand_back(const Action *action, json_object *after)
+static void preview_hand_back(const Action *action, json_object *after)
 {
     g_autoptr(HandBack) handback = fields_to_hand_back(action, action->plan, after);
     if (!handback)
@@ -201,7 +206,7 @@ static void on_dry_run(const KubeReply *reply, void *data)
     Action *action = data;
     if (reply->error) {
         if (may_be_failed_test(reply->error) && ++action->tries < DRY_RUN_TRIES) {
-            read_afresh(action);
+            reread_objects(action);
             return;
         }
         keep_error(action, reply->error);
@@ -214,7 +219,7 @@ static void on_dry_run(const KubeReply *reply, void *data)
             "changes it, or the CRD is too old to have the field.");
     }
     if (!reply->error)
-        announce_hand_back(action, reply->body);
+        preview_hand_back(action, reply->body);
     show_plan(action);
 }
 
@@ -243,7 +248,7 @@ static void conclude(Action *action, const char *failure)
 static void on_handed_back(const char *failure, void *data)
 {
     conclude(data, failure);
-    announce(data, ACTION_DONE);
+    notify(data, ACTION_DONE);
 }
 
 static void succeed(Action *action, const char *how, json_object *after)
@@ -308,14 +313,14 @@ static void on_written(const KubeReply *reply, void *data)
         action->tries = 0;
         later(action, 0, read_back);
     } else if (may_be_failed_test(reply->error)) {
-        read_afresh(action);
+        reread_objects(action);
     } else {
         fail(action);
     }
 }
 
-/* The confirmation was for a plan that no longer holds. The next one gets a stamp of its own, since
- * the change that came between may have been a later one. */
+/* Drops the confirmation, because the object has changed since the preview. The next plan gets a
+ * new restart time, since the other change may have written a later one. */
 static void withdraw_confirmation(Action *action)
 {
     set_message(action, g_strdup("It changed after the preview, so nothing was written."));
@@ -337,7 +342,7 @@ static void carry_out_plan(Action *action)
     } else if (!plan_same(action->confirmed, action->plan)) {
         withdraw_confirmation(action);
     } else if (action->sent) {
-        fail(action); /* So it was not a test that the server had turned down. */
+        fail(action); /* The plan is unchanged, so no test operation caused the rejection. */
     } else {
         action->sent = true;
         patch(action, action->confirmed, false, on_written);
@@ -391,7 +396,7 @@ static void prepare(Action *action)
     action->input.time = session_now(action->session);
     set_message(action, NULL);
     g_clear_error(&action->error);
-    read_afresh(action);
+    reread_objects(action);
 }
 
 static void release_raw(gpointer raw)
@@ -515,6 +520,6 @@ bool action_confirm(Action *action, const char *typed)
     action->state = ACTION_WRITING;
     action->confirmed = g_steal_pointer(&action->plan);
     set_message(action, NULL);
-    read_afresh(action);
+    reread_objects(action);
     return true;
 }

@@ -43,7 +43,8 @@ static void on_read(const KubeReply *reply, void *data)
         handing->done(deleted ? NULL : reply->error->message, handing->data);
         return;
     }
-    /* An object that stood still passed the tests, so admission refused the patch. */
+    /* If resourceVersion is unchanged, the test operations passed, so admission refused the
+     * patch. */
     if (may_be_failed_test(handing->error) &&
         lookup_is(reply->body, "metadata.resourceVersion",
                   lookup_text(handing->raw, "metadata.resourceVersion"))) {
@@ -62,7 +63,8 @@ static gboolean read_again(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-/* Unlike the write, this patch may be sent again: each is made from the object as just read. */
+/* Retrying this patch is safe, unlike retrying the write, because each attempt is built from a
+ * fresh read. */
 static void on_patched(const KubeReply *reply, void *data)
 {
     HandingBack *handing = data;

@@ -1,4 +1,5 @@
-/* Sends the second patch of model/actions/handback.h, for as long as the object moves under it. */
+/* Sends the second patch of model/actions/handback.h, and retries while the object keeps
+ * changing. */
 #pragma once
 
 #include "kubeclient/request.h"
@@ -6,11 +7,12 @@
 
 typedef struct HandingBack HandingBack;
 
-/* `failure` is NULL, or says why the fields are still rollscope's. It may free the HandingBack. */
+/* `failure` is NULL, or says why rollscope still owns the fields. The callback may free the
+ * HandingBack. */
 typedef void (*HandedBackFunc)(const char *failure, void *data);
 
-/* `path` is the object's, and `written` the object as the write left it. `handback` must outlive
- * the result. `done` is called once, and never from within this call. */
+/* `path` is the object's API path, and `written` is the object as the write left it. `handback`
+ * must outlive the result. `done` is called once, and never from within this call. */
 HandingBack *handing_back_new(KubeClient *client, const char *path, const HandBack *handback,
                               json_object *written, HandedBackFunc done, void *data);
 void handing_back_free(HandingBack *handing);

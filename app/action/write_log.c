@@ -35,8 +35,8 @@ static char *format_line(Time time, const Preview *preview, const char *object, 
                        NULL);
 }
 
-bool action_log_append(Time time, const Preview *preview, const char *object, const char *result,
-                       const char *hand_back, const char *message, GError **error)
+bool write_log_append(Time time, const Preview *preview, const char *object, const char *result,
+                      const char *hand_back, const char *message, GError **error)
 {
     g_autofree char *line = format_line(time, preview, object, result, hand_back, message);
     g_autofree char *folder = settings_state_folder();

@@ -4,5 +4,5 @@
 #include "model/actions/preview.h"
 
 /* `object` is what was patched, as "deployments/web"; `result` is "done", "failed" or "unknown". */
-bool action_log_append(Time time, const Preview *preview, const char *object, const char *result,
-                       const char *hand_back, const char *message, GError **error);
+bool write_log_append(Time time, const Preview *preview, const char *object, const char *result,
+                      const char *hand_back, const char *message, GError **error);

@@ -16,7 +16,7 @@ bool command_takes(const Command *command, const Flag *flag)
     return flag->group & (command->flags | FLAGS_COMMON | FLAGS_CONNECTION);
 }
 
-const char *command_meant(const char *word)
+const char *command_suggestion(const char *word)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     const Command *command;
@@ -29,8 +29,8 @@ const char *command_meant(const char *word)
 
 bool command_refuse(const char *word, GError **error)
 {
-    if (command_meant(word))
+    if (command_suggestion(word))
         return error_set(error, APP_ERROR_USAGE, "unknown command \"%s\"; did you mean %s?", word,
-                         command_meant(word));
+                         command_suggestion(word));
     return error_set(error, APP_ERROR_USAGE, "unknown command \"%s\"", word);
 }

@@ -1,4 +1,4 @@
-/* The commands. One table feeds dispatch, the help, the manual and completion. */
+/* What a command is, and how to look one up. */
 #pragma once
 
 #include "app/cli/flags.h"
@@ -16,10 +16,10 @@ typedef enum {
 
 struct Command {
     const char *name;      /* "" for the dashboard. */
-    const char *arguments; /* "NAME", "[NAME]", "NAME...", "FILE": also checks their number. */
+    const char *arguments; /* "NAME", "[NAME]", "NAME...", "FILE": sets how many are allowed. */
     ExitCode (*run)(const Invocation *invocation);
     unsigned flags;       /* FlagGroup */
-    const char *summary;  /* NULL hides it. */
+    const char *summary;  /* NULL hides the command from the help. */
     const char *details;  /* A paragraph. */
     const char *examples; /* One a line, without the program's name. */
     unsigned traits;      /* CommandTrait */
@@ -31,7 +31,7 @@ const Command *command_named(const char *name);
 
 bool command_takes(const Command *command, const Flag *flag);
 
-/* The command that `word` may be a slip for, or NULL. */
-const char *command_meant(const char *word);
+/* The command that `word` may be a typo for, or NULL. */
+const char *command_suggestion(const char *word);
 /* Sets a usage error for an unknown command, and returns false. */
 bool command_refuse(const char *word, GError **error);

@@ -6,7 +6,7 @@
 /* A command takes the flags of the groups that it names, and the common ones. */
 typedef enum {
     FLAGS_COMMON = 1 << 0,
-    FLAGS_CONNECTION = 1 << 1, /* Common too, but listed apart. */
+    FLAGS_CONNECTION = 1 << 1, /* Every command takes these too, but the help lists them apart. */
     FLAGS_SCREEN = 1 << 2,
     FLAGS_RECORD = 1 << 3,
     FLAGS_RETENTION = 1 << 4,
@@ -40,7 +40,7 @@ typedef struct {
     const char *value;    /* "FILE"; for a choice, the words in the enum's order: "text|json". */
     const char *help;     /* NULL for another spelling of a flag. */
     const char *fallback; /* The default, as a user would write it. */
-    const char *least;    /* Likewise the smallest value; NULL for zero. */
+    const char *least;    /* The minimum, in the same form; NULL for zero. */
 } Flag;
 
 /* NULL past the last. */

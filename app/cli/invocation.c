@@ -76,7 +76,7 @@ static bool check_flags(const Invocation *invocation, const GPtrArray *given, GE
         return error_set(error, APP_ERROR_USAGE, "%s", conflict(invocation));
 
     const char *namespaces = invocation->options.kube.namespace;
-    g_auto(GStrv) scope = namespaces ? scope_parse(namespaces, error) : NULL;
+    g_auto(GStrv) scope = namespaces ? namespaces_parse(namespaces, error) : NULL;
     return !namespaces || scope;
 }
 
@@ -89,7 +89,7 @@ bool invocation_parse(Invocation *invocation, char **argv, GError **error)
     };
     argv += argv[0] != NULL;
 
-    /* A half-typed command line is its argument. */
+    /* Completion gets a half-typed command line, which would not parse. */
     if (*argv && command_named(*argv) && command_named(*argv)->traits & COMMAND_RAW_ARGUMENTS) {
         invocation->command = command_named(*argv);
         invocation->arguments = g_strdupv(argv + 1);

@@ -5,11 +5,11 @@
 #include "app/cli/options.h"
 #include "app/session/session.h"
 
-/* One run of the program. It outlives every session. */
+/* One run of the program. The invocation outlives every session. */
 struct Invocation {
     const char *program; /* "rollscope" or "kubectl rollscope" */
     const Command *command;
-    char **arguments; /* The words after the command's name; as many as it allows. */
+    char **arguments; /* The words after the command's name. */
     Options options;
     Settings *settings;
 };

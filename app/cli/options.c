@@ -24,7 +24,7 @@ static gint64 read_choice(const Flag *flag, const char *text)
     return -1;
 }
 
-/* -1 if it cannot be read; `wanted` then says what can. */
+/* Returns -1 if `text` is invalid. Sets `wanted` to a description of what is valid. */
 static gint64 read_number(const Flag *flag, const char *text, const char **wanted)
 {
     switch (flag->type) {

@@ -9,9 +9,9 @@ typedef enum { OUTPUT_TEXT, OUTPUT_JSON } OutputFormat;
 
 /* A string is NULL unless its flag was given. Spans are in seconds, and sizes in bytes. */
 typedef struct {
-    KubeOverrides kube; /* Its namespace may be a list: "a,b". */
+    KubeOverrides kube; /* kube.namespace may be a list: "a,b". */
     KubeTransport transport;
-    char *cache_dir; /* Accepted as kubectl's, and not used. */
+    char *cache_dir; /* Accepted because kubectl has the flag; not used. */
     gboolean all_namespaces;
     char *selector;
     OutputFormat output;

@@ -19,7 +19,7 @@ static void on_change(G_GNUC_UNUSED Action *action, G_GNUC_UNUSED void *data)
 static ActionState await(Action *action)
 {
     g_autoptr(Interrupt) interrupt = interrupt_new();
-    while (!interrupt->came &&
+    while (!interrupt->received &&
            (action_state(action) == ACTION_PREPARING || action_state(action) == ACTION_WRITING))
         g_main_context_iteration(NULL, TRUE);
     action_stop_handing_back(action);
@@ -31,16 +31,17 @@ static bool has_consent(const Run *run)
     return run->options->confirm || (run->options->yes && !action_preview(run->action)->needs_name);
 }
 
-static bool asks(const Run *run)
+static bool will_prompt(const Run *run)
 {
     return !has_consent(run) && !run->options->dry_run && action_prompt_possible();
 }
 
-/* Whoever is asked sees the preview, even if standard output is taken. */
+/* When there is a prompt, the preview goes to standard error, so that the user sees it even if
+ * standard output is redirected. */
 static void show_preview(const Run *run)
 {
-    if (asks(run) || run->options->output == OUTPUT_TEXT)
-        action_print_text(asks(run) ? stderr : stdout, action_preview(run->action),
+    if (will_prompt(run) || run->options->output == OUTPUT_TEXT)
+        action_print_text(will_prompt(run) ? stderr : stdout, action_preview(run->action),
                           session_now(run->session));
     fflush(stdout);
 }
@@ -52,7 +53,8 @@ static ExitCode succeed(const Run *run, const char *result, const char *message)
         action_print_json(action_preview(run->action), result, hand_back_name(hand_back), message);
     else if (hand_back != HAND_BACK_FAILED)
         printf("\n%s\n", message);
-    /* The write itself stands, so a script goes on; but its log must show this. */
+    /* The write succeeded, so the exit code is 0, but a script's log must show the failed second
+     * patch. */
     if (hand_back == HAND_BACK_FAILED)
         fprintf(stderr, "rollscope: %s\n", message);
     return EXIT_DONE;
@@ -64,7 +66,7 @@ static ExitCode fail(const Run *run, const char *result, const char *message)
         action_print_json(action_preview(run->action), result, NULL, message);
     fflush(stdout);
 
-    /* A failed request keeps its kind, which decides the exit code. */
+    /* Keep a failed request's error code, which decides the exit code. */
     const GError *cause = action_error(run->action);
     g_autoptr(GError) error = g_error_new_literal(cause ? cause->domain : APP_ERROR,
                                                   cause ? cause->code : APP_ERROR_FAILED, message);
@@ -87,14 +89,15 @@ static ExitCode refuse(const Run *run)
 static const char *seek_consent(const Run *run)
 {
     const Preview *preview = action_preview(run->action);
-    if (!asks(run) && !has_consent(run))
+    if (!will_prompt(run) && !has_consent(run))
         return preview->needs_name
                    ? "Nothing was written: this context is protected, and there is no terminal to "
                      "ask at. Add --confirm with the workload's name."
                    : "Nothing was written: there is no terminal to ask at. Add --yes.";
 
-    g_autofree char *answer = asks(run) ? action_prompt(preview) : g_strdup(run->options->confirm);
-    if (asks(run) && !answer)
+    g_autofree char *answer =
+        will_prompt(run) ? action_prompt(preview) : g_strdup(run->options->confirm);
+    if (will_prompt(run) && !answer)
         return "Cancelled. Nothing was written.";
     if ((run->options->confirm && !g_str_equal(answer, preview->name)) ||
         !action_confirm(run->action, answer))
@@ -102,7 +105,7 @@ static const char *seek_consent(const Run *run)
     return NULL;
 }
 
-static ExitCode see_through(const Run *run)
+static ExitCode run_to_end(const Run *run)
 {
     for (;;) {
         ActionState state = await(run->action);
@@ -116,13 +119,14 @@ static ExitCode see_through(const Run *run)
         if (state == ACTION_PREPARING)
             return fail(run, "cancelled", "Interrupted. Nothing was written.");
 
-        /* Consent given beforehand was for the object as it was then. */
-        if (message && asks(run))
+        /* A message here means that the object changed after the preview. --yes and --confirm do
+         * not cover the new state. */
+        if (message && will_prompt(run))
             fprintf(stderr, "\n%s\n\n", message);
         show_preview(run);
         if (state == ACTION_REFUSED)
             return refuse(run);
-        if (message && !asks(run))
+        if (message && !will_prompt(run))
             return fail(run, "changed", message);
         if (run->options->dry_run)
             return succeed(run, "dry-run", "The server would accept it. Nothing was written.");
@@ -151,5 +155,5 @@ ExitCode action_run(const Invocation *invocation)
         return error_report(error);
 
     g_autoptr(Action) action = action_begin(session, workload, &request, on_change, NULL);
-    return see_through(&(Run){options, session, action});
+    return run_to_end(&(Run){options, session, action});
 }

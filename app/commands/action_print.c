@@ -49,7 +49,7 @@ static void add_text(json_object *object, const char *key, const char *text)
     json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
 }
 
-/* 0 is "none". */
+/* 0 becomes JSON null. */
 static void add_number(json_object *object, const char *key, int number)
 {
     json_object_object_add(object, key, number ? json_object_new_int(number) : NULL);

@@ -5,9 +5,9 @@
 
 #include "model/actions/preview.h"
 
-/* Without the refusal, which is an error message. */
+/* Prints the preview but not its refusal, which the caller reports as an error. */
 void action_print_text(FILE *out, const Preview *preview, Time now);
 
-/* One object, on standard output. `message` may be NULL. */
+/* Prints one JSON object to standard output. `message` may be NULL. */
 void action_print_json(const Preview *preview, const char *result, const char *hand_back,
                        const char *message);

@@ -28,7 +28,7 @@ bool action_prompt_possible(void)
     return isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
 }
 
-/* Empty if the terminal has gone. */
+/* Returns an empty string if the terminal has closed. */
 static GString *read_burst(void)
 {
     GString *burst = g_string_new(NULL);
@@ -55,7 +55,7 @@ static void type_name(Prompt *prompt, Key key)
         g_string_append_c(prompt->typed, (char)key);
         fputc((char)key, stderr);
     } else {
-        prompt->over = true; /* Esc, Ctrl-C and their like. */
+        prompt->over = true; /* Esc, Ctrl-C and other such keys cancel. */
     }
 }
 
@@ -112,7 +112,7 @@ static void wait_for_answer(Prompt *prompt)
 {
     g_autoptr(Interrupt) interrupt = interrupt_new();
     guint input = g_unix_fd_add(STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, on_input, prompt);
-    while (!prompt->over && !interrupt->came)
+    while (!prompt->over && !interrupt->received)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(input);
 }
@@ -122,11 +122,11 @@ char *action_prompt(const Preview *preview)
     struct termios usual;
     if (tcgetattr(STDIN_FILENO, &usual) != 0)
         return NULL;
-    struct termios keywise = usual;
-    keywise.c_lflag &= ~(tcflag_t)(ICANON | ECHO | ISIG);
-    keywise.c_cc[VMIN] = 1;
-    keywise.c_cc[VTIME] = 0;
-    tcsetattr(STDIN_FILENO, TCSAFLUSH, &keywise);
+    struct termios unbuffered = usual;
+    unbuffered.c_lflag &= ~(tcflag_t)(ICANON | ECHO | ISIG);
+    unbuffered.c_cc[VMIN] = 1;
+    unbuffered.c_cc[VTIME] = 0;
+    tcsetattr(STDIN_FILENO, TCSAFLUSH, &unbuffered);
 
     fputs(PASTE_ON "\n", stderr);
     if (preview->needs_name)

@@ -1,4 +1,4 @@
-/* What the table of commands calls. */
+/* The functions that the table in table.c calls. */
 #pragma once
 
 #include "app/cli/invocation.h"
@@ -13,9 +13,9 @@ ExitCode manual_run(const Invocation *invocation);
 ExitCode completion_run(const Invocation *invocation);
 
 /* These three make a session for dashboard_run(). */
-ExitCode launch_live(const Invocation *invocation);
-ExitCode launch_replay(const Invocation *invocation);
-ExitCode launch_demo(const Invocation *invocation);
+ExitCode dashboard_live_run(const Invocation *invocation);
+ExitCode replay_run(const Invocation *invocation);
+ExitCode demo_run(const Invocation *invocation);
 
 /* pause, resume, redeploy, rollback, promote, abort and retry, by invocation->command->name. There
  * is one argument, and no selector. */

@@ -1,5 +1,5 @@
-/* Completes a command line for any shell, in Cobra's protocol, which kubectl expects of a plugin:
- * the last argument is the word being typed; out come the candidates, and then a directive. */
+/* Completes a command line for any shell, in Cobra's protocol, which kubectl expects of a plugin.
+ * The last argument is the word being typed. The output is the candidates, and then a directive. */
 #include "app/commands/commands.h"
 #include "app/common/namespaces.h"
 #include "app/common/workload_name.h"
@@ -9,20 +9,20 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { PATIENCE_MILLIS = 3000 };
+enum { TIMEOUT_MILLIS = 3000 };
 
 #define OFFER_FILES ":0"
 #define OFFER_NO_FILES ":4"
 
 typedef struct {
-    const char *typed; /* What a candidate must start with. */
-    const char *lead;  /* Goes before each candidate: "deploy/", or the "a," of a list. */
-    int pending;       /* Lists. */
+    const char *typed;  /* What a candidate must start with. */
+    const char *prefix; /* Goes before each candidate: "deploy/", or the "a," of a list. */
+    int pending;        /* Lists that have not finished. */
 } Offer;
 
 static void offer(const Offer *to, const char *candidate)
 {
-    g_autofree char *word = g_strconcat(to->lead, candidate, NULL);
+    g_autofree char *word = g_strconcat(to->prefix, candidate, NULL);
     if (g_str_has_prefix(word, to->typed) && text_is_clean(word, strlen(word)))
         puts(word);
 }
@@ -99,7 +99,7 @@ static void offer_objects(Offer *to, KubeConfig *config, const GPtrArray *resour
             g_ptr_array_add(lists, kube_watch_new(client, &spec, &handler, to));
         }
     }
-    guint timer = g_timeout_add(PATIENCE_MILLIS, give_up, to);
+    guint timer = g_timeout_add(TIMEOUT_MILLIS, give_up, to);
     for (to->pending = lists->len; to->pending > 0;)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(timer);
@@ -113,7 +113,7 @@ static KubeConfig *load_config(const Options *options)
 }
 
 /* A copy of `word` up to and with its last `separator`. */
-static char *lead_of(const char *word, char separator)
+static char *prefix_of(const char *word, char separator)
 {
     const char *last = strrchr(word, separator);
     return g_strndup(word, last ? last + 1 - word : 0);
@@ -124,9 +124,9 @@ static void offer_namespaces(const char *typed, const Options *options)
     static const Resource namespaces = {"namespaces", "/api/v1"};
     g_autoptr(KubeConfig) config = load_config(options);
     g_autoptr(GPtrArray) resources = g_ptr_array_new();
-    g_autofree char *lead = lead_of(typed, ',');
+    g_autofree char *prefix = prefix_of(typed, ',');
     g_ptr_array_add(resources, (gpointer)&namespaces);
-    offer_objects(&(Offer){typed, lead}, config, resources, NULL);
+    offer_objects(&(Offer){typed, prefix}, config, resources, NULL);
 }
 
 static void offer_workloads(const char *typed, const Options *options)
@@ -141,10 +141,10 @@ static void offer_workloads(const char *typed, const Options *options)
     for (guint i = 0; (resource = resource_at(i)); i++)
         if (name_may_be(typed, resource))
             g_ptr_array_add(resources, (gpointer)resource);
-    g_autofree char *lead = lead_of(typed, '/');
+    g_autofree char *prefix = prefix_of(typed, '/');
     g_auto(GStrv) scope =
-        scope_choose(options->all_namespaces, options->kube.namespace, settings, config);
-    offer_objects(&(Offer){typed, lead}, config, resources, (const char *const *)scope);
+        namespaces_choose(options->all_namespaces, options->kube.namespace, settings, config);
+    offer_objects(&(Offer){typed, prefix}, config, resources, (const char *const *)scope);
 }
 
 static const char *complete_value(const Flag *flag, const char *typed, const Options *options)
@@ -160,7 +160,8 @@ static const char *complete_value(const Flag *flag, const char *typed, const Opt
         g_auto(GStrv) names = theme_names(folder);
         offer_all(&to, (const char *const *)names);
     } else if (flag == flag_named("context")) {
-        /* With a server named, though never asked, no context need be current. */
+        /* Naming a server lets the kubeconfig load without a current context. No request is
+         * sent. */
         KubeOverrides overrides = {options->kube.kubeconfig, .server = (char *)"http://localhost"};
         g_autoptr(KubeConfig) config = kube_config_load(&overrides, NULL);
         if (config)
@@ -182,7 +183,7 @@ static const char *complete_word(char **words, const char *typed, const Options 
     }
     if (!words[0] || (room && strstr(command->arguments, "COMMAND")))
         offer_commands(&to);
-    /* The first Tab of all should not wait for a cluster. */
+    /* With nothing typed yet, offer only commands, so as not to wait for a cluster. */
     if (room && strstr(command->arguments, "NAME") && (words[0] || *typed))
         offer_workloads(typed, options);
     return room && strstr(command->arguments, "FILE") ? OFFER_FILES : OFFER_NO_FILES;

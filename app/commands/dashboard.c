@@ -13,7 +13,7 @@ static const struct {
 #include "embedded/demo.inc"
 };
 
-/* Takes both the session and, if there is none, the error that says why. */
+/* Opens the screen on `made`, or reports `why` if `made` is NULL. Takes ownership of both. */
 static ExitCode show(const Invocation *invocation, Session *made, GError *why, const char *name)
 {
     g_autoptr(Session) session = made;
@@ -26,13 +26,13 @@ static ExitCode show(const Invocation *invocation, Session *made, GError *why, c
                   "the screen needs a terminal (with ssh, add -t); for text, use `%s status` or "
                   "`%s timeline`",
                   invocation->program, invocation->program);
-    if (name && command_meant(name))
+    if (name && command_suggestion(name))
         g_prefix_error(&error, "\"%s\" was taken for a workload; did you mean %s?\n", name,
-                       command_meant(name));
+                       command_suggestion(name));
     return error_report(error);
 }
 
-ExitCode launch_live(const Invocation *invocation)
+ExitCode dashboard_live_run(const Invocation *invocation)
 {
     GError *error = NULL;
     Session *session = invocation_open_session(invocation, SESSION_FOLLOW, &error);
@@ -46,14 +46,14 @@ static ExitCode show_recording(const Invocation *invocation, RecordingReader *re
     return show(invocation, session, why, NULL);
 }
 
-ExitCode launch_replay(const Invocation *invocation)
+ExitCode replay_run(const Invocation *invocation)
 {
     GError *error = NULL;
     RecordingReader *reader = recording_reader_open(invocation->arguments[0], &error);
     return show_recording(invocation, reader, error);
 }
 
-ExitCode launch_demo(const Invocation *invocation)
+ExitCode demo_run(const Invocation *invocation)
 {
     GError *error = NULL;
     RecordingReader *reader =

@@ -98,16 +98,16 @@ void help_print(const char *program, const Command *command)
 {
     if (!command->summary)
         command = command_named("");
-    bool merged_timeline = !*command->name;
+    bool overview = !*command->name;
     g_autofree char *usage = help_usage(command);
     g_autofree char *paragraph = g_strconcat(command->summary, ". ", command->details, NULL);
 
     printf("Usage: %s %s [FLAGS]\n", program, usage);
-    if (merged_timeline)
+    if (overview)
         printf("       %s COMMAND [ARGUMENTS] [FLAGS]\n", program);
     putchar('\n');
     print_item("", 0, paragraph);
-    if (merged_timeline)
+    if (overview)
         print_commands();
 
     puts("\nExamples:");
@@ -115,9 +115,9 @@ void help_print(const char *program, const Command *command)
     for (char **example = examples; *example; example++)
         printf("  %s %s\n", program, *example);
 
-    print_flags(merged_timeline ? "Flags of the dashboard:" : "Flags:", command->flags);
+    print_flags(overview ? "Flags of the dashboard:" : "Flags:", command->flags);
     print_flags("Flags of every command:", FLAGS_COMMON);
-    if (merged_timeline)
+    if (overview)
         print_overview_end();
     else
         printf("\nIt also takes kubectl's connection flags: see `%s --help`.\n", program);

@@ -9,7 +9,7 @@ void help_print(const char *program, const Command *command);
 char *help_usage(const Command *command);
 /* "-n, --namespace NAMESPACES" */
 char *help_flag_form(const Flag *flag);
-/* Its help, with its default. */
+/* The flag's help text, with its default. */
 char *help_flag_text(const Flag *flag);
 
 /* By ExitCode; NULL past the last. */

@@ -33,7 +33,7 @@ ExitCode record_run(const Invocation *invocation)
 
     g_autoptr(Interrupt) interrupt = interrupt_new();
     session_add_listener(session, &(SessionListener){.failed = on_failed, .data = &error});
-    for (bool announced = false; !interrupt->came && !error && session_recording(session);) {
+    for (bool announced = false; !interrupt->received && !error && session_recording(session);) {
         if (!announced && (announced = model_synced(session_model(session))))
             announce(invocation, session);
         g_main_context_iteration(NULL, TRUE);

@@ -11,10 +11,10 @@
 #include "model/views/serving.h"
 #include <stdio.h>
 
-/* A ticket takes only so much. */
+/* These limits keep the report small enough for a ticket. */
 enum { MOST_LINES = 300, MOST_FINDINGS = 30, MOST_REVISIONS = 10, LONGEST_VALUE = 300 };
 
-/* A finding as it last stood; by the morning it may be long gone from the model. */
+/* One occurrence of a finding. It is copied, because the model drops findings that have cleared. */
 typedef struct {
     FindingCode code;
     Time since;
@@ -22,7 +22,7 @@ typedef struct {
     char *heading;
     char *summary;
     char *body;
-} Episode;
+} Occurrence;
 
 typedef struct {
     Time time;
@@ -35,15 +35,15 @@ typedef struct {
     char *uid;
     char *title;
     guint64 version;
-    GPtrArray *episodes;
-    bool dropped_episodes;
-    GString *changes; /* Kept as they come, as the workload may be deleted before the end. */
-    int described;    /* The newest revision in them. */
+    GPtrArray *occurrences;
+    bool dropped_occurrences;
+    GString *changes; /* Built early, as the workload may be deleted later. */
+    int described;    /* The newest revision in `changes`. */
     WorkloadState described_state;
     GQueue lines;      /* Line: the newest of all entries. */
-    GQueue main_lines; /* Likewise, of those that are not about single pods. */
+    GQueue main_lines; /* Line: the newest entries that are not about single pods. */
     guint entries;
-    Time deleted; /* The time of its last entry while it existed, which tells of its deletion. */
+    Time deleted; /* The time of the last entry while the workload existed. */
     GString *out;
 } Report;
 
@@ -64,20 +64,20 @@ static char *when(const Report *report, Time time)
     return settings_format_time(report->settings, time, OUTPUT_TIME);
 }
 
-static void episode_clear(Episode *episode)
+static void occurrence_clear(Occurrence *occurrence)
 {
-    g_free(episode->heading);
-    g_free(episode->summary);
-    g_free(episode->body);
+    g_free(occurrence->heading);
+    g_free(occurrence->summary);
+    g_free(occurrence->body);
 }
 
-static void episode_free(gpointer data)
+static void occurrence_free(gpointer data)
 {
-    episode_clear(data);
+    occurrence_clear(data);
     g_free(data);
 }
 
-static void describe_episode(Episode *episode, const Finding *finding)
+static void describe_occurrence(Occurrence *occurrence, const Finding *finding)
 {
     GString *body = g_string_new(NULL);
     EACH (const char, line, finding->evidence)
@@ -85,28 +85,29 @@ static void describe_episode(Episode *episode, const Finding *finding)
     if (finding->advice)
         add_prose(body, "\nWhat to do: ", "%s", finding->advice);
 
-    episode_clear(episode);
-    episode->body = g_string_free(body, FALSE);
-    episode->summary = g_strdup(finding->summary);
-    episode->heading =
+    occurrence_clear(occurrence);
+    occurrence->body = g_string_free(body, FALSE);
+    occurrence->summary = g_strdup(finding->summary);
+    occurrence->heading =
         g_strdup_printf("%s (%s, %s)", finding_type(finding->code)->code,
                         severity_name(finding->severity), certainty_name(finding->certainty));
 }
 
-static Episode *episode_of(Report *report, const Finding *finding)
+static Occurrence *occurrence_of(Report *report, const Finding *finding)
 {
-    EACH_REVERSED (Episode, episode, report->episodes)
-        if (episode->code == finding->code && (!episode->ended || episode->since == finding->since))
-            return episode;
+    EACH_REVERSED (Occurrence, occurrence, report->occurrences)
+        if (occurrence->code == finding->code &&
+            (!occurrence->ended || occurrence->since == finding->since))
+            return occurrence;
 
-    if (report->episodes->len == MOST_FINDINGS) {
-        g_ptr_array_remove_index(report->episodes, 0);
-        report->dropped_episodes = true;
+    if (report->occurrences->len == MOST_FINDINGS) {
+        g_ptr_array_remove_index(report->occurrences, 0);
+        report->dropped_occurrences = true;
     }
-    Episode *episode = g_new(Episode, 1);
-    *episode = (Episode){finding->code, finding->since};
-    g_ptr_array_add(report->episodes, episode);
-    return episode;
+    Occurrence *occurrence = g_new(Occurrence, 1);
+    *occurrence = (Occurrence){finding->code, finding->since};
+    g_ptr_array_add(report->occurrences, occurrence);
+    return occurrence;
 }
 
 static void add_diff_side(GString *out, char sign, const char *path, const char *value)
@@ -160,7 +161,7 @@ static void keep_changes(Report *report, const Workload *workload)
     describe_changes(report, workload);
 }
 
-static const Workload *subject(const Report *report)
+static const Workload *reported_workload(const Report *report)
 {
     return report->uid ? model_workload(session_model(report->session), report->uid) : NULL;
 }
@@ -171,22 +172,22 @@ static void keep_findings(Report *report, const Workload *workload)
     EACH (const Finding, finding, workload ? workload->findings : NULL) {
         if (finding->code == FINDING_WAITING_MIN_READY)
             continue;
-        Episode *episode = episode_of(report, finding);
-        describe_episode(episode, finding);
+        Occurrence *occurrence = occurrence_of(report, finding);
+        describe_occurrence(occurrence, finding);
         if (!finding->aged) {
-            episode->ended = 0;
-            g_ptr_array_add(active, episode);
+            occurrence->ended = 0;
+            g_ptr_array_add(active, occurrence);
         }
     }
-    EACH (Episode, episode, report->episodes)
-        if (!episode->ended && !g_ptr_array_find(active, episode, NULL))
-            episode->ended = session_now(report->session);
+    EACH (Occurrence, occurrence, report->occurrences)
+        if (!occurrence->ended && !g_ptr_array_find(active, occurrence, NULL))
+            occurrence->ended = session_now(report->session);
 }
 
 static void on_changed(void *data)
 {
     Report *report = data;
-    const Workload *workload = subject(report);
+    const Workload *workload = reported_workload(report);
     if (workload && workload->version == report->version)
         return;
     report->version = workload ? workload->version : 0;
@@ -195,7 +196,7 @@ static void on_changed(void *data)
         keep_changes(report, workload);
 }
 
-static void adopt(Report *report, const Workload *workload)
+static void set_workload(Report *report, const Workload *workload)
 {
     if (!workload || !g_strcmp0(report->uid, workload->uid))
         return;
@@ -214,7 +215,8 @@ static void line_free(gpointer data)
     g_free(line);
 }
 
-/* What happened in a gap is told after it, and in no order. */
+/* Inserts a line in order of time, because the entries for a gap arrive after the gap and
+ * unordered. */
 static void keep_line(GQueue *lines, Time time, const char *text)
 {
     GList *before = lines->tail;
@@ -230,7 +232,7 @@ static void keep_line(GQueue *lines, Time time, const char *text)
 static void keep_entry(const Entry *entry, const Workload *workload, void *data)
 {
     Report *report = data;
-    adopt(report, workload);
+    set_workload(report, workload);
     g_autofree char *line = output_entry_text(report->settings, entry, false);
     report->entries++;
     if (workload && !workload->deleted)
@@ -256,29 +258,29 @@ static void add_state(Report *report, const Workload *workload)
         add_prose(report->out, sentence_index ? "- " : "\n- ", "%s", sentence);
 }
 
-static bool is_recent(const Report *report, const Episode *episode)
+static bool is_recent(const Report *report, const Occurrence *occurrence)
 {
-    return !episode->ended || episode->ended >= session_since(report->session);
+    return !occurrence->ended || occurrence->ended >= session_since(report->session);
 }
 
 static int compare_beginnings(gconstpointer one, gconstpointer other)
 {
-    Time first = (*(Episode *const *)one)->since, second = (*(Episode *const *)other)->since;
+    Time first = (*(Occurrence *const *)one)->since, second = (*(Occurrence *const *)other)->since;
     return (first > second) - (first < second);
 }
 
-static void add_story(Report *report, const Workload *workload)
+static void add_summary(Report *report, const Workload *workload)
 {
     g_autoptr(GPtrArray) in_order = g_ptr_array_new();
-    g_ptr_array_extend(in_order, report->episodes, NULL, NULL);
+    g_ptr_array_extend(in_order, report->occurrences, NULL, NULL);
     g_ptr_array_sort(in_order, compare_beginnings);
 
     g_string_append(report->out, "\n## What happened\n\n");
     gsize empty = report->out->len;
-    EACH (const Episode, episode, in_order) {
-        g_autofree char *since = when(report, episode->since);
-        if (is_recent(report, episode))
-            add_prose(report->out, "- ", "%s: %s", since, episode->summary);
+    EACH (const Occurrence, occurrence, in_order) {
+        g_autofree char *since = when(report, occurrence->since);
+        if (is_recent(report, occurrence))
+            add_prose(report->out, "- ", "%s: %s", since, occurrence->summary);
     }
     const Source *missing = workload ? workload_missing_evidence(workload) : NULL;
     if (!workload || workload->deleted) {
@@ -304,16 +306,16 @@ static void add_story(Report *report, const Workload *workload)
 static void add_findings(Report *report)
 {
     const char *section = "\n## Findings\n";
-    EACH (const Episode, episode, report->episodes) {
-        if (!is_recent(report, episode))
+    EACH (const Occurrence, occurrence, report->occurrences) {
+        if (!is_recent(report, occurrence))
             continue;
-        g_autofree char *since = when(report, episode->since);
-        g_autofree char *ended = when(report, episode->ended);
+        g_autofree char *since = when(report, occurrence->since);
+        g_autofree char *ended = when(report, occurrence->ended);
         g_string_append_printf(
-            report->out, "%s\n### %s\n\nSince %s; %s%s.\n", section, episode->heading, since,
-            episode->ended ? "over by " : "still stands", episode->ended ? ended : "");
-        add_prose(report->out, "\nIn short: ", "%s", episode->summary);
-        g_string_append(report->out, episode->body);
+            report->out, "%s\n### %s\n\nSince %s; %s%s.\n", section, occurrence->heading, since,
+            occurrence->ended ? "over by " : "still stands", occurrence->ended ? ended : "");
+        add_prose(report->out, "\nIn short: ", "%s", occurrence->summary);
+        g_string_append(report->out, occurrence->body);
         section = "";
     }
 }
@@ -341,7 +343,7 @@ static void add_limits(Report *report, const Workload *workload)
         if (!gap->until || gap->until >= session_since(report->session))
             g_ptr_array_add(notes, g_strdup_printf("Gap at %s: %s.", start, gap->summary));
     }
-    if (report->dropped_episodes)
+    if (report->dropped_occurrences)
         g_ptr_array_add(notes,
                         g_strdup_printf("Only the newest %d findings are given.", MOST_FINDINGS));
     if (workload)
@@ -355,9 +357,9 @@ static void add_limits(Report *report, const Workload *workload)
 
 static void print_report(Report *report, OutputFormat format)
 {
-    const Workload *workload = subject(report);
+    const Workload *workload = reported_workload(report);
     add_state(report, workload);
-    add_story(report, workload);
+    add_summary(report, workload);
     add_findings(report);
     add_timeline(report);
     if (workload)
@@ -383,16 +385,16 @@ ExitCode report_run(const Invocation *invocation)
     if (!session)
         return error_report(error);
 
-    g_autoptr(GPtrArray) episodes = g_ptr_array_new_with_free_func(episode_free);
+    g_autoptr(GPtrArray) occurrences = g_ptr_array_new_with_free_func(occurrence_free);
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) changes = g_string_new(NULL);
-    Report report = {session, invocation->settings, .episodes = episodes, .changes = changes,
+    Report report = {session, invocation->settings, .occurrences = occurrences, .changes = changes,
                      .out = out};
     g_autoptr(TimelineStream) stream = timeline_stream_new(session, name, keep_entry, &report);
     session_add_listener(session, &(SessionListener){.changed = on_changed, .data = &report});
-    /* With --since, no entry of it may have come by. */
+    /* With --since, there may have been no entry to identify the workload. */
     if (timeline_stream_load(stream, &error) && !report.uid)
-        adopt(&report, session_find(session, name, &error));
+        set_workload(&report, session_find(session, name, &error));
     if (!error) {
         on_changed(&report);
         print_report(&report, invocation->options.output);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-static bool is_so_everywhere(const GPtrArray *sources, const Source *source)
+static bool same_state_everywhere(const GPtrArray *sources, const Source *source)
 {
     EACH (const Source, other, sources)
         if (other->resource == source->resource && other->state != source->state)
@@ -13,7 +13,8 @@ static bool is_so_everywhere(const GPtrArray *sources, const Source *source)
     return true;
 }
 
-/* Those of one namespace alone; or, for NULL, those that are so in all. */
+/* Appends the resources that are in `state` in `namespace` but not everywhere; or, for NULL, those
+ * in `state` everywhere. */
 static void name_sources(GString *names, const GPtrArray *sources, SourceState state,
                          const char *namespace)
 {
@@ -21,7 +22,7 @@ static void name_sources(GString *names, const GPtrArray *sources, SourceState s
     EACH (const Source, source, sources) {
         if (source->state != state || source->resource == last ||
             (namespace && g_strcmp0(source->scope, namespace)) ||
-            is_so_everywhere(sources, source) != !namespace)
+            same_state_everywhere(sources, source) != !namespace)
             continue;
         if (names->len)
             g_string_append(names, last ? ", " : "; ");

@@ -173,7 +173,7 @@ static void print_detail(const Workload *workload)
 static void print_text(const Invocation *invocation, const Session *session,
                        const GPtrArray *workloads)
 {
-    g_autofree char *where = scope_describe(session_namespaces(session));
+    g_autofree char *where = namespaces_describe(session_namespaces(session));
     if (workloads->len)
         print_table(session, workloads);
     else
@@ -233,7 +233,7 @@ ExitCode status_run(const Invocation *invocation)
 
     if (options->check && any_trouble(workloads))
         return EXIT_FAILED;
-    /* Neither an all-clear nor a list of every workload can be given from a part. */
+    /* With a list missing, both an all-clear and a table of all workloads could be wrong. */
     if ((options->check || !invocation->arguments[0]) && sources_failed(session, !options->check)) {
         error_set(&error, APP_ERROR_CONFIG,
                   "the server did not give every list, so this is incomplete; try again");

@@ -2,7 +2,7 @@
 #include "app/commands/commands.h"
 
 static const Command commands[] = {
-    {"", "[NAME]", launch_live, FLAGS_SCREEN | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_SINCE,
+    {"", "[NAME]", dashboard_live_run, FLAGS_SCREEN | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_SINCE,
      "Open the dashboard",
      "Shows whether each workload is really serving, who restarted it and why, and lets you go "
      "back safely. NAME opens one workload; it is web, deployment/web, sts/db and so on. Press ? "
@@ -63,7 +63,7 @@ static const Command commands[] = {
      "record night.rollscope -n shop\n"
      "record /var/lib/rollscope/prod.rollscope -A --keep 3d --max-size 500MiB",
      COMMAND_RECORDS},
-    {"replay", "FILE", launch_replay, FLAGS_SCREEN | FLAGS_SINCE, "Play a recording on the screen",
+    {"replay", "FILE", replay_run, FLAGS_SCREEN | FLAGS_SINCE, "Play a recording on the screen",
      "The dashboard, with play, pause, speed, seek and next finding, and with no actions.",
      "replay night.rollscope"},
     {"report", "NAME", report_run, FLAGS_FROM | FLAGS_SINCE, "Write an incident report",
@@ -71,7 +71,7 @@ static const Command commands[] = {
      "paste into a ticket.",
      "report web > incident.md\n"
      "report web --from night.rollscope --since 12h"},
-    {"demo", "", launch_demo, FLAGS_SCREEN | FLAGS_SINCE, "Play a built-in recording",
+    {"demo", "", demo_run, FLAGS_SCREEN | FLAGS_SINCE, "Play a built-in recording",
      "Replays several incidents, recorded on a real control plane. Needs no cluster.", "demo"},
     {"help", "[COMMAND]", help_run, 0, "Show a command's flags and examples", "The same as --help.",
      "help wait", COMMAND_NO_SETTINGS},

@@ -47,7 +47,7 @@ static void print_entry(const Entry *entry, G_GNUC_UNUSED const Workload *worklo
     printer->closed |= !output_flush();
 }
 
-/* A gap's entry comes as it opens; a person reading along should also learn that it is over. */
+/* Prints a line when a gap ends. The model has an entry only for the start of a gap. */
 static void mark_gap_end(void *data)
 {
     Printer *printer = data;
@@ -85,7 +85,7 @@ ExitCode timeline_run(const Invocation *invocation)
 
     g_autoptr(Interrupt) interrupt = interrupt_new();
     guint watch = output_watch(&printer.closed);
-    while (!printer.closed && !interrupt->came)
+    while (!printer.closed && !interrupt->received)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(watch);
     return EXIT_DONE;

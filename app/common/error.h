@@ -1,4 +1,4 @@
-/* How a command ends. */
+/* Exit codes, and the errors that map to them. */
 #pragma once
 
 #include <glib.h>
@@ -26,10 +26,11 @@ GQuark app_error_quark(void);
 /* Sets an APP_ERROR, and returns false. */
 bool error_set(GError **error, AppError code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Whether it is a KUBE_ERROR about configuration, the connection or credentials. */
+/* Whether `error` is a KUBE_ERROR about configuration, the connection or credentials. */
 bool error_is_connection(const GError *error);
 
-/* Prints "rollscope: MESSAGE" to standard error, and returns the exit code that goes with it.
- * The message of an APP_ERROR is cleaned line by line, so scrub what it quotes from a server; any
- * other is scrubbed here. It is EXIT_UNAVAILABLE if error_is_connection(), else EXIT_FAILED. */
+/* Prints "rollscope: MESSAGE" to standard error, and returns the exit code for `error`. An
+ * APP_ERROR only has its control characters removed, so the caller must text_scrub() whatever it
+ * quotes from a server. Other errors are scrubbed here, and give EXIT_UNAVAILABLE if
+ * error_is_connection(), else EXIT_FAILED. */
 ExitCode error_report(const GError *error);

@@ -5,7 +5,7 @@
 static gboolean on_signal(gpointer data)
 {
     Interrupt *interrupt = data;
-    interrupt->came = true;
+    interrupt->received = true;
     return G_SOURCE_CONTINUE;
 }
 

@@ -1,12 +1,11 @@
-/* While one of these exists, SIGINT and SIGTERM wake the main loop instead of ending the process.
- */
+/* While an Interrupt exists, SIGINT and SIGTERM wake the main loop and do not end the process. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
 typedef struct {
-    bool came;
+    bool received;
     guint sources[2];
 } Interrupt;
 

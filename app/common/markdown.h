@@ -1,8 +1,9 @@
-/* Text from a cluster as Markdown in which it stays text: no link, image, mention or markup. */
+/* Escapes text from a cluster for Markdown, so that the text cannot form a link, image, mention or
+ * other markup. */
 #pragma once
 
 #include <glib.h>
 
-/* Appends one clean line of prose. What stands between a pair of backquotes stays a code span, and
- * each other word that could be taken for markup becomes one. */
+/* Appends one line that has no control characters. Text between a pair of backquotes stays a code
+ * span, and any other word that could be read as markup becomes one. */
 void markdown_append(GString *out, const char *text);

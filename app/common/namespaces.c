@@ -7,7 +7,7 @@
 
 enum { LONGEST_NAMESPACE = 63 };
 
-char **scope_parse(const char *text, GError **error)
+char **namespaces_parse(const char *text, GError **error)
 {
     g_auto(GStrv) words = g_strsplit_set(text, ", \t", -1);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -31,26 +31,27 @@ char **scope_parse(const char *text, GError **error)
     return (char **)g_ptr_array_steal(names, NULL);
 }
 
-char **scope_choose(bool all, const char *named, const Settings *settings, const KubeConfig *config)
+char **namespaces_choose(bool all, const char *named, const Settings *settings,
+                         const KubeConfig *config)
 {
     if (all)
         return NULL;
     if (named)
-        return scope_parse(named, NULL);
+        return namespaces_parse(named, NULL);
     if (settings->all_namespaces || settings->namespaces)
         return g_strdupv(settings->namespaces);
     return g_strdupv((char *[]){(char *)kube_config_namespace(config), NULL});
 }
 
-bool scope_has(const char *const *scope, const char *namespace)
+bool namespaces_contain(const char *const *namespaces, const char *namespace)
 {
-    return !scope || g_strv_contains(scope, namespace);
+    return !namespaces || g_strv_contains(namespaces, namespace);
 }
 
-char *scope_describe(const char *const *scope)
+char *namespaces_describe(const char *const *namespaces)
 {
-    if (!scope)
+    if (!namespaces)
         return g_strdup("any namespace");
-    g_autofree char *list = g_strjoinv(", ", (char **)scope);
-    return g_strdup_printf("namespace%s %s", scope[1] ? "s" : "", list);
+    g_autofree char *list = g_strjoinv(", ", (char **)namespaces);
+    return g_strdup_printf("namespace%s %s", namespaces[1] ? "s" : "", list);
 }

@@ -5,13 +5,13 @@
 #include "kubeclient/client.h"
 
 /* Reads "a,b" into a sorted list with no repeats. Fails with APP_ERROR_USAGE. */
-char **scope_parse(const char *text, GError **error);
+char **namespaces_parse(const char *text, GError **error);
 
-/* By -A, -n, the settings or the context, in that order. */
-char **scope_choose(bool all, const char *named, const Settings *settings,
-                    const KubeConfig *config);
+/* Chooses by `all` (-A), `named` (-n, or NULL), the settings or the context, in that order. */
+char **namespaces_choose(bool all, const char *named, const Settings *settings,
+                         const KubeConfig *config);
 
-bool scope_has(const char *const *scope, const char *namespace);
+bool namespaces_contain(const char *const *namespaces, const char *namespace);
 
 /* "namespace a", "namespaces a, b", "any namespace" */
-char *scope_describe(const char *const *scope);
+char *namespaces_describe(const char *const *namespaces);

@@ -8,27 +8,28 @@
 
 #define OUTPUT_TIME "%Y-%m-%d %H:%M:%S"
 
-/* NULL text and a negative count are null. */
+/* NULL text and a negative count become JSON null. */
 void output_add_text(json_object *object, const char *key, const char *text);
 void output_add_count(json_object *object, const char *key, gint64 count);
 void output_add_time(json_object *object, const char *key, Time time);
 
-/* On one line, or else indented. */
+/* Prints `object` on one line, or indented. */
 void output_json(json_object *object, bool one_line);
 
 json_object *output_finding_json(const Finding *finding);
-/* Its summary and code, then its evidence and advice, as lines without a last break. */
+/* The finding's code and summary, then its evidence and advice, without a final newline. */
 char *output_finding_text(const Finding *finding);
 
-/* One line of a timeline, without its break. `where` adds the namespace and the workload. */
+/* One line of a timeline, without a newline. `where` adds the namespace and the workload. */
 char *output_entry_text(const Settings *settings, const Entry *entry, bool where);
 
-/* Whether everything so far has been written. */
+/* Flushes standard output, and returns false if any write has failed. */
 bool output_flush(void);
 
-/* Sets `closed` as soon as nobody is left to read, even while nothing is written. Returns the id of
- * a source, which the caller removes. */
+/* Sets `closed` as soon as the reader closes standard output, even while nothing is written.
+ * Returns the id of a GSource, which the caller removes. */
 guint output_watch(bool *closed);
 
-/* Flushes. A failure to write, other than to a closed pipe, is reported and spoils EXIT_DONE. */
+/* Flushes, and returns `code`. A write error other than a closed pipe is reported, and turns
+ * EXIT_DONE into EXIT_FAILED. */
 ExitCode output_finish(ExitCode code);

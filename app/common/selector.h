@@ -1,5 +1,5 @@
-/* -l, in kubectl's syntax. It is matched here and not by the server, because a workload's pods,
- * Events and second controller need not bear its labels. */
+/* Label selectors (-l), in kubectl's syntax. They are matched here and not by the server, because a
+ * workload's pods, Events and canary primary need not have the workload's labels. */
 #pragma once
 
 #include "model/redact/redact.h"
@@ -15,5 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selector, selector_free)
 /* `labels` holds labels[KEY]. */
 bool selector_matches(const Selector *selector, const Fields *labels);
 
-/* Whether it asks for a value that cleaning masks, which no recording can be searched for. */
+/* Whether the selector has a value that redaction masks. Such a value cannot be matched in a
+ * recording. */
 bool selector_is_masked(const Selector *selector);

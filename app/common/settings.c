@@ -11,33 +11,34 @@
 
 #define ACTOR_SECTION "actor "
 
-/* The file as far as it has been read. */
+/* The state of reading the file. */
 typedef struct {
     Settings *settings;
     GStringChunk *texts;
     GArray *actors;   /* Actor; the last is the one being read. */
     GHashTable *seen; /* "section.key" */
-} Reading;
+} Parser;
 
 typedef struct Setting Setting;
 
 struct Setting {
     const char *section;
     const char *key; /* NULL for any. */
-    bool (*read)(Reading *reading, const Setting *setting, const IniLine *line, GError **error);
+    bool (*read)(Parser *parser, const Setting *setting, const IniLine *line, GError **error);
     size_t offset;
     const char *const *choices;
 };
 
-static gpointer member(Reading *reading, const Setting *setting)
+static gpointer member(Parser *parser, const Setting *setting)
 {
     if (g_str_equal(setting->section, "actor"))
-        return G_STRUCT_MEMBER_P(&g_array_index(reading->actors, Actor, reading->actors->len - 1),
+        return G_STRUCT_MEMBER_P(&g_array_index(parser->actors, Actor, parser->actors->len - 1),
                                  setting->offset);
-    return G_STRUCT_MEMBER_P(reading->settings, setting->offset);
+    return G_STRUCT_MEMBER_P(parser->settings, setting->offset);
 }
 
-/* Without quotes of any kind, or a comment at its end: none of them is part of any value. */
+/* Returns `value` without its trailing comment and without quotes of any kind. No valid value
+ * contains either. */
 static char *plain(const char *value)
 {
     static const char *const quotes[] = {"\"", "'", "\u201c", "\u201d", "\u2018", "\u2019"};
@@ -71,62 +72,62 @@ static int choose(const IniLine *line, const char *const *choices, GError **erro
     return -1;
 }
 
-/* Its choices are words for false and for true, by turns. */
-static bool read_switch(Reading *reading, const Setting *setting, const IniLine *line,
-                        GError **error)
+/* `setting->choices` alternates between words for false and words for true. */
+static bool read_switch(Parser *parser, const Setting *setting, const IniLine *line, GError **error)
 {
     int choice = choose(line, setting->choices, error);
-    *(bool *)member(reading, setting) = choice % 2;
+    *(bool *)member(parser, setting) = choice % 2;
     return choice >= 0;
 }
 
-static bool read_role(Reading *reading, const Setting *setting, const IniLine *line, GError **error)
+static bool read_role(Parser *parser, const Setting *setting, const IniLine *line, GError **error)
 {
     int choice = choose(line, setting->choices, error);
-    *(ActorRole *)member(reading, setting) = MAX(choice, 0);
+    *(ActorRole *)member(parser, setting) = MAX(choice, 0);
     return choice >= 0;
 }
 
-static bool read_theme(Reading *reading, G_GNUC_UNUSED const Setting *setting, const IniLine *line,
+static bool read_theme(Parser *parser, G_GNUC_UNUSED const Setting *setting, const IniLine *line,
                        G_GNUC_UNUSED GError **error)
 {
     g_autofree char *name = plain_word(line->value);
-    reading->settings->theme = *name ? g_steal_pointer(&name) : NULL;
-    reading->settings->theme_line = line->number;
+    parser->settings->theme = *name ? g_steal_pointer(&name) : NULL;
+    parser->settings->theme_line = line->number;
     return true;
 }
 
-static bool read_namespaces(Reading *reading, G_GNUC_UNUSED const Setting *setting,
+static bool read_namespaces(Parser *parser, G_GNUC_UNUSED const Setting *setting,
                             const IniLine *line, GError **error)
 {
-    Settings *settings = reading->settings;
+    Settings *settings = parser->settings;
     g_autofree char *value = g_strdelimit(plain(line->value), ";", ',');
     settings->all_namespaces = g_str_equal(value, "*") || g_str_equal(value, "all");
     return !*value || settings->all_namespaces ||
-           (settings->namespaces = scope_parse(value, error));
+           (settings->namespaces = namespaces_parse(value, error));
 }
 
 static bool refuse_key(const IniLine *line, GError **error);
 
-static bool read_key(Reading *reading, G_GNUC_UNUSED const Setting *setting, const IniLine *line,
+static bool read_key(Parser *parser, G_GNUC_UNUSED const Setting *setting, const IniLine *line,
                      GError **error)
 {
-    /* A guard that was added at the file's end may be among these lines. */
+    /* A read-only or protected line appended to the file may land under [keys]. Say where it
+     * belongs. */
     if (spelling_slip(line->key, (const char *[]){"read-only", "protected", NULL}))
         return refuse_key(line, error);
-    return keymap_bind(reading->settings->keymap, line->key, line->value, error);
+    return keymap_bind(parser->settings->keymap, line->key, line->value, error);
 }
 
-static bool read_fingerprints(Reading *reading, const Setting *setting, const IniLine *line,
-                              G_GNUC_UNUSED GError **error)
+static bool read_word_list(Parser *parser, const Setting *setting, const IniLine *line,
+                           G_GNUC_UNUSED GError **error)
 {
     g_autofree char *value = g_strdelimit(plain(line->value), ",;", ' ');
-    *(const char **)member(reading, setting) = g_string_chunk_insert(reading->texts, value);
+    *(const char **)member(parser, setting) = g_string_chunk_insert(parser->texts, value);
     return true;
 }
 
-/* A sign that looks like a hyphen or a comma, or like nothing at all, as text from a web page has.
- */
+/* Whether `text` has a non-ASCII sign, such as a long dash or a zero-width space pasted from a web
+ * page. */
 static bool has_lookalike(const char *text)
 {
     for (; *text; text = g_utf8_next_char(text)) {
@@ -137,8 +138,9 @@ static bool has_lookalike(const char *text)
     return false;
 }
 
-/* A pattern that was misread matches nothing, and so guards nothing: each of these is refused. */
-static const char *fault_of_patterns(const char *value)
+/* Returns why `value` is probably not the glob list that the user meant, or NULL. A misread pattern
+ * would match nothing, and leave a context unguarded. */
+static const char *check_patterns(const char *value)
 {
     g_autofree char *lower = g_ascii_strdown(value, -1);
     if (!*value || *value == '#')
@@ -161,17 +163,18 @@ static const char *fault_of_patterns(const char *value)
     return NULL;
 }
 
-/* Adds to any earlier line. What can be read two ways guards both: a space may be part of a name
- * or part two, and the dot of "prod-.*" may be meant, or be a regular expression's. */
-static bool read_contexts(Reading *reading, const Setting *setting, const IniLine *line,
+/* Adds patterns to those of earlier lines. An ambiguous value is added in both readings, to be
+ * safe: a space may be inside a name or between two, and "prod-.*" may be a glob or a regular
+ * expression. */
+static bool read_contexts(Parser *parser, const Setting *setting, const IniLine *line,
                           GError **error)
 {
     g_autofree char *value = plain(line->value);
-    const char *fault = fault_of_patterns(value);
+    const char *fault = check_patterns(value);
     if (fault)
         return error_set(error, APP_ERROR_CONFIG, "%s %s", line->key, fault);
 
-    GPtrArray *patterns = *(GPtrArray **)member(reading, setting);
+    GPtrArray *patterns = *(GPtrArray **)member(parser, setting);
     g_autoptr(GString) readings = g_string_new(value);
     if (g_string_replace(readings, ".*", "*", 0))
         g_string_append_printf(readings, ",%s", value);
@@ -206,16 +209,16 @@ static const Setting table[] = {
     {"contexts", "protected", read_contexts, offsetof(Settings, protected)},
     {"keys", NULL, read_key},
     {"actor", "role", read_role, offsetof(Actor, role), roles},
-    {"actor", "managers", read_fingerprints, offsetof(Actor, managers)},
-    {"actor", "stamps", read_fingerprints, offsetof(Actor, stamps)},
-    {"actor", "env-stamps", read_fingerprints, offsetof(Actor, env_stamps)},
+    {"actor", "managers", read_word_list, offsetof(Actor, managers)},
+    {"actor", "stamps", read_word_list, offsetof(Actor, stamps)},
+    {"actor", "env-stamps", read_word_list, offsetof(Actor, env_stamps)},
     {"actor", "digest", read_switch, offsetof(Actor, digest), switches},
-    {"actor", "opt-ins", read_fingerprints, offsetof(Actor, opt_ins)},
-    {"actor", "version", read_fingerprints, offsetof(Actor, version)},
-    {"actor", "marks", read_fingerprints, offsetof(Actor, marks)},
+    {"actor", "opt-ins", read_word_list, offsetof(Actor, opt_ins)},
+    {"actor", "version", read_word_list, offsetof(Actor, version)},
+    {"actor", "marks", read_word_list, offsetof(Actor, marks)},
 };
 
-static bool read_section(Reading *reading, const char *section, GError **error)
+static bool read_section(Parser *parser, const char *section, GError **error)
 {
     static const char *const sections[] = {"general", "contexts", "keys", "actor", NULL};
     if (g_str_equal(section, "actor"))
@@ -229,9 +232,9 @@ static bool read_section(Reading *reading, const char *section, GError **error)
     if (!*id || id[strspn(id, G_CSET_a_2_z G_CSET_DIGITS "-_.")])
         return error_set(error, APP_ERROR_CONFIG,
                          "an actor's name has only letters, digits, -, _ and .");
-    /* Unless the user says otherwise, a stamp may derive from a Secret. */
-    Actor actor = {.id = g_string_chunk_insert(reading->texts, id), .digest = true};
-    g_array_append_val(reading->actors, actor);
+    /* Unless the user says otherwise, assume that a stamp is a digest of a Secret. */
+    Actor actor = {.id = g_string_chunk_insert(parser->texts, id), .digest = true};
+    g_array_append_val(parser->actors, actor);
     return true;
 }
 
@@ -254,19 +257,19 @@ static bool refuse_key(const IniLine *line, GError **error)
 
 static bool read_line(const IniLine *line, gpointer data, GError **error)
 {
-    Reading *reading = data;
+    Parser *parser = data;
     if (!line->key)
-        return read_section(reading, line->section, error);
+        return read_section(parser, line->section, error);
 
     const char *section = g_str_has_prefix(line->section, ACTOR_SECTION) ? "actor" : line->section;
     for (const Setting *setting = table; setting < table + G_N_ELEMENTS(table); setting++) {
         if (!g_str_equal(setting->section, section) ||
             (setting->key && !g_str_equal(setting->key, line->key)))
             continue;
-        if (!g_hash_table_add(reading->seen, g_strconcat(line->section, ".", line->key, NULL)) &&
+        if (!g_hash_table_add(parser->seen, g_strconcat(line->section, ".", line->key, NULL)) &&
             setting->read != read_contexts)
             return error_set(error, APP_ERROR_CONFIG, "%s is set twice; remove one", line->key);
-        return setting->read(reading, setting, line, error);
+        return setting->read(parser, setting, line, error);
     }
     return refuse_key(line, error);
 }
@@ -276,14 +279,15 @@ static bool read_file(Settings *settings, GError **error)
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
     g_autoptr(GArray) actors = g_array_new(FALSE, FALSE, sizeof(Actor));
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!ini_read(settings->path, read_line, &(Reading){settings, texts, actors, seen}, error))
+    if (!ini_read(settings->path, read_line, &(Parser){settings, texts, actors, seen}, error))
         return false;
     for (guint i = 0; i < actors->len; i++)
         actors_add(settings->actors, &g_array_index(actors, Actor, i));
     return true;
 }
 
-/* Whether the usual file is truly not there, as against misnamed, unreadable or a dead link. */
+/* Whether the default file does not exist, as opposed to being misnamed, unreadable or a broken
+ * link. */
 static bool is_absent(const char *path, GError **error)
 {
     g_autofree char *by_notepad = g_strconcat(path, ".txt", NULL);

@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 typedef struct {
-    char *path;  /* Also when there is no such file. */
+    char *path;  /* Set even if the file does not exist. */
     char *theme; /* Or NULL. */
     int theme_line;
     Keymap *keymap;
@@ -14,7 +14,7 @@ typedef struct {
     bool all_namespaces;
     bool utc;
     bool bell;
-    GPtrArray *read_only; /* Patterns of contexts. */
+    GPtrArray *read_only; /* Glob patterns of context names. */
     GPtrArray *protected;
     Actors *actors; /* The user's rows, then the built-in ones. */
 } Settings;
@@ -26,13 +26,13 @@ void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
 bool settings_read_only(const Settings *settings, const char *context);
-/* Whether a write there is confirmed by typing the workload's name. */
+/* Whether a write in `context` must be confirmed by typing the workload's name. */
 bool settings_protected(const Settings *settings, const char *context);
 
-/* `time` in the chosen zone, by a format of g_date_time_format(). */
+/* Formats `time` in the configured zone. `format` is for g_date_time_format(). */
 char *settings_format_time(const Settings *settings, Time time, const char *format);
 
-/* rollscope's folders under the XDG ones. Neither is created. */
+/* rollscope's folders under the XDG base folders. These functions create nothing. */
 char *settings_config_folder(void);
 char *settings_themes_folder(void);
 char *settings_state_folder(void);

@@ -72,8 +72,9 @@ char *name_of(const Workload *workload)
     return g_strconcat(word, "/", workload->name, NULL);
 }
 
-/* A canary's second controller has no row, but people see its name everywhere else. */
-static const Workload *find_host(const GPtrArray *workloads, const char *name)
+/* Finds the workload that includes an object called `name`. A canary's primary has no row of its
+ * own, but users see its name in other tools. */
+static const Workload *find_parent(const GPtrArray *workloads, const char *name)
 {
     EACH (const Workload, workload, workloads)
         EACH (const Side, side, workload->sides)
@@ -89,10 +90,10 @@ static void refuse_absent(const GPtrArray *workloads, const char *name, GError *
         g_ptr_array_add(names, workload->name);
     g_ptr_array_add(names, NULL);
 
-    const Workload *host = find_host(workloads, name);
+    const Workload *parent = find_parent(workloads, name);
     g_autofree char *meant =
-        host ? name_of(host)
-             : g_strdup(spelling_slip(bare(name), (const char *const *)names->pdata));
+        parent ? name_of(parent)
+               : g_strdup(spelling_slip(bare(name), (const char *const *)names->pdata));
     if (meant)
         error_set(error, APP_ERROR_NOT_FOUND, "%s not found; did you mean %s?", name, meant);
     else

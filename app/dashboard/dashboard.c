@@ -63,7 +63,7 @@ static void on_action(Action *action, void *data)
     ui_preview_changed(dashboard->ui);
 }
 
-static void steer_action(Dashboard *dashboard, const Intent *intent)
+static void control_action(Dashboard *dashboard, const Intent *intent)
 {
     Action *action = dashboard->action;
     if (intent->type == INTENT_ACT && !action) {
@@ -91,7 +91,7 @@ static gboolean give_up(gpointer late)
     return G_SOURCE_CONTINUE;
 }
 
-/* Whoever quits in the middle of a write must still learn what came of it. */
+/* Waits briefly for a write that is under way at exit, and prints its result. */
 static void finish_writing(Dashboard *dashboard)
 {
     if (!is_writing(dashboard))
@@ -107,9 +107,9 @@ static void finish_writing(Dashboard *dashboard)
             message ? message : "it may or may not have been written.");
 }
 
-/* What the screen asks */
+/* Callbacks from the screen */
 
-static void describe(UiSnapshot *snapshot, void *data)
+static void take_snapshot(UiSnapshot *snapshot, void *data)
 {
     static const PreviewStage stages[] = {
         [ACTION_PREPARING] = PREVIEW_PREPARING, [ACTION_READY] = PREVIEW_READY,
@@ -155,7 +155,7 @@ static bool allows(const Workload *workload, ActionType type, void *data)
     return action_access_allows(dashboard->access, workload, type);
 }
 
-/* Whatever belongs to the cluster that is being left. */
+/* Cancels the requests to the cluster or namespace that is being left. */
 static void drop_requests(Dashboard *dashboard)
 {
     g_clear_pointer(&dashboard->access, action_access_free);
@@ -233,11 +233,11 @@ static void carry_out(const Intent *intent, void *data)
         playback_next_finding(dashboard->playback);
         break;
     default:
-        steer_action(dashboard, intent);
+        control_action(dashboard, intent);
     }
 }
 
-/* What the session tells */
+/* Callbacks from the session */
 
 static void fail(Dashboard *dashboard, const GError *error)
 {
@@ -246,7 +246,7 @@ static void fail(Dashboard *dashboard, const GError *error)
     dashboard->done = true;
 }
 
-/* In a recording, the workload may be yet to come. */
+/* Opens NAME. In a recording a missing workload is no error, since it may appear later. */
 static void open_name(Dashboard *dashboard)
 {
     g_autoptr(GError) error = NULL;
@@ -288,8 +288,8 @@ static void on_reset(void *data)
     ui_reset(dashboard->ui);
 }
 
-/* Only a first connection that fails ends the program. The screen shows any other failure, and
- * another namespace or context may do. */
+/* Ends the program only if the first connection fails. The screen shows any other failure, since
+ * the user can switch to another namespace or context. */
 static void on_failed(const GError *error, void *data)
 {
     Dashboard *dashboard = data;
@@ -343,7 +343,7 @@ ExitCode dashboard_run(const Invocation *invocation, Session *session, const cha
     if (dashboard_load_theme(invocation, &theme, &dashboard.error))
         dashboard.ui = ui_new(&(UiOptions){&theme, invocation->settings->keymap, options->selector,
                                            invocation->settings->utc, options->kiosk},
-                              &(UiHandler){describe, carry_out, selects, allows, &dashboard},
+                              &(UiHandler){take_snapshot, carry_out, selects, allows, &dashboard},
                               &dashboard.error);
     if (dashboard.ui)
         run(&dashboard);

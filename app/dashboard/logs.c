@@ -18,10 +18,10 @@ typedef struct {
     bool previous;
     int tail_lines;
     KubeLog *log; /* NULL once it has ended. */
-    bool spoke;
-    int restarts; /* The pod's, when it was opened; and its state. */
+    bool got_line;
+    int restarts; /* The pod's restart count and state when `log` was opened. */
     PodState state;
-    int wanted_restarts; /* The pod's now. */
+    int wanted_restarts; /* The pod's current restart count and state. */
     PodState wanted_state;
 } Stream;
 
@@ -43,18 +43,19 @@ static void stream_free(gpointer data)
 static void on_line(const char *text, size_t length, void *data)
 {
     Stream *stream = data;
-    stream->spoke = true;
+    stream->got_line = true;
     log_buffer_add(ui_log_buffer(stream->logs->ui), stream->pod, text, length);
     ui_changed(stream->logs->ui);
 }
 
 static void stream_open(Stream *stream);
 
-/* Opening the same container's log again would repeat its lines. */
-static bool has_news(const Stream *stream)
+/* Whether a closed stream may have new lines: the container has restarted, or has changed state
+ * before logging anything. Reopening otherwise would repeat lines. */
+static bool should_open(const Stream *stream)
 {
     return !stream->log && (stream->restarts != stream->wanted_restarts ||
-                            (!stream->spoke && stream->state != stream->wanted_state));
+                            (!stream->got_line && stream->state != stream->wanted_state));
 }
 
 static void on_end(const GError *error, void *data)
@@ -64,7 +65,7 @@ static void on_end(const GError *error, void *data)
         log_buffer_remark(ui_log_buffer(stream->logs->ui), stream->pod,
                           error ? error->message : "The log has ended.");
     stream_close(stream);
-    if (has_news(stream))
+    if (should_open(stream))
         stream_open(stream);
     ui_changed(stream->logs->ui);
 }
@@ -82,7 +83,7 @@ static void stream_open(Stream *stream)
     };
     stream->log =
         kube_log_new(stream->logs->client, &spec, &(KubeLogHandler){on_line, on_end}, stream);
-    stream->spoke = false;
+    stream->got_line = false;
     stream->restarts = stream->wanted_restarts;
     stream->state = stream->wanted_state;
     ui_log_buffer(stream->logs->ui)->streams++;
@@ -112,7 +113,7 @@ void dashboard_logs_want(DashboardLogs *logs, const GPtrArray *targets)
         }
         stream->wanted_restarts = target->restarts;
         stream->wanted_state = target->state;
-        if (has_news(stream))
+        if (should_open(stream))
             stream_open(stream);
         g_ptr_array_add(kept, stream);
     }

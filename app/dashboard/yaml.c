@@ -11,11 +11,11 @@ struct DashboardYaml {
     Ui *ui;
     Session *session;
     const Resource *resource;
-    char *uid; /* The workload's, so that stamps bear the same labels as on its tabs. */
+    char *uid; /* The workload's uid, so that digests get the same aliases as on its tabs. */
     KubeRequest *request;
 };
 
-/* Whether YAML would take the string for a number, a truth value or nothing. */
+/* Whether YAML would read the string as a number, a boolean or null. */
 static bool needs_quotes(const char *text)
 {
     char *end = NULL;
@@ -76,7 +76,7 @@ static char *yaml_of(json_object *redacted, DigestAliases *aliases)
     yaml_emitter_set_output(&emitter, append_output, text);
     yaml_emitter_set_unicode(&emitter, 1);
     yaml_emitter_set_width(&emitter, -1);
-    yaml_emitter_dump(&emitter, &document); /* It frees the document. */
+    yaml_emitter_dump(&emitter, &document); /* This also frees the document. */
     yaml_emitter_flush(&emitter);
     yaml_emitter_delete(&emitter);
     return g_strchomp(g_string_free(text, FALSE));

@@ -1,4 +1,4 @@
-/* Fetches one object, and shows it as YAML once it has been through the cleaning stage. */
+/* Fetches one object, redacts it, and shows it as YAML. */
 #pragma once
 
 #include "app/session/session.h"
@@ -6,7 +6,7 @@
 
 typedef struct DashboardYaml DashboardYaml;
 
-/* Of `pod`, or if that is NULL of the workload's controller. */
+/* Fetches `pod`, or the workload's own object if `pod` is NULL. */
 DashboardYaml *dashboard_yaml_new(Ui *ui, Session *session, const Workload *workload,
                                   const char *pod);
 void dashboard_yaml_free(DashboardYaml *yaml);

@@ -7,8 +7,8 @@
 
 enum {
     LEVEL = 4,
-    MEMORY_LEVEL = 5,                /* Its tables are cleared for every row. */
-    LARGEST_TEXT = 64 * 1024 * 1024, /* Far more than any object; only a damaged row has it. */
+    MEMORY_LEVEL = 5,                /* Low, because zlib clears its tables for every row. */
+    LARGEST_TEXT = 64 * 1024 * 1024, /* Only a damaged row can be this large. */
     FIRST_GUESS = 16 * 1024,
 };
 

@@ -1,5 +1,5 @@
-/* Compresses rows one by one. Objects of one resource are so alike that the first of them, as a
- * dictionary, gives most of what compressing them together would. */
+/* Compresses rows one by one. Objects of one resource are alike, so using the first as a zlib
+ * dictionary saves nearly as much as compressing them together. */
 #pragma once
 
 #include <glib.h>

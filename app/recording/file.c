@@ -17,7 +17,7 @@ enum {
     RETRY_MILLIS = 2,
 };
 
-/* On NFS, flock() would lock every byte, and so SQLite's too. */
+/* Locks one byte, because on NFS flock() would lock the whole file and block SQLite. */
 bool recording_lock(int fd)
 {
     struct flock range = {.l_type = F_WRLCK, .l_start = LOCKED_BYTE, .l_len = 1};
@@ -38,7 +38,7 @@ bool recording_is_in_wal_mode(int fd)
     return pread(fd, &version, 1, WRITE_VERSION_OFFSET) == 1 && version == WAL_VERSION;
 }
 
-/* SQLite keeps them beside a symbolic link's target. */
+/* SQLite keeps side files beside a symbolic link's target. */
 static char *side_file(const char *path, const char *suffix)
 {
     g_autofree char *target = realpath(path, NULL);
@@ -57,7 +57,8 @@ bool recording_connect_reader(int fd, const char *path, sqlite3 **db, GError **e
     g_autofree char *shm = side_file(path, "-shm");
     if (!recording_is_in_wal_mode(fd) || (has_content(wal) && has_content(shm)))
         return recording_connect(path, "mode=ro", db, error);
-    /* No writer has the file, and SQLite would make the side files that are missing. */
+    /* No writer has the file open. `immutable` keeps SQLite from creating the missing side
+     * files. */
     if (!has_content(wal))
         return recording_connect(path, "mode=ro&immutable=1", db, error);
     if (!recording_connect(path, "mode=ro&vfs=unix-none", db, error))
@@ -88,7 +89,8 @@ bool recording_clear_side_files(const char *path, GError **error)
                                stuck);
 }
 
-/* SQLite does not wait for readers here. Ours let go of the file after each read. */
+/* Retries until `deadline`, because SQLite does not wait for readers here. rollscope's readers
+ * disconnect after each read. */
 static void leave_wal_mode(sqlite3 *db, gint64 deadline)
 {
     while (sqlite3_exec(db, "PRAGMA journal_mode = DELETE", NULL, NULL, NULL) == SQLITE_BUSY &&
@@ -107,7 +109,8 @@ void recording_finish(int fd, const char *path, sqlite3 *db)
     gint64 deadline = g_get_monotonic_time() + FINISH_MILLIS * G_TIME_SPAN_MILLISECOND;
     sqlite3_busy_timeout(db, FINISH_MILLIS);
     sqlite3_wal_checkpoint_v2(db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    /* If another file has taken the name, the side files may be that one's by now. */
+    /* If another file now has this name, the side files may belong to that file, and must be left
+     * alone. */
     if (recording_is_at(fd, path)) {
         leave_wal_mode(db, deadline);
     } else if (!g_file_test(path, G_FILE_TEST_EXISTS)) {

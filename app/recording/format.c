@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PATIENCE_MILLIS = 5000 }; /* With a lock that another process holds. */
+enum { BUSY_TIMEOUT_MILLIS = 5000 }; /* How long to wait for another process's lock. */
 
 static const char *const type_names[ROW_TYPES] = {
     [OBSERVED_STATE] = "state",
@@ -73,7 +73,7 @@ bool recording_damaged(const char *path, const char *detail, GError **error)
 bool recording_fail(sqlite3 *db, const char *path, GError **error)
 {
     switch (sqlite3_errcode(db)) {
-    case SQLITE_ERROR: /* Our statements are sound, so its tables are not. */
+    case SQLITE_ERROR: /* The statements are fixed, so the file's tables must be wrong. */
     case SQLITE_CONSTRAINT:
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
@@ -108,16 +108,16 @@ gint64 recording_number(sqlite3 *db, const char *sql)
 
 bool recording_connect(const char *path, const char *parameters, sqlite3 **db, GError **error)
 {
-    /* So that a file called ":memory:" is a file. */
+    /* The prefix keeps SQLite from treating a file called ":memory:" specially. */
     g_autofree char *plain = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
     g_autofree char *escaped = g_uri_escape_string(plain, NULL, FALSE);
     g_autofree char *uri = g_strconcat("file:", escaped, "?", parameters, NULL);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(uri, db, flags, NULL) != SQLITE_OK)
         return recording_fail(*db, path, error);
-    sqlite3_busy_timeout(*db, PATIENCE_MILLIS);
+    sqlite3_busy_timeout(*db, BUSY_TIMEOUT_MILLIS);
 
-    /* Recordings are passed around: one must not run code of its own, as a view can. */
+    /* Recordings are untrusted, and a view or trigger would run SQL from the file. */
     sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     return true;

@@ -1,4 +1,4 @@
-/* The file format that the recorder writes and a tape reads; docs/recording.md describes it. */
+/* The file format that the writer and the reader share. */
 #pragma once
 
 #include "model/types/observation.h"
@@ -12,7 +12,8 @@ enum { RECORDING_APPLICATION = 0x526f6c6c /* "Roll" */, RECORDING_VERSION = 1 };
 /* The types of the log's rows: those of ObservationType, and then these. */
 enum { ROW_RECONCILE = OBSERVED_HELM_ERROR + 1, ROW_RUN, ROW_SNAPSHOT, ROW_TYPES };
 
-/* Rows from which reading can start. Queries must say it in these words to use the index. */
+/* Selects the base rows, from which reading can start. SQLite uses the partial index only if a
+ * query repeats this exact condition. */
 #define RECORDING_BASES "type IN ('run', 'snapshot')"
 
 const char *recording_type_name(int type);
@@ -31,5 +32,5 @@ bool recording_damaged(const char *path, const char *detail, GError **error);
 /* The first column of a query's first row; 0 if it has none, and -1 if it fails. */
 gint64 recording_number(sqlite3 *db, const char *sql);
 
-/* Whether JSON text holds no character that cleaning removes, plain or escaped. */
+/* Whether JSON text is free of the characters that redaction removes, plain or escaped. */
 bool recording_is_clean(const char *json);

@@ -14,15 +14,15 @@
 
 enum { ID, RUN, TIME, TYPE, SUBJECT, BODY };
 
-#define LATEST_TIME G_GINT64_CONSTANT(200000000000) /* GDateTime ends soon after. */
+#define LATEST_TIME G_GINT64_CONSTANT(200000000000) /* Near GDateTime's limit. */
 
 struct RecordingReader {
     char *path;
-    int fd;      /* -1 for one in memory. */
+    int fd;      /* -1 for a recording in memory. */
     sqlite3 *db; /* May be NULL between calls. */
     sqlite3_stmt *read;
     Codec *codec;
-    GHashTable *runs; /* By id; likewise the sources. */
+    GHashTable *runs; /* Keyed by id, as `sources` is. */
     GHashTable *sources;
     GPtrArray *bases;
     gint64 last_id;
@@ -68,7 +68,7 @@ static bool is_time(Time time)
     return time > 0 && time < LATEST_TIME;
 }
 
-/* Each of these takes one row of a query, and is false if it makes no sense. */
+/* Each take_*() function reads one row of a query, and returns false if the row is invalid. */
 
 static bool take_run(RecordingReader *reader, sqlite3_stmt *query, G_GNUC_UNUSED GPtrArray *rows)
 {
@@ -107,7 +107,7 @@ static bool take_row(RecordingReader *reader, sqlite3_stmt *query, GPtrArray *ro
     else if (row->type < ROW_RECONCILE)
         row->source = g_hash_table_lookup(reader->sources, &subject);
     else if (run)
-        run->clean_version = subject;
+        run->redact_version = subject;
     const void *body = sqlite3_column_blob(query, BODY);
     if (body)
         row->body = g_bytes_new(body, sqlite3_column_bytes(query, BODY));
@@ -282,7 +282,8 @@ static bool explain_missing(RecordingReader *reader, gint64 needed_from, GError 
                      reader->path);
 }
 
-/* `needed_from` is the row whose pruning would take these with it. */
+/* Reads the rows from `first` to `last`. Missing rows count as pruned, not damaged, if row
+ * `needed_from` has been pruned. */
 static bool read_range(RecordingReader *reader, gint64 first, gint64 last, gint64 needed_from,
                        GPtrArray *rows, GError **error)
 {

@@ -1,5 +1,5 @@
-/* A recording that is open for reading, as far as it reached when it was opened. Between calls it
- * holds no lock, so a recorder can go on beside it, and can close the file. */
+/* Reads a recording, up to the last row that existed when it was opened. The reader holds no lock
+ * between calls, so a recorder can keep writing the file, and can close it. */
 #pragma once
 
 #include "app/recording/format.h"
@@ -10,7 +10,7 @@ typedef struct {
     char *server;
     char **namespaces; /* NULL for all. */
     Time last;
-    gint64 clean_version; /* The REDACT_VERSION of its recorder. */
+    gint64 redact_version; /* The REDACT_VERSION that recorded this run. */
 } RecordingRun;
 
 typedef struct {
@@ -25,8 +25,8 @@ typedef struct {
     const RecordingRun *run;
     Time time;
     int type;
-    const RecordingSource *source; /* Of an observation. */
-    guint limit;                   /* Of a settling. */
+    const RecordingSource *source; /* Set for an observation. */
+    guint limit;                   /* Set for ROW_RECONCILE. */
     GBytes *body;                  /* Or NULL. */
 } RecordingRow;
 
@@ -34,7 +34,7 @@ typedef struct RecordingReader RecordingReader;
 
 /* Both fail with APP_ERROR_CONFIG, also for a recording that holds nothing yet. */
 RecordingReader *recording_reader_open(const char *path, GError **error);
-/* `data` must outlive the tape. */
+/* `data` must outlive the reader. */
 RecordingReader *recording_reader_open_memory(const char *name, const unsigned char *data,
                                               size_t size, GError **error);
 void recording_reader_free(RecordingReader *reader);
@@ -49,12 +49,12 @@ gint64 recording_reader_last_id(const RecordingReader *reader);
  * APP_ERROR_NOT_FOUND if the recorder has pruned them: recording_reader_bases() then starts later.
  */
 GPtrArray *recording_reader_read(RecordingReader *reader, gint64 first, int count, GError **error);
-/* The rows that a snapshot names. Fails likewise. */
+/* The rows that a snapshot lists. Fails as recording_reader_read() does. */
 GPtrArray *recording_reader_read_members(RecordingReader *reader, const RecordingRow *snapshot,
                                          GError **error);
 
 /* A row's body, as JSON text. */
 char *recording_reader_text(RecordingReader *reader, const RecordingRow *row, GError **error);
-/* For text that is no JSON; returns false. */
+/* Sets the error for a row whose body is invalid, and returns false. */
 bool recording_reader_refuse(const RecordingReader *reader, const RecordingRow *row,
                              GError **error);

@@ -13,8 +13,8 @@
 
 enum {
     FLUSH_MILLIS = 500,
-    HEARTBEAT_SECONDS = 5, /* How nearly a killed run's end is known, if nothing was happening. */
-    SNAPSHOT_ROWS = 4096,  /* The least between two, unless time or size calls for one. */
+    HEARTBEAT_SECONDS = 5, /* How often an idle run updates its end time. */
+    SNAPSHOT_ROWS = 4096,  /* Rows between snapshots, unless age or size needs one sooner. */
     SLICES = 8,            /* Pruning drops about this fraction of a recording at once, or less. */
     LONGEST_DICTIONARY = 8192,
 };
@@ -25,7 +25,7 @@ typedef struct {
     gint64 id;
     char *dictionary;
     SnapshotIndex *snapshots;
-} Track;
+} RecordedSource;
 
 struct Recorder {
     RecorderSpec spec;
@@ -34,11 +34,11 @@ struct Recorder {
     guint timer;
     GError *error;
 
-    GPtrArray *tracks;
+    GPtrArray *sources;
     bool begun;   /* The run has its first row. */
-    bool listed;  /* And something worth keeping. */
+    bool listed;  /* The run has more than source states. */
     bool pending; /* Rows wait for a commit. */
-    Time beaten;
+    Time heartbeat_at;
 
     /* Since the last base. */
     Time base_time;
@@ -46,26 +46,26 @@ struct Recorder {
     gint64 bytes;
 };
 
-static void track_free(gpointer data)
+static void recorded_source_free(gpointer data)
 {
-    Track *track = data;
-    snapshot_index_free(track->snapshots);
-    g_free(track->dictionary);
-    g_free(track->scope);
-    g_free(track);
+    RecordedSource *source = data;
+    snapshot_index_free(source->snapshots);
+    g_free(source->dictionary);
+    g_free(source->scope);
+    g_free(source);
 }
 
-static Track *find_track(Recorder *recorder, const Resource *resource, const char *scope)
+static RecordedSource *find_source(Recorder *recorder, const Resource *resource, const char *scope)
 {
-    EACH (Track, track, recorder->tracks)
-        if (track->resource == resource && !g_strcmp0(track->scope, scope))
-            return track;
+    EACH (RecordedSource, source, recorder->sources)
+        if (source->resource == resource && !g_strcmp0(source->scope, scope))
+            return source;
 
-    Track *track = g_new(Track, 1);
+    RecordedSource *source = g_new(RecordedSource, 1);
     gint64 id = recording_writer_add_source(recorder->writer, resource->plural, scope);
-    *track = (Track){resource, g_strdup(scope), id, .snapshots = snapshot_index_new()};
-    g_ptr_array_add(recorder->tracks, track);
-    return track;
+    *source = (RecordedSource){resource, g_strdup(scope), id, .snapshots = snapshot_index_new()};
+    g_ptr_array_add(recorder->sources, source);
+    return source;
 }
 
 static gint64 add_row(Recorder *recorder, int type, Time time, gint64 subject, GBytes *body)
@@ -101,15 +101,15 @@ static GBytes *pack_state(Recorder *recorder, const Observation *observation)
     return codec_pack(recorder->codec, compact(body), NULL);
 }
 
-static GBytes *pack_object(Recorder *recorder, Track *track, json_object *object)
+static GBytes *pack_object(Recorder *recorder, RecordedSource *source, json_object *object)
 {
     const char *text = compact(object);
-    if (!track->dictionary) {
+    if (!source->dictionary) {
         g_autofree char *start = g_strndup(text, LONGEST_DICTIONARY);
-        track->dictionary = g_utf8_make_valid(start, -1);
-        recording_writer_set_dictionary(recorder->writer, track->id, track->dictionary);
+        source->dictionary = g_utf8_make_valid(start, -1);
+        recording_writer_set_dictionary(recorder->writer, source->id, source->dictionary);
     }
-    return codec_pack(recorder->codec, text, track->dictionary);
+    return codec_pack(recorder->codec, text, source->dictionary);
 }
 
 void recorder_observe(Recorder *recorder, const Observation *observation)
@@ -119,23 +119,23 @@ void recorder_observe(Recorder *recorder, const Observation *observation)
     recorder->begun = true;
     recorder->listed |= observation->type != OBSERVED_STATE;
 
-    Track *track = find_track(recorder, observation->resource, observation->scope);
+    RecordedSource *source = find_source(recorder, observation->resource, observation->scope);
     g_autoptr(GBytes) body = NULL;
     if (observation->type == OBSERVED_STATE)
         body = pack_state(recorder, observation);
     else if (observation->object)
-        body = pack_object(recorder, track, observation->object);
-    gint64 row = add_row(recorder, observation->type, observation->time, track->id, body);
-    snapshot_index_note(track->snapshots, observation, row);
+        body = pack_object(recorder, source, observation->object);
+    gint64 row = add_row(recorder, observation->type, observation->time, source->id, body);
+    snapshot_index_note(source->snapshots, observation, row);
 }
 
 static bool snapshot_due(const Recorder *recorder, Time now)
 {
     guint objects = 0;
-    EACH (const Track, track, recorder->tracks) {
-        if (snapshot_index_is_listing(track->snapshots))
+    EACH (const RecordedSource, source, recorder->sources) {
+        if (snapshot_index_is_listing(source->snapshots))
             return false;
-        objects += snapshot_index_size(track->snapshots);
+        objects += snapshot_index_size(source->snapshots);
     }
     return recorder->rows >= MAX(SNAPSHOT_ROWS, objects / 8) ||
            recorder->bytes >= recorder->spec.max_size / SLICES ||
@@ -145,8 +145,8 @@ static bool snapshot_due(const Recorder *recorder, Time now)
 static void take_snapshot(Recorder *recorder, Time now)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(gint64));
-    EACH (const Track, track, recorder->tracks)
-        snapshot_index_list_rows(track->snapshots, rows);
+    EACH (const RecordedSource, source, recorder->sources)
+        snapshot_index_list_rows(source->snapshots, rows);
 
     g_autoptr(GString) text = g_string_new("[");
     for (guint i = 0; i < rows->len; i++)
@@ -166,7 +166,8 @@ void recorder_reconcile(Recorder *recorder, Time now, guint limit)
 
 static bool too_large(const Recorder *recorder)
 {
-    /* The rest is for the write-ahead log, and for what arrives before the next look. */
+    /* Two slices are left for the write-ahead log, and for rows that arrive before the next
+     * check. */
     return recording_writer_size(recorder->writer) >
            recorder->spec.max_size / SLICES * (SLICES - 2);
 }
@@ -187,19 +188,19 @@ static void flush(Recorder *recorder, bool always)
     if (recorder->error || !recorder->listed)
         return;
     Time now = recorder->spec.now(recorder->spec.data);
-    bool beat = ABS(now - recorder->beaten) >= HEARTBEAT_SECONDS;
-    if (!always && !beat && !recorder->pending)
+    bool heartbeat_due = ABS(now - recorder->heartbeat_at) >= HEARTBEAT_SECONDS;
+    if (!always && !heartbeat_due && !recorder->pending)
         return;
 
-    /* A cluster may fall quiet with old rows that only a later base lets go of. */
-    if (beat && !recorder->pending && recorder->rows && snapshot_due(recorder, now))
+    /* Snapshot an idle cluster too, because old rows can be pruned only up to a later base row. */
+    if (heartbeat_due && !recorder->pending && recorder->rows && snapshot_due(recorder, now))
         take_snapshot(recorder, now);
     prune(recorder, now);
     if (recorder->error || !recording_writer_commit(recorder->writer, now, &recorder->error))
         return;
     recorder->pending = false;
-    if (beat) {
-        recorder->beaten = now;
+    if (heartbeat_due) {
+        recorder->heartbeat_at = now;
         recording_writer_checkpoint(recorder->writer);
     }
 }
@@ -228,7 +229,7 @@ void recorder_start_run(Recorder *recorder, const char *context, const char *ser
 {
     flush(recorder, true);
     recording_writer_rollback(recorder->writer);
-    g_ptr_array_set_size(recorder->tracks, 0);
+    g_ptr_array_set_size(recorder->sources, 0);
     recorder->begun = recorder->listed = false;
 
     g_autofree char *list = namespaces ? g_strjoinv(",", (char **)namespaces) : NULL;
@@ -242,7 +243,7 @@ Recorder *recorder_new(const RecorderSpec *spec, GError **error)
         return NULL;
     Recorder *recorder = g_new(Recorder, 1);
     *recorder = (Recorder){*spec, writer, codec_new()};
-    recorder->tracks = g_ptr_array_new_with_free_func(track_free);
+    recorder->sources = g_ptr_array_new_with_free_func(recorded_source_free);
     recorder->timer = g_timeout_add(FLUSH_MILLIS, on_timer, recorder);
     return recorder;
 }
@@ -253,7 +254,7 @@ void recorder_free(Recorder *recorder)
     g_source_remove(recorder->timer);
     recording_writer_close(recorder->writer);
     codec_free(recorder->codec);
-    g_ptr_array_unref(recorder->tracks);
+    g_ptr_array_unref(recorder->sources);
     g_clear_error(&recorder->error);
     g_free(recorder);
 }

@@ -1,5 +1,5 @@
-/* Writes observations, and the points at which the model was settled, to a recording. It commits
- * twice a second, takes snapshots, and prunes. */
+/* Writes observations, and the points at which the model was reconciled, to a recording. The
+ * recorder commits twice a second, takes snapshots, and prunes. */
 #pragma once
 
 #include "model/types/observation.h"
@@ -9,7 +9,7 @@ typedef struct {
     gint64 keep;     /* Seconds. */
     gint64 max_size; /* Bytes. */
     Time (*now)(void *data);
-    /* Nothing more can be written. It must free the recorder. */
+    /* Called when nothing more can be written. The callback must free the recorder. */
     void (*stopped)(const GError *error, void *data);
     void *data;
 } RecorderSpec;
@@ -20,12 +20,12 @@ Recorder *recorder_new(const RecorderSpec *spec, GError **error);
 /* Commits what is left. */
 void recorder_free(Recorder *recorder);
 
-/* Before the first observation of each model. A run that lists nothing leaves no trace. */
+/* Call this before the first observation of each model. A run that lists nothing is not kept. */
 void recorder_start_run(Recorder *recorder, const char *context, const char *server,
                         const char *const *namespaces);
 
 void recorder_observe(Recorder *recorder, const Observation *observation);
 void recorder_reconcile(Recorder *recorder, Time now, guint limit);
 
-/* What is otherwise done on a timer. */
+/* Commits and prunes now, as the recorder's timer does. */
 bool recorder_flush(Recorder *recorder, GError **error);

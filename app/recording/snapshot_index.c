@@ -5,28 +5,28 @@
 typedef struct {
     gint64 object;
     gint64 release_error; /* Or 0. */
-} Holding;
+} ObjectRows;
 
-/* A row is 0 until there is one. */
+/* Each row id is 0 until such a row has been written. */
 struct SnapshotIndex {
     gint64 first_state;
     gint64 last_state;
     gint64 list_begin;
     gint64 list_end;
     bool listing;
-    GHashTable *holdings;
+    GHashTable *objects;
 };
 
 SnapshotIndex *snapshot_index_new(void)
 {
     SnapshotIndex *snapshots = g_new0(SnapshotIndex, 1);
-    snapshots->holdings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    snapshots->objects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return snapshots;
 }
 
 void snapshot_index_free(SnapshotIndex *snapshots)
 {
-    g_hash_table_unref(snapshots->holdings);
+    g_hash_table_unref(snapshots->objects);
     g_free(snapshots);
 }
 
@@ -39,26 +39,26 @@ char *snapshot_index_key(json_object *object)
 
 static gboolean is_unlisted(G_GNUC_UNUSED gpointer key, gpointer value, gpointer data)
 {
-    const Holding *holding = value;
+    const ObjectRows *object_rows = value;
     const SnapshotIndex *snapshots = data;
-    return holding->object < snapshots->list_begin;
+    return object_rows->object < snapshots->list_begin;
 }
 
 static void note_object(SnapshotIndex *snapshots, const Observation *observation, gint64 row)
 {
     g_autofree char *key = snapshot_index_key(observation->object);
-    Holding *holding = g_hash_table_lookup(snapshots->holdings, key);
+    ObjectRows *object_rows = g_hash_table_lookup(snapshots->objects, key);
     if (observation->type == OBSERVED_DELETION) {
-        g_hash_table_remove(snapshots->holdings, key);
+        g_hash_table_remove(snapshots->objects, key);
     } else if (observation->type == OBSERVED_HELM_ERROR) {
-        if (holding)
-            holding->release_error = row;
+        if (object_rows)
+            object_rows->release_error = row;
     } else {
-        if (!holding) {
-            holding = g_new0(Holding, 1);
-            g_hash_table_insert(snapshots->holdings, g_steal_pointer(&key), holding);
+        if (!object_rows) {
+            object_rows = g_new0(ObjectRows, 1);
+            g_hash_table_insert(snapshots->objects, g_steal_pointer(&key), object_rows);
         }
-        holding->object = row;
+        object_rows->object = row;
     }
 }
 
@@ -76,7 +76,7 @@ void snapshot_index_note(SnapshotIndex *snapshots, const Observation *observatio
     case OBSERVED_LIST_END:
         snapshots->list_end = row;
         snapshots->listing = false;
-        g_hash_table_foreach_remove(snapshots->holdings, is_unlisted, snapshots);
+        g_hash_table_foreach_remove(snapshots->objects, is_unlisted, snapshots);
         break;
     default:
         note_object(snapshots, observation, row);
@@ -85,7 +85,7 @@ void snapshot_index_note(SnapshotIndex *snapshots, const Observation *observatio
 
 guint snapshot_index_size(const SnapshotIndex *snapshots)
 {
-    return g_hash_table_size(snapshots->holdings);
+    return g_hash_table_size(snapshots->objects);
 }
 
 bool snapshot_index_is_listing(const SnapshotIndex *snapshots)
@@ -110,12 +110,13 @@ void snapshot_index_list_rows(const SnapshotIndex *snapshots, GArray *rows)
     g_autoptr(GArray) objects = g_array_new(FALSE, FALSE, sizeof(gint64));
     g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(gint64));
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, snapshots->holdings);
-    for (Holding *holding; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&holding);) {
-        add(objects, holding->object);
-        add(errors, holding->release_error);
+    g_hash_table_iter_init(&iterator, snapshots->objects);
+    for (ObjectRows *object_rows;
+         g_hash_table_iter_next(&iterator, NULL, (gpointer *)&object_rows);) {
+        add(objects, object_rows->object);
+        add(errors, object_rows->release_error);
     }
-    /* In the file's order they are quicker to read, and their ids compress better. */
+    /* Rows in file order are quicker to read, and their ids compress better. */
     g_array_sort(objects, compare_rows);
 
     add(rows, snapshots->first_state);

@@ -8,8 +8,8 @@
 struct TokenMap {
     char first_run[TOKEN_RUN_LENGTH + 1];
     bool restarted;
-    GHashTable *held;    /* An object's key → its translated text, if that has tokens. */
-    GHashTable *unmet;   /* Likewise for those that this run has not shown yet. */
+    GHashTable *seen;    /* An object's key → its translated text, if that has tokens. */
+    GHashTable *unseen;  /* The same, for objects that this run has not seen yet. */
     GHashTable *renames; /* This run's token → the first run's. */
     GHashTable *taken;   /* The first run's token → whether it was linked for certain. */
 };
@@ -22,8 +22,8 @@ static GHashTable *table_new(GDestroyNotify free_value)
 TokenMap *token_map_new(void)
 {
     TokenMap *tokens = g_new0(TokenMap, 1);
-    tokens->held = table_new(g_free);
-    tokens->unmet = table_new(g_free);
+    tokens->seen = table_new(g_free);
+    tokens->unseen = table_new(g_free);
     tokens->renames = table_new(g_free);
     tokens->taken = table_new(NULL);
     return tokens;
@@ -31,8 +31,8 @@ TokenMap *token_map_new(void)
 
 void token_map_free(TokenMap *tokens)
 {
-    g_hash_table_unref(tokens->held);
-    g_hash_table_unref(tokens->unmet);
+    g_hash_table_unref(tokens->seen);
+    g_hash_table_unref(tokens->unseen);
     g_hash_table_unref(tokens->renames);
     g_hash_table_unref(tokens->taken);
     g_free(tokens);
@@ -47,7 +47,7 @@ static gboolean move_to(gpointer key, gpointer value, gpointer table)
 void token_map_restart(TokenMap *tokens)
 {
     tokens->restarted = true;
-    g_hash_table_foreach_steal(tokens->held, move_to, tokens->unmet);
+    g_hash_table_foreach_steal(tokens->seen, move_to, tokens->unseen);
     g_hash_table_remove_all(tokens->renames);
     g_hash_table_remove_all(tokens->taken);
 }
@@ -64,7 +64,8 @@ static void link_token(TokenMap *tokens, const char *old_at, const char *new_at,
         g_hash_table_insert(tokens->renames, g_strdup(new), g_strdup(old));
         g_hash_table_insert(tokens->taken, g_strdup(old), certain ? tokens : NULL);
     } else if (!for_certain) {
-        /* Either of the two may be the one that changed, so this one stays incomparable. */
+        /* Two new tokens claim one old token, and either may be the changed one. Leave this one
+         * incomparable. */
         g_hash_table_insert(tokens->renames, g_strdup(new), g_strdup(new));
     }
 }
@@ -78,7 +79,7 @@ static void link_texts(TokenMap *tokens, const char *old, const char *new, bool 
     }
 }
 
-/* The item of `old` that stands where `item` does: by its name, if it has one. */
+/* The item of `old` that corresponds to `item`: by name if there is one, else by index. */
 static json_object *counterpart(json_object *old, json_object *item, size_t index)
 {
     const char *name = lookup_text(item, "name");
@@ -134,7 +135,7 @@ static char *key_of(const Resource *resource, json_object *object)
 static void learn(TokenMap *tokens, const Resource *resource, json_object *new, bool certain)
 {
     g_autofree char *key = key_of(resource, new);
-    const char *text = g_hash_table_lookup(tokens->unmet, key);
+    const char *text = g_hash_table_lookup(tokens->unseen, key);
     g_autoptr(json_object) old = text ? json_tokener_parse(text) : NULL;
     if (old && certain)
         link_unchanged(tokens, resource, old, new);
@@ -170,16 +171,16 @@ bool token_map_translate(TokenMap *tokens, const Resource *resource, char *text,
     if (!*tokens->first_run)
         memcpy(tokens->first_run, token + TOKEN_MARK_LENGTH, TOKEN_RUN_LENGTH);
 
-    /* Its list may have come too late for token_map_learn(). */
+    /* The object's list may have come too late for token_map_learn(). */
     learn(tokens, resource, object, false);
     for (; token && tokens->restarted; token = token_find(token + TOKEN_LENGTH))
         rename_token(tokens, text + (token - text));
 
     g_autofree char *key = key_of(resource, object);
-    bool was_unmet = g_hash_table_remove(tokens->unmet, key);
+    bool was_unseen = g_hash_table_remove(tokens->unseen, key);
     if (deleted)
-        g_hash_table_remove(tokens->held, key);
+        g_hash_table_remove(tokens->seen, key);
     else
-        g_hash_table_replace(tokens->held, g_steal_pointer(&key), g_strdup(text));
-    return was_unmet;
+        g_hash_table_replace(tokens->seen, g_steal_pointer(&key), g_strdup(text));
+    return was_unseen;
 }

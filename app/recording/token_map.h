@@ -1,9 +1,9 @@
-/* Carries tokens across a restart of the recorder. Each run has its own key, so the same stamp is
- * a different token in each; objects that both runs saw tell which is which.
+/* Makes tokens comparable across restarts of the recorder. Each run masks with its own key, so one
+ * value has a different token in each run. Objects that both runs saw show which tokens correspond.
  *
- * A token of the new run is linked for certain where the object, or its template, cannot have
- * changed. Failing that, it is taken for the token that stood in its place, unless that one is
- * known to be another: what cannot be compared is no change. Any other token is a new value. */
+ * A link is certain if the object, or its template, cannot have changed between the runs. Otherwise
+ * a token is linked to the one that was in the same field, unless that one is known to be another
+ * value, so that a restart never looks like a change. An unlinked token is a new value. */
 #pragma once
 
 #include "model/types/resource.h"
@@ -14,13 +14,13 @@ typedef struct TokenMap TokenMap;
 TokenMap *token_map_new(void);
 void token_map_free(TokenMap *tokens);
 
-/* A new run begins. */
+/* Call this when a new run begins. */
 void token_map_restart(TokenMap *tokens);
 
-/* Shows an object of the new run's first lists, as JSON text, before any is translated. Show all of
- * them `certain`, and then all of them again. */
+/* Learns links from an object of the new run's initial lists, given as JSON text. Before
+ * translating any object, pass all of them with `certain`, and then all of them without. */
 void token_map_learn(TokenMap *tokens, const Resource *resource, const char *text, bool certain);
 
-/* Rewrites the tokens in an object's JSON text, in place, as those of the first run. True if
- * the object was last seen by an earlier run, so that what looks the same in it may not be. */
+/* Rewrites the tokens in an object's JSON text, in place, to those of the first run. Returns true
+ * if an earlier run saw the object last: equal tokens then do not prove equal values. */
 bool token_map_translate(TokenMap *tokens, const Resource *resource, char *text, bool deleted);

@@ -22,7 +22,7 @@ static const char schema[] =
 
 struct RecordingWriter {
     char *path;
-    int fd; /* Holds the writer's lock. Closing it would also release SQLite's own locks. */
+    int fd; /* Holds the writer's lock. Close it last: that also drops SQLite's locks. */
     sqlite3 *db;
     sqlite3_stmt *add_row;
     Codec *codec;
@@ -92,7 +92,7 @@ static void create(RecordingWriter *writer)
             PAGE_BYTES, RECORDING_APPLICATION, RECORDING_VERSION, schema);
 }
 
-/* NULL if it is damaged. */
+/* Returns NULL, and sets the writer's error, if the row is damaged. */
 static char *unpack_column(RecordingWriter *writer, sqlite3_stmt *query, int column,
                            const char *dictionary)
 {
@@ -104,7 +104,8 @@ static char *unpack_column(RecordingWriter *writer, sqlite3_stmt *query, int col
     return text;
 }
 
-/* SQLite checks only its own structure. To unpack all of a large file would take minutes. */
+/* SQLite's check does not cover the compressed bodies. Only the newest are unpacked, because all of
+ * a large file would take minutes. */
 static void verify_newest_rows(RecordingWriter *writer)
 {
     g_autoptr(sqlite3_stmt) query =
@@ -138,7 +139,8 @@ RecordingWriter *recording_writer_open(const char *path, gint64 max_size, GError
     writer->add_row =
         prepare(writer, "INSERT INTO log (run, time, type, subject, body) VALUES (?, ?, ?, ?, ?)");
 
-    /* With a write-ahead log, readers hold nobody up, and a commit need not wait for the disk. */
+    /* With a write-ahead log, readers do not block the writer, and a commit need not wait for the
+     * disk. */
     int log_bytes = MIN(max_size / 8, LARGEST_LOG);
     writer->appending = execute(writer,
                                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"

@@ -1,12 +1,12 @@
-/* A recording that is open for writing: its lock, its tables and its transactions. After the
- * first failure every call does nothing, and recording_writer_commit() tells of it. */
+/* Writes a recording: holds the lock, and manages the tables and transactions. After the first
+ * failure every call does nothing, and recording_writer_commit() reports the failure. */
 #pragma once
 
 #include "app/recording/format.h"
 
 typedef struct RecordingWriter RecordingWriter;
 
-/* Creates the file or checks it, and changes nothing in one that it refuses. */
+/* Creates the file, or checks an existing one. A refused file is left unchanged. */
 RecordingWriter *recording_writer_open(const char *path, gint64 max_size, GError **error);
 /* Drops what was not committed, and leaves the rest in one file. */
 void recording_writer_close(RecordingWriter *writer);
@@ -26,14 +26,14 @@ void recording_writer_set_dictionary(RecordingWriter *writer, gint64 source,
 /* Also notes that the run was alive at `now`. */
 bool recording_writer_commit(RecordingWriter *writer, Time now, GError **error);
 void recording_writer_rollback(RecordingWriter *writer);
-/* Fails if the file is no longer where it was opened, which no write would show. */
+/* Fails if the file was deleted, moved or replaced. Writes would still succeed in that case. */
 bool recording_writer_check_file(const RecordingWriter *writer, GError **error);
-/* Brings the file itself up to date with the log beside it, for someone who copies only that. */
+/* Copies the write-ahead log into the main file, so that a copy of that file alone is recent. */
 void recording_writer_checkpoint(RecordingWriter *writer);
 
 /* The bytes in use. */
 gint64 recording_writer_size(RecordingWriter *writer);
 
-/* Drops the rows between the two oldest bases, but for those that the second one names, if none
- * of them is later than `latest`. False if it dropped nothing. */
+/* Deletes the rows before the second base row, except those that its snapshot lists. Does nothing
+ * and returns false if one of them is later than `latest`. */
 bool recording_writer_prune(RecordingWriter *writer, Time latest);

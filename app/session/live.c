@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 enum {
-    RECONCILE_LIMIT = 100, /* Workloads at one turn of the main loop: a few milliseconds. */
-    /* The first change after a lull is settled at once, and those close behind it together. */
+    RECONCILE_LIMIT = 100, /* Workloads per main loop iteration: a few milliseconds. */
+    /* The first change after a quiet time is reconciled at once. Changes that follow within this
+     * pause are reconciled together. */
     RECONCILE_PAUSE_MICROS = 10 * 1000,
     LOADING_PAUSE_MICROS = 50 * 1000,
 };
@@ -19,15 +20,15 @@ struct Live {
     SessionCore *core;
     const SessionOptions *options;
     const Redactor *redactor;
-    char *first_context; /* The one that the connection flags were given for. */
+    char *first_context; /* The context that the connection flags were given for. */
     KubeConfig *config;
     KubeClient *client;
     WatchSet *watches;
     Fetcher *fetcher;
     Recorder *recorder;
 
-    GSource *alarm;
-    bool unsettled;
+    GSource *timer;
+    bool reconcile_due;
     gint64 reconciled_at; /* Monotonic. */
 };
 
@@ -38,20 +39,21 @@ Time live_now(const Live *live)
 
 static void reconcile_soon(Live *live)
 {
-    /* Nobody looks at a one-shot command's model before it is whole. */
-    if (live->unsettled ||
+    /* SESSION_ONCE shows nothing until every list has arrived, so reconciling earlier is wasted
+     * work. */
+    if (live->reconcile_due ||
         (live->options->mode == SESSION_ONCE && !watch_set_answered(live->watches)))
         return;
-    live->unsettled = true;
+    live->reconcile_due = true;
     int pause = watch_set_answered(live->watches) ? RECONCILE_PAUSE_MICROS : LOADING_PAUSE_MICROS;
-    g_source_set_ready_time(live->alarm, live->reconciled_at + pause);
+    g_source_set_ready_time(live->timer, live->reconciled_at + pause);
 }
 
 static void reconcile_at_wake(Live *live)
 {
     Time wake = model_wake(live->core->model);
     gint64 wait = wake * G_USEC_PER_SEC - kube_client_now(live->client);
-    g_source_set_ready_time(live->alarm, wake ? live->reconciled_at + MAX(wait, 0) : -1);
+    g_source_set_ready_time(live->timer, wake ? live->reconciled_at + MAX(wait, 0) : -1);
 }
 
 static gboolean reconcile(gpointer data)
@@ -61,15 +63,15 @@ static gboolean reconcile(gpointer data)
     Time now = live_now(live);
     guint limit = live->options->mode == SESSION_ONCE ? 0 : RECONCILE_LIMIT;
 
-    live->unsettled = !model_reconcile(model, now, limit);
+    live->reconcile_due = !model_reconcile(model, now, limit);
     live->reconciled_at = g_get_monotonic_time();
     if (live->recorder)
         recorder_reconcile(live->recorder, now, limit);
     for (Object *release; (release = model_take_fetch_request(model));)
         fetcher_add(live->fetcher, release);
 
-    if (live->unsettled)
-        g_source_set_ready_time(live->alarm, 0);
+    if (live->reconcile_due)
+        g_source_set_ready_time(live->timer, 0);
     else
         reconcile_at_wake(live);
     core_changed(live->core);
@@ -113,7 +115,7 @@ static Time read_clock(void *data)
 static void on_log(const char *line, void *data)
 {
     const Live *live = data;
-    /* It would write over the screen. */
+    /* Log lines would overwrite the screen. */
     if (live->options->screen_open && isatty(STDERR_FILENO))
         return;
     g_autofree char *clean = text_scrub(line);
@@ -165,8 +167,8 @@ static void start_watches(Live *live, const char *const *namespaces)
                            kube_config_server(live->config), namespaces);
     g_clear_pointer(&live->watches, watch_set_free);
     g_clear_pointer(&live->fetcher, fetcher_free);
-    g_source_set_ready_time(live->alarm, -1);
-    live->unsettled = false;
+    g_source_set_ready_time(live->timer, -1);
+    live->reconcile_due = false;
 
     core_restart(core, kube_config_context(live->config), namespaces);
     live->fetcher = fetcher_new(live->client, on_fetched, live);
@@ -183,7 +185,8 @@ static void start_watches(Live *live, const char *const *namespaces)
     });
 }
 
-/* A server, user or token from the command line must not follow us to another context. */
+/* A server, user or token from the command line applies only to the first context, so that
+ * credentials are never sent to another cluster. */
 static KubeConfig *load_config(const Live *live, const char *context, GError **error)
 {
     const KubeOverrides *given = &live->options->kube;
@@ -205,7 +208,7 @@ static KubeConfig *load_config(const Live *live, const char *context, GError **e
     return kube_config_load(&overrides, error);
 }
 
-/* Changes nothing if it fails. The caller starts a feed. */
+/* Replaces the client, or changes nothing on failure. The caller starts the watches. */
 static bool use_context(Live *live, const char *context, GError **error)
 {
     g_autoptr(KubeConfig) config = load_config(live, context, error);
@@ -230,7 +233,7 @@ static bool open_recorder(Live *live, GError **error)
     return live->recorder != NULL;
 }
 
-static gboolean ring(G_GNUC_UNUSED GSource *source, GSourceFunc callback, gpointer data)
+static gboolean dispatch_timer(G_GNUC_UNUSED GSource *source, GSourceFunc callback, gpointer data)
 {
     return callback(data);
 }
@@ -238,20 +241,20 @@ static gboolean ring(G_GNUC_UNUSED GSource *source, GSourceFunc callback, gpoint
 Live *live_new(SessionCore *core, const SessionOptions *options, const Redactor *redactor,
                GError **error)
 {
-    static GSourceFuncs alarm_funcs = {.dispatch = ring};
+    static GSourceFuncs timer_funcs = {.dispatch = dispatch_timer};
     Live *live = g_new(Live, 1);
     *live = (Live){core, options, redactor};
-    live->alarm = g_source_new(&alarm_funcs, sizeof(GSource));
-    g_source_set_callback(live->alarm, reconcile, live, NULL);
-    g_source_attach(live->alarm, NULL);
+    live->timer = g_source_new(&timer_funcs, sizeof(GSource));
+    g_source_set_callback(live->timer, reconcile, live, NULL);
+    g_source_attach(live->timer, NULL);
 
     if (!use_context(live, NULL, error) || !open_recorder(live, error)) {
         live_free(live);
         return NULL;
     }
     live->first_context = g_strdup(kube_config_context(live->config));
-    g_auto(GStrv) namespaces = scope_choose(options->all_namespaces, options->kube.namespace,
-                                            options->settings, live->config);
+    g_auto(GStrv) namespaces = namespaces_choose(options->all_namespaces, options->kube.namespace,
+                                                 options->settings, live->config);
     start_watches(live, (const char *const *)namespaces);
     return live;
 }
@@ -263,8 +266,8 @@ void live_free(Live *live)
     g_clear_pointer(&live->fetcher, fetcher_free);
     g_clear_pointer(&live->client, kube_client_free);
     g_clear_pointer(&live->config, kube_config_unref);
-    g_source_destroy(live->alarm);
-    g_source_unref(live->alarm);
+    g_source_destroy(live->timer);
+    g_source_unref(live->timer);
     g_free(live->first_context);
     g_free(live);
 }

@@ -1,11 +1,12 @@
-/* Keeps a scene up to date from a cluster, and records it if asked to. */
+/* Keeps a session's model current from a cluster, and records the observations if the options name
+ * a file. */
 #pragma once
 
 #include "app/session/core.h"
 
 typedef struct Live Live;
 
-/* The first three must outlive it. */
+/* `core`, `options` and `redactor` must outlive the result. */
 Live *live_new(SessionCore *core, const SessionOptions *options, const Redactor *redactor,
                GError **error);
 void live_free(Live *live);

@@ -4,7 +4,7 @@
 
 enum {
     TICK_MILLIS = 50,
-    SLICE_MICROS = 15 * 1000, /* Of playing, before the keys get their turn. */
+    SLICE_MICROS = 15 * 1000, /* How long a tick may play before keys are read. */
 };
 
 struct Playback {
@@ -14,7 +14,7 @@ struct Playback {
     void *data;
 
     bool playing;
-    bool hunting; /* For the next finding. */
+    bool searching; /* playback_next_finding() is under way. */
     int speed;
     gint64 position; /* Microseconds on the recording's clock. */
     gint64 ticked;   /* Monotonic. */
@@ -31,7 +31,7 @@ static void schedule(Playback *playback, guint millis)
     playback->timer = g_timeout_add(millis, tick, playback);
 }
 
-/* Every control ends in this. */
+/* Restarts the playback clock from the player's position. Every control calls this. */
 static void resume_here(Playback *playback)
 {
     playback->position = player_now(playback->player) * G_USEC_PER_SEC;
@@ -42,18 +42,18 @@ static void resume_here(Playback *playback)
 static void on_entry(const Entry *entry, gpointer data)
 {
     Playback *playback = data;
-    if (playback->hunting && !playback->found && entry->type == ENTRY_FINDING &&
+    if (playback->searching && !playback->found && entry->type == ENTRY_FINDING &&
         entry->severity >= SEVERITY_WARNING && playback->selects(entry, playback->data))
         playback->found = g_strdup(entry->uid);
 }
 
 static Time destination(Playback *playback, gint64 clock)
 {
-    /* Nobody wants to watch the first lists load. */
-    if (!model_synced(playback->core->model) || (playback->hunting && !playback->found))
+    /* The initial lists are played at full speed, as is a search. */
+    if (!model_synced(playback->core->model) || (playback->searching && !playback->found))
         return player_last(playback->player);
-    /* A finding's whole second is played, as a seek to it would. */
-    if (playback->hunting)
+    /* Play the rest of the finding's second, to show the same state as a seek to that time. */
+    if (playback->searching)
         return player_now(playback->player);
     if (playback->playing)
         playback->position += (clock - playback->ticked) * playback->speed;
@@ -76,10 +76,11 @@ static gboolean tick(gpointer data)
         behind = player_step(player, destination(playback, clock));
         moved |= behind;
     }
-    if (!behind &&
-        (playback->hunting || player_now(player) >= player_last(player) || playback->core->failure))
-        playback->playing = playback->hunting = false;
-    /* A busy stretch plays as fast as it can, and builds up no debt. */
+    if (!behind && (playback->searching || player_now(player) >= player_last(player) ||
+                    playback->core->failure))
+        playback->playing = playback->searching = false;
+    /* When the player cannot keep up, the clock waits for it, so that playback does not rush
+     * afterwards. */
     if (behind && playback->playing)
         playback->position = player_now(player) * G_USEC_PER_SEC;
 
@@ -112,7 +113,7 @@ void playback_free(Playback *playback)
 PlaybackState playback_state(const Playback *playback)
 {
     return (PlaybackState){player_first(playback->player), player_last(playback->player),
-                           playback->playing || playback->hunting, playback->speed};
+                           playback->playing || playback->searching, playback->speed};
 }
 
 void playback_play(Playback *playback, bool playing)
@@ -120,21 +121,21 @@ void playback_play(Playback *playback, bool playing)
     if (playing && player_now(playback->player) >= player_last(playback->player))
         playback_seek(playback, 0);
     playback->playing = playing;
-    playback->hunting = false;
+    playback->searching = false;
     resume_here(playback);
 }
 
 void playback_set_speed(Playback *playback, int speed)
 {
     playback->speed = CLAMP(speed, 1, PLAYBACK_MAX_SPEED);
-    playback->hunting = false;
+    playback->searching = false;
     resume_here(playback);
 }
 
 void playback_seek(Playback *playback, Time time)
 {
     Player *player = playback->player;
-    playback->hunting = false;
+    playback->searching = false;
     time = CLAMP(time, player_first(player), player_last(player));
     player_skip_towards(player, time);
     while (player_step(player, time))
@@ -147,11 +148,11 @@ void playback_next_finding(Playback *playback)
 {
     g_clear_pointer(&playback->found, g_free);
     playback->playing = false;
-    playback->hunting = true;
+    playback->searching = true;
     resume_here(playback);
 }
 
 char *playback_take_found(Playback *playback)
 {
-    return playback->hunting ? NULL : g_steal_pointer(&playback->found);
+    return playback->searching ? NULL : g_steal_pointer(&playback->found);
 }

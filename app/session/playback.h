@@ -1,5 +1,5 @@
-/* The controls of a session that replays a recording. It starts playing from the beginning, and
- * pauses at the end. The session's `changed` follows every move. */
+/* The controls of a session that replays a recording. Playback starts at the beginning and pauses
+ * at the end. Listeners get `changed` after every move. */
 #pragma once
 
 #include "app/session/session.h"
@@ -8,7 +8,7 @@ typedef struct {
     Time first; /* session_now() lies between these two. */
     Time last;
     bool playing;
-    int speed; /* Recorded seconds in a real one. */
+    int speed; /* Recorded seconds per real second. */
 } PlaybackState;
 
 enum { PLAYBACK_MAX_SPEED = 1024 };
@@ -17,19 +17,21 @@ PlaybackState playback_state(const Playback *playback);
 
 /* Playing at the end starts again from the beginning. */
 void playback_play(Playback *playback, bool playing);
-/* Clamped to 1..PLAYBACK_MAX_SPEED; doubling and halving suit a key. */
+/* Clamps `speed` to 1..PLAYBACK_MAX_SPEED. */
 void playback_set_speed(Playback *playback, int speed);
 
-/* Clamped to the recording. May replace the model, and call `reset` before it returns. */
+/* Clamps `time` to the recording. May replace the model, and call the listeners' `reset` before
+ * returning. */
 void playback_seek(Playback *playback, Time time);
 
-/* Runs ahead, without holding up the main loop, to the next warning or error that is raised, and
- * pauses there; or at the end. Any other control cancels it. */
+/* Plays ahead to the next warning or error, or to the end, and pauses there. The main loop keeps
+ * running meanwhile, and any other control cancels the search. */
 void playback_next_finding(Playback *playback);
-/* The uid of the workload at whose finding the last such run stopped, once; or NULL. */
+/* Returns the uid of the workload at which playback_next_finding() stopped, or NULL. Each uid is
+ * returned once. */
 char *playback_take_found(Playback *playback);
 
-/* For the session. Only findings that pass `selects` are stopped at. */
+/* Only session.c uses the rest. The search stops only at findings that pass `selects`. */
 typedef struct Player Player;
 typedef struct SessionCore SessionCore;
 

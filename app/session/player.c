@@ -7,10 +7,12 @@
 
 enum {
     BATCH_ROWS = 512,
-    /* A skip starts earlier than it must, for a past that was seen, if it plays no more rows. */
-    RUN_UP_ROWS = 13000,
-    /* A wake-up that the recorder did not have this long before its next settling was not merely
-     * late: it is for a rule of a later version, or another --grace. */
+    /* A skip starts from an earlier snapshot, to observe more history, as long as no more than this
+     * many rows have to be played. */
+    HISTORY_ROWS = 13000,
+    /* The model may ask to be reconciled at a time when the recorder's model did not, because of a
+     * newer rule or another --grace. Such a request is honoured if the next row is at least this
+     * far away; otherwise the recorder was merely late. */
     WAKE_SLACK_SECONDS = 5,
 };
 
@@ -24,10 +26,10 @@ struct Player {
     guint taken;
     gint64 next_id;
     const RecordingRun *run;
-    bool fresh;     /* The model has been told nothing. */
+    bool fresh;     /* The model has had no observation yet. */
     bool continued; /* The model is older than this run. */
     bool run_ended;
-    Time settled;
+    Time reconciled_at;
     Time now;
 };
 
@@ -66,7 +68,7 @@ static void rewind_to(Player *player, const RecordingRow *base)
 {
     g_clear_pointer(&player->batch, g_ptr_array_unref);
     player->next_id = base->id;
-    player->now = player->settled = base->time;
+    player->now = player->reconciled_at = base->time;
     start_model(player, base->run);
 }
 
@@ -86,7 +88,7 @@ void player_free(Player *player)
     g_free(player);
 }
 
-/* NULL at the end, and on failure. */
+/* Returns the next row without consuming it; NULL at the end and on failure. */
 static const RecordingRow *peek(Player *player, GError **error)
 {
     if (!each_at(player->batch, player->taken) &&
@@ -114,14 +116,14 @@ static json_object *read_body(Player *player, const RecordingRow *row, bool *acr
         *across_gap = token_map_translate(player->tokens, row->source->resource, text,
                                           row->type == OBSERVED_DELETION);
 
-    /* The file may come from anywhere, and the model takes its text for clean. */
+    /* The file is untrusted, and the model assumes that text has no control characters. */
     json_object *body = NULL;
     size_t used = 0;
     if (recording_is_clean(text))
         kube_scan_read(NULL, text, strlen(text), &used, &body);
     if (!body)
         recording_reader_refuse(player->reader, row, error);
-    else if (row->run->clean_version < REDACT_VERSION)
+    else if (row->run->redact_version < REDACT_VERSION)
         redact_again(player->redactor, row->source->resource, body);
     return body;
 }
@@ -134,8 +136,8 @@ static SourceState state_named(const char *name)
     return SOURCE_STALE;
 }
 
-/* Across a gap a Secret's digests cannot be compared, and must not pass for the same data. So the
- * model first gets it without them, and judges by its metadata. */
+/* Digests from two runs cannot be compared, and must not be taken for unchanged data. So the model
+ * first gets the Secret without its data, and detects a change from the metadata. */
 static void observe_without_data(Player *player, const Observation *observation)
 {
     g_autoptr(json_object) data = json_object_get(lookup(observation->object, "data"));
@@ -161,7 +163,8 @@ static bool observe(Player *player, const RecordingRow *row, int type, Time time
         observation.state = state_named(lookup_text(body, "state"));
         observation.since = CLAMP(lookup_long(body, "since"), 0, time);
         observation.message = lookup_text(body, "message");
-        /* To a model that has lived through the gap, the source is stale until it is listed. */
+        /* A model that continues from an earlier run keeps the source stale until the new run lists
+         * it. */
         if (player->continued && (observation.state == SOURCE_LOADING ||
                                   (observation.state == SOURCE_STALE && !observation.since)))
             return true;
@@ -177,10 +180,10 @@ static bool observe(Player *player, const RecordingRow *row, int type, Time time
 
 static void reconcile(Player *player, Time time, guint limit)
 {
-    player->settled = time;
+    player->reconciled_at = time;
     player->now = MAX(player->now, time);
     model_reconcile(player->core->model, time, limit);
-    /* The answers are on the tape. */
+    /* The recording already holds the answers to these requests. */
     for (Object *release; (release = model_take_fetch_request(player->core->model));)
         object_unref(release);
 }
@@ -197,9 +200,9 @@ static bool load_snapshot(Player *player, const RecordingRow *snapshot, GError *
     return rows != NULL;
 }
 
-/* Shows the links a run's first lists, which end by its next base. A failure is left for the
- * playing itself to find. */
-static void look_ahead(Player *player, gint64 id, bool certain)
+/* Passes a run's initial lists, up to the run's next base row, to the token map. Read errors are
+ * ignored here, because playing the same rows reports them. */
+static void learn_tokens(Player *player, gint64 id, bool certain)
 {
     for (; id <= recording_reader_last_id(player->reader); id += BATCH_ROWS) {
         g_autoptr(GPtrArray) rows = recording_reader_read(player->reader, id, BATCH_ROWS, NULL);
@@ -217,7 +220,7 @@ static void look_ahead(Player *player, gint64 id, bool certain)
     }
 }
 
-static bool same_place(const RecordingRun *one, const RecordingRun *other)
+static bool same_cluster_and_namespaces(const RecordingRun *one, const RecordingRun *other)
 {
     if (!g_str_equal(one->server, other->server) || !g_str_equal(one->context, other->context))
         return false;
@@ -229,7 +232,7 @@ static bool same_place(const RecordingRun *one, const RecordingRun *other)
 
 static void end_run(Player *player)
 {
-    Time end = MAX(player->run->last, player->settled);
+    Time end = MAX(player->run->last, player->reconciled_at);
     EACH (const Source, source, model_sources(player->core->model))
         if (source->state == SOURCE_LIVE)
             model_observe(player->core->model,
@@ -242,7 +245,7 @@ static void end_run(Player *player)
 
 static void begin_run(Player *player, const RecordingRow *row)
 {
-    if (!player->tokens || !same_place(player->run, row->run) ||
+    if (!player->tokens || !same_cluster_and_namespaces(player->run, row->run) ||
         !model_synced(player->core->model)) {
         start_model(player, row->run);
         core_reset(player->core);
@@ -252,11 +255,11 @@ static void begin_run(Player *player, const RecordingRow *row)
     player->continued = true;
     player->run_ended = false;
     token_map_restart(player->tokens);
-    look_ahead(player, row->id + 1, true);
-    look_ahead(player, row->id + 1, false);
+    learn_tokens(player, row->id + 1, true);
+    learn_tokens(player, row->id + 1, false);
 }
 
-/* Plays rows up to a settling, or to where their run broke off. */
+/* Plays rows up to the next reconcile, or to the end of their run. */
 static void play_frame(Player *player, GError **error)
 {
     Time time = player->now;
@@ -295,7 +298,7 @@ static bool step(Player *player, Time until, GError **error)
     Time wake = model_wake(player->core->model);
     Time latest_wake = row ? next - WAKE_SLACK_SECONDS : next;
 
-    if (wake > player->settled && wake <= MIN(latest_wake, until))
+    if (wake > player->reconciled_at && wake <= MIN(latest_wake, until))
         reconcile(player, wake, 0);
     else if (!row || (next > until && until < player_last(player)))
         return false;
@@ -335,7 +338,7 @@ void player_skip_towards(Player *player, Time time)
     const RecordingRow *next = base_at(player, nearest + 1);
     gint64 furthest = next ? next->id : recording_reader_last_id(player->reader);
     guint start = nearest;
-    while (start && furthest - base_at(player, start - 1)->id <= RUN_UP_ROWS)
+    while (start && furthest - base_at(player, start - 1)->id <= HISTORY_ROWS)
         start--;
 
     const RecordingRow *base = base_at(player, start);

@@ -1,5 +1,5 @@
-/* Feeds a scene from a tape, settling its model exactly where the recorder settled its own. A
- * failure goes to core_fail(), and ends the playing. */
+/* Feeds a session's model from a recording, and reconciles the model at the same points as the
+ * recorder did. A failure goes to core_fail() and ends the playing. */
 #pragma once
 
 #include "app/recording/reader.h"
@@ -8,8 +8,8 @@
 
 typedef struct Player Player;
 
-/* Takes the tape. The scene gets an empty model, at the tape's beginning. `redactor` hides what an
- * earlier version recorded in clear. */
+/* Takes ownership of `reader`, and gives `core` an empty model at the recording's start. `redactor`
+ * hides values that an earlier version recorded unredacted. */
 Player *player_new(SessionCore *core, RecordingReader *reader, const Redactor *redactor);
 void player_free(Player *player);
 
@@ -17,10 +17,11 @@ Time player_first(const Player *player);
 Time player_last(const Player *player);
 Time player_now(const Player *player);
 
-/* Plays up to the next settling. If there is none by `until`, moves the clock there and returns
- * false. The caller calls core_changed(). */
+/* Plays up to the next reconcile. If there is none by `until`, moves the clock to `until` and
+ * returns false. The caller calls core_changed(). */
 bool player_step(Player *player, Time until);
 
-/* Leaves out as much as makes the way to `time` short, by starting a new model from a snapshot;
- * what came before that is then rebuilt, not seen. The caller steps the rest of the way. */
+/* Starts a new model from a snapshot shortly before `time`, if that is needed or saves work.
+ * History before the snapshot is then inferred from the objects. The caller steps the rest of the
+ * way. */
 void player_skip_towards(Player *player, Time time);

@@ -17,11 +17,11 @@ struct Session {
     Redactor redactor;
     Selector *selector;
 
-    /* One of these is set; `playback` steers `player` unless it is read in one go. */
+    /* Either `live` or `player` is set. With SESSION_FOLLOW, `playback` drives the player. */
     Live *live;
     Player *player;
     Playback *playback;
-    char **narrowed; /* -n, for a recording. */
+    char **shown_namespaces; /* The namespaces to show of a recording, or NULL for all. */
 };
 
 static Mask *random_mask(bool remembers, GError **error)
@@ -68,7 +68,7 @@ Session *session_new_replay(const SessionOptions *options, RecordingReader *read
         return NULL;
     }
     if (options->kube.namespace && !options->all_namespaces)
-        session->narrowed = scope_parse(options->kube.namespace, NULL);
+        session->shown_namespaces = namespaces_parse(options->kube.namespace, NULL);
 
     session->player = player_new(&session->core, g_steal_pointer(&owned), &session->redactor);
     if (options->mode == SESSION_FOLLOW)
@@ -97,7 +97,7 @@ void session_free(Session *session)
     core_clear(&session->core);
     g_clear_pointer(&session->selector, selector_free);
     g_clear_pointer(&session->redactor.mask, mask_free);
-    g_strfreev(session->narrowed);
+    g_strfreev(session->shown_namespaces);
     g_free(session);
 }
 
@@ -111,8 +111,8 @@ void session_remove_listener(Session *session, SessionListener *listener)
     core_remove_listener(&session->core, listener);
 }
 
-/* Only someone who listens to the entries needs a recording's whole past. */
-static void read_through(Session *session)
+/* Plays a recording to its end. History is skipped unless a listener wants the entries. */
+static void play_to_end(Session *session)
 {
     Time last = player_last(session->player);
     Time since = session_since(session);
@@ -128,7 +128,7 @@ bool session_load(Session *session, GError **error)
 {
     const SessionCore *core = &session->core;
     if (session->player)
-        read_through(session);
+        play_to_end(session);
     while (session->live && !core->failure && !model_synced(core->model))
         g_main_context_iteration(NULL, TRUE);
     if (core->failure)
@@ -156,7 +156,8 @@ Time session_since(const Session *session)
 
 bool session_selects(const Session *session, const Workload *workload)
 {
-    return scope_has((const char *const *)session->narrowed, workload->namespace) &&
+    return namespaces_contain((const char *const *)session->shown_namespaces,
+                              workload->namespace) &&
            selector_matches(session->selector, workload->edited->object->labels);
 }
 
@@ -171,7 +172,8 @@ GPtrArray *session_workloads(const Session *session)
     return selected;
 }
 
-/* "Not found" would be untrue of a workload whose kind could not be listed. */
+/* Finds a source that could hold `name` but was not listed, in which case "not found" may be
+ * untrue. */
 static const Source *unread_kind(const Session *session, const char *name)
 {
     EACH (const Source, source, model_sources(session->core.model))
@@ -184,7 +186,7 @@ static const Source *unread_kind(const Session *session, const char *name)
 static void explain_absence(const Session *session, const char *name, const GError *absence,
                             GError **error)
 {
-    g_autofree char *where = scope_describe(session_namespaces(session));
+    g_autofree char *where = namespaces_describe(session_namespaces(session));
     const Source *unread = unread_kind(session, name);
     if (unread)
         error_set(error, unread->state == SOURCE_STALE ? APP_ERROR_CONFIG : APP_ERROR_NOT_FOUND,
@@ -233,7 +235,8 @@ const char *const *session_contexts(const Session *session)
 
 const char *const *session_namespaces(const Session *session)
 {
-    return (const char *const *)(session->narrowed ? session->narrowed : session->core.namespaces);
+    return (const char *const *)(session->shown_namespaces ? session->shown_namespaces
+                                                           : session->core.namespaces);
 }
 
 bool session_read_only(const Session *session)
@@ -248,15 +251,15 @@ bool session_protected(const Session *session)
 
 bool session_switch_namespaces(Session *session, const char *namespaces, GError **error)
 {
-    g_auto(GStrv) scope = namespaces ? scope_parse(namespaces, error) : NULL;
+    g_auto(GStrv) scope = namespaces ? namespaces_parse(namespaces, error) : NULL;
     if (namespaces && !scope)
         return false;
     if (session->live) {
         live_switch_namespaces(session->live, (const char *const *)scope);
         return true;
     }
-    g_strfreev(session->narrowed);
-    session->narrowed = g_steal_pointer(&scope);
+    g_strfreev(session->shown_namespaces);
+    session->shown_namespaces = g_steal_pointer(&scope);
     core_reset(&session->core);
     return true;
 }

@@ -1,5 +1,5 @@
-/* A model that is kept up to date, from a cluster or from a recording, on the default main
- * context. Nothing happens, and no callback runs, until that context is iterated. */
+/* A model that is kept up to date, from a cluster or from a recording. A session works on GLib's
+ * default main context: nothing happens, and no callback runs, until that context is iterated. */
 #pragma once
 
 #include "app/common/error.h"
@@ -11,9 +11,10 @@ typedef struct Session Session;
 typedef struct Playback Playback;
 typedef struct RecordingReader RecordingReader;
 
-/* Every callback may be NULL. None may free the session or switch it. */
+/* Every callback may be NULL. No callback may free or switch the session, or add or remove a
+ * listener. */
 typedef struct {
-    /* After each settling. */
+    /* Called after each reconcile. */
     void (*changed)(void *data);
     /* As for model_listen(). */
     void (*entry)(const Entry *entry, void *data);
@@ -22,10 +23,10 @@ typedef struct {
     /* The first connection failed, or no kind of workload may be read. The session keeps trying.
      * Later faults only make sources stale. */
     void (*failed)(const GError *error, void *data);
-    /* One clean line: a warning from the server, or why --record has stopped. If NULL, it goes to
-     * standard error. */
+    /* One line that is safe to print: a warning from the server, or why recording has stopped. If
+     * no listener has this callback, the line goes to standard error. */
     void (*notice)(const char *text, void *data);
-    /* As in KubeClientOptions. */
+    /* As in KubeClientOptions. Only the first listener with `lend_terminal` is called. */
     bool (*lend_terminal)(void *data);
     void (*reclaim_terminal)(void *data);
     void *data;
@@ -33,7 +34,7 @@ typedef struct {
 
 /* Fails on an unusable kubeconfig, selector or recording; error_report() knows the exit code. */
 Session *session_new(const SessionOptions *options, GError **error);
-/* On a recording, which it takes. SESSION_FOLLOW plays it. */
+/* Opens a session on a recording, and takes ownership of `reader`. */
 Session *session_new_replay(const SessionOptions *options, RecordingReader *reader, GError **error);
 void session_free(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
@@ -52,35 +53,35 @@ Time session_now(const Session *session);
 /* Where --since starts, counted back from now or from a recording's end; 0 without it. */
 Time session_since(const Session *session);
 
-/* Whether -l, and for a recording -n, let it through. */
+/* Whether the workload matches the selector and, in a recording, the chosen namespaces. */
 bool session_selects(const Session *session, const Workload *workload);
 /* The workloads that are selected, in the table's order. Valid as for model_workloads(). */
 GPtrArray *session_workloads(const Session *session);
 /* The one workload that NAME means; see name_resolve(). */
 Workload *session_find(const Session *session, const char *name, GError **error);
 
-/* NULL for a recording. A switch of context frees it. */
+/* Returns NULL for a recording. Switching context frees the client. */
 KubeClient *session_client(const Session *session);
-/* Its mask can reveal literals, except with --kiosk and in a recording. */
+/* The redactor's mask can reveal literal values only in a live session with `may_reveal`. */
 const Redactor *session_redactor(const Session *session);
 
-/* Raw, and "" where there is none: clean it before it is shown. */
+/* The context's name, or "". Pass the name through text_clean() before showing it. */
 const char *session_context(const Session *session);
 /* NULL-terminated; empty for a recording. */
 const char *const *session_contexts(const Session *session);
 /* NULL-terminated, or NULL for all namespaces. */
 const char *const *session_namespaces(const Session *session);
 
-/* By --read-only, --kiosk or the settings for this context; always, for a recording. */
+/* True if the options or the settings for this context say so, and always for a recording. */
 bool session_read_only(const Session *session);
 bool session_protected(const Session *session);
 
-/* Both start a new model, and change nothing if they fail. `namespaces` is "a,b", or NULL for all.
- * A new context brings its own namespace, unless all are shown. It is refused with --kiosk. */
+/* Both call the listeners' `reset`, and change nothing if they fail. `namespaces` is "a,b", or NULL
+ * for all. A switch of context also switches to that context's namespace, unless all are shown. */
 bool session_switch_namespaces(Session *session, const char *namespaces, GError **error);
 bool session_switch_context(Session *session, const char *context, GError **error);
 
-/* The file that --record names, while it is being written; otherwise NULL. */
+/* The file that is being recorded to, or NULL. */
 const char *session_recording(const Session *session);
 
 /* The controls of `replay` and `demo` (playback.h); otherwise NULL. */

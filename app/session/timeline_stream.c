@@ -11,11 +11,11 @@ struct TimelineStream {
 
     Time since;
     bool synced;
-    char *namespace; /* NAME's, once it has been found. */
+    char *namespace; /* The namespace of NAME, once NAME has been found. */
     GError *error;
 };
 
-static bool admits(TimelineStream *stream, const Workload *workload)
+static bool matches(TimelineStream *stream, const Workload *workload)
 {
     if (!session_selects(stream->session, workload))
         return false;
@@ -28,11 +28,11 @@ static bool admits(TimelineStream *stream, const Workload *workload)
     return g_str_equal(stream->namespace, workload->namespace);
 }
 
-static void tell(TimelineStream *stream, const Entry *entry)
+static void emit(TimelineStream *stream, const Entry *entry)
 {
     const Workload *workload =
         entry->uid ? model_workload(session_model(stream->session), entry->uid) : NULL;
-    bool wanted = !entry->uid || (workload && admits(stream, workload));
+    bool wanted = !entry->uid || (workload && matches(stream, workload));
     bool recent = MAX(entry->time, entry->until) >= stream->since || entry->type == ENTRY_SYNCED;
     if (wanted && recent)
         stream->each(entry, workload, stream->data);
@@ -49,8 +49,9 @@ static bool find(TimelineStream *stream)
     return !stream->error;
 }
 
-/* A recording starts a new model where it turns to another context or namespace. */
-static void tell_past(TimelineStream *stream, const Entry *synced)
+/* Emits the model's past. This runs again whenever a recording changes context or namespace, since
+ * that starts a new model; `synced` is emitted only the first time. */
+static void emit_past(TimelineStream *stream, const Entry *synced)
 {
     if (!find(stream))
         return;
@@ -58,9 +59,9 @@ static void tell_past(TimelineStream *stream, const Entry *synced)
     g_autoptr(GPtrArray) past = model_timeline(session_model(stream->session), NULL);
     EACH (const Entry, entry, past)
         if (entry->type != ENTRY_SYNCED)
-            tell(stream, entry);
+            emit(stream, entry);
     if (!stream->synced)
-        tell(stream, synced);
+        emit(stream, synced);
     stream->synced = true;
 }
 
@@ -70,9 +71,9 @@ static void on_entry(const Entry *entry, void *data)
     if (stream->error)
         return;
     if (entry->type == ENTRY_SYNCED)
-        tell_past(stream, entry);
+        emit_past(stream, entry);
     else
-        tell(stream, entry);
+        emit(stream, entry);
 }
 
 TimelineStream *timeline_stream_new(Session *session, const char *name, TimelineStreamFunc each,

@@ -1,5 +1,5 @@
-/* The entries that a command's NAME, -l and --since let through, in the order of telling: the
- * past, `synced`, and then each as it comes. */
+/* Streams the timeline entries that match a command's NAME, -l and --since: first the past, then
+ * `synced`, then each new entry. */
 #pragma once
 
 #include "app/session/session.h"
@@ -9,11 +9,12 @@ typedef void (*TimelineStreamFunc)(const Entry *entry, const Workload *workload,
 
 typedef struct TimelineStream TimelineStream;
 
-/* `name` may be NULL. It becomes the session's listener; `changed` may be NULL. */
+/* `name` may be NULL. Free the stream before the session. */
 TimelineStream *timeline_stream_new(Session *session, const char *name, TimelineStreamFunc each,
                                     void *data);
 void timeline_stream_free(TimelineStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TimelineStream, timeline_stream_free)
 
-/* Tells a cluster's past, or all of a recording. In a recording NAME may come and go. */
+/* Streams a cluster's past, or a whole recording. In a recording, NAME need not exist from the
+ * start. */
 bool timeline_stream_load(TimelineStream *stream, GError **error);

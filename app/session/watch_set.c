@@ -12,7 +12,7 @@ typedef struct {
     const Resource *resource;
     const char *scope;
     KubeWatch *watch; /* NULL for a source that is off. */
-    bool list_begun;  /* And the model has yet to hear of it. */
+    bool list_begun;  /* A list has begun, and the model has not been notified. */
     bool answered;
 } ResourceWatch;
 
@@ -23,7 +23,7 @@ struct WatchSet {
     bool declared;
 
     bool reached;
-    bool evaluated_at; /* It is known whether there is anything to show. */
+    bool decided; /* A kind of workload is live, or `fail` has been called. */
     guint kinds_unanswered;
     GError *refusal;
 };
@@ -50,7 +50,8 @@ void watch_set_deliver(const WatchSet *watches, const Object *object, Observatio
             deliver(resource_watch, observation);
 }
 
-/* What comes before the server's first word waits for it, since our own clock may be off. */
+/* Delivers an observation. The sources' initial states and the start of a list are held back until
+ * the server answers, because only then is the server's clock known. */
 static void observe(ResourceWatch *resource_watch, Observation observation)
 {
     if (!resource_watch->watches->declared) {
@@ -94,7 +95,7 @@ static void on_list_end(void *data)
 static void fail(WatchSet *watches, const GError *cause)
 {
     g_autofree char *why = text_scrub(cause ? cause->message : "the server has none of the kinds");
-    g_autofree char *where = scope_describe(watches->spec.namespaces);
+    g_autofree char *where = namespaces_describe(watches->spec.namespaces);
     g_autoptr(GError) error = NULL;
     if (g_error_matches(cause, KUBE_ERROR, KUBE_ERROR_FORBIDDEN))
         error_set(&error, APP_ERROR_CONFIG,
@@ -104,16 +105,17 @@ static void fail(WatchSet *watches, const GError *cause)
                   watches->spec.namespaces ? where : "the cluster", why);
     else
         error_set(&error, APP_ERROR_CONFIG, "%s", why);
-    watches->evaluated_at = true;
+    watches->decided = true;
     watches->spec.fail(error, watches->spec.data);
 }
 
-/* Takes a source's first answer. */
-static void evaluate(WatchSet *watches, const ResourceWatch *resource_watch,
-                     const KubeWatchStatus *status)
+/* Looks at a source's first status. Fails if the server is unreachable, or if this was the last
+ * kind of workload and none can be read. */
+static void check_first_status(WatchSet *watches, const ResourceWatch *resource_watch,
+                               const KubeWatchStatus *status)
 {
-    bool cut_off = status->error && error_is_connection(status->error);
-    if (cut_off && !watches->reached) {
+    bool unreachable = status->error && error_is_connection(status->error);
+    if (unreachable && !watches->reached) {
         fail(watches, status->error);
         return;
     }
@@ -121,13 +123,13 @@ static void evaluate(WatchSet *watches, const ResourceWatch *resource_watch,
     if (!name_may_be(NULL, resource_watch->resource))
         return;
 
-    watches->evaluated_at = status->state == KUBE_WATCH_LIVE;
+    watches->decided = status->state == KUBE_WATCH_LIVE;
     if (status->error && status->state != KUBE_WATCH_ABSENT &&
         (!watches->refusal || resource_is_default_kind(resource_watch->resource))) {
         g_clear_error(&watches->refusal);
         watches->refusal = g_error_copy(status->error);
     }
-    if (!--watches->kinds_unanswered && !watches->evaluated_at)
+    if (!--watches->kinds_unanswered && !watches->decided)
         fail(watches, watches->refusal);
 }
 
@@ -143,8 +145,8 @@ static void on_status(const KubeWatchStatus *status, void *data)
     if (!resource_watch->answered) {
         resource_watch->answered = true;
         watches->unanswered--;
-        if (!watches->evaluated_at)
-            evaluate(watches, resource_watch, status);
+        if (!watches->decided)
+            check_first_status(watches, resource_watch, status);
     }
 
     g_autofree char *message = status->error ? text_scrub(status->error->message) : NULL;

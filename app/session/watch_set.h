@@ -1,5 +1,5 @@
-/* Turns a cluster into observations: one watch for each resource and namespace, and every object
- * through the cleaning stage. */
+/* Turns a cluster into observations: opens one watch for each resource and namespace, and redacts
+ * every object. */
 #pragma once
 
 #include "app/session/options.h"
@@ -7,7 +7,7 @@
 #include "model/redact/redact.h"
 #include "model/types/observation.h"
 
-/* What it points to must outlive the feed. Neither callback may free the feed. */
+/* The pointers must outlive the WatchSet. Neither callback may free the WatchSet. */
 typedef struct {
     KubeClient *client;
     const Redactor *redactor;
@@ -16,9 +16,10 @@ typedef struct {
     bool latest; /* Workloads are listed with every write so far, not from a cache that may lag. */
     bool once;   /* Lists, and does not watch. */
 
-    /* The first call comes once the server has answered or failed to, and so its clock is known. */
+    /* First called once the server has answered or failed, so that the server's clock is known if
+     * it can be. */
     void (*observe)(const Observation *observation, void *data);
-    /* At most once: the server was never reached, or no kind of workload can be read. */
+    /* Called at most once: the server was never reached, or no kind of workload can be read. */
     void (*fail)(const GError *error, void *data);
     void *data;
 } WatchSetSpec;

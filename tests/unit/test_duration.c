@@ -2,7 +2,7 @@
 #include "tests/unit/support/model_fixture.h"
 #include "util/duration.h"
 
-static void every_unit_counts(G_GNUC_UNUSED void **state)
+static void every_go_unit_is_read(G_GNUC_UNUSED void **state)
 {
     static const struct {
         const char *text;
@@ -37,7 +37,7 @@ static void what_go_refuses_is_refused(G_GNUC_UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_unit_counts),
+        cmocka_unit_test(every_go_unit_is_read),
         cmocka_unit_test(what_go_refuses_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* What `wait` makes of a rollout, second by second. */
+/* How `wait` evaluates a rollout, second by second. */
 #include "app/commands/wait/gate.h"
 #include "tests/unit/support/story.h"
 
@@ -14,14 +14,14 @@ typedef struct {
     guint delivered;
     Gate *gate;
     GateState state;
-    GString *said;
+    GString *lines;
 } Waiter;
 
 static int set_up(void **state)
 {
     Waiter *waiter = *state = g_new0(Waiter, 1);
     waiter->cluster = cluster_new();
-    waiter->said = g_string_new(NULL);
+    waiter->lines = g_string_new(NULL);
     return 0;
 }
 
@@ -31,12 +31,12 @@ static int tear_down(void **state)
     g_clear_pointer(&waiter->gate, gate_free);
     g_clear_pointer(&waiter->fixture, fixture_free);
     cluster_free(waiter->cluster);
-    g_string_free(waiter->said, TRUE);
+    g_string_free(waiter->lines, TRUE);
     g_free(waiter);
     return 0;
 }
 
-static void hear(const char *line, const Finding *finding, void *data)
+static void on_report(const char *line, const Finding *finding, void *data)
 {
     g_string_append_printf(data, "%s %s\n", line, finding ? finding_type(finding->code)->code : "");
 }
@@ -54,7 +54,7 @@ static void start_waiting(Waiter *waiter)
     waiter->fixture = cluster_view_late(waiter->cluster);
     waiter->delivered = waiter->cluster->log->len;
     waiter->gate = gate_new(fixture_workload(waiter->fixture, "web"),
-                            &(GateRules){STABLE_FOR, FIXTURE_GRACE, hear, waiter->said});
+                            &(GateRules){STABLE_FOR, FIXTURE_GRACE, on_report, waiter->lines});
     evaluate(waiter);
 }
 
@@ -66,7 +66,8 @@ static void pass_until(Waiter *waiter, Time time)
     }
 }
 
-/* Shows it what has happened, and `seconds` more. The first verdict stands. */
+/* Delivers the cluster's events to the gate, and lets `seconds` more pass. The first verdict is
+ * final. */
 static GateState after(Waiter *waiter, gint64 seconds)
 {
     cluster_wait(waiter->cluster, seconds);
@@ -100,7 +101,7 @@ static void a_loss_of_readiness_starts_the_stable_time_again(void **state)
     assert_int_equal(after(waiter, 1), GATE_OPEN);
 }
 
-static void a_fault_that_comes_and_goes_outlasts_the_grace(void **state)
+static void an_intermittent_fault_fails_after_the_grace(void **state)
 {
     Waiter *waiter = *state;
     story_install(waiter->cluster, "helm", "{}");
@@ -112,7 +113,7 @@ static void a_fault_that_comes_and_goes_outlasts_the_grace(void **state)
         cluster_set_pods(waiter->cluster, NULL);
         assert_int_equal(after(waiter, 0), round < 4 ? GATE_PENDING : GATE_FAILED);
     }
-    assert_contains(waiter->said->str, "failed readiness-flap");
+    assert_contains(waiter->lines->str, "failed readiness-flap");
 }
 
 static void a_slow_start_and_a_fault_that_passes_are_waited_for(void **state)
@@ -128,7 +129,7 @@ static void a_slow_start_and_a_fault_that_passes_are_waited_for(void **state)
     assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
 }
 
-static void an_older_revisions_trouble_is_not_even_mentioned(void **state)
+static void an_older_revisions_finding_is_not_mentioned(void **state)
 {
     Waiter *waiter = *state;
     story_install(waiter->cluster, "helm", "{}");
@@ -137,7 +138,7 @@ static void an_older_revisions_trouble_is_not_even_mentioned(void **state)
     story_linger(waiter->cluster);
     upgrade(waiter, story_image("3"), NULL);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
-    assert_null(strstr(waiter->said->str, "image-pull"));
+    assert_null(strstr(waiter->lines->str, "image-pull"));
 }
 
 static void the_same_fault_as_the_older_revisions_gets_its_own_grace(void **state)
@@ -162,7 +163,7 @@ static void ready_pods_that_no_service_selects_are_no_success(void **state)
     upgrade(waiter, "{'spec':{'template':{'metadata':{'labels':{'tier':null}}}}}", NULL);
     assert_int_equal(after(waiter, STABLE_FOR + 5), GATE_PENDING);
     assert_int_equal(after(waiter, FIXTURE_GRACE), GATE_FAILED);
-    assert_contains(waiter->said->str, "failed no-endpoints");
+    assert_contains(waiter->lines->str, "failed no-endpoints");
 }
 
 static void a_selector_that_is_changed_to_match_nothing_fails(void **state)
@@ -176,7 +177,7 @@ static void a_selector_that_is_changed_to_match_nothing_fails(void **state)
     cluster_patch(waiter->cluster, &resource_services, "front", "helm",
                   "{'spec':{'selector':{'app':'wbe'}}}");
     assert_int_equal(after(waiter, FIXTURE_GRACE + 5), GATE_FAILED);
-    assert_contains(waiter->said->str, "failed no-endpoints");
+    assert_contains(waiter->lines->str, "failed no-endpoints");
 }
 
 static void a_deletion_that_a_finalizer_holds_fails(void **state)
@@ -188,7 +189,7 @@ static void a_deletion_that_a_finalizer_holds_fails(void **state)
                   "{'metadata':{'deletionTimestamp':'%s','finalizers':['example.test/hold']}}",
                   fixture_time(waiter->cluster->now).text);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_FAILED);
-    assert_contains(waiter->said->str, "waits for finalizer example.test/hold");
+    assert_contains(waiter->lines->str, "waits for finalizer example.test/hold");
 }
 
 static GateState after_scale_to_zero(Waiter *waiter, const char *manager, const char *container)
@@ -206,7 +207,7 @@ static void a_crashing_revision_that_is_scaled_to_zero_fails(void **state)
                      GATE_FAILED);
 }
 
-static void a_ready_revision_that_its_autoscaler_puts_to_sleep_succeeds(void **state)
+static void a_ready_revision_that_is_autoscaled_to_zero_succeeds(void **state)
 {
     assert_int_equal(after_scale_to_zero(*state, "keda/scale", NULL), GATE_OPEN);
 }
@@ -227,7 +228,7 @@ static void a_restart_that_is_undone_fails(void **state)
     story_edit(waiter->cluster, "kubectl", story_annotation(RESTARTED_AT, "null"));
     cluster_roll(waiter->cluster, NULL);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_FAILED);
-    assert_contains(waiter->said->str, "rolled it back to revision 1");
+    assert_contains(waiter->lines->str, "rolled it back to revision 1");
 }
 
 static void a_stamp_that_its_operator_puts_back_is_followed(void **state)
@@ -239,28 +240,28 @@ static void a_stamp_that_its_operator_puts_back_is_followed(void **state)
     upgrade(waiter, story_annotation(DOPPLER_STAMP, "null"), NULL);
     story_restamp(waiter->cluster);
     assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
-    assert_contains(waiter->said->str, "doppler changed a restart stamp");
+    assert_contains(waiter->lines->str, "doppler changed a restart stamp");
 }
 
-#define WAITED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+#define GATE_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        WAITED(a_loss_of_readiness_starts_the_stable_time_again),
-        WAITED(a_fault_that_comes_and_goes_outlasts_the_grace),
-        WAITED(a_slow_start_and_a_fault_that_passes_are_waited_for),
-        WAITED(an_older_revisions_trouble_is_not_even_mentioned),
-        WAITED(the_same_fault_as_the_older_revisions_gets_its_own_grace),
-        WAITED(ready_pods_that_no_service_selects_are_no_success),
-        WAITED(a_selector_that_is_changed_to_match_nothing_fails),
-        WAITED(a_deletion_that_a_finalizer_holds_fails),
-        WAITED(a_crashing_revision_that_is_scaled_to_zero_fails),
-        WAITED(a_ready_revision_that_its_autoscaler_puts_to_sleep_succeeds),
-        WAITED(a_workload_that_was_meant_to_be_at_zero_succeeds),
-        WAITED(a_restart_that_is_undone_fails),
+        GATE_TEST(a_loss_of_readiness_starts_the_stable_time_again),
+        GATE_TEST(an_intermittent_fault_fails_after_the_grace),
+        GATE_TEST(a_slow_start_and_a_fault_that_passes_are_waited_for),
+        GATE_TEST(an_older_revisions_finding_is_not_mentioned),
+        GATE_TEST(the_same_fault_as_the_older_revisions_gets_its_own_grace),
+        GATE_TEST(ready_pods_that_no_service_selects_are_no_success),
+        GATE_TEST(a_selector_that_is_changed_to_match_nothing_fails),
+        GATE_TEST(a_deletion_that_a_finalizer_holds_fails),
+        GATE_TEST(a_crashing_revision_that_is_scaled_to_zero_fails),
+        GATE_TEST(a_ready_revision_that_is_autoscaled_to_zero_succeeds),
+        GATE_TEST(a_workload_that_was_meant_to_be_at_zero_succeeds),
+        GATE_TEST(a_restart_that_is_undone_fails),
 
-        WAITED(a_stamp_that_its_operator_puts_back_is_followed),
+        GATE_TEST(a_stamp_that_its_operator_puts_back_is_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

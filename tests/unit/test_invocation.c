@@ -24,15 +24,15 @@ static bool parse(Invocation *invocation, const char *line, GError **error)
 
 static void defaults_are_the_documented_ones(G_GNUC_UNUSED void **state)
 {
-    g_auto(Invocation) it;
-    assert_true(parse(&it, "rollscope wait web", NULL));
-    assert_int_equal(it.options.timeout, 600);
-    assert_int_equal(it.options.stable_for, 30);
-    assert_int_equal(it.options.log_limit, 1 << 20);
-    assert_int_equal(it.options.grace, 90);
-    assert_int_equal(it.options.keep, 7 * DAY);
-    assert_int_equal(it.options.secrets, SECRETS_METADATA);
-    assert_false(it.options.read_only);
+    g_auto(Invocation) invocation;
+    assert_true(parse(&invocation, "rollscope wait web", NULL));
+    assert_int_equal(invocation.options.timeout, 600);
+    assert_int_equal(invocation.options.stable_for, 30);
+    assert_int_equal(invocation.options.log_limit, 1 << 20);
+    assert_int_equal(invocation.options.grace, 90);
+    assert_int_equal(invocation.options.keep, 7 * DAY);
+    assert_int_equal(invocation.options.secrets, SECRETS_METADATA);
+    assert_false(invocation.options.read_only);
 }
 
 static void flags_read_as_in_kubectl(G_GNUC_UNUSED void **state)
@@ -45,13 +45,13 @@ static void flags_read_as_in_kubectl(G_GNUC_UNUSED void **state)
         "rollscope -An shop --token -x status -v 9 web -o text -o json",
     };
     for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
-        g_auto(Invocation) it;
-        assert_true(parse(&it, lines[i], NULL));
-        assert_string_equal(it.command->name, "status");
-        assert_string_equal(it.arguments[0], "web");
-        assert_string_equal(it.options.kube.namespace, "shop");
-        assert_int_equal(it.options.output, OUTPUT_JSON);
-        assert_true(it.options.all_namespaces && it.options.verbosity);
+        g_auto(Invocation) invocation;
+        assert_true(parse(&invocation, lines[i], NULL));
+        assert_string_equal(invocation.command->name, "status");
+        assert_string_equal(invocation.arguments[0], "web");
+        assert_string_equal(invocation.options.kube.namespace, "shop");
+        assert_int_equal(invocation.options.output, OUTPUT_JSON);
+        assert_true(invocation.options.all_namespaces && invocation.options.verbosity);
     }
 }
 
@@ -66,21 +66,21 @@ static void a_kind_may_stand_apart_from_its_name(G_GNUC_UNUSED void **state)
     assert_false(parse(&two, "rollscope rollback api web", NULL));
 }
 
-static void a_switch_heeds_its_value(G_GNUC_UNUSED void **state)
+static void a_boolean_flag_takes_an_explicit_value(G_GNUC_UNUSED void **state)
 {
-    g_auto(Invocation) it;
-    assert_true(parse(&it,
+    g_auto(Invocation) invocation;
+    assert_true(parse(&invocation,
                       "kubectl-rollscope pause web --yes=false --dry-run=server --kiosk "
                       "--read-only=false --as-group a --as-group=b",
                       NULL));
-    assert_false(it.options.yes);
-    assert_true(it.options.dry_run);
-    assert_true(it.options.read_only);
-    assert_string_equal(it.options.kube.as_groups[1], "b");
-    assert_string_equal(it.program, "kubectl rollscope");
+    assert_false(invocation.options.yes);
+    assert_true(invocation.options.dry_run);
+    assert_true(invocation.options.read_only);
+    assert_string_equal(invocation.options.kube.as_groups[1], "b");
+    assert_string_equal(invocation.program, "kubectl rollscope");
 }
 
-static void mistakes_are_named(G_GNUC_UNUSED void **state)
+static void a_usage_error_names_the_mistake(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
         {"status --contxt=hunter2", "unknown flag --contxt; did you mean --context?"},
@@ -109,8 +109,8 @@ static void mistakes_are_named(G_GNUC_UNUSED void **state)
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *line = g_strconcat("rollscope ", cases[i][0], NULL);
         g_autoptr(GError) error = NULL;
-        g_auto(Invocation) it;
-        assert_false(parse(&it, line, &error));
+        g_auto(Invocation) invocation;
+        assert_false(parse(&invocation, line, &error));
         assert_true(g_error_matches(error, APP_ERROR, APP_ERROR_USAGE));
         if (!strstr(error->message, cases[i][1]) || strstr(error->message, "hunter2"))
             fail_msg("%s: %s", line, error->message);
@@ -125,14 +125,14 @@ static void every_example_is_valid(G_GNUC_UNUSED void **state)
         for (char **example = examples; *example; example++) {
             g_autofree char *line = g_strconcat("rollscope ", *example, NULL);
             line[strcspn(line, ">")] = '\0';
-            g_auto(Invocation) it;
-            assert_true(parse(&it, line, NULL));
-            assert_ptr_equal(it.command, command);
+            g_auto(Invocation) invocation;
+            assert_true(parse(&invocation, line, NULL));
+            assert_ptr_equal(invocation.command, command);
         }
     }
 }
 
-static void quantities(G_GNUC_UNUSED void **state)
+static void spans_and_sizes_are_read_with_their_units(G_GNUC_UNUSED void **state)
 {
     assert_int_equal(quantity_span("1h30m"), 5400);
     assert_int_equal(quantity_span("1.5h"), 5400);
@@ -163,7 +163,7 @@ static void quantities(G_GNUC_UNUSED void **state)
     }
 }
 
-static void selectors(G_GNUC_UNUSED void **state)
+static void selectors_match_as_in_kubectl(G_GNUC_UNUSED void **state)
 {
     enum { INVALID = -1 };
     static const struct {
@@ -206,7 +206,7 @@ static void selectors(G_GNUC_UNUSED void **state)
     }
 }
 
-static void slips(G_GNUC_UNUSED void **state)
+static void a_typo_suggests_the_nearest_name(G_GNUC_UNUSED void **state)
 {
     static const char *const names[] = {"status", "wait", "replay", NULL};
     assert_string_equal(spelling_slip("wiat", names), "wait");
@@ -215,7 +215,7 @@ static void slips(G_GNUC_UNUSED void **state)
     assert_string_equal(spelling_nearest("playback", names), "replay");
 }
 
-static void markdown_stays_text(G_GNUC_UNUSED void **state)
+static void markup_from_the_cluster_is_escaped(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
         {"Run `kubectl get <x>` now.", "Run `kubectl get <x>` now."},
@@ -238,13 +238,13 @@ int main(void)
         cmocka_unit_test(defaults_are_the_documented_ones),
         cmocka_unit_test(flags_read_as_in_kubectl),
         cmocka_unit_test(a_kind_may_stand_apart_from_its_name),
-        cmocka_unit_test(a_switch_heeds_its_value),
-        cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(a_boolean_flag_takes_an_explicit_value),
+        cmocka_unit_test(a_usage_error_names_the_mistake),
         cmocka_unit_test(every_example_is_valid),
-        cmocka_unit_test(quantities),
-        cmocka_unit_test(selectors),
-        cmocka_unit_test(slips),
-        cmocka_unit_test(markdown_stays_text),
+        cmocka_unit_test(spans_and_sizes_are_read_with_their_units),
+        cmocka_unit_test(selectors_match_as_in_kubectl),
+        cmocka_unit_test(a_typo_suggests_the_nearest_name),
+        cmocka_unit_test(markup_from_the_cluster_is_escaped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* Switching a live session, which connects to nothing here; and steering a replayed one. */
+/* Switching a live session (no test here connects), controlling a replay, and listeners. */
 #include "app/cli/invocation.h"
 #include "app/session/live.h"
 #include "app/session/playback.h"
@@ -36,11 +36,11 @@ static void invoke(Invocation *invocation, const char *line)
     invocation->settings = settings_load(settings, NULL);
 }
 
-static void guards_follow_the_context(G_GNUC_UNUSED void **state)
+static void read_only_and_protected_follow_the_context(G_GNUC_UNUSED void **state)
 {
-    g_auto(Invocation) it;
-    invoke(&it, "rollscope");
-    g_autoptr(Session) session = invocation_open_session(&it, SESSION_FOLLOW, NULL);
+    g_auto(Invocation) invocation;
+    invoke(&invocation, "rollscope");
+    g_autoptr(Session) session = invocation_open_session(&invocation, SESSION_FOLLOW, NULL);
     assert_string_equal(session_namespaces(session)[1], "shop");
     assert_false(session_read_only(session) || session_protected(session));
 
@@ -59,9 +59,9 @@ static void guards_follow_the_context(G_GNUC_UNUSED void **state)
 
 static void no_switch_lifts_read_only(G_GNUC_UNUSED void **state)
 {
-    g_auto(Invocation) it;
-    invoke(&it, "rollscope --readonly -A");
-    g_autoptr(Session) session = invocation_open_session(&it, SESSION_FOLLOW, NULL);
+    g_auto(Invocation) invocation;
+    invoke(&invocation, "rollscope --readonly -A");
+    g_autoptr(Session) session = invocation_open_session(&invocation, SESSION_FOLLOW, NULL);
     assert_true(session_switch_context(session, "staging-a", NULL));
     assert_true(kube_client_read_only(session_client(session)));
     assert_null(session_namespaces(session));
@@ -69,18 +69,18 @@ static void no_switch_lifts_read_only(G_GNUC_UNUSED void **state)
 
 static void a_kiosk_cannot_switch_context(G_GNUC_UNUSED void **state)
 {
-    g_auto(Invocation) it;
-    invoke(&it, "rollscope --kiosk");
-    g_autoptr(Session) session = invocation_open_session(&it, SESSION_FOLLOW, NULL);
+    g_auto(Invocation) invocation;
+    invoke(&invocation, "rollscope --kiosk");
+    g_autoptr(Session) session = invocation_open_session(&invocation, SESSION_FOLLOW, NULL);
     assert_false(session_switch_context(session, "staging-a", NULL));
     assert_string_equal(session_context(session), "dev");
 }
 
 static void connection_flags_stay_with_their_context(G_GNUC_UNUSED void **state)
 {
-    g_auto(Invocation) it;
-    invoke(&it, "rollscope --server https://other.test");
-    SessionOptions options = invocation_session_options(&it, SESSION_FOLLOW);
+    g_auto(Invocation) invocation;
+    invoke(&invocation, "rollscope --server https://other.test");
+    SessionOptions options = invocation_session_options(&invocation, SESSION_FOLLOW);
     SessionCore core;
     core_init(&core, &options);
     Live *live = live_new(&core, &options, &(Redactor){0}, NULL);
@@ -100,10 +100,10 @@ static void play_out(const Playback *playback)
 
 static void next_finding_stops_only_at_what_is_selected(G_GNUC_UNUSED void **state)
 {
-    g_auto(Invocation) it;
-    invoke(&it, "rollscope demo -n hook-exists");
-    it.options.from = in_source("app/recording/demo.rollscope");
-    g_autoptr(Session) session = invocation_open_session(&it, SESSION_FOLLOW, NULL);
+    g_auto(Invocation) invocation;
+    invoke(&invocation, "rollscope demo -n hook-exists");
+    invocation.options.from = in_source("app/recording/demo.rollscope");
+    g_autoptr(Session) session = invocation_open_session(&invocation, SESSION_FOLLOW, NULL);
     Playback *playback = session_playback(session);
 
     playback_next_finding(playback);
@@ -184,7 +184,7 @@ static void two_sessions_each_call_only_their_own_two_listeners(G_GNUC_UNUSED vo
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(guards_follow_the_context),
+        cmocka_unit_test(read_only_and_protected_follow_the_context),
         cmocka_unit_test(no_switch_lifts_read_only),
         cmocka_unit_test(a_kiosk_cannot_switch_context),
         cmocka_unit_test(connection_flags_stay_with_their_context),

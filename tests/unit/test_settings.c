@@ -47,7 +47,7 @@ static void assert_is_fixture(const Settings *settings)
     assert_string_equal(actors_match(settings->actors, BY_MANAGER, "helm")->id, "helm");
 }
 
-static void the_fixture_reads_the_same_from_windows(G_GNUC_UNUSED void **state)
+static void windows_encodings_and_line_ends_read_the_same(G_GNUC_UNUSED void **state)
 {
     g_autofree char *path =
         g_build_filename(g_getenv("srcdir"), "tests/fixtures/settings-1.ini", NULL);
@@ -165,7 +165,7 @@ static void only_a_file_that_is_truly_absent_is_optional(G_GNUC_UNUSED void **st
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_fixture_reads_the_same_from_windows),
+        cmocka_unit_test(windows_encodings_and_line_ends_read_the_same),
         cmocka_unit_test(a_list_of_contexts_guards_however_it_is_written),
         cmocka_unit_test(comments_and_lists_read_as_people_write_them),
         cmocka_unit_test(a_mistake_gets_its_line_and_the_nearest_name),

@@ -5,14 +5,14 @@
 #include "model/views/serving.h"
 
 enum {
-    /* How long a new template may go without its revision, which tells who wrote it. */
+    /* How long to wait for a new template's revision, which shows who wrote the template. */
     ATTRIBUTION_SECONDS = 5,
-    DOUBT_SECONDS = 3,
+    RESTART_PAUSE_SECONDS = 3,
 };
 
-/* Faults that no amount of waiting cures. A pod that is unschedulable may get a new node, a volume
- * may come free, and a probe that fails may belong to a slow start. */
-static const FindingCode hopeless[] = {
+/* Findings that waiting does not cure. Others may pass: an unschedulable pod may get a new node, a
+ * volume may be released, and a failing probe may be a slow start. */
+static const FindingCode fatal_codes[] = {
     FINDING_REPLICASET_RUNAWAY, FINDING_PROMOTED_UNREADY, FINDING_FIELD_DROPPED,
     FINDING_ROLLOUT_BLOCKED,    FINDING_CREATE_REFUSED,   FINDING_IMAGE_PULL,
     FINDING_CONFIG_MISSING,     FINDING_OOM_KILLED,       FINDING_CRASH_LOOP,
@@ -20,32 +20,33 @@ static const FindingCode hopeless[] = {
     FINDING_START_FAILED,
 };
 
-/* A state that has held since `clock`, or else does not hold. */
+/* Whether a condition holds, and the `clock` since which it has. */
 typedef struct {
     bool holds;
     gint64 clock;
-} Spell;
+} ConditionTimer;
 
 struct Gate {
     GateRules rules;
     Template *template;
-    char *said;
+    char *last_line;
     guint64 mentioned; /* A bit for each FindingCode. */
-    /* When each fault began. One that comes and goes, as a crash loop does, has not passed. */
-    Time troubled[FINDING_COUNT];
+    /* When each finding was first raised. The time is kept when the finding clears, since a crash
+     * loop comes and goes. */
+    Time raised_at[FINDING_COUNT];
     int restarts;
-    Spell steady;
-    Spell paused;
-    Spell replaced;
-    gint64 doubted_until;
-    const Kind *kind;  /* The one that ran it at the start. */
-    bool wanted_pods;  /* At some time since the start. */
-    bool proved_ready; /* When it last wanted pods, all were ready and none had restarted. */
+    ConditionTimer steady;
+    ConditionTimer paused;
+    ConditionTimer replaced;
+    gint64 resume_at;
+    const Kind *kind;  /* The workload's kind at the start. */
+    bool wanted_pods;  /* Replicas were above zero at some time since the start. */
+    bool proved_ready; /* While last above zero, all pods were ready with no restart. */
 };
 
 G_STATIC_ASSERT(FINDING_COUNT <= 64);
 
-/* A controller may borrow its template from another. */
+/* The template may be in another object, as with an Argo Rollout's workloadRef. */
 static Template *template_of(const Workload *workload)
 {
     EACH (const Side, side, workload->sides)
@@ -64,30 +65,31 @@ Gate *gate_new(const Workload *workload, const GateRules *rules)
 void gate_free(Gate *gate)
 {
     template_unref(gate->template);
-    g_free(gate->said);
+    g_free(gate->last_line);
     g_free(gate);
 }
 
-static bool has_lasted(Spell *spell, bool holds, gint64 clock, gint64 seconds)
+static bool has_lasted(ConditionTimer *timer, bool holds, gint64 clock, gint64 seconds)
 {
-    if (!holds || !spell->holds)
-        *spell = (Spell){holds, clock};
-    return holds && clock - spell->clock >= seconds * G_USEC_PER_SEC;
+    if (!holds || !timer->holds)
+        *timer = (ConditionTimer){holds, clock};
+    return holds && clock - timer->clock >= seconds * G_USEC_PER_SEC;
 }
 
-/* Returns `state`. */
+/* Reports a line of progress unless it repeats the last one, and returns `state`. */
 G_GNUC_PRINTF(4, 5)
-static GateState say(Gate *gate, GateState state, const Finding *finding, const char *format, ...)
+static GateState report(Gate *gate, GateState state, const Finding *finding, const char *format,
+                        ...)
 {
     va_list arguments;
     va_start(arguments, format);
     char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    if (g_strcmp0(line, gate->said))
-        gate->rules.say(line, finding, gate->rules.data);
-    g_free(gate->said);
-    gate->said = line;
+    if (g_strcmp0(line, gate->last_line))
+        gate->rules.report(line, finding, gate->rules.data);
+    g_free(gate->last_line);
+    gate->last_line = line;
     return state;
 }
 
@@ -104,31 +106,32 @@ static const Finding *active(const Workload *workload, FindingCode code)
     return NULL;
 }
 
-/* The newest rollout, once it is that of `template`. A custom resource's template lacks the
- * defaults that its revision's has, so there the controller's word must do. */
-static const RevisionRecord *rollout_of(const Side *side, const Template *template)
+/* Returns the newest revision if that revision is for `template`. A custom resource's template
+ * lacks the defaults that its revision has, so there the controller's status is trusted. */
+static const RevisionRecord *revision_of(const Side *side, const Template *template)
 {
     const WorkloadObject *object = side->object;
     const RevisionRecord *record = each_last(object->history->records);
     if (!record || template_equal(record->template, template))
         return record;
-    bool vouched = object->observed && object->template == template;
-    return vouched && record->number == current_number(side) ? record : NULL;
+    bool observed = object->observed && object->template == template;
+    return observed && record->number == current_number(side) ? record : NULL;
 }
 
-static void forget_trouble(Gate *gate)
+static void forget_findings(Gate *gate)
 {
-    memset(gate->troubled, 0, sizeof gate->troubled);
+    memset(gate->raised_at, 0, sizeof gate->raised_at);
 }
 
-/* An operator may put back the stamp of an earlier revision; anyone else is undoing a restart. */
+/* Whether the revision undoes a restart. A reloader that restores an earlier stamp does not
+ * count. */
 static bool undoes(const RevisionRecord *record, const Actors *actors)
 {
     return record && record->returns_to &&
            actors_role(actors, record->author.actor) != ROLE_RELOADER;
 }
 
-/* GATE_OPEN if the awaited template is still there, give or take a stamp. */
+/* Returns GATE_OPEN if the awaited template is still current, apart from restart stamps. */
 static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
 {
     Template *template = template_of(workload);
@@ -138,7 +141,7 @@ static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
         return GATE_OPEN;
 
     gate->steady.holds = false;
-    const RevisionRecord *record = rollout_of(workload->edited, template);
+    const RevisionRecord *record = revision_of(workload->edited, template);
     if (!record && !overdue)
         return GATE_PENDING;
 
@@ -150,18 +153,18 @@ static GateState follow(Gate *gate, const Workload *workload, gint64 clock)
         gate->template = template_ref(template);
         gate->replaced.holds = false;
         gate->mentioned = 0;
-        forget_trouble(gate);
-        return say(gate, GATE_OPEN, NULL,
-                   "%s changed a restart stamp, which starts a second rollout; following that one",
-                   who);
+        forget_findings(gate);
+        return report(
+            gate, GATE_OPEN, NULL,
+            "%s changed a restart stamp, which starts a second rollout; following that one", who);
     }
     if (!record)
-        return say(gate, GATE_FAILED, NULL, "failed: someone replaced the template");
+        return report(gate, GATE_FAILED, NULL, "failed: someone replaced the template");
     if (record->returns_to)
-        return say(gate, GATE_FAILED, NULL, "failed: %s rolled it back to revision %d (%s)", who,
-                   record->returns_to, record->summary);
-    return say(gate, GATE_FAILED, NULL, "failed: %s replaced it with revision %d (%s)", who,
-               record->number, record->summary);
+        return report(gate, GATE_FAILED, NULL, "failed: %s rolled it back to revision %d (%s)", who,
+                      record->returns_to, record->summary);
+    return report(gate, GATE_FAILED, NULL, "failed: %s replaced it with revision %d (%s)", who,
+                  record->number, record->summary);
 }
 
 /* The side whose pods run the awaited change: a canary's own, until it is promoted. */
@@ -170,8 +173,8 @@ static const Side *deciding_side(const Workload *workload)
     return workload->verdict == VERDICT_PROMOTED ? workload->serving : workload->edited;
 }
 
-/* The standing finding of that code, if it is the awaited change's own. */
-static const Finding *charged(const Workload *workload, FindingCode code)
+/* The active finding with that code, if the awaited change caused it. */
+static const Finding *own_finding(const Workload *workload, FindingCode code)
 {
     const Finding *finding = active(workload, code);
     const Side *side = deciding_side(workload);
@@ -182,7 +185,8 @@ static const Finding *charged(const Workload *workload, FindingCode code)
     return own ? finding : NULL;
 }
 
-/* A finding that takes in an older revision's pods too dates from theirs. */
+/* When the finding began for the awaited revision. `finding->since` may date from an older
+ * revision's pods. */
 static Time own_since(const Workload *workload, const Finding *finding)
 {
     const Side *side = deciding_side(workload);
@@ -192,25 +196,25 @@ static Time own_since(const Workload *workload, const Finding *finding)
 
 static const Finding *fatal_finding(Gate *gate, const Workload *workload, Time now)
 {
-    for (gsize i = 0; i < G_N_ELEMENTS(hopeless); i++) {
-        const Finding *finding = charged(workload, hopeless[i]);
+    for (gsize i = 0; i < G_N_ELEMENTS(fatal_codes); i++) {
+        const Finding *finding = own_finding(workload, fatal_codes[i]);
         if (!finding)
             continue;
-        Time *since = &gate->troubled[finding->code];
+        Time *since = &gate->raised_at[finding->code];
         *since = *since ? *since : own_since(workload, finding);
-        bool awaits_node =
-            finding->code == FINDING_DEADLINE_EXCEEDED && charged(workload, FINDING_UNSCHEDULABLE);
+        bool awaits_node = finding->code == FINDING_DEADLINE_EXCEEDED &&
+                           own_finding(workload, FINDING_UNSCHEDULABLE);
         if (now - *since >= gate->rules.grace && !awaits_node)
             return finding;
     }
     return NULL;
 }
 
-/* An older revision's trouble would read as this one's. What holds pods back explains a long wait,
- * however harmless it is. */
+/* Findings of an older revision are left out, since they would be read as this revision's. A pause
+ * is harmless, but is mentioned because it explains a long wait. */
 static bool is_worth_mention(const Workload *workload, const Finding *finding)
 {
-    if (finding->aged || (finding->revision && !charged(workload, finding->code)))
+    if (finding->aged || (finding->revision && !own_finding(workload, finding->code)))
         return false;
     return finding->severity >= SEVERITY_WARNING || finding->code == FINDING_PAUSED;
 }
@@ -225,11 +229,12 @@ static void mention_findings(Gate *gate, const Workload *workload)
         g_autofree char *line =
             g_strdup_printf("%s %s: %s", severity_name(finding->severity),
                             finding_type(finding->code)->code, finding->summary);
-        gate->rules.say(line, NULL, gate->rules.data);
+        gate->rules.report(line, NULL, gate->rules.data);
     }
 }
 
-/* A container can crash and be ready again between two looks. */
+/* Whether restarts or losses of readiness have risen. A container can crash and be ready again
+ * between two evaluations. */
 static bool restarted(Gate *gate, const Side *side)
 {
     int before = gate->restarts;
@@ -249,7 +254,7 @@ static bool is_steady(const Side *side)
            counts->ready >= counts->desired && counts->available >= counts->desired;
 }
 
-static GateState say_progress(Gate *gate, const Workload *workload)
+static GateState report_progress(Gate *gate, const Workload *workload)
 {
     const CanaryProgress *canary = workload->canary;
     const Side *side = deciding_side(workload);
@@ -257,7 +262,7 @@ static GateState say_progress(Gate *gate, const Workload *workload)
     g_autoptr(GString) line = g_string_new(NULL);
 
     if (!side->object->observed)
-        return say(gate, GATE_PENDING, NULL, "waiting for the controller to see the change");
+        return report(gate, GATE_PENDING, NULL, "waiting for the controller to see the change");
     if (current_number(side))
         g_string_append_printf(line, "revision %d: ", current_number(side));
     g_string_append_printf(line, "%d of %d pods updated", counts->updated, counts->desired);
@@ -274,22 +279,22 @@ static GateState say_progress(Gate *gate, const Workload *workload)
         g_string_append(line, "; the canary has not started on this change");
     if (workload->verdict == VERDICT_PENDING && canary && canary->weight > 0)
         g_string_append_printf(line, " at %d%%", canary->weight);
-    return say(gate, GATE_PENDING, NULL, "%s", line->str);
+    return report(gate, GATE_PENDING, NULL, "%s", line->str);
 }
 
 static GateState evaluate_unsteady(Gate *gate, const Workload *workload, Time now, gint64 clock)
 {
     const Finding *fatal = fatal_finding(gate, workload, now);
     if (fatal)
-        return say(gate, GATE_FAILED, fatal, "failed");
+        return report(gate, GATE_FAILED, fatal, "failed");
 
     /* A canary pauses by design. Pods that merely lost readiness need no resuming. */
     bool held = workload->paused && !workload->canary && !workload->edited->object->complete;
     if (has_lasted(&gate->paused, held, clock, gate->rules.grace))
-        return say(gate, GATE_FAILED, active(workload, FINDING_PAUSED),
-                   "failed: it is paused, and cannot finish until it is resumed");
+        return report(gate, GATE_FAILED, active(workload, FINDING_PAUSED),
+                      "failed: it is paused, and cannot finish until it is resumed");
     mention_findings(gate, workload);
-    return say_progress(gate, workload);
+    return report_progress(gate, workload);
 }
 
 static bool was_scaled_by_autoscaler(const Workload *workload)
@@ -301,8 +306,8 @@ static bool was_scaled_by_autoscaler(const Workload *workload)
     return false;
 }
 
-/* With no pod wanted, a rollout is complete at once. That is a success only if the workload was
- * meant to be at zero, or if its autoscaler put it to sleep after its pods had become ready. */
+/* With zero replicas, a rollout is complete at once. That is a success only if the workload was at
+ * zero from the start, or if its autoscaler scaled it to zero after its pods had become ready. */
 static GateState evaluate_count(Gate *gate, const Workload *workload)
 {
     const Side *side = workload->serving;
@@ -315,27 +320,27 @@ static GateState evaluate_count(Gate *gate, const Workload *workload)
     }
     const Finding *outage = active(workload, FINDING_OUTAGE);
     if (outage)
-        return say(gate, GATE_FAILED, outage, "failed");
+        return report(gate, GATE_FAILED, outage, "failed");
     if (!gate->wanted_pods || (gate->proved_ready && was_scaled_by_autoscaler(workload)))
         return GATE_OPEN;
-    return say(gate, GATE_FAILED, NULL,
-               "failed: no pod is wanted any more, so this revision was not seen to stay ready");
+    return report(gate, GATE_FAILED, NULL,
+                  "failed: no pod is wanted any more, so this revision was not seen to stay ready");
 }
 
-/* GATE_OPEN unless what is awaited is gone, or on its way out. */
+/* Returns GATE_OPEN unless the workload or its canary is deleted, or is being deleted. */
 static GateState evaluate_presence(Gate *gate, const Workload *workload)
 {
     if (!workload || workload->deleted)
-        return say(gate, GATE_FAILED, NULL, "failed: it was deleted");
+        return report(gate, GATE_FAILED, NULL, "failed: it was deleted");
     EACH (const Side, side, workload->sides)
         if (side->object->deleting)
-            return say(gate, GATE_FAILED, NULL,
-                       "failed: %s is being deleted, and waits for finalizer %s",
-                       side->object->meta.name, side->object->finalizers);
+            return report(gate, GATE_FAILED, NULL,
+                          "failed: %s is being deleted, and waits for finalizer %s",
+                          side->object->meta.name, side->object->finalizers);
     if (workload->kind != gate->kind && gate->kind != workload->edited->kind &&
         !workload->stale_since)
-        return say(gate, GATE_FAILED, NULL, "failed: its %s is gone, and so gives no verdict",
-                   gate->kind->name);
+        return report(gate, GATE_FAILED, NULL, "failed: its %s is gone, and so gives no verdict",
+                      gate->kind->name);
     return GATE_OPEN;
 }
 
@@ -345,25 +350,25 @@ GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 c
         return GATE_FAILED;
     if (workload->stale_since) {
         gate->steady.holds = gate->paused.holds = false;
-        return say(gate, GATE_PENDING, NULL, "lost sight of it; reconnecting");
+        return report(gate, GATE_PENDING, NULL, "lost sight of it; reconnecting");
     }
     GateState followed = follow(gate, workload, clock);
     if (followed != GATE_OPEN)
         return followed;
     if (workload->verdict == VERDICT_REJECTED)
-        return say(gate, GATE_FAILED, active(workload, FINDING_CANARY_FAILED),
-                   "failed: the canary was rolled back");
+        return report(gate, GATE_FAILED, active(workload, FINDING_CANARY_FAILED),
+                      "failed: the canary was rolled back");
 
     if (evaluate_count(gate, workload) == GATE_FAILED)
         return GATE_FAILED;
-    if (clock < gate->doubted_until)
+    if (clock < gate->resume_at)
         return GATE_PENDING;
 
     const Side *side = deciding_side(workload);
     if (restarted(gate, side))
         gate->steady.holds = false;
     bool steady = workload->verdict != VERDICT_PENDING && is_steady(side) &&
-                  !charged(workload, FINDING_NO_ENDPOINTS) && !view_has_stray_service(workload);
+                  !own_finding(workload, FINDING_NO_ENDPOINTS) && !view_has_stray_service(workload);
     bool stable = has_lasted(&gate->steady, steady, clock, gate->rules.stable_for);
     if (!steady)
         return evaluate_unsteady(gate, workload, now, clock);
@@ -373,18 +378,18 @@ GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 c
     int count = side->counts.desired;
     TextSpan span = text_span(gate->rules.stable_for);
     if (!stable)
-        return say(gate, GATE_PENDING, NULL, "complete, with %d pod%s ready; watching for %s",
-                   count, text_plural(count), span.text);
-    forget_trouble(gate);
-    return say(gate, GATE_OPEN, NULL, "rolled out, with %d pod%s ready for %s", count,
-               text_plural(count), span.text);
+        return report(gate, GATE_PENDING, NULL, "complete, with %d pod%s ready; watching for %s",
+                      count, text_plural(count), span.text);
+    forget_findings(gate);
+    return report(gate, GATE_OPEN, NULL, "rolled out, with %d pod%s ready for %s", count,
+                  text_plural(count), span.text);
 }
 
-void gate_doubt(Gate *gate, const char *why, gint64 clock)
+void gate_restart(Gate *gate, const char *why, gint64 clock)
 {
     gate->steady.holds = false;
-    gate->doubted_until = clock + (gint64)DOUBT_SECONDS * G_USEC_PER_SEC;
-    say(gate, GATE_PENDING, NULL, "the server did not confirm that: %s", why);
+    gate->resume_at = clock + (gint64)RESTART_PAUSE_SECONDS * G_USEC_PER_SEC;
+    report(gate, GATE_PENDING, NULL, "the server did not confirm that: %s", why);
 }
 
 const RevisionPods *gate_revision(const Workload *workload)

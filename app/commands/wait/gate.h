@@ -1,4 +1,5 @@
-/* Judges one workload's rollout for `wait`. It reads no clock and prints nothing. */
+/* Decides for `wait` whether one workload's rollout has succeeded or failed. A gate reads no clock
+ * and prints nothing. */
 #pragma once
 
 #include "model/workload/workload.h"
@@ -8,8 +9,8 @@ typedef enum { GATE_PENDING, GATE_OPEN, GATE_FAILED } GateState;
 typedef struct {
     gint64 stable_for; /* Seconds. */
     gint64 grace;
-    /* One line of progress, which is not repeated. `finding` goes with a failure, or is NULL. */
-    void (*say)(const char *line, const Finding *finding, void *data);
+    /* Gets each line of progress, without repeats. `finding` explains a failure, or is NULL. */
+    void (*report)(const char *line, const Finding *finding, void *data);
     void *data;
 } GateRules;
 
@@ -19,12 +20,13 @@ typedef struct Gate Gate;
 Gate *gate_new(const Workload *workload, const GateRules *rules);
 void gate_free(Gate *gate);
 
-/* `workload` is NULL once it is deleted. `now` is the server's clock, and `clock` a steady one in
+/* `workload` is NULL once deleted. `now` is the server's time, and `clock` is monotonic, in
  * microseconds. An open gate closes again if the pods do not stay ready. */
 GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 clock);
 
-/* What it was judged on may be out of date: after a pause, the stable time starts again. */
-void gate_doubt(Gate *gate, const char *why, gint64 clock);
+/* Call this when the server did not confirm the state that opened the gate. After a pause, the
+ * stable time starts again. */
+void gate_restart(Gate *gate, const char *why, gint64 clock);
 
 /* The pods that run the awaited change, or NULL. */
 const RevisionPods *gate_revision(const Workload *workload);

@@ -9,7 +9,7 @@
 
 enum {
     MOST_STREAMS = 16,
-    BACKLOG_LINES = 200, /* Of a container that was running before we looked. */
+    BACKLOG_LINES = 200, /* Earlier lines to print of a container already running. */
     MOST_ATTEMPTS = 5,
     RETRY_MICROS = G_USEC_PER_SEC,
     LAST_LINES = 30,
@@ -22,8 +22,8 @@ typedef struct {
     LogTail *tail;
     char *pod;
     char *container;
-    KubeLog *log; /* NULL once it has ended. */
-    int restarts; /* The pod's, when it was last opened. */
+    KubeLog *log; /* NULL once the log has ended. */
+    int restarts; /* The pod's restart count when `log` was last opened. */
     int attempts;
     gint64 retry_at; /* Monotonic; 0 for never. */
 } Stream;
@@ -86,7 +86,7 @@ static void on_line(const char *text, size_t length, void *data)
     LogTail *tail = stream->tail;
     g_autofree char *clean = log_line_clean(text, length);
     g_autofree char *line = format_line(stream, clean);
-    stream->attempts = MOST_ATTEMPTS; /* Another would repeat its lines. */
+    stream->attempts = MOST_ATTEMPTS; /* A retry would repeat these lines. */
     if (print_within(tail, line, tail->reserve))
         return;
 

@@ -1,5 +1,5 @@
-/* The logs that `wait --logs` prints, within a budget that is never passed. Part of the budget is
- * kept for the last lines of a pod that fails. */
+/* Prints the logs for `wait --logs`, within a limit of bytes. Part of the limit is reserved for the
+ * last lines of a failing pod. */
 #pragma once
 
 #include "app/cli/options.h"
@@ -10,9 +10,9 @@ typedef struct LogTail LogTail;
 LogTail *log_tail_new(KubeClient *client, gint64 limit, OutputFormat format);
 void log_tail_free(LogTail *tail);
 
-/* Follows those of the pods' containers that have started, and that it does not follow yet. */
+/* Follows each container that has started and is not followed yet. */
 void log_tail_follow(LogTail *tail, const RevisionPods *revision);
 
-/* Stops following, and prints the last lines of the pod that is worst off, if any is not ready.
- * Runs the main loop for a moment at most; the cohort need not outlive the start of that. */
+/* Stops following, and prints the last lines of the unready pod with the most restarts, if there is
+ * one. Runs the main loop briefly, and does not use `revision` after the loop has started. */
 void log_tail_finish(LogTail *tail, const RevisionPods *revision);

@@ -9,7 +9,7 @@ struct Recheck {
     const Session *session;
     RecheckFunc done;
     void *data;
-    GPtrArray *watched; /* Controller; the last is being asked about. */
+    GPtrArray *watched; /* WorkloadObject; the last is being fetched. */
     KubeRequest *request;
 };
 
@@ -28,7 +28,7 @@ static bool agrees(const Recheck *recheck, json_object *item)
     return same;
 }
 
-static void ask(Recheck *recheck);
+static void fetch_last(Recheck *recheck);
 
 static void on_reply(const KubeReply *reply, void *data)
 {
@@ -42,12 +42,12 @@ static void on_reply(const KubeReply *reply, void *data)
         recheck->done(NULL, recheck->data);
     } else {
         g_ptr_array_remove_index(recheck->watched, recheck->watched->len - 1);
-        ask(recheck);
+        fetch_last(recheck);
     }
 }
 
-/* As a list of one, which needs no more of the role than the watch did. */
-static void ask(Recheck *recheck)
+/* Fetches the object as a list of one, so that the role needs no `get` verb. */
+static void fetch_last(Recheck *recheck)
 {
     const Object *object = each_last(recheck->watched);
     g_autofree char *selector = g_strconcat("metadata.name=", object->name, NULL);
@@ -66,7 +66,7 @@ Recheck *recheck_new(const Session *session, const Workload *workload, RecheckFu
     *recheck = (Recheck){session, done, data, g_ptr_array_new_with_free_func(object_unref)};
     EACH (const Side, side, workload->sides)
         g_ptr_array_add(recheck->watched, object_ref(side->object));
-    ask(recheck);
+    fetch_last(recheck);
     return recheck;
 }
 

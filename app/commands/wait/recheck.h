@@ -1,16 +1,16 @@
-/* Asks the server afresh whether a workload is as its watch last showed it. A watch that has gone
- * silent looks, for some seconds, like a workload that is steady. */
+/* Asks the server whether a workload is still as the watch last showed it. For some seconds, a
+ * watch that has gone silent looks like a steady workload. */
 #pragma once
 
 #include "app/session/session.h"
 
 typedef struct Recheck Recheck;
 
-/* Called once. `doubt` is NULL if the server agrees, or else one clean line. It may free the
- * recheck. */
-typedef void (*RecheckFunc)(const char *doubt, void *data);
+/* Called once. `mismatch` is NULL if the server agrees, or else one line that is safe to print. The
+ * callback may free the recheck. */
+typedef void (*RecheckFunc)(const char *mismatch, void *data);
 
 Recheck *recheck_new(const Session *session, const Workload *workload, RecheckFunc done,
                      void *data);
-/* Cancels it, if it is not done. */
+/* Cancels the recheck if it has not finished. */
 void recheck_free(Recheck *recheck);

@@ -15,8 +15,8 @@
 enum {
     TICK_MILLIS = 200,
     RECHECKS_AT_ONCE = 8,
-    LEAST_PATIENCE = MINUTE, /* With a server that has gone: it may only be restarting. */
-    OVERTIME_SECONDS = 5,    /* After --timeout, for a reader that has stopped reading. */
+    LEAST_STALE_LIMIT = MINUTE, /* Wait at least this long for a server to restart. */
+    OVERTIME_SECONDS = 5,       /* Exit this long after --timeout if output is blocked. */
 };
 
 typedef struct Wait Wait;
@@ -75,7 +75,7 @@ static void print(Wait *wait, const char *type, const Target *target, const char
         puts(text);
 }
 
-static void say(const char *line, const Finding *finding, void *data)
+static void report(const char *line, const Finding *finding, void *data)
 {
     const Target *target = data;
     print(target->wait, "progress", target, line, finding);
@@ -97,7 +97,7 @@ static void add_target(Wait *wait, const Workload *workload)
         g_strdup(workload->namespace),
         g_strdup(workload->name),
         scope && !scope[1] ? g_strdup(name) : g_strconcat(name, " in ", workload->namespace, NULL),
-        gate_new(workload, &(GateRules){options->stable_for, options->grace, say, target}),
+        gate_new(workload, &(GateRules){options->stable_for, options->grace, report, target}),
     };
     g_ptr_array_add(wait->targets, target);
 }
@@ -145,7 +145,8 @@ static bool find_targets(Wait *wait, GError **error)
                                       wait->invocation->options.selector);
 }
 
-/* Without its Canary, a canary's target looks like a workload that was scaled to zero, and done. */
+/* Fails if the workload seems to be a canary and Canaries cannot be read. The target would look
+ * scaled to zero, and so finished. */
 static bool check_canary(const Wait *wait, const Workload *workload, GError **error)
 {
     g_autofree char *primary = g_strconcat(workload->name, "-primary", NULL);
@@ -185,16 +186,17 @@ static bool begin(Wait *wait, GError **error)
 
 static void on_changed(void *data);
 
-static void on_rechecked(const char *doubt, void *data)
+static void on_rechecked(const char *mismatch, void *data)
 {
     Target *target = data;
-    target->confirmed = !doubt;
-    if (doubt)
-        gate_doubt(target->gate, doubt, g_get_monotonic_time());
+    target->confirmed = !mismatch;
+    if (mismatch)
+        gate_restart(target->gate, mismatch, g_get_monotonic_time());
     on_changed(target->wait);
 }
 
-/* Whether the server has vouched for every target, since the last of their gates opened. */
+/* Starts rechecks, and returns whether the server has confirmed every target since the last gate
+ * opened. */
 static bool confirm(Wait *wait)
 {
     int unconfirmed = 0;
@@ -207,11 +209,11 @@ static bool confirm(Wait *wait)
 static void evaluate(Wait *wait)
 {
     Time now = session_now(wait->session);
-    gint64 patience = MAX(wait->invocation->options.grace, LEAST_PATIENCE);
+    gint64 stale_limit = MAX(wait->invocation->options.grace, LEAST_STALE_LIMIT);
     bool all_open = true;
     EACH (Target, target, wait->targets) {
         const Workload *workload = workload_of(target);
-        /* A storm is settled a part at a time. */
+        /* A burst of changes is reconciled in parts, so this workload may not be current yet. */
         target->state = workload && workload_is_pending(workload)
                             ? GATE_PENDING
                             : gate_evaluate(target->gate, workload, now, g_get_monotonic_time());
@@ -220,7 +222,7 @@ static void evaluate(Wait *wait)
             end(wait, EXIT_FAILED);
         } else if (!wait->ended && !sources_check_evidence(workload, &wait->error)) {
             end(wait, EXIT_UNAVAILABLE);
-        } else if (workload->stale_since && now - workload->stale_since > patience &&
+        } else if (workload->stale_since && now - workload->stale_since > stale_limit &&
                    !wait->ended) {
             error_set(&wait->error, APP_ERROR_CONFIG, "%s has been out of sight for %s; giving up",
                       target->title, text_span(now - workload->stale_since).text);
@@ -322,8 +324,9 @@ static void on_signal(int number)
     _exit(128 + number);
 }
 
-/* Handlers and not the main loop, which a reader that has stopped reading blocks; and not the
- * default action, which the first process of a container and a shell's background job lack. */
+/* Makes sure that a signal or the timeout ends the process. The main loop cannot do so, because a
+ * full pipe blocks it. Nor can the default action, which PID 1 in a container and a shell's
+ * background job lack. */
 static void ensure_end(gint64 timeout)
 {
     struct sigaction once = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND | SA_NODEFER};
@@ -341,7 +344,7 @@ ExitCode wait_run(const Invocation *invocation)
     if (!session)
         return error_report(error);
 
-    /* A closed pipe ends it with the code that it starts with. */
+    /* If the reader closes the pipe, the initial EXIT_FAILED is the result. */
     Wait wait = {invocation, session, .code = EXIT_FAILED,
                  .deadline = g_get_monotonic_time() + options->timeout * G_USEC_PER_SEC};
     if (options->logs)
