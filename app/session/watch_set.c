@@ -13,6 +13,7 @@ typedef struct {
     const char *scope;
     KubeWatch *watch; /* NULL for a source that is off. */
     bool list_begun;  /* A list has begun, and the model has not been notified. */
+    bool listed;
     bool answered;
 } ResourceWatch;
 
@@ -26,6 +27,7 @@ struct WatchSet {
     bool decided; /* A kind of workload is live, or `fail` has been called. */
     guint kinds_unanswered;
     GError *refusal;
+    bool watch_refused; /* `refusal` came after a successful list. */
 };
 
 bool watch_set_answered(const WatchSet *watches)
@@ -89,7 +91,9 @@ static void on_object(KubeChange change, json_object *object, void *data)
 
 static void on_list_end(void *data)
 {
-    observe(data, (Observation){OBSERVED_LIST_END});
+    ResourceWatch *resource_watch = data;
+    resource_watch->listed = true;
+    observe(resource_watch, (Observation){OBSERVED_LIST_END});
 }
 
 static void fail(WatchSet *watches, const GError *cause)
@@ -99,8 +103,9 @@ static void fail(WatchSet *watches, const GError *cause)
     g_autoptr(GError) error = NULL;
     if (g_error_matches(cause, KUBE_ERROR, KUBE_ERROR_FORBIDDEN))
         error_set(&error, APP_ERROR_CONFIG,
-                  "your role cannot list workloads %s %s: %s\nName a namespace that it covers "
+                  "your role cannot %s workloads %s %s: %s\nName a namespace that it covers "
                   "with -n, or ask for a wider role.",
+                  watches->watch_refused ? "watch" : "list",
                   watches->spec.namespaces ? "in" : "across",
                   watches->spec.namespaces ? where : "the cluster", why);
     else
@@ -128,6 +133,7 @@ static void check_first_status(WatchSet *watches, const ResourceWatch *resource_
         (!watches->refusal || resource_is_default_kind(resource_watch->resource))) {
         g_clear_error(&watches->refusal);
         watches->refusal = g_error_copy(status->error);
+        watches->watch_refused = resource_watch->listed;
     }
     if (!--watches->kinds_unanswered && !watches->decided)
         fail(watches, watches->refusal);

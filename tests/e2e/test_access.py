@@ -34,6 +34,12 @@ def test_the_viewer_role_reads_all_but_secrets_and_writes_nothing(space, product
     assert not unread(product)
 
 
+def test_wait_names_the_verb_that_the_role_lacks(space, product):
+    for has, lacks in (("list", "watch"), ("watch", "list")):
+        product.env["KUBECONFIG"] = space.account(has, [{"apiGroups": ["*"], "resources": ["*"], "verbs": [has]}])
+        assert f"your role cannot {lacks} workloads" in product.run("wait", "web", expect=3).stderr
+
+
 def test_the_operator_role_allows_every_action(space, product):
     healthy(space)
     set_image(space, "2")
