@@ -52,9 +52,8 @@ librollscope_a_SOURCES += model/redact/helm_error.c
 librollscope_a_SOURCES += model/redact/log_line.c model/redact/log_line.h
 librollscope_a_SOURCES += model/redact/mask.c model/redact/mask.h
 librollscope_a_SOURCES += model/redact/redact.c model/redact/redact.h
-librollscope_a_SOURCES += model/redact/redact_private.h
 librollscope_a_SOURCES += model/redact/scrub.c
-librollscope_a_SOURCES += model/redact/value.c
+librollscope_a_SOURCES += model/redact/value.c model/redact/value.h
 
 librollscope_a_SOURCES += model/rules/helm.c
 librollscope_a_SOURCES += model/rules/pods.c

@@ -9,7 +9,6 @@ libtesting_a_SOURCES += tests/unit/support/story.c tests/unit/support/story.h
 
 unit_tests += tests/unit/test_actions
 unit_tests += tests/unit/test_attribution
-unit_tests += tests/unit/test_clean
 unit_tests += tests/unit/test_controllers
 unit_tests += tests/unit/test_duration
 unit_tests += tests/unit/test_gate
@@ -23,6 +22,7 @@ unit_tests += tests/unit/test_kube_watch
 unit_tests += tests/unit/test_model
 unit_tests += tests/unit/test_operators
 unit_tests += tests/unit/test_recording
+unit_tests += tests/unit/test_redact
 unit_tests += tests/unit/test_redaction
 unit_tests += tests/unit/test_rollback
 unit_tests += tests/unit/test_rules_pods

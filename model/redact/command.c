@@ -1,6 +1,6 @@
 /* The part of clean.h that reads command lines: arguments, scripts and change-causes. The names of
  * flags and harmless values stay, and all else is hidden. */
-#include "model/redact/redact_private.h"
+#include "model/redact/value.h"
 
 #include <string.h>
 

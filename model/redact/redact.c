@@ -1,4 +1,4 @@
-#include "model/redact/redact_private.h"
+#include "model/redact/value.h"
 
 #include <string.h>
 

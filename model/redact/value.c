@@ -1,6 +1,6 @@
 /* The part of clean.h that decides what stays of one value. A free-form value is hidden unless it
  * is known to be harmless. */
-#include "model/redact/redact_private.h"
+#include "model/redact/value.h"
 
 #include <string.h>
 
