@@ -44,15 +44,15 @@ librollscope_a_SOURCES += model/objects/revision.c model/objects/revision.h
 librollscope_a_SOURCES += model/objects/service.c model/objects/service.h
 librollscope_a_SOURCES += model/objects/workload_object.c model/objects/workload_object.h
 
-librollscope_a_SOURCES += model/redact/command.c
-librollscope_a_SOURCES += model/redact/credentials.c
+librollscope_a_SOURCES += model/redact/command.c model/redact/command.h
+librollscope_a_SOURCES += model/redact/credentials.c model/redact/credentials.h
 librollscope_a_SOURCES += model/redact/digest_aliases.c model/redact/digest_aliases.h
-librollscope_a_SOURCES += model/redact/harmless.c
-librollscope_a_SOURCES += model/redact/helm_error.c
+librollscope_a_SOURCES += model/redact/harmless.c model/redact/harmless.h
+librollscope_a_SOURCES += model/redact/helm_error.c model/redact/helm_error.h
 librollscope_a_SOURCES += model/redact/log_line.c model/redact/log_line.h
 librollscope_a_SOURCES += model/redact/mask.c model/redact/mask.h
 librollscope_a_SOURCES += model/redact/redact.c model/redact/redact.h
-librollscope_a_SOURCES += model/redact/scrub.c
+librollscope_a_SOURCES += model/redact/scrub.c model/redact/scrub.h
 librollscope_a_SOURCES += model/redact/value.c model/redact/value.h
 
 librollscope_a_SOURCES += model/rules/helm.c

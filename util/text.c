@@ -8,7 +8,7 @@ static bool is_forbidden(gunichar c)
 {
     return g_unichar_iscntrl(c) || c == 0x061c || c == 0x200e || c == 0x200f ||
            (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0xe000 ||
-           c == 0xe001; /* The marks of mask.h, which must not be forged. */
+           c == 0xe001; /* These start a token, which cluster text must not forge. */
 }
 
 /* The length of the character at `at` if it may be shown, else 0. */
@@ -26,7 +26,7 @@ bool text_is_clean(const char *text, gsize length)
 {
     const char *end = text + length;
     while (text < end && *text >= ' ' && *text <= '~')
-        text++; /* Nearly all text ends here. */
+        text++; /* Fast path: nearly all text is printable ASCII. */
     for (gsize step; text < end; text += step)
         if (!(step = allowed_length(text, end)))
             return false;

@@ -6,6 +6,7 @@
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"
 #include "model/actions/plan.h"
+#include "model/redact/scrub.h"
 
 enum {
     /* A key may be pressed before the model has loaded. The action waits this long for the

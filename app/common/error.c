@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "model/redact/scrub.h"
+
 G_DEFINE_QUARK(rollscope - app - error, app_error)
 
 bool error_set(GError **error, AppError code, const char *format, ...)

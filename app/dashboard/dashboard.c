@@ -10,6 +10,8 @@
 
 #include <stdio.h>
 
+#include "model/redact/scrub.h"
+
 enum { LAST_WRITE_SECONDS = 5 };
 
 typedef struct {

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "model/redact/scrub.h"
+
 struct DashboardYaml {
     Ui *ui;
     Session *session;

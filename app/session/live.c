@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "model/redact/scrub.h"
+
 enum {
     RECONCILE_LIMIT = 100, /* Workloads per main loop iteration: a few milliseconds. */
     /* The first change after a quiet time is reconciled at once. Changes that follow within this

@@ -4,6 +4,8 @@
 #include "app/common/namespaces.h"
 #include "app/common/workload_name.h"
 #include "kubeclient/watch.h"
+#include "model/redact/helm_error.h"
+#include "model/redact/scrub.h"
 #include "model/workload/workload.h"
 #include "util/each.h"
 

@@ -7,17 +7,18 @@ static bool is_listed(const PlanBuilder *builder, const Resource *resource)
 
 static void check_age(PlanBuilder *builder, const ConfigObject *config, Time then)
 {
-    Time birth = MAX(config->meta.created, config->recreated);
-    bool made = config->meta.created > then && birth >= config->changed;
-    Time time = made ? config->meta.created : config->changed;
+    Time last_created = MAX(config->meta.created, config->recreated);
+    bool created_since = config->meta.created > then && last_created >= config->changed;
+    Time time = created_since ? config->meta.created : config->changed;
     if (time <= then)
         return;
-    const char *what = made                                           ? "was made anew"
+    const char *what = created_since                                  ? "was made anew"
                        : config->author.certainty == CERTAINTY_LIKELY ? "likely changed"
                                                                       : "changed";
     plan_warn(builder, "%s %s %s %s ago, %s. No rollback restores it.", config->meta.resource->kind,
               config->meta.name, what, text_span(MAX(builder->input->time - time, 0)).text,
-              made ? "so it may have changed since that revision" : "after that revision began");
+              created_since ? "so it may have changed since that revision"
+                            : "after that revision began");
 }
 
 static void check_use(PlanBuilder *builder, const ConfigUse *use, Time then)
@@ -36,7 +37,8 @@ static void check_use(PlanBuilder *builder, const ConfigUse *use, Time then)
                   use->name);
 }
 
-/* The keys are known from their field managers, and a key can have none: so this only warns. */
+/* Warns about a missing key. Keys are known only from managedFields, where one can be absent, so
+ * this is not certain enough to refuse. */
 static void check_key(PlanBuilder *builder, const Resource *resource, json_object *reference)
 {
     const ConfigObject *config = plan_find(builder, resource, lookup_text(reference, "name"));
@@ -57,7 +59,8 @@ static void check_keys(PlanBuilder *builder, json_object *containers)
     }
 }
 
-/* The kubelet goes on without one, and the node may have the image, or credentials of its own. */
+/* Warns about a missing pull Secret. The pull may still work, because the node may have the image
+ * or its own credentials. */
 static void check_pull_secrets(PlanBuilder *builder, json_object *references)
 {
     EACH_ITEM (reference, references) {
@@ -69,7 +72,7 @@ static void check_pull_secrets(PlanBuilder *builder, json_object *references)
     }
 }
 
-void configs_check(PlanBuilder *builder, json_object *template, Time then)
+void config_check_template(PlanBuilder *builder, json_object *template, Time then)
 {
     g_autoptr(Template) seen = plan_template(builder, template);
     EACH (ConfigUse, use, seen->uses)

@@ -1,8 +1,10 @@
-/* No template brings back a Secret or a ConfigMap as it was. */
+/* Checks the Secrets and ConfigMaps that a template uses, since a rollback does not restore
+ * them. */
 #pragma once
 
 #include "model/actions/plan_builder.h"
 
-/* Objects to a raw template that needs one that is gone, and warns of those that have changed since
- * `then`, which is when the template last began to run, or 0 for today's. */
-void configs_check(PlanBuilder *builder, json_object *template, Time then);
+/* Refuses, unless forced, if the raw `template` needs one that is gone. Warns about each one that
+ * has changed since `then`, the time when the template last started to run. Pass 0 for the current
+ * template. */
+void config_check_template(PlanBuilder *builder, json_object *template, Time then);

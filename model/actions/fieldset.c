@@ -1,6 +1,6 @@
 #include "model/actions/fieldset.h"
 
-/* A node is in the set if it has no children, or has this one. */
+/* A node is in the set if it has no children, or has a child with this key. */
 #define ITSELF "."
 
 static json_object *child(json_object *node, const char *key)
@@ -13,7 +13,7 @@ static bool is_member(json_object *node)
     return node && (!lookup_first_member(node) || child(node, ITSELF));
 }
 
-/* `keys` leads to `node`, and ends in NULL. */
+/* Adds each path below `node` to `paths`. `keys` is the NULL-terminated path to `node`. */
 static void collect(json_object *node, GPtrArray *keys, GPtrArray *paths)
 {
     EACH_MEMBER (member, node) {

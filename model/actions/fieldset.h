@@ -4,10 +4,10 @@
 
 #include "util/json_path.h"
 
-/* Its paths, as an array of string vectors. `set` may be NULL, here and below. */
+/* All paths of the set, as an array of string vectors. `set` may be NULL, here and below. */
 GPtrArray *fieldset_paths(json_object *set);
 bool fieldset_has(json_object *set, char **path);
-/* Whether it has `path`, or any path below it. */
+/* Whether the set has `path`, or any path below it. */
 bool fieldset_reaches(json_object *set, const char *const *path);
 
 void fieldset_add(json_object *set, char **path);

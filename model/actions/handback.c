@@ -2,13 +2,14 @@
 
 #include "model/actions/fieldset.h"
 #include "model/objects/revision.h"
+#include "model/redact/scrub.h"
 #include "model/types/timeline_entry.h"
 #include "util/each.h"
 
 typedef struct {
     char **path;
-    json_object *heir; /* The applier's entry from before the write; NULL to leave no owner. */
-    bool removed;      /* The write took the field away, and with it the applier's claim. */
+    json_object *new_owner; /* The applier's entry from before the write; NULL to leave no owner. */
+    bool removed;           /* The write removed the field, and the applier's ownership. */
 } Move;
 
 struct HandBack {
@@ -58,7 +59,8 @@ static bool is_owned(json_object *entries, char **path)
     return false;
 }
 
-/* How many appliers own `path`. `sole` becomes the entry of the only one, or NULL. */
+/* Counts the appliers that own `path`. Sets `sole` to the applier's entry if there is exactly one,
+ * and to NULL otherwise. */
 static int count_appliers(json_object *raw, char **path, json_object **sole)
 {
     int count = 0;
@@ -79,24 +81,25 @@ bool handback_is_applied(json_object *raw, const char *const *path)
     return false;
 }
 
-/* A whole manifest has a selector. An operator that applies only a few fields has none. */
-static bool deploys(json_object *entry)
+/* Whether `entry` applies the whole manifest, which always has a selector. An operator that applies
+ * only a few fields has none. */
+static bool applies_whole_manifest(json_object *entry)
 {
     return is_applier(entry) && fieldset_reaches(fields_of(entry), HANDBACK_SELECTOR);
 }
 
-static json_object *sole_deployer(json_object *raw)
+static json_object *sole_manifest_applier(json_object *raw)
 {
     json_object *sole = NULL;
     int count = 0;
     EACH_ITEM (entry, entries_of(raw)) {
-        if (deploys(entry))
+        if (applies_whole_manifest(entry))
             sole = count++ ? NULL : entry;
     }
     return sole;
 }
 
-/* Who gets what */
+/* Choosing each field's new owner */
 
 static bool starts_with(char **path, const char *const *start)
 {
@@ -105,44 +108,46 @@ static bool starts_with(char **path, const char *const *start)
     return !*start;
 }
 
-/* What an earlier write of ours still holds counts as new too. */
-static bool is_new(json_object *before, char **path)
+/* Whether the write added `path`. A field that rollscope still owns from an earlier write counts as
+ * added too. */
+static bool is_added(json_object *before, char **path)
 {
     return !fieldset_value(before, path) || fieldset_has(our_fields(entries_of(before)), path);
 }
 
-/* A new field goes with the nearest list item around it, such as a container, that was there. */
-static json_object *heir_of_new(json_object *before, char **path)
+/* An added field goes to the owner of the nearest enclosing list item, such as a container, that
+ * existed before. If there is none, it goes to the applier of the whole manifest. */
+static json_object *owner_of_added(json_object *before, char **path)
 {
-    json_object *deployer = sole_deployer(before);
-    g_auto(GStrv) around = g_strdupv(path);
-    for (guint length = g_strv_length(around); length > 0; length--) {
-        if (g_str_has_prefix(around[length - 1], "k:") && !is_new(before, around)) {
+    json_object *manifest_applier = sole_manifest_applier(before);
+    g_auto(GStrv) enclosing = g_strdupv(path);
+    for (guint length = g_strv_length(enclosing); length > 0; length--) {
+        if (g_str_has_prefix(enclosing[length - 1], "k:") && !is_added(before, enclosing)) {
             json_object *sole;
-            count_appliers(before, around, &sole);
-            return fieldset_has(fields_of(deployer), around) ? deployer : sole;
+            count_appliers(before, enclosing, &sole);
+            return fieldset_has(fields_of(manifest_applier), enclosing) ? manifest_applier : sole;
         }
-        g_clear_pointer(&around[length - 1], g_free);
+        g_clear_pointer(&enclosing[length - 1], g_free);
     }
-    return deployer;
+    return manifest_applier;
 }
 
-static void add_move(HandBack *handback, char **path, json_object *heir, bool removed)
+static void add_move(HandBack *handback, char **path, json_object *new_owner, bool removed)
 {
-    Move move = {g_strdupv(path), heir, removed};
+    Move move = {g_strdupv(path), new_owner, removed};
     g_ptr_array_add(handback->moves, g_memdup2(&move, sizeof move));
 }
 
-/* The restart stamp, and the maps that a restart makes to hold it. */
+/* Whether `path` is the restart stamp, or one of the maps that contain it. */
 static bool leads_to_restart(char **path)
 {
     return starts_with((char **)HANDBACK_RESTART, (const char *const *)path);
 }
 
-/* Returns whether the move is reason enough for a second patch. A field that several appliers share
- * gets no owner, or each would conflict with the others. Nor does one that was set by hand, which
- * an applier would remove. */
-static bool place_field(HandBack *handback, char **path)
+/* Chooses the new owner of a field that rollscope wrote, and returns whether that needs a second
+ * patch. A field that several appliers shared gets no owner, or they would conflict with each
+ * other. A field that was set by hand gets none either, or the applier would remove it. */
+static bool assign_field(HandBack *handback, char **path)
 {
     json_object *before = handback->before, *sole;
     if (count_appliers(before, path, &sole)) {
@@ -154,18 +159,20 @@ static bool place_field(HandBack *handback, char **path)
         return false;
 
     if (starts_with(path, PATH("f:spec", "f:template")) && !leads_to_restart(path)) {
-        add_move(handback, path, is_new(before, path) ? heir_of_new(before, path) : NULL, false);
+        add_move(handback, path, is_added(before, path) ? owner_of_added(before, path) : NULL,
+                 false);
         return true;
     }
-    /* A later manifest may set these. */
+    /* Give these fields up, because a later manifest may set them. */
     if (leads_to_restart(path) ||
         starts_with(path, PATH("f:metadata", "f:annotations", "f:" CHANGE_CAUSE)))
         add_move(handback, path, NULL, false);
     return false;
 }
 
-/* The claim on a removed field tells a later write, which brings it back, whose it is. */
-static bool keep_claims(HandBack *handback, json_object *applier, json_object *after)
+/* Keeps the applier as the owner of fields that the write removed, so that a later write which
+ * restores such a field can hand it back. Returns whether there were any. */
+static bool keep_removed_fields(HandBack *handback, json_object *applier, json_object *after)
 {
     bool any = false;
     g_autoptr(GPtrArray) paths = fieldset_paths(fields_of(applier));
@@ -179,13 +186,13 @@ static bool keep_claims(HandBack *handback, json_object *applier, json_object *a
     return any;
 }
 
-static bool is_concerned(const HandBack *handback, json_object *applier)
+static bool is_affected(const HandBack *handback, json_object *applier)
 {
     EACH (const Move, move, handback->moves) {
-        if (move->heir == applier || fieldset_has(fields_of(applier), move->path))
+        if (move->new_owner == applier || fieldset_has(fields_of(applier), move->path))
             return true;
     }
-    return deploys(applier);
+    return applies_whole_manifest(applier);
 }
 
 static void move_free(gpointer data)
@@ -205,13 +212,13 @@ HandBack *handback_new(json_object *before, json_object *after)
     bool needed = false;
     g_autoptr(GPtrArray) ours = fieldset_paths(our_fields(entries_of(after)));
     EACH (char *, path, ours)
-        needed |= place_field(handback, path);
+        needed |= assign_field(handback, path);
     EACH_ITEM (entry, entries_of(before)) {
         if (!is_applier(entry) || !lookup_text(entry, "manager"))
             continue;
-        needed |= keep_claims(handback, entry, after);
+        needed |= keep_removed_fields(handback, entry, after);
         g_autofree char *name = text_scrub(lookup_text(entry, "manager"));
-        if (is_concerned(handback, entry))
+        if (is_affected(handback, entry))
             text_list(handback->appliers, " and ", "%s", name);
     }
     return needed ? g_steal_pointer(&handback) : NULL;
@@ -234,7 +241,7 @@ const char *handback_appliers(const HandBack *handback)
 
 /* The patch */
 
-/* The server drops an entry that has lost all its fields. */
+/* Recreates an applier's entry. The API server drops an entry that has lost all its fields. */
 static json_object *add_entry(json_object *entries, json_object *former)
 {
     json_object *entry = patch_copy(former);
@@ -243,7 +250,7 @@ static json_object *add_entry(json_object *entries, json_object *former)
     return entry;
 }
 
-/* Returns whether it changed `entries`. */
+/* Moves one field to its new owner. Returns whether `entries` changed. */
 static bool make_move(const Move *move, json_object *entries)
 {
     if (!move->removed && !fieldset_has(our_fields(entries), move->path))
@@ -251,11 +258,13 @@ static bool make_move(const Move *move, json_object *entries)
     if (!move->removed)
         fieldset_remove(our_fields(entries), move->path);
 
-    json_object *heir = find_entry(entries, lookup_text(move->heir, "manager"), "Apply");
-    bool applied_since = heir && lookup_time(heir, "time") != lookup_time(move->heir, "time");
-    if (!move->heir || is_owned(entries, move->path) || (move->removed && applied_since))
+    json_object *new_owner = find_entry(entries, lookup_text(move->new_owner, "manager"), "Apply");
+    bool applied_since =
+        new_owner && lookup_time(new_owner, "time") != lookup_time(move->new_owner, "time");
+    if (!move->new_owner || is_owned(entries, move->path) || (move->removed && applied_since))
         return !move->removed;
-    fieldset_add(fields_of(heir ? heir : add_entry(entries, move->heir)), move->path);
+    fieldset_add(fields_of(new_owner ? new_owner : add_entry(entries, move->new_owner)),
+                 move->path);
     return true;
 }
 

@@ -1,6 +1,7 @@
-/* Handing fields back after a write. The server books what a patch changes to rollscope. A tool
- * that deploys by server-side apply, an applier, then meets a conflict on those fields, and never
- * removes them. A second patch, of metadata.managedFields alone, prevents both. */
+/* Hands field ownership back after a write. The API server makes rollscope the manager of every
+ * field that a patch changes. An applier, which is a tool that deploys by server-side apply, would
+ * then conflict on those fields and never remove them. A second patch, which changes only
+ * metadata.managedFields, prevents both. */
 #pragma once
 
 #include "model/actions/patch.h"
@@ -17,14 +18,15 @@ typedef struct HandBack HandBack;
 /* Whether some applier owns this path of a raw object, or one below it. */
 bool handback_is_applied(json_object *raw, const char *const *path);
 
-/* For the write that made `after` of `before`. NULL if it leaves nothing to hand back. */
+/* Works out the new owners after the write that turned `before` into `after`. Returns NULL if there
+ * is nothing to hand back. */
 HandBack *handback_new(json_object *before, json_object *after);
 void handback_free(HandBack *handback);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HandBack, handback_free)
 
-/* The field managers that it is for, fit to show: "helm". */
+/* The names of the affected appliers, safe to show: "helm". */
 const char *handback_appliers(const HandBack *handback);
 
-/* The patch for the object as it is in `raw`, which holds only for that resourceVersion. It leaves
- * alone what others have written since. NULL if nothing is left to do. */
+/* Returns the second patch, guarded by the resourceVersion of `raw`. Fields that others have
+ * written in the meantime are left alone. Returns NULL if nothing is left to do. */
 Patch *handback_patch(const HandBack *handback, json_object *raw);

@@ -10,21 +10,23 @@ static const char *annotation(PlanBuilder *builder, const char *key)
     return lookup_key(builder->raw, "metadata.annotations", key);
 }
 
-static const char *word(PlanBuilder *builder, const char *raw)
+static const char *shell_word(PlanBuilder *builder, const char *raw)
 {
-    return context_word(&builder->words, plan_clean_text(builder, raw));
+    return context_word(&builder->context, plan_clean_text(builder, raw));
 }
 
-/* " --context prod -n shop". They go last, so that the command reads as its manual has it. */
-static const char *connection(PlanBuilder *builder, const char *context_flag, const char *namespace)
+/* Returns flags such as " --context prod -n shop". They go at the end of a suggested command, so
+ * that it starts as it does in the tool's manual. */
+static const char *connection_flags(PlanBuilder *builder, const char *context_flag,
+                                    const char *namespace)
 {
-    const char *context = builder->words.options->context;
+    const char *context = builder->context.options->context;
     GString *flags = g_string_new(NULL);
     if (context)
-        g_string_printf(flags, " %s %s", context_flag, word(builder, context));
-    g_string_append_printf(flags, " -n %s",
-                           word(builder, namespace ? namespace : builder->workload->namespace));
-    return context_keep(&builder->words, g_string_free(flags, FALSE));
+        g_string_printf(flags, " %s %s", context_flag, shell_word(builder, context));
+    g_string_append_printf(
+        flags, " -n %s", shell_word(builder, namespace ? namespace : builder->workload->namespace));
+    return context_keep(&builder->context, g_string_free(flags, FALSE));
 }
 
 static void add_gitops(GPtrArray *found, const Actors *actors, Fingerprint by, const char *text)
@@ -34,23 +36,25 @@ static void add_gitops(GPtrArray *found, const Actors *actors, Fingerprint by, c
         g_ptr_array_add(found, (char *)actor->id);
 }
 
-/* The interned ids of the GitOps controllers that have written or marked the object. */
-static GPtrArray *gitops_actors(PlanBuilder *builder, bool argocd_marks_count)
+/* The interned ids of the GitOps controllers that have written, labelled or annotated the
+ * object. */
+static GPtrArray *gitops_actors(PlanBuilder *builder, bool trust_argocd_tracking)
 {
-    const Actors *actors = builder->words.options->actors;
+    const Actors *actors = builder->context.options->actors;
     GPtrArray *found = g_ptr_array_new();
-    EACH_MEMBER (mark, lookup(builder->raw, "metadata.labels"))
-        add_gitops(found, actors, BY_MARK, member_key(mark));
-    EACH_MEMBER (mark, lookup(builder->raw, "metadata.annotations"))
-        add_gitops(found, actors, BY_MARK, member_key(mark));
-    if (!argocd_marks_count)
+    EACH_MEMBER (member, lookup(builder->raw, "metadata.labels"))
+        add_gitops(found, actors, BY_MARK, member_key(member));
+    EACH_MEMBER (member, lookup(builder->raw, "metadata.annotations"))
+        add_gitops(found, actors, BY_MARK, member_key(member));
+    if (!trust_argocd_tracking)
         g_ptr_array_remove(found, (char *)g_intern_string("argocd"));
     EACH_ITEM (entry, lookup(builder->raw, "metadata.managedFields"))
         add_gitops(found, actors, BY_MANAGER, lookup_text(entry, "manager"));
     return found;
 }
 
-/* Before 3.0 Argo CD's mark was a label, by default one that charts set too. */
+/* The name of the Argo CD Application. Before 3.0, Argo CD tracked objects by a label, and its
+ * default label is one that Helm charts set too. */
 static char *argocd_application(PlanBuilder *builder)
 {
     const char *tracking = annotation(builder, ARGOCD_TRACKING_ID);
@@ -66,8 +70,8 @@ static bool warn_of_argocd(PlanBuilder *builder)
     g_autofree char *application = argocd_application(builder);
     if (!application)
         return false;
-    /* One outside Argo CD's own namespace is marked NAMESPACE_NAME. */
-    const char *name = word(builder, g_strdelimit(application, "_", '/'));
+    /* An Application outside Argo CD's own namespace is written as NAMESPACE_NAME. */
+    const char *name = shell_word(builder, g_strdelimit(application, "_", '/'));
     plan_warn(builder,
               "Argo CD owns it, so this may be undone, within seconds if it self-heals. To make "
               "it last, change Git, or first run `argocd app set %s --sync-policy none`. If an "
@@ -89,12 +93,12 @@ static bool warn_of_flux(PlanBuilder *builder, const char *group, const char *ki
     plan_warn(builder,
               "Flux owns it, so this may be undone when it next reconciles. To make it last, "
               "change Git, or first run `flux suspend %s %s%s`.",
-              kind, word(builder, name), connection(builder, "--context", namespace));
+              kind, shell_word(builder, name), connection_flags(builder, "--context", namespace));
     return true;
 }
 
-/* The first rollout after `from` that changed more than stamps. NULL if there is none, or if it may
- * be one that is missing from the history. */
+/* The first revision after `from` that changed more than stamps. NULL if there is none, or if the
+ * history has a gap before it. */
 static const RevisionRecord *next_change(const History *history, const RevisionRecord *from,
                                          const Actors *actors)
 {
@@ -104,7 +108,7 @@ static const RevisionRecord *next_change(const History *history, const RevisionR
     return next;
 }
 
-/* Whether a release was complete before `change`. Without a sure date, none is known to be. */
+/* Whether a Helm revision was complete before `change`. False if the dates are uncertain. */
 static bool precedes(const HelmRevision *helm_revision, const RevisionRecord *change)
 {
     if (!change || !text_among(helm_revision->status, "deployed superseded"))
@@ -115,12 +119,12 @@ static bool precedes(const HelmRevision *helm_revision, const RevisionRecord *ch
            !text_among(change->author.actor, "helm " ACTOR_UNKNOWN);
 }
 
-/* Helm's number for the last release that had a revision's template. The one that brought it would
- * also take back whatever the chart has changed elsewhere since. */
-static int release_behind(const PlanBuilder *builder, int revision)
+/* The last Helm revision that had the template of `revision`, or 0. Going back to the first one
+ * would also undo the chart's later changes to other objects. */
+static int last_release_with_template(const PlanBuilder *builder, int revision)
 {
     const Workload *workload = builder->workload;
-    const Actors *actors = builder->words.options->actors;
+    const Actors *actors = builder->context.options->actors;
     const History *history = workload->edited->object->history;
     const RevisionRecord *target = history_record(history, revision);
 
@@ -138,14 +142,14 @@ static int release_behind(const PlanBuilder *builder, int revision)
     return 0;
 }
 
-/* The release before the one that replaced a revision, or 0. Helm keeps only ten, so the one that
- * brought the revision may be gone, and with it the proof that the template was Helm's. */
+/* The last Helm revision before `revision` was replaced, or 0. This is a fallback: Helm keeps only
+ * ten revisions, so the one that introduced the template may be gone. */
 static int release_before_change(const PlanBuilder *builder, int revision)
 {
     const History *history = builder->workload->edited->object->history;
     const RevisionRecord *target = history_record(history, revision);
     const RevisionRecord *change =
-        target ? next_change(history, target, builder->words.options->actors) : NULL;
+        target ? next_change(history, target, builder->context.options->actors) : NULL;
     EACH_REVERSED (HelmRevision, helm_revision, builder->workload->helm_revisions) {
         if (precedes(helm_revision, change))
             return helm_revision->number;
@@ -153,25 +157,25 @@ static int release_before_change(const PlanBuilder *builder, int revision)
     return 0;
 }
 
-static const char *helm_cure(PlanBuilder *builder, const char *name)
+static const char *helm_rollback_advice(PlanBuilder *builder, const char *name)
 {
-    const char *flags = connection(builder, "--kube-context",
-                                   annotation(builder, "meta.helm.sh/release-namespace"));
+    const char *flags = connection_flags(builder, "--kube-context",
+                                         annotation(builder, "meta.helm.sh/release-namespace"));
     int revision = builder->preview->revision;
-    int sure = release_behind(builder, revision);
-    int number = sure ? sure : release_before_change(builder, revision);
+    int exact = last_release_with_template(builder, revision);
+    int number = exact ? exact : release_before_change(builder, revision);
     if (!number)
-        return context_keep(&builder->words,
+        return context_keep(&builder->context,
                             g_strdup_printf("Which of Helm's revisions had this template is not "
                                             "known: see `helm history %s%s`.",
                                             name, flags));
     return context_keep(
-        &builder->words,
+        &builder->context,
         g_strdup_printf("To make it last, take the whole release back instead: `helm rollback %s "
                         "%d%s`.%s",
                         name, number, flags,
-                        sure ? ""
-                             : " That restores the chart's template, not edits made by hand."));
+                        exact ? ""
+                              : " That restores the chart's template, not edits made by hand."));
 }
 
 static void warn_of_helm(PlanBuilder *builder)
@@ -179,15 +183,15 @@ static void warn_of_helm(PlanBuilder *builder)
     const char *release = annotation(builder, "meta.helm.sh/release-name");
     if (!release)
         return;
-    const char *name = word(builder, release);
+    const char *name = shell_word(builder, release);
     plan_warn(builder, "Helm release %s owns it, so this may be undone by its next upgrade. %s",
               name,
               builder->preview->type == ACTION_ROLLBACK
-                  ? helm_cure(builder, name)
+                  ? helm_rollback_advice(builder, name)
                   : "It survives one without --force, unless the chart sets this field.");
 }
 
-void owners_warn(PlanBuilder *builder)
+void owner_warnings_add(PlanBuilder *builder)
 {
     json_object *owner = object_owner(builder->raw);
     if (owner)

@@ -1,7 +1,7 @@
-/* Who else decides what an object looks like, and may undo a change to it. */
+/* Warns about tools that manage an object and may undo a change to it. */
 #pragma once
 
 #include "model/actions/plan_builder.h"
 
-/* Warns of each owner of the draft's subject, with the command that makes the change last. */
-void owners_warn(PlanBuilder *builder);
+/* Adds a warning for each owner of the plan's target, with a command that makes the change last. */
+void owner_warnings_add(PlanBuilder *builder);

@@ -74,7 +74,7 @@ void patch_free(Patch *patch)
     g_free(patch);
 }
 
-/* The API server takes a test for null as one for absence. */
+/* The API server treats a test for null as a test that the field is absent. */
 void patch_guard(Patch *patch, const char *const *path)
 {
     g_autofree char *pointer = pointer_to(path, g_strv_length((char **)path));
@@ -89,7 +89,8 @@ void patch_set(Patch *patch, const char *const *path, json_object *value)
         bool missing = !json_object_object_get(parent, path[i]);
         parent = patch_map(parent, path[i]);
         if (missing) {
-            /* Some maps are no part of the generation, and "add" would replace one made since. */
+            /* Test that the map is still absent, or "add" would replace one that was created
+             * meanwhile. The generation does not cover every map. */
             g_autofree char *pointer = pointer_to(path, i + 1);
             append(patch, "test", pointer, NULL);
             append(patch, "add", pointer, parent);
@@ -110,7 +111,7 @@ const char *patch_text(const Patch *patch)
                                           JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
-static bool holds(json_object *operation, json_object *raw)
+static bool operation_matches(json_object *operation, json_object *raw)
 {
     return json_object_equal(value_at(raw, lookup_text(operation, "path")),
                              lookup(operation, "value"));
@@ -121,11 +122,11 @@ PatchOutcome patch_outcome(const Patch *patch, json_object *raw)
     json_object *same_object = lookup_item(patch->operations, 0);
     json_object *last_change =
         lookup_item(patch->operations, json_object_array_length(patch->operations) - 1);
-    if (holds(same_object, raw) && holds(last_change, raw))
+    if (operation_matches(same_object, raw) && operation_matches(last_change, raw))
         return PATCH_APPLIED;
 
     EACH_ITEM (operation, patch->operations) {
-        if (g_str_equal(lookup_text(operation, "op"), "test") && !holds(operation, raw))
+        if (g_str_equal(lookup_text(operation, "op"), "test") && !operation_matches(operation, raw))
             return PATCH_OVERTAKEN;
     }
     return PATCH_NOT_APPLIED;

@@ -15,8 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
 
 /* Also requires that this field is still as it is in the raw object. */
 void patch_guard(Patch *patch, const char *const *path);
-/* Takes `value`, and makes the maps that lead to it. NULL removes the field. The last change must
- * be one that the object does not have yet, for patch_outcome() goes by it. */
+/* Sets a field, creating the maps above it, and takes ownership of `value`. NULL removes the field.
+ * The patch's last change must differ from the object, because patch_outcome() looks for it. */
 void patch_set(Patch *patch, const char *const *path, json_object *value);
 
 /* The request's body; valid until the patch changes. */
@@ -24,11 +24,11 @@ const char *patch_text(const Patch *patch);
 
 typedef enum {
     PATCH_APPLIED,
-    PATCH_NOT_APPLIED, /* All that it tests is as it was. */
-    PATCH_OVERTAKEN,   /* The object has moved on, with or without it. */
+    PATCH_NOT_APPLIED, /* Every field that the patch tests is unchanged. */
+    PATCH_OVERTAKEN,   /* The object has changed, perhaps by this patch. */
 } PatchOutcome;
 
-/* What the object, read again, shows of the patch. */
+/* Tells from `raw`, a fresh read of the object, whether the patch was applied. */
 PatchOutcome patch_outcome(const Patch *patch, json_object *raw);
 
 /* A deep copy; NULL for NULL. */

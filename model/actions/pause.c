@@ -10,12 +10,12 @@ bool pause_switch(PlanBuilder *builder, const char *flag)
         return false;
     }
 
-    /* A write that only removes a field leaves no trace of its author. change-cause will not do
-     * here: it would replace the record of why the running revision came. */
+    /* Removing a field leaves no manager, so an annotation records who resumed. change-cause is not
+     * used, because it says why the running revision was deployed. */
     if (!pausing)
         patch_set(builder->patch, PATH("metadata", "annotations", PAUSE_RESUMED_AT),
                   plan_stamp(builder, NULL));
-    /* Nor does one whose field is handed back. */
+    /* A field that is handed back loses its manager too, so a pause needs an annotation then. */
     g_autofree char *field = g_strconcat("f:", flag, NULL);
     if (pausing && handback_is_applied(builder->raw, PATH("f:spec", field)))
         patch_set(builder->patch, PATH("metadata", "annotations", NOTE_PAUSED_AT),

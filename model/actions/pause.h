@@ -5,6 +5,6 @@
 
 #define PAUSE_RESUMED_AT "rollscope/resumed-at"
 
-/* Sets or clears spec.`flag` of the draft's subject, as the action asks. False, with a refusal,
- * if it is that way already. */
+/* Sets spec.`flag` of the plan's target for a pause, and clears it for a resume. Refuses, and
+ * returns false, if the flag already has that value. */
 bool pause_switch(PlanBuilder *builder, const char *flag);

@@ -5,14 +5,14 @@
 
 Object *plan_target(const Workload *workload, ActionType type, const char **subresource)
 {
-    const ActionHandler *step = &workload->kind->planner->steps[type];
-    *subresource = step->subresource;
-    if (!step->plan)
+    const ActionHandler *handler = &workload->kind->planner->handlers[type];
+    *subresource = handler->subresource;
+    if (!handler->plan)
         return NULL;
-    return step->target ? step->target(workload) : &workload->edited->object->meta;
+    return handler->target ? handler->target(workload) : &workload->edited->object->meta;
 }
 
-static void doubt_the_model(PlanBuilder *builder)
+static void check_model_is_reliable(PlanBuilder *builder)
 {
     const Workload *workload = builder->workload;
     if (workload->stale_since)
@@ -36,10 +36,10 @@ static void fill_plan(PlanBuilder *builder)
     Plan *plan = builder->plan;
     ActionType type = builder->input->request.type;
     const Kind *kind = builder->workload->kind;
-    const ActionHandler *step = &kind->planner->steps[type];
-    if (!step->plan) {
+    const ActionHandler *handler = &kind->planner->handlers[type];
+    if (!handler->plan) {
         plan_refuse(builder, "A %s has no %s. %s", kind->name, action_name(type),
-                    step->lacking ? step->lacking : "That is for canaries.");
+                    handler->alternative ? handler->alternative : "That is for canaries.");
         return;
     }
 
@@ -55,10 +55,10 @@ static void fill_plan(PlanBuilder *builder)
         return;
 
     builder->patch = patch_new(builder->raw);
-    doubt_the_model(builder);
-    step->plan(builder);
-    if (!step->subresource)
-        owners_warn(builder);
+    check_model_is_reliable(builder);
+    handler->plan(builder);
+    if (!handler->subresource)
+        owner_warnings_add(builder);
 }
 
 Plan *plan_new(Workload *workload, const PlanInput *input)
@@ -74,10 +74,10 @@ Plan *plan_new(Workload *workload, const PlanInput *input)
         .input = input,
         .plan = plan,
         .preview = plan->preview,
-        .words = {.workload = workload,
-                  .options = store_options(workload_store(workload)),
-                  .now = input->time,
-                  .scratch = scratch},
+        .context = {.workload = workload,
+                    .options = store_options(workload_store(workload)),
+                    .now = input->time,
+                    .scratch = scratch},
     };
     fill_plan(&builder);
 

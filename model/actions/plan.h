@@ -1,8 +1,6 @@
-/* Planning an action: a pure function of a workload and of raw objects fetched for the purpose.
- * The model helps to choose and to explain, but nothing of it enters a patch.
- *
- * A planner asks for raw objects as it goes. If one is missing, the plan says that it is wanted,
- * and the caller fetches it and plans again. */
+/* Plans an action, as a pure function of a workload and of freshly fetched raw objects. The model
+ * helps to choose a revision and to warn, but its redacted data never enters a patch. A plan that
+ * lacks a raw object lists it in `wanted`; the caller fetches it and plans again. */
 #pragma once
 
 #include "model/actions/patch.h"
@@ -12,27 +10,26 @@
 typedef struct {
     ActionRequest request;
     Time time;       /* For stamps. The same time and objects give the same patch. */
-    GHashTable *raw; /* The uid of a wanted Object → what a GET by its name gave; NULL for 404. */
+    GHashTable *raw; /* The uid of each wanted Object → its raw JSON, or NULL after a 404. */
     const Redactor *redactor;
     bool reveal;   /* The diff shows literal values. */
-    int previewed; /* The revision of the last preview, which a newer suggestion does not replace.
-                    */
+    int previewed; /* The revision last previewed. It is kept even if the suggestion changes. */
 } PlanInput;
 
 typedef struct {
-    GPtrArray *wanted; /* Object. Unless this is empty, the rest is unfinished. */
+    GPtrArray *wanted; /* Objects to fetch. The plan is complete only if this is empty. */
     Preview *preview;
     Object *object;          /* What is patched. */
     const char *subresource; /* Or NULL. */
     Patch *patch;            /* NULL if the action is refused. */
-    GString *preconditions;  /* What the plan rests on that the patch itself cannot test. */
+    GString *preconditions;  /* Facts that the plan depends on and the patch cannot test. */
 } Plan;
 
 Plan *plan_new(Workload *workload, const PlanInput *input);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
-/* Whether a confirmation of `previewed` holds for `fresh`. */
+/* Whether `fresh` does the same as `previewed`, so that the user's confirmation still applies. */
 bool plan_same(const Plan *previewed, const Plan *fresh);
 
 /* The object that an action would patch, and through which subresource; NULL if there is none. */

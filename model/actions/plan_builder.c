@@ -1,5 +1,6 @@
 #include "model/actions/plan_builder.h"
 
+#include "model/redact/scrub.h"
 #include "model/views/diff.h"
 #include "model/workload/workload_private.h"
 
@@ -18,7 +19,7 @@ void plan_refuse(PlanBuilder *builder, const char *format, ...)
 void plan_refuse_unless_forced(PlanBuilder *builder, const char *format, ...)
 {
     FORMATTED(text, format);
-    plan_precondition(builder, format); /* The text itself may count seconds. */
+    plan_precondition(builder, format); /* Not `text`, which may contain a changing age. */
     preview_refuse_unless_forced(builder->preview, builder->input->request.force, text);
 }
 
@@ -40,7 +41,7 @@ void plan_command(PlanBuilder *builder, const char *format, ...)
     FORMATTED(text, format);
     g_free(builder->preview->command);
     builder->preview->command =
-        g_strconcat(context_command(&builder->words, "kubectl"), " ", text, NULL);
+        g_strconcat(context_command(&builder->context, "kubectl"), " ", text, NULL);
 }
 
 void plan_precondition(PlanBuilder *builder, const char *text)
@@ -60,14 +61,14 @@ json_object *plan_stamp(const PlanBuilder *builder, json_object *previous)
 
 const char *plan_clean_text(PlanBuilder *builder, const char *text)
 {
-    return context_keep(&builder->words, text_scrub(text ? text : ""));
+    return context_keep(&builder->context, text_scrub(text ? text : ""));
 }
 
 const char *plan_suggest(PlanBuilder *builder, ActionType type)
 {
     return context_keep(
-        &builder->words,
-        g_strdup_printf("`%s`", context_action(&builder->words, action_name(type))));
+        &builder->context,
+        g_strdup_printf("`%s`", context_action(&builder->context, action_name(type))));
 }
 
 json_object *plan_fetch(PlanBuilder *builder, Object *object)
@@ -114,7 +115,7 @@ void plan_set(PlanBuilder *builder, const char *const *path, json_object *value)
     patch_set(builder->patch, path, value);
 }
 
-void plan_show(PlanBuilder *builder, const Template *before, const Template *after)
+void plan_add_diff(PlanBuilder *builder, const Template *before, const Template *after)
 {
     const Mask *reveal = builder->input->reveal ? builder->input->redactor->mask : NULL;
     g_ptr_array_extend_and_steal(builder->preview->diff,

@@ -26,7 +26,7 @@ const char *action_verb(ActionType type)
 
 bool action_applies(const Workload *workload, ActionType type)
 {
-    return workload->kind->planner->steps[type].plan != NULL;
+    return workload->kind->planner->handlers[type].plan != NULL;
 }
 
 static void choice_free(gpointer data)
@@ -65,7 +65,7 @@ void preview_refuse(Preview *preview, const char *reason)
 
 void preview_refuse_unless_forced(Preview *preview, bool forced, const char *reason)
 {
-    /* Force overrides them all, so none may hide behind the first. */
+    /* Force overrides every such reason, so show the later ones as warnings. */
     if (forced || preview->refusal) {
         g_ptr_array_add(preview->warnings, g_strdup(reason));
         return;

@@ -1,4 +1,4 @@
-/* What an action would do, ready to show: it holds labels, never tokens, and no JSON. */
+/* What an action would do, ready to show. A preview holds digest aliases, never tokens or JSON. */
 #pragma once
 
 #include "model/views/diff.h"
@@ -15,7 +15,7 @@ typedef enum {
     ACTION_COUNT,
 } ActionType;
 
-const char *action_name(ActionType type); /* The command's: "rollback". */
+const char *action_name(ActionType type); /* The command's name: "rollback". */
 const char *action_verb(ActionType type); /* To start a sentence with: "Roll back". */
 
 /* Whether the workload's kind has this action at all. If not, its preview says why. */
@@ -36,20 +36,20 @@ typedef struct {
     Author author;
     char *summary; /* What it changed: "image web:1 → web:2". */
     RevisionResult result;
-    bool current;   /* It is what runs now, so choosing it is refused. */
-    bool suggested; /* At most one is. */
+    bool current;   /* This revision runs now, so choosing it is refused. */
+    bool suggested; /* True for at most one choice. */
 } Choice;
 
 typedef struct {
     ActionType type;
     char *context; /* "" where there is none, as in a pod. */
     char *namespace;
-    char *name;      /* The workload's: what a protected context wants typed. */
+    char *name;      /* The workload's name, which a protected context makes the user type. */
     char *target;    /* "deployment/web" */
     char *title;     /* "Roll back deployment/web to revision 12" */
     bool needs_name; /* The context is protected. */
 
-    char *refusal;  /* Why it cannot be done; NULL if it can. The rest may be filled even so. */
+    char *refusal;  /* Why the action is refused, or NULL. The other members may still be set. */
     bool forceable; /* ActionRequest.force overrides this refusal. */
 
     GPtrArray *diff;     /* DiffLine; never NULL. */
@@ -57,15 +57,15 @@ typedef struct {
     GPtrArray *warnings; /* Strings, with commands between backquotes; never NULL. */
     char *command;       /* The nearest kubectl command, or NULL. */
 
-    GPtrArray *choices; /* Choice, newest first; empty but for a rollback. */
-    int revision;       /* The choice that the diff is of, or 0. */
+    GPtrArray *choices; /* Choice, newest first; empty except for a rollback. */
+    int revision;       /* The revision that the diff leads to, or 0. */
 } Preview;
 
-/* With no more than its title. */
+/* Returns a preview that has only its names and title. */
 Preview *preview_new(const Workload *workload, ActionType type);
-/* The first reason stands, unless it is forceable. */
+/* Refuses the action. An earlier refusal is kept, unless it is forceable. */
 void preview_refuse(Preview *preview, const char *reason);
-/* A forceable refusal; or, if it is `forced`, a warning. */
+/* Adds a forceable refusal, or a warning if `forced` is true. */
 void preview_refuse_unless_forced(Preview *preview, bool forced, const char *reason);
 void preview_free(Preview *preview);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preview, preview_free)

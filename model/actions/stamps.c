@@ -2,7 +2,7 @@
 
 #include "model/actions/patch.h"
 
-/* Copies the annotations of `template` that are stamps, or those that are not. */
+/* Copies the annotations of `template` that are stamps if `stamps` is true, else the others. */
 static void copy_annotations(const Actors *actors, json_object *template, bool stamps,
                              json_object *into)
 {
@@ -23,7 +23,7 @@ static void copy_variables(const Actors *actors, json_object *container, bool st
     }
 }
 
-static json_object *namesake(json_object *containers, json_object *container)
+static json_object *container_with_same_name(json_object *containers, json_object *container)
 {
     EACH_ITEM (other, containers) {
         if (g_strcmp0(lookup_text(other, "name"), lookup_text(container, "name")) == 0)
@@ -32,12 +32,12 @@ static json_object *namesake(json_object *containers, json_object *container)
     return NULL;
 }
 
-static void carry_variables(const Actors *actors, json_object *today, json_object *containers)
+static void carry_variables(const Actors *actors, json_object *current, json_object *containers)
 {
     EACH_ITEM (container, containers) {
         g_autoptr(json_object) variables = json_object_new_array();
         copy_variables(actors, container, false, variables);
-        copy_variables(actors, namesake(today, container), true, variables);
+        copy_variables(actors, container_with_same_name(current, container), true, variables);
         if (json_object_array_length(variables))
             json_object_object_add(container, "env", g_steal_pointer(&variables));
         else
@@ -45,11 +45,11 @@ static void carry_variables(const Actors *actors, json_object *today, json_objec
     }
 }
 
-void stamps_carry(const Actors *actors, json_object *today, json_object *template)
+void stamps_carry(const Actors *actors, json_object *current, json_object *template)
 {
     g_autoptr(json_object) annotations = json_object_new_object();
     copy_annotations(actors, template, false, annotations);
-    copy_annotations(actors, today, true, annotations);
+    copy_annotations(actors, current, true, annotations);
     json_object *metadata = patch_map(template, "metadata");
     if (json_object_object_length(annotations))
         json_object_object_add(metadata, "annotations", g_steal_pointer(&annotations));
@@ -58,5 +58,5 @@ void stamps_carry(const Actors *actors, json_object *today, json_object *templat
 
     static const char *const lists[] = {"spec.containers", "spec.initContainers"};
     for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
-        carry_variables(actors, lookup(today, lists[i]), lookup(template, lists[i]));
+        carry_variables(actors, lookup(current, lists[i]), lookup(template, lists[i]));
 }

@@ -1,9 +1,9 @@
-/* Stamps in raw templates. */
+/* Carries restart stamps over from one raw pod template to another. */
 #pragma once
 
 #include "model/types/actor.h"
 #include "util/json_path.h"
 
-/* Gives `template` exactly the stamps that `today` has. An operator that missed its own would
- * answer a rollback with a second rollout. */
-void stamps_carry(const Actors *actors, json_object *today, json_object *template);
+/* Replaces the stamps in `template` with those of `current`. An operator that found its stamp
+ * missing after a rollback would start a second rollout. */
+void stamps_carry(const Actors *actors, json_object *current, json_object *template);

@@ -5,7 +5,7 @@
 #include "model/actions/stamps.h"
 #include "model/history/revision_result.h"
 
-bool rewrite_refuse_paused(PlanBuilder *builder, json_object *object)
+bool template_patch_refuse_paused(PlanBuilder *builder, json_object *object)
 {
     if (!lookup_bool(object, "spec.paused"))
         return false;
@@ -14,7 +14,7 @@ bool rewrite_refuse_paused(PlanBuilder *builder, json_object *object)
     return true;
 }
 
-/* The time makes each cause a new one, which tells it from one left over from an earlier change. */
+/* Sets change-cause. The text includes the time, so that it differs from any earlier cause. */
 static void record_cause(PlanBuilder *builder, const char *what)
 {
     g_autoptr(json_object) now = plan_stamp(builder, NULL);
@@ -24,8 +24,9 @@ static void record_cause(PlanBuilder *builder, const char *what)
               json_object_new_string(cause));
 }
 
-/* Fields that are handed back no longer name their author, so this notes the number that the change
- * will get. That is not known while an earlier change still waits for its own. */
+/* Records the revision number that this change will get, because fields that are handed back no
+ * longer name their author. Does nothing while an earlier change has no revision yet, since the
+ * number is then unknown. */
 static void note_revision(PlanBuilder *builder)
 {
     const Side *side = builder->workload->edited;
@@ -38,7 +39,7 @@ static void note_revision(PlanBuilder *builder)
               json_object_new_string(number));
 }
 
-/* Returns the stamp, which stays the template's. */
+/* Adds a restart stamp to `template` and returns it. The template owns the result. */
 static json_object *add_restart_stamp(PlanBuilder *builder, json_object *template)
 {
     json_object *annotations = patch_map(patch_map(template, "metadata"), "annotations");
@@ -47,15 +48,16 @@ static json_object *add_restart_stamp(PlanBuilder *builder, json_object *templat
     return stamp;
 }
 
-void rewrite_restart(PlanBuilder *builder)
+void template_patch_restart(PlanBuilder *builder)
 {
-    json_object *today = lookup_map(builder->raw, "spec.template");
-    g_autoptr(json_object) stamped = today ? patch_copy(today) : json_object_new_object();
+    json_object *current_template = lookup_map(builder->raw, "spec.template");
+    g_autoptr(json_object) stamped =
+        current_template ? patch_copy(current_template) : json_object_new_object();
     json_object *stamp = add_restart_stamp(builder, stamped);
-    g_autoptr(Template) before = plan_template(builder, today);
+    g_autoptr(Template) before = plan_template(builder, current_template);
     g_autoptr(Template) after = plan_template(builder, stamped);
-    plan_show(builder, before, after);
-    configs_check(builder, stamped, 0);
+    plan_add_diff(builder, before, after);
+    config_check_template(builder, stamped, 0);
 
     if (handback_is_applied(builder->raw, HANDBACK_RESTART))
         note_revision(builder);
@@ -84,41 +86,41 @@ static Choice *choice_new(PlanBuilder *builder, const RevisionPods *revision)
     return choice;
 }
 
-static bool fared_badly(const Choice *choice)
+static bool went_badly(const Choice *choice)
 {
     return choice->result != RESULT_COMPLETED && choice->result != RESULT_UNKNOWN;
 }
 
-/* 0 for the suggested one. */
+/* The revision to roll back to, or 0 for the suggested one. */
 static int revision_asked(const PlanBuilder *builder)
 {
     const PlanInput *input = builder->input;
     return input->request.revision ? input->request.revision : input->previewed;
 }
 
-/* Suggests the newest revision that differs from today's in more than stamps and did not fare
- * badly. Returns the choice that the request means, or NULL. */
-static const Choice *list_choices(PlanBuilder *builder, const Template *today)
+/* Lists the revisions in the preview, and suggests the newest one that did not fail and differs
+ * from the current template in more than stamps. Returns the requested choice, or NULL. */
+static const Choice *list_choices(PlanBuilder *builder, const Template *current_template)
 {
     const Side *side = builder->workload->edited;
     int requested = revision_asked(builder);
     const RevisionPods *asked = requested ? side_revision(side, requested) : NULL;
-    const Choice *meant = NULL;
+    const Choice *chosen = NULL;
     bool suggested = false;
 
     EACH_REVERSED (RevisionPods, revision, side->revisions) {
         const Template *template = revision->object->template;
         Choice *choice = choice_new(builder, revision);
-        choice->current = template_equal(template, today);
-        choice->suggested =
-            !suggested && !fared_badly(choice) &&
-            !template_equal_but_stamps(template, today, builder->words.options->actors);
+        choice->current = template_equal(template, current_template);
+        choice->suggested = !suggested && !went_badly(choice) &&
+                            !template_equal_but_stamps(template, current_template,
+                                                       builder->context.options->actors);
         suggested |= choice->suggested;
         if (requested ? revision == asked : choice->suggested)
-            meant = choice;
+            chosen = choice;
         g_ptr_array_add(builder->preview->choices, choice);
     }
-    return meant;
+    return chosen;
 }
 
 static void refuse_for_lack_of_choice(PlanBuilder *builder)
@@ -138,7 +140,8 @@ static void refuse_for_lack_of_choice(PlanBuilder *builder)
                              "complete, or was backed out of. To go to one even so, choose it.");
 }
 
-/* A ReplicaSet holds the template itself, and a ControllerRevision a patch that replaces it. */
+/* Extracts the pod template from a raw revision. A ReplicaSet holds the template itself, and a
+ * ControllerRevision holds a patch that replaces it. */
 static json_object *template_from(json_object *revision)
 {
     g_autoptr(json_object) copy = patch_copy(revision);
@@ -155,10 +158,10 @@ static json_object *template_from(json_object *revision)
     return json_object_get(template);
 }
 
-static bool restore(PlanBuilder *builder, const RewriteStyle *style, const Choice *choice,
-                    const Template *today)
+static bool restore(PlanBuilder *builder, const RollbackOptions *options, const Choice *choice,
+                    const Template *current_template)
 {
-    const Actors *actors = builder->words.options->actors;
+    const Actors *actors = builder->context.options->actors;
     const RevisionPods *revision = side_revision(builder->workload->edited, choice->revision);
     json_object *raw = plan_fetch(builder, &revision->object->meta);
     if (!raw)
@@ -170,20 +173,21 @@ static bool restore(PlanBuilder *builder, const RewriteStyle *style, const Choic
     }
 
     stamps_carry(actors, lookup_map(builder->raw, "spec.template"), template);
-    if (style->restart)
+    if (options->restart)
         add_restart_stamp(builder, template);
 
     g_autoptr(Template) after = plan_template(builder, template);
-    if (template_equal_but_stamps(today, after, actors)) {
+    if (template_equal_but_stamps(current_template, after, actors)) {
         plan_refuse(builder, "It has that template already%s.",
                     choice->current ? "" : ", but for restart stamps, which a rollback keeps");
         return false;
     }
-    plan_show(builder, today, after);
-    if (fared_badly(choice))
+    plan_add_diff(builder, current_template, after);
+    if (went_badly(choice))
         plan_warn(builder, "Revision %d did not go well last time: %s.", choice->revision,
                   revision_result_name(choice->result));
-    configs_check(builder, template, choice->time ? choice->time : revision->object->meta.created);
+    config_check_template(builder, template,
+                          choice->time ? choice->time : revision->object->meta.created);
 
     g_autofree char *what = g_strdup_printf("rollback to revision %d", choice->revision);
     patch_set(builder->patch, PATH("spec", "template"), g_steal_pointer(&template));
@@ -193,15 +197,15 @@ static bool restore(PlanBuilder *builder, const RewriteStyle *style, const Choic
     return true;
 }
 
-bool rewrite_rollback(PlanBuilder *builder, const RewriteStyle *style)
+bool template_patch_rollback(PlanBuilder *builder, const RollbackOptions *options)
 {
     const RevisionPods *current = builder->workload->edited->current;
-    g_autoptr(Template) today =
-        style->undefaulted && current
+    g_autoptr(Template) current_template =
+        options->lacks_defaults && current
             ? template_ref(current->object->template)
             : plan_template(builder, lookup_map(builder->raw, "spec.template"));
 
-    const Choice *choice = list_choices(builder, today);
+    const Choice *choice = list_choices(builder, current_template);
     if (!choice) {
         refuse_for_lack_of_choice(builder);
         return false;
@@ -211,5 +215,5 @@ bool rewrite_rollback(PlanBuilder *builder, const RewriteStyle *style)
     g_autofree char *title = preview->title;
     preview->title = g_strdup_printf("%s to revision %d", title, choice->revision);
     preview->revision = choice->revision;
-    return restore(builder, style, choice, today);
+    return restore(builder, options, choice, current_template);
 }

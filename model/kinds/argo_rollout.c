@@ -9,24 +9,24 @@
 
 #define ARGO "argo-rollouts"
 
-/* The strings are shared, and may be NULL. */
+/* A Rollout's status. The strings are interned, and may be NULL. */
 typedef struct {
     char *phase;
     char *message;
     char *stable; /* The hash of the last revision that was promoted. */
     bool blue_green;
-    bool under_way;
+    bool updating;
     int step; /* Counts from 0; `steps` once all are done. */
     int steps;
     int weight;
-    bool routed;   /* A traffic router sets the weight, whatever the number of pods. */
-    Time aborted;  /* Or 0. */
-    char *aborter; /* The field manager. */
-    char *pause;   /* The reason for a pause that will not end by itself. */
+    bool routed;         /* A traffic router sets the weight, whatever the number of pods. */
+    Time aborted;        /* When the update was aborted, or 0. */
+    char *abort_manager; /* The field manager of status.abort. */
+    char *pause;         /* The reason for a pause that will not end by itself. */
     Time pause_since;
-    bool refers;
-    char *deployment;           /* The one that holds its template. */
-    gint64 observed_deployment; /* The generation of that which the status is about. */
+    bool has_workload_ref;
+    char *deployment;           /* The Deployment that holds the template. */
+    gint64 observed_deployment; /* Its generation, as last observed by the controller. */
 } Progress;
 
 static int length_of(json_object *array)
@@ -39,7 +39,7 @@ int argo_steps(json_object *rollout)
     return length_of(lookup(rollout, "spec.strategy.canary.steps"));
 }
 
-bool argo_under_way(json_object *rollout)
+bool argo_is_updating(json_object *rollout)
 {
     return g_strcmp0(lookup_text(rollout, "status.currentPodHash"),
                      lookup_text(rollout, "status.stableRS")) != 0;
@@ -57,7 +57,7 @@ static int percent_of_traffic(json_object *redacted, int weight)
     return whole > 0 ? (int)MIN((gint64)MAX(weight, 0) * 100 / whole, 100) : weight;
 }
 
-/* What the traffic router reports, or else what the steps so far have asked for. */
+/* The canary's weight as the traffic router reports it, or else as the steps so far have set it. */
 static int weight_of(json_object *redacted, const Progress *progress)
 {
     if (progress->blue_green)
@@ -65,7 +65,7 @@ static int weight_of(json_object *redacted, const Progress *progress)
     if (lookup(redacted, "status.canary.weights.canary"))
         return percent_of_traffic(redacted,
                                   lookup_int(redacted, "status.canary.weights.canary.weight"));
-    if (!progress->under_way || progress->aborted)
+    if (!progress->updating || progress->aborted)
         return 0;
     if (progress->step >= progress->steps)
         return 100;
@@ -103,7 +103,7 @@ static void progress_free(gpointer data)
     intern_unref(progress->phase);
     intern_unref(progress->message);
     intern_unref(progress->stable);
-    intern_unref(progress->aborter);
+    intern_unref(progress->abort_manager);
     intern_unref(progress->pause);
     intern_unref(progress->deployment);
     g_free(progress);
@@ -117,18 +117,18 @@ static Progress *read_progress(json_object *redacted, Time created)
     progress->message = lookup_interned(redacted, "status.message");
     progress->stable = lookup_interned(redacted, "status.stableRS");
     progress->blue_green = lookup(redacted, "spec.strategy.blueGreen") != NULL;
-    progress->under_way = argo_under_way(redacted);
+    progress->updating = argo_is_updating(redacted);
     progress->steps = argo_steps(redacted);
     progress->step = CLAMP(lookup_int(redacted, "status.currentStepIndex"), 0, progress->steps);
     if (lookup_bool(redacted, "status.abort"))
         progress->aborted = MAX(lookup_time(redacted, "status.abortedAt"), created);
-    progress->aborter = kinds_manager_of(redacted, "f:status.f:abort");
+    progress->abort_manager = kinds_manager_of(redacted, "f:status.f:abort");
     progress->weight = weight_of(redacted, progress);
     progress->routed = lookup(redacted, "spec.strategy.canary.trafficRouting") ||
                        lookup(redacted, "status.canary.weights.canary");
     read_pause(redacted, progress);
 
-    progress->refers = lookup(redacted, "spec.workloadRef") != NULL;
+    progress->has_workload_ref = lookup(redacted, "spec.workloadRef") != NULL;
     if (lookup_is(redacted, "spec.workloadRef.kind", "Deployment"))
         progress->deployment = lookup_interned(redacted, "spec.workloadRef.name");
     progress->observed_deployment = lookup_long(redacted, "status.workloadObservedGeneration");
@@ -148,7 +148,7 @@ static Object *read_rollout(json_object *redacted)
     object->observed = argo_observed(redacted);
     /* Blue-green keeps the former pods for a while, out of the Service. */
     const Counts *counts = &object->counts;
-    object->complete = object->observed && !progress->under_way &&
+    object->complete = object->observed && !progress->updating &&
                        counts->updated >= counts->desired &&
                        (progress->blue_green || counts->total <= counts->updated);
     return &object->meta;
@@ -165,12 +165,12 @@ static void update_rollout(const Update *update)
     if (after->message != before->message && g_strcmp0(after->message, ARGO_PROMOTED) == 0)
         kinds_add_entry(update, ENTRY_CANARY, ACTOR_SELF, "promoted");
     if (after->aborted && !before->aborted)
-        kinds_add_entry(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "aborted");
-    /* A retry sets the field to false, and so owns it. The controller only ever removes it. */
-    if (before->aborted && !after->aborted && after->aborter)
-        kinds_add_entry(update, ENTRY_CANARY, kinds_actor(update, after->aborter), "retried");
-    /* Scaling reads as Progressing for a moment, which is no news. */
-    if (after->phase != before->phase && (before->under_way || after->under_way))
+        kinds_add_entry(update, ENTRY_CANARY, kinds_actor(update, after->abort_manager), "aborted");
+    /* A retry sets status.abort to false, and so owns it. The controller only removes the field. */
+    if (before->aborted && !after->aborted && after->abort_manager)
+        kinds_add_entry(update, ENTRY_CANARY, kinds_actor(update, after->abort_manager), "retried");
+    /* Ignore phase changes outside an update: scaling also shows as Progressing for a moment. */
+    if (after->phase != before->phase && (before->updating || after->updating))
         kinds_add_entry(update, ENTRY_CANARY, ARGO, "%s → %s", before->phase, after->phase);
 }
 
@@ -195,12 +195,12 @@ static const Progress *progress_of(const Workload *workload)
     return workload->edited->object->detail;
 }
 
-bool argo_refers(const Workload *workload)
+bool argo_has_workload_ref(const Workload *workload)
 {
-    return progress_of(workload)->refers;
+    return progress_of(workload)->has_workload_ref;
 }
 
-WorkloadObject *argo_referenced(const Workload *workload)
+WorkloadObject *argo_referenced_deployment(const Workload *workload)
 {
     const Side *side = each_at(workload->sides, 1);
     return side ? side->object : NULL;
@@ -211,7 +211,7 @@ static int actual_weight(const Workload *workload)
 {
     const Progress *progress = progress_of(workload);
     const Side *side = workload->edited;
-    if (progress->blue_green || progress->routed || !progress->under_way || !side->current)
+    if (progress->blue_green || progress->routed || !progress->updating || !side->current)
         return progress->weight;
     gint64 ready = 0;
     EACH (const RevisionPods, revision, side->revisions)
@@ -224,7 +224,7 @@ static void gather(Workload *workload)
     const Progress *progress = progress_of(workload);
     const char *phase = workload->edited->object->observed ? progress->phase : "Progressing";
     CanaryProgress *canary = workload_set_canary(workload, ARGO, workload->name, phase);
-    canary->running = progress->under_way && !progress->aborted;
+    canary->running = progress->updating && !progress->aborted;
     canary->suspended = workload->edited->object->paused;
     canary->weight = actual_weight(workload);
     if (progress->steps) {
@@ -233,27 +233,27 @@ static void gather(Workload *workload)
     }
     kinds_gather_messages(workload, &workload->edited->object->meta);
 
-    Side *holder = progress->deployment
-                       ? workload_join(workload, &resource_deployments, progress->deployment)
-                       : NULL;
-    if (holder) {
-        workload->edited->template_source = holder->object;
-        holder->role = "template";
+    Side *referenced = progress->deployment
+                           ? workload_join(workload, &resource_deployments, progress->deployment)
+                           : NULL;
+    if (referenced) {
+        workload->edited->template_source = referenced->object;
+        referenced->role = "template";
     }
 }
 
 static Verdict find_verdict(const Workload *workload)
 {
     const Progress *progress = progress_of(workload);
-    const WorkloadObject *holder = argo_referenced(workload);
+    const WorkloadObject *referenced = argo_referenced_deployment(workload);
     bool invalid = progress->message && g_str_has_prefix(progress->message, "InvalidSpec");
     if (!workload->edited->object->observed ||
-        (holder && !invalid && holder->generation > progress->observed_deployment))
+        (referenced && !invalid && referenced->generation > progress->observed_deployment))
         return VERDICT_PENDING;
     if (progress->aborted || invalid)
         return VERDICT_REJECTED;
-    return progress->under_way || !workload->edited->object->current_hash ? VERDICT_PENDING
-                                                                          : VERDICT_PROMOTED;
+    return progress->updating || !workload->edited->object->current_hash ? VERDICT_PENDING
+                                                                         : VERDICT_PROMOTED;
 }
 
 static void raise_failure(RuleContext *context, const Progress *progress)

@@ -4,22 +4,22 @@
 
 #include "model/actions/plan_builder.h"
 
-/* What a promotion leaves in status.message until the controller next writes it. One that only
- * removed a pause would show no author. */
+/* A promotion writes this to status.message, where it stays until the controller's next write.
+ * Removing a pause leaves no manager, so nothing else would show the author. */
 #define ARGO_PROMOTED "Promoted with rollscope"
 
-/* These read a raw or a cleaned Rollout. */
+/* These three accept a raw or a redacted Rollout. */
 
-/* 0 for blue-green. */
+/* The number of canary steps; 0 for blue-green. */
 int argo_steps(json_object *rollout);
-/* Whether its newest revision has yet to become the stable one. */
-bool argo_under_way(json_object *rollout);
-/* Whether the status is about this generation. */
+/* Whether the newest revision has yet to become the stable one. */
+bool argo_is_updating(json_object *rollout);
+/* Whether the controller has observed the current generation. */
 bool argo_observed(json_object *rollout);
 
 /* The Deployment that spec.workloadRef names, or NULL. */
-WorkloadObject *argo_referenced(const Workload *workload);
-/* Whether its template lives in another object. */
-bool argo_refers(const Workload *workload);
+WorkloadObject *argo_referenced_deployment(const Workload *workload);
+/* Whether the Rollout takes its template from another object, through spec.workloadRef. */
+bool argo_has_workload_ref(const Workload *workload);
 
 extern const Planner argo_planner;

@@ -1,17 +1,19 @@
-/* The writes of Argo's own kubectl plugin, each as one guarded patch. */
+/* Actions on an Argo Rollout. Each makes the same change as Argo's kubectl plugin, in one guarded
+ * patch. */
 #include "model/actions/pause.h"
 #include "model/actions/template_patch.h"
 #include "model/kinds/argo_rollout.h"
 
 #define NOT_OBSERVED "The controller has not seen its latest change yet."
 
-/* kubectl hands a plugin no flag that stands before the plugin's name. */
-static void name_command(PlanBuilder *builder, const char *verb, const char *flags)
+/* Sets the equivalent plugin command. Its flags go last, because kubectl accepts none before a
+ * plugin's name. */
+static void set_plugin_command(PlanBuilder *builder, const char *verb, const char *flags)
 {
-    const char *connection = context_command(&builder->words, "kubectl") + strlen("kubectl");
-    builder->preview->command =
-        g_strdup_printf("kubectl argo rollouts %s %s%s%s", verb,
-                        context_word(&builder->words, builder->workload->name), flags, connection);
+    const char *connection = context_command(&builder->context, "kubectl") + strlen("kubectl");
+    builder->preview->command = g_strdup_printf(
+        "kubectl argo rollouts %s %s%s%s", verb,
+        context_word(&builder->context, builder->workload->name), flags, connection);
 }
 
 static bool waits_at_step(json_object *rollout)
@@ -25,7 +27,7 @@ static void plan_pause(PlanBuilder *builder)
         return;
     plan_outcome(builder, "No step is taken and no update starts until it is resumed. The pods "
                           "that run keep their share of the traffic.");
-    name_command(builder, "pause", "");
+    set_plugin_command(builder, "pause", "");
 }
 
 static void plan_resume(PlanBuilder *builder)
@@ -40,7 +42,7 @@ static void plan_resume(PlanBuilder *builder)
     plan_outcome(builder, waits ? "It goes back to waiting at its step, which is not skipped."
                                 : "The controller goes on, with any change that has waited.");
     plan_command(builder, "patch %s --type=merge -p '{\"spec\":{\"paused\":false}}'",
-                 context_target(&builder->words, builder->workload->edited));
+                 context_target(&builder->context, builder->workload->edited));
 }
 
 /* The controller restarts pods during a pause too. */
@@ -51,16 +53,17 @@ static void plan_redeploy(PlanBuilder *builder)
     plan_outcome(builder, "The controller evicts the pods, within maxUnavailable. There is no new "
                           "revision, no step and no extra pod.");
     if (builder->workload->edited->counts.desired == 1)
-        plan_warn(builder, REWRITE_ONLY_POD);
-    name_command(builder, "restart", "");
+        plan_warn(builder, WARNING_ONE_REPLICA);
+    set_plugin_command(builder, "restart", "");
 }
 
-/* Promoting and aborting are about one update, and leave the generation as it is. */
-static bool bind_to_update(PlanBuilder *builder)
+/* Guards the patch so that it applies only to the update now under way, or refuses if there is
+ * none. The generation is not enough, because promoting and aborting do not change it. */
+static bool guard_current_update(PlanBuilder *builder)
 {
     if (!argo_observed(builder->raw))
         plan_refuse(builder, NOT_OBSERVED);
-    else if (!argo_under_way(builder->raw))
+    else if (!argo_is_updating(builder->raw))
         plan_refuse(builder, "No update is under way: its newest revision is the stable one.");
     else if (lookup_bool(builder->raw, "status.abort"))
         plan_refuse(builder, "The update has been aborted. Try it again with %s, or roll back: %s.",
@@ -76,7 +79,7 @@ static bool bind_to_update(PlanBuilder *builder)
 
 static void plan_abort(PlanBuilder *builder)
 {
-    if (!bind_to_update(builder))
+    if (!guard_current_update(builder))
         return;
     if (!lookup_text(builder->raw, "status.stableRS"))
         plan_refuse(builder,
@@ -85,7 +88,7 @@ static void plan_abort(PlanBuilder *builder)
     plan_outcome(builder,
                  "All traffic goes back to the stable revision. The template stays, so the "
                  "Rollout is Degraded until it is retried, changed or rolled back.");
-    name_command(builder, "abort", "");
+    set_plugin_command(builder, "abort", "");
 }
 
 static void plan_retry(PlanBuilder *builder)
@@ -105,7 +108,7 @@ static void plan_retry(PlanBuilder *builder)
     if (lookup_bool(builder->raw, "spec.paused"))
         plan_warn(builder, "It is paused, so the update waits until it is resumed: %s.",
                   plan_suggest(builder, ACTION_RESUME));
-    name_command(builder, "retry rollout", "");
+    set_plugin_command(builder, "retry rollout", "");
 }
 
 static void promote_one_step(PlanBuilder *builder)
@@ -143,7 +146,7 @@ static void promote_one_step(PlanBuilder *builder)
 
 static void plan_promote(PlanBuilder *builder)
 {
-    if (rewrite_refuse_paused(builder, builder->raw) || !bind_to_update(builder))
+    if (template_patch_refuse_paused(builder, builder->raw) || !guard_current_update(builder))
         return;
     bool full = builder->input->request.full;
     if (full) {
@@ -159,21 +162,21 @@ static void plan_promote(PlanBuilder *builder)
     if (current && current->ready < current->total)
         plan_warn(builder, "Only %d of the new revision's %d pods are ready.", current->ready,
                   current->total);
-    name_command(builder, "promote", full ? " --full" : "");
+    set_plugin_command(builder, "promote", full ? " --full" : "");
 }
 
-static Object *template_holder(const Workload *workload)
+static Object *template_source(const Workload *workload)
 {
-    WorkloadObject *holder =
-        argo_refers(workload) ? argo_referenced(workload) : workload->edited->object;
-    return holder ? &holder->meta : NULL;
+    WorkloadObject *source = argo_has_workload_ref(workload) ? argo_referenced_deployment(workload)
+                                                             : workload->edited->object;
+    return source ? &source->meta : NULL;
 }
 
 static void plan_rollback(PlanBuilder *builder)
 {
     const Workload *workload = builder->workload;
     json_object *rollout = plan_fetch(builder, &workload->edited->object->meta);
-    if (!rollout || rewrite_refuse_paused(builder, rollout))
+    if (!rollout || template_patch_refuse_paused(builder, rollout))
         return;
     const char *hash = lookup_text(rollout, "status.currentPodHash");
     plan_precondition(builder, hash);
@@ -181,8 +184,8 @@ static void plan_rollback(PlanBuilder *builder)
         plan_refuse_unless_forced(builder,
                                   "It has only just changed, so the revisions may be out of date.");
 
-    RewriteStyle style = {.undefaulted = !argo_refers(workload)};
-    if (!rewrite_rollback(builder, &style))
+    RollbackOptions options = {.lacks_defaults = !argo_has_workload_ref(workload)};
+    if (!template_patch_rollback(builder, &options))
         return;
     const Revision *revision = side_revision(workload->edited, builder->preview->revision)->object;
     if (g_strcmp0(revision->hash, lookup_text(rollout, "status.stableRS")) == 0)
@@ -191,18 +194,18 @@ static void plan_rollback(PlanBuilder *builder)
     else
         plan_outcome(builder, "It goes out as any update does, through the steps or the preview, "
                               "unless spec.rollbackWindow covers it.");
-    if (argo_refers(workload))
+    if (argo_has_workload_ref(workload))
         plan_warn(builder, "The template is in Deployment %s, so that is what changes.",
                   builder->plan->object->name);
     g_autofree char *flags = g_strdup_printf(" --to-revision=%d", revision->number);
-    name_command(builder, "undo", flags);
+    set_plugin_command(builder, "undo", flags);
 }
 
 const Planner argo_planner = {{
     [ACTION_PAUSE] = {plan_pause},
     [ACTION_RESUME] = {plan_resume},
     [ACTION_REDEPLOY] = {plan_redeploy},
-    [ACTION_ROLLBACK] = {plan_rollback, .target = template_holder},
+    [ACTION_ROLLBACK] = {plan_rollback, .target = template_source},
     [ACTION_PROMOTE] = {plan_promote, .subresource = "status"},
     [ACTION_ABORT] = {plan_abort, .subresource = "status"},
     [ACTION_RETRY] = {plan_retry, .subresource = "status"},

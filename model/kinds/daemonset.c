@@ -10,10 +10,10 @@ enum { NODES_NAMED = 5 };
 
 typedef struct {
     bool on_delete;
-    int allowance; /* Nodes that may be without an available pod; 0 where it surges instead. */
+    int max_unavailable; /* In nodes; 0 if the DaemonSet surges instead. */
 } Strategy;
 
-static int allowance_of(json_object *object)
+static int max_unavailable_of(json_object *object)
 {
     json_object *limit = lookup(object, "spec.updateStrategy.rollingUpdate.maxUnavailable");
     const char *text = limit ? json_object_get_string(limit) : "1";
@@ -27,7 +27,7 @@ static int allowance_of(json_object *object)
 static Object *read_daemonset(json_object *redacted)
 {
     WorkloadObject *object = workload_object_read(&resource_daemonsets, redacted);
-    Strategy strategy = {in_place_on_delete(redacted), allowance_of(redacted)};
+    Strategy strategy = {in_place_on_delete(redacted), max_unavailable_of(redacted)};
     object->detail = g_memdup2(&strategy, sizeof strategy);
     object->free_detail = g_free;
 
@@ -50,9 +50,9 @@ const Resource resource_daemonsets = {
     .update = workload_object_update,
 };
 
-/* Since when a pod's node has not answered, or 0. Only its kubelet can finish a deletion, or
- * give a new pod a status. */
-static Time silent_since(const Pod *pod)
+/* Since when a pod's node has been unresponsive, or 0. An overdue deletion or a new pod without a
+ * status shows that, because only the node's kubelet can finish either. */
+static Time node_unresponsive_since(const Pod *pod)
 {
     if (!pod->node)
         return 0;
@@ -68,23 +68,24 @@ static int compare_nodes(gconstpointer one, gconstpointer other)
     return strcmp((*(Pod *const *)one)->node, (*(Pod *const *)other)->node);
 }
 
-static void raise_blockage(RuleContext *context, GPtrArray *stranded, Time since, int allowance)
+static void raise_blockage(RuleContext *context, GPtrArray *stuck_pods, Time since,
+                           int max_unavailable)
 {
-    g_ptr_array_sort(stranded, compare_nodes);
+    g_ptr_array_sort(stuck_pods, compare_nodes);
     g_autoptr(GString) nodes = g_string_new(NULL);
-    for (guint i = 0; i < MIN(stranded->len, NODES_NAMED); i++)
-        g_string_append_printf(nodes, "%s%s", i ? ", " : "", ((Pod *)stranded->pdata[i])->node);
-    if (stranded->len > NODES_NAMED)
-        g_string_append_printf(nodes, " and %u more", stranded->len - NODES_NAMED);
+    for (guint i = 0; i < MIN(stuck_pods->len, NODES_NAMED); i++)
+        g_string_append_printf(nodes, "%s%s", i ? ", " : "", ((Pod *)stuck_pods->pdata[i])->node);
+    if (stuck_pods->len > NODES_NAMED)
+        g_string_append_printf(nodes, " and %u more", stuck_pods->len - NODES_NAMED);
 
     Workload *workload = context->workload;
     Finding *finding = raise_finding(
         context, FINDING_ROLLOUT_BLOCKED, since,
         "The rollout cannot go on: dead nodes use up the %d that may be unavailable (%s)",
-        allowance, nodes->str);
+        max_unavailable, nodes->str);
     finding->certainty = CERTAINTY_LIKELY;
-    for (guint i = 0; i < MIN(stranded->len, NODES_NAMED); i++) {
-        const Pod *pod = stranded->pdata[i];
+    for (guint i = 0; i < MIN(stuck_pods->len, NODES_NAMED); i++) {
+        const Pod *pod = stuck_pods->pdata[i];
         finding_evidence(finding, "%s on %s: %s", pod->meta.name, pod->node,
                          pod_state_name(pod->state));
     }
@@ -92,33 +93,33 @@ static void raise_blockage(RuleContext *context, GPtrArray *stranded, Time since
                    "Repair or delete the nodes, or raise maxUnavailable. Start with `%s describe "
                    "node %s`.",
                    context_command(context, "kubectl"),
-                   context_word(context, ((Pod *)stranded->pdata[0])->node));
+                   context_word(context, ((Pod *)stuck_pods->pdata[0])->node));
     if (workload->state != STATE_DOWN)
         workload->state = STATE_STUCK;
 }
 
-static void check_blockage(RuleContext *context, int allowance)
+static void check_blockage(RuleContext *context, int max_unavailable)
 {
     const Side *side = context->workload->edited;
-    if (allowance == 0 || !side->object->observed || side->object->complete)
+    if (max_unavailable == 0 || !side->object->observed || side->object->complete)
         return;
 
-    g_autoptr(GPtrArray) stranded = g_ptr_array_new();
+    g_autoptr(GPtrArray) stuck_pods = g_ptr_array_new();
     Time latest = 0;
     EACH (RevisionPods, revision, side->revisions) {
         EACH (Pod, pod, revision->pods) {
-            Time since = silent_since(pod);
+            Time since = node_unresponsive_since(pod);
             if (since && context_grace_is_over(context, since)) {
-                g_ptr_array_add(stranded, pod);
+                g_ptr_array_add(stuck_pods, pod);
                 latest = MAX(latest, since);
             }
         }
     }
-    if ((int)stranded->len >= allowance)
-        raise_blockage(context, stranded, latest, allowance);
+    if ((int)stuck_pods->len >= max_unavailable)
+        raise_blockage(context, stuck_pods, latest, max_unavailable);
 }
 
-/* The first field of the rollout's changes that decides where pods may run, or NULL. */
+/* The first changed field of a revision that decides where pods may run, or NULL. */
 static const char *changed_placement(const RevisionRecord *record)
 {
     static const char *const fields[] = {"nodeSelector", "affinity", "tolerations", "nodeName"};
@@ -143,7 +144,8 @@ static bool had_pods_before(RuleContext *context, const Side *side, const Revisi
     return removal && removal->last >= record->time;
 }
 
-/* A DaemonSet that matches no node counts as complete, even if a typo has just emptied it. */
+/* Reports an outage if the newest revision matches no node. Kubernetes counts that rollout as
+ * complete, even when a typo has removed every pod. */
 static void check_placement(RuleContext *context)
 {
     const Side *side = context->workload->edited;
@@ -176,7 +178,7 @@ static void evaluate(RuleContext *context)
     if (strategy->on_delete)
         in_place_check_on_delete(context);
     else
-        check_blockage(context, strategy->allowance);
+        check_blockage(context, strategy->max_unavailable);
 }
 
 static void plan_change(PlanBuilder *builder)
@@ -184,10 +186,10 @@ static void plan_change(PlanBuilder *builder)
     if (!in_place_plan(builder))
         return;
     int nodes = lookup_int(builder->raw, "status.desiredNumberScheduled");
-    int allowance = allowance_of(builder->raw);
-    if (allowance)
+    int max_unavailable = max_unavailable_of(builder->raw);
+    if (max_unavailable)
         plan_outcome(builder, "Pods are replaced on %d node%s, %d at a time.", nodes,
-                     text_plural(nodes), allowance);
+                     text_plural(nodes), max_unavailable);
     else
         plan_outcome(builder, "On each node a new pod starts before the old one stops.");
 }
@@ -195,8 +197,8 @@ static void plan_change(PlanBuilder *builder)
 #define NO_PAUSE "Setting spec.updateStrategy.type to OnDelete holds its rollout instead."
 
 static const Planner planner = {{
-    [ACTION_PAUSE] = {.lacking = NO_PAUSE},
-    [ACTION_RESUME] = {.lacking = NO_PAUSE},
+    [ACTION_PAUSE] = {.alternative = NO_PAUSE},
+    [ACTION_RESUME] = {.alternative = NO_PAUSE},
     [ACTION_REDEPLOY] = {plan_change},
     [ACTION_ROLLBACK] = {plan_change},
 }};

@@ -1,4 +1,4 @@
-/* Deployments, which the common reading and rules describe as they are. */
+/* Deployments. The common parser and rules cover them, so this file mostly plans their actions. */
 #include "model/actions/pause.h"
 #include "model/actions/template_patch.h"
 #include "model/history/edits.h"
@@ -21,14 +21,14 @@ const Resource resource_deployments = {
 
 static const char *target(PlanBuilder *builder)
 {
-    return context_target(&builder->words, builder->workload->edited);
+    return context_target(&builder->context, builder->workload->edited);
 }
 
 static void describe_rollout(PlanBuilder *builder)
 {
     int replicas = lookup_int(builder->raw, "spec.replicas");
     if (replicas == 0) {
-        plan_outcome(builder, REWRITE_AT_ZERO);
+        plan_outcome(builder, OUTCOME_SCALED_TO_ZERO);
     } else if (lookup_is(builder->raw, "spec.strategy.type", "Recreate")) {
         plan_outcome(builder, "All pods stop, and then %d new pod%s will start.", replicas,
                      text_plural(replicas));
@@ -59,7 +59,7 @@ static void plan_resume(PlanBuilder *builder)
     g_autoptr(Template) template =
         plan_template(builder, lookup_map(builder->raw, "spec.template"));
     if (newest && !template_equal(newest->object->template, template)) {
-        plan_show(builder, newest->object->template, template);
+        plan_add_diff(builder, newest->object->template, template);
         plan_warn(builder, "The template was changed during the pause, and that change rolls out.");
         describe_rollout(builder);
     } else {
@@ -70,17 +70,17 @@ static void plan_resume(PlanBuilder *builder)
 
 static void plan_redeploy(PlanBuilder *builder)
 {
-    if (rewrite_refuse_paused(builder, builder->raw))
+    if (template_patch_refuse_paused(builder, builder->raw))
         return;
-    rewrite_restart(builder);
+    template_patch_restart(builder);
     describe_rollout(builder);
     plan_command(builder, "rollout restart %s", target(builder));
 }
 
 static void plan_rollback(PlanBuilder *builder)
 {
-    if (rewrite_refuse_paused(builder, builder->raw) ||
-        !rewrite_rollback(builder, &(RewriteStyle){0}))
+    if (template_patch_refuse_paused(builder, builder->raw) ||
+        !template_patch_rollback(builder, &(RollbackOptions){0}))
         return;
     describe_rollout(builder);
     plan_command(builder, "rollout undo %s --to-revision=%d", target(builder),
@@ -92,7 +92,7 @@ static const Planner planner = {{
     [ACTION_RESUME] = {plan_resume},
     [ACTION_REDEPLOY] = {plan_redeploy},
     [ACTION_ROLLBACK] = {plan_rollback},
-    [ACTION_ABORT] = {.lacking = "To stop its rollout, pause it or roll it back."},
+    [ACTION_ABORT] = {.alternative = "To stop its rollout, pause it or roll it back."},
 }};
 
 const Kind kind_deployment = {

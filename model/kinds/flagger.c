@@ -25,7 +25,7 @@ FlaggerStage flagger_stage(const char *phase)
         if (text_among(phase, phases[stage]))
             return stage;
     }
-    return STAGE_UNSETTLED;
+    return STAGE_NOT_READY;
 }
 
 static json_object *analysis_of(json_object *canary)
@@ -44,7 +44,7 @@ int flagger_threshold(json_object *canary)
     return MAX(lookup_int(analysis_of(canary), "threshold"), 1);
 }
 
-/* Flagger takes its default for an interval that it cannot read, too. */
+/* The analysis interval in seconds. Like Flagger, uses the default if the value is invalid. */
 static int interval_of(json_object *canary)
 {
     const char *text = lookup_text(analysis_of(canary), "interval");
@@ -69,8 +69,8 @@ static void canary_clear(gpointer data)
 {
     Canary *canary = data;
     g_free(canary->phase);
-    intern_unref(canary->switcher);
-    intern_unref(canary->aborter);
+    intern_unref(canary->suspend_manager);
+    intern_unref(canary->checks_manager);
     g_free(canary->paused_at);
     g_free(canary->resumed_at);
     g_free(canary->applied);
@@ -92,14 +92,14 @@ static Object *read_canary(json_object *redacted)
     /* status.lastTransitionTime moves at every step, and every interval after a failure. */
     json_object *promoted = lookup_condition(redacted, "Promoted");
     Time updated = lookup_time(promoted, "lastUpdateTime");
-    canary->stepped = lookup_time(redacted, "status.lastTransitionTime");
-    canary->phase_since = MAX(updated ? updated : canary->stepped, canary->meta.created);
+    canary->last_step_at = lookup_time(redacted, "status.lastTransitionTime");
+    canary->phase_since = MAX(updated ? updated : canary->last_step_at, canary->meta.created);
     canary->run_since = lookup_time(promoted, "lastTransitionTime");
 
     canary->interval = interval_of(redacted);
     canary->skips_analysis = flagger_skips_analysis(redacted);
     canary->suspended = lookup_bool(redacted, "spec.suspend");
-    canary->switcher = kinds_manager_of(redacted, "f:spec.f:suspend");
+    canary->suspend_manager = kinds_manager_of(redacted, "f:spec.f:suspend");
     canary->paused_at = g_strdup(lookup_key(redacted, "metadata.annotations", NOTE_PAUSED_AT));
     canary->resumed_at = g_strdup(lookup_key(redacted, "metadata.annotations", PAUSE_RESUMED_AT));
     canary->weight = lookup_int(redacted, "status.canaryWeight");
@@ -107,13 +107,14 @@ static Object *read_canary(json_object *redacted)
     canary->iterations = lookup_int(analysis_of(redacted), "iterations");
     canary->failed_checks = lookup_int(redacted, "status.failedChecks");
     canary->threshold = flagger_threshold(redacted);
-    canary->aborter = kinds_manager_of(redacted, "f:status.f:failedChecks");
+    canary->checks_manager = kinds_manager_of(redacted, "f:status.f:failedChecks");
     canary->applied = g_strdup(lookup_text(redacted, "status.lastAppliedSpec"));
     canary->tracked = read_tracked(redacted);
     return &canary->meta;
 }
 
-/* Such a run makes no new revision, so nothing else on the timeline would explain it. */
+/* Adds a timeline entry for a run that a Secret or ConfigMap started. Such a run makes no new
+ * revision, so nothing else would explain it. */
 static void add_config_runs(const Update *update, const Canary *before, const Canary *after)
 {
     g_autoptr(GPtrArray) changes = fields_diff(before->tracked, after->tracked);
@@ -141,10 +142,10 @@ static void update_canary(const Update *update)
         bool ours = g_strcmp0(before->resumed_at, after->resumed_at) != 0 ||
                     g_strcmp0(before->paused_at, after->paused_at) != 0;
         kinds_add_entry(update, ENTRY_PAUSE,
-                        ours ? ACTOR_SELF : kinds_actor(update, after->switcher), "canary %s",
-                        after->suspended ? "suspended" : "resumed");
+                        ours ? ACTOR_SELF : kinds_actor(update, after->suspend_manager),
+                        "canary %s", after->suspended ? "suspended" : "resumed");
     }
-    const char *checker = kinds_actor(update, after->aborter);
+    const char *checker = kinds_actor(update, after->checks_manager);
     if (before->failed_checks < after->threshold && after->failed_checks >= after->threshold &&
         !text_among(checker, "flagger " ACTOR_UNKNOWN))
         kinds_add_entry(update, ENTRY_CANARY, checker, "run aborted: failed checks set to %d",
@@ -249,7 +250,7 @@ static void gather(Workload *workload)
 {
     const Canary *canary = flagger_canary(workload);
     describe_progress(workload, canary);
-    workload->paused = false; /* Its pauses are told by flagger_evaluate(). */
+    workload->paused = false; /* flagger_evaluate() reports pauses. */
 
     g_autofree char *name = g_strconcat(workload->name, FLAGGER_PRIMARY, NULL);
     Side *primary = workload_join(workload, &resource_deployments, name);
@@ -261,12 +262,13 @@ static void gather(Workload *workload)
     /* The target serves until the primary is set up, and again after a promotion that broke it. */
     bool target_serves =
         workload->edited->object->counts.desired > 0 &&
-        (canary->stage == STAGE_UNSETTLED || (canary->stage == STAGE_FAILED && canary->weight > 0));
+        (canary->stage == STAGE_NOT_READY || (canary->stage == STAGE_FAILED && canary->weight > 0));
     if (!target_serves)
         workload->serving = primary;
 }
 
-/* The target's history holds the failed versions too, and the primary's only the promoted ones. */
+/* Takes a revision's result from the primary's copy of it. The primary has only the promoted
+ * revisions, so a revision without a copy did not complete. */
 static RevisionResult correct_result(const Workload *workload, const RevisionRecord *record,
                                      RevisionResult shown)
 {

@@ -7,7 +7,7 @@
 #define FLAGGER_PRIMARY "-primary"
 
 typedef enum {
-    STAGE_UNSETTLED, /* Being set up or taken down, or in a phase that is not known here. */
+    STAGE_NOT_READY, /* Initializing, terminating, or an unknown phase. */
     STAGE_IDLE,
     STAGE_GATED, /* A change waits for approval before its run. */
     STAGE_ANALYSING,
@@ -17,7 +17,7 @@ typedef enum {
 
 FlaggerStage flagger_stage(const char *phase);
 
-/* Of a raw or a cleaned Canary. */
+/* These two accept a raw or a redacted Canary. */
 bool flagger_skips_analysis(json_object *canary);
 int flagger_threshold(json_object *canary);
 
@@ -30,14 +30,14 @@ typedef struct {
     FlaggerStage stage;
     Time phase_since;
     Time run_since;
-    Time stepped;
+    Time last_step_at;
     Trend trend;
-    int interval; /* Flagger looks at it once in so many seconds. */
+    int interval; /* Seconds between Flagger's checks. */
     bool skips_analysis;
     bool suspended;
-    char *switcher;  /* Shared: the field manager that last set spec.suspend. */
-    char *aborter;   /* Shared: the one that last set the count of failed checks. */
-    char *paused_at; /* rollscope's notes, or NULL. */
+    char *suspend_manager; /* Interned: the field manager of spec.suspend. */
+    char *checks_manager;  /* Interned: the field manager of status.failedChecks. */
+    char *paused_at;       /* This and resumed_at are rollscope's annotations, or NULL. */
     char *resumed_at;
     int weight;
     int iteration;
@@ -48,13 +48,13 @@ typedef struct {
     Fields *tracked; /* "secret/NAME" or "configmap/NAME" → a token for its data. */
 } Canary;
 
-/* NULL if the Canary has been deleted since the model last settled. */
+/* NULL if the Canary has been deleted since the model last reconciled. */
 Canary *flagger_canary(const Workload *workload);
 /* NULL while there is no primary. */
 const Side *flagger_primary(const Workload *workload);
 
-/* Whether a primary's template is Flagger's copy of a target's. With `actors`, stamps may differ.
- */
+/* Whether a primary's template is Flagger's copy of a target's. If `actors` is not NULL, their
+ * stamps are ignored. */
 bool flagger_is_copy(const Template *target, const Template *primary, const Actors *actors);
 
 void flagger_evaluate(RuleContext *context);

@@ -4,7 +4,7 @@
 #include "model/actions/template_patch.h"
 #include "model/kinds/flagger.h"
 
-/* The Canary, as just read. */
+/* The freshly fetched Canary. */
 typedef struct {
     json_object *raw;
     const char *name; /* Quoted for a shell. */
@@ -12,18 +12,18 @@ typedef struct {
     FlaggerStage stage;
     int weight;
     bool suspended;
-} Subscription;
+} RawCanary;
 
-static Object *the_canary(const Workload *workload)
+static Object *canary_object(const Workload *workload)
 {
     Canary *canary = flagger_canary(workload);
     return canary ? &canary->meta : NULL;
 }
 
-/* False if it is yet to be fetched, or if the action is refused. */
-static bool read_canary(PlanBuilder *builder, Subscription *canary)
+/* Fills in `canary`. Returns false if it has yet to be fetched, or if the action is refused. */
+static bool read_canary(PlanBuilder *builder, RawCanary *canary)
 {
-    Object *object = the_canary(builder->workload);
+    Object *object = canary_object(builder->workload);
     if (!object) {
         plan_refuse(builder, "Its Canary has been deleted.");
         return false;
@@ -32,9 +32,9 @@ static bool read_canary(PlanBuilder *builder, Subscription *canary)
     if (!raw)
         return false;
     const char *phase = lookup_text(raw, "status.phase");
-    *canary = (Subscription){
+    *canary = (RawCanary){
         .raw = raw,
-        .name = context_word(&builder->words, object->name),
+        .name = context_word(&builder->context, object->name),
         .phase = plan_clean_text(builder, phase ? phase : "Initializing"),
         .stage = flagger_stage(phase),
         .weight = lookup_int(raw, "status.canaryWeight"),
@@ -44,19 +44,19 @@ static bool read_canary(PlanBuilder *builder, Subscription *canary)
 
     if (builder->preview->type == ACTION_RESUME)
         return true;
-    if (canary->stage == STAGE_UNSETTLED)
+    if (canary->stage == STAGE_NOT_READY)
         plan_refuse(builder, "The canary is %s. Wait until Flagger has finished.", canary->phase);
     if (canary->stage == STAGE_PROMOTING)
         plan_refuse(builder,
                     "The canary is %s: the primary takes the new version whatever is done now. "
                     "Wait for the result.",
                     canary->phase);
-    return canary->stage != STAGE_UNSETTLED && canary->stage != STAGE_PROMOTING;
+    return canary->stage != STAGE_NOT_READY && canary->stage != STAGE_PROMOTING;
 }
 
 static void plan_pause(PlanBuilder *builder)
 {
-    Subscription canary;
+    RawCanary canary;
     if (!read_canary(builder, &canary) || !pause_switch(builder, "suspend"))
         return;
     bool pausing = builder->preview->type == ACTION_PAUSE;
@@ -77,7 +77,7 @@ static void plan_pause(PlanBuilder *builder)
     }
 }
 
-static bool refuse_suspended(PlanBuilder *builder, const Subscription *canary)
+static bool refuse_suspended(PlanBuilder *builder, const RawCanary *canary)
 {
     if (canary->suspended)
         plan_refuse(builder,
@@ -86,7 +86,7 @@ static bool refuse_suspended(PlanBuilder *builder, const Subscription *canary)
     return canary->suspended;
 }
 
-static bool may_change_target(PlanBuilder *builder, Subscription *canary)
+static bool may_change_target(PlanBuilder *builder, RawCanary *canary)
 {
     if (!read_canary(builder, canary) || refuse_suspended(builder, canary))
         return false;
@@ -101,7 +101,7 @@ static bool may_change_target(PlanBuilder *builder, Subscription *canary)
     return false;
 }
 
-static void describe_run(PlanBuilder *builder, const Subscription *canary)
+static void describe_run(PlanBuilder *builder, const RawCanary *canary)
 {
     const char *run = flagger_skips_analysis(canary->raw)
                           ? "promotes it as soon as its pods are ready"
@@ -124,22 +124,22 @@ static void describe_run(PlanBuilder *builder, const Subscription *canary)
 
 static void plan_redeploy(PlanBuilder *builder)
 {
-    Subscription canary;
+    RawCanary canary;
     if (!may_change_target(builder, &canary))
         return;
     if (canary.stage == STAGE_GATED) {
         plan_refuse(builder, "A run waits at its gate already, and will start new pods.");
         return;
     }
-    rewrite_restart(builder);
+    template_patch_restart(builder);
     describe_run(builder, &canary);
     if (canary.stage == STAGE_FAILED)
         plan_warn(builder, "The last run failed, and this tries the Deployment's template again.");
     plan_command(builder, "rollout restart %s",
-                 context_target(&builder->words, builder->workload->edited));
+                 context_target(&builder->context, builder->workload->edited));
 }
 
-static void refuse_needless_rollback(PlanBuilder *builder, const Subscription *canary)
+static void refuse_needless_rollback(PlanBuilder *builder, const RawCanary *canary)
 {
     const Side *primary = flagger_primary(builder->workload);
     g_autoptr(Template) today = plan_template(builder, lookup_map(builder->raw, "spec.template"));
@@ -148,7 +148,7 @@ static void refuse_needless_rollback(PlanBuilder *builder, const Subscription *c
             builder, "Flagger has rolled back already: the primary never took the failed "
                      "version. This would only put the Deployment back, through a new run.");
     else if (canary->stage != STAGE_IDLE && primary &&
-             flagger_is_copy(today, primary->object->template, builder->words.options->actors))
+             flagger_is_copy(today, primary->object->template, builder->context.options->actors))
         plan_refuse_unless_forced(
             builder,
             "This run is for a restart, a Secret or a ConfigMap, so a rollback would go "
@@ -156,23 +156,24 @@ static void refuse_needless_rollback(PlanBuilder *builder, const Subscription *c
             plan_suggest(builder, ACTION_ABORT));
 }
 
-/* The new stamp matters: Flagger takes an exact return to the promoted template for no change, and
- * would carry on with the run. */
+/* A rollback also writes a new restart stamp. Without it, Flagger would treat a return to the
+ * promoted template as no change, and continue the run. */
 static void plan_rollback(PlanBuilder *builder)
 {
-    Subscription canary;
+    RawCanary canary;
     if (!may_change_target(builder, &canary) ||
-        !rewrite_rollback(builder, &(RewriteStyle){.restart = true}))
+        !template_patch_rollback(builder, &(RollbackOptions){.restart = true}))
         return;
     if (!builder->input->request.revision)
         refuse_needless_rollback(builder, &canary);
     describe_run(builder, &canary);
 }
 
-/* Flagger has no field for it, but rolls back once the failed checks reach their threshold. */
+/* Aborts by raising status.failedChecks to the threshold, at which Flagger rolls back. Flagger has
+ * no field for an abort. */
 static void plan_abort(PlanBuilder *builder)
 {
-    Subscription canary;
+    RawCanary canary;
     if (!read_canary(builder, &canary) || refuse_suspended(builder, &canary))
         return;
     if (canary.stage != STAGE_ANALYSING) {
@@ -213,7 +214,8 @@ static void plan_abort(PlanBuilder *builder)
                  canary.name, threshold);
 }
 
-/* The sides have rows of their own where Canaries may not be read, or the target is a DaemonSet. */
+/* Refuses, unless forced, to change a workload that Flagger seems to manage. Its target and primary
+ * appear as ordinary workloads if Canaries cannot be read, or the target is a DaemonSet. */
 static void check_other_kinds(PlanBuilder *builder)
 {
     const Workload *workload = builder->workload;
@@ -237,13 +239,13 @@ static void check_other_kinds(PlanBuilder *builder)
 
 const Planner flagger_planner = {
     {
-        [ACTION_PAUSE] = {plan_pause, .target = the_canary},
-        [ACTION_RESUME] = {plan_pause, .target = the_canary},
+        [ACTION_PAUSE] = {plan_pause, .target = canary_object},
+        [ACTION_RESUME] = {plan_pause, .target = canary_object},
         [ACTION_REDEPLOY] = {plan_redeploy},
         [ACTION_ROLLBACK] = {plan_rollback},
-        [ACTION_PROMOTE] = {.lacking =
+        [ACTION_PROMOTE] = {.alternative =
                                 "Flagger promotes when its analysis passes and its gates open."},
-        [ACTION_ABORT] = {plan_abort, .target = the_canary, .subresource = "status"},
-        [ACTION_RETRY] = {.lacking = "To run a failed version again, redeploy it."},
+        [ACTION_ABORT] = {plan_abort, .target = canary_object, .subresource = "status"},
+        [ACTION_RETRY] = {.alternative = "To run a failed version again, redeploy it."},
     },
     .check_other_kinds = check_other_kinds};

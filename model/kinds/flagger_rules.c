@@ -1,4 +1,4 @@
-/* What a Flagger canary's state means: the verdict on its template, and its findings. */
+/* The rules for a Flagger canary: whether its template was promoted, and its findings. */
 #include "model/kinds/common.h"
 #include "model/kinds/flagger.h"
 #include "model/objects/event.h"
@@ -23,8 +23,8 @@ static const char *describe_canary(RuleContext *context, const Canary *canary)
                                                  context_word(context, canary->meta.name)));
 }
 
-/* Whether Flagger has had its turn since `time`, with one to spare. */
-static bool had_its_turn(RuleContext *context, const Canary *canary, Time time)
+/* Whether two of Flagger's intervals have passed since `time`: one to act, and one as a margin. */
+static bool had_time_to_react(RuleContext *context, const Canary *canary, Time time)
 {
     return !canary->suspended &&
            context_time_is_past(context, time + 2 * (Time)canary->interval + 1);
@@ -52,7 +52,8 @@ static bool primary_is_copy(const Workload *workload)
            flagger_is_copy(workload->edited->object->template, primary->object->template, NULL);
 }
 
-/* The phase is about the last run, and stays for up to an interval after the next change. */
+/* Whether the current template is promoted, rejected or pending. The phase alone cannot tell,
+ * because it describes the last run for up to an interval after the next change. */
 static Verdict find_verdict(RuleContext *context, const Canary *canary)
 {
     Workload *workload = context->workload;
@@ -60,30 +61,31 @@ static Verdict find_verdict(RuleContext *context, const Canary *canary)
         return VERDICT_PENDING;
     const ConfigObject *config = newest_config(workload, canary);
     if (config && config->changed > canary->phase_since &&
-        !had_its_turn(context, canary, config->changed))
+        !had_time_to_react(context, canary, config->changed))
         return VERDICT_PENDING;
 
     const RevisionRecord *record = current_record(workload->edited);
-    bool unseen_history = !workload_knows(workload, &resource_replicasets);
-    bool ran = record ? record->time <= canary->phase_since : unseen_history;
+    bool history_unreadable = !workload_knows(workload, &resource_replicasets);
+    bool ran = record ? record->time <= canary->phase_since : history_unreadable;
     if (canary->stage == STAGE_FAILED && ran)
         return VERDICT_REJECTED;
     if (primary_is_copy(workload))
         return VERDICT_PROMOTED;
 
-    /* A reused revision is hard to date, and a webhook can make the copy differ. But for a change
-     * that it had not run, Flagger would have started by now. */
+    /* A reused revision is hard to date, and a webhook can make the primary's copy differ. So trust
+     * the phase once Flagger has had time to start a new run and has not. */
     if (!record || (!ran && !(record->time_estimated && canary->stage == STAGE_FAILED)) ||
-        !had_its_turn(context, canary, MAX(record->time, canary->phase_since)))
+        !had_time_to_react(context, canary, MAX(record->time, canary->phase_since)))
         return VERDICT_PENDING;
     return canary->stage == STAGE_FAILED ? VERDICT_REJECTED : VERDICT_PROMOTED;
 }
 
-/* What Flagger said of its last step, or NULL: a busy canary's Events are dropped by a filter. */
-static const Event *last_word(const Workload *workload, const Canary *canary)
+/* The Event for Flagger's last step, or NULL. The Event spam filter drops some of a busy
+ * canary's. */
+static const Event *last_step_event(const Workload *workload, const Canary *canary)
 {
     EACH_REVERSED (Event, event, workload->canary->messages) {
-        if (event->last < canary->stepped - EVENT_SLACK)
+        if (event->last < canary->last_step_at - EVENT_SLACK)
             break;
         if (!event_is(event, EVENT_CANARY_WAITING))
             return event;
@@ -93,13 +95,13 @@ static const Event *last_word(const Workload *workload, const Canary *canary)
 
 static void check_halt(RuleContext *context, const Canary *canary)
 {
-    const Event *word = last_word(context->workload, canary);
-    const Event *warning = word && word->warning ? word : NULL;
+    const Event *event = last_step_event(context->workload, canary);
+    const Event *warning = event && event->warning ? event : NULL;
     const char *message = warning ? warning->message : "";
     Time since = warning ? MAX(warning->first, canary->run_since) : canary->phase_since;
     bool at_gate = g_str_has_prefix(canary->phase, "Waiting") || strstr(message, " approval ");
     bool advanced =
-        canary->trend == TREND_UNKNOWN ? word && !warning : canary->trend == TREND_ADVANCED;
+        canary->trend == TREND_UNKNOWN ? event && !warning : canary->trend == TREND_ADVANCED;
     bool failing = g_str_has_prefix(message, "Halt ") || (canary->failed_checks > 0 && !advanced);
     if (at_gate ? !context_grace_is_over(context, MAX(since, canary->phase_since)) : !failing)
         return;
@@ -156,8 +158,8 @@ static void check_failure(RuleContext *context, const Canary *canary)
                    describe_canary(context, canary), workload->name);
 }
 
-/* The target's counts when the primary was written at `time`, if that was watched. Flagger scales
- * the target to zero within the same second, so those with no pod wanted are passed over. */
+/* The target's counts when the primary was written at `time`, or NULL if that was not watched.
+ * Skips samples with no desired pods, because Flagger scales the target to zero in that second. */
 static const Sample *counts_at_promotion(const History *history, Time time)
 {
     for (guint i = history->samples->len; i-- > 0;) {
@@ -207,7 +209,7 @@ static void check_promotion(RuleContext *context, const Canary *canary)
 static void check_missing_primary(RuleContext *context, const Canary *canary)
 {
     Workload *workload = context->workload;
-    if (canary->stage == STAGE_UNSETTLED || workload->edited->counts.ready > 0)
+    if (canary->stage == STAGE_NOT_READY || workload->edited->counts.ready > 0)
         return;
 
     workload->state = STATE_DOWN;
@@ -251,7 +253,8 @@ static void check_paused_target(RuleContext *context, const Canary *canary)
                    context_target(context, context->workload->edited));
 }
 
-/* A viewer that came late missed the change of Flagger's own record of the data. */
+/* Adds a timeline entry for a run that a Secret or ConfigMap started before rollscope was watching,
+ * when the change to status.trackedConfigs was not seen. */
 static void add_past_config_run(Workload *workload, const Canary *canary)
 {
     const ConfigObject *config = newest_config(workload, canary);

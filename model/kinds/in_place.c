@@ -31,11 +31,11 @@ void in_place_check_on_delete(RuleContext *context)
 
 bool in_place_plan(PlanBuilder *builder)
 {
-    const char *target = context_target(&builder->words, builder->workload->edited);
+    const char *target = context_target(&builder->context, builder->workload->edited);
     if (builder->preview->type == ACTION_REDEPLOY) {
-        rewrite_restart(builder);
+        template_patch_restart(builder);
         plan_command(builder, "rollout restart %s", target);
-    } else if (rewrite_rollback(builder, &(RewriteStyle){0})) {
+    } else if (template_patch_rollback(builder, &(RollbackOptions){0})) {
         plan_command(builder, "rollout undo %s --to-revision=%d", target,
                      builder->preview->revision);
     } else {

@@ -6,11 +6,11 @@
 #define PROJECT_IN_PLACE                                                                           \
     PROJECT_WORKLOAD_METADATA ",status,spec{minReadySeconds,template,updateStrategy"
 
-/* Whether a raw or cleaned object leaves the replacing of pods to whoever deletes them. */
+/* Whether the update strategy of a raw or redacted object is OnDelete. */
 bool in_place_on_delete(json_object *object);
 
-/* Says that pods of older revisions wait to be deleted, if any do. */
+/* Raises a finding if pods of older revisions are waiting to be deleted. */
 void in_place_check_on_delete(RuleContext *context);
 
-/* Plans a redeploy or a rollback, whichever is asked. True if pods will then be replaced. */
+/* Plans the requested redeploy or rollback. Returns true if the controller will replace pods. */
 bool in_place_plan(PlanBuilder *builder);

@@ -7,13 +7,13 @@
 
 typedef struct {
     bool on_delete;
-    bool ordered; /* It touches no pod while any other is not ready. */
+    bool ordered; /* OrderedReady: no pod is replaced while any pod is not ready. */
     int partition;
 } Strategy;
 
 typedef struct {
     Strategy strategy;
-    char *settled; /* Shared: the name of the last revision that had every pod ready. */
+    char *current_revision; /* Interned: the last revision that had every pod ready. */
 } Detail;
 
 static Strategy strategy_of(json_object *object)
@@ -28,7 +28,7 @@ static Strategy strategy_of(json_object *object)
 static void detail_free(gpointer data)
 {
     Detail *detail = data;
-    intern_unref(detail->settled);
+    intern_unref(detail->current_revision);
     g_free(detail);
 }
 
@@ -56,11 +56,12 @@ const Resource resource_statefulsets = {
     .update = workload_object_update,
 };
 
-/* An unready pod of any revision but `spared`, which may be NULL. */
-static const Pod *broken_pod(const Side *side, const RevisionPods *spared, int *number)
+/* Finds an unready pod, and sets `number` to its revision. Skips the revision `skipped`, which may
+ * be NULL. */
+static const Pod *find_unready_pod(const Side *side, const RevisionPods *skipped, int *number)
 {
     EACH (RevisionPods, revision, side->revisions) {
-        EACH (Pod, pod, revision == spared ? NULL : revision->pods) {
+        EACH (Pod, pod, revision == skipped ? NULL : revision->pods) {
             if (pod_is_active(pod) && pod->state != POD_READY) {
                 *number = revision->object->number;
                 return pod;
@@ -70,7 +71,7 @@ static const Pod *broken_pod(const Side *side, const RevisionPods *spared, int *
     return NULL;
 }
 
-static const char *deletion_of(RuleContext *context, const Pod *pod)
+static const char *delete_command(RuleContext *context, const Pod *pod)
 {
     return context_keep(context,
                         g_strdup_printf("`%s delete pod %s`", context_command(context, "kubectl"),
@@ -81,7 +82,7 @@ static void check_blockage(RuleContext *context)
 {
     const Side *side = context->workload->edited;
     int revision = 0;
-    const Pod *pod = broken_pod(side, side->current, &revision);
+    const Pod *pod = find_unready_pod(side, side->current, &revision);
     if (!pod || !side->current || !side->object->observed || side->object->complete)
         return;
     Time since = MAX(pod->ready_changed, pod->meta.created);
@@ -93,12 +94,12 @@ static void check_blockage(RuleContext *context)
                       "The rollout waits for pod %s, which is of the abandoned revision %d and "
                       "is not ready",
                       pod->meta.name, revision);
-    g_autofree char *trouble = pod_describe(pod);
+    g_autofree char *description = pod_describe(pod);
     finding->revision = side->current->object->number;
-    finding_evidence(finding, "%s: %s", pod->meta.name, trouble);
+    finding_evidence(finding, "%s: %s", pod->meta.name, description);
     finding_evidence(finding, "under OrderedReady no pod is replaced until every pod is ready");
     finding_advise(finding, "Delete the pod, and it comes back as revision %d: %s.",
-                   finding->revision, deletion_of(context, pod));
+                   finding->revision, delete_command(context, pod));
     if (context->workload->state != STATE_DOWN)
         context->workload->state = STATE_STUCK;
 }
@@ -137,7 +138,8 @@ static void evaluate(RuleContext *context)
     check_partition(context, strategy->partition);
 }
 
-/* Under OnDelete the controller does not keep status.currentRevision up to date. */
+/* Infers an unknown result from status.currentRevision, except under OnDelete, where the controller
+ * does not keep that field up to date. */
 static RevisionResult correct_result(const Workload *workload, const RevisionRecord *record,
                                      RevisionResult shown)
 {
@@ -146,7 +148,7 @@ static RevisionResult correct_result(const Workload *workload, const RevisionRec
         return shown;
     EACH (RevisionPods, revision, workload->edited->revisions) {
         int number = revision->object->number;
-        if (g_strcmp0(revision->object->meta.name, detail->settled) == 0 &&
+        if (g_strcmp0(revision->object->meta.name, detail->current_revision) == 0 &&
             number <= record->number)
             return number == record->number ? RESULT_COMPLETED : RESULT_INCOMPLETE;
     }
@@ -161,27 +163,27 @@ static void plan_change(PlanBuilder *builder)
     int replicas = lookup_int(builder->raw, "spec.replicas");
     plan_outcome(builder, replicas
                               ? "Pods are replaced one at a time, from the highest ordinal down."
-                              : REWRITE_AT_ZERO);
+                              : OUTCOME_SCALED_TO_ZERO);
     if (replicas == 1 && !strategy.partition)
-        plan_warn(builder, REWRITE_ONLY_POD);
+        plan_warn(builder, WARNING_ONE_REPLICA);
     if (strategy.partition)
         plan_warn(builder, "Its partition is %d: pods with lower ordinals stay as they are.",
                   strategy.partition);
 
     int revision = 0;
-    const Pod *pod = broken_pod(builder->workload->edited, NULL, &revision);
+    const Pod *pod = find_unready_pod(builder->workload->edited, NULL, &revision);
     if (pod && strategy.ordered)
         plan_warn(builder,
                   "Pod %s is not ready, and no pod is replaced until it is. If it cannot "
                   "recover, delete it afterwards: %s.",
-                  pod->meta.name, deletion_of(&builder->words, pod));
+                  pod->meta.name, delete_command(&builder->context, pod));
 }
 
 #define NO_PAUSE "Raising spec.updateStrategy.rollingUpdate.partition holds its rollout instead."
 
 static const Planner planner = {{
-    [ACTION_PAUSE] = {.lacking = NO_PAUSE},
-    [ACTION_RESUME] = {.lacking = NO_PAUSE},
+    [ACTION_PAUSE] = {.alternative = NO_PAUSE},
+    [ACTION_RESUME] = {.alternative = NO_PAUSE},
     [ACTION_REDEPLOY] = {plan_change},
     [ACTION_ROLLBACK] = {plan_change},
 }};

@@ -1,8 +1,10 @@
-/* The part of clean.h that reads command lines: arguments, scripts and change-causes. The names of
- * flags and harmless values stay, and all else is hidden. */
-#include "model/redact/value.h"
+#include "model/redact/command.h"
 
 #include <string.h>
+
+#include "model/redact/credentials.h"
+#include "model/redact/harmless.h"
+#include "model/redact/value.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-"
 
@@ -12,11 +14,11 @@ enum {
     LONGEST_PROGRAM = 128,
 };
 
-/* MySQL's clients take -pPASSWORD, so other words that start with -p are not taken for names. */
+/* Known flags that start with -p. Any other such word may be MySQL's -pPASSWORD. */
 static const char *const names_with_p = "-port -path -pprof -profile -proto -protocol -prefix "
                                         "-proxy -parallel -period -pidfile -pass -password";
 
-/* Flags of kubectl and Helm whose values say where a change was made. */
+/* Flags of kubectl and Helm whose values are kept, because they say where a change was made. */
 static const char *const public_flags = "-n --namespace -f --filename --context --container "
                                         "--containers --image --type --version";
 
@@ -26,8 +28,8 @@ static bool is_java_option(const char *word)
            g_str_has_prefix(word, "-Xss");
 }
 
-/* The length of the flag's name at the start of `word`, or 0. After one dash, a word may be a long
- * name or a letter with its value attached; in doubt it is the latter. */
+/* The length of the flag's name at the start of `word`, or 0. A word with one dash may be a long
+ * name (-port) or a letter with its value attached (-uroot). When in doubt, assume a value. */
 static gsize flag_length(const char *word)
 {
     if (*word != '-')
@@ -52,14 +54,15 @@ static bool is_bare_flag(const char *word)
     return *word == '-' && !word[flag_length(word)];
 }
 
-/* Whether the argument after `word` is taken for a secret, whatever it looks like. */
+/* Whether `word` names a secret, as --password does, so that the next argument is its value. */
 static bool takes_a_secret(const char *word)
 {
     gsize length = strspn(word, NAME_CHARACTERS);
     return !word[length] && text_key_secrecy(word, length) != SECRECY_NONE;
 }
 
-/* One letter says little: -p 8080 is a port, and -p 271828 may be a password. */
+/* Appends a flag's value. A one-letter flag does not say what it takes, so a number longer than a
+ * port is hidden: -p 8080 is a port, but -p 271828 may be a password. */
 static void append_value(const Redactor *redactor, GString *out, const char *flag,
                          const char *value)
 {
@@ -87,12 +90,12 @@ static bool is_flag_after(const char *before, const char *word)
 {
     if (!flag_length(word))
         return false;
-    /* A password may start with a dash, but hardly looks like --log-level. */
+    /* A password may start with a dash, but is unlikely to look like --log-level. */
     bool is_usual = word[1] == '-' && strchr("=", word[strspn(word, G_CSET_a_2_z ".-")]);
     return is_usual || !takes_a_secret(before);
 }
 
-/* As a shell splits, so that a quoted value with spaces is one word. */
+/* The length of the first word as a shell would split it: quoted spaces do not end a word. */
 static gsize word_length(const char *word)
 {
     const char *at = word;
@@ -107,74 +110,76 @@ static gsize word_length(const char *word)
     return (gsize)(at - word);
 }
 
-/* Reads words, and gives those that are hidden next to each other one token. */
+/* Reads a command line word by word. Adjacent hidden words are replaced by a single token. */
 typedef struct {
     const Redactor *redactor;
     GString *out;
     GString *word;
     GString *before;
-    GString *hidden; /* Words that wait for their token. */
+    GString *hidden; /* Hidden words whose token has not been written yet. */
     const char *rest;
-} Words;
+} WordReader;
 
-static Words words_of(const Redactor *redactor, GString *out, const char *text)
+static WordReader word_reader_new(const Redactor *redactor, GString *out, const char *text)
 {
-    return (Words){redactor, out, g_string_new(NULL), g_string_new(NULL), g_string_new(NULL), text};
+    return (WordReader){redactor,           out, g_string_new(NULL), g_string_new(NULL),
+                        g_string_new(NULL), text};
 }
 
-static bool next_word(Words *words)
+static bool next_word(WordReader *reader)
 {
-    const char *start = words->rest + strspn(words->rest, " ");
+    const char *start = reader->rest + strspn(reader->rest, " ");
     gsize length = word_length(start);
-    g_string_assign(words->before, words->word->str);
-    g_string_append_len(g_string_truncate(words->word, 0), start, (gssize)length);
-    words->rest = start + length;
+    g_string_assign(reader->before, reader->word->str);
+    g_string_append_len(g_string_truncate(reader->word, 0), start, (gssize)length);
+    reader->rest = start + length;
     return length > 0;
 }
 
-static void hide_word(Words *words, const char *word)
+static void hide_word(WordReader *reader, const char *word)
 {
-    g_string_append(g_string_append(words->hidden, words->hidden->len ? " " : ""), word);
+    g_string_append(g_string_append(reader->hidden, reader->hidden->len ? " " : ""), word);
 }
 
-/* Ends what was hidden, and returns the text to append the next word to. */
-static GString *start_word(Words *words)
+/* Writes the token for any pending hidden words, then a space. Returns the output string. */
+static GString *start_word(WordReader *reader)
 {
-    append_hidden(words->redactor, words->out, "", words->hidden->str);
-    g_string_truncate(words->hidden, 0);
-    return g_string_append(words->out, words->out->len ? " " : "");
+    append_hidden(reader->redactor, reader->out, "", reader->hidden->str);
+    g_string_truncate(reader->hidden, 0);
+    return g_string_append(reader->out, reader->out->len ? " " : "");
 }
 
-static void start_hiding(Words *words)
+static void start_hiding(WordReader *reader)
 {
-    if (!words->hidden->len)
-        start_word(words);
+    if (!reader->hidden->len)
+        start_word(reader);
 }
 
-static void finish_words(Words *words)
+static void word_reader_finish(WordReader *reader)
 {
-    append_hidden(words->redactor, words->out, "", words->hidden->str);
-    g_string_free(words->word, TRUE);
-    g_string_free(words->before, TRUE);
-    g_string_free(words->hidden, TRUE);
+    append_hidden(reader->redactor, reader->out, "", reader->hidden->str);
+    g_string_free(reader->word, TRUE);
+    g_string_free(reader->before, TRUE);
+    g_string_free(reader->hidden, TRUE);
 }
 
-/* A script may hold any document, so here a harmless value stays only after a flag. */
+/* Redacts a shell script. A script may embed any document, so even a harmless value is kept only
+ * when it follows a flag. */
 static void append_script(const Redactor *redactor, GString *out, const char *script)
 {
-    Words words = words_of(redactor, out, script);
-    while (next_word(&words)) {
-        const char *before = words.before->str, *word = words.word->str;
+    WordReader reader = word_reader_new(redactor, out, script);
+    while (next_word(&reader)) {
+        const char *before = reader.before->str, *word = reader.word->str;
         if (word[1] && is_flag_after(before, word)) {
-            append_flag(redactor, start_word(&words), word);
+            append_flag(redactor, start_word(&reader), word);
         } else if (is_bare_flag(before) && before[1] && text_is_harmless(before, word)) {
-            append_value(redactor, start_word(&words), before, word);
+            append_value(redactor, start_word(&reader), before, word);
         } else {
-            start_hiding(&words);
-            hide_word(&words, word);
+            start_hiding(&reader);
+            hide_word(&reader, word);
         }
     }
-    finish_words(&words);
+    word_reader_finish(&reader);
 }
 
 void append_argument(const Redactor *redactor, GString *out, const char *before, const char *value)
@@ -204,45 +209,45 @@ static gsize assignment_length(const char *word)
     return name && word[name] == '=' && word[name + 1] && word[name + 1] != '=' ? name + 1 : 0;
 }
 
-static void add_assignment(Words *words, bool sets_images)
+static void add_assignment(WordReader *reader, bool sets_images)
 {
-    const char *word = words->word->str;
+    const char *word = reader->word->str;
     gsize length = assignment_length(word);
     g_autofree char *name = g_strndup(word, length - 1);
     bool is_public = *name == '-' ? text_among(name, public_flags) : sets_images;
-    append_plain(words->redactor, start_word(words), name);
-    g_string_append_c(words->out, '=');
+    append_plain(reader->redactor, start_word(reader), name);
+    g_string_append_c(reader->out, '=');
     if (is_public || (*name == '-' && text_is_harmless(name, word + length)))
-        append_plain(words->redactor, words->out, word + length);
+        append_plain(reader->redactor, reader->out, word + length);
     else
-        hide_word(words, word + length);
+        hide_word(reader, word + length);
 }
 
 /* kubectl records its arguments without their quotes, so a hidden value is taken to go on until the
  * next flag. */
-static void add_recorded_word(Words *words, bool sets_images)
+static void add_recorded_word(WordReader *reader, bool sets_images)
 {
-    const char *before = words->before->str, *word = words->word->str;
+    const char *before = reader->before->str, *word = reader->word->str;
     bool is_value = is_bare_flag(before) && !text_among(before, public_flags);
-    if (assignment_length(word) && (*word == '-' || (!words->hidden->len && !is_value))) {
-        add_assignment(words, sets_images);
+    if (assignment_length(word) && (*word == '-' || (!reader->hidden->len && !is_value))) {
+        add_assignment(reader, sets_images);
     } else if (is_flag_after(before, word)) {
-        append_flag(words->redactor, start_word(words), word);
-    } else if (words->hidden->len || (is_value && before[1] && !text_is_harmless(before, word))) {
-        start_hiding(words);
-        hide_word(words, word);
+        append_flag(reader->redactor, start_word(reader), word);
+    } else if (reader->hidden->len || (is_value && before[1] && !text_is_harmless(before, word))) {
+        start_hiding(reader);
+        hide_word(reader, word);
     } else {
-        append_plain(words->redactor, start_word(words), word);
+        append_plain(reader->redactor, start_word(reader), word);
     }
 }
 
 static void append_recorded_command(const Redactor *redactor, GString *out, const char *command)
 {
     bool sets_images = strstr(command, " set image ") != NULL;
-    Words words = words_of(redactor, out, command);
-    while (next_word(&words))
-        add_recorded_word(&words, sets_images);
-    finish_words(&words);
+    WordReader reader = word_reader_new(redactor, out, command);
+    while (next_word(&reader))
+        add_recorded_word(&reader, sets_images);
+    word_reader_finish(&reader);
 }
 
 /* In a sentence, only the value of NAME=VALUE is hidden. */
@@ -271,19 +276,18 @@ static bool is_command(const char *text)
     return g_str_has_prefix(text, "kubectl") || strstr(text, " set env ");
 }
 
-/* It is written to be read, so its words stay. A document in it, such as a patch, does not. */
 void append_change_cause(const Redactor *redactor, GString *out, const char *value)
 {
-    g_autofree char *words = g_strndup(value, strcspn(value, "{"));
-    const char *document = value + strlen(words);
+    g_autofree char *text = g_strndup(value, strcspn(value, "{"));
+    const char *document = value + strlen(text);
     g_autoptr(GString) kept = g_string_new(NULL);
-    if (is_command(words))
-        append_recorded_command(redactor, kept, words);
+    if (is_command(text))
+        append_recorded_command(redactor, kept, text);
     else
-        append_sentence(redactor, kept, words);
+        append_sentence(redactor, kept, text);
     g_autofree char *hidden = text_hide_credentials(kept->str);
     g_string_append(out, hidden);
-    if (g_str_has_suffix(words, " ") && !g_str_has_suffix(hidden, " "))
+    if (g_str_has_suffix(text, " ") && !g_str_has_suffix(hidden, " "))
         g_string_append_c(out, ' ');
     append_hidden(redactor, out, "", document);
 }

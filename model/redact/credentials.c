@@ -1,76 +1,36 @@
-/* The part of text.h that hides credentials in free text, by what stands before them. Each pass
- * reads a character a bounded number of times. */
-#include "util/text.h"
+#include "model/redact/credentials.h"
 
 #include <string.h>
 
+#include "model/redact/harmless.h"
 #include "model/redact/mask.h"
+#include "util/text.h"
 
 #define HIDDEN "[hidden]"
 
 typedef struct {
     const char *text;
-    const char *copied; /* `out` stands for the text up to here. */
+    const char *copied; /* The text before this point has been written to `out`. */
     GString *out;       /* NULL until something is hidden. */
-} Pass;
+} Scan;
 
 typedef struct {
     const char *start;
     const char *end;
 } Span;
 
-/* Where two rows match, the first wins. */
-static const struct {
-    const char *ending;
-    Secrecy secrecy;
-} key_endings[] = {
-    {"password", SECRECY_CERTAIN},   {"passwd", SECRECY_CERTAIN},
-    {"passphrase", SECRECY_CERTAIN}, {"passcode", SECRECY_CERTAIN},
-    {"pwd", SECRECY_CERTAIN},        {"apikey", SECRECY_CERTAIN},
-    {"accesskey", SECRECY_CERTAIN},  {"accountkey", SECRECY_CERTAIN},
-    {"authkey", SECRECY_CERTAIN},    {"encryptionkey", SECRECY_CERTAIN},
-    {"licensekey", SECRECY_CERTAIN}, {"masterkey", SECRECY_CERTAIN},
-    {"privatekey", SECRECY_CERTAIN}, {"secretkey", SECRECY_CERTAIN},
-    {"signingkey", SECRECY_CERTAIN}, {"clientsecret", SECRECY_CERTAIN},
-    {"pass", SECRECY_LIKELY},        {"pw", SECRECY_LIKELY},
-    {"token", SECRECY_LIKELY},       {"secret", SECRECY_LIKELY},
-    {"credential", SECRECY_LIKELY},  {"credentials", SECRECY_LIKELY},
-    {"cookie", SECRECY_LIKELY},      {"authorization", SECRECY_LIKELY},
-    {"jwt", SECRECY_LIKELY},         {"signature", SECRECY_LIKELY},
-    {"sessionid", SECRECY_LIKELY},   {"secretid", SECRECY_LIKELY},
-    {"key", SECRECY_POSSIBLE},       {"auth", SECRECY_POSSIBLE},
-    {"pin", SECRECY_POSSIBLE},       {"pincode", SECRECY_POSSIBLE},
-    {"otp", SECRECY_POSSIBLE},       {"salt", SECRECY_POSSIBLE},
-    {"sig", SECRECY_POSSIBLE},
-};
-
-/* How an error goes on after "cannot read the password: ". */
+/* Words that continue an error message, as after "cannot read the password: ". They are not taken
+ * for the secret. */
 static const char *const error_words =
     "cannot context could denied empty EOF error expired failed Forbidden forbidden Invalid "
     "invalid is missing must no not open permission Required required secret secrets timeout "
     "unable Unauthorized unauthorized unexpected";
 
-/* As in MySQL's "using password: YES". */
-static const char *const switches = "true false YES NO null";
+/* Values that are never secrets, as in MySQL's "using password: YES". */
+static const char *const boolean_words = "true false YES NO null";
 
 /* The first word of an Authorization header. */
 static const char *const schemes = "Bearer bearer Basic basic Token token ApiKey Negotiate";
-
-Secrecy text_key_secrecy(const char *key, gsize length)
-{
-    /* Its last letters alone, so that API_KEY_2, api-key and apiKey are one. */
-    char letters[16], *end = letters + sizeof letters, *start = end;
-    while (length && start > letters)
-        if (g_ascii_isalpha(key[--length]))
-            *--start = g_ascii_tolower(key[length]);
-
-    for (guint i = 0; i < G_N_ELEMENTS(key_endings); i++) {
-        gssize size = (gssize)strlen(key_endings[i].ending);
-        if (size <= end - start && !memcmp(end - size, key_endings[i].ending, (gsize)size))
-            return key_endings[i].secrecy;
-    }
-    return SECRECY_NONE;
-}
 
 static bool is_hidden(const char *value)
 {
@@ -79,29 +39,29 @@ static bool is_hidden(const char *value)
            g_str_has_prefix(value, TOKEN_DIGEST);
 }
 
-static void hide(Pass *pass, Span span)
+static void hide(Scan *scan, Span span)
 {
     if (span.end <= span.start)
         return;
-    if (!pass->out)
-        pass->out = g_string_new(NULL);
-    g_string_append_len(pass->out, pass->copied, span.start - pass->copied);
-    g_string_append(pass->out, HIDDEN);
-    pass->copied = span.end;
+    if (!scan->out)
+        scan->out = g_string_new(NULL);
+    g_string_append_len(scan->out, scan->copied, span.start - scan->copied);
+    g_string_append(scan->out, HIDDEN);
+    scan->copied = span.end;
 }
 
-static void hide_unless_harmless(Pass *pass, Span name, Span value)
+static void hide_unless_harmless(Scan *scan, Span name, Span value)
 {
     g_autofree char *key = g_strndup(name.start, (gsize)(name.end - name.start));
     g_autofree char *text = g_strndup(value.start, (gsize)(value.end - value.start));
     if (!text_is_harmless(key, text))
-        hide(pass, value);
+        hide(scan, value);
 }
 
-static bool follows(const Pass *pass, const char *at, const char *words)
+static bool follows(const Scan *scan, const char *at, const char *words)
 {
     gssize length = (gssize)strlen(words);
-    return at - pass->text >= length && g_str_has_prefix(at - length, words);
+    return at - scan->text >= length && g_str_has_prefix(at - length, words);
 }
 
 static bool is_among(Span word, const char *words)
@@ -115,7 +75,7 @@ static bool is_among(Span word, const char *words)
     return text_among(copy, words);
 }
 
-/* Up to one of `stops`, less the punctuation of the sentence around it. */
+/* The text from `start` up to one of `stops`, without trailing punctuation. */
 static Span word_at(const char *start, const char *stops)
 {
     const char *end = start + strcspn(start, stops);
@@ -124,36 +84,36 @@ static Span word_at(const char *start, const char *stops)
     return (Span){start, end};
 }
 
-/* `part` is a word, or what follows "://" in one. */
-static void hide_login(Pass *pass, Span part, bool in_url)
+/* Hides the login in `part`, which is a word or the rest of a word after "://". */
+static void hide_login(Scan *scan, Span part, bool in_url)
 {
     const char *at_sign = NULL;
     for (const char *at = part.start; at < part.end; at++)
         at_sign = *at == '@' ? at : at_sign;
-    if (!at_sign || g_str_has_prefix(at_sign, "@sha256:") || follows(pass, part.start, "User \""))
+    if (!at_sign || g_str_has_prefix(at_sign, "@sha256:") || follows(scan, part.start, "User \""))
         return;
     const char *colon = memchr(part.start, ':', (gsize)(at_sign - part.start));
     const char *slash = memchr(part.start, '/', (gsize)(at_sign - part.start));
-    /* A password may hold a slash, but host:8080/a@b has none. */
+    /* A password may contain a slash, but host:8080/a@b is a port and a path. */
     bool has_password = colon && (!slash || slash > colon + 1 + strspn(colon + 1, G_CSET_DIGITS));
     if (in_url && (!slash || has_password))
-        hide(pass, (Span){part.start, at_sign});
+        hide(scan, (Span){part.start, at_sign});
     else if (has_password)
-        hide(pass, (Span){colon + 1, at_sign});
+        hide(scan, (Span){colon + 1, at_sign});
 }
 
-/* postgres://user:X@host and user:X@tcp(db) */
-static void hide_logins(Pass *pass)
+/* Hides the logins in postgres://user:X@host and user:X@tcp(db). */
+static void hide_logins(Scan *scan)
 {
-    if (!strchr(pass->text, '@'))
+    if (!strchr(scan->text, '@'))
         return;
-    const char *start = pass->text;
+    const char *start = scan->text;
     bool in_url = false;
     for (const char *at = start;; at++) {
         bool scheme_ends = *at == ':' && at[1] == '/' && at[2] == '/';
         if (!scheme_ends && *at && *at != ' ' && *at != '"')
             continue;
-        hide_login(pass, (Span){start, at}, in_url);
+        hide_login(scan, (Span){start, at}, in_url);
         if (!*at)
             return;
         in_url = scheme_ends;
@@ -162,34 +122,35 @@ static void hide_logins(Pass *pass)
     }
 }
 
-static void hide_parameters(Pass *pass, Span query)
+static void hide_parameters(Scan *scan, Span query)
 {
     for (const char *at = query.start, *end; at < query.end; at = end + 1) {
         end = memchr(at, '&', (gsize)(query.end - at));
         end = end ? end : query.end;
         const char *equals = memchr(at, '=', (gsize)(end - at));
-        bool named = equals && equals + 1 < end && equals[1] != '='; /* Else base64's padding. */
+        /* A trailing = is base64 padding. */
+        bool named = equals && equals + 1 < end && equals[1] != '=';
         const char *value = named ? equals + 1 : at;
         if (!is_hidden(value))
-            hide_unless_harmless(pass, (Span){at, value}, (Span){value, end});
+            hide_unless_harmless(scan, (Span){at, value}, (Span){value, end});
     }
 }
 
-/* Every value in a query, whatever its name. */
-static void hide_queries(Pass *pass)
+/* Hides every query value that is not harmless, whatever its name. */
+static void hide_queries(Scan *scan)
 {
-    for (const char *at = pass->text; (at = strchr(at, '?'));) {
-        bool after_path = at > pass->text && (g_ascii_isalnum(at[-1]) || at[-1] == '/');
+    for (const char *at = scan->text; (at = strchr(at, '?'));) {
+        bool after_path = at > scan->text && (g_ascii_isalnum(at[-1]) || at[-1] == '/');
         at++;
         if (!after_path || !(g_ascii_isalnum(*at) || *at == '_'))
             continue;
         Span query = word_at(at, " \"");
-        hide_parameters(pass, query);
+        hide_parameters(scan, query);
         at = query.end;
     }
 }
 
-/* The length of the quotation mark at `at`, which within a quotation has a backslash; or 0. */
+/* The length of the quotation mark at `at`: 1, or 2 if it is escaped, or 0 if there is none. */
 static gsize quote_length(const char *at)
 {
     gsize escapes = *at == '\\';
@@ -207,7 +168,7 @@ static Span value_at(const char *at)
     return (Span){at + quote, end};
 }
 
-/* Letters of which only the first may be a capital, and then more of a sentence. */
+/* Whether `at` looks like an ordinary word in the middle of a sentence. */
 static bool is_prose(const char *at)
 {
     if (!g_ascii_isalpha(*at))
@@ -228,8 +189,9 @@ static const char *past_scheme(const char *value)
     return *end == ' ' && is_among((Span){value, end}, schemes) ? end + 1 : value;
 }
 
-/* Errors put a colon after any noun, and images and addresses one before a tag or a port. */
-static const char *value_after_colon(const Pass *pass, Span key, const char *colon, Secrecy secrecy)
+/* Where the secret after "key:" starts, or NULL. A colon alone is weak evidence: errors put one
+ * after any noun, and images and addresses put one before a tag or a port. */
+static const char *value_after_colon(const Scan *scan, Span key, const char *colon, Secrecy secrecy)
 {
     const char *value = colon + 1 + strspn(colon + 1, " ");
     if (colon > key.end && quote_length(value))
@@ -237,19 +199,19 @@ static const char *value_after_colon(const Pass *pass, Span key, const char *col
     if (secrecy == SECRECY_POSSIBLE)
         return NULL;
     if (value == colon + 1) {
-        bool is_name = follows(pass, key.start, "/") || follows(pass, key.start, ":") ||
-                       follows(pass, key.start, "image \"") || *value == '/' ||
+        bool is_name = follows(scan, key.start, "/") || follows(scan, key.start, ":") ||
+                       follows(scan, key.start, "image \"") || *value == '/' ||
                        (secrecy == SECRECY_LIKELY && g_ascii_isdigit(value[*value == 'v']));
         return is_name && colon == key.end ? NULL : value;
     }
     bool is_noun = secrecy == SECRECY_LIKELY && !memchr(key.start, '_', (gsize)(colon - key.start));
     bool has_scheme = past_scheme(value) > value && g_ascii_isupper(*value);
-    bool goes_on = is_error_word(value) || (is_noun && is_prose(value) && !has_scheme);
-    return goes_on || is_among(key, "Secret") ? NULL : value;
+    bool is_sentence = is_error_word(value) || (is_noun && is_prose(value) && !has_scheme);
+    return is_sentence || is_among(key, "Secret") ? NULL : value;
 }
 
 /* Where the secret value of `key` starts, or NULL if it has none. */
-static const char *value_after(const Pass *pass, Span key)
+static const char *value_after(const Scan *scan, Span key)
 {
     const char *sign = key.end + quote_length(key.end);
     sign += sign[0] == ' ' && sign[1] == '=';
@@ -258,14 +220,15 @@ static const char *value_after(const Pass *pass, Span key)
         return NULL;
     Secrecy secrecy = text_key_secrecy(key.start, (gsize)(key.end - key.start));
     if (secrecy && *sign == ':')
-        return value_after_colon(pass, key, sign, secrecy);
+        return value_after_colon(scan, key, sign, secrecy);
     if (secrecy < SECRECY_LIKELY)
         return NULL;
     sign += sign[1] == '>';
     return sign + 1 + (sign > key.end && sign[1] == ' ');
 }
 
-/* "Bearer X" and "bearer token X", but not "the bearer token has expired". */
+/* Where the token starts in "Bearer X" or "bearer token X". NULL for a sentence such as "the bearer
+ * token has expired". */
 static const char *value_after_scheme(Span word)
 {
     if (*word.end != ' ' || g_ascii_tolower(*word.start) != 'b' ||
@@ -279,9 +242,9 @@ static const char *value_after_scheme(Span word)
         value += strlen("token ");
         is_header = false;
     }
-    bool goes_on = is_error_word(value) || g_str_has_prefix(value, "realm=") ||
-                   g_str_has_prefix(value, "auth") || (!is_header && is_prose(value));
-    return goes_on ? NULL : value;
+    bool is_sentence = is_error_word(value) || g_str_has_prefix(value, "realm=") ||
+                       g_str_has_prefix(value, "auth") || (!is_header && is_prose(value));
+    return is_sentence ? NULL : value;
 }
 
 static bool is_in_key(char c)
@@ -289,48 +252,48 @@ static bool is_in_key(char c)
     return g_ascii_isalnum(c) || c == '_' || c == '-' || c == '.';
 }
 
-/* Returns where to read on. */
-static const char *hide_value_of(Pass *pass, Span key)
+/* Hides the value that follows `key`, if it is a secret. Returns where the scan continues. */
+static const char *hide_value_of(Scan *scan, Span key)
 {
     if (g_str_has_prefix(key.start, "eyJ") &&
         memchr(key.start, '.', (gsize)(key.end - key.start))) {
-        hide(pass, key); /* It is a JSON Web Token itself. */
+        hide(scan, key); /* The word itself is a JSON Web Token. */
         return key.end;
     }
     const char *start = value_after_scheme(key);
-    if (!start && (start = value_after(pass, key)))
+    if (!start && (start = value_after(scan, key)))
         start = past_scheme(start);
     if (!start || is_hidden(start + quote_length(start)))
         return key.end;
     Span value = value_at(start);
-    if (!is_among(value, switches))
-        hide(pass, value);
+    if (!is_among(value, boolean_words))
+        hide(scan, value);
     return value.end;
 }
 
-/* password=X, "token":"X", api_key: X, --password X, Bearer X */
-static void hide_values(Pass *pass)
+/* Hides X in: password=X, "token":"X", api_key: X, --password X, Bearer X. */
+static void hide_values(Scan *scan)
 {
-    for (const char *at = pass->text; *at;) {
+    for (const char *at = scan->text; *at;) {
         Span key = {at, at};
         while (is_in_key(*key.end))
             key.end++;
-        at = key.end > at ? hide_value_of(pass, key) : at + 1;
+        at = key.end > at ? hide_value_of(scan, key) : at + 1;
     }
 }
 
 char *text_hide_credentials(const char *text)
 {
-    static void (*const passes[])(Pass * pass) = {hide_logins, hide_queries, hide_values};
+    static void (*const scanners[])(Scan * scan) = {hide_logins, hide_queries, hide_values};
     char *result = g_strdup(text);
-    for (guint i = 0; i < G_N_ELEMENTS(passes); i++) {
-        Pass pass = {result, result};
-        passes[i](&pass);
-        if (!pass.out)
+    for (guint i = 0; i < G_N_ELEMENTS(scanners); i++) {
+        Scan scan = {result, result};
+        scanners[i](&scan);
+        if (!scan.out)
             continue;
-        g_string_append(pass.out, pass.copied);
+        g_string_append(scan.out, scan.copied);
         g_free(result);
-        result = g_string_free(pass.out, FALSE);
+        result = g_string_free(scan.out, FALSE);
     }
     return result;
 }

@@ -9,5 +9,6 @@ DigestAliases *digest_aliases_new(void);
 void digest_aliases_free(DigestAliases *aliases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DigestAliases, digest_aliases_free)
 
-/* `text` with its tokens replaced. Literals are revealed if `reveal` is given and has them. */
+/* Returns `text` with each digest's token replaced by its alias. A literal's token becomes its
+ * value if `reveal` is given and remembers it, and "<hidden>" otherwise. */
 char *digest_aliases_show(DigestAliases *aliases, const char *text, const Mask *reveal);

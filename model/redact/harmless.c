@@ -1,18 +1,60 @@
-/* The part of text.h that knows the few values which cannot be a secret. */
-#include "util/text.h"
+#include "model/redact/harmless.h"
 
 #include <string.h>
+
+#include "util/text.h"
 
 enum { LONGEST_ITEM = 48, LONGEST_LIST = 256, MOST_DIGITS = 17 /* An IPv4 address and a port. */ };
 
 #define LETTERS G_CSET_a_2_z G_CSET_A_2_Z
 
-static const char *const switches = "true false yes no on off enabled disabled none null";
+static const char *const boolean_words = "true false yes no on off enabled disabled none null";
 static const char *const levels = "trace debug verbose info notice warn warning error critical "
                                   "fatal panic json text auto always never";
 static const char *const units = "ns us ms s m h d w k g t b kb mb gb tb ki mi gi ti kib mib gib";
 
-/* 8, -1, 0.5, 50%, 512Mi, 1m30s, v1.2.3, :8080, 0.0.0.0:8080 */
+/* Where two rows match, the first wins. */
+static const struct {
+    const char *ending;
+    Secrecy secrecy;
+} key_endings[] = {
+    {"password", SECRECY_CERTAIN},   {"passwd", SECRECY_CERTAIN},
+    {"passphrase", SECRECY_CERTAIN}, {"passcode", SECRECY_CERTAIN},
+    {"pwd", SECRECY_CERTAIN},        {"apikey", SECRECY_CERTAIN},
+    {"accesskey", SECRECY_CERTAIN},  {"accountkey", SECRECY_CERTAIN},
+    {"authkey", SECRECY_CERTAIN},    {"encryptionkey", SECRECY_CERTAIN},
+    {"licensekey", SECRECY_CERTAIN}, {"masterkey", SECRECY_CERTAIN},
+    {"privatekey", SECRECY_CERTAIN}, {"secretkey", SECRECY_CERTAIN},
+    {"signingkey", SECRECY_CERTAIN}, {"clientsecret", SECRECY_CERTAIN},
+    {"pass", SECRECY_LIKELY},        {"pw", SECRECY_LIKELY},
+    {"token", SECRECY_LIKELY},       {"secret", SECRECY_LIKELY},
+    {"credential", SECRECY_LIKELY},  {"credentials", SECRECY_LIKELY},
+    {"cookie", SECRECY_LIKELY},      {"authorization", SECRECY_LIKELY},
+    {"jwt", SECRECY_LIKELY},         {"signature", SECRECY_LIKELY},
+    {"sessionid", SECRECY_LIKELY},   {"secretid", SECRECY_LIKELY},
+    {"key", SECRECY_POSSIBLE},       {"auth", SECRECY_POSSIBLE},
+    {"pin", SECRECY_POSSIBLE},       {"pincode", SECRECY_POSSIBLE},
+    {"otp", SECRECY_POSSIBLE},       {"salt", SECRECY_POSSIBLE},
+    {"sig", SECRECY_POSSIBLE},
+};
+
+Secrecy text_key_secrecy(const char *key, gsize length)
+{
+    /* Compare only the last letters, in lower case, so that API_KEY_2, api-key and apiKey match. */
+    char letters[16], *end = letters + sizeof letters, *start = end;
+    while (length && start > letters)
+        if (g_ascii_isalpha(key[--length]))
+            *--start = g_ascii_tolower(key[length]);
+
+    for (guint i = 0; i < G_N_ELEMENTS(key_endings); i++) {
+        gssize size = (gssize)strlen(key_endings[i].ending);
+        if (size <= end - start && !memcmp(end - size, key_endings[i].ending, (gsize)size))
+            return key_endings[i].secrecy;
+    }
+    return SECRECY_NONE;
+}
+
+/* Matches 8, -1, 0.5, 50%, 512Mi, 1m30s, v1.2.3, :8080 and 0.0.0.0:8080. */
 static bool is_amount(const char *lower)
 {
     const char *at = lower + (*lower && strchr("-+v:", *lower));
@@ -38,7 +80,7 @@ static bool is_date(const char *lower)
            !lower[strspn(lower, G_CSET_DIGITS "-+:.tz ")];
 }
 
-/* $(PORT), which the kubelet replaces by a variable's value. */
+/* Matches $(PORT), which the kubelet replaces with a variable's value. */
 static bool is_reference(const char *lower)
 {
     return g_str_has_prefix(lower, "$(") &&
@@ -55,7 +97,7 @@ static bool is_harmless_item(const char *item, gsize length, bool may_be_secret)
 
     bool is_word = !lower[strspn(lower, G_CSET_a_2_z)];
     if (is_word)
-        return text_among(lower, switches) || (!may_be_secret && text_among(lower, levels));
+        return text_among(lower, boolean_words) || (!may_be_secret && text_among(lower, levels));
     return is_reference(lower) || (!may_be_secret && (is_amount(lower) || is_date(lower)));
 }
 

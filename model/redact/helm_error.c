@@ -1,14 +1,14 @@
-/* The part of clean.h that opens a Helm release's record. The record holds the chart's values and
- * every rendered Secret, so it is never parsed whole, and each copy of it is wiped. */
-#include "model/redact/redact.h"
+#include "model/redact/helm_error.h"
 
 #include <string.h>
 #include <zlib.h>
 
-/* Helm writes `info` before the chart, the values and the manifest. */
+#include "model/redact/scrub.h"
+
+/* Only this much of a release is read. Helm writes `info` before the chart, values and manifest. */
 enum { INFO_BYTES = 256 << 10 };
 
-/* Inflates the start of a gzipped record into `out`; a record may also be plain. */
+/* Writes the start of a release to `out`, decompressed if it is gzipped. Returns the length. */
 static gsize inflate_start(guchar *record, gsize size, char *out)
 {
     if (size < 2 || record[0] != 0x1f || record[1] != 0x8b) {
@@ -34,7 +34,8 @@ static void wipe_string(json_object *string)
         explicit_bzero(text, (gsize)json_object_get_string_len(string));
 }
 
-/* The first "description" is info's: within a JSON string its quotes would be escaped. */
+/* Returns info.description, scrubbed. A text search is enough to find the key, because inside a
+ * JSON string its quotes would be escaped. */
 static char *description_in(const char *json)
 {
     static const char key[] = "\"description\":";
@@ -58,7 +59,7 @@ static char *release_error(json_object *payload)
     gsize capacity = record ? strlen(record) : 0, size = capacity;
     if (!capacity)
         return NULL;
-    /* The API server encodes what Helm has already encoded. */
+    /* Decode base64 twice: Helm encodes the release, and the API server encodes the Secret. */
     for (int layer = 0; layer < 2 && strlen(record) > 1; layer++) {
         g_base64_decode_inplace(record, &size);
         record[size] = '\0';

@@ -13,7 +13,7 @@ char *log_line_container(const Pod *pod, const Template *template)
                : g_strndup(pod->containers, strcspn(pod->containers, " "));
 }
 
-/* Many programs colour their logs; cleaning alone would leave "[32m" all over them. */
+/* Many programs colour their logs, and text_clean() alone would leave "[32m" in the text. */
 char *log_line_clean(const char *raw, gsize length)
 {
     const char *at = raw, *end = raw + length;

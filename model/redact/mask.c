@@ -4,27 +4,27 @@
 
 enum {
     HASH_LENGTH = TOKEN_LENGTH - TOKEN_MARK_LENGTH - TOKEN_RUN_LENGTH,
-    REMEMBERED_BYTES = 4 << 20, /* Up to twice this; an older literal then stays hidden. */
-    ENTRY_BYTES = 96,           /* About what a table entry costs beside its text. */
+    REMEMBERED_BYTES = 4 << 20, /* Per table. Older literals can no longer be revealed. */
+    ENTRY_BYTES = 96,           /* The approximate overhead of one table entry. */
 };
 
 struct Mask {
-    guint8 key[MASK_KEY_SIZE];
-    GChecksum *checksum;
+    GHmac *keyed; /* Has the key and no data. Each hash starts from a copy. */
     char run[TOKEN_RUN_LENGTH + 1];
     GHashTable *literals, *older_literals; /* Token → value. */
     gsize literal_bytes;
 };
 
-/* In letters alone, so that a token is never taken for a digest, by a person or by cleaning. */
+/* Writes an HMAC of `value` with the letters g to z only, so that neither a person nor
+ * text_digest_at() mistakes a token for a digest. */
 static void keyed_hash(Mask *mask, const char *value, gsize length, char *out, guint characters)
 {
     guint8 digest[32];
     gsize size = sizeof digest;
-    g_checksum_reset(mask->checksum);
-    g_checksum_update(mask->checksum, mask->key, sizeof mask->key);
-    g_checksum_update(mask->checksum, (const guchar *)value, (gssize)length);
-    g_checksum_get_digest(mask->checksum, digest, &size);
+    GHmac *hmac = g_hmac_copy(mask->keyed);
+    g_hmac_update(hmac, (const guchar *)value, (gssize)length);
+    g_hmac_get_digest(hmac, digest, &size);
+    g_hmac_unref(hmac);
     for (guint i = 0; i < characters; i++)
         out[i] = (char)('g' + digest[i] % 20);
     out[characters] = '\0';
@@ -38,8 +38,7 @@ static GHashTable *literal_table(void)
 Mask *mask_new(const guint8 key[MASK_KEY_SIZE], bool remembers)
 {
     Mask *mask = g_new0(Mask, 1);
-    memcpy(mask->key, key, sizeof mask->key);
-    mask->checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    mask->keyed = g_hmac_new(G_CHECKSUM_SHA256, key, MASK_KEY_SIZE);
     keyed_hash(mask, "\0run", 4, mask->run, TOKEN_RUN_LENGTH);
     if (remembers) {
         mask->literals = literal_table();
@@ -50,18 +49,18 @@ Mask *mask_new(const guint8 key[MASK_KEY_SIZE], bool remembers)
 
 void mask_free(Mask *mask)
 {
-    g_checksum_free(mask->checksum);
+    g_hmac_unref(mask->keyed);
     g_clear_pointer(&mask->literals, g_hash_table_unref);
     g_clear_pointer(&mask->older_literals, g_hash_table_unref);
     g_free(mask);
 }
 
-static void append_token(Mask *mask, GString *out, const char *mark, const char *value,
+static void append_token(Mask *mask, GString *out, const char *prefix, const char *value,
                          gsize length)
 {
     char hash[HASH_LENGTH + 1];
     keyed_hash(mask, value, length, hash, HASH_LENGTH);
-    g_string_append(out, mark);
+    g_string_append(out, prefix);
     g_string_append(out, mask->run);
     g_string_append(out, hash);
 }

@@ -7,7 +7,7 @@ enum { MASK_KEY_SIZE = 32 };
 
 typedef struct Mask Mask;
 
-/* `key` must be random. Only a mask that `remembers` can reveal literals. */
+/* `key` must be random. Literals can be revealed later only if `remembers` is true. */
 Mask *mask_new(const guint8 key[MASK_KEY_SIZE], bool remembers);
 void mask_free(Mask *mask);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Mask, mask_free)

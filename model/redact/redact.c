@@ -1,17 +1,20 @@
-#include "model/redact/value.h"
+#include "model/redact/redact.h"
 
 #include <string.h>
 
 #include "model/objects/config_object.h"
+#include "model/redact/command.h"
+#include "model/redact/scrub.h"
+#include "model/redact/value.h"
 
-/* Tools keep a copy of the whole object in these, and so of a Secret's data. */
+/* Annotations in which tools keep a copy of the whole object, including a Secret's data. */
 static const char *const embedded_copies =
     "kubectl.kubernetes.io/last-applied-configuration kapp.k14s.io/original "
     "kapp.k14s.io/original-diff kapp.k14s.io/original-diff-full "
     "kapp.k14s.io/original-diff-md5 objectset.rio.cattle.io/applied banzaicloud.com/last-applied "
     "kopf.zalando.org/last-handled-configuration";
 
-/* Of a Secret's annotations only these, and those that the fingerprints name, are kept. */
+/* The annotations kept on a Secret or ConfigMap, besides those in an actor's fingerprints. */
 static const char *const config_annotations =
     "helm.sh/hook helm.sh/hook-delete-policy flagger.app/config-tracking "
     "reloader.stakater.com/match reloader.stakater.com/ignore";
@@ -64,7 +67,7 @@ static void rewrite_map(const Redactor *redactor, json_object *map, TextRule rul
     }
 }
 
-/* A list of {name, value}. */
+/* Applies `rule` to each value in a list of {name, value}. */
 static void rewrite_pairs(const Redactor *redactor, json_object *list, TextRule rule)
 {
     redact_value(redactor, list);
@@ -75,8 +78,9 @@ static void rewrite_pairs(const Redactor *redactor, json_object *list, TextRule 
     }
 }
 
-/* Backwards, so that each argument sees the one before it as it came. `first` is the rule for the
- * first. A Rollout's analysis has {name, value} for arguments. */
+/* Redacts a list of arguments, using the rule `first` for the first one. Works backwards, so that
+ * each argument is judged by its unredacted predecessor. In an Argo Rollout's analysis, the
+ * arguments are {name, value} pairs. */
 static void rewrite_arguments(const Redactor *redactor, json_object *list, TextRule first)
 {
     if (lookup_map(lookup_item(list, 0), NULL)) {
@@ -95,7 +99,7 @@ static void rewrite_string(const Redactor *redactor, json_object *string, TextRu
     rewrite(redactor, "", string, rule);
 }
 
-/* Every string at any depth, but for the name and the type of a list's item. */
+/* Applies `rule` to every string at any depth, except the name and type of a list item. */
 static void rewrite_nested(const Redactor *redactor, const char *key, json_object *value,
                            bool is_item, TextRule rule)
 {
@@ -125,7 +129,7 @@ static void scrub_message(const Redactor *redactor G_GNUC_UNUSED, json_object *m
     json_object_set_string(message, scrubbed);
 }
 
-/* By a member's name alone, so that they hold wherever a template is nested, in any kind. */
+/* Rules match a member's name, not its path, so they apply wherever any kind nests a template. */
 static const struct {
     const char *name;
     json_type type;
@@ -195,9 +199,10 @@ static bool is_needed_on_config(const Actors *actors, const char *key)
            actors_match(actors, BY_OPT_IN, key);
 }
 
-/* One token for the metadata that people edit, to tell a new label from new data. Of annotations it
- * takes the keys alone: a value that moves, such as a date, mostly does so because the data did. */
-static json_object *marks_of(const Redactor *redactor, json_object *metadata)
+/* Returns one token for the metadata that people edit, so that the model can tell a metadata change
+ * from a data change. Annotation values are left out, because values such as dates usually change
+ * together with the data. */
+static json_object *metadata_token(const Redactor *redactor, json_object *metadata)
 {
     static const char *const members[] = {"labels", "finalizers", "ownerReferences"};
     g_autoptr(GString) all = g_string_new(NULL);
@@ -220,7 +225,7 @@ static void redact_config(const Redactor *redactor, json_object *config)
     EACH_MEMBER (member, annotations)
         if (text_among(member_key(member), embedded_copies))
             json_object_object_del(annotations, member_key(member));
-    json_object *marks = marks_of(redactor, metadata);
+    json_object *token = metadata_token(redactor, metadata);
     EACH_MEMBER (member, annotations)
         if (!is_needed_on_config(redactor->actors, member_key(member)))
             json_object_object_del(annotations, member_key(member));
@@ -235,8 +240,8 @@ static void redact_config(const Redactor *redactor, json_object *config)
         else
             json_object_object_del(config, member_key(member));
     }
-    if (!metadata || json_object_object_add(metadata, CONFIG_MARKS, marks))
-        json_object_put(marks);
+    if (!metadata || json_object_object_add(metadata, CONFIG_MARKS, token))
+        json_object_put(token);
 }
 
 static bool is_config(const Resource *resource)

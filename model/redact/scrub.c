@@ -1,13 +1,15 @@
-/* The part of text.h that finds secrets in free text. In doubt it cuts too much. */
-#include "util/text.h"
+#include "model/redact/scrub.h"
 
 #include <string.h>
+
+#include "model/redact/credentials.h"
+#include "util/text.h"
 
 #define CUT "[cut]"
 
 enum {
     SHORTEST_HEX = 16,
-    SHORTEST_CERTAIN_HEX = 32, /* From here on even all digits or all letters count. */
+    SHORTEST_CERTAIN_HEX = 32, /* At this length, all digits or all letters count too. */
     SHORTEST_BASE64 = 24,
     LONGEST_IMAGE_NAME = 255,
     LONGEST_MESSAGE = 1024,
@@ -27,28 +29,28 @@ static gsize hex_length(const char *at)
     return length >= (mixed ? SHORTEST_HEX : SHORTEST_CERTAIN_HEX) ? length : 0;
 }
 
-/* Random text switches between digits, capitals and small letters at about two characters in
- * three; names in camel case at one in three. */
+/* The length of the base64 text at `at`, or 0. Random text switches between digits, capitals and
+ * small letters at about two characters in three; a camel-case name at one in three. */
 static gsize base64_length(const char *at)
 {
     enum { DIGIT = 1, UPPER = 2, LOWER = 4 };
     gsize length = 0, switches = 0;
-    int met = 0;
+    int classes_seen = 0;
     for (int last = 0; is_base64(at[length]); length++) {
         char c = at[length];
         int class = g_ascii_isdigit(c) ? DIGIT : g_ascii_isupper(c) ? UPPER : LOWER;
         switches += class != last;
-        met |= last = class;
+        classes_seen |= last = class;
     }
-    if (length < SHORTEST_BASE64 || !(met & UPPER) || !(met & LOWER))
+    if (length < SHORTEST_BASE64 || !(classes_seen & UPPER) || !(classes_seen & LOWER))
         return 0;
     gsize padding = strspn(at + length, "=");
     bool padded =
         padding && padding <= 2 && (length + padding) % 4 == 0 && !is_base64(at[length + padding]);
-    return padded || ((met & DIGIT) && switches * 5 >= length * 2) ? length + padding : 0;
+    return padded || ((classes_seen & DIGIT) && switches * 5 >= length * 2) ? length + padding : 0;
 }
 
-/* An HTTP entity tag, which is how secret stores version their data. */
+/* The length of the HTTP entity tag at `at`, or 0. Secret stores use them to version data. */
 static gsize etag_length(const char *at)
 {
     if (at[0] != 'W' || at[1] != '/')
@@ -65,13 +67,13 @@ static bool is_in_image_name(const char *text, const char *at)
            (g_ascii_isalnum(start[-1]) || strchr("._-:/@", start[-1])))
         start--;
     g_autofree char *name = g_strndup(start, (gsize)(at - start));
-    static const char introduction[] = "image \"";
-    const gssize length = sizeof introduction - 1;
-    bool introduced = start - text >= length && g_str_has_prefix(start - length, introduction);
-    /* Only a registry's host tells an image and its tag from "secret/creds:" and its digest. */
+    static const char prefix[] = "image \"";
+    const gssize length = sizeof prefix - 1;
+    bool has_prefix = start - text >= length && g_str_has_prefix(start - length, prefix);
+    /* Require a registry's host, or "secret/creds:DIGEST" would pass for an image and its tag. */
     const char *slash = strrchr(name, '/');
     bool has_host = name[strcspn(name, ".:/")] != '/' && !strstr(name, "://");
-    return introduced || g_str_has_suffix(name, "@sha256:") ||
+    return has_prefix || g_str_has_suffix(name, "@sha256:") ||
            (slash && strchr(slash, ':') && has_host);
 }
 
@@ -86,7 +88,7 @@ gsize text_digest_at(const char *text, const char *at)
     return length && !is_in_image_name(text, at) ? length : 0;
 }
 
-/* With `end` NULL, all the rest goes. */
+/* Replaces the text from `start` to `end` with "[cut]". A NULL `end` cuts all the rest. */
 static void cut_between(GString *text, const char *start, const char *end)
 {
     gssize position = start - text->str;
@@ -110,12 +112,12 @@ static const char *value_end(const char *value)
 
 static void cut_rejected_values(GString *text)
 {
-    static const char *const introductions[] = {
+    static const char *const prefixes[] = {
         "nvalid value: ", "Unsupported value: ", "Duplicate value: ", "error found in #"};
-    for (guint i = 0; i < G_N_ELEMENTS(introductions); i++) {
-        bool to_the_end = g_str_has_suffix(introductions[i], "#"); /* A parser's excerpts. */
-        for (const char *at = text->str; (at = strstr(at, introductions[i]));) {
-            at += strlen(introductions[i]);
+    for (guint i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        bool to_the_end = g_str_has_suffix(prefixes[i], "#"); /* A parser quotes its input. */
+        for (const char *at = text->str; (at = strstr(at, prefixes[i]));) {
+            at += strlen(prefixes[i]);
             gssize start = at - text->str;
             if (g_str_has_prefix(at, CUT))
                 continue;
@@ -125,7 +127,8 @@ static void cut_rejected_values(GString *text)
     }
 }
 
-/* JSON, or a value as Go prints it. The scheduler's "taint {key: value}" is neither. */
+/* Finds the start of JSON, or of a value as Go prints it. Skips the scheduler's "taint {key:
+ * value}". */
 static const char *find_object(const char *text)
 {
     for (const char *at = text; (at = strpbrk(at, "{[")); at++) {
@@ -140,8 +143,8 @@ static const char *find_object(const char *text)
     return NULL;
 }
 
-/* The quoted data may itself hold brackets, so everything up to the last one goes. What follows
- * stays only if the object is whole, and the text then goes on as a sentence does. */
+/* Cuts an embedded object. Its strings may contain brackets, so the cut runs to the last bracket.
+ * The text after that is kept only if the brackets balance and a sentence continues. */
 static void cut_objects(GString *text)
 {
     const char *start = find_object(text->str);
@@ -152,11 +155,11 @@ static void cut_objects(GString *text)
     for (const char *at = start; (at = strpbrk(at, "{[]}")); end = ++at)
         depth += *at == '{' || *at == '[' ? 1 : -1;
     const char *next = end + strspn(end, "\"':");
-    bool goes_on = !depth && *next == ' ' && !strpbrk(next, "\\");
-    cut_between(text, start, goes_on ? end : NULL);
+    bool sentence_continues = !depth && *next == ' ' && !strpbrk(next, "\\");
+    cut_between(text, start, sentence_continues ? end : NULL);
 }
 
-/* The runtime's "command 'CMD' exited with 1: OUTPUT". */
+/* Cuts CMD and OUTPUT from the container runtime's "command 'CMD' exited with 1: OUTPUT". */
 static void cut_failed_command(GString *text)
 {
     static const char opening[] = "command '", closing[] = "' exited with ";
@@ -169,8 +172,8 @@ static void cut_failed_command(GString *text)
     cut_between(text, command + strlen(opening) - 1, end + 1);
 }
 
-/* "Exec lifecycle hook (CMD) for Container ... failed - error: E, message: OUTPUT". The kubelet
- * keeps this out of its Events, since it may hold secrets, but puts it in the pod's status. */
+/* Cuts CMD and OUTPUT from "Exec lifecycle hook (CMD) for Container ... message: OUTPUT". The
+ * kubelet keeps them out of Events, because they may hold secrets, but puts them in pod status. */
 static void cut_hook(GString *text)
 {
     static const char opening[] = " lifecycle hook (";
@@ -184,7 +187,7 @@ static void cut_hook(GString *text)
     cut_between(text, hook + strlen(opening) - 1, end ? end + 1 : NULL);
 }
 
-/* An exec probe's `command "CMD" timed out after 1s`. */
+/* Cuts CMD from an exec probe's `command "CMD" timed out after 1s`. */
 static void cut_slow_command(GString *text)
 {
     const char *command = strstr(text->str, "command \"");
@@ -194,8 +197,8 @@ static void cut_slow_command(GString *text)
         cut_between(text, strchr(command, '"'), end + 1);
 }
 
-/* `exec: "PROGRAM ARGUMENTS": stat PROGRAM ARGUMENTS: no such file`, where a whole command line
- * was given as the program. */
+/* Cuts ARGUMENTS from `exec: "PROGRAM ARGUMENTS": ... no such file`, which the runtime reports when
+ * a whole command line was given as the program. */
 static void cut_arguments_of_program(GString *text)
 {
     const char *program = strstr(text->str, "exec: \"");
@@ -226,7 +229,8 @@ static char *without_digests(const char *text)
 
 char *text_scrub(const char *text)
 {
-    /* Far more than is kept, so that the cuts see an object's end, yet take bounded time. */
+    /* Read far more than is kept, so that the cuts see an object's end, but still bound the
+     * time. */
     g_autofree char *clean = text_clean(text, (gssize)strnlen(text, (gsize)64 * LONGEST_MESSAGE));
     g_autoptr(GString) cut = g_string_new(clean);
     cut_hook(cut);

@@ -1,18 +1,19 @@
-/* The part of clean.h that decides what stays of one value. A free-form value is hidden unless it
- * is known to be harmless. */
 #include "model/redact/value.h"
 
 #include <string.h>
 
 #include "model/objects/revision.h"
+#include "model/redact/command.h"
+#include "model/redact/harmless.h"
+#include "model/redact/scrub.h"
 
-/* Keys that speak of a hash, and hold none of any secret. */
+/* Keys whose values are hashes of nothing secret. */
 static const char *const public_hashes =
     "pod-template-hash rollouts-pod-template-hash controller-revision-hash "
     "controller.kubernetes.io/hash keel.sh/digest";
 
-/* Annotations that hold names or numbers, and that the model reads or a person looks for. Any other
- * that the model is to read must be added here, or be among an actor's fingerprints. */
+/* Prefixes of annotations that are kept because they hold only names or numbers. The model can read
+ * another annotation only if it is added here or to an actor's fingerprints. */
 static const char *const public_annotations[] = {
     "argocd.argoproj.io/sync-options",
     "configmaps.exclude.reloader.stakater.com/",
@@ -69,7 +70,6 @@ static bool holds_a_digest(const char *value)
     return strstr(value, TOKEN_DIGEST) != NULL;
 }
 
-/* A literal can be revealed, and a digest must never be. */
 void append_hidden(const Redactor *redactor, GString *out, const char *key, const char *value)
 {
     if (!*value || token_is_whole(value))
@@ -84,7 +84,7 @@ void append_setting(const Redactor *redactor, GString *out, const char *key, con
 {
     if (text_is_harmless(key, value) && !holds_a_digest(value))
         g_string_append(out, value);
-    else if (g_str_equal(key, "secretProviderClass")) /* It names an object. */
+    else if (g_str_equal(key, "secretProviderClass")) /* The name of an object. */
         append_plain(redactor, out, value);
     else
         append_hidden(redactor, out, key, value);
@@ -93,7 +93,7 @@ void append_setting(const Redactor *redactor, GString *out, const char *key, con
 static void append_parameter(const Redactor *redactor, GString *out, char *parameter)
 {
     char *equals = strchr(parameter, '=');
-    if (!equals || !equals[1] || equals[1] == '=') { /* It may be base64's padding. */
+    if (!equals || !equals[1] || equals[1] == '=') { /* The = may be base64 padding. */
         append_setting(redactor, out, "", parameter);
         return;
     }
@@ -137,7 +137,7 @@ static bool is_public_annotation(const Actors *actors, const char *key)
            actors_match(actors, BY_PAUSE_NOTE, key);
 }
 
-/* A time or an id, as tools write to force a restart. */
+/* Whether `value` looks like a time or an id, which tools write to force a restart. */
 static bool is_plain_stamp(const char *value)
 {
     return !value[strspn(value, G_CSET_DIGITS "abcdef-+:. TZUCm=")];

@@ -1,26 +1,21 @@
-/* The rules for one value, which clean.c applies as it walks an object. Each appends to `out` what
- * may be kept of `value`; `key` is the name that the value stands under. */
+/* The redaction rules for single values, which redact.c applies as it walks an object. A free-form
+ * value is hidden unless it is known to be harmless. Each function appends to `out` what may be
+ * kept of `value`; `key` is the value's name. */
 #pragma once
 
 #include "model/redact/redact.h"
 
-/* The value, with a token for each digest in it. */
+/* Keeps the value, but replaces each digest in it with a token. */
 void append_plain(const Redactor *redactor, GString *out, const char *value);
-/* One token, which is never revealed. */
+/* Replaces the value with a token that is never revealed. */
 void append_whole(const Redactor *redactor, GString *out, const char *key, const char *value);
-/* One token, which the dashboard can reveal unless the value holds a digest. */
+/* Replaces the value with a token that the dashboard can reveal, unless it contains a digest. */
 void append_hidden(const Redactor *redactor, GString *out, const char *key, const char *value);
-/* The value if it is plainly harmless; otherwise it is hidden. */
+/* Keeps a harmless value, and hides any other. */
 void append_setting(const Redactor *redactor, GString *out, const char *key, const char *value);
 
 void append_label(const Redactor *redactor, GString *out, const char *key, const char *value);
 void append_annotation(const Redactor *redactor, GString *out, const char *key, const char *value);
 void append_variable(const Redactor *redactor, GString *out, const char *name, const char *value);
-/* A path stays, and the values in its query are settings. */
+/* Keeps a URL's path, and applies append_setting() to each value in its query. */
 void append_path(const Redactor *redactor, GString *out, const char *key, const char *value);
-
-/* `before` is the preceding argument, for `--password VALUE`. */
-void append_argument(const Redactor *redactor, GString *out, const char *before, const char *value);
-/* The first item of a command. */
-void append_program(const Redactor *redactor, GString *out, const char *before, const char *value);
-void append_change_cause(const Redactor *redactor, GString *out, const char *value);

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+#include "model/redact/credentials.h"
+#include "model/redact/scrub.h"
+
 static void check_harmless(const char *text)
 {
     g_assert_true(g_utf8_validate(text, -1, NULL));

@@ -22,8 +22,8 @@ static void put_replicaset(RawCluster *cluster, int revision, const char *templa
     raw_cluster_put(cluster, &resource_replicasets, set);
 }
 
-/* A revision for each template; the last is today's. `metadata` adds members to the Deployment's.
- */
+/* A Deployment with one revision for each template; the last is the current one. `metadata` holds
+ * extra members for the Deployment's metadata. */
 static RawCluster *web_with(const char *metadata, const char *const *templates)
 {
     RawCluster *cluster = raw_cluster_new();
@@ -94,7 +94,7 @@ static void a_second_redeploy_in_one_second_restarts_again(G_GNUC_UNUSED void **
     assert_contains(patch_text(plan->patch), "\"2023-11-14T22:13:21Z\"");
 }
 
-static void a_rollback_sends_raw_values_with_todays_stamps(G_GNUC_UNUSED void **state)
+static void a_rollback_sends_raw_values_with_current_stamps(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) cluster = WEB(
         "",
@@ -125,7 +125,7 @@ static void a_rollback_sends_raw_values_with_todays_stamps(G_GNUC_UNUSED void **
     assert_contains(absent->preview->refusal, "no revision 9");
 }
 
-static void a_rollback_passes_what_was_backed_out_of(G_GNUC_UNUSED void **state)
+static void a_rollback_skips_a_revision_that_was_backed_out_of(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) cluster =
         WEB("", PLAIN("0"), PLAIN("1"), PLAIN("2"),
@@ -171,7 +171,7 @@ static void a_resume_shows_the_change_that_waits(G_GNUC_UNUSED void **state)
     assert_contains(shown, "changed during the pause");
 }
 
-static void owners_are_named_with_a_command_that_stays_one(G_GNUC_UNUSED void **state)
+static void each_owner_gets_a_warning_with_a_safely_quoted_command(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][2] = {
         {",'annotations':{'argocd.argoproj.io/tracking-id':'team_shop:apps/Deployment:shop/web'}",
@@ -220,8 +220,8 @@ static void stale_data_needs_force(G_GNUC_UNUSED void **state)
         raw_cluster_plan(cluster, (ActionRequest){ACTION_PAUSE, .force = true});
     assert_non_null(forced->patch);
     assert_contains((char *)each_at(forced->preview->warnings, 0), "not been followed for 40s");
-    g_autoptr(Plan) senseless = raw_cluster_plan(cluster, (ActionRequest){ACTION_RESUME});
-    assert_false(senseless->preview->forceable);
+    g_autoptr(Plan) not_paused = raw_cluster_plan(cluster, (ActionRequest){ACTION_RESUME});
+    assert_false(not_paused->preview->forceable);
 }
 
 static void only_a_change_of_spec_voids_a_confirmation(G_GNUC_UNUSED void **state)
@@ -284,11 +284,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_patch_tests_identity_and_makes_missing_maps),
         cmocka_unit_test(a_second_redeploy_in_one_second_restarts_again),
-        cmocka_unit_test(a_rollback_sends_raw_values_with_todays_stamps),
-        cmocka_unit_test(a_rollback_passes_what_was_backed_out_of),
+        cmocka_unit_test(a_rollback_sends_raw_values_with_current_stamps),
+        cmocka_unit_test(a_rollback_skips_a_revision_that_was_backed_out_of),
         cmocka_unit_test(a_change_with_no_revision_yet_goes_back_one_step),
         cmocka_unit_test(a_resume_shows_the_change_that_waits),
-        cmocka_unit_test(owners_are_named_with_a_command_that_stays_one),
+        cmocka_unit_test(each_owner_gets_a_warning_with_a_safely_quoted_command),
         cmocka_unit_test(stale_data_needs_force),
         cmocka_unit_test(only_a_change_of_spec_voids_a_confirmation),
         cmocka_unit_test(a_copied_tracking_id_names_no_owner),

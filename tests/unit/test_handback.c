@@ -1,4 +1,5 @@
-/* Who gets which field in the second patch. tests/e2e/test_handback.py asks the real server. */
+/* Which manager gets each field in the second patch. tests/e2e/test_handback.py checks this against
+ * a real API server. */
 #include "model/actions/fieldset.h"
 #include "model/actions/handback.h"
 #include "tests/unit/support/model_fixture.h"
@@ -20,7 +21,7 @@ static json_object *web(const char *uid, const char *entries)
         uid, entries);
 }
 
-/* The managers that own the pod's `field` after the patch. */
+/* Asserts which managers own the pod's `field` after the patch. */
 static void assert_owners(Patch *patch, const char *field, const char *expected)
 {
     g_autoptr(json_object) operations = json_tokener_parse(patch_text(patch));
@@ -46,8 +47,8 @@ static void changed_and_added_fields_go_to_the_applier(G_GNUC_UNUSED void **stat
     assert_owners(patch, "f:hostname", "helm");
     assert_owners(patch, "f:subdomain", "helm");
 
-    g_autoptr(json_object) namesake = web("e", HELM(SELECTOR) "," OURS(POD(HOSTNAME)));
-    assert_null(handback_patch(handback, namesake));
+    g_autoptr(json_object) recreated = web("e", HELM(SELECTOR) "," OURS(POD(HOSTNAME)));
+    assert_null(handback_patch(handback, recreated));
     g_autoptr(json_object) overtaken =
         web("d", HELM(SELECTOR) "," ENTRY("kubectl-edit", "Update", POD(HOSTNAME)));
     assert_null(handback_patch(handback, overtaken));

@@ -1,5 +1,5 @@
-/* What no controller on the test control plane can be brought to: dead nodes, weights from a mesh,
- * a promotion that breaks the primary, and Events that were dropped. */
+/* States that the test control plane cannot produce: dead nodes, weights from a mesh, a promotion
+ * that breaks the primary, and dropped Events. */
 #include "model/kinds/common.h"
 #include "model/kinds/flagger.h"
 #include "tests/unit/support/raw_cluster.h"
@@ -20,8 +20,8 @@ static void assert_codes(const RawCluster *cluster, const char *expected)
     assert_string_equal(codes, expected);
 }
 
-/* Of ten nodes, none has been updated, and on `dead` of them the old pod will not go. */
-static RawCluster *daemons(const char *allowance, int dead, Time deadline)
+/* A DaemonSet on ten nodes, none updated. On `dead` of them the old pod is stuck terminating. */
+static RawCluster *daemons(const char *max_unavailable, int dead, Time deadline)
 {
     RawCluster *cluster = raw_cluster_new();
     PUT(cluster, &resource_daemonsets,
@@ -31,7 +31,7 @@ static RawCluster *daemons(const char *allowance, int dead, Time deadline)
                    "'status':{'observedGeneration':2,'desiredNumberScheduled':10,'"
                    "currentNumberScheduled':10,"
                    "'numberReady':8,'numberAvailable':8}}",
-        allowance);
+        max_unavailable);
     PUT(cluster, &resource_controllerrevisions,
         "{'metadata':{" NAMED(
             "old") "," OWNED_BY_WEB ",'labels':{'controller-revision-hash':'a'}},"
@@ -47,7 +47,7 @@ static RawCluster *daemons(const char *allowance, int dead, Time deadline)
     return cluster;
 }
 
-static void dead_nodes_block_a_daemonset_once_they_use_its_allowance(G_GNUC_UNUSED void **state)
+static void dead_nodes_block_a_daemonset_at_max_unavailable(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) room_left = daemons("'25%'", 2, FIXTURE_START - HOUR);
     assert_codes(room_left, "");
@@ -129,7 +129,7 @@ static RawCluster *canary_at(const char *phase, int weight, int primary_ready)
     return cluster;
 }
 
-static void a_halt_is_told_from_the_status_alone(G_GNUC_UNUSED void **state)
+static void a_halt_is_found_without_events(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) cluster = canary_at("Progressing", 20, 2);
     assert_int_equal(raw_cluster_web(cluster)->canary->weight, 20);
@@ -144,7 +144,7 @@ static void a_halt_is_told_from_the_status_alone(G_GNUC_UNUSED void **state)
     assert_contains(pause->preview->command, "patch canary shop-web");
 }
 
-static void a_halt_is_told_from_flaggers_word_before_it_is_counted(G_GNUC_UNUSED void **state)
+static void an_event_shows_a_halt_before_the_status_does(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) cluster = canary_at("Progressing", 20, 2);
     PUT(cluster, &resource_events,
@@ -156,7 +156,7 @@ static void a_halt_is_told_from_flaggers_word_before_it_is_counted(G_GNUC_UNUSED
                     "no values");
 }
 
-static void a_canary_that_cannot_be_read_is_not_acted_on_blindly(G_GNUC_UNUSED void **state)
+static void an_action_needs_force_if_the_canary_is_unreadable(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][3] = {
         {"web-primary", "'managedFields':[{'manager':'flagger','fieldsV1':{'f:spec':{}}}]",
@@ -179,7 +179,7 @@ static void a_canary_that_cannot_be_read_is_not_acted_on_blindly(G_GNUC_UNUSED v
     }
 }
 
-static void a_canary_that_stands_in_for_its_primary_is_left_alone(G_GNUC_UNUSED void **state)
+static void a_canary_serving_for_a_broken_primary_is_not_changed(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) cluster = canary_at("Failed", 100, 0);
     const Workload *web = raw_cluster_web(cluster);
@@ -235,7 +235,7 @@ static void argo_shows_its_routers_weight_and_no_stale_verdict(G_GNUC_UNUSED voi
     assert_string_equal(raw_cluster_web(cluster)->canary->phase, "Progressing");
 }
 
-static void a_canary_deleted_before_the_model_settles_is_refused(G_GNUC_UNUSED void **state)
+static void actions_on_a_just_deleted_canary_are_refused(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) cluster = canary_at("Progressing", 20, 2);
     Workload *web = raw_cluster_web(cluster);
@@ -348,17 +348,17 @@ static void a_workload_ref_brings_the_secrets_of_its_deployment(G_GNUC_UNUSED vo
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(dead_nodes_block_a_daemonset_once_they_use_its_allowance),
+        cmocka_unit_test(dead_nodes_block_a_daemonset_at_max_unavailable),
         cmocka_unit_test(a_node_that_never_reports_on_its_new_pod_is_dead_too),
         cmocka_unit_test(a_statefulset_goes_back_to_the_revision_that_it_calls_current),
-        cmocka_unit_test(a_halt_is_told_from_the_status_alone),
-        cmocka_unit_test(a_halt_is_told_from_flaggers_word_before_it_is_counted),
-        cmocka_unit_test(a_canary_that_cannot_be_read_is_not_acted_on_blindly),
-        cmocka_unit_test(a_canary_that_stands_in_for_its_primary_is_left_alone),
+        cmocka_unit_test(a_halt_is_found_without_events),
+        cmocka_unit_test(an_event_shows_a_halt_before_the_status_does),
+        cmocka_unit_test(an_action_needs_force_if_the_canary_is_unreadable),
+        cmocka_unit_test(a_canary_serving_for_a_broken_primary_is_not_changed),
         cmocka_unit_test(a_new_phase_voids_a_confirmation),
         cmocka_unit_test(without_its_canary_each_side_has_a_row_again),
         cmocka_unit_test(argo_shows_its_routers_weight_and_no_stale_verdict),
-        cmocka_unit_test(a_canary_deleted_before_the_model_settles_is_refused),
+        cmocka_unit_test(actions_on_a_just_deleted_canary_are_refused),
         cmocka_unit_test(flaggers_interval_is_a_go_duration),
         cmocka_unit_test(without_a_router_argos_weight_is_the_share_of_ready_pods),
         cmocka_unit_test(a_workload_ref_brings_the_secrets_of_its_deployment),

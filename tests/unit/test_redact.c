@@ -1,8 +1,10 @@
-/* Nothing secret, and nothing that a terminal obeys, gets past the cleaning stage. */
+/* Redaction lets no secret and no terminal control sequence through. */
 #include <string.h>
 
 #include "model/kinds/common.h"
 #include "model/redact/digest_aliases.h"
+#include "model/redact/helm_error.h"
+#include "model/redact/scrub.h"
 #include "tests/unit/support/model_fixture.h"
 
 #define HEX "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
@@ -16,7 +18,7 @@ static char *redacted(const Resource *resource, const char *json)
     return g_strdup(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
 }
 
-static void marked_values_are_gone(void **state G_GNUC_UNUSED)
+static void secrets_are_removed_from_every_field(void **state G_GNUC_UNUSED)
 {
     static const char *const objects[] = {
         "{'metadata':{'annotations':{'kubectl.kubernetes.io/"
@@ -70,7 +72,7 @@ static void what_is_not_secret_stays(void **state G_GNUC_UNUSED)
     }
 }
 
-static void a_secret_keeps_only_what_is_listed(void **state G_GNUC_UNUSED)
+static void a_secret_keeps_only_known_annotations_and_key_names(void **state G_GNUC_UNUSED)
 {
     g_autofree char *text =
         redacted(&resource_secrets,
@@ -84,7 +86,7 @@ static void a_secret_keeps_only_what_is_listed(void **state G_GNUC_UNUSED)
     assert_contains(text, "\"KEY\":\"" TOKEN_DIGEST);
 }
 
-static void errors_lose_what_they_quote(void **state G_GNUC_UNUSED)
+static void quoted_values_are_cut_from_errors(void **state G_GNUC_UNUSED)
 {
     static const char *const pairs[][2] = {
         {"patch: Invalid value: \"{\\\"p\\\":\\\"a: b\\\"}\": cannot unmarshal",
@@ -120,7 +122,7 @@ static void text_cannot_drive_a_terminal(void **state G_GNUC_UNUSED)
     assert_string_equal(text, "{\"b\":[\"�[2J\"],\"labels\":{}}");
 }
 
-static void words_stay_one_argument(void **state G_GNUC_UNUSED)
+static void a_shell_word_is_quoted_only_if_needed(void **state G_GNUC_UNUSED)
 {
     g_autofree char *plain = text_shell_word("arn:aws:eks:eu-west-1:1:cluster/prod");
     g_autofree char *hostile = text_shell_word("a'; rm $(x)");
@@ -175,12 +177,12 @@ static void a_damaged_release_gives_no_error_line(void **state G_GNUC_UNUSED)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(marked_values_are_gone),
+        cmocka_unit_test(secrets_are_removed_from_every_field),
         cmocka_unit_test(what_is_not_secret_stays),
-        cmocka_unit_test(a_secret_keeps_only_what_is_listed),
-        cmocka_unit_test(errors_lose_what_they_quote),
+        cmocka_unit_test(a_secret_keeps_only_known_annotations_and_key_names),
+        cmocka_unit_test(quoted_values_are_cut_from_errors),
         cmocka_unit_test(text_cannot_drive_a_terminal),
-        cmocka_unit_test(words_stay_one_argument),
+        cmocka_unit_test(a_shell_word_is_quoted_only_if_needed),
         cmocka_unit_test(literals_can_be_revealed_and_digests_never),
         cmocka_unit_test(tokens_of_two_runs_are_not_compared),
         cmocka_unit_test(a_damaged_release_gives_no_error_line),

@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "model/kinds/common.h"
+#include "model/redact/credentials.h"
 #include "model/redact/digest_aliases.h"
+#include "model/redact/scrub.h"
 #include "model/types/arguments.h"
 #include "tests/unit/support/model_fixture.h"
 
@@ -12,8 +14,8 @@ static char *shown(json_object *object)
     return digest_aliases_show(aliases, json_object_get_string(object), NULL);
 }
 
-/* The value at `path` after cleaning, as a report would show it. */
-static char *cleaned_at(const char *json, const char *path)
+/* The value at `path` after redaction, as a report would show it. */
+static char *redacted_at(const char *json, const char *path)
 {
     g_autoptr(Fixture) fixture = fixture_new();
     g_autoptr(json_object) object = fixture_json("%s", json);
@@ -31,13 +33,13 @@ static char *cleaned_at(const char *json, const char *path)
     return g_string_free(text, FALSE);
 }
 
-static void check_cleaned(const char *format, const char *path, const char *const pairs[][2],
-                          gsize count)
+static void check_redacted(const char *format, const char *path, const char *const pairs[][2],
+                           gsize count)
 {
     for (gsize i = 0; i < count; i++) {
         g_autoptr(GString) json = g_string_new(format);
         g_string_replace(json, "@", pairs[i][0], 1);
-        g_autofree char *text = cleaned_at(json->str, path);
+        g_autofree char *text = redacted_at(json->str, path);
         assert_string_equal(text, pairs[i][1]);
     }
 }
@@ -60,7 +62,7 @@ static void arguments_keep_only_flags_and_harmless_values(void **state G_GNUC_UN
         {"'-p','8080','-Xmx512m','--listen=:80'", "-p|8080|-Xmx512m|--listen=:80"},
         {"'--password=$(DB_PASSWORD)'", "--password=$(DB_PASSWORD)"},
     };
-    check_cleaned("{'args':[@]}", "args", pairs, G_N_ELEMENTS(pairs));
+    check_redacted("{'args':[@]}", "args", pairs, G_N_ELEMENTS(pairs));
 }
 
 static void a_command_keeps_its_program(void **state G_GNUC_UNUSED)
@@ -70,7 +72,7 @@ static void a_command_keeps_its_program(void **state G_GNUC_UNUSED)
         {"'mysql -uroot1 -phush'", "<hidden> -u<hidden> -p<hidden>"},
         {"'KEY=hush'", "<hidden>"},
     };
-    check_cleaned("{'exec':{'command':[@]}}", "exec.command", pairs, G_N_ELEMENTS(pairs));
+    check_redacted("{'exec':{'command':[@]}}", "exec.command", pairs, G_N_ELEMENTS(pairs));
 }
 
 static void a_query_keeps_only_names_and_harmless_values(void **state G_GNUC_UNUSED)
@@ -81,7 +83,7 @@ static void a_query_keeps_only_names_and_harmless_values(void **state G_GNUC_UNU
         {"/ready?token=1234", "/ready?token=<hidden>"},
         {"/ready?hush", "/ready?<hidden>"},
     };
-    check_cleaned("{'httpGet':{'path':'@'}}", "httpGet", pairs, G_N_ELEMENTS(pairs));
+    check_redacted("{'httpGet':{'path':'@'}}", "httpGet", pairs, G_N_ELEMENTS(pairs));
 }
 
 static void annotations_and_volumes_are_hidden_unless_known(void **state G_GNUC_UNUSED)
@@ -97,14 +99,14 @@ static void annotations_and_volumes_are_hidden_unless_known(void **state G_GNUC_
         {CAUSE "'kubectl set env deploy/web DB=hush hush --token=hush'}",
          "kubectl set env deploy/web DB=<hidden> --token=<hidden>"},
     };
-    check_cleaned("{@}", "annotations", pairs, G_N_ELEMENTS(pairs));
+    check_redacted("{@}", "annotations", pairs, G_N_ELEMENTS(pairs));
 
     static const char *const attributes[][2] = {
         {"'key':'hush','size':'1Gi','secretProviderClass':'vault'", "<hidden>|1Gi|vault"}};
-    check_cleaned("{'csi':{'volumeAttributes':{@}}}", "csi.volumeAttributes", attributes, 1);
+    check_redacted("{'csi':{'volumeAttributes':{@}}}", "csi.volumeAttributes", attributes, 1);
 }
 
-static void a_change_of_arguments_still_reads(void **state G_GNUC_UNUSED)
+static void a_change_of_redacted_arguments_is_still_described(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Fixture) fixture = fixture_new();
     g_autoptr(json_object) pair =
@@ -182,8 +184,8 @@ static void messages_lose_commands_and_a_hooks_output(void **state G_GNUC_UNUSED
     check_pairs(text_scrub, pairs, G_N_ELEMENTS(pairs));
 }
 
-/* A pass that went back over what it had read would need hours for these. */
-static void long_lines_are_read_to_their_end(void **state G_GNUC_UNUSED)
+/* A scan that took quadratic time would need hours for these lines. */
+static void a_secret_at_the_end_of_a_long_line_is_hidden(void **state G_GNUC_UNUSED)
 {
     static const char *const pieces[] = {"a://", "a:@", "a?a", "a?a=&", "token:",     "token: a ",
                                          "a",    " ",   "=",   "\\\"",  "key:[cut] ", "Bearer "};
@@ -204,11 +206,11 @@ int main(void)
         cmocka_unit_test(a_command_keeps_its_program),
         cmocka_unit_test(a_query_keeps_only_names_and_harmless_values),
         cmocka_unit_test(annotations_and_volumes_are_hidden_unless_known),
-        cmocka_unit_test(a_change_of_arguments_still_reads),
+        cmocka_unit_test(a_change_of_redacted_arguments_is_still_described),
         cmocka_unit_test(free_text_loses_its_credentials),
         cmocka_unit_test(ordinary_errors_stay_whole),
         cmocka_unit_test(messages_lose_commands_and_a_hooks_output),
-        cmocka_unit_test(long_lines_are_read_to_their_end),
+        cmocka_unit_test(a_secret_at_the_end_of_a_long_line_is_hidden),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* Where a rollback goes, and what it says of Helm and of Secrets, after histories that one viewer
- * watched and another came too late for. */
+/* Which revision a rollback chooses, and its warnings about Helm and Secrets. Each history is
+ * checked for a viewer that watched it and for one that started afterwards. */
 #include "model/actions/plan.h"
 #include "tests/unit/support/story.h"
 
@@ -16,8 +16,8 @@ static Plan *plan_for(const FakeCluster *cluster, Fixture *viewer, ActionRequest
                     &(PlanInput){request, cluster->now, raw, &viewer->redactor});
 }
 
-/* "to 2." or the refusal, and the warnings. */
-static char *account_of(const Plan *plan)
+/* Returns "to 2." or the refusal, followed by the warnings. */
+static char *describe_plan(const Plan *plan)
 {
     GString *text = g_string_new(plan->preview->refusal);
     if (plan->patch)
@@ -36,13 +36,14 @@ static void assert_rollback(const FakeCluster *cluster, int revision, const char
     for (guint i = 0; i < G_N_ELEMENTS(viewers); i++) {
         g_autoptr(Plan) plan =
             plan_for(cluster, viewers[i], (ActionRequest){ACTION_ROLLBACK, revision});
-        g_autofree char *said = account_of(plan);
+        g_autofree char *said = describe_plan(plan);
         if (!strstr(said, says))
             fail_msg("%s, %s: no \"%s\" in:\n%s", story, i ? "late" : "live", says, said);
     }
 }
 
-/* Each step is an image's tag, of which "crash" never gets ready, or "restart". */
+/* Rolls out each word of `steps`: an image tag, or "restart". Tags that start with "crash" never
+ * become ready. */
 static void take_steps(FakeCluster *cluster, const char *steps)
 {
     g_auto(GStrv) words = g_strsplit(steps, " ", -1);
@@ -107,7 +108,7 @@ static FakeCluster *installed_by_helm(void)
     return cluster;
 }
 
-static void helm_goes_back_no_further_than_it_must(G_GNUC_UNUSED void **state)
+static void helm_advice_names_the_last_release_with_the_template(G_GNUC_UNUSED void **state)
 {
     g_autoptr(FakeCluster) cluster = installed_by_helm();
     upgrade(cluster, 2, NULL, "superseded");
@@ -122,7 +123,7 @@ static void helm_goes_back_no_further_than_it_must(G_GNUC_UNUSED void **state)
     assert_rollback(cluster, 1, "edited by hand", "`helm rollback shop 2 ");
 }
 
-static void helm_may_have_dropped_the_release_that_brought_a_revision(G_GNUC_UNUSED void **state)
+static void helm_advice_falls_back_when_releases_were_pruned(G_GNUC_UNUSED void **state)
 {
     g_autoptr(FakeCluster) cluster = installed_by_helm();
     upgrade(cluster, 2, NULL, "superseded");
@@ -133,8 +134,8 @@ static void helm_may_have_dropped_the_release_that_brought_a_revision(G_GNUC_UNU
     assert_rollback(cluster, 0, "both dropped", "`helm history shop ");
 }
 
-/* A StatefulSet that returns to a template leaves such a hole too: its revision is renumbered. */
-static void a_missing_revision_may_have_had_any_template(G_GNUC_UNUSED void **state)
+/* A StatefulSet that returns to a template also leaves a gap, as its revision is renumbered. */
+static void helm_advice_does_not_cross_a_gap_in_the_history(G_GNUC_UNUSED void **state)
 {
     g_autoptr(FakeCluster) cluster = installed_by_helm();
     upgrade(cluster, 2, "2", "superseded");
@@ -145,7 +146,7 @@ static void a_missing_revision_may_have_had_any_template(G_GNUC_UNUSED void **st
     assert_rollback(cluster, 1, "a hole, and its release dropped", "`helm history shop ");
 }
 
-static void what_no_template_brings_back_is_named(G_GNUC_UNUSED void **state)
+static void a_rollback_reports_missing_and_recreated_secrets(G_GNUC_UNUSED void **state)
 {
     g_autoptr(FakeCluster) cluster = cluster_new();
     cluster_patch(cluster, &resource_secrets, "creds", "kubectl",
@@ -165,7 +166,7 @@ static void what_no_template_brings_back_is_named(G_GNUC_UNUSED void **state)
     assert_rollback(cluster, 0, "made again", "Secret creds seems to have no key B");
 }
 
-static void force_covers_only_the_objections_that_were_shown(G_GNUC_UNUSED void **state)
+static void force_covers_only_the_refusals_that_were_shown(G_GNUC_UNUSED void **state)
 {
     const ActionRequest forced = {ACTION_REDEPLOY, .force = true};
     g_autoptr(FakeCluster) cluster = cluster_new();
@@ -183,11 +184,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_suggestion_is_the_last_revision_that_went_well),
-        cmocka_unit_test(helm_goes_back_no_further_than_it_must),
-        cmocka_unit_test(helm_may_have_dropped_the_release_that_brought_a_revision),
-        cmocka_unit_test(a_missing_revision_may_have_had_any_template),
-        cmocka_unit_test(what_no_template_brings_back_is_named),
-        cmocka_unit_test(force_covers_only_the_objections_that_were_shown),
+        cmocka_unit_test(helm_advice_names_the_last_release_with_the_template),
+        cmocka_unit_test(helm_advice_falls_back_when_releases_were_pruned),
+        cmocka_unit_test(helm_advice_does_not_cross_a_gap_in_the_history),
+        cmocka_unit_test(a_rollback_reports_missing_and_recreated_secrets),
+        cmocka_unit_test(force_covers_only_the_refusals_that_were_shown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

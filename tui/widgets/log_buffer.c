@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#include "model/redact/scrub.h"
+
 enum { LONGEST_TIME = sizeof "2006-01-02T15:04:05.999999999+07:00" };
 
 static void line_free(gpointer data)

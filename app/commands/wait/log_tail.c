@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/redact/scrub.h"
+
 enum {
     MOST_STREAMS = 16,
     BACKLOG_LINES = 200, /* Earlier lines to print of a container already running. */

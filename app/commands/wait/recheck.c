@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "model/redact/scrub.h"
+
 struct Recheck {
     const Session *session;
     RecheckFunc done;

@@ -1,6 +1,7 @@
 /* Delivers a FakeCluster's watch events to a model. */
 #include <string.h>
 
+#include "model/redact/helm_error.h"
 #include "tests/unit/support/fake_cluster.h"
 
 /* One watch runs ahead of another by at most this many seconds. */

@@ -1,0 +1,15 @@
+/* Recognises the few values that cannot be secrets, and the names that secrets are stored under. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* How strongly a key's name suggests that its value is a secret. */
+typedef enum { SECRECY_NONE, SECRECY_POSSIBLE, SECRECY_LIKELY, SECRECY_CERTAIN } Secrecy;
+
+/* Judges a key by how its name ends. */
+Secrecy text_key_secrecy(const char *key, gsize length);
+
+/* Whether `value` is a number, duration, size, date, boolean or log level, or a list of those. If
+ * `name` suggests a secret, as "--pin" does, only a boolean is harmless. */
+bool text_is_harmless(const char *name, const char *value);
