@@ -26,6 +26,12 @@ static const char *const error_words =
     "invalid is missing must no not open permission Required required secret secrets timeout "
     "unable Unauthorized unauthorized unexpected";
 
+/* Words that continue a sentence after "bearer" or "bearer token". Any other is taken for a token.
+ */
+static const char *const words_after_scheme =
+    "and are auth authentication authorization but credentials does file for found from has "
+    "header in of or provided rejected scheme that to token tokens was were will with";
+
 /* Values that are never secrets, as in MySQL's "using password: YES". */
 static const char *const boolean_words = "true false YES NO null";
 
@@ -64,6 +70,11 @@ static bool follows(const Scan *scan, const char *at, const char *words)
     return at - scan->text >= length && g_str_has_prefix(at - length, words);
 }
 
+static const char *find(Span span, char c)
+{
+    return memchr(span.start, c, (gsize)(span.end - span.start));
+}
+
 static bool is_among(Span word, const char *words)
 {
     char copy[16];
@@ -92,14 +103,19 @@ static void hide_login(Scan *scan, Span part, bool in_url)
         at_sign = *at == '@' ? at : at_sign;
     if (!at_sign || g_str_has_prefix(at_sign, "@sha256:") || follows(scan, part.start, "User \""))
         return;
-    const char *colon = memchr(part.start, ':', (gsize)(at_sign - part.start));
-    const char *slash = memchr(part.start, '/', (gsize)(at_sign - part.start));
-    /* A password may contain a slash, but host:8080/a@b is a port and a path. */
-    bool has_password = colon && (!slash || slash > colon + 1 + strspn(colon + 1, G_CSET_DIGITS));
+    Span login = {part.start, at_sign};
+    const char *colon = find(login, ':'), *slash = find(login, '/'), *query = find(login, '?');
+    /* app:12/X@db may be a password with a slash, or a port and a path. Assume a password, unless
+     * every @ is in a query, whose values are hidden anyway. */
+    bool has_port = colon && slash == colon + 1 + strspn(colon + 1, G_CSET_DIGITS) && query &&
+                    query > slash && !find((Span){part.start, query}, '@');
+    bool has_password = colon && (!slash || slash > colon) && !has_port;
+    /* If a ? is hidden, what follows the @ may be the rest of a query. */
+    const char *end = query ? part.end : at_sign;
     if (in_url && (!slash || has_password))
-        hide(scan, (Span){part.start, at_sign});
+        hide(scan, (Span){part.start, end});
     else if (has_password)
-        hide(scan, (Span){colon + 1, at_sign});
+        hide(scan, (Span){colon + 1, end});
 }
 
 /* Hides the logins in postgres://user:X@host and user:X@tcp(db). */
@@ -136,17 +152,35 @@ static void hide_parameters(Scan *scan, Span query)
     }
 }
 
+/* The ? that starts the query in `word`, or NULL. Without "://" or a later =, the ? must stand
+ * between a path and a name, or it is taken for punctuation. */
+static const char *find_query(Span word)
+{
+    const char *first = find(word, '?');
+    if (!first || find((Span){first, word.end}, '=') ||
+        g_strstr_len(word.start, word.end - word.start, "://"))
+        return first;
+    for (const char *at = first; at; at = find((Span){at + 1, word.end}, '?')) {
+        bool after_path = at > word.start && (g_ascii_isalnum(at[-1]) || strchr("/_-", at[-1]));
+        if (after_path && (g_ascii_isalnum(at[1]) || at[1] == '_'))
+            return at;
+    }
+    return NULL;
+}
+
 /* Hides every query value that is not harmless, whatever its name. */
 static void hide_queries(Scan *scan)
 {
-    for (const char *at = scan->text; (at = strchr(at, '?'));) {
-        bool after_path = at > scan->text && (g_ascii_isalnum(at[-1]) || at[-1] == '/');
-        at++;
-        if (!after_path || !(g_ascii_isalnum(*at) || *at == '_'))
-            continue;
-        Span query = word_at(at, " \"");
-        hide_parameters(scan, query);
-        at = query.end;
+    if (!strchr(scan->text, '?'))
+        return;
+    for (const char *at = scan->text; *at;) {
+        Span word = {at, at};
+        while (*word.end && *word.end != ' ' && *word.end != '"')
+            word.end++;
+        const char *query = find_query(word);
+        if (query)
+            hide_parameters(scan, word_at(query + 1, " \""));
+        at = word.end + (*word.end != '\0');
     }
 }
 
@@ -177,10 +211,11 @@ static bool is_prose(const char *at)
     return *end == ' ' || (*end && strchr(":,", *end) && end[1] == ' ');
 }
 
-static bool is_error_word(const char *at)
+/* Whether the whole word at `at`, apart from trailing punctuation, is one of `words`. */
+static bool is_whole_word(const char *at, const char *words)
 {
     const char *end = at + strspn(at, G_CSET_a_2_z G_CSET_A_2_Z);
-    return is_among((Span){at, end}, error_words) && strchr(" :,.)", *end);
+    return is_among((Span){at, end}, words) && strchr(" \"'\\", end[strspn(end, ".,:;)]}")]);
 }
 
 static const char *past_scheme(const char *value)
@@ -206,7 +241,8 @@ static const char *value_after_colon(const Scan *scan, Span key, const char *col
     }
     bool is_noun = secrecy == SECRECY_LIKELY && !memchr(key.start, '_', (gsize)(colon - key.start));
     bool has_scheme = past_scheme(value) > value && g_ascii_isupper(*value);
-    bool is_sentence = is_error_word(value) || (is_noun && is_prose(value) && !has_scheme);
+    bool is_sentence =
+        is_whole_word(value, error_words) || (is_noun && is_prose(value) && !has_scheme);
     return is_sentence || is_among(key, "Secret") ? NULL : value;
 }
 
@@ -227,23 +263,20 @@ static const char *value_after(const Scan *scan, Span key)
     return sign + 1 + (sign > key.end && sign[1] == ' ');
 }
 
-/* Where the token starts in "Bearer X" or "bearer token X". NULL for a sentence such as "the bearer
- * token has expired". */
+/* Where the token starts in "Bearer X", "bearer token X" or "Basic X". NULL for a sentence such as
+ * "the bearer token has expired". */
 static const char *value_after_scheme(Span word)
 {
     if (*word.end != ' ' || g_ascii_tolower(*word.start) != 'b' ||
         !is_among(word, "Bearer bearer BEARER Basic"))
         return NULL;
     const char *value = word.end + 1;
-    bool is_header = is_among(word, "Bearer BEARER");
-    if (g_str_has_prefix(value, "token")) {
-        if (value[strlen("token")] != ' ')
-            return NULL;
+    if (g_str_has_prefix(value, "token "))
         value += strlen("token ");
-        is_header = false;
-    }
-    bool is_sentence = is_error_word(value) || g_str_has_prefix(value, "realm=") ||
-                       g_str_has_prefix(value, "auth") || (!is_header && is_prose(value));
+    /* A Basic login is base64, so unlike a bearer token it never looks like an ordinary word. */
+    bool is_sentence =
+        is_whole_word(value, error_words) || is_whole_word(value, words_after_scheme) ||
+        g_str_has_prefix(value, "realm=") || (is_among(word, "Basic") && is_prose(value));
     return is_sentence ? NULL : value;
 }
 
