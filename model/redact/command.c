@@ -54,11 +54,20 @@ static bool is_bare_flag(const char *word)
     return *word == '-' && !word[flag_length(word)];
 }
 
-/* Whether `word` names a secret, as --password does, so that the next argument is its value. */
-static bool takes_a_secret(const char *word)
+/* How strongly `word` suggests that the next word is a secret. A word that is neither a flag nor a
+ * variable may name a program or an object, as token-service does, so only its ending counts. */
+static Secrecy secrecy_of(const char *word)
 {
     gsize length = strspn(word, NAME_CHARACTERS);
-    return !word[length] && text_key_secrecy(word, length) != SECRECY_NONE;
+    if (word[length])
+        return SECRECY_NONE;
+    return *word == '-' || strchr(word, '_') ? text_key_secrecy(word, length)
+                                             : text_key_ending_secrecy(word, length);
+}
+
+static bool takes_a_secret(const char *word)
+{
+    return secrecy_of(word) != SECRECY_NONE;
 }
 
 /* Appends a flag's value. A one-letter flag does not say what it takes, so a number longer than a
@@ -88,9 +97,9 @@ static void append_flag(const Redactor *redactor, GString *out, const char *word
 
 static bool is_flag_after(const char *before, const char *word)
 {
-    if (!flag_length(word))
+    if (!flag_length(word) || secrecy_of(before) == SECRECY_CERTAIN)
         return false;
-    /* A password may start with a dash, but is unlikely to look like --log-level. */
+    /* After a name that may take no value, such as --auth, a word like --log-level is a flag. */
     bool is_usual = word[1] == '-' && strchr("=", word[strspn(word, G_CSET_a_2_z ".-")]);
     return is_usual || !takes_a_secret(before);
 }
@@ -229,7 +238,10 @@ static void add_recorded_word(WordReader *reader, bool sets_images)
 {
     const char *before = reader->before->str, *word = reader->word->str;
     bool is_value = is_bare_flag(before) && !text_among(before, public_flags);
-    if (assignment_length(word) && (*word == '-' || (!reader->hidden->len && !is_value))) {
+    if (secrecy_of(before) == SECRECY_CERTAIN && *word == '-') {
+        start_hiding(reader);
+        hide_word(reader, word);
+    } else if (assignment_length(word) && (*word == '-' || (!reader->hidden->len && !is_value))) {
         add_assignment(reader, sets_images);
     } else if (is_flag_after(before, word)) {
         append_flag(reader->redactor, start_word(reader), word);
@@ -268,6 +280,46 @@ static void append_sentence(const Redactor *redactor, GString *out, const char *
     }
 }
 
+/* Whether `word` is the value of `name` in a change-cause such as "set DB_PASS hunter2". After an
+ * ordinary noun, as in "fix token refresh", a word in small letters is not. */
+static bool is_value_of(const char *name, const char *word)
+{
+    if (*name == '-' || !takes_a_secret(name) || is_flag_after(name, word))
+        return false;
+    if (secrecy_of(name) == SECRECY_CERTAIN || strchr(name, '_'))
+        return true;
+    return word[strspn(word, G_CSET_a_2_z ".,:;)")] && !assignment_length(word);
+}
+
+/* Hides each word that follows a secret's name, also across "=" or "to". */
+static void append_without_named_secrets(const Redactor *redactor, GString *out, const char *text)
+{
+    g_autofree char *name = g_strdup("");
+    for (const char *at = text; *at;) {
+        if (*at == ' ') {
+            g_string_append_c(out, *at++);
+            continue;
+        }
+        g_autofree char *word = g_strndup(at, strcspn(at, " "));
+        if (text_among(word, "= : => -> to is as")) {
+            g_string_append(out, word);
+            at += strlen(word);
+            continue;
+        }
+        bool is_secret = is_value_of(name, word);
+        g_autofree char *value = g_strndup(at, is_secret ? word_length(at) : strlen(word));
+        if (!is_secret || token_is_whole(value))
+            g_string_append(out, value);
+        else if (token_find(value))
+            append_whole(redactor, out, name, value);
+        else
+            append_hidden(redactor, out, name, value);
+        at += strlen(value);
+        g_free(name);
+        name = g_strdup(g_strstrip(g_strdelimit(word, "\"'`(", ' ')));
+    }
+}
+
 static bool is_command(const char *text)
 {
     for (const char *at = text; (at = strstr(at, " -")); at++)
@@ -285,7 +337,9 @@ void append_change_cause(const Redactor *redactor, GString *out, const char *val
         append_recorded_command(redactor, kept, text);
     else
         append_sentence(redactor, kept, text);
-    g_autofree char *hidden = text_hide_credentials(kept->str);
+    g_autoptr(GString) checked = g_string_new(NULL);
+    append_without_named_secrets(redactor, checked, kept->str);
+    g_autofree char *hidden = text_hide_credentials(checked->str);
     g_string_append(out, hidden);
     if (g_str_has_suffix(text, " ") && !g_str_has_suffix(hidden, " "))
         g_string_append_c(out, ' ');

@@ -246,18 +246,31 @@ static const char *value_after_colon(const Scan *scan, Span key, const char *col
     return is_sentence || is_among(key, "Secret") ? NULL : value;
 }
 
+/* Whether the word before a colon is certainly a key: it has a capital or an underscore, which an
+ * object's name cannot, or a quoted value follows. */
+static bool is_key_before_colon(Span key, const char *colon)
+{
+    for (const char *at = key.start; at < key.end; at++)
+        if (*at == '_' || g_ascii_isupper(*at))
+            return true;
+    return quote_length(colon + 1 + (colon[1] == ' ')) > 0;
+}
+
 /* Where the secret value of `key` starts, or NULL if it has none. */
 static const char *value_after(const Scan *scan, Span key)
 {
     const char *sign = key.end + quote_length(key.end);
     sign += sign[0] == ' ' && sign[1] == '=';
-    bool is_flag = *key.start == '-' && *sign == ' ' && sign[1] != '-';
+    bool is_flag = *key.start == '-' && *sign == ' ';
     if (*sign != '=' && *sign != ':' && !is_flag)
         return NULL;
-    Secrecy secrecy = text_key_secrecy(key.start, (gsize)(key.end - key.start));
+    gsize length = (gsize)(key.end - key.start);
+    Secrecy secrecy = *sign == ':' && !is_key_before_colon(key, sign)
+                          ? text_key_ending_secrecy(key.start, length)
+                          : text_key_secrecy(key.start, length);
     if (secrecy && *sign == ':')
         return value_after_colon(scan, key, sign, secrecy);
-    if (secrecy < SECRECY_LIKELY)
+    if (secrecy < (is_flag && sign[1] == '-' ? SECRECY_CERTAIN : SECRECY_LIKELY))
         return NULL;
     sign += sign[1] == '>';
     return sign + 1 + (sign > key.end && sign[1] == ' ');

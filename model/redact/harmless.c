@@ -13,6 +13,12 @@ static const char *const levels = "trace debug verbose info notice warn warning 
                                   "fatal panic json text auto always never";
 static const char *const units = "ns us ms s m h d w k g t b kb mb gb tb ki mi gi ti kib mib gib";
 
+/* Last words that make a name describe a secret rather than hold one, as in --token-ttl. */
+static const char *const descriptive_words =
+    "age bits count days depth dir duration enabled expiry file interval length lifetime limit "
+    "method minutes mode name namespace path period port ref retries seconds size stdin timeout "
+    "ttl type";
+
 /* Where two rows match, the first wins. */
 static const struct {
     const char *ending;
@@ -26,6 +32,7 @@ static const struct {
     {"licensekey", SECRECY_CERTAIN}, {"masterkey", SECRECY_CERTAIN},
     {"privatekey", SECRECY_CERTAIN}, {"secretkey", SECRECY_CERTAIN},
     {"signingkey", SECRECY_CERTAIN}, {"clientsecret", SECRECY_CERTAIN},
+    {"dsn", SECRECY_CERTAIN},        {"connectionstring", SECRECY_CERTAIN},
     {"pass", SECRECY_LIKELY},        {"pw", SECRECY_LIKELY},
     {"token", SECRECY_LIKELY},       {"secret", SECRECY_LIKELY},
     {"credential", SECRECY_LIKELY},  {"credentials", SECRECY_LIKELY},
@@ -38,7 +45,7 @@ static const struct {
     {"sig", SECRECY_POSSIBLE},
 };
 
-Secrecy text_key_secrecy(const char *key, gsize length)
+Secrecy text_key_ending_secrecy(const char *key, gsize length)
 {
     /* Compare only the last letters, in lower case, so that API_KEY_2, api-key and apiKey match. */
     char letters[16], *end = letters + sizeof letters, *start = end;
@@ -52,6 +59,41 @@ Secrecy text_key_secrecy(const char *key, gsize length)
             return key_endings[i].secrecy;
     }
     return SECRECY_NONE;
+}
+
+/* Whether a word ends before key[i]: in db-password, pinNumber and PINNumber alike. */
+static bool word_ends_at(const char *key, gsize length, gsize i)
+{
+    if (!g_ascii_isalpha(key[i - 1]))
+        return false;
+    if (i == length || !g_ascii_isalpha(key[i]))
+        return true;
+    return g_ascii_isupper(key[i]) &&
+           (g_ascii_islower(key[i - 1]) || (i + 1 < length && g_ascii_islower(key[i + 1])));
+}
+
+static bool ends_in_descriptive_word(const char *key, gsize length)
+{
+    while (length && !g_ascii_isalpha(key[length - 1]))
+        length--;
+    gsize start = length;
+    while (start && g_ascii_isalpha(key[start - 1]) &&
+           (start == length || !word_ends_at(key, length, start)))
+        start--;
+    g_autofree char *word = g_ascii_strdown(key + start, (gssize)(length - start));
+    return text_among(word, descriptive_words);
+}
+
+Secrecy text_key_secrecy(const char *key, gsize length)
+{
+    Secrecy highest = SECRECY_NONE;
+    for (gsize i = 1; i <= length; i++) {
+        Secrecy secrecy =
+            word_ends_at(key, length, i) ? text_key_ending_secrecy(key, i) : SECRECY_NONE;
+        highest = MAX(highest, secrecy);
+    }
+    return highest && ends_in_descriptive_word(key, length) ? text_key_ending_secrecy(key, length)
+                                                            : highest;
 }
 
 /* Matches 8, -1, 0.5, 50%, 512Mi, 1m30s, v1.2.3, :8080 and 0.0.0.0:8080. */

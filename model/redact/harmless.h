@@ -7,8 +7,12 @@
 /* How strongly a key's name suggests that its value is a secret. */
 typedef enum { SECRECY_NONE, SECRECY_POSSIBLE, SECRECY_LIKELY, SECRECY_CERTAIN } Secrecy;
 
-/* Judges a key by how its name ends. */
+/* Judges a key by each word of its name, so that --db-password-prod and pinNumber count. A name
+ * that only describes a secret, such as --token-ttl, does not. */
 Secrecy text_key_secrecy(const char *key, gsize length);
+/* Judges by the last word alone. Use it for text that may be an object's name, such as
+ * password-reset, rather than a key. */
+Secrecy text_key_ending_secrecy(const char *key, gsize length);
 
 /* Whether `value` is a number, duration, size, date, boolean or log level, or a list of those. If
  * `name` suggests a secret, as "--pin" does, only a boolean is harmless. */

@@ -9,7 +9,7 @@
 #include "util/json_path.h"
 
 /* Raise this when redaction hides more, so that older recordings are redacted again when read. */
-enum { REDACT_VERSION = 1 };
+enum { REDACT_VERSION = 2 };
 
 typedef struct {
     Mask *mask;

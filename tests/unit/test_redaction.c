@@ -50,6 +50,15 @@ static void arguments_keep_only_flags_and_harmless_values(void **state G_GNUC_UN
         {"'--db-pass=hush'", "--db-pass=<hidden>"},
         {"'--anything','hush'", "--anything|<hidden>"},
         {"'--requirepass','123456'", "--requirepass|<hidden>"},
+        {"'--db-password-prod=55512301'", "--db-password-prod=<hidden>"},
+        {"'--token-value','55512302'", "--token-value|<hidden>"},
+        {"'--secret-code','55512303'", "--secret-code|<hidden>"},
+        {"'--password','--hush-hush'", "--password|<hidden>"},
+        {"'--dsn','-hush'", "--dsn|<hidden>"},
+        {"'app --password --hush'", "<hidden> --password <hidden>"},
+        {"'--token-ttl=1h','--key-size','2048'", "--token-ttl=1h|--key-size|2048"},
+        {"'--auth','--keepalive=30','--ping-every=5'", "--auth|--keepalive=30|--ping-every=5"},
+        {"'--password-stdin','--verbose'", "--password-stdin|--verbose"},
         {"'--pin=1234'", "--pin=<hidden>"},
         {"'--password','-Hush'", "--password|<hidden>"},
         {"'-phush','-p','271828'", "-p<hidden>|-p|<hidden>"},
@@ -93,6 +102,17 @@ static void annotations_and_volumes_are_hidden_unless_known(void **state G_GNUC_
         {"'annotations':{'acme.io/note':'password: hush','acme.io/x':'hush'}", "<hidden>|<hidden>"},
         {"'annotations':{'prometheus.io/port':'9090','meta.helm.sh/release-name':'shop'}",
          "9090|shop"},
+        {CAUSE "'Set DB_PASS HUSH02 again'}", "Set DB_PASS <hidden> again"},
+        {CAUSE "'Set DB_PASS to hush'}", "Set DB_PASS to <hidden>"},
+        {CAUSE "'Set DB_PASS = hush'}", "Set DB_PASS = <hidden>"},
+        {CAUSE "'New token Hush02'}", "New token <hidden>"},
+        {CAUSE "'kubectl set env deploy/web DB_PASS HUSH02 --record'}",
+         "kubectl set env deploy/web DB_PASS <hidden> --record"},
+        {CAUSE "'deploy --password --hush=hush'}", "deploy --password <hidden>"},
+        {CAUSE "'Fix token refresh in password-reset 1.2'}",
+         "Fix token refresh in password-reset 1.2"},
+        {CAUSE "'kubectl set image deploy auth app=web:2'}",
+         "kubectl set image deploy auth app=web:2"},
         {CAUSE "'Fix the cart'}", "Fix the cart"},
         {CAUSE "'kubectl set image deploy/web app=web:2 --record=true'}",
          "kubectl set image deploy/web app=web:2 --record=true"},
@@ -102,8 +122,11 @@ static void annotations_and_volumes_are_hidden_unless_known(void **state G_GNUC_
     check_redacted("{@}", "annotations", pairs, G_N_ELEMENTS(pairs));
 
     static const char *const attributes[][2] = {
-        {"'key':'hush','size':'1Gi','secretProviderClass':'vault'", "<hidden>|1Gi|vault"}};
-    check_redacted("{'csi':{'volumeAttributes':{@}}}", "csi.volumeAttributes", attributes, 1);
+        {"'key':'hush','size':'1Gi','secretProviderClass':'vault'", "<hidden>|1Gi|vault"},
+        {"'pinNumber':'1234','PINNumber':'1234','keySize':'256'", "<hidden>|<hidden>|256"},
+    };
+    check_redacted("{'csi':{'volumeAttributes':{@}}}", "csi.volumeAttributes", attributes,
+                   G_N_ELEMENTS(attributes));
 }
 
 static void a_change_of_redacted_arguments_is_still_described(void **state G_GNUC_UNUSED)
@@ -160,6 +183,9 @@ static void free_text_loses_its_credentials(void **state G_GNUC_UNUSED)
         {"{\"level\":\"info\",\"apiKey\":\"hu \\\" sh\"}",
          "{\"level\":\"info\",\"apiKey\":\"[hidden]\"}"},
         {"{'client_secret': 'hush'}", "{'client_secret': '[hidden]'}"},
+        {"DB_PASSWORD_PROD: hush", "DB_PASSWORD_PROD: [hidden]"},
+        {"token_value=hush", "token_value=[hidden]"},
+        {"app --password --hush", "app --password [hidden]"},
         {"DB_PASSWORD: hush", "DB_PASSWORD: [hidden]"},
         {"AWS_SECRET_ACCESS_KEY = hush", "AWS_SECRET_ACCESS_KEY = [hidden]"},
         {"running app --token hush --port 80", "running app --token [hidden] --port 80"},
@@ -178,6 +204,7 @@ static void ordinary_errors_stay_whole(void **state G_GNUC_UNUSED)
         "Access denied for user 'app'@'10.0.0.1' (using password: YES)",
         "the bearer token has expired",
         "[invalid bearer token, token lookup failed]",
+        "dial password-reset:8080: secretName=creds",
         "Bearer authentication is required",
         "is the server running? Did you mean http://h/a?",
         "pull registry.test:5000/web@sha256:abc failed",
