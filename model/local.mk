@@ -6,6 +6,7 @@ librollscope_a_SOURCES += model/registry.c
 librollscope_a_SOURCES += model/actions/config_check.c model/actions/config_check.h
 librollscope_a_SOURCES += model/actions/fieldset.c model/actions/fieldset.h
 librollscope_a_SOURCES += model/actions/handback.c model/actions/handback.h
+librollscope_a_SOURCES += model/actions/leftovers.c model/actions/leftovers.h
 librollscope_a_SOURCES += model/actions/owner_warnings.c model/actions/owner_warnings.h
 librollscope_a_SOURCES += model/actions/patch.c model/actions/patch.h
 librollscope_a_SOURCES += model/actions/pause.c model/actions/pause.h

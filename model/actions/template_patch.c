@@ -2,6 +2,7 @@
 
 #include "model/actions/config_check.h"
 #include "model/actions/handback.h"
+#include "model/actions/leftovers.h"
 #include "model/actions/stamps.h"
 #include "model/history/revision_result.h"
 
@@ -188,6 +189,7 @@ static bool restore(PlanBuilder *builder, const RollbackOptions *options, const 
                   revision_result_name(choice->result));
     config_check_template(builder, template,
                           choice->time ? choice->time : revision->object->meta.created);
+    leftovers_warn(builder, current_template, after, options->custom_resource);
 
     g_autofree char *what = g_strdup_printf("rollback to revision %d", choice->revision);
     patch_set(builder->patch, PATH("spec", "template"), g_steal_pointer(&template));
@@ -201,7 +203,7 @@ bool template_patch_rollback(PlanBuilder *builder, const RollbackOptions *option
 {
     const RevisionPods *current = builder->workload->edited->current;
     g_autoptr(Template) current_template =
-        options->lacks_defaults && current
+        options->custom_resource && current
             ? template_ref(current->object->template)
             : plan_template(builder, lookup_map(builder->raw, "spec.template"));
 

@@ -12,9 +12,9 @@ void template_patch_restart(PlanBuilder *builder);
 
 typedef struct {
     bool restart; /* Also writes a new restart stamp. */
-    /* The target's template lacks the server's defaults, so it cannot be compared with a
-     * revision's. */
-    bool lacks_defaults;
+    /* The target is a custom resource. Its template lacks the server's defaults, so it cannot be
+     * compared with a revision's. */
+    bool custom_resource;
 } RollbackOptions;
 
 /* Lists the edited side's revisions, and restores the template of the requested or suggested one,

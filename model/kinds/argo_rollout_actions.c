@@ -184,7 +184,7 @@ static void plan_rollback(PlanBuilder *builder)
         plan_refuse_unless_forced(builder,
                                   "It has only just changed, so the revisions may be out of date.");
 
-    RollbackOptions options = {.lacks_defaults = !argo_has_workload_ref(workload)};
+    RollbackOptions options = {.custom_resource = !argo_has_workload_ref(workload)};
     if (!template_patch_rollback(builder, &options))
         return;
     const Revision *revision = side_revision(workload->edited, builder->preview->revision)->object;

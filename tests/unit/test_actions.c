@@ -206,6 +206,41 @@ static void each_owner_gets_a_warning_with_a_safely_quoted_command(G_GNUC_UNUSED
     }
 }
 
+static void a_rollback_names_what_a_client_side_apply_will_leave(G_GNUC_UNUSED void **state)
+{
+#define VARIABLE "{" CONTAINER("1", ",'env':[{'name':'OLD','value':'hush'}]") "}"
+    static const char with_sidecar[] = "{'spec':{'containers':[{'name':'app','image':'web:1'},"
+                                       "{'name':'proxy','image':'proxy:1','workingDir':'/'}],"
+                                       "'volumes':[{'name':'cache','emptyDir':{}}]}}";
+    static const char server_side[] = ",'managedFields':[{'manager':'helm','operation':'Apply',"
+                                      "'fieldsV1':{'f:spec':{'f:selector':{}}}}]";
+    static const struct {
+        const char *metadata, *old, *last_applied, *warning;
+    } cases[] = {
+        {"", VARIABLE, NULL, "adds back: containers[app].env[OLD]. Remove it"},
+        {"", VARIABLE, PLAIN("2"), "adds back: containers[app].env[OLD]. Remove it"},
+        {"", with_sidecar, NULL, "adds back: containers[proxy], volumes[cache]. Remove them"},
+        {"", VARIABLE, VARIABLE, NULL},
+        {"", PLAIN("1"), NULL, NULL},
+        {server_side, VARIABLE, NULL, NULL},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(RawCluster) cluster = WEB(cases[i].metadata, cases[i].old, PLAIN("2"));
+        if (cases[i].last_applied) {
+            g_autoptr(json_object) manifest =
+                fixture_json("{'spec':{'template':%s}}", cases[i].last_applied);
+            json_object_object_add(patch_map(lookup(raw_web(cluster), "metadata"), "annotations"),
+                                   "kubectl.kubernetes.io/last-applied-configuration",
+                                   json_object_new_string(json_object_get_string(manifest)));
+        }
+        g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
+        assert_non_null(plan->patch);
+        assert_int_equal(plan->preview->warnings->len, cases[i].warning ? 1 : 0);
+        if (cases[i].warning)
+            assert_contains((char *)each_at(plan->preview->warnings, 0), cases[i].warning);
+    }
+}
+
 static void stale_data_needs_force(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) cluster = WEB("", PLAIN("1"));
@@ -289,6 +324,7 @@ int main(void)
         cmocka_unit_test(a_change_with_no_revision_yet_goes_back_one_step),
         cmocka_unit_test(a_resume_shows_the_change_that_waits),
         cmocka_unit_test(each_owner_gets_a_warning_with_a_safely_quoted_command),
+        cmocka_unit_test(a_rollback_names_what_a_client_side_apply_will_leave),
         cmocka_unit_test(stale_data_needs_force),
         cmocka_unit_test(only_a_change_of_spec_voids_a_confirmation),
         cmocka_unit_test(a_copied_tracking_id_names_no_owner),
