@@ -86,6 +86,7 @@ librollscope_a_SOURCES += model/types/timeline_entry.c model/types/timeline_entr
 librollscope_a_SOURCES += model/types/token.c model/types/token.h
 
 librollscope_a_SOURCES += model/views/annotations.c model/views/annotations.h
+librollscope_a_SOURCES += model/views/cells.c model/views/cells.h
 librollscope_a_SOURCES += model/views/configs.c model/views/configs.h
 librollscope_a_SOURCES += model/views/diff.c model/views/diff.h
 librollscope_a_SOURCES += model/views/merged_timeline.c model/views/merged_timeline.h

@@ -1,4 +1,5 @@
-/* What the parts of the screen share. It holds uids and names, never pointers into the model. */
+/* The state that the views of the screen share, and the helpers that all of them may call. The
+ * state holds uids and names, never pointers into the model, which may be replaced at any time. */
 #pragma once
 
 #include "model/views/merged_timeline.h"
@@ -18,65 +19,114 @@ typedef enum {
     TAB_COUNT,
 } TabId;
 
-/* A page covers all but the header and the footer. */
-typedef enum { PAGE_NONE, PAGE_HELP, PAGE_FINDINGS, PAGE_SOURCES, PAGE_YAML } PageId;
+typedef struct Page Page;     /* See tui/pages/page.h. */
+typedef struct Prompt Prompt; /* See tui/views/prompt.h. */
 
-typedef enum { PROMPT_NONE, PROMPT_FILTER, PROMPT_COMMAND, PROMPT_SEARCH, PROMPT_NAME } PromptId;
-
-/* Spaces out work whose cost grows with the cluster, so that it never crowds out the keys. */
+/* Limits how often work runs whose cost grows with the cluster, so that keys stay responsive. */
 typedef struct {
-    guint64 version; /* Of the model, when it was last done. */
-    Time time;
-    gint64 not_before; /* Monotonic. */
-    bool forced;
+    guint64 version;   /* The model's version when the work last ran. */
+    Time time;         /* The snapshot's time when the work last ran. */
+    gint64 not_before; /* Monotonic time. */
+    bool forced;       /* The work must run at the next chance. */
 } Throttle;
 
-/* Where the user is within the selected workload. It starts afresh with each selection. */
 typedef struct {
+    GSource *source;   /* Becomes ready when the next frame is due. */
+    gint64 not_before; /* Monotonic time. Only a key causes an earlier frame. */
+    bool defer_work;   /* This frame answers a key or is slow already, so throttled work waits. */
+    bool too_small;    /* The window shows only a message about its size. */
+} FrameState;
+
+typedef struct {
+    Rows *rows;
+    Throttle throttle;
+    Arrangement arrangement;
     Scroll scroll;
-    Time cursor;          /* On the timeline; 0 for now. */
-    guint64 cursor_order; /* Which entry of that second. */
-    char *pod;            /* Or NULL. */
-    int revision;         /* 0 for the newest. */
-    int base;             /* The marked revision, or 0. */
-    Scroll list;
-    bool reveal;
+} TableView;
+
+typedef struct {
+    char *uid;    /* NULL if no workload is selected. */
+    int position; /* The index of the selected row. */
+    bool pinned;  /* False until the user picks a row; until then the top row is selected. */
+} Selection;
+
+/* The tabs under the table. */
+typedef struct {
+    bool open; /* The detail fills the screen and gets the keys that move. */
+    TabId tab;
+} DetailView;
+
+/* The user's position within the selected workload. Selecting another workload resets it. */
+typedef struct {
+    Scroll scroll;       /* Scrolls the current tab. */
+    Time time;           /* The position on the timeline, or 0 for now. */
+    guint64 entry_order; /* Chooses among the entries of that second. */
+    char *pod;           /* The picked pod, or NULL. */
+    int revision;        /* The picked revision, or 0 for the newest. */
+    int marked_revision; /* The revision that the diff starts from, or 0. */
+    Scroll list_scroll;  /* Scrolls the list of revisions. */
+    bool reveal;         /* The diff shows masked values. */
 } DetailCursor;
 
 typedef struct {
+    gint64 zoom;      /* Seconds per chart column as the user set them, or 0 for automatic. */
+    gint64 step;      /* Seconds per chart column in the last frame. */
+    bool show_merged; /* The tab shows all workloads together. */
+    MergedTimeline *merged;
+    Throttle throttle;
+} TimelineView;
+
+typedef struct {
     bool open;
-    bool all;
-    bool previous;
+    bool all;      /* Shows all pods of a revision. */
+    bool previous; /* Shows the log from before the last restart. */
     bool wrap;
-    char *container; /* NULL until a pod has one. */
+    char *container; /* NULL until a pod has a container. */
     char *search;
-    gint64 match;  /* The number of the line that was found, or -1. */
-    gint64 bottom; /* The number of the last line that shows; -1 to follow. */
-    char *wanted;  /* The targets that were last asked for, spelled out. */
-    LogBuffer *book;
+    gint64 match;  /* The number of the line that the search found, or -1. */
+    gint64 bottom; /* The number of the last visible line, or -1 to follow new lines. */
+    char *wanted;  /* The last requested targets as text, to detect a change. */
+    LogBuffer *buffer;
 } LogView;
 
 typedef struct {
-    gint64 drawn_at; /* When a preview that may be confirmed first showed; 0 if it has not. */
+    const Page *shown; /* NULL if no page is open. */
+    bool closes_with_workload;
+    char *title;
+    Scroll scroll;
+    int width;      /* The width in the last frame. */
+    gpointer state; /* Private to the page's file. May be NULL. */
+    GDestroyNotify free_state;
+} PageView;
+
+typedef struct {
+    const Prompt *shown; /* NULL if no prompt is open. */
+    GString *text;
+    char *before_completion; /* The text before the first Tab, or NULL. */
+} PromptView;
+
+typedef struct {
+    gint64 drawn_at; /* When a preview that may be confirmed was first drawn, or 0. */
     gint64 confirmed_at;
-    int revision; /* The choice under the cursor, or 0 for the preview's. */
-    int command;  /* The marked one. */
+    int revision; /* The revision under the cursor, or 0 for the preview's own. */
+    int command;  /* The index of the command that DO_COPY copies. */
     int height;
     bool reveal;
     Scroll scroll;
-    Scroll list;
+    Scroll list_scroll;
 } Dialog;
 
 typedef struct {
     char *text;
     Severity severity;
-    gint64 until; /* Monotonic. */
+    gint64 until; /* Monotonic time. */
 } Notice;
 
+/* The workload that was last written to, whose rollout the footer reports on. */
 typedef struct {
     char *uid;
     char *message;
-    Time busy; /* When it was last seen to be under way. */
+    Time busy_at; /* When the rollout was last seen in progress. */
 } Following;
 
 struct Ui {
@@ -86,67 +136,65 @@ struct Ui {
     GTimeZone *zone;
     Terminal *terminal;
     Canvas *canvas;
-    GSource *next_frame;
-    gint64 rest_until; /* Monotonic: no frame before it, but for a key. */
-    bool hurried;      /* This frame answers a key or has taken long, so all that can wait does. */
-    bool cramped;      /* The window is too small for anything to show. */
+    char *previous_namespaces; /* What DO_ALL_NAMESPACES returns to, or NULL. */
 
-    Rows *rows;
-    Throttle rows_throttle;
-    Arrangement arrangement;
-    char *home; /* The namespaces to go back to from all of them. */
-    Scroll table;
-    char *selected;
-    int position;
-    bool pinned; /* Until the user picks a row, the cursor stays on the top one. */
-    bool open;   /* The detail has the screen and the keys. */
-
-    TabId tab;
-    DetailCursor place;
-    gint64 zoom; /* Seconds in a column of the chart; 0 to let it choose. */
-    gint64 step; /* What the last frame had. */
-    bool merged;
-    MergedTimeline *merged_timeline;
-    Throttle merged_throttle;
+    FrameState frame;
+    TableView table;
+    Selection selection;
+    DetailView detail;
+    DetailCursor cursor;
+    TimelineView timeline;
     LogView logs;
-
-    PageId page;
-    Scroll page_scroll;
-    int page_command; /* The marked one, among those of the findings. */
-    int page_width;
-    char *page_title;
-    char **page_lines;
-    char *page_error;
-
-    PromptId prompt;
-    GString *typed;
-    char *stem; /* What was typed before Tab began to complete it. */
+    PageView page;
+    PromptView prompt;
     Dialog dialog;
     Notice notice;
     Following following;
 };
 
-/* Also brings the situation up to date. It may replace the model. */
+/* Schedules a frame for the monotonic `time`, unless an earlier one is scheduled. */
+void ui_draw_by(Ui *ui, gint64 time);
+/* Returns whether throttled work should run now. If the work must wait, schedules a frame for it.
+ * With `each_second`, the work depends on the time as well as on the model. */
+bool ui_is_due(Ui *ui, const Throttle *throttle, bool each_second);
+/* Records that throttled work has just run, starting at the monotonic time `began`. */
+void ui_mark_done(Ui *ui, Throttle *throttle, gint64 began);
+
+void ui_refresh_snapshot(Ui *ui);
+/* Has the owner carry out `intent`, and refreshes the snapshot. The model may be replaced. */
 void ui_intend(Ui *ui, const Intent *intent);
 
-/* Whether the work should be done now. If it must wait, a frame is set for then. */
-bool ui_is_due(Ui *ui, const Throttle *throttle, bool each_second);
-void ui_did(Ui *ui, Throttle *throttle, gint64 began);
-
-/* Tells what was copied. */
-void ui_copy(Ui *ui, const char *text);
+/* Returns whether masked values can be shown. If they cannot, a notice says why. */
+bool ui_may_reveal(Ui *ui);
+bool ui_is_replay(const Ui *ui);
+bool ui_spans_namespaces(const Ui *ui);
 
 typedef struct {
     char text[32];
 } ClockText;
 
-/* "14:02:31" within a day of now, "Tue 14:02" within a week, "Dec 22" before that. */
+/* Returns "14:02:31" within a day of now, "Tue 14:02" within a week, and "Dec 22" before that. */
 ClockText ui_clock(const Ui *ui, Time time);
 ClockText ui_format_time(const Ui *ui, Time time, const char *format);
-/* "6m"; "?" for a time that is not known. */
+/* Returns an age such as "6m", or "?" if the time is not known. */
 TextSpan ui_age(const Ui *ui, Time time);
 
-/* If not, it tells the user why. */
-bool ui_may_reveal(Ui *ui);
-bool ui_is_replay(const Ui *ui);
-bool ui_spans_namespaces(const Ui *ui);
+/* Sends `text` to the clipboard, and shows it in a notice. */
+void ui_copy(Ui *ui, const char *text);
+
+/* Returns whether the tab is offered for this workload. */
+bool ui_has_tab(const Ui *ui, const Workload *workload, TabId id);
+void ui_show_tab(Ui *ui, TabId id);
+void ui_close_page(Ui *ui);
+/* Returns the index of the last entry that is not after the cursor, or -1. */
+int cursor_entry_index(const DetailCursor *cursor, const GPtrArray *entries);
+
+/* Returns what a key from DO_PAUSE to DO_RETRY would do to this workload. */
+ActionType write_for_key(const Workload *workload, KeyAction action);
+
+/* Draws a hint such as "u roll back", unless the line has no room for it. */
+void ui_hint_key(LineWriter *writer, const char *key, const char *label, bool usable);
+/* Draws the hint for the key of `action`. A NULL `label` stands for the binding's own. */
+void ui_hint(const Ui *ui, LineWriter *writer, KeyAction action, const char *label);
+/* Draws the hints for copying the marked one of `commands`, and for marking the next. */
+void ui_hint_commands(const Ui *ui, LineWriter *writer, const GPtrArray *commands);

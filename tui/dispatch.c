@@ -3,32 +3,12 @@
 #include "tui/pages/page.h"
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
-#include "tui/tabs/timeline.h"
 #include "tui/views/colon_commands.h"
 #include "tui/views/confirm_dialog.h"
 #include "tui/views/prompt.h"
-
-#include <string.h>
+#include "tui/views/table.h"
 
 enum { SEEK_STEPS = 20, LEAST_SEEK_SECONDS = 5 };
-
-ActionType control_write_of(const Workload *workload, KeyAction action)
-{
-    static const ActionType types[DO_COUNT] = {
-        [DO_PAUSE] = ACTION_PAUSE,       [DO_ROLLBACK] = ACTION_ROLLBACK,
-        [DO_REDEPLOY] = ACTION_REDEPLOY, [DO_PROMOTE] = ACTION_PROMOTE,
-        [DO_ABORT] = ACTION_ABORT,       [DO_RETRY] = ACTION_RETRY,
-    };
-    return action == DO_PAUSE && workload->paused ? ACTION_RESUME : types[action];
-}
-
-const Workload *control_subject(const Ui *ui)
-{
-    if (ui->page || ui->tab != TAB_TIMELINE || !ui->merged || !ui->place.cursor)
-        return selection_workload(ui);
-    const Entry *entry = timeline_merged_entry(ui);
-    return entry ? model_workload(ui->snapshot.model, entry->uid) : NULL;
-}
 
 static bool is_write(KeyAction action)
 {
@@ -37,9 +17,9 @@ static bool is_write(KeyAction action)
 
 static void begin_write(Ui *ui, KeyAction action)
 {
-    const Workload *workload = control_subject(ui);
+    const Workload *workload = selection_write_target(ui);
     if (workload)
-        dialog_begin(ui, workload, control_write_of(workload, action));
+        dialog_begin(ui, workload, write_for_key(workload, action));
     else
         ui_say(ui, SEVERITY_WARNING,
                "The cursor is not on an entry of one workload. Move it to one, or choose a row.");
@@ -47,39 +27,24 @@ static void begin_write(Ui *ui, KeyAction action)
 
 /* Keys about the selected workload */
 
-/* The pod that the keys are about, or NULL. */
-static const char *pod_in_view(const Ui *ui)
-{
-    return ui->open && ui->tab == TAB_PODS ? ui->place.pod : NULL;
-}
-
-/* "deployment/web" or "pod/web-1" */
-static char *object_in_view(const Ui *ui, const Workload *workload)
-{
-    const char *words = workload->edited->kind->words;
-    if (pod_in_view(ui))
-        return g_strconcat("pod/", pod_in_view(ui), NULL);
-    return g_strdup_printf("%.*s/%s", (int)strcspn(words, " "), words, workload->name);
-}
-
 static void copy_command(Ui *ui, const Workload *workload)
 {
-    g_autofree char *object = object_in_view(ui, workload);
+    g_autofree char *object = selection_object(ui, workload);
     g_autofree char *context = text_clean(ui->snapshot.context, -1);
-    bool logs = ui->tab == TAB_LOGS;
-    if (logs && !ui->logs.all && ui->place.pod) {
+    bool logs = ui->detail.tab == TAB_LOGS;
+    if (logs && !ui->logs.all && ui->cursor.pod) {
         g_free(object);
-        object = g_strconcat("pod/", ui->place.pod, NULL);
+        object = g_strconcat("pod/", ui->cursor.pod, NULL);
     }
     const char *words[] = {
         *context ? "--context" : NULL,
         *context ? context : NULL,
         "-n",
         workload->namespace,
-        logs                       ? "logs"
-        : ui->tab == TAB_REVISIONS ? "rollout"
-                                   : "describe",
-        ui->tab == TAB_REVISIONS ? "history" : NULL,
+        logs                              ? "logs"
+        : ui->detail.tab == TAB_REVISIONS ? "rollout"
+                                          : "describe",
+        ui->detail.tab == TAB_REVISIONS ? "history" : NULL,
         object,
         logs && ui->logs.container ? "-c" : NULL,
         logs ? ui->logs.container : NULL,
@@ -94,65 +59,57 @@ static void copy_command(Ui *ui, const Workload *workload)
     ui_copy(ui, command->str);
 }
 
-static void show_yaml(Ui *ui, const Workload *workload)
+static bool needs_cluster(KeyAction action)
 {
-    g_autofree char *object = object_in_view(ui, workload);
-    page_open(ui, PAGE_YAML,
-              g_strdup_printf("%s as of %s, masked", object, ui_clock(ui, ui->snapshot.now).text));
-    ui_intend(ui, &(Intent){INTENT_YAML, pod_in_view(ui), .workload = workload});
+    const Page *page = page_for_key(action);
+    return is_write(action) || action == DO_LOGS || (page && page->needs_cluster);
 }
 
-/* The keys that need a cluster. */
-static bool act_on_cluster(Ui *ui, const Workload *workload, KeyAction action)
+/* Handles the keys that start a write or open a page, and refuses those that a replay lacks. */
+static bool begin_write_or_page(Ui *ui, KeyAction action)
 {
-    if (!is_write(action) && action != DO_LOGS && action != DO_YAML)
-        return false;
-    if (ui_is_replay(ui)) {
+    const Page *page = page_for_key(action);
+    if (needs_cluster(action) && ui_is_replay(ui))
         ui_say(ui, SEVERITY_INFO, "This is a recording: it has no actions, logs or YAML.");
-    } else if (is_write(action)) {
+    else if (is_write(action))
         begin_write(ui, action);
-    } else if (action == DO_YAML) {
-        show_yaml(ui, workload);
-    } else {
-        tab_show(ui, TAB_LOGS);
-        ui->open = true;
-    }
+    else if (page)
+        page_open(ui, page);
+    else
+        return false;
     return true;
 }
 
 static bool act_on_workload(Ui *ui, const Workload *workload, KeyAction action)
 {
-    const Tab *tab = tab_of(ui->tab);
-    if (tab->act && tab->act(ui, workload, action))
+    const Tab *tab = tab_of(ui->detail.tab);
+    if ((tab->act && tab->act(ui, workload, action)) || begin_write_or_page(ui, action))
         return true;
     switch (action) {
     case DO_OPEN:
-        ui->open = true;
+        ui->detail.open = true;
         return true;
     case DO_NEXT_TAB:
     case DO_PREVIOUS_TAB:
         tab_cycle(ui, workload, action == DO_NEXT_TAB ? 1 : -1);
         return true;
     case DO_DIFF:
-        tab_show(ui, TAB_REVISIONS);
-        ui->open = true;
+    case DO_LOGS:
+        ui_show_tab(ui, action == DO_DIFF ? TAB_REVISIONS : TAB_LOGS);
+        ui->detail.open = true;
         return true;
     case DO_MERGE:
-        ui->merged = ui->tab != TAB_TIMELINE || !ui->merged;
-        tab_show(ui, TAB_TIMELINE);
-        return true;
-    case DO_FINDINGS:
-        page_open(ui, PAGE_FINDINGS,
-                  g_strdup_printf("Findings of %s/%s", workload->namespace, workload->name));
+        ui->timeline.show_merged = ui->detail.tab != TAB_TIMELINE || !ui->timeline.show_merged;
+        ui_show_tab(ui, TAB_TIMELINE);
         return true;
     case DO_COPY:
-        ui_copy(ui, pod_in_view(ui) ? pod_in_view(ui) : workload->name);
+        ui_copy(ui, selection_pod(ui) ? selection_pod(ui) : workload->name);
         return true;
     case DO_COPY_COMMAND:
         copy_command(ui, workload);
         return true;
     default:
-        return scroll_act(&ui->place.scroll, action) || act_on_cluster(ui, workload, action);
+        return scroll_act(&ui->cursor.scroll, action);
     }
 }
 
@@ -161,28 +118,28 @@ static bool act_on_workload(Ui *ui, const Workload *workload, KeyAction action)
 /* Undoes one thing at a time, the innermost first. */
 static void go_back(Ui *ui)
 {
-    Arrangement *arrangement = &ui->arrangement;
-    if (ui->open || ui->tab == TAB_LOGS) {
-        ui->open = false;
-        g_clear_pointer(&ui->place.pod, g_free);
-        ui->place = (DetailCursor){0};
-        tab_show(ui, ui->tab == TAB_LOGS ? TAB_TIMELINE : ui->tab);
-    } else if (ui->merged || ui->tab != TAB_TIMELINE) {
-        ui->merged = false;
-        tab_show(ui, TAB_TIMELINE);
+    Arrangement *arrangement = &ui->table.arrangement;
+    if (ui->detail.open || ui->detail.tab == TAB_LOGS) {
+        ui->detail.open = false;
+        g_clear_pointer(&ui->cursor.pod, g_free);
+        ui->cursor = (DetailCursor){0};
+        ui_show_tab(ui, ui->detail.tab == TAB_LOGS ? TAB_TIMELINE : ui->detail.tab);
+    } else if (ui->timeline.show_merged || ui->detail.tab != TAB_TIMELINE) {
+        ui->timeline.show_merged = false;
+        ui_show_tab(ui, TAB_TIMELINE);
     } else if (arrangement_hides(arrangement)) {
         g_free(arrangement->filter);
         *arrangement = (Arrangement){.sort = arrangement->sort, .reversed = arrangement->reversed};
         selection_rearrange(ui);
     } else {
         selection_stop_following(ui);
-        ui->zoom = 0;
+        ui->timeline.zoom = 0;
     }
 }
 
 static void rearrange(Ui *ui, KeyAction action)
 {
-    Arrangement *arrangement = &ui->arrangement;
+    Arrangement *arrangement = &ui->table.arrangement;
     if (action == DO_TROUBLE) {
         arrangement->only_trouble = !arrangement->only_trouble;
     } else if (action == DO_REVERSE) {
@@ -191,7 +148,7 @@ static void rearrange(Ui *ui, KeyAction action)
         arrangement->sort = (arrangement->sort + 1) % COLUMN_COUNT;
         arrangement->sort += arrangement->sort == COLUMN_NAMESPACE && !ui_spans_namespaces(ui);
     }
-    ui->open = false;
+    ui->detail.open = false;
     selection_rearrange(ui);
 }
 
@@ -200,8 +157,8 @@ static void act_on_table(Ui *ui, KeyAction action)
     if (action == DO_BACK) {
         go_back(ui);
     } else if (action == DO_FILTER) {
-        ui->open = false;
-        prompt_open(ui, PROMPT_FILTER);
+        ui->detail.open = false;
+        table_open_filter(ui);
     } else if (action == DO_ALL_NAMESPACES) {
         commands_toggle_namespaces(ui);
     } else if (action == DO_TROUBLE || action == DO_SORT || action == DO_REVERSE) {
@@ -230,14 +187,13 @@ static bool act_on_replay(Ui *ui, KeyAction action)
 
 static bool act_on_program(Ui *ui, KeyAction action)
 {
+    const Page *page = page_for_key(action);
     if (action == DO_QUIT)
         ui_intend(ui, &(Intent){INTENT_QUIT});
-    else if (action == DO_HELP)
-        page_open(ui, PAGE_HELP, g_strdup("Help for " PACKAGE_STRING));
-    else if (action == DO_SOURCES)
-        page_open(ui, PAGE_SOURCES, g_strdup("What is being watched"));
+    else if (page && !page->needs_workload)
+        page_open(ui, page);
     else if (action == DO_COMMAND)
-        prompt_open(ui, PROMPT_COMMAND);
+        commands_open_prompt(ui);
     else
         return act_on_replay(ui, action);
     return true;
@@ -245,29 +201,28 @@ static bool act_on_program(Ui *ui, KeyAction action)
 
 static void act(Ui *ui, KeyAction action)
 {
-    if ((ui->page && page_act(ui, action)) || act_on_program(ui, action))
+    if ((ui->page.shown && page_act(ui, action)) || act_on_program(ui, action))
         return;
-    /* The findings page is where one decides to act. */
-    if (ui->page && !(ui->page == PAGE_FINDINGS && is_write(action)))
+    if (ui->page.shown && !(ui->page.shown->allows_writes && is_write(action)))
         return;
 
-    int distance = scroll_distance(action, ui->table.height);
+    int distance = scroll_distance(action, ui->table.scroll.height);
     const Workload *workload = selection_workload(ui);
-    if (distance && !ui->open)
+    if (distance && !ui->detail.open)
         selection_move(ui, distance);
     else if (workload && act_on_workload(ui, workload, action))
-        ui->pinned = true;
+        ui->selection.pinned = true;
     else
         act_on_table(ui, action);
 }
 
 void dispatch_key(Ui *ui, const KeyEvent *event)
 {
-    bool in_logs = ui->tab == TAB_LOGS && !ui->page && !ui->snapshot.preview;
+    bool in_logs = ui->detail.tab == TAB_LOGS && !ui->page.shown && !ui->snapshot.preview;
     KeyAction action = keymap_action(ui->options.keymap, event->key, in_logs);
-    bool typing = ui->prompt && event->key >= ' ';
+    bool typing = ui->prompt.shown && event->key >= ' ';
     if (event->pasted) {
-        if (ui->prompt)
+        if (ui->prompt.shown)
             prompt_handle_key(ui, event);
         else
             ui_say(ui, SEVERITY_INFO, "Pasted text is never taken as keys.");
@@ -276,15 +231,15 @@ void dispatch_key(Ui *ui, const KeyEvent *event)
     if (!ui->snapshot.preview || event->alone)
         g_clear_pointer(&ui->notice.text, g_free);
 
-    if (event->key == INPUT_CONTROL('C') || (ui->cramped && action == DO_QUIT))
+    if (event->key == INPUT_CONTROL('C') || (ui->frame.too_small && action == DO_QUIT))
         ui_intend(ui, &(Intent){INTENT_QUIT});
     else if (action == DO_SUSPEND && !typing)
         terminal_suspend(ui->terminal);
     else if (action == DO_REDRAW && !typing)
         terminal_reset(ui->terminal);
-    else if (ui->cramped)
+    else if (ui->frame.too_small)
         return;
-    else if (ui->prompt)
+    else if (ui->prompt.shown)
         prompt_handle_key(ui, event);
     else if (ui->snapshot.preview)
         dialog_handle_key(ui, event, action);
@@ -292,6 +247,6 @@ void dispatch_key(Ui *ui, const KeyEvent *event)
         act(ui, action);
 
     /* The next key of a burst must find the cursor where this one left it. */
-    if (ui->rows_throttle.forced && !ui->prompt)
+    if (ui->table.throttle.forced && !ui->prompt.shown)
         selection_update(ui);
 }

@@ -62,7 +62,7 @@ static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
 /* Under the timeline they also get the lines that it would fill with lesser entries. */
 static int lines_for_findings(Ui *ui, const Workload *workload, Box box)
 {
-    if (ui->tab != TAB_TIMELINE || !workload_worst(workload))
+    if (ui->detail.tab != TAB_TIMELINE || !workload_worst(workload))
         return CLAMP(box.height / 8, 1, 2);
     int spare = box.height - timeline_least_height(ui, workload, box);
     return CLAMP(spare, MAX(box.height / 3, 1), MAX(box.height / 2, 1));
@@ -72,7 +72,7 @@ static int lines_for_findings(Ui *ui, const Workload *workload, Box box)
 static void draw_verdicts(Ui *ui, const Workload *workload, Box *box)
 {
     LineWriter serving = writer_on(ui->canvas, *box);
-    if (ui->tab <= TAB_PODS)
+    if (ui->detail.tab <= TAB_PODS)
         draw_serving(ui, workload, &serving, CLAMP(box->height / 7, 1, 4));
     box_cut_top(box, serving.lines);
 
@@ -87,27 +87,28 @@ static void draw_detail(Ui *ui, const Workload *workload, Box box)
 {
     tab_draw_bar(ui, workload, box_cut_top(&box, 1));
     /* Logs and the merged timeline need the room, and do not come from this workload's objects. */
-    bool whole = ui->tab == TAB_LOGS || (ui->tab == TAB_TIMELINE && ui->merged);
+    bool whole =
+        ui->detail.tab == TAB_LOGS || (ui->detail.tab == TAB_TIMELINE && ui->timeline.show_merged);
     Style before =
         canvas_veil(ui->canvas, workload->stale_since && !whole ? STYLE_STALE : STYLE_TEXT);
     if (!whole && box.width >= TWO_PANES_WIDTH)
         draw_side_pane(ui, workload, box_cut_right(&box, box.width * 2 / 5));
     else if (!whole)
         draw_verdicts(ui, workload, &box);
-    tab_of(ui->tab)->draw(ui, workload, box);
+    tab_of(ui->detail.tab)->draw(ui, workload, box);
     canvas_unveil(ui->canvas, before);
 }
 
 static void draw_workloads(Ui *ui, Box box)
 {
     const Workload *workload = selection_workload(ui);
-    if (!rows_count(ui->rows) && !(ui->open && workload)) {
+    if (!rows_count(ui->table.rows) && !(ui->detail.open && workload)) {
         table_explain_emptiness(ui, box);
         return;
     }
     /* The table has half of what the detail can do without. */
     int share = MAX((box.height - LEAST_DETAIL) / 2, 2);
-    int rows = ui->open ? 1 : MIN(rows_count(ui->rows), share);
+    int rows = ui->detail.open ? 1 : MIN(rows_count(ui->table.rows), share);
     table_draw(ui, box_cut_top(&box, table_height(ui, rows)));
     if (workload)
         draw_detail(ui, workload, box);
@@ -116,9 +117,9 @@ static void draw_workloads(Ui *ui, Box box)
 static void draw_screen(Ui *ui, Box screen)
 {
     header_draw(ui, &screen);
-    Box last_line = footer_draw_news(ui, &screen);
+    Box last_line = footer_draw_status(ui, &screen);
     Style before = canvas_veil(ui->canvas, ui->snapshot.preview ? STYLE_DIM : STYLE_TEXT);
-    if (ui->page)
+    if (ui->page.shown)
         page_draw(ui, screen);
     else
         draw_workloads(ui, screen);
@@ -131,8 +132,8 @@ static void draw_screen(Ui *ui, Box screen)
 void frame_draw(Ui *ui)
 {
     Box screen = canvas_begin(ui->canvas);
-    ui->cramped = screen.width < LEAST_WIDTH || screen.height < LEAST_HEIGHT;
-    if (ui->cramped) {
+    ui->frame.too_small = screen.width < LEAST_WIDTH || screen.height < LEAST_HEIGHT;
+    if (ui->frame.too_small) {
         LineWriter writer = writer_on(ui->canvas, screen);
         g_autofree char *text =
             g_strdup_printf("The window is too small: it is %dx%d, and rollscope needs %dx%d.",

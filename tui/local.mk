@@ -1,12 +1,14 @@
-librollscope_a_SOURCES += tui/context.h
+librollscope_a_SOURCES += tui/context.c tui/context.h
 librollscope_a_SOURCES += tui/dispatch.c tui/dispatch.h
 librollscope_a_SOURCES += tui/frame.c tui/frame.h
 librollscope_a_SOURCES += tui/selection.c tui/selection.h
 librollscope_a_SOURCES += tui/ui.c tui/ui.h
 
 librollscope_a_SOURCES += tui/pages/findings.c tui/pages/findings.h
-librollscope_a_SOURCES += tui/pages/help.c tui/pages/help.h
+librollscope_a_SOURCES += tui/pages/help.c
 librollscope_a_SOURCES += tui/pages/page.c tui/pages/page.h
+librollscope_a_SOURCES += tui/pages/sources.c
+librollscope_a_SOURCES += tui/pages/yaml.c tui/pages/yaml.h
 
 librollscope_a_SOURCES += tui/tabs/annotations.c
 librollscope_a_SOURCES += tui/tabs/canary.c

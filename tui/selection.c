@@ -1,84 +1,114 @@
 #include "tui/selection.h"
 
-#include "tui/pages/page.h"
+#include <string.h>
 
 static void choose(Ui *ui, const char *uid)
 {
-    if (!g_strcmp0(uid, ui->selected))
+    if (!g_strcmp0(uid, ui->selection.uid))
         return;
-    g_free(ui->selected);
-    ui->selected = g_strdup(uid);
-    g_free(ui->place.pod);
-    ui->place = (DetailCursor){0};
+    g_free(ui->selection.uid);
+    ui->selection.uid = g_strdup(uid);
+    g_free(ui->cursor.pod);
+    ui->cursor = (DetailCursor){0};
     ui->logs.open = false;
 }
 
 const Workload *selection_workload(const Ui *ui)
 {
-    return ui->selected ? model_workload(ui->snapshot.model, ui->selected) : NULL;
+    return ui->selection.uid ? model_workload(ui->snapshot.model, ui->selection.uid) : NULL;
+}
+
+const Workload *selection_write_target(const Ui *ui)
+{
+    if (ui->page.shown || ui->detail.tab != TAB_TIMELINE || !ui->timeline.show_merged ||
+        !ui->cursor.time)
+        return selection_workload(ui);
+    const GPtrArray *entries = ui->timeline.merged ? ui->timeline.merged->entries : NULL;
+    const Entry *entry = each_at(entries, cursor_entry_index(&ui->cursor, entries));
+    return entry ? model_workload(ui->snapshot.model, entry->uid) : NULL;
+}
+
+const char *selection_pod(const Ui *ui)
+{
+    return ui->detail.open && ui->detail.tab == TAB_PODS ? ui->cursor.pod : NULL;
+}
+
+char *selection_object(const Ui *ui, const Workload *workload)
+{
+    const char *words = workload->edited->kind->words;
+    if (selection_pod(ui))
+        return g_strconcat("pod/", selection_pod(ui), NULL);
+    return g_strdup_printf("%.*s/%s", (int)strcspn(words, " "), words, workload->name);
 }
 
 GPtrArray *selection_shown(const Ui *ui)
 {
     GPtrArray *workloads = model_workloads(ui->snapshot.model);
-    if (rows_count(ui->rows) == (int)workloads->len)
+    if (rows_count(ui->table.rows) == (int)workloads->len)
         return workloads;
     for (guint i = workloads->len; i--;)
-        if (rows_position(ui->rows, ((Workload *)workloads->pdata[i])->uid) < 0)
+        if (rows_position(ui->table.rows, ((Workload *)workloads->pdata[i])->uid) < 0)
             g_ptr_array_remove_index_fast(workloads, i);
     return workloads;
 }
 
 static void update_rows(Ui *ui)
 {
-    if (!ui_is_due(ui, &ui->rows_throttle, ui->arrangement.since != 0))
+    if (!ui_is_due(ui, &ui->table.throttle, ui->table.arrangement.since != 0))
         return;
     gint64 began = g_get_monotonic_time();
     g_autoptr(GPtrArray) workloads = model_workloads(ui->snapshot.model);
-    rows_update(ui->rows, workloads, ui->snapshot.now);
-    ui_did(ui, &ui->rows_throttle, began);
+    rows_update(ui->table.rows, workloads, ui->snapshot.now);
+    ui_mark_done(ui, &ui->table.throttle, began);
 }
 
 void selection_update(Ui *ui)
 {
     update_rows(ui);
     bool exists = selection_workload(ui) != NULL;
-    if (ui->pinned && !exists) {
+    if (ui->selection.pinned && !exists) {
         /* After a seek it may only be yet to load. */
         if (!model_synced(ui->snapshot.model))
             return;
         if (!ui_is_replay(ui))
             ui_say(ui, SEVERITY_WARNING, "The selected workload is gone.");
-        if (ui->page == PAGE_FINDINGS)
-            page_close(ui);
-        ui->open = false;
+        if (ui->page.closes_with_workload)
+            ui_close_page(ui);
+        ui->detail.open = false;
     }
 
-    int position = ui->pinned ? rows_position(ui->rows, ui->selected) : 0;
+    int position = ui->selection.pinned ? rows_position(ui->table.rows, ui->selection.uid) : 0;
     /* What is being read stays, even when the filter no longer lets it through. */
-    if (position < 0 && exists && (ui->open || ui->page || ui->snapshot.preview))
+    if (position < 0 && exists && (ui->detail.open || ui->page.shown || ui->snapshot.preview))
         return;
-    if (position < 0 || (ui->pinned && !exists))
-        position = MAX(MIN(ui->position, rows_count(ui->rows) - 1), 0);
-    ui->position = position;
-    choose(ui, rows_at(ui->rows, position));
-    ui->pinned &= selection_workload(ui) != NULL;
+    if (position < 0 || (ui->selection.pinned && !exists))
+        position = MAX(MIN(ui->selection.position, rows_count(ui->table.rows) - 1), 0);
+    ui->selection.position = position;
+    choose(ui, rows_at(ui->table.rows, position));
+    ui->selection.pinned &= selection_workload(ui) != NULL;
 }
 
 void selection_rearrange(Ui *ui)
 {
-    rows_arrange(ui->rows, &ui->arrangement);
-    ui->rows_throttle.forced = ui->merged_throttle.forced = true;
-    ui->position = 0;
+    rows_arrange(ui->table.rows, &ui->table.arrangement);
+    ui->table.throttle.forced = ui->timeline.throttle.forced = true;
+    ui->selection.position = 0;
 }
 
 void selection_move(Ui *ui, int distance)
 {
-    if (!rows_count(ui->rows))
+    if (!rows_count(ui->table.rows))
         return;
-    ui->position = CLAMP(ui->position + distance, 0, rows_count(ui->rows) - 1);
-    choose(ui, rows_at(ui->rows, ui->position));
-    ui->pinned = true;
+    ui->selection.position =
+        CLAMP(ui->selection.position + distance, 0, rows_count(ui->table.rows) - 1);
+    choose(ui, rows_at(ui->table.rows, ui->selection.position));
+    ui->selection.pinned = true;
+}
+
+void selection_pin(Ui *ui, const char *uid)
+{
+    choose(ui, uid);
+    ui->selection.pinned = ui->table.throttle.forced = true;
 }
 
 void selection_stop_following(Ui *ui)
@@ -92,30 +122,5 @@ void selection_clear(Ui *ui)
 {
     choose(ui, NULL);
     selection_stop_following(ui);
-    ui->pinned = ui->open = false;
-}
-
-void ui_select(Ui *ui, const char *uid, bool open)
-{
-    choose(ui, uid);
-    ui->pinned = ui->rows_throttle.forced = true;
-    ui->open |= open;
-    ui_changed(ui);
-}
-
-void ui_follow(Ui *ui, const char *uid, const char *message)
-{
-    selection_stop_following(ui);
-    Time now = ui->snapshot.now;
-    ui->following = (Following){g_strdup(uid), text_clean(message, -1), now};
-    ui_select(ui, uid, false);
-    ui->tab = TAB_TIMELINE;
-    ui->open = ui->merged = false;
-    ui->place.cursor = 0;
-}
-
-void ui_show_since(Ui *ui, gint64 seconds)
-{
-    ui->arrangement.since = seconds;
-    selection_rearrange(ui);
+    ui->selection.pinned = ui->detail.open = false;
 }

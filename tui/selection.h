@@ -1,17 +1,26 @@
-/* Which workload the cursor is on. It follows the workload, never the row number. */
+/* Tracks the selected workload by uid, so that the cursor stays on it when the rows move. */
 #pragma once
 
 #include "tui/context.h"
 
-/* Before a frame: brings the rows up to date, and finds the cursor among them. */
+/* Updates the rows and finds the selected workload among them. Call before each frame. */
 void selection_update(Ui *ui);
-/* After ui->arrangement has changed. */
+/* Call after a change to ui->table.arrangement. */
 void selection_rearrange(Ui *ui);
 void selection_move(Ui *ui, int distance);
+/* Selects a workload, and keeps it selected when another takes its row. */
+void selection_pin(Ui *ui, const char *uid);
 void selection_clear(Ui *ui);
 void selection_stop_following(Ui *ui);
 
-/* NULL if there is none. */
+/* Returns the selected workload, or NULL. */
 const Workload *selection_workload(const Ui *ui);
-/* The workloads that have a row now, in no order. */
+/* Returns the workload that the keys from DO_PAUSE to DO_RETRY would write to, or NULL. In the
+ * merged timeline, this is the workload of the entry under the cursor. */
+const Workload *selection_write_target(const Ui *ui);
+/* Returns the name of the pod that is picked on the open Pods tab, or NULL. */
+const char *selection_pod(const Ui *ui);
+/* Returns the picked pod as "pod/web-1", or else the workload as "deployment/web". */
+char *selection_object(const Ui *ui, const Workload *workload);
+/* Returns the workloads that have a row now, in no order. */
 GPtrArray *selection_shown(const Ui *ui);

@@ -4,9 +4,9 @@
 #include "app/common/namespaces.h"
 #include "app/common/output.h"
 #include "app/common/workload_name.h"
-#include "tui/widgets/rows.h"
-
+#include "model/views/cells.h"
 #include "model/views/serving.h"
+
 #include <stdio.h>
 
 enum { JSON_VERSION = 1, LONGEST_CHANGE = 40 };
@@ -96,7 +96,7 @@ static char *change_cell(const RevisionRecord *change, Time now)
 {
     if (!change)
         return g_strdup("?");
-    g_autofree char *actor = rows_actor(change->author.actor, change->author.certainty);
+    g_autofree char *actor = cell_actor(change->author.actor, change->author.certainty);
     g_autofree char *text = g_strdup_printf(
         "%-4s %s%s%s", change->time ? text_span(MAX(now - change->time, 0)).text : "?", actor,
         change->brief && *change->brief ? ": " : "", change->brief ? change->brief : "");
@@ -116,11 +116,11 @@ static char **row_cells(const Workload *workload, Time now)
         g_strdup(workload->namespace),
         workload->edited->kind->is_default ? g_strdup(workload->name) : name_of(workload),
         state_cell(workload),
-        rows_cell(workload, COLUMN_READY),
-        rows_cell(workload, COLUMN_AVAILABLE),
-        rows_cell(workload, COLUMN_NEW),
-        rows_cell(workload, COLUMN_WANTED),
-        rows_cell(workload, COLUMN_REVISION),
+        cell_text(workload, COLUMN_READY),
+        cell_text(workload, COLUMN_AVAILABLE),
+        cell_text(workload, COLUMN_NEW),
+        cell_text(workload, COLUMN_WANTED),
+        cell_text(workload, COLUMN_REVISION),
         change_cell(workload->last_change, now),
         finding_cell(workload_worst(workload)),
     };

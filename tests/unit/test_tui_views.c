@@ -128,8 +128,8 @@ static void an_unknown_count_is_not_zero(G_GNUC_UNUSED void **state)
     Workload *workload = workloads->pdata[0];
     workload->serving->counts = (Counts){.updated = 2, .updated_ready = -1};
     workload->stale_since = NOW;
-    g_autofree char *pods = rows_cell(workload, COLUMN_NEW);
-    g_autofree char *word = rows_cell(workload, COLUMN_STATE);
+    g_autofree char *pods = cell_text(workload, COLUMN_NEW);
+    g_autofree char *word = cell_text(workload, COLUMN_STATE);
     assert_string_equal(pods, "?/2");
     assert_string_equal(word, "healthy?");
 }

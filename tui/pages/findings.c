@@ -1,5 +1,6 @@
 #include "tui/pages/findings.h"
 
+#include "tui/pages/page.h"
 #include "tui/widgets/widgets.h"
 
 #include <string.h>
@@ -156,10 +157,71 @@ int findings_draw_all(const Ui *ui, const Workload *workload, LineWriter *writer
     return marked_line;
 }
 
-GPtrArray *findings_commands(const Workload *workload)
+/* The page */
+
+typedef struct {
+    int marked_command; /* The index of the command that DO_COPY copies. */
+} FindingsState;
+
+/* Returns the commands in the findings' advice, in the order in which they are drawn. */
+static GPtrArray *findings_commands(const Workload *workload)
 {
     GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
-    EACH (const Finding, finding, workload->findings)
+    EACH (const Finding, finding, workload ? workload->findings : NULL)
         part_find_commands(finding->advice, commands);
     return commands;
 }
+
+static void open_page(Ui *ui, const Workload *workload)
+{
+    ui->page.title = g_strdup_printf("Findings of %s/%s", workload->namespace, workload->name);
+    ui->page.state = g_new0(FindingsState, 1);
+    ui->page.free_state = g_free;
+}
+
+static void draw(const Ui *ui, const Workload *workload, LineWriter *writer)
+{
+    const FindingsState *state = ui->page.state;
+    if (workload)
+        findings_draw_all(ui, workload, writer, state->marked_command);
+}
+
+static bool act(Ui *ui, const Workload *workload, KeyAction action)
+{
+    FindingsState *state = ui->page.state;
+    g_autoptr(GPtrArray) commands = findings_commands(workload);
+    int count = (int)commands->len;
+    if (!count)
+        return false;
+    if (action == DO_COPY || action == DO_COPY_COMMAND) {
+        ui_copy(ui, commands->pdata[MIN(state->marked_command, count - 1)]);
+        return true;
+    }
+    if (action != DO_NEXT_TAB && action != DO_PREVIOUS_TAB)
+        return false;
+    state->marked_command =
+        (state->marked_command + (action == DO_NEXT_TAB ? 1 : count - 1)) % count;
+    LineWriter trial = writer_trial(ui->canvas, ui->page.width);
+    int line = findings_draw_all(ui, workload, &trial, state->marked_command);
+    Scroll *scroll = &ui->page.scroll;
+    scroll_show(scroll, line + scroll->height / 3, trial.lines, scroll->height);
+    scroll_show(scroll, line - scroll->height / 3, trial.lines, scroll->height);
+    return true;
+}
+
+static void draw_hints(const Ui *ui, const Workload *workload, LineWriter *writer)
+{
+    g_autoptr(GPtrArray) commands = findings_commands(workload);
+    ui_hint_commands(ui, writer, commands);
+}
+
+const Page page_findings = {
+    .key = DO_FINDINGS,
+    .needs_workload = true,
+    .closes_with_workload = true,
+    .allows_writes = true,
+    .open = open_page,
+    .draw = draw,
+    .act = act,
+    .draw_hints = draw_hints,
+};

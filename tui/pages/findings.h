@@ -9,6 +9,3 @@ void findings_draw_brief(const Workload *workload, LineWriter *writer, int lines
 /* All of them, with evidence and whole commands. Marks the command whose index is `marked`, and
  * returns the line on which it starts, or -1. */
 int findings_draw_all(const Ui *ui, const Workload *workload, LineWriter *writer, int marked);
-
-/* Strings, in the order in which they are drawn. */
-GPtrArray *findings_commands(const Workload *workload);

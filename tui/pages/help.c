@@ -1,5 +1,5 @@
-#include "tui/pages/help.h"
-
+/* The help page, made from the tables of keys and commands. */
+#include "tui/pages/page.h"
 #include "tui/views/colon_commands.h"
 #include "tui/widgets/widgets.h"
 
@@ -65,7 +65,7 @@ static GArray *list_items(const Ui *ui)
 }
 
 /* Groups stay whole, and each goes to the column that is shortest so far. */
-void help_draw(const Ui *ui, LineWriter *writer)
+static void draw(const Ui *ui, G_GNUC_UNUSED const Workload *workload, LineWriter *writer)
 {
     g_autoptr(GArray) items = list_items(ui);
     int count = CLAMP((writer->box.width - 2) / COLUMN_WIDTH, 1, MOST_COLUMNS);
@@ -86,3 +86,10 @@ void help_draw(const Ui *ui, LineWriter *writer)
     }
     writer->lines = tallest;
 }
+
+static void open_page(Ui *ui, G_GNUC_UNUSED const Workload *workload)
+{
+    ui->page.title = g_strdup("Help for " PACKAGE_STRING);
+}
+
+const Page page_help = {.key = DO_HELP, .open = open_page, .draw = draw};

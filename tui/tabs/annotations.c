@@ -35,12 +35,12 @@ static void draw_row(const Ui *ui, LineWriter *writer, const AnnotationRow *row)
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
     g_autoptr(GPtrArray) rows = view_annotations(workload);
-    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->cursor.scroll);
     if (!rows->len)
         writer_paragraph(&writer, STYLE_DIM, "It has no annotations.");
     EACH (const AnnotationRow, row, rows)
         draw_row(ui, &writer, row);
-    writer_finish(&writer, &ui->place.scroll);
+    writer_finish(&writer, &ui->cursor.scroll);
 }
 
 const Tab tab_annotations = {"Annotations", draw, NULL, {DO_DOWN}};

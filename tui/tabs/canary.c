@@ -68,7 +68,7 @@ static void draw_side(LineWriter *writer, const Workload *workload, const Side *
 
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
-    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->cursor.scroll);
     if (!workload->canary) {
         writer_paragraph(&writer, STYLE_DIM,
                          "Neither Flagger nor Argo Rollouts runs this workload.");
@@ -90,7 +90,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
                                     : g_strdup(message);
         writer_wrap(&writer, STYLE_TEXT, text);
     }
-    writer_finish(&writer, &ui->place.scroll);
+    writer_finish(&writer, &ui->cursor.scroll);
 }
 
 const Tab tab_canary = {"Canary", draw, NULL, {DO_DOWN}};

@@ -65,7 +65,7 @@ static void close_streams(Ui *ui)
     if (ui->logs.wanted)
         ui_intend(ui, &(Intent){INTENT_LOGS});
     g_clear_pointer(&ui->logs.wanted, g_free);
-    log_buffer_clear(ui->logs.book);
+    log_buffer_clear(ui->logs.buffer);
     ui->logs.bottom = ui->logs.match = -1;
 }
 
@@ -84,20 +84,20 @@ static void look_at_pod(Ui *ui, const Workload *workload, int distance)
 
 static void begin(Ui *ui, const Workload *workload)
 {
-    bool picked = ui->place.pod != NULL;
+    bool picked = ui->cursor.pod != NULL;
     close_streams(ui);
     logs_clear(&ui->logs);
     look_at_pod(ui, workload, 0);
     ui->logs.open = true;
     ui->logs.all = !picked && !ui->logs.previous;
     if (ui->logs.all)
-        g_clear_pointer(&ui->place.pod, g_free);
+        g_clear_pointer(&ui->cursor.pod, g_free);
 }
 
 void logs_keep_up(Ui *ui)
 {
     const Workload *workload = selection_workload(ui);
-    if (!workload || ui->tab != TAB_LOGS) {
+    if (!workload || ui->detail.tab != TAB_LOGS) {
         ui->logs.open = false;
         close_streams(ui);
         return;
@@ -123,8 +123,8 @@ void logs_clear(LogView *view)
     g_free(view->container);
     g_free(view->search);
     g_free(view->wanted);
-    log_buffer_clear(view->book);
-    *view = (LogView){.wrap = view->wrap, .match = -1, .bottom = -1, .book = view->book};
+    log_buffer_clear(view->buffer);
+    *view = (LogView){.wrap = view->wrap, .match = -1, .bottom = -1, .buffer = view->buffer};
 }
 
 /* Drawing */
@@ -136,7 +136,7 @@ static void draw_subject(const Ui *ui, const Workload *workload, LineWriter *wri
     const ListedPod *subject = subject_of(ui, pods);
     if (!subject) {
         writer_printf(writer, STYLE_WARNING, "%s is gone",
-                      ui->place.pod ? ui->place.pod : "every pod");
+                      ui->cursor.pod ? ui->cursor.pod : "every pod");
         return;
     }
     int count = (int)subject->cohort->pods->len;
@@ -157,13 +157,13 @@ static void draw_status(const LogView *view, LineWriter *writer)
 {
     if (view->search)
         writer_printf(writer, STYLE_STRONG, "/%s  ", view->search);
-    if (view->book->dropped)
-        writer_printf(writer, STYLE_DIM, "%" G_GINT64_FORMAT " dropped  ", view->book->dropped);
+    if (view->buffer->dropped)
+        writer_printf(writer, STYLE_DIM, "%" G_GINT64_FORMAT " dropped  ", view->buffer->dropped);
     if (view->bottom >= 0)
         writer_put(writer, STYLE_WARNING, "not following");
     else
-        writer_put(writer, view->book->streams ? STYLE_GOOD : STYLE_DIM,
-                   view->book->streams ? "following" : "ended");
+        writer_put(writer, view->buffer->streams ? STYLE_GOOD : STYLE_DIM,
+                   view->buffer->streams ? "following" : "ended");
 }
 
 static void draw_head(const Ui *ui, const Workload *workload, Box line)
@@ -192,9 +192,9 @@ static void draw_piece(const LogView *view, LineWriter *writer, Style style, con
 static void draw_line(const Ui *ui, LineWriter *writer, int index)
 {
     const LogView *view = &ui->logs;
-    const LogLine *line = view->book->lines->pdata[index];
+    const LogLine *line = view->buffer->lines->pdata[index];
     writer_line(writer);
-    if (view->book->dropped + index == view->match) {
+    if (view->buffer->dropped + index == view->match) {
         writer->x = 0;
         writer_glyph(writer, STYLE_KEY, GLYPH_POINTER);
     }
@@ -223,15 +223,15 @@ static void draw_line(const Ui *ui, LineWriter *writer, int index)
 /* The index of the last line that shows. */
 static int bottom_index(const LogView *view)
 {
-    gint64 last = (gint64)view->book->lines->len - 1;
-    return (int)(view->bottom < 0 ? last : MIN(MAX(view->bottom - view->book->dropped, 0), last));
+    gint64 last = (gint64)view->buffer->lines->len - 1;
+    return (int)(view->bottom < 0 ? last : MIN(MAX(view->bottom - view->buffer->dropped, 0), last));
 }
 
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
     const LogView *view = &ui->logs;
     draw_head(ui, workload, box_cut_top(&box, 1));
-    int count = (int)view->book->lines->len, first = bottom_index(view) + 1;
+    int count = (int)view->buffer->lines->len, first = bottom_index(view) + 1;
     LineWriter trial = writer_trial(ui->canvas, box.width);
     while (first > 0 && trial.lines < box.height)
         draw_line(ui, &trial, --first);
@@ -242,8 +242,8 @@ static void draw(Ui *ui, const Workload *workload, Box box)
     while (end < count && writer.lines < writer.top + box.height)
         draw_line(ui, &writer, end++);
     if (!count)
-        writer_paragraph(&writer, STYLE_DIM, view->book->streams ? "No lines yet." : "No lines.");
-    ui->place.scroll.height = end - first;
+        writer_paragraph(&writer, STYLE_DIM, view->buffer->streams ? "No lines yet." : "No lines.");
+    ui->cursor.scroll.height = end - first;
     writer_mark_more(&writer, first > 0, end < count);
 }
 
@@ -252,38 +252,46 @@ static void draw(Ui *ui, const Workload *workload, Box box)
 static void scroll(Ui *ui, int distance)
 {
     LogView *view = &ui->logs;
-    int last = (int)view->book->lines->len - 1;
-    int index = MAX(bottom_index(view) + distance, MIN(ui->place.scroll.height - 1, last));
-    view->bottom = index >= last && distance > 0 ? -1 : view->book->dropped + MAX(index, 0);
+    int last = (int)view->buffer->lines->len - 1;
+    int index = MAX(bottom_index(view) + distance, MIN(ui->cursor.scroll.height - 1, last));
+    view->bottom = index >= last && distance > 0 ? -1 : view->buffer->dropped + MAX(index, 0);
 }
 
 static void find(Ui *ui, int from, int direction)
 {
     LogView *view = &ui->logs;
-    int index = view->search ? log_buffer_find(view->book, view->search, from, direction) : -1;
+    int index = view->search ? log_buffer_find(view->buffer, view->search, from, direction) : -1;
     if (index < 0) {
         ui_say(ui, SEVERITY_INFO, "No %s line matches.", direction < 0 ? "earlier" : "later");
         return;
     }
-    view->match = view->book->dropped + index;
-    view->bottom = view->match + (view->wrap ? 0 : ui->place.scroll.height / 2);
+    view->match = view->buffer->dropped + index;
+    view->bottom = view->match + (view->wrap ? 0 : ui->cursor.scroll.height / 2);
 }
 
 static void find_next(Ui *ui, int direction)
 {
     const LogView *view = &ui->logs;
-    bool kept = view->match >= view->book->dropped;
-    find(ui, kept ? (int)(view->match - view->book->dropped) : bottom_index(view) + 1, direction);
+    bool kept = view->match >= view->buffer->dropped;
+    find(ui, kept ? (int)(view->match - view->buffer->dropped) : bottom_index(view) + 1, direction);
 }
 
-void logs_search(Ui *ui, const char *text)
+/* Goes to the newest line that contains `text`. An empty text ends the search. */
+static void logs_search(Ui *ui, const char *text)
 {
     g_free(ui->logs.search);
     ui->logs.search = *text ? g_strdup(text) : NULL;
     ui->logs.match = -1;
     if (*text)
-        find(ui, (int)ui->logs.book->lines->len, -1);
+        find(ui, (int)ui->logs.buffer->lines->len, -1);
 }
+
+static void accept_search(Ui *ui, const char *text, G_GNUC_UNUSED const KeyEvent *event)
+{
+    logs_search(ui, text);
+}
+
+static const Prompt search_prompt = {.label = "/", .accept = accept_search};
 
 static void next_container(Ui *ui, const Workload *workload)
 {
@@ -325,15 +333,15 @@ static bool act(Ui *ui, const Workload *workload, KeyAction action)
     LogView *view = &ui->logs;
     if (!view->open)
         begin(ui, workload);
-    int distance = scroll_distance(action, ui->place.scroll.height);
+    int distance = scroll_distance(action, ui->cursor.scroll.height);
     if (distance)
         scroll(ui, distance);
     else if (action == DO_LOG_FOLLOW)
-        view->bottom = view->bottom < 0 ? view->book->dropped + MAX(bottom_index(view), 0) : -1;
+        view->bottom = view->bottom < 0 ? view->buffer->dropped + MAX(bottom_index(view), 0) : -1;
     else if (action == DO_LOG_WRAP)
         view->wrap = !view->wrap;
-    else if (action == DO_FILTER && ui->open)
-        prompt_open(ui, PROMPT_SEARCH);
+    else if (action == DO_FILTER && ui->detail.open)
+        prompt_open(ui, &search_prompt);
     else if (action == DO_LOG_NEXT_MATCH || action == DO_LOG_PREVIOUS_MATCH)
         find_next(ui, action == DO_LOG_NEXT_MATCH ? 1 : -1);
     else if (action == DO_BACK && view->search)

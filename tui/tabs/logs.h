@@ -6,7 +6,5 @@
 /* Before a frame: asks for the streams that the tab shows now, and for none if it is out of sight.
  */
 void logs_keep_up(Ui *ui);
-/* Goes to the newest line that holds `text`; "" ends the search. */
-void logs_search(Ui *ui, const char *text);
 /* Frees all but the book. */
 void logs_clear(LogView *view);

@@ -2,10 +2,10 @@
 #include "tui/tabs/pods.h"
 
 #include "model/objects/event.h"
+#include "model/views/serving.h"
 #include "tui/tabs/tab.h"
 #include "tui/widgets/widgets.h"
 
-#include "model/views/serving.h"
 #include <string.h>
 
 enum { STATE_WIDTH = 14, RESTARTS_WIDTH = 8, AGE_WIDTH = 4, REASON_LINES = 3 };
@@ -48,8 +48,8 @@ GArray *pods_list(const Workload *workload)
 
 int pods_picked(const Ui *ui, const GArray *pods)
 {
-    for (guint i = 0; ui->place.pod && i < pods->len; i++)
-        if (g_str_equal(g_array_index(pods, ListedPod, i).pod->meta.name, ui->place.pod))
+    for (guint i = 0; ui->cursor.pod && i < pods->len; i++)
+        if (g_str_equal(g_array_index(pods, ListedPod, i).pod->meta.name, ui->cursor.pod))
             return (int)i;
     return -1;
 }
@@ -60,9 +60,9 @@ void pods_step(Ui *ui, const Workload *workload, int distance)
     if (!pods->len)
         return;
     int index = MAX(pods_picked(ui, pods), 0) + distance;
-    g_free(ui->place.pod);
+    g_free(ui->cursor.pod);
     index = CLAMP(index, 0, (int)pods->len - 1);
-    ui->place.pod = g_strdup(g_array_index(pods, ListedPod, index).pod->meta.name);
+    ui->cursor.pod = g_strdup(g_array_index(pods, ListedPod, index).pod->meta.name);
 }
 
 static void draw_revision(LineWriter *writer, const Workload *workload,
@@ -113,7 +113,7 @@ static void draw_pod(const Ui *ui, LineWriter *writer, const Workload *workload,
 static void draw_list(const Ui *ui, const Workload *workload, const GArray *pods,
                       LineWriter *writer, int name_width, Scroll *scroll)
 {
-    int picked = ui->open ? MAX(pods_picked(ui, pods), 0) : -1;
+    int picked = ui->detail.open ? MAX(pods_picked(ui, pods), 0) : -1;
     for (int i = 0; i < (int)pods->len; i++) {
         const ListedPod *listed = &g_array_index(pods, ListedPod, i);
         int first_line = writer->lines;
@@ -149,22 +149,22 @@ static void draw(Ui *ui, const Workload *workload, Box box)
                   STATE_WIDTH, "STATE", AGE_WIDTH, "AGE");
 
     LineWriter trial = writer_trial(ui->canvas, box.width);
-    ui->place.scroll.height = box.height;
-    draw_list(ui, workload, pods, &trial, name_width, &ui->place.scroll);
-    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
+    ui->cursor.scroll.height = box.height;
+    draw_list(ui, workload, pods, &trial, name_width, &ui->cursor.scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->cursor.scroll);
     draw_list(ui, workload, pods, &writer, name_width, NULL);
-    writer_finish(&writer, &ui->place.scroll);
+    writer_finish(&writer, &ui->cursor.scroll);
 }
 
 static bool act(Ui *ui, const Workload *workload, KeyAction action)
 {
-    int distance = scroll_distance(action, ui->place.scroll.height / 2);
-    bool on_pod = ui->open && (action == DO_OPEN || action == DO_LOGS || action == DO_YAML ||
-                               action == DO_COPY);
+    int distance = scroll_distance(action, ui->cursor.scroll.height / 2);
+    bool on_pod = ui->detail.open && (action == DO_OPEN || action == DO_LOGS || action == DO_YAML ||
+                                      action == DO_COPY);
     if (distance || on_pod)
         pods_step(ui, workload, distance);
-    if (on_pod && action == DO_OPEN && tab_applies(ui, workload, TAB_LOGS))
-        tab_show(ui, TAB_LOGS);
+    if (on_pod && action == DO_OPEN && ui_has_tab(ui, workload, TAB_LOGS))
+        ui_show_tab(ui, TAB_LOGS);
     return distance != 0;
 }
 

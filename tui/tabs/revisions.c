@@ -33,34 +33,35 @@ static void draw_list(Ui *ui, const Workload *workload, Box box, int picked)
     writer_line(&head);
     part_revision(&head, NULL, with_helm);
 
-    scroll_show(&ui->place.list, picked, (int)records->len, box.height);
-    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.list);
+    scroll_show(&ui->cursor.list_scroll, picked, (int)records->len, box.height);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->cursor.list_scroll);
     EACH_REVERSED (const RevisionRecord, record, records) {
         if (!writer_line(&writer))
             continue;
-        if (ui->open && writer.lines - 1 == picked)
+        if (ui->detail.open && writer.lines - 1 == picked)
             writer_shade(&writer, STYLE_SELECTION);
         g_autofree char *age = g_strconcat(record->time_estimated && record->time ? "~" : "",
                                            ui_age(ui, record->time).text, NULL);
-        const char *note = record->number == ui->place.base ? "marked"
-                           : writer.lines == 1              ? "current"
-                                                            : NULL;
+        const char *note = record->number == ui->cursor.marked_revision ? "marked"
+                           : writer.lines == 1                          ? "current"
+                                                                        : NULL;
         part_revision(&writer,
                       &(RevisionLine){record->number, record->helm_revision, age, record->author,
                                       revision_result(workload, workload->edited, record), note,
                                       record->summary},
                       with_helm);
     }
-    writer_finish(&writer, &ui->place.list);
+    writer_finish(&writer, &ui->cursor.list_scroll);
 }
 
 static void draw_diff(Ui *ui, const Workload *workload, Box box, const RevisionRecord *picked)
 {
-    const RevisionRecord *base = ui->place.base == picked->number
-                                     ? NULL
-                                     : history_record(history_of(workload), ui->place.base);
+    const RevisionRecord *base =
+        ui->cursor.marked_revision == picked->number
+            ? NULL
+            : history_record(history_of(workload), ui->cursor.marked_revision);
     const Template *before = base ? base->template : picked->previous;
-    const Mask *reveal = ui->place.reveal ? ui->snapshot.mask : NULL;
+    const Mask *reveal = ui->cursor.reveal ? ui->snapshot.mask : NULL;
     g_autofree char *title =
         base     ? g_strdup_printf("from revision %d to %d", base->number, picked->number)
         : before ? g_strdup_printf("what revision %d changed", picked->number)
@@ -70,7 +71,7 @@ static void draw_diff(Ui *ui, const Workload *workload, Box box, const RevisionR
     if (reveal)
         writer_put(&head, STYLE_ALARM, " VALUES REVEALED ");
 
-    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->cursor.scroll);
     if (picked->change_cause && !base) {
         writer_line(&writer);
         writer_put(&writer, STYLE_DIM, "change-cause: ");
@@ -84,7 +85,7 @@ static void draw_diff(Ui *ui, const Workload *workload, Box box, const RevisionR
         if (!diff->len)
             writer_paragraph(&writer, STYLE_DIM, "The templates are the same.");
     }
-    writer_finish(&writer, &ui->place.scroll);
+    writer_finish(&writer, &ui->cursor.scroll);
 }
 
 static void draw(Ui *ui, const Workload *workload, Box box)
@@ -95,7 +96,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
         writer_paragraph(&writer, STYLE_DIM, "No revision is known.");
         return;
     }
-    int picked = index_of(records, ui->place.revision);
+    int picked = index_of(records, ui->cursor.revision);
     int height = 1 + MIN((int)records->len, MAX(box.height / 3, 2));
     draw_list(ui, workload, box_cut_top(&box, height), picked);
     draw_diff(ui, workload, box, rollout_at(records, picked));
@@ -104,25 +105,25 @@ static void draw(Ui *ui, const Workload *workload, Box box)
 static bool act(Ui *ui, const Workload *workload, KeyAction action)
 {
     const GPtrArray *records = history_of(workload)->records;
-    DetailCursor *place = &ui->place;
+    DetailCursor *cursor = &ui->cursor;
     if (!records->len || action == DO_PAGE_DOWN || action == DO_PAGE_UP)
         return false;
     int distance = scroll_distance(action, 1);
-    int index = CLAMP(index_of(records, place->revision) + distance, 0, (int)records->len - 1);
+    int index = CLAMP(index_of(records, cursor->revision) + distance, 0, (int)records->len - 1);
     int number = rollout_at(records, index)->number;
 
     if (distance)
-        place->revision = number;
+        cursor->revision = number;
     else if (action == DO_MARK)
-        place->base = place->base == number ? 0 : number;
-    else if (action == DO_BACK && place->base)
-        place->base = 0;
+        cursor->marked_revision = cursor->marked_revision == number ? 0 : number;
+    else if (action == DO_BACK && cursor->marked_revision)
+        cursor->marked_revision = 0;
     else if (action == DO_REVEAL)
-        place->reveal = ui_may_reveal(ui) && !place->reveal;
+        cursor->reveal = ui_may_reveal(ui) && !cursor->reveal;
     else
         return false;
     if (action != DO_REVEAL)
-        place->scroll.top = 0;
+        cursor->scroll.top = 0;
     return true;
 }
 

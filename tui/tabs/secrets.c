@@ -18,7 +18,7 @@ static char *describe(const Ui *ui, const ConfigRow *row)
 {
     GString *text = g_string_new(row->at_start ? "read at start" : "mounted");
     if (row->changed) {
-        g_autofree char *actor = rows_actor(row->author.actor, CERTAINTY_SEEN);
+        g_autofree char *actor = cell_actor(row->author.actor, CERTAINTY_SEEN);
         g_string_append_printf(text, "; %schanged %s ago",
                                row->author.certainty == CERTAINTY_LIKELY ? "likely " : "",
                                ui_age(ui, row->changed).text);
@@ -38,7 +38,7 @@ static char *describe(const Ui *ui, const ConfigRow *row)
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
     g_autoptr(GPtrArray) rows = view_configs(workload);
-    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->place.scroll);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->cursor.scroll);
     if (!rows->len)
         writer_paragraph(&writer, STYLE_DIM, "Its pods read no Secret and no ConfigMap.");
     int width = 0;
@@ -64,7 +64,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
         writer.x = indent;
         writer_wrap(&writer, STYLE_TEXT, story);
     }
-    writer_finish(&writer, &ui->place.scroll);
+    writer_finish(&writer, &ui->cursor.scroll);
 }
 
 const Tab tab_secrets = {"Secrets", draw, NULL, {DO_DOWN}};

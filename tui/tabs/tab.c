@@ -13,35 +13,19 @@ const Tab *tab_of(TabId id)
     return tabs[id];
 }
 
-bool tab_applies(const Ui *ui, const Workload *workload, TabId id)
-{
-    if (id == TAB_CANARY)
-        return workload->canary || ui->tab == TAB_CANARY;
-    return id != TAB_LOGS || !ui_is_replay(ui);
-}
-
-void tab_show(Ui *ui, TabId id)
-{
-    if (id == ui->tab)
-        return;
-    ui->tab = id;
-    ui->place.scroll = ui->place.list = (Scroll){0};
-    ui->place.reveal = false;
-}
-
 void tab_cycle(Ui *ui, const Workload *workload, int direction)
 {
-    int id = (int)ui->tab;
+    int id = (int)ui->detail.tab;
     do
         id = (id + TAB_COUNT + direction) % TAB_COUNT;
-    while (!tab_applies(ui, workload, id));
-    tab_show(ui, id);
+    while (!ui_has_tab(ui, workload, id));
+    ui_show_tab(ui, id);
 }
 
 /* With its namespace if there are several, and `room` for it. */
 static char *subject_of(const Ui *ui, const Workload *workload, int room)
 {
-    if (ui->tab == TAB_TIMELINE && ui->merged)
+    if (ui->detail.tab == TAB_TIMELINE && ui->timeline.show_merged)
         return g_strdup("all workloads");
     if (ui_spans_namespaces(ui) &&
         (int)(strlen(workload->namespace) + strlen(workload->name)) < room)
@@ -55,9 +39,9 @@ void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
     LineWriter writer = writer_on(ui->canvas, box);
     int all = 0;
     for (TabId id = 0; id < TAB_COUNT; id++)
-        all += tab_applies(ui, workload, id) ? (int)strlen(tab_of(id)->name) + 2 : 0;
+        all += ui_has_tab(ui, workload, id) ? (int)strlen(tab_of(id)->name) + 2 : 0;
     bool fit = writer_room(&writer) - all - TRIMMINGS >= LEAST_NAME;
-    int tabs = fit ? all : (int)strlen(tab_of(ui->tab)->name) + 2;
+    int tabs = fit ? all : (int)strlen(tab_of(ui->detail.tab)->name) + 2;
 
     writer_rule(&writer);
     writer.x++;
@@ -70,10 +54,10 @@ void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
     writer.x += 2;
 
     for (TabId id = 0; id < TAB_COUNT; id++) {
-        if (id != ui->tab && (!fit || !tab_applies(ui, workload, id)))
+        if (id != ui->detail.tab && (!fit || !ui_has_tab(ui, workload, id)))
             continue;
         writer_put(&writer, STYLE_TEXT, " ");
-        writer_put(&writer, id == ui->tab ? STYLE_TAB : STYLE_DIM, tab_of(id)->name);
+        writer_put(&writer, id == ui->detail.tab ? STYLE_TAB : STYLE_DIM, tab_of(id)->name);
         writer_put(&writer, STYLE_TEXT, " ");
     }
 }

@@ -16,9 +16,6 @@ extern const Tab tab_timeline, tab_pods, tab_revisions, tab_annotations, tab_sec
     tab_logs;
 
 const Tab *tab_of(TabId id);
-bool tab_applies(const Ui *ui, const Workload *workload, TabId id);
-
-void tab_show(Ui *ui, TabId id);
 /* To the next or previous one that applies. */
 void tab_cycle(Ui *ui, const Workload *workload, int direction);
 void tab_draw_bar(const Ui *ui, const Workload *workload, Box box);

@@ -1,4 +1,3 @@
-/* The chart, and under it what happened, the newest last. */
 #include "tui/tabs/timeline.h"
 
 #include "model/views/serving.h"
@@ -21,40 +20,24 @@ typedef struct {
 
 static const MergedTimeline *current_overview(Ui *ui)
 {
-    if (ui->merged_timeline && !ui_is_due(ui, &ui->merged_throttle, false))
-        return ui->merged_timeline;
+    if (ui->timeline.merged && !ui_is_due(ui, &ui->timeline.throttle, false))
+        return ui->timeline.merged;
     gint64 began = g_get_monotonic_time();
     g_autoptr(GPtrArray) workloads = selection_shown(ui);
-    g_clear_pointer(&ui->merged_timeline, merged_timeline_free);
-    ui->merged_timeline =
+    g_clear_pointer(&ui->timeline.merged, merged_timeline_free);
+    ui->timeline.merged =
         merged_timeline_new(workloads, model_gaps(ui->snapshot.model), ui_spans_namespaces(ui));
-    ui_did(ui, &ui->merged_throttle, began);
-    return ui->merged_timeline;
+    ui_mark_done(ui, &ui->timeline.throttle, began);
+    return ui->timeline.merged;
 }
 
 static GPtrArray *entries_of(Ui *ui, const Workload *workload)
 {
-    if (ui->merged)
+    if (ui->timeline.show_merged)
         return g_ptr_array_ref(current_overview(ui)->entries);
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, (Workload *)workload);
     return model_timeline(ui->snapshot.model, alone);
-}
-
-/* The last entry that is not after the cursor, or -1. */
-static int index_at_cursor(const DetailCursor *place, const GPtrArray *entries)
-{
-    EACH_REVERSED (const Entry, entry, entries)
-        if (!place->cursor || entry->time < place->cursor ||
-            (entry->time == place->cursor && entry->order <= place->cursor_order))
-            return (int)entry_index;
-    return -1;
-}
-
-const Entry *timeline_merged_entry(const Ui *ui)
-{
-    const GPtrArray *entries = ui->merged_timeline ? ui->merged_timeline->entries : NULL;
-    return each_at(entries, index_at_cursor(&ui->place, entries));
 }
 
 /* Pods and findings are nobody's doing. */
@@ -94,7 +77,7 @@ static Style style_of(const Entry *entry)
 /* Whether the entry raised a finding that is told in full below or beside. */
 static bool is_told_elsewhere(const Listing *listing, const Entry *entry)
 {
-    if (entry->type != ENTRY_FINDING || listing->ui->merged)
+    if (entry->type != ENTRY_FINDING || listing->ui->timeline.show_merged)
         return false;
     EACH (const Finding, finding, listing->workload->findings)
         if (!finding->aged && !g_strcmp0(finding_type(finding->code)->code, entry->code))
@@ -114,7 +97,7 @@ static const char *shortest_text(const Entry *entry)
 static int lines_for(const Listing *listing, int index)
 {
     const Entry *entry = listing->entries->pdata[index];
-    if (index == listing->cursor || listing->ui->open)
+    if (index == listing->cursor || listing->ui->detail.open)
         return MANY_LINES;
     if (is_told_elsewhere(listing, entry))
         return 1;
@@ -160,7 +143,7 @@ static void measure_columns(Listing *listing, int width)
         int actor =
             writer_measure(writer, actor_of(entry)) + (entry->certainty == CERTAINTY_LIKELY);
         listing->actor_width = CLAMP(actor, listing->actor_width, WIDEST_ACTOR);
-        if (listing->ui->merged)
+        if (listing->ui->timeline.show_merged)
             listing->name_width =
                 CLAMP(writer_measure(writer, entry->workload), listing->name_width, width / 4);
     }
@@ -218,10 +201,10 @@ int timeline_least_height(Ui *ui, const Workload *workload, Box box)
 static void draw_horizon(Ui *ui, const Workload *workload, LineWriter *writer)
 {
     g_autofree char *horizon = NULL;
-    if (!ui->merged)
+    if (!ui->timeline.show_merged)
         horizon = workload->evaluated ? view_horizon(workload, ui->snapshot.now)
                                       : g_strdup("Its past is still loading");
-    else if (ui->merged_timeline->cut)
+    else if (ui->timeline.merged->cut)
         horizon = g_strdup("Earlier entries are on each workload's own timeline");
     if (!horizon)
         return;
@@ -235,7 +218,7 @@ static void draw_horizon(Ui *ui, const Workload *workload, LineWriter *writer)
 static int first_to_draw(const Listing *listing, Box box, int *height)
 {
     int count = (int)listing->entries->len;
-    int anchor = listing->ui->place.cursor ? listing->cursor : count - 1;
+    int anchor = listing->ui->cursor.time ? listing->cursor : count - 1;
     for (int i = anchor + 1; i < count && *height < box.height / 3; i++)
         *height += entry_height(listing, i, box.width);
     *height = MIN(*height, box.height / 3);
@@ -261,22 +244,22 @@ static void draw_entries(Listing *listing, Box box)
         draw_horizon(listing->ui, listing->workload, &writer);
     while (end < count && writer.lines < box.height)
         draw_entry(listing, &writer, end++);
-    listing->ui->place.scroll.height = end - first;
+    listing->ui->cursor.scroll.height = end - first;
     writer_mark_more(&writer, first > 0, end < count);
 }
 
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
-    if (ui->merged)
+    if (ui->timeline.show_merged)
         chart_draw_overview(ui, current_overview(ui), &box);
     else
         chart_draw(ui, workload, &box);
 
     g_autoptr(GPtrArray) entries = entries_of(ui, workload);
     Listing listing = {ui, workload, entries,
-                       ui->place.cursor ? index_at_cursor(&ui->place, entries) : -1};
+                       ui->cursor.time ? cursor_entry_index(&ui->cursor, entries) : -1};
     measure_columns(&listing, box.width);
-    if (!ui->place.cursor && !ui->merged) {
+    if (!ui->cursor.time && !ui->timeline.show_merged) {
         listing.roomy = true;
         listing.roomy = episode_height(&listing, box.width) <= box.height;
         make_room(&listing, box);
@@ -287,34 +270,35 @@ static void draw(Ui *ui, const Workload *workload, Box box)
 static void step_entries(Ui *ui, const Workload *workload, int distance)
 {
     g_autoptr(GPtrArray) entries = entries_of(ui, workload);
-    DetailCursor *place = &ui->place;
-    int from = place->cursor ? index_at_cursor(place, entries) : (int)entries->len;
+    DetailCursor *cursor = &ui->cursor;
+    int from = cursor->time ? cursor_entry_index(cursor, entries) : (int)entries->len;
     const Entry *entry = each_at(entries, MAX(from + distance, 0));
-    place->cursor = entry ? entry->time : 0;
-    place->cursor_order = entry ? entry->order : 0;
+    cursor->time = entry ? entry->time : 0;
+    cursor->entry_order = entry ? entry->order : 0;
 }
 
 /* The cursor stands at a column's last second, so that all of the column's entries show. */
 static void step_columns(Ui *ui, int direction)
 {
     Time now = ui->snapshot.now;
-    gint64 step = MAX(ui->step, 1);
-    Time cursor = ((ui->place.cursor ? ui->place.cursor : now) / step + direction + 1) * step - 1;
-    ui->place.cursor = cursor >= now ? 0 : cursor;
-    ui->place.cursor_order = G_MAXUINT64;
+    gint64 step = MAX(ui->timeline.step, 1);
+    Time cursor = ((ui->cursor.time ? ui->cursor.time : now) / step + direction + 1) * step - 1;
+    ui->cursor.time = cursor >= now ? 0 : cursor;
+    ui->cursor.entry_order = G_MAXUINT64;
 }
 
 static bool act(Ui *ui, const Workload *workload, KeyAction action)
 {
-    int distance = scroll_distance(action, ui->place.scroll.height);
+    int distance = scroll_distance(action, ui->cursor.scroll.height);
     if (distance)
         step_entries(ui, workload, distance);
     else if (action == DO_LEFT || action == DO_RIGHT)
         step_columns(ui, action == DO_LEFT ? -1 : 1);
     else if (action == DO_ZOOM_IN || action == DO_ZOOM_OUT)
-        ui->step = ui->zoom = chart_data_zoom(ui->step, action == DO_ZOOM_IN ? -1 : 1);
-    else if (action == DO_BACK && ui->place.cursor)
-        ui->place.cursor = 0;
+        ui->timeline.step = ui->timeline.zoom =
+            chart_data_zoom(ui->timeline.step, action == DO_ZOOM_IN ? -1 : 1);
+    else if (action == DO_BACK && ui->cursor.time)
+        ui->cursor.time = 0;
     else
         return false;
     return true;

@@ -1,9 +1,7 @@
+/* The Timeline tab: a chart, and under it the entries, the newest last. */
 #pragma once
 
 #include "tui/context.h"
 
-/* The lines that the chart and the latest episode's changes would take of `box`. */
+/* Returns how many lines of `box` the chart and the changes of the latest burst need. */
 int timeline_least_height(Ui *ui, const Workload *workload, Box box);
-
-/* The entry under the cursor in the merged timeline, as it was last drawn; or NULL. */
-const Entry *timeline_merged_entry(const Ui *ui);

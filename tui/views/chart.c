@@ -53,11 +53,12 @@ int chart_height(Box box)
 static Chart chart_on(Ui *ui, Box box, gint64 chosen_step)
 {
     /* The scale holds still under the cursor. */
-    if (ui->zoom || !ui->place.cursor || !ui->step)
-        ui->step = ui->zoom ? ui->zoom : chosen_step;
-    Window window = window_at(ui->snapshot.now, ui->place.cursor, ui->step, columns_in(box));
+    if (ui->timeline.zoom || !ui->cursor.time || !ui->timeline.step)
+        ui->timeline.step = ui->timeline.zoom ? ui->timeline.zoom : chosen_step;
+    Window window =
+        window_at(ui->snapshot.now, ui->cursor.time, ui->timeline.step, columns_in(box));
     return (Chart){ui,           writer_on(ui->canvas, box),
-                   window,       window_column(&window, ui->place.cursor),
+                   window,       window_column(&window, ui->cursor.time),
                    rows_in(box), 1};
 }
 
@@ -161,7 +162,7 @@ static char *label_of(const Entry *entry)
 {
     bool named =
         entry->type != ENTRY_FINDING && entry->actor && !g_str_equal(entry->actor, ACTOR_UNKNOWN);
-    return named ? rows_actor(entry->actor, entry->certainty) : NULL;
+    return named ? cell_actor(entry->actor, entry->certainty) : NULL;
 }
 
 static void draw_mark(LineWriter *writer, const Entry *entry)
@@ -254,7 +255,7 @@ static void draw_track(Chart *chart, const GPtrArray *entries)
 
     g_autofree char *span =
         g_strconcat("last ", text_span(window->columns * window->step).text, NULL);
-    Time cursor = chart->ui->place.cursor;
+    Time cursor = chart->ui->cursor.time;
     writer_line(writer);
     writer_cell(writer, cursor ? STYLE_KEY : STYLE_HEADING, LABEL_WIDTH,
                 cursor ? ui_format_time(chart->ui, cursor, "%T").text : span);

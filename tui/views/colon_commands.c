@@ -1,6 +1,7 @@
 #include "tui/views/colon_commands.h"
 
 #include "tui/selection.h"
+#include "tui/views/prompt.h"
 #include "util/spelling.h"
 #include "util/text.h"
 
@@ -11,16 +12,16 @@
 static void switch_namespaces(Ui *ui, const char *argument)
 {
     if (ui->snapshot.namespaces) {
-        g_free(ui->home);
-        ui->home = g_strjoinv(",", (char **)ui->snapshot.namespaces);
+        g_free(ui->previous_namespaces);
+        ui->previous_namespaces = g_strjoinv(",", (char **)ui->snapshot.namespaces);
     }
     ui_intend(ui, &(Intent){INTENT_NAMESPACES, g_str_equal(argument, ALL) ? NULL : argument});
 }
 
 void commands_toggle_namespaces(Ui *ui)
 {
-    if (ui->snapshot.namespaces || ui->home)
-        switch_namespaces(ui, ui->snapshot.namespaces ? ALL : ui->home);
+    if (ui->snapshot.namespaces || ui->previous_namespaces)
+        switch_namespaces(ui, ui->snapshot.namespaces ? ALL : ui->previous_namespaces);
 }
 
 /* Listing namespaces would take a permission that many roles lack. */
@@ -31,14 +32,14 @@ static void offer_namespaces(const Ui *ui, GPtrArray *words)
     EACH (const Workload, workload, workloads)
         if (g_hash_table_add(seen, workload->namespace))
             g_ptr_array_add(words, g_strdup(workload->namespace));
-    if (ui->home && !g_hash_table_contains(seen, ui->home))
-        g_ptr_array_add(words, g_strdup(ui->home));
+    if (ui->previous_namespaces && !g_hash_table_contains(seen, ui->previous_namespaces))
+        g_ptr_array_add(words, g_strdup(ui->previous_namespaces));
     g_ptr_array_add(words, g_strdup(ALL));
 }
 
 static void switch_context(Ui *ui, const char *argument)
 {
-    g_clear_pointer(&ui->home, g_free);
+    g_clear_pointer(&ui->previous_namespaces, g_free);
     ui_intend(ui, &(Intent){INTENT_CONTEXT, argument});
 }
 
@@ -52,7 +53,7 @@ static void sort(Ui *ui, const char *argument)
 {
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         if (!g_ascii_strcasecmp(argument, column_names[column])) {
-            ui->arrangement.sort = column;
+            ui->table.arrangement.sort = column;
             selection_rearrange(ui);
             return;
         }
@@ -137,7 +138,8 @@ static void refuse_command(Ui *ui, const char *line)
     ui_say(ui, SEVERITY_WARNING, "There is no command :%s. There are :%s.", word, all);
 }
 
-bool commands_run(Ui *ui, const char *line)
+/* Returns false, and does nothing, if the command still lacks its argument. */
+static bool run_line(Ui *ui, const char *line)
 {
     g_autofree char *bare = g_strstrip(g_strdup(line));
     const char *argument = NULL;
@@ -153,7 +155,8 @@ bool commands_run(Ui *ui, const char *line)
     return true;
 }
 
-GPtrArray *commands_complete(const Ui *ui, const char *line)
+/* Returns the whole lines that `line` could be completed to. */
+static GPtrArray *complete_line(const Ui *ui, const char *line)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     if (!strchr(line, ' ')) {
@@ -172,4 +175,20 @@ GPtrArray *commands_complete(const Ui *ui, const char *line)
         if (strstr(word, argument))
             g_ptr_array_add(lines, g_strdup_printf("%.*s%s", (int)(argument - line), line, word));
     return lines;
+}
+
+/* Runs the line, or reopens the prompt so that the user can add the missing argument. */
+static void accept_line(Ui *ui, const char *line, G_GNUC_UNUSED const KeyEvent *event)
+{
+    if (run_line(ui, line))
+        return;
+    g_autofree char *bare = g_strstrip(g_strdup(line));
+    commands_open_prompt(ui);
+    g_string_printf(ui->prompt.text, "%s ", bare);
+}
+
+void commands_open_prompt(Ui *ui)
+{
+    static const Prompt prompt = {.label = ":", .accept = accept_line, .complete = complete_line};
+    prompt_open(ui, &prompt);
 }

@@ -16,9 +16,6 @@ typedef struct {
 /* The last one has no name. */
 extern const TypedCommand typed_commands[];
 
-/* False if the command still lacks its argument; nothing has then been done. */
-bool commands_run(Ui *ui, const char *line);
-/* The whole lines that `line` could become, sorted. */
-GPtrArray *commands_complete(const Ui *ui, const char *line);
-
+void commands_open_prompt(Ui *ui);
+/* Switches to all namespaces, or back to those that were watched before. */
 void commands_toggle_namespaces(Ui *ui);

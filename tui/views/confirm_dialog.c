@@ -1,14 +1,13 @@
 #include "tui/views/confirm_dialog.h"
 
-#include "tui/views/footer.h"
 #include "tui/views/prompt.h"
 #include "tui/widgets/widgets.h"
 
 void dialog_begin(Ui *ui, const Workload *workload, ActionType type)
 {
     ui->dialog = (Dialog){0};
-    bool picked = type == ACTION_ROLLBACK && ui->open && ui->tab == TAB_REVISIONS;
-    ActionRequest request = {type, picked ? ui->place.revision : 0};
+    bool picked = type == ACTION_ROLLBACK && ui->detail.open && ui->detail.tab == TAB_REVISIONS;
+    ActionRequest request = {type, picked ? ui->cursor.revision : 0};
     ui_intend(ui, &(Intent){INTENT_ACT, .workload = workload, .request = request});
 }
 
@@ -69,8 +68,8 @@ static void draw_choices(Ui *ui, Box box)
     part_revision(&head, NULL, with_helm);
 
     int chosen = chosen_index(ui);
-    scroll_show(&ui->dialog.list, chosen, (int)choices->len, box.height);
-    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->dialog.list);
+    scroll_show(&ui->dialog.list_scroll, chosen, (int)choices->len, box.height);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->dialog.list_scroll);
     EACH (const Choice, choice, choices) {
         writer_line(&writer);
         if ((int)choice_index == chosen)
@@ -82,7 +81,7 @@ static void draw_choices(Ui *ui, Box box)
                                       note, choice->summary},
                       with_helm);
     }
-    writer_finish(&writer, &ui->dialog.list);
+    writer_finish(&writer, &ui->dialog.list_scroll);
 }
 
 static void draw_remark(LineWriter *writer, Severity severity, const char *text, int *commands,
@@ -169,7 +168,7 @@ void dialog_draw(Ui *ui, Box box)
 
 void dialog_drawn(Ui *ui)
 {
-    if (!ui->snapshot.preview || ui->snapshot.stage != PREVIEW_READY || ui->cramped)
+    if (!ui->snapshot.preview || ui->snapshot.stage != PREVIEW_READY || ui->frame.too_small)
         ui->dialog.drawn_at = 0;
     else if (!ui->dialog.drawn_at)
         ui->dialog.drawn_at = g_get_monotonic_time();
@@ -179,13 +178,13 @@ static void hint_preview(const Ui *ui, LineWriter *writer)
 {
     const Preview *preview = ui->snapshot.preview;
     if (preview->refusal && preview->forceable)
-        footer_hint(ui, writer, DO_FORCE, NULL);
+        ui_hint(ui, writer, DO_FORCE, NULL);
     if (preview->choices->len > 1)
-        footer_hint(ui, writer, DO_DOWN, "revision");
+        ui_hint(ui, writer, DO_DOWN, "revision");
     if (ui->dialog.scroll.lines > ui->dialog.scroll.height)
-        footer_hint(ui, writer, DO_PAGE_DOWN, NULL);
+        ui_hint(ui, writer, DO_PAGE_DOWN, NULL);
     if (ui->snapshot.mask && preview->choices->len && preview->diff->len)
-        footer_hint(ui, writer, DO_REVEAL, NULL);
+        ui_hint(ui, writer, DO_REVEAL, NULL);
 }
 
 void dialog_draw_keys(const Ui *ui, LineWriter *writer)
@@ -201,11 +200,11 @@ void dialog_draw_keys(const Ui *ui, LineWriter *writer)
         writer_printf(writer, STYLE_BADGE, " %c ", INPUT_CONFIRM);
         writer_put(writer, STYLE_STRONG, " confirm  ");
     }
-    footer_key(writer, "Esc", stage <= PREVIEW_READY ? "cancel" : "close", true);
+    ui_hint_key(writer, "Esc", stage <= PREVIEW_READY ? "cancel" : "close", true);
     if (stage < PREVIEW_FAILED)
         hint_preview(ui, writer);
     g_autoptr(GPtrArray) commands = list_commands(&ui->snapshot);
-    footer_hint_commands(ui, writer, commands);
+    ui_hint_commands(ui, writer, commands);
 }
 
 /* Keys */
@@ -241,7 +240,7 @@ static bool is_held_down(Dialog *dialog, const KeyEvent *event)
     return true;
 }
 
-void dialog_confirm_name(Ui *ui, const KeyEvent *event, const char *name)
+static void accept_name(Ui *ui, const char *name, const KeyEvent *event)
 {
     if (!may_confirm(ui, event))
         return;
@@ -250,6 +249,19 @@ void dialog_confirm_name(Ui *ui, const KeyEvent *event, const char *name)
     else
         ui_say(ui, SEVERITY_WARNING, "That is not its name, so nothing was written.");
 }
+
+static void draw_name_label(const Ui *ui, LineWriter *writer)
+{
+    writer_put(writer, STYLE_WARNING, "Type ");
+    writer_put(writer, STYLE_STRONG, ui->snapshot.preview ? ui->snapshot.preview->name : "");
+    writer_put(writer, STYLE_WARNING, " and press Enter: ");
+}
+
+static const Prompt name_prompt = {
+    .confirms_write = true,
+    .accept = accept_name,
+    .draw_label = draw_name_label,
+};
 
 static void ask_again(Ui *ui, IntentType type, int number)
 {
@@ -290,7 +302,7 @@ void dialog_handle_key(Ui *ui, const KeyEvent *event, KeyAction action)
         if (!may_confirm(ui, event))
             return;
         if (preview->needs_name)
-            prompt_open(ui, PROMPT_NAME);
+            prompt_open(ui, &name_prompt);
         else
             confirm(ui, event, NULL);
     } else if (event->key == INPUT_ESCAPE || event->key == 'n' || action == DO_BACK ||

@@ -13,5 +13,3 @@ void dialog_drawn(Ui *ui);
 void dialog_draw_keys(const Ui *ui, LineWriter *writer);
 
 void dialog_handle_key(Ui *ui, const KeyEvent *event, KeyAction action);
-/* `event` is the Enter that ended the name. */
-void dialog_confirm_name(Ui *ui, const KeyEvent *event, const char *name);

@@ -1,7 +1,6 @@
 #include "tui/views/footer.h"
 
-#include "tui/dispatch.h"
-#include "tui/pages/findings.h"
+#include "tui/pages/page.h"
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
 #include "tui/views/confirm_dialog.h"
@@ -12,50 +11,11 @@ enum { NEWS_LINES = 3, LINGER_SECONDS = 30 };
 
 /* Keys */
 
-void footer_key(LineWriter *writer, const char *key, const char *label, bool usable)
-{
-    /* Brackets, since not every terminal can dim. */
-    g_autofree char *text =
-        usable ? g_strconcat(" ", label, NULL) : g_strconcat("(", key, " ", label, ")", NULL);
-    if (writer_measure(writer, usable ? key : "") + writer_measure(writer, text) >
-        writer_room(writer))
-        return;
-    writer_put(writer, STYLE_KEY, usable ? key : "");
-    writer_put(writer, usable ? STYLE_TEXT : STYLE_DIM, text);
-    writer->x += 2;
-}
-
-/* These share their hint with the action after them: "j/k move". */
-static bool is_paired(KeyAction action)
-{
-    return action == DO_DOWN || action == DO_PAGE_DOWN || action == DO_LEFT ||
-           action == DO_ZOOM_IN || action == DO_FASTER || action == DO_SEEK_BACK ||
-           action == DO_LOG_NEXT_MATCH;
-}
-
-void footer_hint(const Ui *ui, LineWriter *writer, KeyAction action, const char *label)
-{
-    const char *key = keymap_key(ui->options.keymap, action);
-    const char *other = is_paired(action) ? keymap_key(ui->options.keymap, action + 1) : NULL;
-    g_autofree char *keys = key ? g_strjoin("/", key, other, NULL) : NULL;
-    if (keys)
-        footer_key(writer, g_str_equal(keys, "Left/Right") ? "←/→" : keys,
-                   label ? label : binding_of(action)->label, true);
-}
-
-void footer_hint_commands(const Ui *ui, LineWriter *writer, const GPtrArray *commands)
-{
-    if (commands->len)
-        footer_hint(ui, writer, DO_COPY, "copy command");
-    if (commands->len > 1)
-        footer_hint(ui, writer, DO_NEXT_TAB, "next");
-}
-
 static bool is_worth_a_hint(const Ui *ui, KeyAction action)
 {
-    bool scrolls = action == DO_PAGE_DOWN || (action == DO_DOWN && !tab_of(ui->tab)->act);
-    if (scrolls && ui->tab != TAB_LOGS)
-        return ui->place.scroll.lines > ui->place.scroll.height;
+    bool scrolls = action == DO_PAGE_DOWN || (action == DO_DOWN && !tab_of(ui->detail.tab)->act);
+    if (scrolls && ui->detail.tab != TAB_LOGS)
+        return ui->cursor.scroll.lines > ui->cursor.scroll.height;
     return action != DO_REVEAL || ui->snapshot.mask;
 }
 
@@ -63,7 +23,8 @@ static void hint_each(const Ui *ui, LineWriter *writer, const KeyAction *actions
 {
     for (; *actions; actions++)
         if (is_worth_a_hint(ui, *actions))
-            footer_hint(ui, writer, *actions, *actions == DO_FILTER && ui->open ? "search" : NULL);
+            ui_hint(ui, writer, *actions,
+                    *actions == DO_FILTER && ui->detail.open ? "search" : NULL);
 }
 
 /* The keys for canaries show only while they have something to act on. */
@@ -78,17 +39,17 @@ static bool is_timely(const Workload *workload, ActionType type)
 
 static void hint_write(const Ui *ui, LineWriter *writer, const Workload *workload, KeyAction action)
 {
-    ActionType type = control_write_of(workload, action);
+    ActionType type = write_for_key(workload, action);
     const char *key = keymap_key(ui->options.keymap, action);
     if (!key || !is_timely(workload, type))
         return;
-    footer_key(writer, key, type == ACTION_RESUME ? "resume" : binding_of(action)->label,
-               ui->handler.allows(workload, type, ui->handler.data));
+    ui_hint_key(writer, key, type == ACTION_RESUME ? "resume" : binding_of(action)->label,
+                ui->handler.allows(workload, type, ui->handler.data));
 }
 
 static void hint_writes(const Ui *ui, LineWriter *writer, KeyAction first)
 {
-    const Workload *workload = control_subject(ui);
+    const Workload *workload = selection_write_target(ui);
     for (KeyAction action = first; workload && action <= DO_RETRY && !ui_is_replay(ui); action++)
         hint_write(ui, writer, workload, action);
 }
@@ -96,13 +57,13 @@ static void hint_writes(const Ui *ui, LineWriter *writer, KeyAction first)
 static void hint_main(const Ui *ui, LineWriter *writer)
 {
     const Workload *workload = selection_workload(ui);
-    bool in_logs = workload && ui->tab == TAB_LOGS;
-    if (ui->open || ui->merged || ui->place.cursor)
-        footer_hint(ui, writer, DO_BACK, ui->place.cursor ? "now" : NULL);
-    else if (arrangement_hides(&ui->arrangement))
-        footer_hint(ui, writer, DO_BACK, "show all");
+    bool in_logs = workload && ui->detail.tab == TAB_LOGS;
+    if (ui->detail.open || ui->timeline.show_merged || ui->cursor.time)
+        ui_hint(ui, writer, DO_BACK, ui->cursor.time ? "now" : NULL);
+    else if (arrangement_hides(&ui->table.arrangement))
+        ui_hint(ui, writer, DO_BACK, "show all");
     if (ui_is_replay(ui)) {
-        footer_hint(ui, writer, DO_PLAY, ui->snapshot.replay.playing ? "pause" : NULL);
+        ui_hint(ui, writer, DO_PLAY, ui->snapshot.replay.playing ? "pause" : NULL);
         hint_each(ui, writer, (KeyAction[]){DO_NEXT_FINDING, DO_SEEK_BACK, DO_FASTER, 0});
     }
     if (!workload) {
@@ -110,34 +71,33 @@ static void hint_main(const Ui *ui, LineWriter *writer)
         return;
     }
     if (in_logs && ui->logs.search)
-        footer_hint(ui, writer, DO_LOG_NEXT_MATCH, "match");
-    if (ui->open && !in_logs)
-        footer_hint(ui, writer, DO_NEXT_TAB, NULL);
-    if (ui->open || in_logs)
-        hint_each(ui, writer, tab_of(ui->tab)->hints);
+        ui_hint(ui, writer, DO_LOG_NEXT_MATCH, "match");
+    if (ui->detail.open && !in_logs)
+        ui_hint(ui, writer, DO_NEXT_TAB, NULL);
+    if (ui->detail.open || in_logs)
+        hint_each(ui, writer, tab_of(ui->detail.tab)->hints);
     if (!in_logs)
         hint_writes(ui, writer, DO_PAUSE);
     if (workload->findings->len)
-        footer_hint(ui, writer, DO_FINDINGS, NULL);
-    if (ui->open)
+        ui_hint(ui, writer, DO_FINDINGS, NULL);
+    if (ui->detail.open)
         return;
     hint_each(ui, writer, (KeyAction[]){DO_OPEN, DO_NEXT_TAB, DO_FILTER, DO_DIFF, 0});
     if (!in_logs && !ui_is_replay(ui))
-        footer_hint(ui, writer, DO_LOGS, NULL);
+        ui_hint(ui, writer, DO_LOGS, NULL);
     hint_each(ui, writer, (KeyAction[]){DO_MERGE, DO_TROUBLE, DO_SORT, DO_COMMAND, DO_QUIT, 0});
 }
 
 static void hint_page(const Ui *ui, LineWriter *writer)
 {
-    footer_hint(ui, writer, DO_BACK, NULL);
-    if (ui->page_scroll.lines > ui->page_scroll.height)
-        footer_hint(ui, writer, DO_DOWN, "scroll");
-    const Workload *workload = selection_workload(ui);
-    if (ui->page != PAGE_FINDINGS || !workload)
-        return;
-    g_autoptr(GPtrArray) commands = findings_commands(workload);
-    footer_hint_commands(ui, writer, commands);
-    hint_writes(ui, writer, DO_ROLLBACK);
+    const Page *page = ui->page.shown;
+    ui_hint(ui, writer, DO_BACK, NULL);
+    if (ui->page.scroll.lines > ui->page.scroll.height)
+        ui_hint(ui, writer, DO_DOWN, "scroll");
+    if (page->draw_hints)
+        page->draw_hints(ui, selection_workload(ui), writer);
+    if (page->allows_writes)
+        hint_writes(ui, writer, DO_ROLLBACK);
 }
 
 static LineWriter begin_bar(const Ui *ui, Box box)
@@ -150,18 +110,18 @@ static LineWriter begin_bar(const Ui *ui, Box box)
 
 void footer_draw_keys(const Ui *ui, Box line)
 {
-    if (!ui->prompt && !ui->snapshot.preview && ui->page != PAGE_HELP) {
+    if (!ui->prompt.shown && !ui->snapshot.preview && ui->page.shown != &page_help) {
         LineWriter trial = writer_trial(ui->canvas, line.width);
-        footer_hint(ui, &trial, DO_HELP, NULL);
+        ui_hint(ui, &trial, DO_HELP, NULL);
         LineWriter corner = begin_bar(ui, box_cut_right(&line, trial.x - 1));
-        footer_hint(ui, &corner, DO_HELP, NULL);
+        ui_hint(ui, &corner, DO_HELP, NULL);
     }
     LineWriter writer = begin_bar(ui, line);
-    if (ui->prompt)
+    if (ui->prompt.shown)
         prompt_draw(ui, &writer);
     else if (ui->snapshot.preview)
         dialog_draw_keys(ui, &writer);
-    else if (ui->page)
+    else if (ui->page.shown)
         hint_page(ui, &writer);
     else
         hint_main(ui, &writer);
@@ -181,8 +141,8 @@ static const Workload *followed_workload(Ui *ui)
     const Workload *workload =
         following->uid ? model_workload(ui->snapshot.model, following->uid) : NULL;
     if (workload && (!is_settled(workload) || workload->stale_since))
-        following->busy = ui->snapshot.now;
-    if (workload && ui->snapshot.now - following->busy <= LINGER_SECONDS)
+        following->busy_at = ui->snapshot.now;
+    if (workload && ui->snapshot.now - following->busy_at <= LINGER_SECONDS)
         return workload;
     selection_stop_following(ui);
     return NULL;
@@ -190,8 +150,8 @@ static const Workload *followed_workload(Ui *ui)
 
 static void draw_following(const Ui *ui, LineWriter *writer, const Workload *workload)
 {
-    g_autofree char *state = rows_cell(workload, COLUMN_STATE);
-    g_autofree char *pods = rows_cell(workload, COLUMN_NEW);
+    g_autofree char *state = cell_text(workload, COLUMN_STATE);
+    g_autofree char *pods = cell_text(workload, COLUMN_NEW);
     g_autofree char *progress = g_strdup_printf("Now %s, %s new pods ready.", state, pods);
     writer_line(writer);
     writer_sign(writer, STYLE_GOOD, GLYPH_GOOD);
@@ -219,7 +179,7 @@ static void draw_news(Ui *ui, LineWriter *writer)
     }
 }
 
-Box footer_draw_news(Ui *ui, Box *screen)
+Box footer_draw_status(Ui *ui, Box *screen)
 {
     Box line = box_cut_bottom(screen, 1);
     LineWriter trial = writer_trial(ui->canvas, screen->width);

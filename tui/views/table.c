@@ -2,6 +2,7 @@
 
 #include "tui/selection.h"
 #include "tui/views/header.h"
+#include "tui/views/prompt.h"
 #include "tui/widgets/widgets.h"
 
 #include <string.h>
@@ -54,12 +55,13 @@ static Layout lay_out(const Ui *ui, int room)
     Layout layout = {.gap = room >= ROOMY};
     int *widths = layout.widths;
     for (Column column = 0; column < COLUMN_COUNT; column++)
-        widths[column] = MAX(rows_width(ui->rows, column), (int)strlen(columns[column].heading));
+        widths[column] =
+            MAX(rows_width(ui->table.rows, column), (int)strlen(columns[column].heading));
     /* Wide enough for every plain state, so that the columns hold still. */
     widths[COLUMN_STATE] = MAX(widths[COLUMN_STATE], (int)strlen("degraded"));
     widths[COLUMN_NAME] = MAX(widths[COLUMN_NAME], layout.gap * columns[COLUMN_NAME].least);
     widths[COLUMN_FINDING] =
-        MAX(rows_width(ui->rows, COLUMN_FINDING) + SIGN_WIDTH, columns[COLUMN_FINDING].least);
+        MAX(rows_width(ui->table.rows, COLUMN_FINDING) + SIGN_WIDTH, columns[COLUMN_FINDING].least);
     widths[COLUMN_NAMESPACE] *= ui_spans_namespaces(ui);
 
     /* What is left over goes to the finding's summary, once the change has enough. */
@@ -81,7 +83,7 @@ static Layout lay_out(const Ui *ui, int room)
 
 static void draw_heading(const Ui *ui, LineWriter *writer, const Layout *layout, bool scrolls)
 {
-    g_autofree char *counted = g_strdup_printf("NAME (%d)", rows_count(ui->rows));
+    g_autofree char *counted = g_strdup_printf("NAME (%d)", rows_count(ui->table.rows));
     writer_line(writer);
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         int width = layout->widths[column];
@@ -92,7 +94,7 @@ static void draw_heading(const Ui *ui, LineWriter *writer, const Layout *layout,
             heading = column == COLUMN_CHANGE ? " AGE" : "NS";
         if (column == COLUMN_NAME && scrolls && (int)strlen(counted) <= width)
             heading = counted;
-        bool sorted = column == ui->arrangement.sort && column != COLUMN_FINDING;
+        bool sorted = column == ui->table.arrangement.sort && column != COLUMN_FINDING;
         writer_cell(writer, sorted ? STYLE_TAB : STYLE_HEADING,
                     columns[column].numeric ? -width : width, heading);
         writer->x += layout->gap;
@@ -114,7 +116,7 @@ static void draw_change(const Ui *ui, LineWriter *writer, const RevisionRecord *
     int end = writer->x + width;
     writer_cell(writer, STYLE_DIM, -AGE_WIDTH, age_of(ui, writer, change).text);
     if (change && end - writer->x >= 4) {
-        g_autofree char *actor = rows_actor(change->author.actor, change->author.certainty);
+        g_autofree char *actor = cell_actor(change->author.actor, change->author.certainty);
         bool known = !g_str_equal(actor, ACTOR_UNKNOWN);
         int rest = end - writer->x - (known ? writer_measure(writer, actor) + 2 : 0);
         const char *what =
@@ -141,7 +143,7 @@ static void draw_finding(const Ui *ui, LineWriter *writer, const Workload *workl
                                          : "…");
         return;
     }
-    int end = writer->x + SIGN_WIDTH + rows_width(ui->rows, COLUMN_FINDING);
+    int end = writer->x + SIGN_WIDTH + rows_width(ui->table.rows, COLUMN_FINDING);
     part_finding_title(writer, worst);
     writer->x = MAX(writer->x, end) + 2;
     if (writer_room(writer) >= SUMMARY_ROOM)
@@ -169,14 +171,14 @@ static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
     writer_line(writer);
     if (!workload)
         return;
-    if (!ui->open && !g_strcmp0(workload->uid, ui->selected))
+    if (!ui->detail.open && !g_strcmp0(workload->uid, ui->selection.uid))
         writer_shade(writer, STYLE_SELECTION);
     Style before = canvas_veil(ui->canvas, workload->stale_since ? STYLE_STALE : STYLE_TEXT);
     for (Column column = 0; column < COLUMN_CHANGE; column++) {
         int width = layout->widths[column];
         if (!width)
             continue;
-        g_autofree char *text = rows_cell(workload, column);
+        g_autofree char *text = cell_text(workload, column);
         Style style = cell_style(workload, column, text);
         if (columns[column].numeric)
             writer_cell(writer, style, -width, text);
@@ -193,19 +195,19 @@ static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
 
 static bool tells_arrangement(const Ui *ui)
 {
-    const Arrangement *arrangement = &ui->arrangement;
-    return !ui->open && (arrangement_hides(arrangement) || arrangement->sort != COLUMN_FINDING ||
-                         arrangement->reversed);
+    const Arrangement *arrangement = &ui->table.arrangement;
+    return !ui->detail.open && (arrangement_hides(arrangement) ||
+                                arrangement->sort != COLUMN_FINDING || arrangement->reversed);
 }
 
 /* So that nobody takes a filtered table for the whole. */
 static void draw_arrangement(const Ui *ui, LineWriter *writer)
 {
-    const Arrangement *arrangement = &ui->arrangement;
+    const Arrangement *arrangement = &ui->table.arrangement;
     writer_line(writer);
     if (arrangement_hides(arrangement))
-        writer_printf(writer, STYLE_WARNING, "%d of %d:  ", rows_count(ui->rows),
-                      rows_total(ui->rows));
+        writer_printf(writer, STYLE_WARNING, "%d of %d:  ", rows_count(ui->table.rows),
+                      rows_total(ui->table.rows));
     if (arrangement->filter)
         writer_printf(writer, STYLE_STRONG, "/%s  ", arrangement->filter);
     if (arrangement->only_trouble)
@@ -229,25 +231,25 @@ void table_draw(Ui *ui, Box box)
     Layout layout = lay_out(ui, writer_room(&head));
     if (tells_arrangement(ui))
         draw_arrangement(ui, &head);
-    draw_heading(ui, &head, &layout, !ui->open && rows_count(ui->rows) > box.height);
+    draw_heading(ui, &head, &layout, !ui->detail.open && rows_count(ui->table.rows) > box.height);
 
-    if (ui->open) {
+    if (ui->detail.open) {
         LineWriter writer = writer_on(ui->canvas, box);
         draw_row(ui, &writer, &layout, selection_workload(ui));
         return;
     }
-    int count = rows_count(ui->rows);
+    int count = rows_count(ui->table.rows);
     /* The worst rows are at the top, so it shows whenever it can. */
-    if (ui->position < box.height)
-        ui->table.top = 0;
-    scroll_show(&ui->table, ui->position, count, box.height);
-    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->table);
+    if (ui->selection.position < box.height)
+        ui->table.scroll.top = 0;
+    scroll_show(&ui->table.scroll, ui->selection.position, count, box.height);
+    LineWriter writer = writer_scrolled(ui->canvas, box, &ui->table.scroll);
     writer.lines = writer.top;
     while (writer.lines < MIN(count, writer.top + box.height))
         draw_row(ui, &writer, &layout,
-                 model_workload(ui->snapshot.model, rows_at(ui->rows, writer.lines)));
+                 model_workload(ui->snapshot.model, rows_at(ui->table.rows, writer.lines)));
     writer.lines = count;
-    writer_finish(&writer, &ui->table);
+    writer_finish(&writer, &ui->table.scroll);
 }
 
 static void draw_verdict(LineWriter *writer, Style style, Glyph glyph, const char *title)
@@ -275,7 +277,7 @@ void table_explain_emptiness(Ui *ui, Box box)
     if (tells_arrangement(ui))
         draw_arrangement(ui, &writer);
 
-    if (rows_total(ui->rows)) {
+    if (rows_total(ui->table.rows)) {
         draw_verdict(&writer, STYLE_STRONG, GLYPH_INFO, "No workload matches.");
     } else if (stale) {
         draw_verdict(&writer, STYLE_ERROR, GLYPH_ERROR, "The cluster cannot be read just now.");
@@ -294,4 +296,27 @@ void table_explain_emptiness(Ui *ui, Box box)
         if (ui->snapshot.namespaces)
             draw_remark(&writer, "Try another namespace with :ns NAME, or every one with :ns all.");
     }
+}
+
+static void apply_filter(Ui *ui, const char *text)
+{
+    g_free(ui->table.arrangement.filter);
+    ui->table.arrangement.filter = *text ? g_strdup(text) : NULL;
+    selection_rearrange(ui);
+}
+
+static void accept_filter(Ui *ui, const char *text, G_GNUC_UNUSED const KeyEvent *event)
+{
+    apply_filter(ui, text);
+}
+
+void table_open_filter(Ui *ui)
+{
+    static const Prompt prompt = {
+        .label = "/",
+        .placeholder = "   words of a name, state or finding; !word leaves out",
+        .accept = accept_filter,
+        .changed = apply_filter,
+    };
+    prompt_open(ui, &prompt);
 }

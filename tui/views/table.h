@@ -9,3 +9,6 @@ int table_height(const Ui *ui, int rows);
 void table_draw(Ui *ui, Box box);
 /* In place of a table with no rows: why there are none, and what to do. */
 void table_explain_emptiness(Ui *ui, Box box);
+
+/* Opens the prompt that filters the rows as the user types. */
+void table_open_filter(Ui *ui);

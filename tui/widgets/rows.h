@@ -3,24 +3,7 @@
 #pragma once
 
 #include "model/model.h"
-
-/* In the table's order. */
-typedef enum {
-    COLUMN_NAMESPACE,
-    COLUMN_NAME,
-    COLUMN_STATE,
-    COLUMN_READY,
-    COLUMN_AVAILABLE,
-    COLUMN_NEW,
-    COLUMN_WANTED,
-    COLUMN_REVISION,
-    COLUMN_CHANGE,
-    COLUMN_FINDING, /* Sorting by it gives the usual order. */
-    COLUMN_COUNT,
-} Column;
-
-/* As in `:sort`; NULL-terminated. */
-extern const char *const column_names[];
+#include "model/views/cells.h"
 
 typedef struct {
     /* Words that must all be in the namespace, name, kind, state or worst finding; or, after a
@@ -56,8 +39,3 @@ const char *rows_at(const Rows *rows, int position);
 int rows_position(const Rows *rows, const char *uid);
 /* The widest text in a column, over all rows that show. */
 int rows_width(const Rows *rows, Column column);
-
-/* A cell's text, but for COLUMN_CHANGE, which depends on the time and the room. */
-char *rows_cell(const Workload *workload, Column column);
-/* "helm"; "helm?" if it is only likely; "" if there is none. */
-char *rows_actor(const char *actor, Certainty certainty);

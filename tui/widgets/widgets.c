@@ -1,10 +1,9 @@
 #include "tui/widgets/widgets.h"
 
-#include "tui/term/text_width.h"
-#include "tui/widgets/rows.h"
-
 #include "model/history/revision_result.h"
-#include "model/views/diff.h"
+#include "model/views/cells.h"
+#include "tui/term/text_width.h"
+
 #include <string.h>
 
 Style part_severity_style(Severity severity)
@@ -48,7 +47,7 @@ void part_finding_title(LineWriter *writer, const Finding *finding)
 
 void part_actor_cell(LineWriter *writer, int width, const char *actor, Certainty certainty)
 {
-    g_autofree char *text = rows_actor(actor, certainty);
+    g_autofree char *text = cell_actor(actor, certainty);
     writer_cell(writer, g_str_equal(text, ACTOR_UNKNOWN) ? STYLE_DIM : STYLE_ACTOR, width, text);
 }
 

@@ -1,0 +1,29 @@
+/* The text of the workload table's cells, which the dashboard and `status` share. */
+#pragma once
+
+#include "model/workload/workload.h"
+
+/* In the table's order. */
+typedef enum {
+    COLUMN_NAMESPACE,
+    COLUMN_NAME,
+    COLUMN_STATE,
+    COLUMN_READY,
+    COLUMN_AVAILABLE,
+    COLUMN_NEW,
+    COLUMN_WANTED,
+    COLUMN_REVISION,
+    COLUMN_CHANGE,
+    COLUMN_FINDING, /* Sorting by it gives the usual order. */
+    COLUMN_COUNT,
+} Column;
+
+/* As in `:sort`; NULL-terminated. */
+extern const char *const column_names[];
+
+/* Returns a cell's text. COLUMN_CHANGE gives "", since its text depends on the time and width. */
+char *cell_text(const Workload *workload, Column column);
+/* Returns "helm", or "helm?" if the actor is only likely, or "" if there is no actor. */
+char *cell_actor(const char *actor, Certainty certainty);
+/* Returns the counts behind COLUMN_NEW: those of the canary while one runs. */
+const Counts *cell_newest_counts(const Workload *workload);
