@@ -167,7 +167,7 @@ ActionType write_for_key(const Workload *workload, KeyAction action)
 
 void ui_hint_key(LineWriter *writer, const char *key, const char *label, bool usable)
 {
-    /* Brackets, since not every terminal can dim. */
+    /* An unusable key is put in parentheses, since not every terminal can dim text. */
     g_autofree char *text =
         usable ? g_strconcat(" ", label, NULL) : g_strconcat("(", key, " ", label, ")", NULL);
     if (writer_measure(writer, usable ? key : "") + writer_measure(writer, text) >
@@ -178,7 +178,7 @@ void ui_hint_key(LineWriter *writer, const char *key, const char *label, bool us
     writer->x += 2;
 }
 
-/* These share their hint with the action after them: "j/k move". */
+/* Returns whether the action shares its hint with the next action, as in "j/k move". */
 static bool is_paired(KeyAction action)
 {
     return action == DO_DOWN || action == DO_PAGE_DOWN || action == DO_LEFT ||

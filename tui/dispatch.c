@@ -8,7 +8,7 @@
 #include "tui/views/prompt.h"
 #include "tui/views/table.h"
 
-enum { SEEK_STEPS = 20, LEAST_SEEK_SECONDS = 5 };
+enum { SEEK_STEPS = 20, MIN_SEEK_SECONDS = 5 };
 
 static bool is_write(KeyAction action)
 {
@@ -115,7 +115,8 @@ static bool act_on_workload(Ui *ui, const Workload *workload, KeyAction action)
 
 /* Keys about the table */
 
-/* Undoes one thing at a time, the innermost first. */
+/* Handles Esc, which undoes one thing at a time: the detail, the tab, the filter, and last the
+ * zoom. */
 static void go_back(Ui *ui)
 {
     Arrangement *arrangement = &ui->table.arrangement;
@@ -171,12 +172,12 @@ static void act_on_table(Ui *ui, KeyAction action)
 static bool act_on_replay(Ui *ui, KeyAction action)
 {
     const Replay *replay = &ui->snapshot.replay;
-    gint64 leap = MAX((replay->last - replay->first) / SEEK_STEPS, LEAST_SEEK_SECONDS);
+    gint64 jump = MAX((replay->last - replay->first) / SEEK_STEPS, MIN_SEEK_SECONDS);
     Time now = ui->snapshot.now;
     const Intent intents[] = {
         {INTENT_PLAY, .number = !replay->playing},   {INTENT_SPEED, .number = replay->speed * 2},
-        {INTENT_SPEED, .number = replay->speed / 2}, {INTENT_SEEK, .number = now - leap},
-        {INTENT_SEEK, .number = now + leap},         {INTENT_NEXT_FINDING},
+        {INTENT_SPEED, .number = replay->speed / 2}, {INTENT_SEEK, .number = now - jump},
+        {INTENT_SEEK, .number = now + jump},         {INTENT_NEXT_FINDING},
     };
     G_STATIC_ASSERT(G_N_ELEMENTS(intents) == DO_NEXT_FINDING - DO_PLAY + 1);
     if (!ui_is_replay(ui) || action < DO_PLAY || action > DO_NEXT_FINDING)
@@ -246,7 +247,7 @@ void dispatch_key(Ui *ui, const KeyEvent *event)
     else
         act(ui, action);
 
-    /* The next key of a burst must find the cursor where this one left it. */
+    /* Several keys may be handled before the next frame, and each must see the new rows. */
     if (ui->table.throttle.forced && !ui->prompt.shown)
         selection_update(ui);
 }

@@ -13,10 +13,10 @@
 #include "tui/widgets/widgets.h"
 
 enum {
-    LEAST_WIDTH = 60,
-    LEAST_HEIGHT = 14,
-    LEAST_DETAIL = 10,
-    TWO_PANES_WIDTH = 150, /* From here on, the findings stand beside the tab. */
+    MIN_WIDTH = 60,
+    MIN_HEIGHT = 14,
+    MIN_DETAIL = 10,
+    TWO_PANES_WIDTH = 150, /* From this width, the findings are beside the tab. */
 };
 
 static Style serving_style(const Workload *workload)
@@ -24,7 +24,7 @@ static Style serving_style(const Workload *workload)
     return workload->state == STATE_DOWN ? STYLE_ERROR : STYLE_TEXT;
 }
 
-/* In words too, since not every terminal can dim. */
+/* Stale data also gets an "As of" sentence, since not every terminal can dim text. */
 static GPtrArray *serving_sentences(const Ui *ui, const Workload *workload)
 {
     GPtrArray *sentences = view_serving(workload);
@@ -59,17 +59,19 @@ static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
     writer_mark_more(&writer, false, writer.lines > box.height);
 }
 
-/* Under the timeline they also get the lines that it would fill with lesser entries. */
+/* Returns how many lines the findings get. On the Timeline tab they also get the lines that
+ * minor entries would fill. */
 static int lines_for_findings(Ui *ui, const Workload *workload, Box box)
 {
     if (ui->detail.tab != TAB_TIMELINE || !workload_worst(workload))
         return CLAMP(box.height / 8, 1, 2);
-    int spare = box.height - timeline_least_height(ui, workload, box);
+    int spare = box.height - timeline_min_height(ui, workload, box);
     return CLAMP(spare, MAX(box.height / 3, 1), MAX(box.height / 2, 1));
 }
 
-/* Takes what it needs off the top and the bottom of `box`. */
-static void draw_verdicts(Ui *ui, const Workload *workload, Box *box)
+/* Draws the serving summary at the top of `box` and the findings at the bottom, and cuts both
+ * off. */
+static void draw_serving_and_findings(Ui *ui, const Workload *workload, Box *box)
 {
     LineWriter serving = writer_on(ui->canvas, *box);
     if (ui->detail.tab <= TAB_PODS)
@@ -86,17 +88,18 @@ static void draw_verdicts(Ui *ui, const Workload *workload, Box *box)
 static void draw_detail(Ui *ui, const Workload *workload, Box box)
 {
     tab_draw_bar(ui, workload, box_cut_top(&box, 1));
-    /* Logs and the merged timeline need the room, and do not come from this workload's objects. */
+    /* Logs and the merged timeline get the whole box. They need the room, and do not go stale
+     * with this workload. */
     bool whole =
         ui->detail.tab == TAB_LOGS || (ui->detail.tab == TAB_TIMELINE && ui->timeline.show_merged);
-    Style before =
-        canvas_veil(ui->canvas, workload->stale_since && !whole ? STYLE_STALE : STYLE_TEXT);
+    Style before = canvas_override_style(ui->canvas, workload->stale_since && !whole ? STYLE_STALE
+                                                                                     : STYLE_TEXT);
     if (!whole && box.width >= TWO_PANES_WIDTH)
         draw_side_pane(ui, workload, box_cut_right(&box, box.width * 2 / 5));
     else if (!whole)
-        draw_verdicts(ui, workload, &box);
+        draw_serving_and_findings(ui, workload, &box);
     tab_of(ui->detail.tab)->draw(ui, workload, box);
-    canvas_unveil(ui->canvas, before);
+    canvas_restore_style(ui->canvas, before);
 }
 
 static void draw_workloads(Ui *ui, Box box)
@@ -106,8 +109,8 @@ static void draw_workloads(Ui *ui, Box box)
         table_explain_emptiness(ui, box);
         return;
     }
-    /* The table has half of what the detail can do without. */
-    int share = MAX((box.height - LEAST_DETAIL) / 2, 2);
+    /* The table gets half of the lines beyond the detail's minimum. */
+    int share = MAX((box.height - MIN_DETAIL) / 2, 2);
     int rows = ui->detail.open ? 1 : MIN(rows_count(ui->table.rows), share);
     table_draw(ui, box_cut_top(&box, table_height(ui, rows)));
     if (workload)
@@ -118,12 +121,12 @@ static void draw_screen(Ui *ui, Box screen)
 {
     header_draw(ui, &screen);
     Box last_line = footer_draw_status(ui, &screen);
-    Style before = canvas_veil(ui->canvas, ui->snapshot.preview ? STYLE_DIM : STYLE_TEXT);
+    Style before = canvas_override_style(ui->canvas, ui->snapshot.preview ? STYLE_DIM : STYLE_TEXT);
     if (ui->page.shown)
         page_draw(ui, screen);
     else
         draw_workloads(ui, screen);
-    canvas_unveil(ui->canvas, before);
+    canvas_restore_style(ui->canvas, before);
     if (ui->snapshot.preview)
         dialog_draw(ui, screen);
     footer_draw_keys(ui, last_line);
@@ -132,12 +135,12 @@ static void draw_screen(Ui *ui, Box screen)
 void frame_draw(Ui *ui)
 {
     Box screen = canvas_begin(ui->canvas);
-    ui->frame.too_small = screen.width < LEAST_WIDTH || screen.height < LEAST_HEIGHT;
+    ui->frame.too_small = screen.width < MIN_WIDTH || screen.height < MIN_HEIGHT;
     if (ui->frame.too_small) {
         LineWriter writer = writer_on(ui->canvas, screen);
         g_autofree char *text =
             g_strdup_printf("The window is too small: it is %dx%d, and rollscope needs %dx%d.",
-                            screen.width, screen.height, LEAST_WIDTH, LEAST_HEIGHT);
+                            screen.width, screen.height, MIN_WIDTH, MIN_HEIGHT);
         writer_paragraph(&writer, STYLE_WARNING, text);
     } else {
         draw_screen(ui, screen);

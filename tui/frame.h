@@ -1,4 +1,4 @@
-/* Divides the screen among its parts. */
+/* Lays out the views, and draws one whole frame. */
 #pragma once
 
 #include "tui/context.h"

@@ -67,7 +67,7 @@ void selection_update(Ui *ui)
     update_rows(ui);
     bool exists = selection_workload(ui) != NULL;
     if (ui->selection.pinned && !exists) {
-        /* After a seek it may only be yet to load. */
+        /* After a seek, the workload may not have loaded yet. */
         if (!model_synced(ui->snapshot.model))
             return;
         if (!ui_is_replay(ui))
@@ -78,7 +78,8 @@ void selection_update(Ui *ui)
     }
 
     int position = ui->selection.pinned ? rows_position(ui->table.rows, ui->selection.uid) : 0;
-    /* What is being read stays, even when the filter no longer lets it through. */
+    /* A workload that the user is reading stays selected, even if the filter now hides its
+     * row. */
     if (position < 0 && exists && (ui->detail.open || ui->page.shown || ui->snapshot.preview))
         return;
     if (position < 0 || (ui->selection.pinned && !exists))

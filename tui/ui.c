@@ -18,7 +18,7 @@ static void draw(Ui *ui)
         return;
     ui_refresh_snapshot(ui);
     selection_update(ui);
-    logs_keep_up(ui);
+    logs_update(ui);
 
     gint64 began = g_get_monotonic_time();
     frame_draw(ui);
@@ -26,7 +26,7 @@ static void draw(Ui *ui)
     ui->frame.defer_work = false;
     ui->frame.not_before = now + CLAMP(2 * (now - began), FRAME_PAUSE_MS * G_TIME_SPAN_MILLISECOND,
                                        G_TIME_SPAN_SECOND / 4);
-    /* For the clock and the ages. */
+    /* Draw again at the next full second, so that the clock and the ages advance. */
     ui_draw_by(ui, now + G_USEC_PER_SEC - g_get_real_time() % G_USEC_PER_SEC);
 }
 
@@ -75,7 +75,7 @@ void ui_ring(Ui *ui)
     terminal_ring(ui->terminal);
 }
 
-/* Life */
+/* Creating and freeing */
 
 Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
 {
@@ -96,7 +96,8 @@ Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
     ui->logs.buffer = log_buffer_new();
     ui->frame.source = g_source_new(&frame_funcs, sizeof(GSource));
     g_source_set_callback(ui->frame.source, NULL, ui, NULL);
-    /* Ahead of the network, and behind the keys: one typed before a frame is read before it. */
+    /* Frames run before network events but after keys, so that a key typed before a frame is
+     * read before that frame is drawn. */
     g_source_set_priority(ui->frame.source, G_PRIORITY_DEFAULT - 1);
     g_source_attach(ui->frame.source, NULL);
     ui_reset(ui);
@@ -131,7 +132,7 @@ void ui_reset(Ui *ui)
     g_clear_pointer(&ui->timeline.merged, merged_timeline_free);
     ui->table.rows = rows_new(ui->handler.selects, ui->handler.data);
     selection_rearrange(ui);
-    /* A seek shows the same workloads at another time. */
+    /* In a replay, a reset is a seek. The workloads are the same, so the selection stays. */
     if (!ui_is_replay(ui)) {
         selection_clear(ui);
         logs_clear(&ui->logs);

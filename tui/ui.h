@@ -1,5 +1,5 @@
-/* The screen: it draws a model, and turns keys into intents that its owner carries out. It runs on
- * the default main context. */
+/* The dashboard's screen. It draws a model, and turns keys into intents that its owner carries
+ * out. The screen runs on GLib's default main context. */
 #pragma once
 
 #include "model/actions/preview.h"
@@ -14,30 +14,31 @@ typedef enum {
     PREVIEW_REFUSED,
     PREVIEW_WRITING,
     PREVIEW_FAILED,     /* Nothing was written. */
-    PREVIEW_UNKNOWN,    /* Something may have been. */
-    PREVIEW_INCOMPLETE, /* It was written, but its fields were not handed back. */
+    PREVIEW_UNKNOWN,    /* The write may have happened. */
+    PREVIEW_INCOMPLETE, /* Written, but field ownership was not restored. */
 } PreviewStage;
 
 typedef struct {
     Time first;
     Time last;
-    int speed; /* 0 if this is no replay. */
+    int speed; /* 0 unless this is a replay. */
     bool playing;
 } Replay;
 
-/* How things stand. All of it is borrowed, and asked for again before each frame and key. */
+/* The owner's state. All pointers are borrowed, so the screen asks for a new snapshot before
+ * each frame and key. */
 typedef struct {
     const Model *model;
     Time now;
-    const char *context;           /* Raw. */
-    const char *const *contexts;   /* Raw. */
+    const char *context;           /* Not yet cleaned for display. */
+    const char *const *contexts;   /* Not yet cleaned for display. */
     const char *const *namespaces; /* NULL for all. */
     bool read_only;
     bool recording;
     const Mask *mask; /* NULL if nothing may be revealed. */
     Replay replay;
 
-    const Preview *preview; /* While it is not NULL, its dialog shows. */
+    const Preview *preview; /* If set, the confirmation dialog shows. */
     PreviewStage stage;
     const char *message; /* About the preview, or NULL. */
 } UiSnapshot;
@@ -54,18 +55,18 @@ typedef enum {
     INTENT_QUIT,
     INTENT_NAMESPACES, /* text: "a,b", or NULL for all. */
     INTENT_CONTEXT,    /* text */
-    INTENT_SINCE,      /* text: a span, for ui_show_since(). */
-    INTENT_YAML,       /* workload; text: one of its pods, or NULL. For ui_show_text(). */
+    INTENT_SINCE,      /* text: a duration. Answer with ui_show_since(). */
+    INTENT_YAML,       /* workload; text: a pod, or NULL. Answer with ui_show_text(). */
     INTENT_LOGS,       /* workload, logs: the streams that should be open now; NULL for none. */
 
     INTENT_ACT,    /* workload, request */
     INTENT_CHOOSE, /* number: a revision. */
     INTENT_FORCE,
-    INTENT_REVEAL,  /* number: whether to. */
+    INTENT_REVEAL,  /* number: 1 for on, 0 for off. */
     INTENT_CONFIRM, /* text: the name that was typed, or NULL. */
     INTENT_CANCEL,
 
-    INTENT_PLAY,  /* number: whether to. */
+    INTENT_PLAY,  /* number: 1 for on, 0 for off. */
     INTENT_SPEED, /* number */
     INTENT_SEEK,  /* number: a time. */
     INTENT_NEXT_FINDING,
@@ -89,11 +90,11 @@ typedef struct {
     void *data;
 } UiHandler;
 
-/* What these point to must outlive the screen. */
+/* Everything that these members point to must outlive the screen. */
 typedef struct {
     const Theme *theme;
     const Keymap *keymap;
-    const char *selector; /* For the header; or NULL. */
+    const char *selector; /* Shown in the header. May be NULL. */
     bool utc;
     bool kiosk;
 } UiOptions;
@@ -103,26 +104,26 @@ typedef struct Ui Ui;
 Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error);
 void ui_free(Ui *ui);
 
-/* Something may have changed. Calls that come close together share one frame. */
+/* Requests a frame. Calls that come close together share one frame. */
 void ui_changed(Ui *ui);
-/* The model was replaced. */
+/* Call when the model has been replaced. */
 void ui_reset(Ui *ui);
-/* The preview changed: nothing confirms it until it has been drawn. */
+/* Call when the preview has changed. No key confirms the new preview until it has been drawn. */
 void ui_preview_changed(Ui *ui);
 
-/* A line above the footer, until the next key or for a few seconds. */
+/* Shows a notice above the footer, until the next key or for a few seconds. */
 void ui_say(Ui *ui, Severity severity, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void ui_ring(Ui *ui);
 
 void ui_select(Ui *ui, const char *uid, bool open);
 /* Selects the workload that was written to, and reports on it until its rollout has ended. */
 void ui_follow(Ui *ui, const char *uid, const char *message);
-/* Only the workloads that changed within so many seconds; 0 for all. */
+/* Shows only the workloads that changed in the last `seconds`, or all of them if that is 0. */
 void ui_show_since(Ui *ui, gint64 seconds);
-/* Either answers INTENT_YAML; ignored if the page has been closed since. */
+/* Both answer INTENT_YAML, and do nothing if the page has been closed since. */
 void ui_show_text(Ui *ui, const char *text);
 void ui_show_error(Ui *ui, const char *message);
-/* Where the streams of INTENT_LOGS go. */
+/* Returns the buffer that the streams of INTENT_LOGS should write to. */
 LogBuffer *ui_log_buffer(const Ui *ui);
 
 void ui_lend_terminal(Ui *ui);

@@ -21,7 +21,7 @@ static const char *encoding_of(const char *bytes, gsize size)
     return g_utf8_validate_len(bytes, size, NULL) ? "UTF-8" : "WINDOWS-1252";
 }
 
-/* UTF-8 with plain spaces and line ends; NULL if it is no text. */
+/* Converts to UTF-8 with plain spaces and line ends. Returns NULL if the bytes are not text. */
 static char *decode(const char *bytes, gsize size)
 {
     gsize length = 0;
@@ -46,13 +46,13 @@ static char *lower(char *text)
     return g_strstrip(text);
 }
 
-/* Nothing, or a comment. */
+/* Returns whether `text` is empty or a comment. */
 static bool is_blank(const char *text)
 {
     return !*text || *text == '#' || *text == ';';
 }
 
-/* Cuts `text` up, and points `line` into it. */
+/* Splits `text` in place, and points the members of `line` into it. */
 static bool split(char *text, IniLine *line, GError **error)
 {
     if (*text == '[') {

@@ -1,5 +1,5 @@
-/* Reads files of [sections] and `key = value` lines. GKeyFile tells no line numbers, and reads
- * neither a byte-order mark nor UTF-16. */
+/* Reads files of [sections] and `key = value` lines. GKeyFile is not used, since it reports no
+ * line numbers, and reads neither a byte-order mark nor UTF-16. */
 #pragma once
 
 #include <glib.h>
@@ -7,8 +7,8 @@
 
 enum { INI_MAX_SIZE = 256 * 1024 };
 
-/* Section and key are in lower case, and nothing has space around it. For a section's own line,
- * `key` and `value` are NULL; above the first one, `section` is "". */
+/* `section` and `key` are in lower case, and all strings are trimmed. On a section's own line,
+ * `key` and `value` are NULL. Before the first section, `section` is "". */
 typedef struct {
     int number;
     const char *section;
@@ -24,6 +24,6 @@ bool ini_parse(const char *path, const char *bytes, gsize size, IniFunc each, gp
                GError **error);
 bool ini_read(const char *path, IniFunc each, gpointer data, GError **error);
 
-/* Sets `error` to say that `word` is no `what`, and which of the NULL-terminated `valid` is
- * nearest. Returns false. */
+/* Sets `error` to say that `word` is an unknown `what`, and to suggest the nearest of the
+ * NULL-terminated `valid`. Returns false. */
 bool ini_reject(const char *what, const char *word, const char *const *valid, GError **error);

@@ -45,8 +45,8 @@ static char *state_text(const Workload *workload)
 
 const Counts *cell_newest_counts(const Workload *workload)
 {
-    bool trial = workload->canary && workload->canary->running;
-    return trial ? &workload->edited->counts : &workload->serving->counts;
+    bool in_canary = workload->canary && workload->canary->running;
+    return in_canary ? &workload->edited->counts : &workload->serving->counts;
 }
 
 char *cell_text(const Workload *workload, Column column)

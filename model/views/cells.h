@@ -3,7 +3,7 @@
 
 #include "model/workload/workload.h"
 
-/* In the table's order. */
+/* The columns, from left to right. */
 typedef enum {
     COLUMN_NAMESPACE,
     COLUMN_NAME,
@@ -14,11 +14,11 @@ typedef enum {
     COLUMN_WANTED,
     COLUMN_REVISION,
     COLUMN_CHANGE,
-    COLUMN_FINDING, /* Sorting by it gives the usual order. */
+    COLUMN_FINDING, /* The default sort order. */
     COLUMN_COUNT,
 } Column;
 
-/* As in `:sort`; NULL-terminated. */
+/* The names that `:sort` takes; NULL-terminated. */
 extern const char *const column_names[];
 
 /* Returns a cell's text. COLUMN_CHANGE gives "", since its text depends on the time and width. */

@@ -18,7 +18,7 @@ static GArray *typed(Input *input, const char *bytes, gint64 now)
     return input_take(input, true);
 }
 
-static const KeyEvent *press_at(const GArray *events, guint index)
+static const KeyEvent *event_at(const GArray *events, guint index)
 {
     assert_true(index < events->len);
     return &g_array_index(events, KeyEvent, index);
@@ -48,8 +48,8 @@ static void sequences_become_one_key(G_GNUC_UNUSED void **state)
         g_autoptr(Input) input = input_new();
         g_autoptr(GArray) events = typed(input, cases[i].bytes, LATER);
         assert_int_equal(events->len, 1);
-        assert_int_equal(press_at(events, 0)->key, cases[i].key);
-        assert_true(press_at(events, 0)->alone);
+        assert_int_equal(event_at(events, 0)->key, cases[i].key);
+        assert_true(event_at(events, 0)->alone);
     }
 }
 
@@ -70,7 +70,7 @@ static void a_sequence_may_arrive_in_pieces(G_GNUC_UNUSED void **state)
     g_autoptr(GArray) second = typed(input, "[", LATER);
     assert_int_equal(second->len, 0);
     g_autoptr(GArray) third = typed(input, "D", 2 * LATER);
-    assert_int_equal(press_at(third, 0)->key, INPUT_LEFT);
+    assert_int_equal(event_at(third, 0)->key, INPUT_LEFT);
 }
 
 static void a_bracketed_paste_is_marked_however_slowly_it_comes(G_GNUC_UNUSED void **state)
@@ -78,12 +78,12 @@ static void a_bracketed_paste_is_marked_however_slowly_it_comes(G_GNUC_UNUSED vo
     g_autoptr(Input) input = input_new();
     g_autoptr(GArray) opening = typed(input, "\033[200~", LATER);
     g_autoptr(GArray) inside = typed(input, "y", 2 * LATER);
-    assert_true(press_at(inside, 0)->pasted);
-    assert_false(press_at(inside, 0)->alone);
+    assert_true(event_at(inside, 0)->pasted);
+    assert_false(event_at(inside, 0)->alone);
     g_autoptr(GArray) closing = typed(input, "\033[201~", 3 * LATER);
     g_autoptr(GArray) after = typed(input, "y", 4 * LATER);
-    assert_false(press_at(after, 0)->pasted);
-    assert_true(press_at(after, 0)->alone);
+    assert_false(event_at(after, 0)->pasted);
+    assert_true(event_at(after, 0)->alone);
 }
 
 static void no_key_of_a_burst_is_alone(G_GNUC_UNUSED void **state)
@@ -93,10 +93,10 @@ static void no_key_of_a_burst_is_alone(G_GNUC_UNUSED void **state)
     g_autoptr(GArray) held = input_take(input, false);
     assert_int_equal(held->len, 0);
     g_autoptr(GArray) start = typed(input, "esterda", LATER + 1000);
-    assert_int_equal(press_at(start, 0)->key, 'y');
-    assert_false(press_at(start, 0)->alone);
+    assert_int_equal(event_at(start, 0)->key, 'y');
+    assert_false(event_at(start, 0)->alone);
     g_autoptr(GArray) end = typed(input, "y", LATER + 2000);
-    assert_false(press_at(end, 0)->alone);
+    assert_false(event_at(end, 0)->alone);
 }
 
 static void every_default_key_reaches_its_action(G_GNUC_UNUSED void **state)

@@ -1,4 +1,4 @@
-/* Whole screens, drawn from a cluster on paper and read back from ncurses. */
+/* Whole screens, drawn from a fake cluster and read back from ncurses. */
 #include "tests/unit/support/story.h"
 #include "tui/dispatch.h"
 #include "tui/frame.h"
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 typedef struct {
-    Fixture *viewer;
+    Fixture *fixture;
     const char *const *namespaces;
     int width, height;
     const char *keys;
@@ -21,8 +21,8 @@ static void describe(UiSnapshot *snapshot, void *data)
 {
     static const char *const no_contexts[] = {NULL};
     const View *view = data;
-    *snapshot =
-        (UiSnapshot){view->viewer->model, view->viewer->now, "prod", no_contexts, view->namespaces};
+    *snapshot = (UiSnapshot){view->fixture->model, view->fixture->now, "prod", no_contexts,
+                             view->namespaces};
 }
 
 static void carry_out(G_GNUC_UNUSED const Intent *intent, G_GNUC_UNUSED void *data)
@@ -53,8 +53,8 @@ static char *read_screen(void)
     return g_string_free(text, FALSE);
 }
 
-/* The screen after the view's keys; 80×24 and in namespace shop unless it says otherwise. */
-static char *look(View view)
+/* Returns the screen after the view's keys. The defaults are 80×24 and the namespace "shop". */
+static char *render(View view)
 {
     static const char *const shop[] = {"shop", NULL};
     view.namespaces = view.namespaces ? view.namespaces : shop;
@@ -88,7 +88,7 @@ static char *look(View view)
 
 static void assert_shows(View view, const char *const *parts)
 {
-    g_autofree char *screen = look(view);
+    g_autofree char *screen = render(view);
     for (; *parts; parts++)
         if ((strstr(screen, *parts + (**parts == '!')) != NULL) == (**parts == '!')) {
             fputs(screen, stderr); /* cmocka cuts a long message short. */
@@ -96,10 +96,10 @@ static void assert_shows(View view, const char *const *parts)
         }
 }
 
-/* A part after "!" must not show. */
+/* Asserts that the screen contains each string, and none of those that start with "!". */
 #define SHOWS(view, ...) assert_shows(view, (const char *[]){__VA_ARGS__, NULL})
 
-static Fixture *view_of(void (*happen)(FakeCluster *cluster))
+static Fixture *fixture_of(void (*happen)(FakeCluster *cluster))
 {
     g_autoptr(FakeCluster) cluster = cluster_new();
     happen(cluster);
@@ -140,86 +140,86 @@ static void quick_succession(FakeCluster *cluster)
     cluster_open(cluster);
 }
 
-static void a_small_screen_tells_the_cause_and_the_cure(G_GNUC_UNUSED void **state)
+static void a_small_screen_shows_the_cause_and_the_rollback_command(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
-    SHOWS((View){viewer}, "helm: image 2", "◆ revision 2", "port 8080",
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
+    SHOWS((View){fixture}, "helm: image 2", "◆ revision 2", "port 8080",
           "rollscope --context prod -n shop rollback deployment/web");
 }
 
 static void a_pod_that_is_not_ready_says_which_probe_fails(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
-    SHOWS(((View){viewer, .keys = "\t"}), "\n     Readiness probe failed: port 8080 is shut");
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
+    SHOWS(((View){fixture, .keys = "\t"}), "\n     Readiness probe failed: port 8080 is shut");
 }
 
 static void further_findings_are_named_and_past_ones_stay(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(stripped_stamp);
-    SHOWS((View){viewer}, "\n ▲ One change rolled twice", "\n ▲ helm removed", "helm◆",
+    g_autoptr(Fixture) fixture = fixture_of(stripped_stamp);
+    SHOWS((View){fixture}, "\n ▲ One change rolled twice", "\n ▲ helm removed", "helm◆",
           "stamp      ▲ rolled twice");
-    fixture_wait(viewer, 2 * HOUR);
-    SHOWS((View){viewer}, "Earlier: One change rolled twice", "no new secret", "!stamp      ▲");
+    fixture_wait(fixture, 2 * HOUR);
+    SHOWS((View){fixture}, "Earlier: One change rolled twice", "no new secret", "!stamp      ▲");
 }
 
 static void the_footer_offers_only_what_works(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
-    SHOWS(((View){viewer, .keys = "d"}), "u roll back", "!PgDn");
-    SHOWS(((View){viewer, .keys = "f"}), "c copy command  Tab next", "u roll back");
-    SHOWS(((View){viewer, .keys = "t"}), "Esc show all", "f findings");
-    g_autoptr(Fixture) calm = view_of(quick_succession);
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
+    SHOWS(((View){fixture, .keys = "d"}), "u roll back", "!PgDn");
+    SHOWS(((View){fixture, .keys = "f"}), "c copy command  Tab next", "u roll back");
+    SHOWS(((View){fixture, .keys = "t"}), "Esc show all", "f findings");
+    g_autoptr(Fixture) calm = fixture_of(quick_succession);
     SHOWS(((View){calm, .keys = "f"}), "No findings.", "!copy");
-    SHOWS(((View){viewer, .keys = ":pods\r"}), "There is no command :pods. There are :ns :ctx");
+    SHOWS(((View){fixture, .keys = ":pods\r"}), "There is no command :pods. There are :ns :ctx");
 }
 
 static void namespaces_that_do_not_fit_are_counted(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
     const char *few[] = {"a", "b", "c", "shop", NULL};
     const char *wordy[] = {"payments-production-europe", "shop-production-europe", NULL};
-    SHOWS(((View){viewer, few}), "prod / a,b,c,shop", "─ shop/web ─");
-    SHOWS(((View){viewer, wordy}), "prod / 2 namespaces");
+    SHOWS(((View){fixture, few}), "prod / a,b,c,shop", "─ shop/web ─");
+    SHOWS(((View){fixture, wordy}), "prod / 2 namespaces");
 }
 
-static void a_crowded_mark_names_its_first_and_last_author(G_GNUC_UNUSED void **state)
+static void a_shared_chart_mark_names_its_first_and_last_actor(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(quick_succession);
-    SHOWS(((View){viewer, .keys = "----"}), "helm◆argo");
+    g_autoptr(Fixture) fixture = fixture_of(quick_succession);
+    SHOWS(((View){fixture, .keys = "----"}), "helm◆argo");
 }
 
-static void a_standing_finding_is_not_repeated_by_half(G_GNUC_UNUSED void **state)
+static void the_timeline_shows_a_findings_title_not_a_cut_summary(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
-    SHOWS((View){viewer}, "  ✖ probe failing", "!…");
-    SHOWS(((View){viewer, .keys = "a"}), "  ✖ probe failing", "!…");
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
+    SHOWS((View){fixture}, "  ✖ probe failing", "!…");
+    SHOWS(((View){fixture, .keys = "a"}), "  ✖ probe failing", "!…");
 }
 
 static void stale_data_says_since_when_and_why(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
-    model_observe(viewer->model,
-                  &(Observation){OBSERVED_STATE, viewer->now, &resource_pods, .state = SOURCE_STALE,
-                                 .since = viewer->now,
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
+    model_observe(fixture->model,
+                  &(Observation){OBSERVED_STATE, fixture->now, &resource_pods,
+                                 .state = SOURCE_STALE, .since = fixture->now,
                                  .message = "cannot connect to https://0123456789abcdef.eks.test: "
                                             "the certificate has expired"});
-    fixture_reconcile(viewer);
-    fixture_wait(viewer, MINUTE);
-    SHOWS((View){viewer}, "the certificate has expired", "\n As of 22:", "!● live");
-    SHOWS(((View){viewer, .keys = "a"}), "_····");
+    fixture_reconcile(fixture);
+    fixture_wait(fixture, MINUTE);
+    SHOWS((View){fixture}, "the certificate has expired", "\n As of 22:", "!● live");
+    SHOWS(((View){fixture, .keys = "a"}), "_····");
 }
 
 static void a_narrow_table_keeps_the_finding_whole(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
     const char *both[] = {"a", "shop", NULL};
-    SHOWS(((View){viewer, both, 60, 14}), "2 ✖ probe failing", "!REV");
+    SHOWS(((View){fixture, both, 60, 14}), "2 ✖ probe failing", "!REV");
 }
 
 static void a_failed_read_is_not_shown_as_yaml(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
-    SHOWS(((View){viewer, .keys = "y", .yaml_error = "cannot connect: refused"}),
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
+    SHOWS(((View){fixture, .keys = "y", .yaml_error = "cannot connect: refused"}),
           "✖ cannot connect: refused", "!Reading");
 }
 
@@ -228,24 +228,24 @@ static void every_view_keeps_its_header_and_footer_at_any_size(G_GNUC_UNUSED voi
     static const int sizes[][2] = {{60, 14}, {61, 17}, {80, 24}, {150, 14}, {200, 60}};
     static const char *const keys[] = {"",     "a",      "\rkk+",    "\r\tG", "dmj",
                                        "f\tG", "\t\t\t", "\t\t\t\t", "iG"};
-    g_autoptr(Fixture) viewer = view_of(failing_probe);
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
     for (gsize size = 0; size < G_N_ELEMENTS(sizes); size++)
         for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
-            SHOWS(((View){viewer, NULL, sizes[size][0], sizes[size][1], keys[i]}), "● live",
+            SHOWS(((View){fixture, NULL, sizes[size][0], sizes[size][1], keys[i]}), "● live",
                   "? help \n");
-    SHOWS(((View){viewer, NULL, 59, 14, "\r"}), "too small", "!live");
+    SHOWS(((View){fixture, NULL, 59, 14, "\r"}), "too small", "!live");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_small_screen_tells_the_cause_and_the_cure),
+        cmocka_unit_test(a_small_screen_shows_the_cause_and_the_rollback_command),
         cmocka_unit_test(a_pod_that_is_not_ready_says_which_probe_fails),
         cmocka_unit_test(further_findings_are_named_and_past_ones_stay),
         cmocka_unit_test(the_footer_offers_only_what_works),
         cmocka_unit_test(namespaces_that_do_not_fit_are_counted),
-        cmocka_unit_test(a_crowded_mark_names_its_first_and_last_author),
-        cmocka_unit_test(a_standing_finding_is_not_repeated_by_half),
+        cmocka_unit_test(a_shared_chart_mark_names_its_first_and_last_actor),
+        cmocka_unit_test(the_timeline_shows_a_findings_title_not_a_cut_summary),
         cmocka_unit_test(stale_data_says_since_when_and_why),
         cmocka_unit_test(a_narrow_table_keeps_the_finding_whole),
         cmocka_unit_test(a_failed_read_is_not_shown_as_yaml),

@@ -15,11 +15,11 @@
 
 static void characters_take_none_one_or_two_columns(G_GNUC_UNUSED void **state)
 {
-    assert_int_equal(measure_text("a日本e\u0301"), 6);
-    assert_int_equal(measure_fit("日本語", 5), strlen("日本"));
-    assert_int_equal(measure_break("one two three", 9), strlen("one two"));
-    assert_int_equal(measure_break("日本語", 1), strlen("日"));
-    g_autofree char *ascii = measure_ascii("1 → 2 café… 語");
+    assert_int_equal(text_width("a日本e\u0301"), 6);
+    assert_int_equal(text_fit("日本語", 5), strlen("日本"));
+    assert_int_equal(text_break("one two three", 9), strlen("one two"));
+    assert_int_equal(text_break("日本語", 1), strlen("日"));
+    g_autofree char *ascii = text_to_ascii("1 → 2 café… 語");
     assert_string_equal(ascii, "1 -> 2 cafe... ?");
 }
 
@@ -31,10 +31,10 @@ static void a_wrapped_command_means_the_same_at_every_width(G_GNUC_UNUSED void *
     g_auto(GStrv) expected = NULL;
     assert_true(g_shell_parse_argv(command, NULL, &expected, NULL));
     for (int columns = 10; columns < 160; columns++) {
-        g_autoptr(GPtrArray) lines = measure_command(command, columns);
+        g_autoptr(GPtrArray) lines = text_wrap_command(command, columns);
         g_autoptr(GString) pasted = g_string_new(NULL);
         EACH (const char, line, lines) {
-            assert_true(measure_text(line) <= columns);
+            assert_true(text_width(line) <= columns);
             g_string_append_printf(pasted, "%s\n", line);
         }
         g_auto(GStrv) words = NULL;
@@ -45,56 +45,56 @@ static void a_wrapped_command_means_the_same_at_every_width(G_GNUC_UNUSED void *
 
 static void a_short_flag_stays_with_its_value(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(GPtrArray) lines = measure_command("kubectl get web -o yaml --watch", 24);
+    g_autoptr(GPtrArray) lines = text_wrap_command("kubectl get web -o yaml --watch", 24);
     assert_string_equal(lines->pdata[0], "kubectl get web \\");
     assert_string_equal(lines->pdata[1], "-o yaml --watch");
 }
 
-static void add(LogBuffer *book, const char *pod, const char *raw)
+static void add(LogBuffer *buffer, const char *pod, const char *raw)
 {
-    log_buffer_add(book, pod, raw, strlen(raw));
+    log_buffer_add(buffer, pod, raw, strlen(raw));
 }
 
-static const char *text_at(const LogBuffer *book, guint index)
+static const char *text_at(const LogBuffer *buffer, guint index)
 {
-    assert_true(index < book->lines->len);
-    return ((const LogLine *)book->lines->pdata[index])->text;
+    assert_true(index < buffer->lines->len);
+    return ((const LogLine *)buffer->lines->pdata[index])->text;
 }
 
 static void logs_merge_by_time(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(LogBuffer) book = log_buffer_new();
-    add(book, "a", "2026-01-01T00:00:01.000000001Z first");
-    add(book, "a", "2026-01-01T00:00:03Z third");
-    add(book, "b", "2026-01-01T00:00:02.5Z Second");
-    add(book, "b", "404 with no time");
-    assert_string_equal(text_at(book, 1), "Second");
-    assert_string_equal(text_at(book, 3), "404 with no time");
-    assert_int_equal(log_buffer_find(book, "second", 4, -1), 1);
-    assert_int_equal(log_buffer_find(book, "second", 1, 1), -1);
+    g_autoptr(LogBuffer) buffer = log_buffer_new();
+    add(buffer, "a", "2026-01-01T00:00:01.000000001Z first");
+    add(buffer, "a", "2026-01-01T00:00:03Z third");
+    add(buffer, "b", "2026-01-01T00:00:02.5Z Second");
+    add(buffer, "b", "404 with no time");
+    assert_string_equal(text_at(buffer, 1), "Second");
+    assert_string_equal(text_at(buffer, 3), "404 with no time");
+    assert_int_equal(log_buffer_find(buffer, "second", 4, -1), 1);
+    assert_int_equal(log_buffer_find(buffer, "second", 1, 1), -1);
 }
 
 static void a_log_line_cannot_control_the_terminal(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(LogBuffer) book = log_buffer_new();
-    add(book, "a", "\033[1;32mok\033[0m\r");
-    add(book, "a", "\033]0;x\a\xff\033");
-    assert_string_equal(text_at(book, 0), "ok");
-    assert_string_equal(text_at(book, 1), "\ufffd]0;x\ufffd\ufffd\ufffd");
+    g_autoptr(LogBuffer) buffer = log_buffer_new();
+    add(buffer, "a", "\033[1;32mok\033[0m\r");
+    add(buffer, "a", "\033]0;x\a\xff\033");
+    assert_string_equal(text_at(buffer, 0), "ok");
+    assert_string_equal(text_at(buffer, 1), "\ufffd]0;x\ufffd\ufffd\ufffd");
 }
 
-static void the_book_is_bounded_and_counts_what_it_drops(G_GNUC_UNUSED void **state)
+static void the_log_buffer_is_bounded_and_counts_dropped_lines(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(LogBuffer) book = log_buffer_new();
+    g_autoptr(LogBuffer) buffer = log_buffer_new();
     for (int i = 0; i < 3 * LOG_BUFFER_MAX_LINES; i++)
-        add(book, "a", "short");
-    assert_true(book->lines->len <= LOG_BUFFER_MAX_LINES);
-    assert_int_equal(book->dropped + book->lines->len, 3 * LOG_BUFFER_MAX_LINES);
+        add(buffer, "a", "short");
+    assert_true(buffer->lines->len <= LOG_BUFFER_MAX_LINES);
+    assert_int_equal(buffer->dropped + buffer->lines->len, 3 * LOG_BUFFER_MAX_LINES);
 
     g_autofree char *long_line = g_strnfill(16000, 'x');
     for (int i = 0; i < 600; i++)
-        add(book, "a", long_line);
-    assert_true(book->lines->len * 16000 <= LOG_BUFFER_MAX_BYTES);
+        add(buffer, "a", long_line);
+    assert_true(buffer->lines->len * 16000 <= LOG_BUFFER_MAX_BYTES);
 }
 
 int main(void)
@@ -106,7 +106,7 @@ int main(void)
         cmocka_unit_test(a_short_flag_stays_with_its_value),
         cmocka_unit_test(logs_merge_by_time),
         cmocka_unit_test(a_log_line_cannot_control_the_terminal),
-        cmocka_unit_test(the_book_is_bounded_and_counts_what_it_drops),
+        cmocka_unit_test(the_log_buffer_is_bounded_and_counts_dropped_lines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

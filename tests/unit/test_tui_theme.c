@@ -1,4 +1,4 @@
-/* Theme files, and colours on lesser terminals. */
+/* Theme files, and colours on terminals that have few. */
 #include "tui/term/theme.h"
 
 #include <glib/gstdio.h>
@@ -102,15 +102,15 @@ static void every_shipped_theme_is_valid_and_built_in(G_GNUC_UNUSED void **state
         theme_drop_colors(&built_in);
         theme_keep_to_ascii(&built_in);
         for (Style style = 0; style < STYLE_COUNT; style++)
-            assert_true(built_in.looks[style].foreground == COLOR_OWN &&
-                        built_in.looks[style].background == COLOR_OWN);
+            assert_true(built_in.looks[style].foreground == COLOR_DEFAULT &&
+                        built_in.looks[style].background == COLOR_DEFAULT);
         for (Glyph glyph = 0; glyph < GLYPH_COUNT; glyph++)
             assert_true(from_file.glyphs[glyph] && g_ascii_isgraph(built_in.glyphs[glyph]));
     }
     assert_true(count >= 6);
 }
 
-static void colors_degrade(G_GNUC_UNUSED void **state)
+static void colors_are_reduced_to_what_the_terminal_has(G_GNUC_UNUSED void **state)
 {
     enum { PASTEL_RED = COLOR_RGB | 0xf7737c, BRIGHT_GREEN = 10 };
     static const int cases[][3] = {
@@ -124,7 +124,7 @@ static void colors_degrade(G_GNUC_UNUSED void **state)
         {3, COLOR_RGB, 3},
         {COLOR_RGB | 1, COLOR_RGB, 8},
         {COLOR_RGB | 0x16191f, 8, 0},
-        {COLOR_OWN, 256, -1},
+        {COLOR_DEFAULT, 256, -1},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_int_equal(color_reduce(cases[i][0], cases[i][1]), cases[i][2]);
@@ -137,7 +137,7 @@ int main(void)
         cmocka_unit_test(grey_is_bright_black),
         cmocka_unit_test(a_mistake_gets_its_line_and_the_nearest_name),
         cmocka_unit_test(every_shipped_theme_is_valid_and_built_in),
-        cmocka_unit_test(colors_degrade),
+        cmocka_unit_test(colors_are_reduced_to_what_the_terminal_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

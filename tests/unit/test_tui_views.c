@@ -27,7 +27,7 @@ static void stub_free(gpointer data)
     g_free(workload);
 }
 
-/* Healthy ones, named w00000 and so on. */
+/* Returns healthy workloads, named w00000 and so on. */
 static GPtrArray *stubs(int count)
 {
     GPtrArray *workloads = g_ptr_array_new_with_free_func(stub_free);
@@ -50,7 +50,8 @@ static GPtrArray *stubs(int count)
     return workloads;
 }
 
-static void tell(Workload *workload, EntryType type, Time time, const char *actor, const char *text)
+static void add_entry(Workload *workload, EntryType type, Time time, const char *actor,
+                      const char *text)
 {
     Entry *entry = entry_new(type, time, (Author){actor}, g_strdup(text));
     entry->namespace = workload->namespace;
@@ -97,8 +98,8 @@ static void rows_are_filtered_and_sorted(G_GNUC_UNUSED void **state)
     Workload **all = (Workload **)workloads->pdata;
     all[1]->state = STATE_STUCK;
     all[2]->serving->counts.ready = 9;
-    tell(all[2], ENTRY_SCALE, NOW - 10, "hpa", "replicas 1 → 9");
-    tell(all[0], ENTRY_POD, NOW - 10, "kubelet", "ready");
+    add_entry(all[2], ENTRY_SCALE, NOW - 10, "hpa", "replicas 1 → 9");
+    add_entry(all[0], ENTRY_POD, NOW - 10, "kubelet", "ready");
     const struct {
         Arrangement arrangement;
         int count;
@@ -158,21 +159,21 @@ static void columns_keep_dips_and_leave_the_unobserved_unknown(G_GNUC_UNUSED voi
     }
 }
 
-static void one_rotation_is_one_entry(G_GNUC_UNUSED void **state)
+static void a_rotation_across_many_workloads_is_grouped(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GPtrArray) workloads = stubs(30);
     EACH (Workload, workload, workloads) {
         g_autofree char *text = g_strdup_printf("revision %u: stamp", workload_index + 2);
-        tell(workload, ENTRY_SECRET, NOW, "doppler", "Secret creds changed");
-        tell(workload, ENTRY_ROLLOUT, NOW + 1 + workload_index, "doppler", text);
-        tell(workload, ENTRY_POD, NOW + 40, "kubelet", "ready");
+        add_entry(workload, ENTRY_SECRET, NOW, "doppler", "Secret creds changed");
+        add_entry(workload, ENTRY_ROLLOUT, NOW + 1 + workload_index, "doppler", text);
+        add_entry(workload, ENTRY_POD, NOW + 40, "kubelet", "ready");
     }
-    tell(workloads->pdata[3], ENTRY_ROLLOUT, NOW + 50, "helm", "revision 9: image");
+    add_entry(workloads->pdata[3], ENTRY_ROLLOUT, NOW + 50, "helm", "revision 9: image");
 
-    g_autoptr(MergedTimeline) merged_timeline = merged_timeline_new(workloads, NULL, false);
-    Entry **entries = (Entry **)merged_timeline->entries->pdata;
-    assert_int_equal(merged_timeline->entries->len, 3);
-    assert_int_equal(merged_timeline->rollouts->len, 31);
+    g_autoptr(MergedTimeline) merged = merged_timeline_new(workloads, NULL, false);
+    Entry **entries = (Entry **)merged->entries->pdata;
+    assert_int_equal(merged->entries->len, 3);
+    assert_int_equal(merged->rollouts->len, 31);
     assert_string_equal(entries[0]->workload, "30 workloads");
     assert_true(g_str_has_prefix(entries[1]->summary, "rolled, stamp (w00000, w00001"));
     assert_string_equal(entries[2]->workload, "w00003");
@@ -185,19 +186,19 @@ static void one_tools_unrelated_rollouts_stay_apart(G_GNUC_UNUSED void **state)
         "revision 2: image web:1 → web:2", "revision 7: image api:1 → api:2",
         "revision 3: env TOKEN added", "revision 3: label tier removed"};
     EACH (Workload, workload, workloads)
-        tell(workload, ENTRY_ROLLOUT, NOW + workload_index, "argocd", texts[workload_index]);
-    g_autoptr(MergedTimeline) merged_timeline = merged_timeline_new(workloads, NULL, false);
-    assert_int_equal(merged_timeline->entries->len, 4);
+        add_entry(workload, ENTRY_ROLLOUT, NOW + workload_index, "argocd", texts[workload_index]);
+    g_autoptr(MergedTimeline) merged = merged_timeline_new(workloads, NULL, false);
+    assert_int_equal(merged->entries->len, 4);
 }
 
-static void a_crowd_does_not_swallow_what_comes_much_later(G_GNUC_UNUSED void **state)
+static void a_group_excludes_much_later_entries(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GPtrArray) workloads = stubs(60);
     EACH (Workload, workload, workloads)
-        tell(workload, ENTRY_SCALE, NOW + workload_index * MINUTE, "hpa", "replicas 1 → 2");
-    g_autoptr(MergedTimeline) merged_timeline = merged_timeline_new(workloads, NULL, false);
-    const Entry *newest = each_last(merged_timeline->entries);
-    assert_true(newest->time >= NOW + 59 * MINUTE - MERGED_SPELL);
+        add_entry(workload, ENTRY_SCALE, NOW + workload_index * MINUTE, "hpa", "replicas 1 → 2");
+    g_autoptr(MergedTimeline) merged = merged_timeline_new(workloads, NULL, false);
+    const Entry *newest = each_last(merged->entries);
+    assert_true(newest->time >= NOW + 59 * MINUTE - MERGED_GROUP_SPAN);
 }
 
 static void a_watched_change_gets_a_fine_scale_even_if_no_count_moves(G_GNUC_UNUSED void **state)
@@ -208,15 +209,16 @@ static void a_watched_change_gets_a_fine_scale_even_if_no_count_moves(G_GNUC_UNU
     assert_int_equal(chart_data_choose_step(samples, NOW - 40, NOW, 63), 15);
 }
 
-static void a_long_overview_keeps_its_newest_part(G_GNUC_UNUSED void **state)
+static void a_long_merged_timeline_keeps_its_newest_entries(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GPtrArray) workloads = stubs(5 * MERGED_MAX_ENTRIES);
     EACH (Workload, workload, workloads)
-        tell(workload, ENTRY_SCALE, NOW + workload_index * 7919 % workloads->len * HOUR, "hpa", "");
-    g_autoptr(MergedTimeline) merged_timeline = merged_timeline_new(workloads, NULL, true);
-    const Entry *oldest = merged_timeline->entries->pdata[0];
-    assert_true(merged_timeline->cut);
-    assert_int_equal(merged_timeline->entries->len, MERGED_MAX_ENTRIES);
+        add_entry(workload, ENTRY_SCALE, NOW + workload_index * 7919 % workloads->len * HOUR, "hpa",
+                  "");
+    g_autoptr(MergedTimeline) merged = merged_timeline_new(workloads, NULL, true);
+    const Entry *oldest = merged->entries->pdata[0];
+    assert_true(merged->cut);
+    assert_int_equal(merged->entries->len, MERGED_MAX_ENTRIES);
     assert_int_equal(oldest->time, NOW + 4 * MERGED_MAX_ENTRIES * HOUR);
 }
 
@@ -227,11 +229,11 @@ int main(void)
         cmocka_unit_test(rows_are_filtered_and_sorted),
         cmocka_unit_test(an_unknown_count_is_not_zero),
         cmocka_unit_test(columns_keep_dips_and_leave_the_unobserved_unknown),
-        cmocka_unit_test(one_rotation_is_one_entry),
+        cmocka_unit_test(a_rotation_across_many_workloads_is_grouped),
         cmocka_unit_test(one_tools_unrelated_rollouts_stay_apart),
-        cmocka_unit_test(a_crowd_does_not_swallow_what_comes_much_later),
+        cmocka_unit_test(a_group_excludes_much_later_entries),
         cmocka_unit_test(a_watched_change_gets_a_fine_scale_even_if_no_count_moves),
-        cmocka_unit_test(a_long_overview_keeps_its_newest_part),
+        cmocka_unit_test(a_long_merged_timeline_keeps_its_newest_entries),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

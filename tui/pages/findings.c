@@ -10,9 +10,9 @@ enum { INDENT = 2, ENOUGH_FOR_OTHERS = 6 /* Lines. */ };
 static void draw_summary(LineWriter *writer, const Finding *finding, int lines)
 {
     writer_line(writer);
-    part_severity_sign(writer, finding->severity);
-    part_prose(writer, finding->severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_STRONG,
-               finding->summary, lines);
+    widget_severity_sign(writer, finding->severity);
+    widget_prose(writer, finding->severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_STRONG,
+                 finding->summary, lines);
 }
 
 static void draw_advice(LineWriter *writer, const char *advice, int *commands, int marked,
@@ -20,11 +20,12 @@ static void draw_advice(LineWriter *writer, const char *advice, int *commands, i
 {
     writer_line(writer);
     writer->x += INDENT;
-    int marked_line = part_advice(writer, advice, commands, marked);
+    int marked_line = widget_advice(writer, advice, commands, marked);
     *line = MAX(*line, marked_line);
 }
 
-/* Takes off the last command, and the sentence that leads up to it unless that is all there is. */
+/* Removes the last command from `advice`, with the sentence that introduces it unless that is
+ * the only sentence. Returns false if there is no command. */
 static bool drop_command(GString *advice)
 {
     for (int quotes = 0; quotes < 2; quotes++) {
@@ -41,7 +42,7 @@ static bool drop_command(GString *advice)
     return true;
 }
 
-/* Half a command is worse than none. */
+/* Drops whole commands until the advice fits, since a user might run a truncated command. */
 static void draw_advice_within(LineWriter *writer, const char *advice, int lines)
 {
     g_autoptr(GString) text = g_string_new(advice);
@@ -59,27 +60,29 @@ static void draw_advice_within(LineWriter *writer, const char *advice, int lines
     writer_flow(writer, STYLE_TEXT, text->str, writer->x, lines);
 }
 
-/* Those after the worst: in their own words if each can have a line, else by their titles. */
+/* Draws the findings after the worst: their summaries if each can have a line, or else their
+ * titles. */
 static void draw_others(const Workload *workload, LineWriter *writer, int others, int lines)
 {
-    bool worded = lines >= others;
-    if (!worded) {
+    bool with_summaries = lines >= others;
+    if (!with_summaries) {
         writer_line(writer);
         writer->x += INDENT;
         writer_put(writer, STYLE_DIM, "Also");
     }
     for (int i = 1; i <= others; i++) {
         const Finding *finding = workload->findings->pdata[i];
-        if (worded) {
+        if (with_summaries) {
             draw_summary(writer, finding, MIN(lines / others, 2));
             continue;
         }
         writer->x += 2;
-        part_finding_title(writer, finding);
+        widget_finding_title(writer, finding);
     }
 }
 
-/* `unlisted` findings are counted after the summary, and `kept` lines left free. */
+/* Draws the worst finding and leaves `kept` lines free. If there are `unlisted` findings, "+N
+ * more" follows the summary. */
 static void draw_worst(LineWriter *writer, const Finding *worst, int lines, int kept, int unlisted)
 {
     bool advises = worst->advice && lines > 2;
@@ -97,11 +100,11 @@ void findings_draw_brief(const Workload *workload, LineWriter *writer, int lines
     if (!first)
         return;
     if (first->aged) {
-        Style before = canvas_veil(writer->canvas, STYLE_DIM);
+        Style before = canvas_override_style(writer->canvas, STYLE_DIM);
         g_autofree char *text = g_strconcat("Earlier: ", first->summary, NULL);
         writer_line(writer);
-        part_prose(writer, STYLE_TEXT, text, lines);
-        canvas_unveil(writer->canvas, before);
+        widget_prose(writer, STYLE_TEXT, text, lines);
+        canvas_restore_style(writer->canvas, before);
         return;
     }
 
@@ -138,21 +141,21 @@ int findings_draw_all(const Ui *ui, const Workload *workload, LineWriter *writer
 {
     int commands = 0, marked_line = -1;
     if (!workload->findings->len) {
-        /* No finding is good news only if they were looked for just now. */
+        /* Say "No findings" only if the rules have run on current data. */
         bool sure = workload->evaluated && !workload->stale_since;
         writer_line(writer);
-        part_severity_sign(writer, sure ? SEVERITY_NONE : SEVERITY_INFO);
+        widget_severity_sign(writer, sure ? SEVERITY_NONE : SEVERITY_INFO);
         writer_put(writer, STYLE_DIM, sure ? "No findings." : "Findings are not known just now.");
     }
     EACH (const Finding, finding, workload->findings) {
-        Style before = canvas_veil(ui->canvas, finding->aged ? STYLE_DIM : STYLE_TEXT);
+        Style before = canvas_override_style(ui->canvas, finding->aged ? STYLE_DIM : STYLE_TEXT);
         if (finding_index)
             writer_line(writer);
         draw_summary(writer, finding, G_MAXINT);
         draw_facts(ui, writer, finding);
         if (finding->advice)
             draw_advice(writer, finding->advice, &commands, marked, &marked_line);
-        canvas_unveil(ui->canvas, before);
+        canvas_restore_style(ui->canvas, before);
     }
     return marked_line;
 }
@@ -168,7 +171,7 @@ static GPtrArray *findings_commands(const Workload *workload)
 {
     GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
     EACH (const Finding, finding, workload ? workload->findings : NULL)
-        part_find_commands(finding->advice, commands);
+        widget_find_commands(finding->advice, commands);
     return commands;
 }
 

@@ -1,11 +1,12 @@
-/* What is wrong with a workload, and what to do about it. */
+/* Draws a workload's findings, both on the main screen and as a page. */
 #pragma once
 
 #include "tui/context.h"
 
-/* On a fresh sheet and in at most `lines`: the worst one with its advice, and then the others. */
+/* Draws the worst finding with its advice, and then the others, in at most `lines` lines.
+ * `writer` must have no lines yet. */
 void findings_draw_brief(const Workload *workload, LineWriter *writer, int lines);
 
-/* All of them, with evidence and whole commands. Marks the command whose index is `marked`, and
- * returns the line on which it starts, or -1. */
+/* Draws every finding with its evidence and whole commands. Marks the command whose index is
+ * `marked`, and returns the line on which that command starts, or -1. */
 int findings_draw_all(const Ui *ui, const Workload *workload, LineWriter *writer, int marked);

@@ -3,9 +3,9 @@
 #include "tui/views/colon_commands.h"
 #include "tui/widgets/widgets.h"
 
-enum { KEYS_WIDTH = 11, COLUMN_WIDTH = 39, MOST_COLUMNS = 4 };
+enum { KEYS_WIDTH = 11, COLUMN_WIDTH = 39, MAX_COLUMNS = 4 };
 
-/* A heading has no keys, and a blank line no text. */
+/* One line of help. A heading has no keys, and a blank line has no text. */
 typedef struct {
     char *keys;
     const char *text;
@@ -48,7 +48,7 @@ static GArray *list_items(const Ui *ui)
         add(items, keymap_keys(ui->options.keymap, action), binding_of(action)->help);
     }
     add_heading(items, "Commands");
-    for (const TypedCommand *command = typed_commands; command->name; command++)
+    for (const ColonCommand *command = colon_commands; command->name; command++)
         add(items, g_strconcat(":", command->name, " ", command->argument, NULL), command->help);
     add_heading(items, "Signs");
     for (gsize i = 0; i < G_N_ELEMENTS(legend); i++)
@@ -64,13 +64,13 @@ static GArray *list_items(const Ui *ui)
     return items;
 }
 
-/* Groups stay whole, and each goes to the column that is shortest so far. */
+/* Puts each group of keys, unsplit, in the column that is shortest so far. */
 static void draw(const Ui *ui, G_GNUC_UNUSED const Workload *workload, LineWriter *writer)
 {
     g_autoptr(GArray) items = list_items(ui);
-    int count = CLAMP((writer->box.width - 2) / COLUMN_WIDTH, 1, MOST_COLUMNS);
+    int count = CLAMP((writer->box.width - 2) / COLUMN_WIDTH, 1, MAX_COLUMNS);
     int width = MIN((writer->box.width - 2) / count, COLUMN_WIDTH + 8);
-    int heights[MOST_COLUMNS] = {0}, column = 0, tallest = 0;
+    int heights[MAX_COLUMNS] = {0}, column = 0, tallest = 0;
     for (guint i = 0; i < items->len; i++) {
         const Item *item = &g_array_index(items, Item, i);
         for (int other = 0; item->text && !item->keys && other < count; other++)

@@ -30,7 +30,7 @@ void page_draw(Ui *ui, Box box)
 {
     PageView *view = &ui->page;
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
-    part_title(&head, STYLE_STRONG, view->title);
+    widget_title(&head, STYLE_STRONG, view->title);
     LineWriter writer = writer_scrolled(ui->canvas, box, &view->scroll);
     view->shown->draw(ui, selection_workload(ui), &writer);
     writer_finish(&writer, &view->scroll);

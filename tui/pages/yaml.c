@@ -59,7 +59,7 @@ static void draw(const Ui *ui, G_GNUC_UNUSED const Workload *workload, LineWrite
     const YamlState *state = ui->page.state;
     if (state->error) {
         writer_line(writer);
-        part_severity_sign(writer, SEVERITY_ERROR);
+        widget_severity_sign(writer, SEVERITY_ERROR);
         writer_wrap(writer, STYLE_TEXT, state->error);
     } else if (!state->lines) {
         writer_paragraph(writer, STYLE_BUSY, "Reading it…");
@@ -72,8 +72,8 @@ static void draw(const Ui *ui, G_GNUC_UNUSED const Workload *workload, LineWrite
         g_autofree char *key = g_strndup(*line, length);
         indent = MIN(indent + 3, writer->box.width / 2);
         writer_line(writer);
-        writer_spill(writer, STYLE_COMMAND, key, indent);
-        writer_spill(writer, STYLE_TEXT, *line + length, indent);
+        writer_hard_wrap(writer, STYLE_COMMAND, key, indent);
+        writer_hard_wrap(writer, STYLE_TEXT, *line + length, indent);
     }
 }
 

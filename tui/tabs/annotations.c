@@ -1,4 +1,5 @@
-/* The churn: for each key who writes it, how often, and how many rollouts that caused. */
+/* The Annotations tab: who writes each key, how often, and how many rollouts the writes
+ * caused. */
 #include "model/views/annotations.h"
 #include "tui/tabs/tab.h"
 

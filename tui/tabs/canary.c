@@ -1,4 +1,5 @@
-/* How far a canary has come, how both sides are, and what its controller says. */
+/* The Canary tab: a canary's progress, the pod counts of each side, and its controller's
+ * Events. */
 #include "model/objects/event.h"
 #include "tui/tabs/tab.h"
 #include "tui/widgets/widgets.h"
@@ -58,8 +59,8 @@ static void draw_side(LineWriter *writer, const Workload *workload, const Side *
     } figures[] = {
         {counts->ready, "ready"}, {counts->available, "available"}, {counts->desired, "wanted"}};
     for (gsize i = 0; i < G_N_ELEMENTS(figures); i++) {
-        part_count_cell(writer, figures[i].count < counts->desired ? STYLE_WARNING : STYLE_STRONG,
-                        i ? COUNT : 2, figures[i].count);
+        widget_count_cell(writer, figures[i].count < counts->desired ? STYLE_WARNING : STYLE_STRONG,
+                          i ? COUNT : 2, figures[i].count);
         writer_put(writer, STYLE_TEXT, figures[i].name);
     }
     writer_printf(writer, STYLE_DIM, "   %s%s", side->object->meta.name,
@@ -81,7 +82,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
         writer_line(&writer);
         writer_cell(&writer, STYLE_DIM, LABEL - 2, ui_clock(ui, event->last).text);
         if (event->warning)
-            part_severity_sign(&writer, SEVERITY_WARNING);
+            widget_severity_sign(&writer, SEVERITY_WARNING);
         else
             writer.x += 2;
         g_autofree char *message = digest_aliases_show(workload->aliases, event->message, NULL);

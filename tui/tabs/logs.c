@@ -1,4 +1,3 @@
-/* The log of one pod, or of all pods of a revision. */
 #include "tui/tabs/logs.h"
 
 #include "model/redact/log_line.h"
@@ -10,7 +9,7 @@
 
 #include <string.h>
 
-enum { MOST_STREAMS = 20 };
+enum { MAX_STREAMS = 20 };
 
 /* What to stream */
 
@@ -22,8 +21,8 @@ static void target_free(gpointer data)
     g_free(target);
 }
 
-/* The pod whose log, or whose revision's logs, are wanted; NULL if there is none. */
-static const ListedPod *subject_of(const Ui *ui, const GArray *pods)
+/* Returns the pod whose log, or whose revision's logs, should show; NULL if there is none. */
+static const ListedPod *shown_pod(const Ui *ui, const GArray *pods)
 {
     int picked = pods_picked(ui, pods);
     if (picked < 0 && ui->logs.all && pods->len)
@@ -31,24 +30,25 @@ static const ListedPod *subject_of(const Ui *ui, const GArray *pods)
     return picked < 0 ? NULL : &g_array_index(pods, ListedPod, picked);
 }
 
-/* It then stays, so that the heading is true of the lines when another gets into trouble. */
+/* Chooses a container and keeps it, so that the heading still matches the lines when another
+ * container starts to fail. */
 static void pick_container(LogView *view, const ListedPod *listed)
 {
     if (text_among(view->container, listed->pod->containers))
         return;
     g_free(view->container);
-    view->container = log_line_container(listed->pod, listed->cohort->object->template);
+    view->container = log_line_container(listed->pod, listed->revision->object->template);
 }
 
 static GPtrArray *targets_of(Ui *ui, const GArray *pods)
 {
     LogView *view = &ui->logs;
     GPtrArray *targets = g_ptr_array_new_with_free_func(target_free);
-    const ListedPod *subject = subject_of(ui, pods);
-    for (guint i = 0; subject && i < pods->len && targets->len < MOST_STREAMS; i++) {
+    const ListedPod *shown = shown_pod(ui, pods);
+    for (guint i = 0; shown && i < pods->len && targets->len < MAX_STREAMS; i++) {
         const ListedPod *listed = &g_array_index(pods, ListedPod, i);
         const Pod *pod = listed->pod;
-        if (!pod->containers || (view->all ? listed->cohort != subject->cohort : listed != subject))
+        if (!pod->containers || (view->all ? listed->revision != shown->revision : listed != shown))
             continue;
         if (!targets->len)
             pick_container(view, listed);
@@ -69,8 +69,9 @@ static void close_streams(Ui *ui)
     ui->logs.bottom = ui->logs.match = -1;
 }
 
-/* In a crash loop, what tells is the last words of the container before. */
-static void look_at_pod(Ui *ui, const Workload *workload, int distance)
+/* Moves to another pod. In a crash loop, shows the previous container, whose log has the
+ * cause. */
+static void step_to_pod(Ui *ui, const Workload *workload, int distance)
 {
     pods_step(ui, workload, distance);
     g_autoptr(GArray) pods = pods_list(workload);
@@ -87,14 +88,14 @@ static void begin(Ui *ui, const Workload *workload)
     bool picked = ui->cursor.pod != NULL;
     close_streams(ui);
     logs_clear(&ui->logs);
-    look_at_pod(ui, workload, 0);
+    step_to_pod(ui, workload, 0);
     ui->logs.open = true;
     ui->logs.all = !picked && !ui->logs.previous;
     if (ui->logs.all)
         g_clear_pointer(&ui->cursor.pod, g_free);
 }
 
-void logs_keep_up(Ui *ui)
+void logs_update(Ui *ui)
 {
     const Workload *workload = selection_workload(ui);
     if (!workload || ui->detail.tab != TAB_LOGS) {
@@ -110,7 +111,8 @@ void logs_keep_up(Ui *ui)
     g_autoptr(GString) wanted = g_string_new(NULL);
     EACH (const LogTarget, target, targets)
         g_string_append_printf(wanted, "%s %d %d\n", target->pod, target->restarts, target->state);
-    /* The log of a pod that is gone is all that is left of it: let it end by itself. */
+    /* With no pods left, keep the streams open: the log of a deleted pod cannot be read
+     * again. */
     if (!targets->len || !g_strcmp0(wanted->str, ui->logs.wanted))
         return;
     g_free(ui->logs.wanted);
@@ -129,25 +131,25 @@ void logs_clear(LogView *view)
 
 /* Drawing */
 
-static void draw_subject(const Ui *ui, const Workload *workload, LineWriter *writer)
+static void draw_pod_heading(const Ui *ui, const Workload *workload, LineWriter *writer)
 {
     const LogView *view = &ui->logs;
     g_autoptr(GArray) pods = pods_list(workload);
-    const ListedPod *subject = subject_of(ui, pods);
-    if (!subject) {
+    const ListedPod *shown = shown_pod(ui, pods);
+    if (!shown) {
         writer_printf(writer, STYLE_WARNING, "%s is gone",
                       ui->cursor.pod ? ui->cursor.pod : "every pod");
         return;
     }
-    int count = (int)subject->cohort->pods->len;
+    int count = (int)shown->revision->pods->len;
     if (!view->all)
-        writer_put(writer, STYLE_STRONG, subject->pod->meta.name);
-    else if (count > MOST_STREAMS)
+        writer_put(writer, STYLE_STRONG, shown->pod->meta.name);
+    else if (count > MAX_STREAMS)
         writer_printf(writer, STYLE_STRONG, "revision %d, %d of %d pods",
-                      subject->cohort->object->number, MOST_STREAMS, count);
+                      shown->revision->object->number, MAX_STREAMS, count);
     else
         writer_printf(writer, STYLE_STRONG, "revision %d, %d pod%s",
-                      subject->cohort->object->number, count, text_plural(count));
+                      shown->revision->object->number, count, text_plural(count));
     writer_printf(writer, STYLE_TEXT, "  %s", view->container ? view->container : "");
     if (view->previous)
         writer_put(writer, STYLE_WARNING, " (previous container)");
@@ -173,9 +175,9 @@ static void draw_head(const Ui *ui, const Workload *workload, Box line)
     LineWriter status = writer_on(ui->canvas, box_cut_right(&line, trial.x + 1));
     writer_line(&status);
     draw_status(&ui->logs, &status);
-    LineWriter subject = writer_on(ui->canvas, line);
-    writer_line(&subject);
-    draw_subject(ui, workload, &subject);
+    LineWriter shown = writer_on(ui->canvas, line);
+    writer_line(&shown);
+    draw_pod_heading(ui, workload, &shown);
 }
 
 /* Logs wrap at the edge, not between words. */
@@ -184,7 +186,7 @@ static void draw_piece(const LogView *view, LineWriter *writer, Style style, con
 {
     g_autofree char *piece = g_strndup(text, length);
     if (view->wrap)
-        writer_spill(writer, style, piece, indent);
+        writer_hard_wrap(writer, style, piece, indent);
     else
         writer_put(writer, style, piece);
 }
@@ -201,7 +203,7 @@ static void draw_line(const Ui *ui, LineWriter *writer, int index)
     if (line->time && !line->remark)
         writer_printf(writer, STYLE_DIM, "%s ",
                       ui_format_time(ui, line->time / G_USEC_PER_SEC, "%T").text);
-    /* What follows the last dash tells a revision's pods apart. */
+    /* A revision's pods differ only after the last dash of their names. */
     const char *dash = strrchr(line->pod, '-');
     if (view->all)
         writer_printf(writer, STYLE_ACTOR, "%s ", dash ? dash : line->pod);
@@ -220,7 +222,7 @@ static void draw_line(const Ui *ui, LineWriter *writer, int index)
     draw_piece(view, writer, STYLE_TEXT, at, strlen(at), indent);
 }
 
-/* The index of the last line that shows. */
+/* Returns the index of the last visible line. */
 static int bottom_index(const LogView *view)
 {
     gint64 last = (gint64)view->buffer->lines->len - 1;
@@ -296,10 +298,10 @@ static const Prompt search_prompt = {.label = "/", .accept = accept_search};
 static void next_container(Ui *ui, const Workload *workload)
 {
     g_autoptr(GArray) pods = pods_list(workload);
-    const ListedPod *subject = subject_of(ui, pods);
-    if (!subject || !subject->pod->containers)
+    const ListedPod *shown = shown_pod(ui, pods);
+    if (!shown || !shown->pod->containers)
         return;
-    g_auto(GStrv) names = g_strsplit(subject->pod->containers, " ", -1);
+    g_auto(GStrv) names = g_strsplit(shown->pod->containers, " ", -1);
     char **name = names;
     while (*name && g_strcmp0(*name, ui->logs.container))
         name++;
@@ -307,12 +309,12 @@ static void next_container(Ui *ui, const Workload *workload)
     ui->logs.container = g_strdup(*name && name[1] ? name[1] : names[0]);
 }
 
-/* The keys that choose other streams. */
+/* Handles the keys that switch to other streams. */
 static bool choose(Ui *ui, const Workload *workload, KeyAction action)
 {
     LogView *view = &ui->logs;
     if (action == DO_LEFT || action == DO_RIGHT) {
-        look_at_pod(ui, workload, view->all ? 0 : action == DO_LEFT ? -1 : 1);
+        step_to_pod(ui, workload, view->all ? 0 : action == DO_LEFT ? -1 : 1);
         view->all = false;
     } else if (action == DO_LOG_ALL) {
         pods_step(ui, workload, 0);

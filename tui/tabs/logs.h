@@ -1,10 +1,10 @@
-/* The Logs tab, as the rest of the screen sees it. */
+/* The Logs tab: the log of one pod, or of all pods of a revision. */
 #pragma once
 
 #include "tui/context.h"
 
-/* Before a frame: asks for the streams that the tab shows now, and for none if it is out of sight.
- */
-void logs_keep_up(Ui *ui);
-/* Frees all but the book. */
+/* Requests the streams that the tab needs now, or none if it is hidden. Call before each
+ * frame. */
+void logs_update(Ui *ui);
+/* Resets the view and empties its buffer. The wrap setting stays. */
 void logs_clear(LogView *view);

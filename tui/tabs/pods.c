@@ -1,4 +1,4 @@
-/* The pods by revision, each with its node and the reason it is not ready. */
+/* The Pods tab: the pods by revision, each with its node and the reason it is not ready. */
 #include "tui/tabs/pods.h"
 
 #include "model/objects/event.h"
@@ -95,8 +95,8 @@ static void draw_pod(const Ui *ui, LineWriter *writer, const Workload *workload,
         writer->x += 2;
         writer_name(writer, STYLE_TEXT, name_width, pod->meta.name);
         writer_cell(writer, style_of(pod), STATE_WIDTH, pod_state_name(pod->state));
-        part_count_cell(writer, pod->restarts ? STYLE_WARNING : STYLE_DIM, RESTARTS_WIDTH,
-                        pod->restarts);
+        widget_count_cell(writer, pod->restarts ? STYLE_WARNING : STYLE_DIM, RESTARTS_WIDTH,
+                          pod->restarts);
         writer_cell(writer, STYLE_DIM, -AGE_WIDTH, ui_age(ui, pod->meta.created).text);
         writer->x++;
         writer_put(writer, STYLE_TEXT, pod->node ? pod->node : "(none)");
@@ -109,7 +109,7 @@ static void draw_pod(const Ui *ui, LineWriter *writer, const Workload *workload,
     writer_flow(writer, STYLE_DIM, reason, writer->x, REASON_LINES);
 }
 
-/* Scrolls `scroll`, if it is given, to the picked pod. */
+/* Draws the pods. If `scroll` is given, also scrolls to the picked pod. */
 static void draw_list(const Ui *ui, const Workload *workload, const GArray *pods,
                       LineWriter *writer, int name_width, Scroll *scroll)
 {
@@ -117,8 +117,8 @@ static void draw_list(const Ui *ui, const Workload *workload, const GArray *pods
     for (int i = 0; i < (int)pods->len; i++) {
         const ListedPod *listed = &g_array_index(pods, ListedPod, i);
         int first_line = writer->lines;
-        if (!i || listed->cohort != listed[-1].cohort)
-            draw_revision(writer, workload, listed->cohort);
+        if (!i || listed->revision != listed[-1].revision)
+            draw_revision(writer, workload, listed->revision);
         draw_pod(ui, writer, workload, listed->pod, name_width, i == picked);
         if (scroll && i == picked) {
             scroll_show(scroll, writer->lines - 1, G_MAXINT, scroll->height);

@@ -5,12 +5,13 @@
 
 typedef struct {
     const Pod *pod;
-    const RevisionPods *cohort;
+    const RevisionPods *revision;
 } ListedPod;
 
-/* An array of ListedPod: the newest revision first, and within each those in trouble. */
+/* Returns an array of ListedPod: the newest revision first, and within each the failing pods
+ * first. */
 GArray *pods_list(const Workload *workload);
-/* The index of the pod that the user picked, or -1. */
+/* Returns the index of the pod that the user picked, or -1. */
 int pods_picked(const Ui *ui, const GArray *pods);
-/* With none picked, it starts from the first. */
+/* Picks the pod `distance` away from the picked one, or from the first if none is picked. */
 void pods_step(Ui *ui, const Workload *workload, int distance);

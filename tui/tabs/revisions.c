@@ -1,4 +1,4 @@
-/* Who made each revision and how it fared, and the diff of any two. */
+/* The Revisions tab: each revision's actor and result, and the diff of any two revisions. */
 #include "model/history/revision_result.h"
 #include "model/views/diff.h"
 #include "tui/tabs/tab.h"
@@ -9,7 +9,7 @@ static const History *history_of(const Workload *workload)
     return workload->edited->object->history;
 }
 
-/* Counted from the newest. */
+/* Returns a revision's index, counted from the newest; 0 if the revision is not found. */
 static int index_of(const GPtrArray *records, int number)
 {
     EACH (const RevisionRecord, record, records)
@@ -18,7 +18,7 @@ static int index_of(const GPtrArray *records, int number)
     return 0;
 }
 
-static const RevisionRecord *rollout_at(const GPtrArray *records, int index)
+static const RevisionRecord *record_at(const GPtrArray *records, int index)
 {
     return each_at(records, records->len - 1 - index);
 }
@@ -31,7 +31,7 @@ static void draw_list(Ui *ui, const Workload *workload, Box box, int picked)
         with_helm |= record->helm_revision != 0;
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     writer_line(&head);
-    part_revision(&head, NULL, with_helm);
+    widget_revision(&head, NULL, with_helm);
 
     scroll_show(&ui->cursor.list_scroll, picked, (int)records->len, box.height);
     LineWriter writer = writer_scrolled(ui->canvas, box, &ui->cursor.list_scroll);
@@ -45,11 +45,11 @@ static void draw_list(Ui *ui, const Workload *workload, Box box, int picked)
         const char *note = record->number == ui->cursor.marked_revision ? "marked"
                            : writer.lines == 1                          ? "current"
                                                                         : NULL;
-        part_revision(&writer,
-                      &(RevisionLine){record->number, record->helm_revision, age, record->author,
-                                      revision_result(workload, workload->edited, record), note,
-                                      record->summary},
-                      with_helm);
+        widget_revision(&writer,
+                        &(RevisionLine){record->number, record->helm_revision, age, record->author,
+                                        revision_result(workload, workload->edited, record), note,
+                                        record->summary},
+                        with_helm);
     }
     writer_finish(&writer, &ui->cursor.list_scroll);
 }
@@ -67,7 +67,7 @@ static void draw_diff(Ui *ui, const Workload *workload, Box box, const RevisionR
         : before ? g_strdup_printf("what revision %d changed", picked->number)
                  : g_strdup_printf("revision %d, the oldest that is known", picked->number);
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
-    part_title(&head, STYLE_TEXT, title);
+    widget_title(&head, STYLE_TEXT, title);
     if (reveal)
         writer_put(&head, STYLE_ALARM, " VALUES REVEALED ");
 
@@ -81,7 +81,7 @@ static void draw_diff(Ui *ui, const Workload *workload, Box box, const RevisionR
         writer_paragraph(&writer, STYLE_DIM, "The template is no longer known.");
     } else {
         g_autoptr(GPtrArray) diff = view_diff(workload, before, picked->template, reveal);
-        part_diff(&writer, diff);
+        widget_diff(&writer, diff);
         if (!diff->len)
             writer_paragraph(&writer, STYLE_DIM, "The templates are the same.");
     }
@@ -99,7 +99,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
     int picked = index_of(records, ui->cursor.revision);
     int height = 1 + MIN((int)records->len, MAX(box.height / 3, 2));
     draw_list(ui, workload, box_cut_top(&box, height), picked);
-    draw_diff(ui, workload, box, rollout_at(records, picked));
+    draw_diff(ui, workload, box, record_at(records, picked));
 }
 
 static bool act(Ui *ui, const Workload *workload, KeyAction action)
@@ -110,7 +110,7 @@ static bool act(Ui *ui, const Workload *workload, KeyAction action)
         return false;
     int distance = scroll_distance(action, 1);
     int index = CLAMP(index_of(records, cursor->revision) + distance, 0, (int)records->len - 1);
-    int number = rollout_at(records, index)->number;
+    int number = record_at(records, index)->number;
 
     if (distance)
         cursor->revision = number;

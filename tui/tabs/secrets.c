@@ -1,4 +1,5 @@
-/* Each Secret and ConfigMap that the pods read, and whether they have its latest data. */
+/* The Secrets tab: each Secret and ConfigMap that the pods use, and whether they have its latest
+ * data. */
 #include "model/views/configs.h"
 #include "tui/tabs/tab.h"
 #include "tui/widgets/widgets.h"
@@ -52,17 +53,17 @@ static void draw(Ui *ui, const Workload *workload, Box box)
         int indent = writer.x;
         writer_cell(&writer, STYLE_STRONG, MAX(width, writer_measure(&writer, row->name)) + 1,
                     row->name);
-        part_severity_sign(&writer, severity);
+        widget_severity_sign(&writer, severity);
         if (row->freshness == FRESHNESS_STALE)
             writer_printf(&writer, STYLE_WARNING, "%d pod%s ", row->stale_pods,
                           text_plural(row->stale_pods));
-        writer_flow(&writer, part_severity_style(severity), freshness_labels[row->freshness].text,
+        writer_flow(&writer, widget_severity_style(severity), freshness_labels[row->freshness].text,
                     indent, 2);
 
-        g_autofree char *story = describe(ui, row);
+        g_autofree char *details = describe(ui, row);
         writer_line(&writer);
         writer.x = indent;
-        writer_wrap(&writer, STYLE_TEXT, story);
+        writer_wrap(&writer, STYLE_TEXT, details);
     }
     writer_finish(&writer, &ui->cursor.scroll);
 }

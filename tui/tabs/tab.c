@@ -22,8 +22,9 @@ void tab_cycle(Ui *ui, const Workload *workload, int direction)
     ui_show_tab(ui, id);
 }
 
-/* With its namespace if there are several, and `room` for it. */
-static char *subject_of(const Ui *ui, const Workload *workload, int room)
+/* Returns the name for the tab bar, with the namespace if several are watched and there is
+ * `room`. */
+static char *bar_title(const Ui *ui, const Workload *workload, int room)
 {
     if (ui->detail.tab == TAB_TIMELINE && ui->timeline.show_merged)
         return g_strdup("all workloads");
@@ -35,19 +36,19 @@ static char *subject_of(const Ui *ui, const Workload *workload, int room)
 
 void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
 {
-    enum { LEAST_NAME = 8, TRIMMINGS = 6 };
+    enum { MIN_NAME = 8, PADDING = 6 };
     LineWriter writer = writer_on(ui->canvas, box);
     int all = 0;
     for (TabId id = 0; id < TAB_COUNT; id++)
         all += ui_has_tab(ui, workload, id) ? (int)strlen(tab_of(id)->name) + 2 : 0;
-    bool fit = writer_room(&writer) - all - TRIMMINGS >= LEAST_NAME;
+    bool fit = writer_room(&writer) - all - PADDING >= MIN_NAME;
     int tabs = fit ? all : (int)strlen(tab_of(ui->detail.tab)->name) + 2;
 
     writer_rule(&writer);
     writer.x++;
     writer_put(&writer, STYLE_TEXT, " ");
-    int room = writer_room(&writer) - tabs - TRIMMINGS / 2;
-    g_autofree char *name = subject_of(ui, workload, room);
+    int room = writer_room(&writer) - tabs - PADDING / 2;
+    g_autofree char *name = bar_title(ui, workload, room);
     writer_name(&writer, STYLE_STRONG, MIN(writer_measure(&writer, name), room), name);
     writer.x--;
     writer_put(&writer, STYLE_TEXT, " ");

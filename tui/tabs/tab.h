@@ -1,4 +1,4 @@
-/* One view of the selected workload. Each is a file of this folder. */
+/* A tab is one view of the selected workload. Each tab is a file in this folder. */
 #pragma once
 
 #include "tui/context.h"
@@ -6,16 +6,16 @@
 typedef struct {
     const char *name;
     void (*draw)(Ui *ui, const Workload *workload, Box box);
-    /* Optional; false if the key is not its own. It gets moves only while the detail is open, and
-     * those that it leaves scroll ui->place.scroll. */
+    /* Optional. Returns false if the tab has no use for the key. The tab gets the keys that move
+     * only while the detail is open, and those that it declines scroll ui->cursor.scroll. */
     bool (*act)(Ui *ui, const Workload *workload, KeyAction action);
-    KeyAction hints[8]; /* For the footer. */
+    KeyAction hints[8]; /* The keys that the footer shows. */
 } Tab;
 
 extern const Tab tab_timeline, tab_pods, tab_revisions, tab_annotations, tab_secrets, tab_canary,
     tab_logs;
 
 const Tab *tab_of(TabId id);
-/* To the next or previous one that applies. */
+/* Shows the next or previous tab that is offered for this workload. */
 void tab_cycle(Ui *ui, const Workload *workload, int direction);
 void tab_draw_bar(const Ui *ui, const Workload *workload, Box box);

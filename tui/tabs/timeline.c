@@ -7,18 +7,18 @@
 #include "tui/widgets/chart_data.h"
 #include "tui/widgets/widgets.h"
 
-enum { WIDEST_ACTOR = 14, FEW_LINES = 2, MANY_LINES = 6, LULL = 2 * MINUTE };
+enum { MAX_ACTOR = 14, FEW_LINES = 2, MANY_LINES = 6, QUIET_TIME = 2 * MINUTE };
 
 typedef struct {
     Ui *ui;
     const Workload *workload;
     GPtrArray *entries;
-    int cursor; /* The index of the entry that it is on, or -1. */
-    bool roomy; /* All of the latest episode shows, with no entry cut short. */
+    int cursor; /* The index of the entry under the cursor, or -1. */
+    bool roomy; /* The latest burst fits with no entry shortened. */
     int time_width, name_width, actor_width;
 } Listing;
 
-static const MergedTimeline *current_overview(Ui *ui)
+static const MergedTimeline *current_merged_timeline(Ui *ui)
 {
     if (ui->timeline.merged && !ui_is_due(ui, &ui->timeline.throttle, false))
         return ui->timeline.merged;
@@ -34,13 +34,13 @@ static const MergedTimeline *current_overview(Ui *ui)
 static GPtrArray *entries_of(Ui *ui, const Workload *workload)
 {
     if (ui->timeline.show_merged)
-        return g_ptr_array_ref(current_overview(ui)->entries);
+        return g_ptr_array_ref(current_merged_timeline(ui)->entries);
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, (Workload *)workload);
     return model_timeline(ui->snapshot.model, alone);
 }
 
-/* Pods and findings are nobody's doing. */
+/* Returns the actor to show. Entries about pods and findings have none. */
 static const char *actor_of(const Entry *entry)
 {
     return entry->type == ENTRY_POD || entry->type >= ENTRY_FINDING ? NULL : entry->actor;
@@ -49,9 +49,10 @@ static const char *actor_of(const Entry *entry)
 static void draw_sign(LineWriter *writer, const Entry *entry)
 {
     if (entry->type == ENTRY_FINDING || entry->type == ENTRY_CLEARED)
-        part_severity_sign(writer, entry->type == ENTRY_CLEARED ? SEVERITY_NONE : entry->severity);
+        widget_severity_sign(writer,
+                             entry->type == ENTRY_CLEARED ? SEVERITY_NONE : entry->severity);
     else if (entry->type == ENTRY_GAP)
-        part_severity_sign(writer, SEVERITY_WARNING);
+        widget_severity_sign(writer, SEVERITY_WARNING);
     else if (entry->type == ENTRY_ROLLOUT)
         writer_sign(writer, STYLE_KEY, GLYPH_ROLLOUT);
     else
@@ -74,8 +75,8 @@ static Style style_of(const Entry *entry)
     }
 }
 
-/* Whether the entry raised a finding that is told in full below or beside. */
-static bool is_told_elsewhere(const Listing *listing, const Entry *entry)
+/* Returns whether the entry raised a finding that the findings pane shows in full. */
+static bool is_shown_in_findings(const Listing *listing, const Entry *entry)
 {
     if (entry->type != ENTRY_FINDING || listing->ui->timeline.show_merged)
         return false;
@@ -85,7 +86,8 @@ static bool is_told_elsewhere(const Listing *listing, const Entry *entry)
     return false;
 }
 
-/* A finding's title says more than half of its summary. */
+/* Returns a finding's title, which says more than a truncated summary. Other entries keep their
+ * summary. */
 static const char *shortest_text(const Entry *entry)
 {
     for (FindingCode code = 0; entry->type == ENTRY_FINDING && code < FINDING_COUNT; code++)
@@ -99,7 +101,7 @@ static int lines_for(const Listing *listing, int index)
     const Entry *entry = listing->entries->pdata[index];
     if (index == listing->cursor || listing->ui->detail.open)
         return MANY_LINES;
-    if (is_told_elsewhere(listing, entry))
+    if (is_shown_in_findings(listing, entry))
         return 1;
     return listing->roomy ? MANY_LINES : actor_of(entry) ? FEW_LINES : 1;
 }
@@ -117,7 +119,7 @@ static void draw_entry(const Listing *listing, LineWriter *writer, int index)
     writer_cell(writer, STYLE_DIM, listing->time_width, ui_clock(listing->ui, entry->time).text);
     if (listing->name_width)
         writer_name(writer, STYLE_STRONG, listing->name_width, entry->workload);
-    part_actor_cell(writer, listing->actor_width, actor_of(entry), entry->certainty);
+    widget_actor_cell(writer, listing->actor_width, actor_of(entry), entry->certainty);
     draw_sign(writer, entry);
     int lines = lines_for(listing, index);
     bool cut = lines == 1 && writer_measure(writer, entry->summary) > writer_room(writer);
@@ -142,41 +144,43 @@ static void measure_columns(Listing *listing, int width)
     EACH (const Entry, entry, listing->entries) {
         int actor =
             writer_measure(writer, actor_of(entry)) + (entry->certainty == CERTAINTY_LIKELY);
-        listing->actor_width = CLAMP(actor, listing->actor_width, WIDEST_ACTOR);
+        listing->actor_width = CLAMP(actor, listing->actor_width, MAX_ACTOR);
         if (listing->ui->timeline.show_merged)
             listing->name_width =
                 CLAMP(writer_measure(writer, entry->workload), listing->name_width, width / 4);
     }
 }
 
-/* The index at which the latest run of entries starts. */
-static guint episode_start(const GPtrArray *entries)
+/* Returns the index at which the latest burst starts. A burst is a run of entries that begins
+ * with an actor's change after more than QUIET_TIME with no entry. */
+static guint burst_start(const GPtrArray *entries)
 {
     EACH_REVERSED (const Entry, entry, entries) {
         const Entry *before = each_at(entries, entry_index - 1);
-        if (before && entry->time - before->time > LULL && actor_of(entry))
+        if (before && entry->time - before->time > QUIET_TIME && actor_of(entry))
             return entry_index;
     }
     return 0;
 }
 
-static int episode_height(const Listing *listing, int width)
+static int burst_height(const Listing *listing, int width)
 {
     int height = 0;
-    for (guint i = episode_start(listing->entries); i < listing->entries->len; i++)
+    for (guint i = burst_start(listing->entries); i < listing->entries->len; i++)
         height += entry_height(listing, (int)i, width);
     return height;
 }
 
-/* In a few lines, a rollout's own pods would push the rollout off the screen. So until the latest
- * episode fits, the entries that say least go, the oldest of them first. Returns its height. */
+/* Removes minor entries, oldest first, until the latest burst fits, and returns the burst's
+ * height. Otherwise, in a small box, a rollout's pod entries would push the rollout off the
+ * screen. */
 static int make_room(Listing *listing, Box box)
 {
     static const EntryType expendable[] = {ENTRY_POD, ENTRY_SYNCED, ENTRY_CLEARED, ENTRY_FINDING,
                                            ENTRY_HELM};
     GPtrArray *entries = listing->entries;
-    guint start = episode_start(entries);
-    int height = episode_height(listing, box.width);
+    guint start = burst_start(entries);
+    int height = burst_height(listing, box.width);
     for (gsize type = 0; type < G_N_ELEMENTS(expendable); type++) {
         for (guint i = start; height > box.height && i < entries->len;) {
             if (((Entry *)entries->pdata[i])->type == expendable[type]) {
@@ -190,7 +194,7 @@ static int make_room(Listing *listing, Box box)
     return height;
 }
 
-int timeline_least_height(Ui *ui, const Workload *workload, Box box)
+int timeline_min_height(Ui *ui, const Workload *workload, Box box)
 {
     g_autoptr(GPtrArray) entries = entries_of(ui, workload);
     Listing listing = {ui, workload, entries, -1};
@@ -213,8 +217,8 @@ static void draw_horizon(Ui *ui, const Workload *workload, LineWriter *writer)
     writer_wrap(writer, STYLE_DIM, horizon);
 }
 
-/* The first entry to draw, so that a third of the box is left for those after the cursor. `height`
- * gets the lines that all of them take. */
+/* Returns the first entry to draw, leaving a third of the box for entries after the cursor. Sets
+ * `height` to the lines that the drawn entries take. */
 static int first_to_draw(const Listing *listing, Box box, int *height)
 {
     int count = (int)listing->entries->len;
@@ -251,7 +255,7 @@ static void draw_entries(Listing *listing, Box box)
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
     if (ui->timeline.show_merged)
-        chart_draw_overview(ui, current_overview(ui), &box);
+        chart_draw_merged(ui, current_merged_timeline(ui), &box);
     else
         chart_draw(ui, workload, &box);
 
@@ -261,7 +265,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
     measure_columns(&listing, box.width);
     if (!ui->cursor.time && !ui->timeline.show_merged) {
         listing.roomy = true;
-        listing.roomy = episode_height(&listing, box.width) <= box.height;
+        listing.roomy = burst_height(&listing, box.width) <= box.height;
         make_room(&listing, box);
     }
     draw_entries(&listing, box);
@@ -277,7 +281,8 @@ static void step_entries(Ui *ui, const Workload *workload, int distance)
     cursor->entry_order = entry ? entry->order : 0;
 }
 
-/* The cursor stands at a column's last second, so that all of the column's entries show. */
+/* Moves the cursor to the last second of the next column, so that all of that column's entries
+ * show. */
 static void step_columns(Ui *ui, int direction)
 {
     Time now = ui->snapshot.now;

@@ -4,4 +4,4 @@
 #include "tui/context.h"
 
 /* Returns how many lines of `box` the chart and the changes of the latest burst need. */
-int timeline_least_height(Ui *ui, const Workload *workload, Box box);
+int timeline_min_height(Ui *ui, const Workload *workload, Box box);

@@ -14,8 +14,9 @@ typedef struct {
 struct Canvas {
     Theme theme;
     bool ascii;
-    Style veil;
-    Brush brushes[STYLE_COUNT][STYLE_COUNT]; /* By backdrop and style; pair -1 until it is used. */
+    Style style_override;
+    Brush brushes[STYLE_COUNT]
+                 [STYLE_COUNT]; /* By backdrop and style. A pair of -1 means not yet computed. */
 };
 
 Box box_cut_top(Box *box, int height)
@@ -50,30 +51,31 @@ static attr_t attributes_of(unsigned flags)
     return all;
 }
 
-static Look over(Look look, Look under)
+static Look combine(Look look, Look under)
 {
-    /* Colours would turn a reversed row into a patchwork. */
+    /* A reversed row keeps its own colours, since each text colour would become a different
+     * background. */
     if (under.flags & LOOK_REVERSE)
         return (Look){under.foreground, under.background, under.flags | (look.flags & LOOK_BOLD)};
-    return (Look){look.foreground == COLOR_OWN ? under.foreground : look.foreground,
-                  look.background == COLOR_OWN ? under.background : look.background,
+    return (Look){look.foreground == COLOR_DEFAULT ? under.foreground : look.foreground,
+                  look.background == COLOR_DEFAULT ? under.background : look.background,
                   look.flags | under.flags};
 }
 
-static Brush mix(const Theme *theme, Ink ink)
+static Brush make_brush(const Theme *theme, Ink ink)
 {
     const Look *looks = theme->looks;
-    Look backdrop = over(looks[ink.backdrop], looks[STYLE_TEXT]);
-    Look own = ink.style == STYLE_TEXT ? (Look){COLOR_OWN, COLOR_OWN} : looks[ink.style];
-    Look look = over(own, backdrop);
+    Look backdrop = combine(looks[ink.backdrop], looks[STYLE_TEXT]);
+    Look own = ink.style == STYLE_TEXT ? (Look){COLOR_DEFAULT, COLOR_DEFAULT} : looks[ink.style];
+    Look look = combine(own, backdrop);
     if (!has_colors())
         return (Brush){attributes_of(look.flags), 0};
 
-    /* With few colours, a tinted selection or a grey may fall together with its background. */
+    /* With few colours, the selection or grey text may get the same colour as the background. */
     int plain = color_reduce(looks[STYLE_TEXT].background, COLORS);
     if (ink.backdrop == STYLE_SELECTION && color_reduce(backdrop.background, COLORS) == plain) {
         backdrop.flags |= LOOK_REVERSE;
-        look = over(own, backdrop);
+        look = combine(own, backdrop);
     }
     int foreground = color_reduce(look.foreground, COLORS);
     int background = color_reduce(look.background, COLORS);
@@ -85,13 +87,13 @@ static Brush mix(const Theme *theme, Ink ink)
     return (Brush){attributes_of(look.flags), MAX(pair, 0)};
 }
 
-static void dip(Canvas *canvas, Ink ink)
+static void set_ink(Canvas *canvas, Ink ink)
 {
-    if (canvas->veil != STYLE_TEXT)
-        ink.style = canvas->veil;
+    if (canvas->style_override != STYLE_TEXT)
+        ink.style = canvas->style_override;
     Brush *brush = &canvas->brushes[ink.backdrop][ink.style];
     if (brush->pair < 0)
-        *brush = mix(&canvas->theme, ink);
+        *brush = make_brush(&canvas->theme, ink);
     wattr_set(stdscr, brush->attributes, (short)brush->pair, NULL);
 }
 
@@ -122,7 +124,7 @@ void canvas_free(Canvas *canvas)
 Box canvas_begin(Canvas *canvas)
 {
     Box screen = {0, 0, COLS, LINES};
-    canvas->veil = STYLE_TEXT;
+    canvas->style_override = STYLE_TEXT;
     canvas_fill(canvas, screen, (Ink){0}, ' ');
     return screen;
 }
@@ -132,16 +134,16 @@ void canvas_end(G_GNUC_UNUSED Canvas *canvas)
     refresh();
 }
 
-Style canvas_veil(Canvas *canvas, Style style)
+Style canvas_override_style(Canvas *canvas, Style style)
 {
-    Style before = canvas->veil;
-    canvas->veil = style == STYLE_TEXT ? before : style;
+    Style before = canvas->style_override;
+    canvas->style_override = style == STYLE_TEXT ? before : style;
     return before;
 }
 
-void canvas_unveil(Canvas *canvas, Style before)
+void canvas_restore_style(Canvas *canvas, Style before)
 {
-    canvas->veil = before;
+    canvas->style_override = before;
 }
 
 bool canvas_is_ascii(const Canvas *canvas)
@@ -158,12 +160,12 @@ int canvas_put(Canvas *canvas, int x, int y, Ink ink, const char *text, gsize le
 {
     if (move(y, x) == ERR)
         return 0;
-    dip(canvas, ink);
+    set_ink(canvas, ink);
     int columns = 0;
     for (const char *at = text; at < text + length; at = g_utf8_next_char(at)) {
-        /* The model has cleaned its text; this holds even if it has not. */
+        /* The model removes control characters. Replace any that remain, as a second defence. */
         wchar_t character = (wchar_t)g_utf8_get_char(at);
-        columns += measure_character(character);
+        columns += text_character_width(character);
         addnwstr(wcwidth(character) < 0 ? L"?" : &character, 1);
     }
     return columns;
@@ -173,7 +175,7 @@ void canvas_fill(Canvas *canvas, Box box, Ink ink, gunichar character)
 {
     attr_t attributes = A_NORMAL;
     short pair = 0;
-    dip(canvas, ink);
+    set_ink(canvas, ink);
     wattr_get(stdscr, &attributes, &pair, NULL);
     cchar_t cell;
     setcchar(&cell, (wchar_t[]){(wchar_t)character, 0}, attributes, pair, NULL);

@@ -1,5 +1,5 @@
-/* The cells of the screen, in a theme's looks. A frame is drawn whole, and ncurses sends only what
- * differs from the one before. */
+/* Draws the screen's cells in a theme's styles. Each frame is drawn whole, and ncurses sends
+ * only what differs from the previous frame. */
 #pragma once
 
 #include "tui/term/theme.h"
@@ -8,7 +8,7 @@ typedef struct {
     int x, y, width, height;
 } Box;
 
-/* Each takes a strip off `box`, no larger than it, and returns the strip. */
+/* Each cuts a strip off `box` and returns the strip, which is never larger than the box. */
 Box box_cut_top(Box *box, int height);
 Box box_cut_bottom(Box *box, int height);
 Box box_cut_right(Box *box, int width);
@@ -21,23 +21,23 @@ typedef struct {
 
 typedef struct Canvas Canvas;
 
-/* The terminal must be open. The theme is copied, and cut down to what the terminal can show. */
+/* The terminal must be open. The theme is copied, and reduced to what the terminal can show. */
 Canvas *canvas_new(const Theme *theme);
 void canvas_free(Canvas *canvas);
 
-/* Returns the whole screen, blank. */
+/* Clears the screen, and returns its box. */
 Box canvas_begin(Canvas *canvas);
 void canvas_end(Canvas *canvas);
 
-/* From now on, all that is drawn has this style in place of its own. STYLE_TEXT changes nothing.
- * Returns what to give canvas_unveil(). */
-Style canvas_veil(Canvas *canvas, Style style);
-void canvas_unveil(Canvas *canvas, Style before);
+/* Draws everything from now on in `style`, as for stale data. STYLE_TEXT changes nothing.
+ * Returns the value to pass to canvas_restore_style(). */
+Style canvas_override_style(Canvas *canvas, Style style);
+void canvas_restore_style(Canvas *canvas, Style before);
 
-/* Whether the terminal lacks UTF-8, so that text must pass through measure_ascii(). */
+/* Returns whether the terminal lacks UTF-8, so that text must pass through text_to_ascii(). */
 bool canvas_is_ascii(const Canvas *canvas);
 gunichar canvas_glyph(const Canvas *canvas, Glyph glyph);
 
-/* The text must fit. Returns the columns it took. */
+/* Returns the number of columns used. The text must fit. */
 int canvas_put(Canvas *canvas, int x, int y, Ink ink, const char *text, gsize length);
 void canvas_fill(Canvas *canvas, Box box, Ink ink, gunichar character);

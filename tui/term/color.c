@@ -37,7 +37,7 @@ static int channel(int rgb, int index)
     return rgb >> (16 - 8 * index) & 0xff;
 }
 
-/* xterm's values, from the bright colours on. */
+/* Returns xterm's RGB value for a palette index of 8 or more. */
 static int rgb_of_index(int index)
 {
     static const int bright[] = {0x7f7f7f, 0xff0000, 0x00ff00, 0xffff00,
@@ -51,7 +51,7 @@ static int rgb_of_index(int index)
     return levels[index / 36] << 16 | levels[index / 6 % 6] << 8 | levels[index % 6];
 }
 
-/* The named colours are left out: each terminal has its own idea of them. */
+/* Skips the 16 named colours, since their values differ between terminals. */
 static int nearest_in_palette(int rgb)
 {
     int best = NAMED, best_distance = G_MAXINT;
@@ -69,7 +69,7 @@ static int nearest_in_palette(int rgb)
     return best;
 }
 
-/* By hue: by distance, every pastel would be white. */
+/* Chooses by hue, since by distance every pastel colour would become white. */
 static int nearest_basic(int rgb)
 {
     int red = channel(rgb, 0), green = channel(rgb, 1), blue = channel(rgb, 2);
@@ -82,7 +82,7 @@ static int nearest_basic(int rgb)
 
 int color_reduce(Color color, int colors)
 {
-    if (color == COLOR_OWN || colors < BASIC)
+    if (color == COLOR_DEFAULT || colors < BASIC)
         return -1;
     if (color < BASIC)
         return color;

@@ -1,19 +1,20 @@
-/* A theme's colours, and what becomes of them on a terminal that has fewer. */
+/* Parses a theme's colours, and reduces them for a terminal that has fewer. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* COLOR_OWN, an index into the 256-colour palette, or COLOR_RGB | 0xrrggbb. */
+/* COLOR_DEFAULT, an index into the 256-colour palette, or COLOR_RGB | 0xrrggbb. */
 typedef int Color;
 
-enum { COLOR_OWN = -1, COLOR_RGB = 1 << 24 };
+enum { COLOR_DEFAULT = -1, COLOR_RGB = 1 << 24 };
 
 /* "default", "red", "bright-red" and so on; NULL-terminated. */
 extern const char *const color_names[];
 
-/* One of color_names, grey, 0 to 255, or #rrggbb. */
+/* Parses one of color_names, "grey", a number from 0 to 255, or #rrggbb. */
 bool color_parse(const char *word, Color *color);
 
-/* The number that stands for it on a terminal with `colors` of them; -1 for the terminal's own. */
+/* Returns the nearest colour number on a terminal with `colors` colours, or -1 for its
+ * default. */
 int color_reduce(Color color, int colors);

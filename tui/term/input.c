@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_SEQUENCE = 64, PASTE_BEGIN = 200, PASTE_END = 201 };
+enum { MAX_SEQUENCE = 64, PASTE_BEGIN = 200, PASTE_END = 201 };
 
 struct Input {
     GString *pending;
     gint64 last_fed;
-    bool crowded; /* The pending bytes came on the heels of earlier ones. */
+    bool follows_input; /* The pending bytes closely followed earlier ones. */
     bool pasting;
 };
 
@@ -29,7 +29,7 @@ void input_free(Input *input)
 void input_feed(Input *input, const char *bytes, gsize length, gint64 now)
 {
     if (!input->pending->len)
-        input->crowded = now - input->last_fed < INPUT_QUIET_MS * G_TIME_SPAN_MILLISECOND;
+        input->follows_input = now - input->last_fed < INPUT_QUIET_MS * G_TIME_SPAN_MILLISECOND;
     input->last_fed = now;
     g_string_append_len(input->pending, bytes, length);
 }
@@ -58,14 +58,14 @@ static Key key_of_sequence(char final, long number)
     return 0;
 }
 
-/* The decoders return how many bytes they used, or 0 if they need more; `key` may stay 0. */
+/* Each decoder returns how many bytes it used, or 0 if it needs more. `key` may stay 0. */
 
 static gsize decode_sequence(Input *input, const char *at, gsize length, Key *key)
 {
     /* The Linux console writes F1 as ESC [ [ A. */
     bool console = length > 2 && at[2] == '[';
     gsize end = console ? 3 : 2;
-    while (end < length && end < LONGEST_SEQUENCE && at[end] >= ' ' && at[end] < '@')
+    while (end < length && end < MAX_SEQUENCE && at[end] >= ' ' && at[end] < '@')
         end++;
     if (end == length)
         return 0;
@@ -122,13 +122,14 @@ GArray *input_take(Input *input, bool quiet)
             break;
         taken += used;
         event.pasted = input->pasting;
-        event.alone = !input->crowded && !input->pasting && used == pending->len;
+        event.alone = !input->follows_input && !input->pasting && used == pending->len;
         if (event.key)
             g_array_append_val(events, event);
     }
-    /* A sequence that is cut short stays, however long its end takes: it may close a paste. */
+    /* Keep an incomplete sequence however long the rest takes, since it may be the end of a
+     * paste. */
     g_string_erase(pending, 0, taken);
-    input->crowded |= taken > 0;
+    input->follows_input |= taken > 0;
     return events;
 }
 

@@ -1,11 +1,12 @@
-/* Turns a terminal's bytes into keys. ncurses would block on Escape, and cannot tell a paste from
- * typing. Sequences that name no key are swallowed whole, so none of their letters acts as one. */
+/* Turns a terminal's bytes into keys. ncurses is not used, since it would block on Escape and
+ * cannot distinguish a paste from typing. An unknown escape sequence is dropped whole, so that none
+ * of its letters acts as a key. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* A character, or one of these. */
+/* A Unicode character, or one of the INPUT_ values. */
 typedef gunichar Key;
 
 #define INPUT_CONTROL(letter) ((letter)&0x1f)
@@ -28,7 +29,7 @@ enum {
     INPUT_F12 = INPUT_F1 + 11,
 };
 
-/* The one key that confirms a write. It cannot be bound to another. */
+/* The key that confirms a write. Settings cannot change it. */
 #define INPUT_CONFIRM 'y'
 
 /* Keys closer together than this were not typed one by one. */
@@ -37,8 +38,8 @@ enum { INPUT_QUIET_MS = 25 };
 typedef struct {
     Key key;
     bool pasted; /* Within a bracketed paste. */
-    bool alone;  /* Nothing came with it, or just before it. */
-    gint64 time; /* When it was read. */
+    bool alone;  /* No other input came with the key or just before it. */
+    gint64 time; /* Monotonic time at which the key was read. */
 } KeyEvent;
 
 typedef struct Input Input;
@@ -50,8 +51,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
 /* `now` is monotonic, in microseconds. */
 void input_feed(Input *input, const char *bytes, gsize length, gint64 now);
 
-/* An array of Press. What the next bytes could still change is held back: the start of a sequence,
- * and a confirmation that may be the start of a paste. If input_holds() afterwards, take again with
- * `quiet` once nothing has come for INPUT_QUIET_MS. */
+/* Returns an array of KeyEvent. Holds back input whose meaning the next bytes could change: the
+ * start of an escape sequence, and an INPUT_CONFIRM that may start a paste. If input_holds()
+ * afterwards, call again with `quiet` once nothing has arrived for INPUT_QUIET_MS. */
 GArray *input_take(Input *input, bool quiet);
 bool input_holds(const Input *input);

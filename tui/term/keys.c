@@ -91,7 +91,7 @@ static const struct {
 typedef struct {
     Key key;
     KeyAction action;
-    bool chosen; /* By the user. */
+    bool chosen; /* Bound by the user, not by default. */
     char name[12];
 } Slot;
 
@@ -104,8 +104,8 @@ const Binding *binding_of(KeyAction action)
     return &bindings[action];
 }
 
-/* Every key that has a name longer than itself. */
-static GArray *spelled_keys(void)
+/* Returns every key whose name is a word, such as "PgUp" or "Ctrl-F". */
+static GArray *keys_with_names(void)
 {
     GArray *slots = g_array_new(FALSE, FALSE, sizeof(Slot));
     Slot slot = {0};
@@ -140,7 +140,7 @@ static bool parse_key(const char *name, Slot *slot, GError **error)
         g_strlcpy(slot->name, name, sizeof slot->name);
         return true;
     }
-    g_autoptr(GArray) spelled = spelled_keys();
+    g_autoptr(GArray) spelled = keys_with_names();
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < spelled->len; i++) {
         Slot *known = &g_array_index(spelled, Slot, i);
@@ -157,12 +157,13 @@ static bool add_slot(Keymap *keymap, const Slot *slot, GError **error)
 {
     for (guint i = keymap->slots->len; i--;) {
         const Slot *other = &g_array_index(keymap->slots, Slot, i);
-        const Binding *rival = &bindings[other->action];
-        if (other->key != slot->key || rival->in_logs != bindings[slot->action].in_logs)
+        const Binding *other_binding = &bindings[other->action];
+        if (other->key != slot->key || other_binding->in_logs != bindings[slot->action].in_logs)
             continue;
         if (other->chosen) {
             g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-                        "%s is already the key of %s; choose another", slot->name, rival->name);
+                        "%s is already the key of %s; choose another", slot->name,
+                        other_binding->name);
             return false;
         }
         g_array_remove_index(keymap->slots, i);
@@ -171,7 +172,7 @@ static bool add_slot(Keymap *keymap, const Slot *slot, GError **error)
     return true;
 }
 
-/* Without the comma or the quotes of a list; by itself, each of those is a key. */
+/* Strips a trailing comma and surrounding quotes. A comma or quote by itself is a key. */
 static const char *bare_name(char *word)
 {
     gsize length = strlen(word);
@@ -200,7 +201,7 @@ static bool add_keys(Keymap *keymap, KeyAction action, const char *keys, bool ch
             return false;
         slot.action = action;
         slot.chosen = chosen;
-        /* Or a key that is held down would open a preview and then confirm it. */
+        /* Otherwise, holding the key down would open a preview and then confirm it. */
         if (slot.key == INPUT_CONFIRM && action >= DO_PAUSE && action <= DO_FORCE) {
             g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
                         "%s confirms a write, so it cannot start one; choose another", slot.name);

@@ -1,5 +1,4 @@
-/* One table of what keys do. It feeds the keys, the footer, the help, the settings and the manual.
- */
+/* The table of key bindings. Key dispatch, the footer, help, settings and manual all read it. */
 #pragma once
 
 #include "tui/term/input.h"
@@ -73,12 +72,12 @@ typedef enum {
 } KeyAction;
 
 typedef struct {
-    const char *name;  /* In the settings. */
-    const char *keys;  /* The default ones, separated by spaces. */
-    const char *label; /* In the footer. */
+    const char *name;  /* The name in the settings. */
+    const char *keys;  /* The default keys, separated by spaces. */
+    const char *label; /* The text in the footer. */
     const char *help;
     const char *group; /* Set on the first row of each group. */
-    bool in_logs;      /* It applies on the Logs tab only, and there it comes first. */
+    bool in_logs;      /* Applies only on the Logs tab, where it overrides other bindings. */
 } Binding;
 
 const Binding *binding_of(KeyAction action);
@@ -89,12 +88,12 @@ Keymap *keymap_new(void);
 void keymap_free(Keymap *keymap);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keymap, keymap_free)
 
-/* Gives the action these keys, or with "none" no key, in place of its own. A key leaves the action
- * that had it by default; giving one key to two actions is an error. */
+/* Replaces the keys of the action `name`; "none" leaves it with no key. A key is taken from the
+ * action that had it by default, but binding one key to two actions is an error. */
 bool keymap_bind(Keymap *keymap, const char *name, const char *keys, GError **error);
 
 KeyAction keymap_action(const Keymap *keymap, Key key, bool in_logs);
-/* The name of the action's first key, or NULL if it has none. */
+/* Returns the name of the action's first key, or NULL if the action has no key. */
 const char *keymap_key(const Keymap *keymap, KeyAction action);
-/* The names of all its keys, separated by spaces. */
+/* Returns the names of all the action's keys, separated by spaces. */
 char *keymap_keys(const Keymap *keymap, KeyAction action);

@@ -17,16 +17,16 @@
 static const int caught_signals[] = {SIGWINCH, SIGTSTP, SIGCONT, SIGTERM, SIGHUP, SIGINT, SIGQUIT};
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP};
 
-/* All that signal handlers may touch. */
+/* The only state that signal handlers may touch. */
 static struct {
     int pipe[2];
     volatile sig_atomic_t held;
-    volatile sig_atomic_t interrupted; /* Since it was lent. */
+    volatile sig_atomic_t interrupted; /* SIGINT came while the terminal was lent. */
     struct termios modes;
     char leave[256];
     struct sigaction before[NSIG];
-    char stack[64 * 1024]; /* The usual one may have overflowed. */
-} rescue;
+    char stack[64 * 1024]; /* For the crash handler, in case the stack overflowed. */
+} signal_state;
 
 struct Terminal {
     TerminalOptions options;
@@ -62,7 +62,7 @@ static gboolean on_quiet(gpointer data)
 {
     Terminal *terminal = data;
     terminal->quiet = 0;
-    /* After a busy spell more may be waiting, and then it has not been quiet. */
+    /* If the main loop was busy, more input may be waiting, and then there was no pause. */
     GPollFD keys = {STDIN_FILENO, G_IO_IN};
     if (g_poll(&keys, 1, 0) <= 0)
         deliver(terminal, true);
@@ -84,13 +84,13 @@ static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, gpoint
     input_feed(terminal->input, bytes, length, g_get_monotonic_time());
     g_clear_handle_id(&terminal->quiet, g_source_remove);
     deliver(terminal, false);
-    if (rescue.held && input_holds(terminal->input))
+    if (signal_state.held && input_holds(terminal->input))
         terminal->quiet =
             g_timeout_add_full(G_PRIORITY_HIGH, INPUT_QUIET_MS, on_quiet, terminal, NULL);
     return G_SOURCE_CONTINUE;
 }
 
-/* Holding it */
+/* Taking and lending the terminal */
 
 static void fit_window(void)
 {
@@ -100,10 +100,10 @@ static void fit_window(void)
     clearok(curscr, TRUE);
 }
 
-/* Raw, so that Ctrl-S cannot freeze a screen that says "live". */
+/* Uses raw mode, so that Ctrl-S cannot freeze a screen that says "live". */
 static void take(Terminal *terminal)
 {
-    rescue.held = true;
+    signal_state.held = true;
     raw();
     noecho();
     nonl();
@@ -117,25 +117,25 @@ static void take(Terminal *terminal)
 
 void terminal_lend(Terminal *terminal)
 {
-    if (!rescue.held)
+    if (!signal_state.held)
         return;
     g_clear_handle_id(&terminal->reading, g_source_remove);
     g_clear_handle_id(&terminal->quiet, g_source_remove);
     g_clear_pointer(&terminal->input, input_free);
-    /* With no other screen to go back to, ours would stay and look live. */
+    /* Without an alternate screen, the last frame would stay visible and look live. */
     if (!tigetstr("rmcup")) {
         erase();
         refresh();
     }
     send_text(PASTE_OFF);
     endwin();
-    rescue.interrupted = false;
-    rescue.held = false;
+    signal_state.interrupted = false;
+    signal_state.held = false;
 }
 
 void terminal_reclaim(Terminal *terminal)
 {
-    if (rescue.held)
+    if (signal_state.held)
         return;
     tcflush(STDIN_FILENO, TCIFLUSH);
     erase();
@@ -146,12 +146,12 @@ void terminal_reclaim(Terminal *terminal)
 
 bool terminal_is_lent(G_GNUC_UNUSED const Terminal *terminal)
 {
-    return !rescue.held;
+    return !signal_state.held;
 }
 
 void terminal_reset(Terminal *terminal)
 {
-    if (!rescue.held)
+    if (!signal_state.held)
         return;
     reset_prog_mode();
     fit_window();
@@ -162,9 +162,10 @@ void terminal_suspend(Terminal *terminal)
 {
     if (!terminal->options.may_suspend)
         return;
-    bool held = rescue.held;
+    bool held = signal_state.held;
     terminal_lend(terminal);
-    /* The whole job, as the terminal would: a wrapper script must stop too. */
+    /* Stop the whole process group, as the terminal would, so that a wrapper script stops
+     * too. */
     struct sigaction ours;
     sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
     kill(held ? 0 : getpid(), SIGTSTP);
@@ -177,24 +178,25 @@ void terminal_suspend(Terminal *terminal)
 
 static void on_signal(int number)
 {
-    /* While it is lent, the first Ctrl-C is the borrower's. That is decided here, for by the loop's
-     * next turn the borrower may have died of it and given the terminal back. */
-    if (number == SIGINT && !rescue.held && !rescue.interrupted) {
-        rescue.interrupted = true;
+    /* While the terminal is lent, the first Ctrl-C is meant for the other program. Decide that
+     * here: before the main loop runs again, that program may have exited and returned the
+     * terminal. */
+    if (number == SIGINT && !signal_state.held && !signal_state.interrupted) {
+        signal_state.interrupted = true;
         return;
     }
     int saved = errno;
-    G_GNUC_UNUSED ssize_t sent = write(rescue.pipe[1], &(char){(char)number}, 1);
+    G_GNUC_UNUSED ssize_t sent = write(signal_state.pipe[1], &(char){(char)number}, 1);
     errno = saved;
 }
 
 static void on_crash(int number)
 {
-    if (rescue.held) {
-        send_text(rescue.leave);
-        tcsetattr(STDIN_FILENO, TCSANOW, &rescue.modes);
+    if (signal_state.held) {
+        send_text(signal_state.leave);
+        tcsetattr(STDIN_FILENO, TCSANOW, &signal_state.modes);
     }
-    sigaction(number, &rescue.before[number], NULL);
+    sigaction(number, &signal_state.before[number], NULL);
     raise(number);
 }
 
@@ -217,32 +219,33 @@ static void catch_signals(Terminal *terminal)
 {
     stack_t stack;
     if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
-        sigaltstack(&(stack_t){.ss_sp = rescue.stack, .ss_size = sizeof rescue.stack}, NULL);
+        sigaltstack(&(stack_t){.ss_sp = signal_state.stack, .ss_size = sizeof signal_state.stack},
+                    NULL);
 
     struct sigaction caught = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     for (gsize i = 0; i < G_N_ELEMENTS(caught_signals); i++)
-        sigaction(caught_signals[i], &caught, &rescue.before[caught_signals[i]]);
+        sigaction(caught_signals[i], &caught, &signal_state.before[caught_signals[i]]);
     struct sigaction fatal = {.sa_handler = on_crash, .sa_flags = SA_ONSTACK};
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
-        sigaction(fatal_signals[i], &fatal, &rescue.before[fatal_signals[i]]);
-    terminal->signals = g_unix_fd_add(rescue.pipe[0], G_IO_IN, on_signalled, terminal);
+        sigaction(fatal_signals[i], &fatal, &signal_state.before[fatal_signals[i]]);
+    terminal->signals = g_unix_fd_add(signal_state.pipe[0], G_IO_IN, on_signalled, terminal);
 }
 
 static void release_signals(Terminal *terminal)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(caught_signals); i++)
-        sigaction(caught_signals[i], &rescue.before[caught_signals[i]], NULL);
+        sigaction(caught_signals[i], &signal_state.before[caught_signals[i]], NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
-        sigaction(fatal_signals[i], &rescue.before[fatal_signals[i]], NULL);
+        sigaction(fatal_signals[i], &signal_state.before[fatal_signals[i]], NULL);
     g_source_remove(terminal->signals);
-    close(rescue.pipe[0]);
-    close(rescue.pipe[1]);
+    close(signal_state.pipe[0]);
+    close(signal_state.pipe[1]);
 }
 
 /* Opening */
 
-/* A newterm() that fails would leak. */
-static bool is_described(const char *name)
+/* Checks for a terminfo entry first, since a newterm() that fails leaks memory. */
+static bool has_terminfo(const char *name)
 {
     int status = 0;
     if (!name || !*name || setupterm(name, STDOUT_FILENO, &status) != OK)
@@ -251,7 +254,8 @@ static bool is_described(const char *name)
     return true;
 }
 
-/* A new terminal's description is often missing at the far end of SSH; nearly all follow xterm. */
+/* Falls back to related terminfo entries and then to xterm, since an SSH host often lacks the
+ * entry for a recent terminal. */
 static SCREEN *open_screen(const char *term, bool true_color)
 {
     const char *offer = g_getenv("COLORTERM");
@@ -262,36 +266,36 @@ static SCREEN *open_screen(const char *term, bool true_color)
     const char *names[] = {direct, term, indexed, family, "xterm-256color", "xterm", "vt100"};
     SCREEN *screen = NULL;
     for (gsize i = 0; i < G_N_ELEMENTS(names) && !screen; i++)
-        screen = is_described(names[i]) ? newterm(names[i], stdout, stdin) : NULL;
+        screen = has_terminfo(names[i]) ? newterm(names[i], stdout, stdin) : NULL;
     return screen;
 }
 
-static void prepare_rescue(void)
+static void prepare_crash_cleanup(void)
 {
     const char *capabilities[] = {"sgr0", "cnorm", tigetstr("rmcup") ? "rmcup" : "clear"};
-    g_strlcpy(rescue.leave, PASTE_OFF, sizeof rescue.leave);
+    g_strlcpy(signal_state.leave, PASTE_OFF, sizeof signal_state.leave);
     for (gsize i = 0; i < G_N_ELEMENTS(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (!sequence)
             continue;
         g_autofree char *unpadded = g_strndup(sequence, strcspn(sequence, "$"));
-        g_strlcat(rescue.leave, unpadded, sizeof rescue.leave);
+        g_strlcat(signal_state.leave, unpadded, sizeof signal_state.leave);
     }
 }
 
 Terminal *terminal_open(const TerminalOptions *options, const TerminalHandler *handler,
                         GError **error)
 {
-    if (!g_unix_open_pipe(rescue.pipe, FD_CLOEXEC, error))
+    if (!g_unix_open_pipe(signal_state.pipe, FD_CLOEXEC, error))
         return NULL;
-    g_unix_set_fd_nonblocking(rescue.pipe[1], TRUE, NULL);
+    g_unix_set_fd_nonblocking(signal_state.pipe[1], TRUE, NULL);
     setlocale(LC_CTYPE, "");
-    tcgetattr(STDIN_FILENO, &rescue.modes);
+    tcgetattr(STDIN_FILENO, &signal_state.modes);
 
     Terminal *terminal = g_new0(Terminal, 1);
     terminal->options = *options;
     terminal->handler = *handler;
-    /* First, or ncurses sets handlers of its own. */
+    /* Catch signals before newterm(), or ncurses installs its own handlers. */
     catch_signals(terminal);
     const char *term = g_getenv("TERM") ? g_getenv("TERM") : "";
     terminal->screen = open_screen(term, options->true_color);
@@ -299,11 +303,11 @@ Terminal *terminal_open(const TerminalOptions *options, const TerminalHandler *h
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NODEV,
                     "cannot draw on this terminal (TERM=%s): set TERM, or use `rollscope status`",
                     term);
-        rescue.held = terminal->screen != NULL;
+        signal_state.held = terminal->screen != NULL;
         terminal_close(terminal);
         return NULL;
     }
-    prepare_rescue();
+    prepare_crash_cleanup();
     typeahead(-1);
     leaveok(stdscr, TRUE);
     idlok(stdscr, TRUE);

@@ -1,20 +1,20 @@
-/* Takes the terminal over, reads its keys, and gives it back however the program ends or stops.
- * A process has at most one. */
+/* Takes over the terminal, reads its keys, and restores it when the program exits, crashes or is
+ * suspended. A process has at most one Terminal. */
 #pragma once
 
 #include "tui/term/input.h"
 
 typedef struct {
     void (*pressed)(const GArray *events, void *data);
-    /* It was resized or taken back, and must be drawn anew. */
+    /* The terminal was resized or reclaimed, and must be redrawn. */
     void (*exposed)(void *data);
-    /* It went away, or a signal asks the program to end. */
+    /* The terminal was closed, or a signal asked the program to end. */
     void (*ended)(void *data);
     void *data;
 } TerminalHandler;
 
 typedef struct {
-    bool true_color; /* Use it if the terminal has it. */
+    bool true_color; /* Use 24-bit colour if the terminal supports it. */
     bool may_suspend;
 } TerminalOptions;
 
@@ -24,16 +24,18 @@ Terminal *terminal_open(const TerminalOptions *options, const TerminalHandler *h
                         GError **error);
 void terminal_close(Terminal *terminal);
 
-/* Nothing may be drawn while it is lent. What is typed in between is the borrower's. */
+/* Lends the terminal to another program, such as a credential plugin. Until terminal_reclaim(),
+ * nothing may be drawn, and that program gets the keys. */
 void terminal_lend(Terminal *terminal);
 void terminal_reclaim(Terminal *terminal);
 bool terminal_is_lent(const Terminal *terminal);
 
 /* Stops the process, and returns once it is continued. */
 void terminal_suspend(Terminal *terminal);
-/* Forgets what the screen holds, and looks at its size again. */
+/* Reads the window's size again, and forces a full redraw. */
 void terminal_reset(Terminal *terminal);
 
-/* Through OSC 52, which also works over SSH. A terminal that lacks it says nothing. */
+/* Copies through OSC 52, which also works over SSH. A terminal without OSC 52 ignores the
+ * request. */
 void terminal_copy(const Terminal *terminal, const char *text);
 void terminal_ring(const Terminal *terminal);

@@ -4,31 +4,31 @@
 #include <string.h>
 #include <wchar.h>
 
-int measure_character(gunichar character)
+int text_character_width(gunichar character)
 {
     int columns = character < 0x80 ? 1 : wcwidth((wchar_t)character);
     return columns < 0 ? 1 : columns;
 }
 
-int measure_text(const char *text)
+int text_width(const char *text)
 {
     int columns = 0;
     for (; *text; text = g_utf8_next_char(text))
-        columns += measure_character(g_utf8_get_char(text));
+        columns += text_character_width(g_utf8_get_char(text));
     return columns;
 }
 
-gsize measure_fit(const char *text, int columns)
+gsize text_fit(const char *text, int columns)
 {
     const char *at = text;
-    while (*at && (columns -= measure_character(g_utf8_get_char(at))) >= 0)
+    while (*at && (columns -= text_character_width(g_utf8_get_char(at))) >= 0)
         at = g_utf8_next_char(at);
     return at - text;
 }
 
-gsize measure_break(const char *text, int columns)
+gsize text_break(const char *text, int columns)
 {
-    gsize fit = measure_fit(text, columns);
+    gsize fit = text_fit(text, columns);
     if (!text[fit])
         return fit;
     for (gsize end = fit; end > 0; end--)
@@ -37,18 +37,18 @@ gsize measure_break(const char *text, int columns)
     return fit ? fit : (gsize)(g_utf8_next_char(text) - text);
 }
 
-static void append_likeness(GString *out, gunichar character)
+static void append_substitute(GString *out, gunichar character)
 {
     static const struct {
         gunichar character;
         const char *text;
-    } likenesses[] = {
+    } substitutes[] = {
         {U'→', "->"}, {U'←', "<-"}, {U'…', "..."}, {U'·', "-"},  {U'–', "-"},  {U'—', "-"},
         {U'×', "x"},  {U'‘', "'"},  {U'’', "'"},   {U'“', "\""}, {U'”', "\""}, {U'≥', ">="},
     };
-    for (gsize i = 0; i < G_N_ELEMENTS(likenesses); i++) {
-        if (likenesses[i].character == character) {
-            g_string_append(out, likenesses[i].text);
+    for (gsize i = 0; i < G_N_ELEMENTS(substitutes); i++) {
+        if (substitutes[i].character == character) {
+            g_string_append(out, substitutes[i].text);
             return;
         }
     }
@@ -57,14 +57,14 @@ static void append_likeness(GString *out, gunichar character)
     g_string_append_c(out, base < 0x80 ? (char)base : '?');
 }
 
-char *measure_ascii(const char *text)
+char *text_to_ascii(const char *text)
 {
     GString *out = g_string_new(NULL);
     for (; *text; text = g_utf8_next_char(text)) {
         if ((guchar)*text < 0x80)
             g_string_append_c(out, *text);
         else
-            append_likeness(out, g_utf8_get_char(text));
+            append_substitute(out, g_utf8_get_char(text));
     }
     return g_string_free(out, FALSE);
 }
@@ -75,17 +75,17 @@ typedef struct {
     char quote;
 } Cut;
 
-/* As in "-o yaml". */
+/* Returns whether the space is between a short flag and its value, as in "-o yaml". */
 static bool follows_short_flag(const char *start, const char *space)
 {
     return space - start > 3 && space[-3] == ' ' && space[-2] == '-' && space[1] != '-';
 }
 
-/* The last space outside quotes within `columns` that keeps a short flag with its value, or else
- * the last character that fits. */
+/* Returns the last unquoted space within `columns` that does not part a short flag from its
+ * value, or else the last character that fits. */
 static Cut find_cut(Cut from, int columns)
 {
-    const char *limit = from.at + MAX(measure_fit(from.at, columns), 1);
+    const char *limit = from.at + MAX(text_fit(from.at, columns), 1);
     Cut cut = from, space = {0};
     for (; cut.at < limit; cut.at = g_utf8_next_char(cut.at)) {
         if (*cut.at == '\\' && cut.quote != '\'' && cut.at[1])
@@ -100,7 +100,7 @@ static Cut find_cut(Cut from, int columns)
     return space.at ? space : cut;
 }
 
-GPtrArray *measure_command(const char *command, int columns)
+GPtrArray *text_wrap_command(const char *command, int columns)
 {
     /* An opening quote, an escaped character, a closing quote and the backslash. */
     enum { OVERHEAD = 4 };
@@ -109,7 +109,7 @@ GPtrArray *measure_command(const char *command, int columns)
         GString *line = g_string_new(NULL);
         if (from.quote)
             g_string_append_c(line, from.quote);
-        bool last = !from.at[measure_fit(from.at, columns - (int)line->len)];
+        bool last = !from.at[text_fit(from.at, columns - (int)line->len)];
         Cut cut = last ? (Cut){from.at + strlen(from.at)} : find_cut(from, columns - OVERHEAD);
         if (*cut.at == ' ' && !cut.quote)
             cut.at++;

@@ -1,20 +1,23 @@
-/* Text in a terminal's columns: a character may take two, or none. Needs LC_CTYPE to be set. */
+/* Measures and breaks text by terminal columns. A character may be 0, 1 or 2 columns wide.
+ * LC_CTYPE must be set. */
 #pragma once
 
 #include <glib.h>
 
-/* 1 for a character that cannot be shown, since a question mark stands for it. */
-int measure_character(gunichar character);
-int measure_text(const char *text);
+/* Returns 1 for an unprintable character, since it is drawn as a question mark. */
+int text_character_width(gunichar character);
+int text_width(const char *text);
 
-/* How many bytes of `text` fit in `columns`. */
-gsize measure_fit(const char *text, int columns);
-/* Likewise, but up to a space or a comma if there is one; never 0 unless `text` is empty. */
-gsize measure_break(const char *text, int columns);
+/* Returns how many bytes of `text` fit in `columns`. */
+gsize text_fit(const char *text, int columns);
+/* Like text_fit(), but stops at a space or comma if there is one. Returns 0 only for empty
+ * text. */
+gsize text_break(const char *text, int columns);
 
-/* `text` with "->" for an arrow, "e" for "é", and "?" for what has no likeness. */
-char *measure_ascii(const char *text);
+/* Returns `text` in ASCII: "->" for an arrow, "e" for "é", and "?" where there is no
+ * substitute. */
+char *text_to_ascii(const char *text);
 
-/* A shell command as lines that fit, each but the last ending in a backslash, so that pasting them
- * all gives the same command. */
-GPtrArray *measure_command(const char *command, int columns);
+/* Splits a shell command into lines that fit. Each but the last ends in a backslash, so that
+ * pasting them all gives the same command. */
+GPtrArray *text_wrap_command(const char *command, int columns);

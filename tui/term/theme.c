@@ -85,16 +85,16 @@ static bool reject_word(const char *word, GError **error)
     return ini_reject("colour or attribute", word, (const char *const *)words, error);
 }
 
-/* "bold red on #303446" */
+/* Parses a value such as "bold red on #303446". */
 static bool parse_look(const char *value, Look *look, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(value, -1);
     g_auto(GStrv) words = g_strsplit_set(lower, " \t\"'", -1);
-    *look = (Look){COLOR_OWN, COLOR_OWN};
+    *look = (Look){COLOR_DEFAULT, COLOR_DEFAULT};
     Color *next = &look->foreground;
     for (char **word = words; *word && !g_str_equal(*word, "#") && **word != ';'; word++) {
         int flag = index_of(flag_names, *word);
-        Color color = COLOR_OWN;
+        Color color = COLOR_DEFAULT;
         if (flag >= 0) {
             look->flags |= 1U << flag;
         } else if (g_str_equal(*word, "on")) {

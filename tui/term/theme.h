@@ -1,4 +1,5 @@
-/* Drawing asks for a meaning, and the theme gives it a look. Only themes/ names colours. */
+/* A theme maps each style and glyph to colours and characters. Only the files in themes/ name
+ * colours. */
 #pragma once
 
 #include "tui/term/color.h"
@@ -74,21 +75,21 @@ typedef struct {
 } Look;
 
 typedef struct {
-    Look looks[STYLE_COUNT]; /* Where one has no colour of its own, STYLE_TEXT's shows. */
+    Look looks[STYLE_COUNT]; /* A missing colour is taken from STYLE_TEXT. */
     gunichar glyphs[GLYPH_COUNT];
 } Theme;
 
 #define THEME_DEFAULT "default"
 #define THEME_MONOCHROME "monochrome"
 
-/* `name` is a path if it has a slash or ends in .theme; else that of NAME.theme in `folder`, which
- * may be NULL; else a built-in theme's. What a file leaves out is as in the default theme.
- * An unknown name is G_KEY_FILE_ERROR_NOT_FOUND. */
+/* `name` is a path if it has a slash or ends in .theme. Otherwise it names NAME.theme in
+ * `folder`, which may be NULL, or else a built-in theme. Whatever a file omits comes from the
+ * default theme. An unknown name gives G_KEY_FILE_ERROR_NOT_FOUND. */
 bool theme_load(Theme *theme, const char *name, const char *folder, GError **error);
-/* The built-in ones, and then those in `folder`, which may be NULL. */
+/* Returns the names of the built-in themes, and then of those in `folder`, which may be NULL. */
 char **theme_names(const char *folder);
 
-/* For a terminal without colours. Glyphs stay. */
+/* Switches to the monochrome styles, for a terminal without colours. Glyphs are kept. */
 void theme_drop_colors(Theme *theme);
 /* Replaces each glyph that is not ASCII. */
 void theme_keep_to_ascii(Theme *theme);

@@ -5,28 +5,28 @@
 
 #include <string.h>
 
-enum { LABEL_WIDTH = 9, VALUE_WIDTH = 4, EIGHTHS = 8, LEAST_BOX = 7, TALL_BOX = 24 };
+enum { LABEL_WIDTH = 9, VALUE_WIDTH = 4, EIGHTHS = 8, MIN_BOX = 7, TALL_BOX = 24 };
 
 typedef struct {
     Ui *ui;
     LineWriter writer;
     Window window;
-    int cursor; /* Its column, or -1. */
-    int rows;   /* For each series. */
-    int scale;  /* The count that fills them. */
+    int cursor; /* The cursor's column, or -1. */
+    int rows;   /* The height of each series. */
+    int scale;  /* The count that a full bar stands for. */
 } Chart;
 
 typedef struct {
-    int count; /* -1 if it is not known. */
+    int count; /* -1 if the count is not known. */
     Style style;
 } Bar;
 
-/* The weightiest entries of a column. */
+/* The first and last of the most important entries in a column. */
 typedef struct {
     const Entry *first, *last;
 } Mark;
 
-/* The line of marks, while names are put on it. */
+/* The line of marks under the bars. `taken` says which columns hold a mark or a label. */
 typedef struct {
     LineWriter *writer;
     int left;
@@ -46,13 +46,13 @@ static int rows_in(Box box)
 
 int chart_height(Box box)
 {
-    /* Three series and the track; a tall one also has a blank line under it. */
-    return box.height < LEAST_BOX ? 0 : 3 * rows_in(box) + 1 + (rows_in(box) > 1);
+    /* Three series and the line of marks. A tall chart also has a blank line under it. */
+    return box.height < MIN_BOX ? 0 : 3 * rows_in(box) + 1 + (rows_in(box) > 1);
 }
 
 static Chart chart_on(Ui *ui, Box box, gint64 chosen_step)
 {
-    /* The scale holds still under the cursor. */
+    /* Keep the time scale while the cursor is in the past, so that the chart does not jump. */
     if (ui->timeline.zoom || !ui->cursor.time || !ui->timeline.step)
         ui->timeline.step = ui->timeline.zoom ? ui->timeline.zoom : chosen_step;
     Window window =
@@ -62,8 +62,9 @@ static Chart chart_on(Ui *ui, Box box, gint64 chosen_step)
                    rows_in(box), 1};
 }
 
-/* The top eighth stays free, to keep one series apart from the next; and whatever is below the
- * scale is drawn lower, so that one missing pod in a hundred shows. */
+/* Returns a bar's height in eighths of a cell. The top eighth stays empty, to separate the
+ * series. Any count below the scale gets a shorter bar, so that one missing pod in a hundred
+ * shows. */
 static int eighths_of(const Chart *chart, int count)
 {
     int full = chart->rows * EIGHTHS - 1;
@@ -88,7 +89,7 @@ static void draw_bar(Chart *chart, Bar bar, int row, bool at_cursor)
         writer_glyph(writer, bar.style, GLYPH_ZERO);
 }
 
-/* Says what the dots mean, where there are enough of them. */
+/* Writes "not observed" over the leading unknown columns, if there are enough of them. */
 static void explain_unknown(Chart *chart, const Bar *bars)
 {
     static const char text[] = " not observed ";
@@ -110,7 +111,7 @@ static void draw_series(Chart *chart, const char *label, const Bar *bars, int va
             draw_bar(chart, bars[i], row, i == chart->cursor);
     }
     writer->x++;
-    part_count_cell(writer, STYLE_STRONG, VALUE_WIDTH, value);
+    widget_count_cell(writer, STYLE_STRONG, VALUE_WIDTH, value);
 }
 
 static Bar bar_against(int count, int desired)
@@ -147,7 +148,7 @@ static void draw_counts(Chart *chart, const Workload *workload)
     draw_series(chart, "avail", available, shown.available);
 }
 
-/* Which entry gets a column's mark; 0 for one that gets none. */
+/* Ranks the entries that compete for a column's mark. An entry with weight 0 gets no mark. */
 static int mark_weight(const Entry *entry)
 {
     if (!entry || entry->type == ENTRY_POD || entry->type > ENTRY_FINDING)
@@ -157,7 +158,7 @@ static int mark_weight(const Entry *entry)
     return entry->type == ENTRY_ROLLOUT ? 3 : 2;
 }
 
-/* NULL for a mark that gets none. */
+/* Returns the actor to write beside a mark, or NULL. */
 static char *label_of(const Entry *entry)
 {
     bool named =
@@ -168,7 +169,7 @@ static char *label_of(const Entry *entry)
 static void draw_mark(LineWriter *writer, const Entry *entry)
 {
     if (entry->type == ENTRY_FINDING)
-        writer_glyph(writer, part_severity_style(entry->severity),
+        writer_glyph(writer, widget_severity_style(entry->severity),
                      entry->severity == SEVERITY_ERROR ? GLYPH_ERROR : GLYPH_WARNING);
     else if (entry->type == ENTRY_ROLLOUT)
         writer_glyph(writer, STYLE_KEY, GLYPH_ROLLOUT);
@@ -185,7 +186,7 @@ static bool claim(Track *track, int first, int width)
     return true;
 }
 
-/* With a gap, lest it be read as the name of the mark on its left. */
+/* Leaves a gap before the label, so that it is not read as belonging to the mark on its left. */
 static bool label_before(Track *track, int column, const char *label)
 {
     int width = writer_measure(track->writer, label);
@@ -206,7 +207,8 @@ static bool label_after(Track *track, int column, const char *label, bool may_cu
     return true;
 }
 
-/* Names read in the order of time: a column's first author stands before it, and its last after. */
+/* If a column has several actors, writes the first before the mark and the last after the
+ * mark. */
 static void label_rollout(Track *track, int column, const Mark *mark)
 {
     g_autofree char *first = label_of(mark->first), *last = label_of(mark->last);
@@ -218,7 +220,8 @@ static void label_rollout(Track *track, int column, const Mark *mark)
     }
 }
 
-/* Rollouts choose first, and the newest first. */
+/* Labels rollouts before other changes, and newer marks before older ones, since space may run
+ * out. */
 static void draw_labels(Chart *chart, const Mark *marks, int left)
 {
     int columns = chart->window.columns;
@@ -237,7 +240,8 @@ static void draw_labels(Chart *chart, const Mark *marks, int left)
     }
 }
 
-/* Its label is the span that shows, or the cursor's time. */
+/* Draws the line of marks. Its heading is the cursor's time, or else the duration that the chart
+ * covers. */
 static void draw_track(Chart *chart, const GPtrArray *entries)
 {
     const Window *window = &chart->window;
@@ -286,7 +290,7 @@ static Time last_marked(const Workload *workload)
 
 void chart_draw(Ui *ui, const Workload *workload, Box *box)
 {
-    if (box->height < LEAST_BOX)
+    if (box->height < MIN_BOX)
         return;
     gint64 step = chart_data_choose_step(workload->serving->object->history->samples,
                                          last_marked(workload), ui->snapshot.now, columns_in(*box));
@@ -296,13 +300,13 @@ void chart_draw(Ui *ui, const Workload *workload, Box *box)
     finish(&chart, box);
 }
 
-void chart_draw_overview(Ui *ui, const MergedTimeline *merged_timeline, Box *box)
+void chart_draw_merged(Ui *ui, const MergedTimeline *merged, Box *box)
 {
-    if (box->height < LEAST_BOX)
+    if (box->height < MIN_BOX)
         return;
-    Time newest = merged_timeline->rollouts->len ? g_array_index(merged_timeline->rollouts, Time,
-                                                                 merged_timeline->rollouts->len - 1)
-                                                 : 0;
+    Time newest = merged->rollouts->len
+                      ? g_array_index(merged->rollouts, Time, merged->rollouts->len - 1)
+                      : 0;
     Chart chart = chart_on(
         ui, *box, chart_data_choose_step(NULL, newest, ui->snapshot.now, columns_in(*box)));
     chart.rows++;
@@ -311,9 +315,8 @@ void chart_draw_overview(Ui *ui, const MergedTimeline *merged_timeline, Box *box
     for (int i = 0; i < chart.window.columns; i++)
         bars[i] = (Bar){window_in_gap(&chart.window, i, gaps) ? -1 : 0, STYLE_BORDER};
     int total = 0;
-    for (guint i = 0; i < merged_timeline->rollouts->len; i++) {
-        int column =
-            window_column(&chart.window, g_array_index(merged_timeline->rollouts, Time, i));
+    for (guint i = 0; i < merged->rollouts->len; i++) {
+        int column = window_column(&chart.window, g_array_index(merged->rollouts, Time, i));
         if (column < 0)
             continue;
         bars[column] = (Bar){MAX(bars[column].count, 0) + 1, STYLE_BUSY};
@@ -321,7 +324,7 @@ void chart_draw_overview(Ui *ui, const MergedTimeline *merged_timeline, Box *box
         total++;
     }
     draw_series(&chart, "rollouts", bars, chart.cursor < 0 ? total : bars[chart.cursor].count);
-    draw_track(&chart, merged_timeline->entries);
+    draw_track(&chart, merged->entries);
     chart.rows--;
     finish(&chart, box);
 }

@@ -1,11 +1,12 @@
-/* The chart above the timeline. Each takes its lines off the top of `box`, more of a tall one. */
+/* The chart above the timeline. Each drawing function cuts its lines off the top of `box`, and
+ * takes more lines from a tall box. */
 #pragma once
 
 #include "tui/context.h"
 
-/* Wanted, ready and available, and under them what changed. */
+/* Draws the wanted, ready and available counts, and under them a mark for each change. */
 void chart_draw(Ui *ui, const Workload *workload, Box *box);
 int chart_height(Box box);
 
-/* How many rollouts began when. */
-void chart_draw_overview(Ui *ui, const MergedTimeline *merged_timeline, Box *box);
+/* Draws how many rollouts began in each column, over all workloads. */
+void chart_draw_merged(Ui *ui, const MergedTimeline *merged, Box *box);

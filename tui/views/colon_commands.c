@@ -24,7 +24,7 @@ void commands_toggle_namespaces(Ui *ui)
         switch_namespaces(ui, ui->snapshot.namespaces ? ALL : ui->previous_namespaces);
 }
 
-/* Listing namespaces would take a permission that many roles lack. */
+/* Offers the namespaces of known workloads, since many roles may not list namespaces. */
 static void offer_namespaces(const Ui *ui, GPtrArray *words)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -73,7 +73,8 @@ static void since(Ui *ui, const char *argument)
     ui_intend(ui, &(Intent){INTENT_SINCE, argument});
 }
 
-/* "2026-03-01 14:02", or "14:02:31" on the last day of the recording that has that time. */
+/* Parses "2026-03-01 14:02" or "14:02:31". A time with no date is on the last day of the
+ * recording that includes that time. Returns 0 on failure. */
 static Time parse_moment(const Ui *ui, const char *text)
 {
     Time last = ui->snapshot.replay.last;
@@ -105,7 +106,7 @@ static void quit(Ui *ui, G_GNUC_UNUSED const char *argument)
     ui_intend(ui, &(Intent){INTENT_QUIT});
 }
 
-const TypedCommand typed_commands[] = {
+const ColonCommand colon_commands[] = {
     {"ns", "namespace namespaces", "NAME", "a namespace; a,b; or all", switch_namespaces,
      offer_namespaces},
     {"ctx", "context contexts", "NAME", "another context", switch_context, offer_contexts},
@@ -116,23 +117,24 @@ const TypedCommand typed_commands[] = {
     {NULL},
 };
 
-/* Sets `argument` to what follows the first word. */
-static const TypedCommand *command_in(const char *line, const char **argument)
+/* Returns the command that the first word names, or NULL. Sets `argument` to the rest of the
+ * line. */
+static const ColonCommand *command_in(const char *line, const char **argument)
 {
     gsize length = strcspn(line, " ");
     g_autofree char *name = g_strndup(line, length);
     *argument = line + length + strspn(line + length, " ");
-    for (const TypedCommand *command = typed_commands; command->name; command++)
-        if (g_str_equal(name, command->name) || text_among(name, command->others))
+    for (const ColonCommand *command = colon_commands; command->name; command++)
+        if (g_str_equal(name, command->name) || text_among(name, command->aliases))
             return command;
     return NULL;
 }
 
 static void refuse_command(Ui *ui, const char *line)
 {
-    const char *names[G_N_ELEMENTS(typed_commands)];
+    const char *names[G_N_ELEMENTS(colon_commands)];
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
-        names[i] = typed_commands[i].name;
+        names[i] = colon_commands[i].name;
     g_autofree char *word = g_strndup(line, strcspn(line, " "));
     g_autofree char *all = g_strjoinv(" :", (char **)names);
     ui_say(ui, SEVERITY_WARNING, "There is no command :%s. There are :%s.", word, all);
@@ -143,7 +145,7 @@ static bool run_line(Ui *ui, const char *line)
 {
     g_autofree char *bare = g_strstrip(g_strdup(line));
     const char *argument = NULL;
-    const TypedCommand *command = *bare ? command_in(bare, &argument) : NULL;
+    const ColonCommand *command = *bare ? command_in(bare, &argument) : NULL;
     if (command && command->run == switch_context && ui->options.kiosk)
         ui_say(ui, SEVERITY_WARNING, "A kiosk stays in its context.");
     else if (command && *command->argument && !*argument)
@@ -160,13 +162,13 @@ static GPtrArray *complete_line(const Ui *ui, const char *line)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     if (!strchr(line, ' ')) {
-        for (const TypedCommand *command = typed_commands; command->name; command++)
+        for (const ColonCommand *command = colon_commands; command->name; command++)
             if (g_str_has_prefix(command->name, line))
                 g_ptr_array_add(lines, g_strdup(command->name));
         return lines;
     }
     const char *argument = NULL;
-    const TypedCommand *command = command_in(line, &argument);
+    const ColonCommand *command = command_in(line, &argument);
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     if (command && command->offer)
         command->offer(ui, words);

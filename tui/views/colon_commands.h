@@ -1,20 +1,20 @@
-/* What may be typed after a colon. */
+/* The commands that can be typed after a colon, such as `:ns` and `:sort`. */
 #pragma once
 
 #include "tui/context.h"
 
 typedef struct {
     const char *name;
-    const char *others; /* Further spellings, separated by spaces. */
+    const char *aliases; /* Aliases, separated by spaces. */
     const char *argument;
     const char *help;
     void (*run)(Ui *ui, const char *argument);
-    /* Optional: adds the arguments that it knows of, as strings that the array frees. */
+    /* Optional. Adds the arguments that Tab offers, as strings that `words` frees. */
     void (*offer)(const Ui *ui, GPtrArray *words);
-} TypedCommand;
+} ColonCommand;
 
-/* The last one has no name. */
-extern const TypedCommand typed_commands[];
+/* Ends with a command whose name is NULL. */
+extern const ColonCommand colon_commands[];
 
 void commands_open_prompt(Ui *ui);
 /* Switches to all namespaces, or back to those that were watched before. */

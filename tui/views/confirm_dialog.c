@@ -13,7 +13,7 @@ void dialog_begin(Ui *ui, const Workload *workload, ActionType type)
 
 /* Drawing */
 
-/* The index of the choice under the cursor, or -1. */
+/* Returns the index of the choice under the cursor, or -1. */
 static int chosen_index(const Ui *ui)
 {
     const Preview *preview = ui->snapshot.preview;
@@ -24,7 +24,7 @@ static int chosen_index(const Ui *ui)
     return -1;
 }
 
-static void draw_place(const Preview *preview, LineWriter *writer)
+static void draw_context_and_namespace(const Preview *preview, LineWriter *writer)
 {
     g_autofree char *context = text_clean(preview->context, -1);
     writer_line(writer);
@@ -42,19 +42,19 @@ static void draw_place(const Preview *preview, LineWriter *writer)
     writer_flow(writer, STYLE_STRONG, preview->namespace, 1, G_MAXINT);
 }
 
-/* The title names the workload, so it is never cut. */
+/* Wraps a long title, since cutting it could hide the name of the workload. */
 static void draw_head(const Ui *ui, LineWriter *writer)
 {
     const Preview *preview = ui->snapshot.preview;
     if (writer_measure(writer, preview->title) + 6 <= writer->box.width) {
-        part_title(writer, STYLE_TITLE, preview->title);
+        widget_title(writer, STYLE_TITLE, preview->title);
     } else {
         writer_rule(writer);
         writer_paragraph(writer, STYLE_TITLE, preview->title);
     }
     if (ui->dialog.reveal)
         writer_put(writer, STYLE_ALARM, " VALUES REVEALED ");
-    draw_place(preview, writer);
+    draw_context_and_namespace(preview, writer);
 }
 
 static void draw_choices(Ui *ui, Box box)
@@ -65,7 +65,7 @@ static void draw_choices(Ui *ui, Box box)
         with_helm |= choice->helm_revision != 0;
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     writer_line(&head);
-    part_revision(&head, NULL, with_helm);
+    widget_revision(&head, NULL, with_helm);
 
     int chosen = chosen_index(ui);
     scroll_show(&ui->dialog.list_scroll, chosen, (int)choices->len, box.height);
@@ -75,11 +75,11 @@ static void draw_choices(Ui *ui, Box box)
         if ((int)choice_index == chosen)
             writer_shade(&writer, STYLE_SELECTION);
         const char *note = choice->current ? "current" : choice->suggested ? "suggested" : NULL;
-        part_revision(&writer,
-                      &(RevisionLine){choice->revision, choice->helm_revision,
-                                      ui_age(ui, choice->time).text, choice->author, choice->result,
-                                      note, choice->summary},
-                      with_helm);
+        widget_revision(&writer,
+                        &(RevisionLine){choice->revision, choice->helm_revision,
+                                        ui_age(ui, choice->time).text, choice->author,
+                                        choice->result, note, choice->summary},
+                        with_helm);
     }
     writer_finish(&writer, &ui->dialog.list_scroll);
 }
@@ -90,8 +90,8 @@ static void draw_remark(LineWriter *writer, Severity severity, const char *text,
     if (!text)
         return;
     writer_line(writer);
-    part_severity_sign(writer, severity);
-    part_advice(writer, text, commands, marked);
+    widget_severity_sign(writer, severity);
+    widget_advice(writer, text, commands, marked);
 }
 
 /* Warnings come before the diff, which may be long. */
@@ -112,25 +112,25 @@ static void draw_body(const Ui *ui, LineWriter *writer)
         draw_remark(writer, SEVERITY_WARNING, warning, &commands, marked);
     if (preview->diff->len && writer->lines)
         writer_line(writer);
-    part_diff(writer, preview->diff);
+    widget_diff(writer, preview->diff);
     if (preview->command && !preview->refusal) {
         writer_line(writer);
         writer_paragraph(writer, STYLE_DIM, "The nearest kubectl command:");
-        part_command(writer, preview->command, commands == marked);
+        widget_command(writer, preview->command, commands == marked);
     }
 }
 
-/* Those that draw_body() shows, in its order. */
+/* Returns the commands that draw_body() shows, in the same order. */
 static GPtrArray *list_commands(const UiSnapshot *snapshot)
 {
     const Preview *preview = snapshot->preview;
     GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
-    part_find_commands(snapshot->message, commands);
+    widget_find_commands(snapshot->message, commands);
     if (snapshot->stage >= PREVIEW_FAILED)
         return commands;
-    part_find_commands(preview->refusal ? preview->refusal : preview->outcome, commands);
+    widget_find_commands(preview->refusal ? preview->refusal : preview->outcome, commands);
     EACH (const char, warning, preview->warnings)
-        part_find_commands(warning, commands);
+        widget_find_commands(warning, commands);
     if (preview->command && !preview->refusal)
         g_ptr_array_add(commands, g_strdup(preview->command));
     return commands;
@@ -138,16 +138,17 @@ static GPtrArray *list_commands(const UiSnapshot *snapshot)
 
 void dialog_draw(Ui *ui, Box box)
 {
-    enum { LEAST_BODY = 2, LEAST_WITH_LIST = 22 };
+    enum { MIN_BODY = 2, MIN_WITH_LIST = 22 };
     const Preview *preview = ui->snapshot.preview;
     LineWriter head = writer_trial(ui->canvas, box.width), body = head;
     draw_head(ui, &head);
     draw_body(ui, &body);
     int count = ui->snapshot.stage >= PREVIEW_FAILED ? 0 : (int)preview->choices->len;
     int list = count ? 2 + MIN(count, MAX(box.height / 5, 2)) : 0;
-    /* A list must hold still while its diffs come and go. */
-    int wanted = head.lines + list + MAX(body.lines, LEAST_BODY) + 2;
-    ui->dialog.height = MAX(count ? MAX(ui->dialog.height, LEAST_WITH_LIST) : 0, wanted);
+    /* With a list of revisions the dialog never shrinks, so that a shorter diff does not move
+     * the list. */
+    int wanted = head.lines + list + MAX(body.lines, MIN_BODY) + 2;
+    ui->dialog.height = MAX(count ? MAX(ui->dialog.height, MIN_WITH_LIST) : 0, wanted);
     box = box_cut_bottom(&box, ui->dialog.height);
     canvas_fill(ui->canvas, box, (Ink){0}, ' ');
 
@@ -158,12 +159,12 @@ void dialog_draw(Ui *ui, Box box)
         draw_choices(ui, box_cut_top(&box, list - 1));
         box_cut_top(&box, 1);
     }
-    Style before =
-        canvas_veil(ui->canvas, ui->snapshot.stage == PREVIEW_PREPARING ? STYLE_DIM : STYLE_TEXT);
+    Style before = canvas_override_style(
+        ui->canvas, ui->snapshot.stage == PREVIEW_PREPARING ? STYLE_DIM : STYLE_TEXT);
     body = writer_scrolled(ui->canvas, box, &ui->dialog.scroll);
     draw_body(ui, &body);
     writer_finish(&body, &ui->dialog.scroll);
-    canvas_unveil(ui->canvas, before);
+    canvas_restore_style(ui->canvas, before);
 }
 
 void dialog_drawn(Ui *ui)
@@ -209,7 +210,7 @@ void dialog_draw_keys(const Ui *ui, LineWriter *writer)
 
 /* Keys */
 
-/* Only a key that was typed by itself, after what it confirms had been drawn. */
+/* Accepts only a key that was typed by itself, after the preview had been drawn. */
 static bool may_confirm(Ui *ui, const KeyEvent *event)
 {
     if (!ui->snapshot.preview || ui->snapshot.stage != PREVIEW_READY || !ui->dialog.drawn_at ||
@@ -221,7 +222,7 @@ static bool may_confirm(Ui *ui, const KeyEvent *event)
     return event->alone;
 }
 
-/* If the object has changed, a new preview comes, with the reason at its top. */
+/* Scrolls to the top first: if the object has changed, a new preview starts with the reason. */
 static void confirm(Ui *ui, const KeyEvent *event, const char *name)
 {
     ui->dialog.scroll.top = 0;
@@ -229,12 +230,12 @@ static void confirm(Ui *ui, const KeyEvent *event, const char *name)
     ui_intend(ui, &(Intent){INTENT_CONFIRM, name});
 }
 
-/* The key that confirmed one preview must not, by repeating, confirm the next. */
+/* Detects key repeat, so that the key that confirmed one preview cannot confirm the next. */
 static bool is_held_down(Dialog *dialog, const KeyEvent *event)
 {
-    enum { LONGEST_REPEAT_DELAY_MS = 700 };
+    enum { MAX_REPEAT_DELAY_MS = 700 };
     if (!dialog->confirmed_at ||
-        event->time - dialog->confirmed_at > LONGEST_REPEAT_DELAY_MS * G_TIME_SPAN_MILLISECOND)
+        event->time - dialog->confirmed_at > MAX_REPEAT_DELAY_MS * G_TIME_SPAN_MILLISECOND)
         return false;
     dialog->confirmed_at = event->time;
     return true;

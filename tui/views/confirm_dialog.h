@@ -1,14 +1,14 @@
-/* The preview of a write, and the one place where a key can confirm it. */
+/* The dialog that previews a write. This is the only place where a key can confirm a write. */
 #pragma once
 
 #include "tui/context.h"
 
-/* Asks for the preview of an action on the selected workload. */
+/* Asks the owner for the preview of an action on `workload`. */
 void dialog_begin(Ui *ui, const Workload *workload, ActionType type);
 
-/* Along the bottom of `box`, as tall as it needs. */
+/* Draws the dialog along the bottom of `box`, as tall as its contents need. */
 void dialog_draw(Ui *ui, Box box);
-/* After the frame has gone to the terminal. */
+/* Call after the frame has been sent to the terminal. Only a later key can confirm. */
 void dialog_drawn(Ui *ui);
 void dialog_draw_keys(const Ui *ui, LineWriter *writer);
 

@@ -7,7 +7,7 @@
 #include "tui/views/prompt.h"
 #include "tui/widgets/widgets.h"
 
-enum { NEWS_LINES = 3, LINGER_SECONDS = 30 };
+enum { STATUS_LINES = 3, LINGER_SECONDS = 30 };
 
 /* Keys */
 
@@ -27,8 +27,9 @@ static void hint_each(const Ui *ui, LineWriter *writer, const KeyAction *actions
                     *actions == DO_FILTER && ui->detail.open ? "search" : NULL);
 }
 
-/* The keys for canaries show only while they have something to act on. */
-static bool is_timely(const Workload *workload, ActionType type)
+/* Returns whether to hint at a write. Canary keys show only while there is a canary to act
+ * on. */
+static bool is_write_relevant(const Workload *workload, ActionType type)
 {
     if (type < ACTION_PROMOTE)
         return true;
@@ -41,7 +42,7 @@ static void hint_write(const Ui *ui, LineWriter *writer, const Workload *workloa
 {
     ActionType type = write_for_key(workload, action);
     const char *key = keymap_key(ui->options.keymap, action);
-    if (!key || !is_timely(workload, type))
+    if (!key || !is_write_relevant(workload, type))
         return;
     ui_hint_key(writer, key, type == ACTION_RESUME ? "resume" : binding_of(action)->label,
                 ui->handler.allows(workload, type, ui->handler.data));
@@ -127,20 +128,20 @@ void footer_draw_keys(const Ui *ui, Box line)
         hint_main(ui, &writer);
 }
 
-/* News */
+/* The status message */
 
-static bool is_settled(const Workload *workload)
+static bool is_rollout_over(const Workload *workload)
 {
     return workload->state >= STATE_PAUSED && !(workload->canary && workload->canary->running);
 }
 
-/* NULL once there is nothing more to report. */
+/* Returns the followed workload, or NULL from LINGER_SECONDS after its rollout has ended. */
 static const Workload *followed_workload(Ui *ui)
 {
     Following *following = &ui->following;
     const Workload *workload =
         following->uid ? model_workload(ui->snapshot.model, following->uid) : NULL;
-    if (workload && (!is_settled(workload) || workload->stale_since))
+    if (workload && (!is_rollout_over(workload) || workload->stale_since))
         following->busy_at = ui->snapshot.now;
     if (workload && ui->snapshot.now - following->busy_at <= LINGER_SECONDS)
         return workload;
@@ -156,24 +157,24 @@ static void draw_following(const Ui *ui, LineWriter *writer, const Workload *wor
     writer_line(writer);
     writer_sign(writer, STYLE_GOOD, GLYPH_GOOD);
     int indent = writer->x;
-    writer_flow(writer, STYLE_TEXT, ui->following.message, indent, NEWS_LINES - 1);
+    writer_flow(writer, STYLE_TEXT, ui->following.message, indent, STATUS_LINES - 1);
     if (writer_measure(writer, progress) >= writer_room(writer)) {
         writer_line(writer);
         writer->x = indent - 1;
     }
     writer->x++;
-    writer_put(writer, workload->stale_since ? STYLE_STALE : part_state_style(workload->state),
+    writer_put(writer, workload->stale_since ? STYLE_STALE : widget_state_style(workload->state),
                progress);
 }
 
-static void draw_news(Ui *ui, LineWriter *writer)
+static void draw_status(Ui *ui, LineWriter *writer)
 {
     const Notice *notice = &ui->notice;
     const Workload *followed = followed_workload(ui);
     if (notice->text && g_get_monotonic_time() < notice->until) {
         writer_line(writer);
-        part_severity_sign(writer, notice->severity);
-        part_prose(writer, part_severity_style(notice->severity), notice->text, NEWS_LINES);
+        widget_severity_sign(writer, notice->severity);
+        widget_prose(writer, widget_severity_style(notice->severity), notice->text, STATUS_LINES);
     } else if (followed && !ui->snapshot.preview) {
         draw_following(ui, writer, followed);
     }
@@ -183,8 +184,8 @@ Box footer_draw_status(Ui *ui, Box *screen)
 {
     Box line = box_cut_bottom(screen, 1);
     LineWriter trial = writer_trial(ui->canvas, screen->width);
-    draw_news(ui, &trial);
+    draw_status(ui, &trial);
     LineWriter writer = writer_on(ui->canvas, box_cut_bottom(screen, trial.lines));
-    draw_news(ui, &writer);
+    draw_status(ui, &writer);
     return line;
 }

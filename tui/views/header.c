@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LONGEST_SCOPE = 60, STALE_LINES = 2 };
+enum { MAX_SCOPE = 60, STALE_LINES = 2 };
 
 char *header_sources(const Ui *ui, SourceState state, bool only_workloads)
 {
@@ -65,7 +65,8 @@ static void draw_status(const Ui *ui, LineWriter *writer)
         writer_put(writer, STYLE_DIM, " UTC");
 }
 
-/* A long context loses its start: in "arn:aws:eks:…:cluster/prod" only the end tells. */
+/* Cuts a long context at the start, since names such as "arn:aws:eks:…:cluster/prod" differ at
+ * the end. */
 static void draw_context(const Ui *ui, LineWriter *writer, int width)
 {
     g_autofree char *context = text_clean(ui->snapshot.context, -1);
@@ -80,14 +81,14 @@ static void draw_context(const Ui *ui, LineWriter *writer, int width)
         writer_put(writer, STYLE_DIM, " / ");
 }
 
-/* Several namespaces are counted if they cannot all be named. */
+/* Returns the names of the namespaces, or their number if the names do not fit. */
 static char *describe_scope(const Ui *ui, int room)
 {
     char **namespaces = (char **)ui->snapshot.namespaces;
     if (!namespaces)
         return g_strdup("all namespaces");
     g_autofree char *names = g_strjoinv(",", namespaces);
-    if (namespaces[1] && (int)strlen(names) > MIN(room, LONGEST_SCOPE))
+    if (namespaces[1] && (int)strlen(names) > MIN(room, MAX_SCOPE))
         return g_strdup_printf("%u namespaces", g_strv_length(namespaces));
     return text_clean(names, -1);
 }
@@ -182,7 +183,7 @@ void header_draw(Ui *ui, Box *screen)
     g_autofree char *forbidden = header_sources(ui, SOURCE_FORBIDDEN, false);
     if (forbidden) {
         writer_line(&writer);
-        part_severity_sign(&writer, SEVERITY_WARNING);
+        widget_severity_sign(&writer, SEVERITY_WARNING);
         writer_printf(&writer, STYLE_WARNING, "forbidden: %s", forbidden);
     }
     box_cut_top(screen, writer.lines);

@@ -1,12 +1,12 @@
-/* Where we are looking, and whether what shows can be believed. */
+/* The top of the screen: the context and namespaces, and whether the data is live. */
 #pragma once
 
 #include "tui/context.h"
 
-/* Takes its lines off the top of `screen`. */
+/* Draws the header, and cuts its lines off the top of `screen`. */
 void header_draw(Ui *ui, Box *screen);
 
-/* The resources with a source in this state: "secrets, events"; NULL if there are none. */
+/* Returns the resources that have a source in `state`, such as "secrets, events", or NULL. */
 char *header_sources(const Ui *ui, SourceState state, bool only_workloads);
-/* The message of the first such source, or NULL. */
+/* Returns the first message among the sources in `state`, or NULL. */
 const char *header_reason(const Ui *ui, SourceState state);

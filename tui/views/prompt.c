@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LONGEST_LINE = 512 };
+enum { MAX_LINE = 512 };
 
 void prompt_open(Ui *ui, const Prompt *prompt)
 {
@@ -44,7 +44,7 @@ static bool edit(GString *typed, Key key)
     } else if (key == INPUT_CONTROL('U') || key == INPUT_CONTROL('W')) {
         const char *space = key == INPUT_CONTROL('W') ? strrchr(typed->str, ' ') : NULL;
         g_string_truncate(typed, space ? space - typed->str : 0);
-    } else if (key < INPUT_UP && g_unichar_isprint(key) && typed->len < LONGEST_LINE) {
+    } else if (key < INPUT_UP && g_unichar_isprint(key) && typed->len < MAX_LINE) {
         g_string_append_unichar(typed, key);
     } else {
         return false;
@@ -73,7 +73,7 @@ void prompt_handle_key(Ui *ui, const KeyEvent *event)
     }
 }
 
-static void draw_offers(const Ui *ui, LineWriter *writer)
+static void draw_completions(const Ui *ui, LineWriter *writer)
 {
     g_autoptr(GPtrArray) lines = ui->prompt.shown->complete(
         ui, ui->prompt.before_completion ? ui->prompt.before_completion : ui->prompt.text->str);
@@ -101,7 +101,7 @@ void prompt_draw(const Ui *ui, LineWriter *writer)
     writer_put(writer, STYLE_TEXT, tail);
     writer_glyph(writer, STYLE_KEY, GLYPH_CURSOR);
     if (prompt->complete)
-        draw_offers(ui, writer);
+        draw_completions(ui, writer);
     else if (prompt->placeholder && !ui->prompt.text->len)
         writer_put(writer, STYLE_DIM, prompt->placeholder);
 }

@@ -12,23 +12,23 @@ enum { AGE_WIDTH = 4, SIGN_WIDTH = 2, NARROW = 78, ROOMY = 110 };
 static const struct {
     const char *heading;
     bool numeric;
-    int least; /* What it may shrink to; 0 if it may not. */
+    int min_width; /* The minimum width, or 0 if the column never shrinks. */
 } columns[COLUMN_COUNT] = {
-    [COLUMN_NAMESPACE] = {"NAMESPACE", .least = 6},
-    [COLUMN_NAME] = {"NAME", .least = 10},
+    [COLUMN_NAMESPACE] = {"NAMESPACE", .min_width = 6},
+    [COLUMN_NAME] = {"NAME", .min_width = 10},
     [COLUMN_STATE] = {"STATE"},
     [COLUMN_READY] = {"READY", true},
     [COLUMN_AVAILABLE] = {"AVAIL", true},
     [COLUMN_NEW] = {"NEW", true},
     [COLUMN_WANTED] = {"WANT", true},
     [COLUMN_REVISION] = {"REV", true},
-    [COLUMN_CHANGE] = {"LAST CHANGE", .least = AGE_WIDTH},
-    [COLUMN_FINDING] = {"FINDING", .least = 9},
+    [COLUMN_CHANGE] = {"LAST CHANGE", .min_width = AGE_WIDTH},
+    [COLUMN_FINDING] = {"FINDING", .min_width = 9},
 };
 
 typedef struct {
-    int widths[COLUMN_COUNT]; /* 0 for one that is left out. */
-    int gap;                  /* Beyond the one that follows every cell. */
+    int widths[COLUMN_COUNT]; /* 0 for a hidden column. */
+    int gap;                  /* Extra space between columns. */
 } Layout;
 
 static int spare_room(const Layout *layout, int room)
@@ -38,10 +38,10 @@ static int spare_room(const Layout *layout, int room)
     return room + 1 + layout->gap;
 }
 
-static void shrink(Layout *layout, int room, Column column, int least)
+static void shrink(Layout *layout, int room, Column column, int min_width)
 {
     int *width = &layout->widths[column];
-    *width = MIN(*width, MAX(least, *width + spare_room(layout, room)));
+    *width = MIN(*width, MAX(min_width, *width + spare_room(layout, room)));
 }
 
 static void leave_out(Layout *layout, int room, Column column)
@@ -57,27 +57,27 @@ static Layout lay_out(const Ui *ui, int room)
     for (Column column = 0; column < COLUMN_COUNT; column++)
         widths[column] =
             MAX(rows_width(ui->table.rows, column), (int)strlen(columns[column].heading));
-    /* Wide enough for every plain state, so that the columns hold still. */
+    /* STATE fits every ordinary state, so that a change of state does not move the columns. */
     widths[COLUMN_STATE] = MAX(widths[COLUMN_STATE], (int)strlen("degraded"));
-    widths[COLUMN_NAME] = MAX(widths[COLUMN_NAME], layout.gap * columns[COLUMN_NAME].least);
-    widths[COLUMN_FINDING] =
-        MAX(rows_width(ui->table.rows, COLUMN_FINDING) + SIGN_WIDTH, columns[COLUMN_FINDING].least);
+    widths[COLUMN_NAME] = MAX(widths[COLUMN_NAME], layout.gap * columns[COLUMN_NAME].min_width);
+    widths[COLUMN_FINDING] = MAX(rows_width(ui->table.rows, COLUMN_FINDING) + SIGN_WIDTH,
+                                 columns[COLUMN_FINDING].min_width);
     widths[COLUMN_NAMESPACE] *= ui_spans_namespaces(ui);
 
-    /* What is left over goes to the finding's summary, once the change has enough. */
+    /* Spare width goes to LAST CHANGE up to a limit, and the rest to the finding's summary. */
     int spare = MAX(spare_room(&layout, room), 0);
     int change = MIN(spare, CLAMP(spare / 3, 24, 40));
     widths[COLUMN_CHANGE] += change;
     widths[COLUMN_FINDING] += spare - change;
 
-    shrink(&layout, room, COLUMN_CHANGE, columns[COLUMN_CHANGE].least);
+    shrink(&layout, room, COLUMN_CHANGE, columns[COLUMN_CHANGE].min_width);
     shrink(&layout, room, COLUMN_NAMESPACE, room / 7);
     shrink(&layout, room, COLUMN_NAME, room / 4);
     leave_out(&layout, room, COLUMN_REVISION);
     leave_out(&layout, room, COLUMN_CHANGE);
-    shrink(&layout, room, COLUMN_NAMESPACE, columns[COLUMN_NAMESPACE].least);
-    shrink(&layout, room, COLUMN_NAME, columns[COLUMN_NAME].least);
-    shrink(&layout, room, COLUMN_FINDING, columns[COLUMN_FINDING].least);
+    shrink(&layout, room, COLUMN_NAMESPACE, columns[COLUMN_NAMESPACE].min_width);
+    shrink(&layout, room, COLUMN_NAME, columns[COLUMN_NAME].min_width);
+    shrink(&layout, room, COLUMN_FINDING, columns[COLUMN_FINDING].min_width);
     return layout;
 }
 
@@ -101,7 +101,8 @@ static void draw_heading(const Ui *ui, LineWriter *writer, const Layout *layout,
     }
 }
 
-/* Only the selected row counts every second: a table full of them would load a slow link. */
+/* Only the selected row's age advances every second. Other ages advance in steps of ten, to send
+ * less over a slow connection. */
 static TextSpan age_of(const Ui *ui, const LineWriter *writer, const RevisionRecord *change)
 {
     enum { COARSE_SECONDS = 10 };
@@ -144,7 +145,7 @@ static void draw_finding(const Ui *ui, LineWriter *writer, const Workload *workl
         return;
     }
     int end = writer->x + SIGN_WIDTH + rows_width(ui->table.rows, COLUMN_FINDING);
-    part_finding_title(writer, worst);
+    widget_finding_title(writer, worst);
     writer->x = MAX(writer->x, end) + 2;
     if (writer_room(writer) >= SUMMARY_ROOM)
         writer_put(writer, STYLE_DIM, worst->summary);
@@ -155,7 +156,7 @@ static Style cell_style(const Workload *workload, Column column, const char *tex
     const Counts *counts = &workload->serving->counts;
     int count = column == COLUMN_READY ? counts->ready : counts->available;
     if (column == COLUMN_STATE)
-        return g_str_has_prefix(text, "canary") ? STYLE_BUSY : part_state_style(workload->state);
+        return g_str_has_prefix(text, "canary") ? STYLE_BUSY : widget_state_style(workload->state);
     if (column == COLUMN_NAMESPACE || *text == '?')
         return STYLE_DIM;
     if ((column == COLUMN_READY || column == COLUMN_AVAILABLE) && count < counts->desired)
@@ -173,7 +174,8 @@ static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
         return;
     if (!ui->detail.open && !g_strcmp0(workload->uid, ui->selection.uid))
         writer_shade(writer, STYLE_SELECTION);
-    Style before = canvas_veil(ui->canvas, workload->stale_since ? STYLE_STALE : STYLE_TEXT);
+    Style before =
+        canvas_override_style(ui->canvas, workload->stale_since ? STYLE_STALE : STYLE_TEXT);
     for (Column column = 0; column < COLUMN_CHANGE; column++) {
         int width = layout->widths[column];
         if (!width)
@@ -190,17 +192,18 @@ static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
         draw_change(ui, writer, workload->last_change, layout->widths[COLUMN_CHANGE]);
     writer->x += layout->gap;
     draw_finding(ui, writer, workload);
-    canvas_unveil(ui->canvas, before);
+    canvas_restore_style(ui->canvas, before);
 }
 
-static bool tells_arrangement(const Ui *ui)
+static bool shows_arrangement(const Ui *ui)
 {
     const Arrangement *arrangement = &ui->table.arrangement;
     return !ui->detail.open && (arrangement_hides(arrangement) ||
                                 arrangement->sort != COLUMN_FINDING || arrangement->reversed);
 }
 
-/* So that nobody takes a filtered table for the whole. */
+/* Shows the filter and the sort order, so that nobody mistakes a filtered table for a full
+ * one. */
 static void draw_arrangement(const Ui *ui, LineWriter *writer)
 {
     const Arrangement *arrangement = &ui->table.arrangement;
@@ -222,14 +225,14 @@ static void draw_arrangement(const Ui *ui, LineWriter *writer)
 
 int table_height(const Ui *ui, int rows)
 {
-    return tells_arrangement(ui) + 1 + rows;
+    return shows_arrangement(ui) + 1 + rows;
 }
 
 void table_draw(Ui *ui, Box box)
 {
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, table_height(ui, 0)));
     Layout layout = lay_out(ui, writer_room(&head));
-    if (tells_arrangement(ui))
+    if (shows_arrangement(ui))
         draw_arrangement(ui, &head);
     draw_heading(ui, &head, &layout, !ui->detail.open && rows_count(ui->table.rows) > box.height);
 
@@ -239,7 +242,8 @@ void table_draw(Ui *ui, Box box)
         return;
     }
     int count = rows_count(ui->table.rows);
-    /* The worst rows are at the top, so it shows whenever it can. */
+    /* The worst rows come first, so scroll to the top whenever the selected row is visible from
+     * there. */
     if (ui->selection.position < box.height)
         ui->table.scroll.top = 0;
     scroll_show(&ui->table.scroll, ui->selection.position, count, box.height);
@@ -252,7 +256,7 @@ void table_draw(Ui *ui, Box box)
     writer_finish(&writer, &ui->table.scroll);
 }
 
-static void draw_verdict(LineWriter *writer, Style style, Glyph glyph, const char *title)
+static void draw_headline(LineWriter *writer, Style style, Glyph glyph, const char *title)
 {
     writer_line(writer);
     writer_line(writer);
@@ -274,25 +278,25 @@ void table_explain_emptiness(Ui *ui, Box box)
     g_autofree char *stale = header_sources(ui, SOURCE_STALE, true);
     g_autofree char *loading = header_sources(ui, SOURCE_LOADING, true);
     g_autofree char *forbidden = header_sources(ui, SOURCE_FORBIDDEN, true);
-    if (tells_arrangement(ui))
+    if (shows_arrangement(ui))
         draw_arrangement(ui, &writer);
 
     if (rows_total(ui->table.rows)) {
-        draw_verdict(&writer, STYLE_STRONG, GLYPH_INFO, "No workload matches.");
+        draw_headline(&writer, STYLE_STRONG, GLYPH_INFO, "No workload matches.");
     } else if (stale) {
-        draw_verdict(&writer, STYLE_ERROR, GLYPH_ERROR, "The cluster cannot be read just now.");
+        draw_headline(&writer, STYLE_ERROR, GLYPH_ERROR, "The cluster cannot be read just now.");
         draw_remark(&writer, header_reason(ui, SOURCE_STALE));
     } else if (loading || !model_synced(ui->snapshot.model)) {
-        draw_verdict(&writer, STYLE_BUSY, GLYPH_LOADING, "Loading…");
+        draw_headline(&writer, STYLE_BUSY, GLYPH_LOADING, "Loading…");
     } else if (forbidden) {
         g_autofree char *title = g_strdup_printf("You may not list %s here.", forbidden);
-        draw_verdict(&writer, STYLE_WARNING, GLYPH_WARNING, title);
+        draw_headline(&writer, STYLE_WARNING, GLYPH_WARNING, title);
         draw_remark(&writer, header_reason(ui, SOURCE_FORBIDDEN));
         draw_remark(&writer, "Try another namespace with :ns NAME.");
     } else {
-        draw_verdict(&writer, STYLE_STRONG, GLYPH_INFO,
-                     ui->options.selector ? "No workloads here have those labels."
-                                          : "No workloads here.");
+        draw_headline(&writer, STYLE_STRONG, GLYPH_INFO,
+                      ui->options.selector ? "No workloads here have those labels."
+                                           : "No workloads here.");
         if (ui->snapshot.namespaces)
             draw_remark(&writer, "Try another namespace with :ns NAME, or every one with :ns all.");
     }

@@ -3,11 +3,11 @@
 
 #include "tui/context.h"
 
-/* With the heading, and the line that tells of a filter. */
+/* Returns the height of `rows` rows, with the heading and the line about a filter or sort. */
 int table_height(const Ui *ui, int rows);
-/* While the detail is open, only the selected row. */
+/* Draws the table, or only the selected row while the detail is open. */
 void table_draw(Ui *ui, Box box);
-/* In place of a table with no rows: why there are none, and what to do. */
+/* Explains why the table has no rows, and what to do next. */
 void table_explain_emptiness(Ui *ui, Box box);
 
 /* Opens the prompt that filters the rows as the user types. */

@@ -5,19 +5,20 @@
 static const gint64 steps[] = {1, 2, 5, 15, 30, MINUTE, 5 * MINUTE, 20 * MINUTE, 3 * HOUR};
 
 enum {
-    LULL = MINUTE,
-    /* Finer than these, the chart would scroll so often that an idle screen loaded a slow link. */
-    SETTLED_STEP = 5,
+    QUIET_TIME = MINUTE,
+    /* With finer steps than these, an idle chart would scroll often enough to load a slow
+     * connection. */
+    QUIET_STEP = 5,
     IDLE_STEP = 15,
-    WIDEST_CHOSEN_STEP = MINUTE,
+    MAX_CHOSEN_STEP = MINUTE,
 };
 
 Window window_at(Time now, Time cursor, gint64 step, int columns)
 {
     Window window = {(now / step + 1 - columns) * step, step, columns};
-    gint64 leap = MAX(columns / 2, 1) * step;
+    gint64 jump = MAX(columns / 2, 1) * step;
     if (cursor && cursor < window.start)
-        window.start -= (window.start - cursor + leap - 1) / leap * leap;
+        window.start -= (window.start - cursor + jump - 1) / jump * jump;
     return window;
 }
 
@@ -44,14 +45,14 @@ gint64 chart_data_zoom(gint64 step, int direction)
     return steps[CLAMP(index + direction, 0, last)];
 }
 
-/* When the last run of changes began, and when it ended; 0 if there was none. The first sample is
- * only where watching began. */
-static Time last_episode(const GArray *samples, Time *end)
+/* Returns when the last burst of changes began, or 0, and sets `end` to when it ended. The first
+ * sample is not a change: it marks the start of watching. */
+static Time last_burst(const GArray *samples, Time *end)
 {
     Time start = 0;
     for (guint i = samples ? samples->len : 0; i > 1; i--) {
         Time time = g_array_index(samples, Sample, i - 1).time;
-        if (start && start - time > LULL)
+        if (start && start - time > QUIET_TIME)
             break;
         *end = MAX(*end, time);
         start = time;
@@ -61,18 +62,18 @@ static Time last_episode(const GArray *samples, Time *end)
 
 gint64 chart_data_choose_step(const GArray *samples, Time last_change, Time now, int columns)
 {
-    Time end = 0, start = last_episode(samples, &end);
-    /* A rollout that is stuck from its start moves no count. */
+    Time end = 0, start = last_burst(samples, &end);
+    /* A rollout that is stuck from its start changes no count, so use the time of the change. */
     bool watched = samples && samples->len && last_change > g_array_index(samples, Sample, 0).time;
-    if (watched && last_change - end > LULL)
+    if (watched && last_change - end > QUIET_TIME)
         start = end = last_change;
-    gint64 step = !start ? IDLE_STEP : now - end > LULL ? SETTLED_STEP : steps[0];
+    gint64 step = !start ? IDLE_STEP : now - end > QUIET_TIME ? QUIET_STEP : steps[0];
     if (!start)
         start = last_change;
     gint64 reach = (gint64)columns * 9 / 10;
-    if (now - (end ? end : start) > WIDEST_CHOSEN_STEP * reach)
+    if (now - (end ? end : start) > MAX_CHOSEN_STEP * reach)
         return IDLE_STEP;
-    while (step < WIDEST_CHOSEN_STEP && now - start > step * reach)
+    while (step < MAX_CHOSEN_STEP && now - start > step * reach)
         step = chart_data_zoom(step, 1);
     return step;
 }

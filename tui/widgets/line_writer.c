@@ -118,18 +118,19 @@ int writer_room(const LineWriter *writer)
     return MAX(writer->box.width - MARGIN - writer->x, 0);
 }
 
-/* `text` as the terminal can show it. `copy` gets what must be freed. */
-static const char *spelled(const LineWriter *writer, const char *text, char **copy)
+/* Returns `text` in a form that the terminal can show. Sets `copy` if there is a copy to
+ * free. */
+static const char *displayable(const LineWriter *writer, const char *text, char **copy)
 {
     if (text && canvas_is_ascii(writer->canvas))
-        return *copy = measure_ascii(text);
+        return *copy = text_to_ascii(text);
     return text ? text : "";
 }
 
 int writer_measure(const LineWriter *writer, const char *text)
 {
     g_autofree char *copy = NULL;
-    return measure_text(spelled(writer, text, &copy));
+    return text_width(displayable(writer, text, &copy));
 }
 
 static void put_bytes(LineWriter *writer, Style style, const char *text, gsize length)
@@ -140,27 +141,27 @@ static void put_bytes(LineWriter *writer, Style style, const char *text, gsize l
         return;
     }
     for (const char *at = text; at < text + length; at = g_utf8_next_char(at))
-        writer->x += measure_character(g_utf8_get_char(at));
+        writer->x += text_character_width(g_utf8_get_char(at));
 }
 
 static void put_within(LineWriter *writer, Style style, const char *text, int columns)
 {
-    gsize fit = measure_fit(text, columns);
+    gsize fit = text_fit(text, columns);
     if (!text[fit]) {
         put_bytes(writer, style, text, fit);
         return;
     }
     const char *ellipsis = canvas_is_ascii(writer->canvas) ? ".." : "…";
-    if (columns < measure_text(ellipsis))
+    if (columns < text_width(ellipsis))
         return;
-    put_bytes(writer, style, text, measure_fit(text, columns - measure_text(ellipsis)));
+    put_bytes(writer, style, text, text_fit(text, columns - text_width(ellipsis)));
     put_bytes(writer, style, ellipsis, strlen(ellipsis));
 }
 
 void writer_put(LineWriter *writer, Style style, const char *text)
 {
     g_autofree char *copy = NULL;
-    put_within(writer, style, spelled(writer, text, &copy), writer_room(writer));
+    put_within(writer, style, displayable(writer, text, &copy), writer_room(writer));
 }
 
 void writer_printf(LineWriter *writer, Style style, const char *format, ...)
@@ -175,10 +176,10 @@ void writer_printf(LineWriter *writer, Style style, const char *format, ...)
 void writer_cell(LineWriter *writer, Style style, int width, const char *text)
 {
     g_autofree char *copy = NULL;
-    text = spelled(writer, text, &copy);
+    text = displayable(writer, text, &copy);
     int columns = MIN(ABS(width), writer_room(writer)), end = writer->x + columns;
     if (width < 0)
-        writer->x += MAX(columns - measure_text(text), 0);
+        writer->x += MAX(columns - text_width(text), 0);
     put_within(writer, style, text, end - writer->x);
     writer->x = end + 1;
 }
@@ -207,7 +208,8 @@ void writer_sign(LineWriter *writer, Style style, Glyph glyph)
     writer_put(writer, style, " ");
 }
 
-/* A banner keeps its background in further lines; a selection has one pointer. */
+/* Begins a continuation line. An alarm keeps its background, but a selection does not, so that
+ * it has only one pointer. */
 static void continue_at(LineWriter *writer, int indent)
 {
     Style backdrop = writer->backdrop;
@@ -220,9 +222,9 @@ static void continue_at(LineWriter *writer, int indent)
 bool writer_flow(LineWriter *writer, Style style, const char *text, int indent, int lines)
 {
     g_autofree char *copy = NULL;
-    text = spelled(writer, text, &copy);
+    text = displayable(writer, text, &copy);
     for (; lines > 1; lines--) {
-        gsize length = measure_break(text, writer_room(writer));
+        gsize length = text_break(text, writer_room(writer));
         /* A word is split only if a fresh line would not hold it either. */
         if (writer->x > indent && text[length] && text[length] != ' ' && text[length - 1] != ',')
             length = 0;
@@ -232,17 +234,17 @@ bool writer_flow(LineWriter *writer, Style style, const char *text, int indent, 
             return true;
         continue_at(writer, indent);
     }
-    bool whole = !text[measure_fit(text, writer_room(writer))];
+    bool whole = !text[text_fit(text, writer_room(writer))];
     put_within(writer, style, text, writer_room(writer));
     return whole;
 }
 
-void writer_spill(LineWriter *writer, Style style, const char *text, int indent)
+void writer_hard_wrap(LineWriter *writer, Style style, const char *text, int indent)
 {
     g_autofree char *copy = NULL;
-    text = spelled(writer, text, &copy);
+    text = displayable(writer, text, &copy);
     for (;;) {
-        gsize length = measure_fit(text, writer_room(writer));
+        gsize length = text_fit(text, writer_room(writer));
         put_bytes(writer, style, text, length);
         text += length;
         if (!*text)

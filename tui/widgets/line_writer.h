@@ -5,18 +5,19 @@
 #include "tui/term/canvas.h"
 #include "tui/term/keys.h"
 
-/* The last two are as of the last frame. */
+/* A scroll position. `lines` and `height` are those of the last frame. */
 typedef struct {
     int top;
     int lines;
     int height;
 } Scroll;
 
-/* How many lines `action` moves, with pages of `page` lines; 0 if it is no move. */
+/* Returns how many lines `action` moves, with pages of `page` lines; 0 if the action is not a
+ * move. */
 int scroll_distance(KeyAction action, int page);
-/* False if `action` is no move. */
+/* Returns false if `action` is not a move. */
 bool scroll_act(Scroll *scroll, KeyAction action);
-/* Moves as little as it takes to show `line` of `lines`, in a box of `height`. */
+/* Scrolls as little as possible to show `line` out of `lines`, in a box of `height`. */
 void scroll_show(Scroll *scroll, int line, int lines, int height);
 
 /* A box's first and last column are margins, for the pointer and the scroll marks. */
@@ -24,45 +25,49 @@ typedef struct {
     Canvas *canvas;
     Box box;
     int top;   /* The first line that shows. */
-    int lines; /* Begun so far. */
-    int x;     /* Within the box. */
+    int lines; /* The number of lines begun so far. */
+    int x;     /* The next column, relative to the box. */
     Style backdrop;
 } LineWriter;
 
 LineWriter writer_on(Canvas *canvas, Box box);
-/* One that shows nothing, to count lines with. */
+/* Returns a writer that draws nothing, for measuring. */
 LineWriter writer_trial(Canvas *canvas, int width);
 LineWriter writer_scrolled(Canvas *canvas, Box box, Scroll *scroll);
-/* Notes the length, and marks that there is more above or below. */
+/* Stores the number of lines in `scroll`, and draws a mark if there is more above or below. */
 void writer_finish(LineWriter *writer, Scroll *scroll);
 void writer_mark_more(LineWriter *writer, bool above, bool below);
 
-/* Begins a line. False if it does not show, and so need not be written. */
+/* Begins a line. Returns false if the line is out of view, so that the caller may skip it. */
 bool writer_line(LineWriter *writer);
-/* Right after writer_line(): gives the line a background; for a selection, the pointer too. */
+/* Gives the line a background, and a selected line its pointer. Call right after
+ * writer_line(). */
 void writer_shade(LineWriter *writer, Style backdrop);
-/* A line that is a rule across the box; what is then written on it is its title. */
+/* Begins a line with a horizontal rule. Text written next is drawn over the rule, as a title. */
 void writer_rule(LineWriter *writer);
 
 int writer_room(const LineWriter *writer);
 int writer_measure(const LineWriter *writer, const char *text);
 
-/* Text that does not fit ends in an ellipsis. NULL is as "". */
+/* Text that does not fit ends in an ellipsis. NULL counts as "". */
 void writer_put(LineWriter *writer, Style style, const char *text);
 void writer_printf(LineWriter *writer, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* In exactly `width` columns, to the right if it is negative, and then a gap of one. */
+/* Writes text in exactly `width` columns, and then a gap of one. A negative width aligns
+ * right. */
 void writer_cell(LineWriter *writer, Style style, int width, const char *text);
-/* A cell that loses its middle if it must, since names often differ only at the end. */
+/* Like writer_cell(), but shortens a long name in the middle, since names often differ at the
+ * end. */
 void writer_name(LineWriter *writer, Style style, int width, const char *name);
 void writer_glyph(LineWriter *writer, Style style, Glyph glyph);
-/* A glyph and a space. */
+/* Writes a glyph and a space. */
 void writer_sign(LineWriter *writer, Style style, Glyph glyph);
 
-/* Goes on in further lines, which start under the text's first character. */
+/* Wraps text between words. Further lines start under the text's first character. */
 void writer_wrap(LineWriter *writer, Style style, const char *text);
-/* Likewise, but within `lines`, and they start at `indent`. False if it had to be cut. */
+/* Wraps text in at most `lines` lines, the later ones starting at `indent`. Returns false if the
+ * text was cut. */
 bool writer_flow(LineWriter *writer, Style style, const char *text, int indent, int lines);
-/* Fills each line to its end, whatever the words. */
-void writer_spill(LineWriter *writer, Style style, const char *text, int indent);
-/* A whole paragraph, on lines of its own. */
+/* Wraps text at the edge of the box, even inside a word. */
+void writer_hard_wrap(LineWriter *writer, Style style, const char *text, int indent);
+/* Begins a line and wraps `text` from there. */
 void writer_paragraph(LineWriter *writer, Style style, const char *text);

@@ -1,14 +1,13 @@
 #include "tui/widgets/log_buffer.h"
 
 #include "model/redact/log_line.h"
+#include "model/redact/scrub.h"
 #include "util/each.h"
 #include "util/text.h"
 
 #include <string.h>
 
-#include "model/redact/scrub.h"
-
-enum { LONGEST_TIME = sizeof "2006-01-02T15:04:05.999999999+07:00" };
+enum { MAX_TIME_LENGTH = sizeof "2006-01-02T15:04:05.999999999+07:00" };
 
 static void line_free(gpointer data)
 {
@@ -19,42 +18,43 @@ static void line_free(gpointer data)
 
 LogBuffer *log_buffer_new(void)
 {
-    LogBuffer *book = g_new0(LogBuffer, 1);
-    book->lines = g_ptr_array_new_with_free_func(line_free);
-    return book;
+    LogBuffer *buffer = g_new0(LogBuffer, 1);
+    buffer->lines = g_ptr_array_new_with_free_func(line_free);
+    return buffer;
 }
 
-void log_buffer_free(LogBuffer *book)
+void log_buffer_free(LogBuffer *buffer)
 {
-    g_ptr_array_unref(book->lines);
-    g_free(book);
+    g_ptr_array_unref(buffer->lines);
+    g_free(buffer);
 }
 
-void log_buffer_clear(LogBuffer *book)
+void log_buffer_clear(LogBuffer *buffer)
 {
-    g_ptr_array_set_size(book->lines, 0);
-    book->dropped = 0;
-    book->bytes = 0;
+    g_ptr_array_set_size(buffer->lines, 0);
+    buffer->dropped = 0;
+    buffer->bytes = 0;
 }
 
-/* A tenth at a time, so that a flood does not shift the array for every line. */
-static void trim(LogBuffer *book)
+/* Drops a tenth of the lines at a time, so that a busy log does not shift the array for every
+ * line. */
+static void trim(LogBuffer *buffer)
 {
-    while (book->lines->len > LOG_BUFFER_MAX_LINES || book->bytes > LOG_BUFFER_MAX_BYTES) {
-        guint count = book->lines->len / 10 + 1;
+    while (buffer->lines->len > LOG_BUFFER_MAX_LINES || buffer->bytes > LOG_BUFFER_MAX_BYTES) {
+        guint count = buffer->lines->len / 10 + 1;
         for (guint i = 0; i < count; i++)
-            book->bytes -= strlen(((LogLine *)book->lines->pdata[i])->text);
-        g_ptr_array_remove_range(book->lines, 0, count);
-        book->dropped += count;
+            buffer->bytes -= strlen(((LogLine *)buffer->lines->pdata[i])->text);
+        g_ptr_array_remove_range(buffer->lines, 0, count);
+        buffer->dropped += count;
     }
 }
 
-static guint place_for(const LogBuffer *book, gint64 time)
+static guint index_for_time(const LogBuffer *buffer, gint64 time)
 {
-    guint low = 0, high = book->lines->len;
+    guint low = 0, high = buffer->lines->len;
     while (low < high) {
         guint middle = (low + high) / 2;
-        if (((LogLine *)book->lines->pdata[middle])->time <= time)
+        if (((LogLine *)buffer->lines->pdata[middle])->time <= time)
             low = middle + 1;
         else
             high = middle;
@@ -62,28 +62,29 @@ static guint place_for(const LogBuffer *book, gint64 time)
     return low;
 }
 
-/* A line with no time goes last. */
-static void insert(LogBuffer *book, const char *pod, gint64 time, const char *text, bool remark)
+/* Inserts a line in order of time. A line with no time goes last. */
+static void insert(LogBuffer *buffer, const char *pod, gint64 time, const char *text, bool remark)
 {
-    const LogLine *last = each_last(book->lines);
+    const LogLine *last = each_last(buffer->lines);
     gsize length = strlen(text);
     LogLine *line = g_malloc(sizeof(LogLine) + length + 1);
     line->time = time || !last ? time : last->time;
     line->pod = g_ref_string_new_intern(pod);
     line->remark = remark;
     memcpy(line->text, text, length + 1);
-    g_ptr_array_insert(book->lines, (int)place_for(book, line->time), line);
-    book->bytes += length;
-    trim(book);
+    g_ptr_array_insert(buffer->lines, (int)index_for_time(buffer, line->time), line);
+    buffer->bytes += length;
+    trim(buffer);
 }
 
-/* Moves `raw` past the time that it starts with; 0 if there is none. */
+/* Returns the time that `raw` starts with, and moves `raw` past it. Returns 0 if there is no
+ * time. */
 static gint64 take_time(const char **raw)
 {
     gsize length = strcspn(*raw, " ");
-    if (length >= LONGEST_TIME || !g_ascii_isdigit(**raw))
+    if (length >= MAX_TIME_LENGTH || !g_ascii_isdigit(**raw))
         return 0;
-    char word[LONGEST_TIME];
+    char word[MAX_TIME_LENGTH];
     g_strlcpy(word, *raw, length + 1);
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(word, NULL);
     if (!time)
@@ -92,24 +93,24 @@ static gint64 take_time(const char **raw)
     return g_date_time_to_unix(time) * G_USEC_PER_SEC + g_date_time_get_microsecond(time);
 }
 
-void log_buffer_add(LogBuffer *book, const char *pod, const char *raw, gsize length)
+void log_buffer_add(LogBuffer *buffer, const char *pod, const char *raw, gsize length)
 {
     const char *end = raw + length;
     gint64 time = take_time(&raw);
     g_autofree char *text = log_line_clean(raw, end - raw);
-    insert(book, pod, time, text, false);
+    insert(buffer, pod, time, text, false);
 }
 
-void log_buffer_remark(LogBuffer *book, const char *pod, const char *text)
+void log_buffer_remark(LogBuffer *buffer, const char *pod, const char *text)
 {
     g_autofree char *clean = text_scrub(text);
-    insert(book, pod, 0, clean, true);
+    insert(buffer, pod, 0, clean, true);
 }
 
-int log_buffer_find(const LogBuffer *book, const char *needle, int from, int direction)
+int log_buffer_find(const LogBuffer *buffer, const char *needle, int from, int direction)
 {
-    for (int i = from + direction; i >= 0 && i < (int)book->lines->len; i += direction)
-        if (strcasestr(((LogLine *)book->lines->pdata[i])->text, needle))
+    for (int i = from + direction; i >= 0 && i < (int)buffer->lines->len; i += direction)
+        if (strcasestr(((LogLine *)buffer->lines->pdata[i])->text, needle))
             return i;
     return -1;
 }

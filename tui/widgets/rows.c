@@ -8,7 +8,7 @@ typedef struct {
     char *uid;
     char *namespace;
     char *name;
-    char *words; /* What the filter looks in. */
+    char *words; /* The text that the filter searches. */
     guint64 version;
     guint pass;
     gint64 keys[COLUMN_COUNT];
@@ -17,7 +17,7 @@ typedef struct {
     bool selected;
     bool troubled;
     bool matches;
-    GSequenceIter *place; /* NULL while it is hidden. */
+    GSequenceIter *iter; /* NULL while the row is hidden. */
 } Row;
 
 struct Rows {
@@ -35,8 +35,8 @@ struct Rows {
 static void row_free(gpointer data)
 {
     Row *row = data;
-    if (row->place)
-        g_sequence_remove(row->place);
+    if (row->iter)
+        g_sequence_remove(row->iter);
     g_free(row->uid);
     g_free(row->namespace);
     g_free(row->name);
@@ -80,7 +80,8 @@ static Time last_changed(const Workload *workload)
     return rolled;
 }
 
-/* Counts go from the most to the fewest, and changes from the newest. */
+/* Copies a workload into its row. Counts and times are negated, so that the largest and newest
+ * sort first. */
 static void row_read(Row *row, const Workload *workload)
 {
     const Counts *counts = &workload->serving->counts;
@@ -101,7 +102,7 @@ static void row_read(Row *row, const Workload *workload)
     char *cells[COLUMN_COUNT];
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         cells[column] = cell_text(workload, column);
-        row->widths[column] = measure_text(cells[column]);
+        row->widths[column] = text_width(cells[column]);
     }
     g_free(row->words);
     row->words =
@@ -128,20 +129,20 @@ static Row *row_for(Rows *rows, const Workload *workload)
     row_read(row, workload);
     row->selected = rows->selects(workload, rows->data);
     row->matches = matches(rows->filter, row->words);
-    if (row->place && key != row->keys[rows->arrangement.sort])
-        g_sequence_sort_changed(row->place, row_compare, &rows->arrangement);
+    if (row->iter && key != row->keys[rows->arrangement.sort])
+        g_sequence_sort_changed(row->iter, row_compare, &rows->arrangement);
     return row;
 }
 
-static void place_row(Rows *rows, Row *row, Time now)
+static void show_or_hide_row(Rows *rows, Row *row, Time now)
 {
     const Arrangement *arrangement = &rows->arrangement;
     bool shows = row->selected && row->matches && (row->troubled || !arrangement->only_trouble) &&
                  (!arrangement->since || row->changed >= now - arrangement->since);
-    if (shows && !row->place)
-        row->place = g_sequence_insert_sorted(rows->shown, row, row_compare, &rows->arrangement);
+    if (shows && !row->iter)
+        row->iter = g_sequence_insert_sorted(rows->shown, row, row_compare, &rows->arrangement);
     else if (!shows)
-        g_clear_pointer(&row->place, g_sequence_remove);
+        g_clear_pointer(&row->iter, g_sequence_remove);
 
     rows->total += row->selected;
     for (Column column = 0; shows && column < COLUMN_COUNT; column++)
@@ -161,7 +162,7 @@ void rows_update(Rows *rows, const GPtrArray *workloads, Time now)
     EACH (const Workload, workload, workloads) {
         Row *row = row_for(rows, workload);
         row->pass = rows->pass;
-        place_row(rows, row, now);
+        show_or_hide_row(rows, row, now);
     }
     if (g_hash_table_size(rows->by_uid) > workloads->len)
         g_hash_table_foreach_remove(rows->by_uid, is_gone, rows);
@@ -228,7 +229,7 @@ const char *rows_at(const Rows *rows, int position)
 int rows_position(const Rows *rows, const char *uid)
 {
     const Row *row = uid ? g_hash_table_lookup(rows->by_uid, uid) : NULL;
-    return row && row->place ? g_sequence_iter_get_position(row->place) : -1;
+    return row && row->iter ? g_sequence_iter_get_position(row->iter) : -1;
 }
 
 int rows_width(const Rows *rows, Column column)

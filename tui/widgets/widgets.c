@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-Style part_severity_style(Severity severity)
+Style widget_severity_style(Severity severity)
 {
     static const Style styles[] = {STYLE_GOOD, STYLE_INFO, STYLE_WARNING, STYLE_ERROR};
     return styles[severity];
 }
 
-Style part_state_style(WorkloadState state)
+Style widget_state_style(WorkloadState state)
 {
     static const Style styles[] = {
         [STATE_DOWN] = STYLE_ERROR,       [STATE_STUCK] = STYLE_ERROR,
@@ -33,25 +33,26 @@ static Style result_style(RevisionResult result)
     return styles[result];
 }
 
-void part_severity_sign(LineWriter *writer, Severity severity)
+void widget_severity_sign(LineWriter *writer, Severity severity)
 {
     static const Glyph glyphs[] = {GLYPH_GOOD, GLYPH_INFO, GLYPH_WARNING, GLYPH_ERROR};
-    writer_sign(writer, part_severity_style(severity), glyphs[severity]);
+    writer_sign(writer, widget_severity_style(severity), glyphs[severity]);
 }
 
-void part_finding_title(LineWriter *writer, const Finding *finding)
+void widget_finding_title(LineWriter *writer, const Finding *finding)
 {
-    part_severity_sign(writer, finding->severity);
-    writer_put(writer, part_severity_style(finding->severity), finding_type(finding->code)->title);
+    widget_severity_sign(writer, finding->severity);
+    writer_put(writer, widget_severity_style(finding->severity),
+               finding_type(finding->code)->title);
 }
 
-void part_actor_cell(LineWriter *writer, int width, const char *actor, Certainty certainty)
+void widget_actor_cell(LineWriter *writer, int width, const char *actor, Certainty certainty)
 {
     g_autofree char *text = cell_actor(actor, certainty);
     writer_cell(writer, g_str_equal(text, ACTOR_UNKNOWN) ? STYLE_DIM : STYLE_ACTOR, width, text);
 }
 
-void part_count_cell(LineWriter *writer, Style style, int width, int count)
+void widget_count_cell(LineWriter *writer, Style style, int width, int count)
 {
     char text[16] = "?";
     if (count >= 0)
@@ -59,7 +60,7 @@ void part_count_cell(LineWriter *writer, Style style, int width, int count)
     writer_cell(writer, count < 0 ? STYLE_DIM : style, -width, text);
 }
 
-void part_title(LineWriter *writer, Style style, const char *title)
+void widget_title(LineWriter *writer, Style style, const char *title)
 {
     writer_rule(writer);
     writer->x++;
@@ -75,7 +76,7 @@ static void draw_value(LineWriter *writer, Style style, const char *sign, const 
     writer_wrap(writer, style, *value ? value : "\"\"");
 }
 
-void part_diff(LineWriter *writer, const GPtrArray *diff)
+void widget_diff(LineWriter *writer, const GPtrArray *diff)
 {
     EACH (const DiffLine, line, diff) {
         writer_paragraph(writer, STYLE_STRONG, line->path);
@@ -86,7 +87,7 @@ void part_diff(LineWriter *writer, const GPtrArray *diff)
     }
 }
 
-bool part_prose(LineWriter *writer, Style style, const char *text, int lines)
+bool widget_prose(LineWriter *writer, Style style, const char *text, int lines)
 {
     g_auto(GStrv) pieces = g_strsplit(text, "`", -1);
     int indent = writer->x, first = writer->lines;
@@ -97,13 +98,14 @@ bool part_prose(LineWriter *writer, Style style, const char *text, int lines)
     return true;
 }
 
-/* From the very first column: an indent within a word that is continued would split it. */
-void part_command(LineWriter *writer, const char *command, bool marked)
+/* A line that continues a word starts in column 0, since an indent would split the word when
+ * pasted. */
+void widget_command(LineWriter *writer, const char *command, bool marked)
 {
     enum { INDENT = 5 };
-    g_autofree char *ascii = canvas_is_ascii(writer->canvas) ? measure_ascii(command) : NULL;
+    g_autofree char *ascii = canvas_is_ascii(writer->canvas) ? text_to_ascii(command) : NULL;
     g_autoptr(GPtrArray) lines =
-        measure_command(ascii ? ascii : command, writer->box.width - INDENT - 1);
+        text_wrap_command(ascii ? ascii : command, writer->box.width - INDENT - 1);
     bool between_words = true;
     EACH (const char, line, lines) {
         writer_line(writer);
@@ -117,13 +119,13 @@ void part_command(LineWriter *writer, const char *command, bool marked)
     }
 }
 
-/* A single word between backquotes is a name or a flag. */
+/* Text between backquotes is a command if it has a space. A single word is a name or a flag. */
 static bool is_command(char **pieces, int index)
 {
     return index % 2 && strchr(pieces[index], ' ');
 }
 
-int part_advice(LineWriter *writer, const char *text, int *commands, int marked)
+int widget_advice(LineWriter *writer, const char *text, int *commands, int marked)
 {
     g_auto(GStrv) pieces = g_strsplit(text, "`", -1);
     int indent = writer->x, marked_line = -1;
@@ -131,7 +133,7 @@ int part_advice(LineWriter *writer, const char *text, int *commands, int marked)
         const char *piece = pieces[i];
         if (is_command(pieces, i)) {
             marked_line = *commands == marked ? writer->lines : marked_line;
-            part_command(writer, piece, (*commands)++ == marked);
+            widget_command(writer, piece, (*commands)++ == marked);
             continue;
         }
         if (i && is_command(pieces, i - 1)) {
@@ -146,7 +148,7 @@ int part_advice(LineWriter *writer, const char *text, int *commands, int marked)
     return marked_line;
 }
 
-void part_find_commands(const char *text, GPtrArray *commands)
+void widget_find_commands(const char *text, GPtrArray *commands)
 {
     g_auto(GStrv) pieces = g_strsplit(text ? text : "", "`", -1);
     for (int i = 0; pieces[i]; i++)
@@ -154,7 +156,7 @@ void part_find_commands(const char *text, GPtrArray *commands)
             g_ptr_array_add(commands, g_strdup(pieces[i]));
 }
 
-void part_revision(LineWriter *writer, const RevisionLine *line, bool with_helm)
+void widget_revision(LineWriter *writer, const RevisionLine *line, bool with_helm)
 {
     enum { NUMBER = 4, AGE = 4, ACTOR = 10, RESULT = 10 };
     if (!line) {
@@ -162,14 +164,14 @@ void part_revision(LineWriter *writer, const RevisionLine *line, bool with_helm)
                       with_helm ? "HELM " : "", AGE, "AGE", ACTOR, "BY", RESULT, "OUTCOME");
         return;
     }
-    part_count_cell(writer, STYLE_STRONG, NUMBER, line->number);
-    if (with_helm && line->release)
-        part_count_cell(writer, STYLE_TEXT, NUMBER, line->release);
+    widget_count_cell(writer, STYLE_STRONG, NUMBER, line->number);
+    if (with_helm && line->helm_revision)
+        widget_count_cell(writer, STYLE_TEXT, NUMBER, line->helm_revision);
     else if (with_helm)
         writer_cell(writer, STYLE_TEXT, NUMBER, "");
     writer_cell(writer, STYLE_DIM, -AGE, line->age);
     writer->x++;
-    part_actor_cell(writer, ACTOR, line->author.actor, line->author.certainty);
+    widget_actor_cell(writer, ACTOR, line->author.actor, line->author.certainty);
     writer_cell(writer, result_style(line->result), RESULT, revision_result_name(line->result));
     if (line->note)
         writer_printf(writer, STYLE_KEY, "[%s] ", line->note);

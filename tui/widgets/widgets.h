@@ -1,45 +1,46 @@
-/* Small things that several views draw alike. */
+/* Small elements that several views draw in the same way. */
 #pragma once
 
 #include "model/views/diff.h"
 #include "model/workload/workload.h"
 #include "tui/widgets/line_writer.h"
 
-Style part_severity_style(Severity severity);
-Style part_state_style(WorkloadState state);
-/* The severity's glyph, and a space. */
-void part_severity_sign(LineWriter *writer, Severity severity);
-/* "▲ rolled twice" */
-void part_finding_title(LineWriter *writer, const Finding *finding);
+Style widget_severity_style(Severity severity);
+Style widget_state_style(WorkloadState state);
+/* Draws the severity's glyph and a space. */
+void widget_severity_sign(LineWriter *writer, Severity severity);
+/* Draws a finding's glyph and title, such as "▲ rolled twice". */
+void widget_finding_title(LineWriter *writer, const Finding *finding);
 
-void part_actor_cell(LineWriter *writer, int width, const char *actor, Certainty certainty);
-/* Right-aligned; "?" for a negative number. */
-void part_count_cell(LineWriter *writer, Style style, int width, int count);
+void widget_actor_cell(LineWriter *writer, int width, const char *actor, Certainty certainty);
+/* Draws a right-aligned count, or "?" for a negative one. */
+void widget_count_cell(LineWriter *writer, Style style, int width, int count);
 
-/* A rule with a title. */
-void part_title(LineWriter *writer, Style style, const char *title);
+/* Draws a horizontal rule with a title. */
+void widget_title(LineWriter *writer, Style style, const char *title);
 
-/* An array of DiffLine. */
-void part_diff(LineWriter *writer, const GPtrArray *diff);
+/* Draws an array of DiffLine. */
+void widget_diff(LineWriter *writer, const GPtrArray *diff);
 
-/* Goes on in the current line, within `lines`. Commands, between backquotes, stand out. False if it
- * had to be cut. */
-bool part_prose(LineWriter *writer, Style style, const char *text, int lines);
+/* Continues the current line, in at most `lines` lines, and highlights text between backquotes.
+ * Returns false if the text was cut. */
+bool widget_prose(LineWriter *writer, Style style, const char *text, int lines);
 
-/* On lines of its own, in a form that can be selected and pasted whole. */
-void part_command(LineWriter *writer, const char *command, bool marked);
+/* Draws a command on lines of its own, in a form that can be selected and pasted whole. */
+void widget_command(LineWriter *writer, const char *command, bool marked);
 
-/* Like part_prose(), but each command is a part_command(). Counts them in `commands`, and marks the
- * one whose number is `marked`. Returns the line on which that starts, or -1. */
-int part_advice(LineWriter *writer, const char *text, int *commands, int marked);
+/* Like widget_prose(), but draws each command with widget_command(). Counts the commands in
+ * `commands`, and marks the one whose index is `marked`. Returns the line on which that command
+ * starts, or -1. */
+int widget_advice(LineWriter *writer, const char *text, int *commands, int marked);
 
 /* Adds the commands in `text` to an array of strings. */
-void part_find_commands(const char *text, GPtrArray *commands);
+void widget_find_commands(const char *text, GPtrArray *commands);
 
-/* One revision in a list, in the same columns as the heading that NULL gives. */
+/* One row in a list of revisions. Given NULL, widget_revision() draws the heading. */
 typedef struct {
     int number;
-    int release;
+    int helm_revision;
     const char *age;
     Author author;
     RevisionResult result;
@@ -47,4 +48,4 @@ typedef struct {
     const char *summary;
 } RevisionLine;
 
-void part_revision(LineWriter *writer, const RevisionLine *line, bool with_helm);
+void widget_revision(LineWriter *writer, const RevisionLine *line, bool with_helm);
