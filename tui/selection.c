@@ -35,7 +35,7 @@ const char *selection_pod(const Ui *ui)
 
 char *selection_object(const Ui *ui, const Workload *workload)
 {
-    const char *words = workload->edited->kind->words;
+    const char *words = workload->edited->kind->cli_names;
     if (selection_pod(ui))
         return g_strconcat("pod/", selection_pod(ui), NULL);
     return g_strdup_printf("%.*s/%s", (int)strcspn(words, " "), words, workload->name);

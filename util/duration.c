@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 #define NUMBER G_CSET_DIGITS "."
-#define LONGEST (G_MAXINT64 / 1e3) /* Go counts nanoseconds in 64 bits. */
+#define LONGEST ((double)G_MAXINT64 / 1e3) /* Go counts nanoseconds in 64 bits. */
 
 static const Unit go_units[] = {
     {"ns", 1e-3},

@@ -48,7 +48,7 @@ const char *spelling_nearest(const char *word, const char *const *candidates)
     return nearest;
 }
 
-const char *spelling_slip(const char *word, const char *const *candidates)
+const char *spelling_typo(const char *word, const char *const *candidates)
 {
     const char *nearest = spelling_nearest(word, candidates);
     int allowed = strlen(word) > 4 ? 2 : 1;

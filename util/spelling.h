@@ -5,4 +5,4 @@
 const char *spelling_nearest(const char *word, const char *const *candidates);
 
 /* Like spelling_nearest(), but NULL unless the difference is small enough to be a typo. */
-const char *spelling_slip(const char *word, const char *const *candidates);
+const char *spelling_typo(const char *word, const char *const *candidates);

@@ -270,7 +270,7 @@ static void on_read_back(const KubeReply *reply, void *data)
 {
     Action *action = data;
     PatchOutcome outcome =
-        reply->error ? PATCH_OVERTAKEN : patch_outcome(action->confirmed->patch, reply->body);
+        reply->error ? PATCH_OBJECT_CHANGED : patch_outcome(action->confirmed->patch, reply->body);
     if (outcome == PATCH_APPLIED) {
         succeed(action, "the reply was lost, but reading back shows that it was written",
                 reply->body);

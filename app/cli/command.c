@@ -24,7 +24,7 @@ const char *command_suggestion(const char *word)
         if (*command->name && command->summary)
             g_ptr_array_add(names, (gpointer)command->name);
     g_ptr_array_add(names, NULL);
-    return spelling_slip(word, (const char *const *)names->pdata);
+    return spelling_typo(word, (const char *const *)names->pdata);
 }
 
 bool command_refuse(const char *word, GError **error)

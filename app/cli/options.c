@@ -92,7 +92,7 @@ static bool refuse_unknown(const char *name, GError **error)
         g_ptr_array_add(names, (gpointer)flag->name);
     g_ptr_array_add(names, NULL);
 
-    const char *meant = spelling_slip(name, (const char *const *)names->pdata);
+    const char *meant = spelling_typo(name, (const char *const *)names->pdata);
     if (meant)
         return error_set(error, APP_ERROR_USAGE, "unknown flag --%s; did you mean --%s?", name,
                          meant);

@@ -7,7 +7,7 @@
 static void print_choices(FILE *out, const Preview *preview, Time now)
 {
     fprintf(out, "\n  %4s  %-5s %-13s %-11s %s\n", "REV", "AGE", "BY", "FARED", "CHANGE");
-    EACH (Choice, choice, preview->choices) {
+    EACH (RollbackChoice, choice, preview->choices) {
         fprintf(out, "%c %4d  %-5s %-13s %-11s %s%s\n",
                 choice->revision == preview->revision ? '>' : ' ', choice->revision,
                 choice->time ? text_span(MAX(now - choice->time, 0)).text : "?",
@@ -98,7 +98,7 @@ void action_print_json(const Preview *preview, const char *result, const char *h
     }
 
     json_object *revisions = add_array(root, "revisions");
-    EACH (Choice, choice, preview->choices) {
+    EACH (RollbackChoice, choice, preview->choices) {
         json_object *item = add_item(revisions);
         add_number(item, "revision", choice->revision);
         add_number(item, "helmRevision", choice->helm_revision);

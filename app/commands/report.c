@@ -347,7 +347,7 @@ static void add_limits(Report *report, const Workload *workload)
         g_ptr_array_add(notes,
                         g_strdup_printf("Only the newest %d findings are given.", MOST_FINDINGS));
     if (workload)
-        g_ptr_array_add(notes, view_horizon(workload, session_now(report->session)));
+        g_ptr_array_add(notes, view_history_extent(workload, session_now(report->session)));
     g_string_append(report->out, "\n## What this report cannot tell\n\n");
     EACH (const char, note, notes)
         add_prose(report->out, "- ", "%s", note);

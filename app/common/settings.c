@@ -113,7 +113,7 @@ static bool read_key(Parser *parser, G_GNUC_UNUSED const Setting *setting, const
 {
     /* A read-only or protected line appended to the file may land under [keys]. Say where it
      * belongs. */
-    if (spelling_slip(line->key, (const char *[]){"read-only", "protected", NULL}))
+    if (spelling_typo(line->key, (const char *[]){"read-only", "protected", NULL}))
         return refuse_key(line, error);
     return keymap_bind(parser->settings->keymap, line->key, line->value, error);
 }
@@ -215,7 +215,7 @@ static const Setting table[] = {
     {"actor", "digest", read_switch, offsetof(Actor, digest), switches},
     {"actor", "opt-ins", read_word_list, offsetof(Actor, opt_ins)},
     {"actor", "version", read_word_list, offsetof(Actor, version)},
-    {"actor", "marks", read_word_list, offsetof(Actor, marks)},
+    {"actor", "marks", read_word_list, offsetof(Actor, owner_keys)},
 };
 
 static bool read_section(Parser *parser, const char *section, GError **error)

@@ -22,7 +22,7 @@ static const char *bare(const char *name)
 
 static char *usual_word(const Kind *kind)
 {
-    return g_strndup(kind->words, strcspn(kind->words, " "));
+    return g_strndup(kind->cli_names, strcspn(kind->cli_names, " "));
 }
 
 bool name_check(const char *name, GError **error)
@@ -35,7 +35,7 @@ bool name_check(const char *name, GError **error)
     g_autoptr(GString) known = g_string_new(NULL);
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++) {
-        if (!word || text_among(word, kind->words))
+        if (!word || text_among(word, kind->cli_names))
             return true;
         g_autofree char *usual = usual_word(kind);
         g_string_append_printf(known, "%s%s", i ? ", " : "", usual);
@@ -50,9 +50,9 @@ bool name_matches(const char *name, const Workload *workload)
     g_autofree char *word = kind_word(name);
     if (!word)
         return g_str_equal(name, workload->name);
-    if (workload->canary && text_among(word, workload->kind->words))
+    if (workload->canary && text_among(word, workload->kind->cli_names))
         return g_str_equal(bare(name), workload->canary->name);
-    return text_among(word, workload->edited->kind->words) &&
+    return text_among(word, workload->edited->kind->cli_names) &&
            g_str_equal(bare(name), workload->name);
 }
 
@@ -62,7 +62,7 @@ bool name_may_be(const char *name, const Resource *resource)
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++)
         if (kind->resource == resource)
-            return word ? text_among(word, kind->words) : !kind->claims;
+            return word ? text_among(word, kind->cli_names) : !kind->claims;
     return false;
 }
 
@@ -93,7 +93,7 @@ static void refuse_absent(const GPtrArray *workloads, const char *name, GError *
     const Workload *parent = find_parent(workloads, name);
     g_autofree char *meant =
         parent ? name_of(parent)
-               : g_strdup(spelling_slip(bare(name), (const char *const *)names->pdata));
+               : g_strdup(spelling_typo(bare(name), (const char *const *)names->pdata));
     if (meant)
         error_set(error, APP_ERROR_NOT_FOUND, "%s not found; did you mean %s?", name, meant);
     else

@@ -131,8 +131,8 @@ bool recording_is_clean(const char *json)
                 return false;
         } else if (*at < ' ' || *at > '~') {
             gsize length = strnlen(at, g_utf8_next_char(at) - at);
-            bool is_mark = !strncmp(at, TOKEN_DIGEST, TOKEN_MARK_LENGTH) ||
-                           !strncmp(at, TOKEN_LITERAL, TOKEN_MARK_LENGTH);
+            bool is_mark = !strncmp(at, TOKEN_DIGEST, TOKEN_PREFIX_LENGTH) ||
+                           !strncmp(at, TOKEN_LITERAL, TOKEN_PREFIX_LENGTH);
             if (!is_mark && !text_is_clean(at, length))
                 return false;
             at += length - 1;

@@ -57,7 +57,7 @@ static void link_token(TokenMap *tokens, const char *old_at, const char *new_at,
     g_autofree char *old = g_strndup(old_at, TOKEN_LENGTH);
     g_autofree char *new = g_strndup(new_at, TOKEN_LENGTH);
     gpointer for_certain;
-    if (g_hash_table_contains(tokens->renames, new) || strncmp(old, new, TOKEN_MARK_LENGTH) != 0)
+    if (g_hash_table_contains(tokens->renames, new) || strncmp(old, new, TOKEN_PREFIX_LENGTH) != 0)
         return;
 
     if (!g_hash_table_lookup_extended(tokens->taken, old, NULL, &for_certain)) {
@@ -156,7 +156,7 @@ static void rename_token(TokenMap *tokens, char *at)
     char *renamed = g_hash_table_lookup(tokens->renames, token);
     if (!renamed) {
         renamed = g_strdup(token);
-        memcpy(renamed + TOKEN_MARK_LENGTH, tokens->first_run, TOKEN_RUN_LENGTH);
+        memcpy(renamed + TOKEN_PREFIX_LENGTH, tokens->first_run, TOKEN_RUN_LENGTH);
         g_hash_table_insert(tokens->renames, g_steal_pointer(&token), renamed);
     }
     memcpy(at, renamed, TOKEN_LENGTH);
@@ -169,7 +169,7 @@ bool token_map_translate(TokenMap *tokens, const Resource *resource, char *text,
     if (!object)
         return false;
     if (!*tokens->first_run)
-        memcpy(tokens->first_run, token + TOKEN_MARK_LENGTH, TOKEN_RUN_LENGTH);
+        memcpy(tokens->first_run, token + TOKEN_PREFIX_LENGTH, TOKEN_RUN_LENGTH);
 
     /* The object's list may have come too late for token_map_learn(). */
     learn(tokens, resource, object, false);

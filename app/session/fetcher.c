@@ -2,6 +2,7 @@
 
 #include "kubeclient/path.h"
 #include "kubeclient/request.h"
+#include "model/redact/helm_error.h"
 #include "model/redact/redact.h"
 
 enum { FETCHES_AT_ONCE = 4 }; /* A release's Secret can hold a megabyte. */

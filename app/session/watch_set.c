@@ -180,7 +180,7 @@ static void add_watch(WatchSet *watches, const Resource *resource, const char *s
         .projection =
             mode == SECRETS_DIGEST ? resource->projection_with_data : resource->projection,
         .metadata_only = resource->metadata_only && mode != SECRETS_DIGEST,
-        .optional = resource->optional,
+        .optional = resource->may_be_absent,
         .list_only = watches->spec.once,
         .latest = watches->spec.latest && name_may_be(NULL, resource),
     };

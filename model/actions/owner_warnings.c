@@ -12,7 +12,7 @@ static const char *annotation(PlanBuilder *builder, const char *key)
 
 static const char *shell_word(PlanBuilder *builder, const char *raw)
 {
-    return context_word(&builder->context, plan_clean_text(builder, raw));
+    return context_shell_word(&builder->context, plan_clean_text(builder, raw));
 }
 
 /* Returns flags such as " --context prod -n shop". They go at the end of a suggested command, so
@@ -43,9 +43,9 @@ static GPtrArray *gitops_actors(PlanBuilder *builder, bool trust_argocd_tracking
     const Actors *actors = builder->context.options->actors;
     GPtrArray *found = g_ptr_array_new();
     EACH_MEMBER (member, lookup(builder->raw, "metadata.labels"))
-        add_gitops(found, actors, BY_MARK, member_key(member));
+        add_gitops(found, actors, BY_OWNER_KEY, member_key(member));
     EACH_MEMBER (member, lookup(builder->raw, "metadata.annotations"))
-        add_gitops(found, actors, BY_MARK, member_key(member));
+        add_gitops(found, actors, BY_OWNER_KEY, member_key(member));
     if (!trust_argocd_tracking)
         g_ptr_array_remove(found, (char *)g_intern_string("argocd"));
     EACH_ITEM (entry, lookup(builder->raw, "metadata.managedFields"))

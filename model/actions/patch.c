@@ -127,7 +127,7 @@ PatchOutcome patch_outcome(const Patch *patch, json_object *raw)
 
     EACH_ITEM (operation, patch->operations) {
         if (g_str_equal(lookup_text(operation, "op"), "test") && !operation_matches(operation, raw))
-            return PATCH_OVERTAKEN;
+            return PATCH_OBJECT_CHANGED;
     }
     return PATCH_NOT_APPLIED;
 }

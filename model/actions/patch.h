@@ -24,8 +24,8 @@ const char *patch_text(const Patch *patch);
 
 typedef enum {
     PATCH_APPLIED,
-    PATCH_NOT_APPLIED, /* Every field that the patch tests is unchanged. */
-    PATCH_OVERTAKEN,   /* The object has changed, perhaps by this patch. */
+    PATCH_NOT_APPLIED,    /* Every field that the patch tests is unchanged. */
+    PATCH_OBJECT_CHANGED, /* The object has changed, perhaps by this patch. */
 } PatchOutcome;
 
 /* Tells from `raw`, a fresh read of the object, whether the patch was applied. */

@@ -31,7 +31,7 @@ bool action_applies(const Workload *workload, ActionType type)
 
 static void choice_free(gpointer data)
 {
-    Choice *choice = data;
+    RollbackChoice *choice = data;
     g_free(choice->summary);
     g_free(choice);
 }
@@ -39,7 +39,7 @@ static void choice_free(gpointer data)
 Preview *preview_new(const Workload *workload, ActionType type)
 {
     const char *context = store_options(workload_store(workload))->context;
-    const char *words = workload->edited->kind->words;
+    const char *words = workload->edited->kind->cli_names;
 
     Preview *preview = g_new0(Preview, 1);
     preview->type = type;

@@ -38,7 +38,7 @@ typedef struct {
     RevisionResult result;
     bool current;   /* This revision runs now, so choosing it is refused. */
     bool suggested; /* True for at most one choice. */
-} Choice;
+} RollbackChoice;
 
 typedef struct {
     ActionType type;

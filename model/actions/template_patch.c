@@ -67,12 +67,12 @@ void template_patch_restart(PlanBuilder *builder)
               json_object_get(stamp));
 }
 
-static Choice *choice_new(PlanBuilder *builder, const RevisionPods *revision)
+static RollbackChoice *choice_new(PlanBuilder *builder, const RevisionPods *revision)
 {
     const Side *side = builder->workload->edited;
     const RevisionRecord *record = history_record(side->object->history, revision->object->number);
 
-    Choice *choice = g_new0(Choice, 1);
+    RollbackChoice *choice = g_new0(RollbackChoice, 1);
     choice->revision = revision->object->number;
     choice->author = (Author){ACTOR_UNKNOWN, CERTAINTY_REBUILT};
     if (record) {
@@ -87,7 +87,7 @@ static Choice *choice_new(PlanBuilder *builder, const RevisionPods *revision)
     return choice;
 }
 
-static bool went_badly(const Choice *choice)
+static bool went_badly(const RollbackChoice *choice)
 {
     return choice->result != RESULT_COMPLETED && choice->result != RESULT_UNKNOWN;
 }
@@ -101,17 +101,17 @@ static int revision_asked(const PlanBuilder *builder)
 
 /* Lists the revisions in the preview, and suggests the newest one that did not fail and differs
  * from the current template in more than stamps. Returns the requested choice, or NULL. */
-static const Choice *list_choices(PlanBuilder *builder, const Template *current_template)
+static const RollbackChoice *list_choices(PlanBuilder *builder, const Template *current_template)
 {
     const Side *side = builder->workload->edited;
     int requested = revision_asked(builder);
     const RevisionPods *asked = requested ? side_revision(side, requested) : NULL;
-    const Choice *chosen = NULL;
+    const RollbackChoice *chosen = NULL;
     bool suggested = false;
 
     EACH_REVERSED (RevisionPods, revision, side->revisions) {
         const Template *template = revision->object->template;
-        Choice *choice = choice_new(builder, revision);
+        RollbackChoice *choice = choice_new(builder, revision);
         choice->current = template_equal(template, current_template);
         choice->suggested = !suggested && !went_badly(choice) &&
                             !template_equal_but_stamps(template, current_template,
@@ -146,7 +146,7 @@ static void refuse_for_lack_of_choice(PlanBuilder *builder)
 static json_object *template_from(json_object *revision)
 {
     g_autoptr(json_object) copy = patch_copy(revision);
-    revision_drop_passing_marks(copy);
+    revision_drop_injected_fields(copy);
     json_object *held = lookup_map(copy, "spec.template");
     json_object *template = held ? held : lookup_map(copy, "data.spec.template");
     if (template)
@@ -159,8 +159,8 @@ static json_object *template_from(json_object *revision)
     return json_object_get(template);
 }
 
-static bool restore(PlanBuilder *builder, const RollbackOptions *options, const Choice *choice,
-                    const Template *current_template)
+static bool restore(PlanBuilder *builder, const RollbackOptions *options,
+                    const RollbackChoice *choice, const Template *current_template)
 {
     const Actors *actors = builder->context.options->actors;
     const RevisionPods *revision = side_revision(builder->workload->edited, choice->revision);
@@ -207,7 +207,7 @@ bool template_patch_rollback(PlanBuilder *builder, const RollbackOptions *option
             ? template_ref(current->object->template)
             : plan_template(builder, lookup_map(builder->raw, "spec.template"));
 
-    const Choice *choice = list_choices(builder, current_template);
+    const RollbackChoice *choice = list_choices(builder, current_template);
     if (!choice) {
         refuse_for_lack_of_choice(builder);
         return false;

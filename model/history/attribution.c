@@ -74,7 +74,7 @@ static const Actor *resumer_of(const Actors *actors, const GPtrArray *changes)
         if (g_str_equal(change->path, FIELD_PAUSED))
             continue;
         g_autofree char *key = field_key(change->path, FIELD_ANNOTATIONS);
-        if (!key || change->after || !(resumer = actors_match(actors, BY_PAUSE_NOTE, key)))
+        if (!key || change->after || !(resumer = actors_match(actors, BY_PAUSE_ANNOTATION, key)))
             return NULL;
     }
     return resumer;

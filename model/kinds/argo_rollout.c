@@ -185,7 +185,7 @@ const Resource resource_rollouts = {
     "spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template,workloadRef,"
     "strategy{canary{steps{setWeight,pause},trafficRouting{maxTrafficWeight}},"
     "blueGreen{autoPromotionEnabled}}}",
-    .optional = true,
+    .may_be_absent = true,
     .read = read_rollout,
     .update = update_rollout,
 };
@@ -326,7 +326,7 @@ static RevisionResult correct_result(const Workload *workload, const RevisionRec
 
 const Kind kind_argo = {
     .name = "Rollout",
-    .words = "rollout rollouts ro rollout.argoproj.io rollouts.argoproj.io",
+    .cli_names = "rollout rollouts ro rollout.argoproj.io rollouts.argoproj.io",
     .resource = &resource_rollouts,
     .revisions = &resource_replicasets,
     .gather = gather,

@@ -13,7 +13,7 @@ static void set_plugin_command(PlanBuilder *builder, const char *verb, const cha
     const char *connection = context_command(&builder->context, "kubectl") + strlen("kubectl");
     builder->preview->command = g_strdup_printf(
         "kubectl argo rollouts %s %s%s%s", verb,
-        context_word(&builder->context, builder->workload->name), flags, connection);
+        context_shell_word(&builder->context, builder->workload->name), flags, connection);
 }
 
 static bool waits_at_step(json_object *rollout)

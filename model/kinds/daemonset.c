@@ -93,7 +93,7 @@ static void raise_blockage(RuleContext *context, GPtrArray *stuck_pods, Time sin
                    "Repair or delete the nodes, or raise maxUnavailable. Start with `%s describe "
                    "node %s`.",
                    context_command(context, "kubectl"),
-                   context_word(context, ((Pod *)stuck_pods->pdata[0])->node));
+                   context_shell_word(context, ((Pod *)stuck_pods->pdata[0])->node));
     if (workload->state != STATE_DOWN)
         workload->state = STATE_STUCK;
 }
@@ -166,7 +166,7 @@ static void check_placement(RuleContext *context)
                      newest->summary);
     finding_advise(finding,
                    "Unless that was meant, compare it with `%s get nodes --show-labels`.%s",
-                   context_command(context, "kubectl"), rules_way_back(context));
+                   context_command(context, "kubectl"), rules_rollback_advice(context));
     if (!finding->aged)
         context->workload->state = STATE_DOWN;
 }
@@ -205,7 +205,7 @@ static const Planner planner = {{
 
 const Kind kind_daemonset = {
     .name = "DaemonSet",
-    .words = "daemonset daemonsets ds daemonset.apps daemonsets.apps",
+    .cli_names = "daemonset daemonsets ds daemonset.apps daemonsets.apps",
     .resource = &resource_daemonsets,
     .revisions = &resource_controllerrevisions,
     .evaluate = evaluate,

@@ -97,7 +97,7 @@ static const Planner planner = {{
 
 const Kind kind_deployment = {
     .name = "Deployment",
-    .words = "deployment deployments deploy deployment.apps deployments.apps",
+    .cli_names = "deployment deployments deploy deployment.apps deployments.apps",
     .is_default = true,
     .resource = &resource_deployments,
     .revisions = &resource_replicasets,

@@ -166,7 +166,7 @@ const Resource resource_canaries = {
                                    "spec{targetRef,suspend,skipAnalysis,"
                                    "analysis{interval,threshold,iterations},"
                                    "canaryAnalysis{interval,threshold,iterations}}",
-    .optional = true,
+    .may_be_absent = true,
     .read = read_canary,
     .update = update_canary,
 };
@@ -289,7 +289,7 @@ static RevisionResult correct_result(const Workload *workload, const RevisionRec
 
 const Kind kind_flagger = {
     .name = "Canary",
-    .words = "canary canaries canary.flagger.app canaries.flagger.app",
+    .cli_names = "canary canaries canary.flagger.app canaries.flagger.app",
     .resource = &resource_canaries,
     .revisions = &resource_replicasets,
     .claims = claims,

@@ -34,7 +34,7 @@ static bool read_canary(PlanBuilder *builder, RawCanary *canary)
     const char *phase = lookup_text(raw, "status.phase");
     *canary = (RawCanary){
         .raw = raw,
-        .name = context_word(&builder->context, object->name),
+        .name = context_shell_word(&builder->context, object->name),
         .phase = plan_clean_text(builder, phase ? phase : "Initializing"),
         .stage = flagger_stage(phase),
         .weight = lookup_int(raw, "status.canaryWeight"),

@@ -20,7 +20,7 @@ static const char *describe_canary(RuleContext *context, const Canary *canary)
 {
     return context_keep(context, g_strdup_printf("`%s describe canary %s`",
                                                  context_command(context, "kubectl"),
-                                                 context_word(context, canary->meta.name)));
+                                                 context_shell_word(context, canary->meta.name)));
 }
 
 /* Whether two of Flagger's intervals have passed since `time`: one to act, and one as a margin. */

@@ -75,7 +75,7 @@ static const char *delete_command(RuleContext *context, const Pod *pod)
 {
     return context_keep(context,
                         g_strdup_printf("`%s delete pod %s`", context_command(context, "kubectl"),
-                                        context_word(context, pod->meta.name)));
+                                        context_shell_word(context, pod->meta.name)));
 }
 
 static void check_blockage(RuleContext *context)
@@ -190,7 +190,7 @@ static const Planner planner = {{
 
 const Kind kind_statefulset = {
     .name = "StatefulSet",
-    .words = "statefulset statefulsets sts statefulset.apps statefulsets.apps",
+    .cli_names = "statefulset statefulsets sts statefulset.apps statefulsets.apps",
     .resource = &resource_statefulsets,
     .revisions = &resource_controllerrevisions,
     .evaluate = evaluate,

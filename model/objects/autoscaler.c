@@ -26,6 +26,6 @@ const Resource resource_autoscalers = {
     .projection =
         PROJECT_IDENTITY "labels{scaledobject.keda.sh/name},managedFields{time,subresource}},"
                          "spec{scaleTargetRef,minReplicas,maxReplicas}",
-    .optional = true, /* Absent before Kubernetes 1.23. */
+    .may_be_absent = true, /* Absent before Kubernetes 1.23. */
     .read = read_autoscaler,
 };

@@ -18,7 +18,7 @@ static void config_clear(gpointer data)
 {
     ConfigObject *config = data;
     g_free(config->resource_version);
-    g_free(config->marks);
+    g_free(config->metadata_token);
     g_array_unref(config->keys);
     intern_unref(config->writer);
     g_clear_pointer(&config->data, g_array_unref);
@@ -126,7 +126,7 @@ static Object *read_config(const Resource *resource, json_object *redacted)
     ConfigObject *config =
         object_new(sizeof *config, redacted, object_key_by_name(resource, redacted), config_clear);
     config->resource_version = g_strdup(lookup_text(redacted, "metadata.resourceVersion"));
-    config->marks = g_strdup(lookup_text(redacted, "metadata." CONFIG_MARKS));
+    config->metadata_token = g_strdup(lookup_text(redacted, "metadata." CONFIG_METADATA_TOKEN));
     config->annotations = plain_fields(lookup(redacted, "metadata.annotations"));
     config->data = lookup(redacted, "data") ? plain_fields(lookup(redacted, "data")) : NULL;
     read_keys(config, redacted);
@@ -205,7 +205,8 @@ static GPtrArray *keys_with_new_ownership(const ConfigObject *before, const Conf
 static void add_rewritten_keys(GPtrArray *names, const ConfigObject *before,
                                const ConfigObject *after, const Update *update)
 {
-    if (update->watched && (names->len || tokens_differ(before->marks, after->marks)))
+    if (update->watched &&
+        (names->len || tokens_differ(before->metadata_token, after->metadata_token)))
         return;
     if (before->version && after->version && before->writer == after->writer)
         return; /* New data would have changed the operator's version. */

@@ -5,7 +5,7 @@
 #include "model/types/history.h"
 
 /* Redaction adds this member to the metadata: one token for all labels and annotation keys. */
-#define CONFIG_MARKS "marks"
+#define CONFIG_METADATA_TOKEN "marks"
 
 /* One key of the data, as managedFields describes it. The strings are interned. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Object meta;
     char *resource_version;
-    char *marks;
+    char *metadata_token;
     GArray *keys;        /* ConfigKey, by name. */
     Fields *data;        /* Key → token; only with --secrets=digest. */
     Fields *annotations; /* The annotations that operators write: key → value. */

@@ -48,7 +48,7 @@ static void drop_injected_anti_affinity(json_object *spec)
         json_object_object_del(spec, "affinity");
 }
 
-void revision_drop_passing_marks(json_object *raw)
+void revision_drop_injected_fields(json_object *raw)
 {
     if (lookup_key(raw, "metadata.labels", "rollouts-pod-template-hash"))
         drop_injected_anti_affinity(lookup(raw, "spec.template.spec"));
@@ -169,7 +169,7 @@ const Resource resource_replicasets = {
     .plural = "replicasets",
     .kind = "ReplicaSet",
     .is_revision = true,
-    .prune = revision_drop_passing_marks,
+    .prune = revision_drop_injected_fields,
     .api = "/apis/apps/v1",
     .projection = PROJECT_REVISION_METADATA
     ",spec{replicas,template},status{replicas,readyReplicas,conditions}",

@@ -9,7 +9,7 @@ char *revision_hash_in(struct json_object *labels);
 
 /* Removes what Argo Rollouts temporarily adds to a raw ReplicaSet's template: the labels and
  * annotations that mark pods as canary or stable, and the anti-affinity to the stable pods. */
-void revision_drop_passing_marks(struct json_object *raw);
+void revision_drop_injected_fields(struct json_object *raw);
 
 typedef struct {
     Object meta;

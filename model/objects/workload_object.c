@@ -153,7 +153,7 @@ static const Actor *gitops_mark(const Fields *fields, const char *group, const A
 {
     EACH_FIELD (field, fields) {
         g_autofree char *key = field_key(field->path, group);
-        const Actor *actor = key ? actors_match(actors, BY_MARK, key) : NULL;
+        const Actor *actor = key ? actors_match(actors, BY_OWNER_KEY, key) : NULL;
         if (actor && actor->role == ROLE_GITOPS && g_strcmp0(actor->id, ignored) != 0)
             return actor;
     }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    HASH_LENGTH = TOKEN_LENGTH - TOKEN_MARK_LENGTH - TOKEN_RUN_LENGTH,
+    HASH_LENGTH = TOKEN_LENGTH - TOKEN_PREFIX_LENGTH - TOKEN_RUN_LENGTH,
     REMEMBERED_BYTES = 4 << 20, /* Per table. Older literals can no longer be revealed. */
     ENTRY_BYTES = 96,           /* The approximate overhead of one table entry. */
 };

@@ -240,7 +240,7 @@ static void redact_config(const Redactor *redactor, json_object *config)
         else
             json_object_object_del(config, member_key(member));
     }
-    if (!metadata || json_object_object_add(metadata, CONFIG_MARKS, token))
+    if (!metadata || json_object_object_add(metadata, CONFIG_METADATA_TOKEN, token))
         json_object_put(token);
 }
 

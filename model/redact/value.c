@@ -133,8 +133,8 @@ static bool is_public_annotation(const Actors *actors, const char *key)
     for (guint i = 0; i < G_N_ELEMENTS(public_annotations); i++)
         if (g_str_has_prefix(key, public_annotations[i]))
             return true;
-    return actors_match(actors, BY_OPT_IN, key) || actors_match(actors, BY_MARK, key) ||
-           actors_match(actors, BY_PAUSE_NOTE, key);
+    return actors_match(actors, BY_OPT_IN, key) || actors_match(actors, BY_OWNER_KEY, key) ||
+           actors_match(actors, BY_PAUSE_ANNOTATION, key);
 }
 
 /* Whether `value` looks like a time or an id, which tools write to force a restart. */

@@ -35,8 +35,9 @@ static const char *helm_command(RuleContext *context, const HelmRevision *helm_r
 {
     g_autoptr(GString) command = g_string_new(context_command(context, "helm"));
     if (!g_str_equal(helm_revision->meta.namespace, context->workload->namespace))
-        text_list(command, " ", "-n %s", context_word(context, helm_revision->meta.namespace));
-    text_list(command, " ", "%s %s", verb, context_word(context, helm_revision->name));
+        text_list(command, " ", "-n %s",
+                  context_shell_word(context, helm_revision->meta.namespace));
+    text_list(command, " ", "%s %s", verb, context_shell_word(context, helm_revision->name));
     return context_keep(context, g_strdup(command->str));
 }
 
@@ -95,7 +96,7 @@ static void check_hook(RuleContext *context, const HelmRevision *helm_revision)
         "Add before-hook-creation to the hook's helm.sh/hook-delete-policy and upgrade again: Helm "
         "then deletes and remakes it, which does not harm running pods. To see it: `%s describe "
         "%s`.",
-        context_command(context, "kubectl"), context_word(context, object));
+        context_command(context, "kubectl"), context_shell_word(context, object));
 }
 
 void rule_helm_failed(RuleContext *context, const Side *side)

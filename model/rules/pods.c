@@ -198,12 +198,12 @@ static void advise(RuleContext *context, Finding *finding, const PodProblem *pro
     g_autoptr(GString) advice = g_string_new(NULL);
     const char *fix = waits_for_a_claim(one->pod) ? CHECK_CLAIM : problem->advice;
     g_string_printf(advice, "%s: `%s %s %s", fix, context_command(context, "kubectl"),
-                    problem->command, context_word(context, one->pod->meta.name));
+                    problem->command, context_shell_word(context, one->pod->meta.name));
     if (problem->flag && one->pod->container)
-        g_string_append_printf(advice, " -c %s", context_word(context, one->pod->container));
+        g_string_append_printf(advice, " -c %s", context_shell_word(context, one->pod->container));
     g_string_append_printf(advice, "%s`.", problem->flag ? problem->flag : "");
     finding_advise(finding, "%s%s%s", advice->str,
-                   one->revision == side->current ? rules_way_back(context) : "",
+                   one->revision == side->current ? rules_rollback_advice(context) : "",
                    problem->prevention ? problem->prevention : "");
 }
 

@@ -171,7 +171,7 @@ void rule_deadline_exceeded(RuleContext *context, const Side *side)
             ? "the Progressing condition says ProgressDeadlineExceeded"
             : "judged by the pods, for the controller's deadline does not run after a scale-up");
     finding_advise(finding, "Find what holds its pods back: `%s`.%s",
-                   context_action(context, "timeline"), rules_way_back(context));
+                   context_action(context, "timeline"), rules_rollback_advice(context));
 }
 
 static bool change_waits(const RuleContext *context, const Side *side)

@@ -82,7 +82,7 @@ const char *context_keep(RuleContext *context, char *text)
     return kept;
 }
 
-const char *context_word(RuleContext *context, const char *word)
+const char *context_shell_word(RuleContext *context, const char *word)
 {
     return context_keep(context, text_shell_word(word));
 }
@@ -90,22 +90,22 @@ const char *context_word(RuleContext *context, const char *word)
 const char *context_command(RuleContext *context, const char *program)
 {
     const char *kube_context = context->options->context;
-    const char *namespace = context_word(context, context->workload->namespace);
+    const char *namespace = context_shell_word(context, context->workload->namespace);
     if (!kube_context)
         return context_keep(context, g_strdup_printf("%s -n %s", program, namespace));
     const char *clean = context_keep(context, text_clean(kube_context, -1));
     return context_keep(
         context, g_strdup_printf("%s %s %s -n %s", program,
                                  g_str_equal(program, "helm") ? "--kube-context" : "--context",
-                                 context_word(context, clean), namespace));
+                                 context_shell_word(context, clean), namespace));
 }
 
 const char *context_target(RuleContext *context, const Side *side)
 {
-    const char *prefixes = side->kind->words;
+    const char *prefixes = side->kind->cli_names;
     g_autofree char *target =
         g_strdup_printf("%.*s/%s", (int)strcspn(prefixes, " "), prefixes, side->object->meta.name);
-    return context_word(context, target);
+    return context_shell_word(context, target);
 }
 
 const char *context_action(RuleContext *context, const char *action)

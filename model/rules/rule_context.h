@@ -31,7 +31,7 @@ Finding *raised_finding(const RuleContext *context, FindingCode code);
 
 /* The strings below last as long as the context. context_keep() takes ownership of `text`. */
 const char *context_keep(RuleContext *context, char *text);
-const char *context_word(RuleContext *context, const char *word); /* Quoted for a shell. */
+const char *context_shell_word(RuleContext *context, const char *word); /* Quoted for a shell. */
 /* "kubectl --context prod -n shop"; also for "helm" and "rollscope". */
 const char *context_command(RuleContext *context, const char *program);
 /* "deployment/web", quoted for a shell. */

@@ -55,7 +55,7 @@ const char *rules_rolling_action(RuleContext *context, const char *action)
                      : g_strdup_printf("`%s`", command));
 }
 
-const char *rules_way_back(RuleContext *context)
+const char *rules_rollback_advice(RuleContext *context)
 {
     const Side *side = context->workload->edited;
     EACH (const RevisionPods, revision, side->revisions)

@@ -65,6 +65,6 @@ bool rules_reloader_will_resume(RuleContext *context, const Side *side);
 /* The command, in backquotes, for a redeploy or a rollback. Resumes a paused workload first. */
 const char *rules_rolling_action(RuleContext *context, const char *action);
 /* A sentence that starts with a space and offers a rollback; empty if no revision would serve. */
-const char *rules_way_back(RuleContext *context);
+const char *rules_rollback_advice(RuleContext *context);
 /* The command that shows who owns which field. */
 const char *rules_owners_command(RuleContext *context, const Side *side);

@@ -281,5 +281,5 @@ void rule_secret_recreated(RuleContext *context, const Side *side)
                    "A pod that starts while it is absent fails. Update it in place (in a chart: as "
                    "an ordinary object, not a hook). To see it: `%s describe %s %s`.",
                    context_command(context, "kubectl"), newest->meta.resource->plural,
-                   context_word(context, newest->meta.name));
+                   context_shell_word(context, newest->meta.name));
 }

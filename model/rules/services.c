@@ -68,7 +68,7 @@ void rule_no_endpoints(RuleContext *context, const Side *side)
         finding_advise(
             finding, "Put the label back with %s, or change the selector: `%s edit service %s`.",
             rules_rolling_action(context, "rollback"), context_command(context, "kubectl"),
-            context_word(context, service->meta.name));
+            context_shell_word(context, service->meta.name));
     }
 }
 
@@ -96,7 +96,8 @@ void rule_stray_service(RuleContext *context, const Side *side)
                      service->former ? "its selector was changed" : "it has this workload's name");
     finding_evidence(finding, "no other workload's template matches it");
     finding_advise(finding, "Correct the selector: `%s edit service %s`.",
-                   context_command(context, "kubectl"), context_word(context, service->meta.name));
+                   context_command(context, "kubectl"),
+                   context_shell_word(context, service->meta.name));
 }
 
 void rule_workload_deleted(RuleContext *context, const Side *side)
@@ -119,7 +120,8 @@ void rule_workload_deleted(RuleContext *context, const Side *side)
         finding_advise(finding,
                        "Deploy it again; its revisions were deleted with it, so no rollback can. "
                        "If it was meant to go, so can the Service: `%s describe service %s`.",
-                       context_command(context, "kubectl"), context_word(context, service->name));
+                       context_command(context, "kubectl"),
+                       context_shell_word(context, service->name));
         return;
     }
 }

@@ -109,7 +109,7 @@ void rule_outage(RuleContext *context, const Side *side)
     finding_evidence(finding, "its status counts %d ready and %d available", side->counts.ready,
                      side->counts.available);
     finding_advise(finding, "See what happened to its pods: `%s`.%s",
-                   context_action(context, "timeline"), rules_way_back(context));
+                   context_action(context, "timeline"), rules_rollback_advice(context));
 }
 
 void rule_waiting_min_ready(RuleContext *context, const Side *side)

@@ -29,7 +29,7 @@ static void advise_on_replicas(RuleContext *context, Finding *finding, const Sid
                        "Leave replicas out of the manifest, for the autoscaler owns the count. %s "
                        "To check: `%s get hpa %s`.",
                        actors_replace_advice(context->options->actors, actor), kubectl,
-                       context_word(context, context->workload->autoscaler->meta.name));
+                       context_shell_word(context, context->workload->autoscaler->meta.name));
     else
         finding_advise(
             finding,

@@ -19,7 +19,7 @@ static const Actor builtin[] = {
      .digest = true,
      .opt_ins = "reloader.stakater.com/auto reloader.stakater.com/search "
                 "secret.reloader.stakater.com/* configmap.reloader.stakater.com/*",
-     .pause_note = "deployment.reloader.stakater.com/paused-at"},
+     .pause_annotation = "deployment.reloader.stakater.com/paused-at"},
     {"1password", ROLE_RELOADER, .stamps = "operator.1password.io/last-restarted",
      .opt_ins = "operator.1password.io/auto-restart",
      .version = "operator.1password.io/item-version", .restarts_only = "Deployment"},
@@ -42,11 +42,12 @@ static const Actor builtin[] = {
      .shared_managers = "node-fetch"},
     {"rollscope", ROLE_BY_HAND, "rollscope", .signs = true},
     {"argocd", ROLE_GITOPS, "argocd-*",
-     .marks = "argocd.argoproj.io/tracking-id argocd.argoproj.io/instance",
+     .owner_keys = "argocd.argoproj.io/tracking-id argocd.argoproj.io/instance",
      .replace_advice = "Sync without Replace=true, and list the field under ignoreDifferences with "
                        "RespectIgnoreDifferences=true."},
     {"flux", ROLE_GITOPS, "kustomize-controller helm-controller",
-     .marks = "kustomize.toolkit.fluxcd.io/name helm.toolkit.fluxcd.io/name", .runs_helm = true,
+     .owner_keys = "kustomize.toolkit.fluxcd.io/name helm.toolkit.fluxcd.io/name",
+     .runs_helm = true,
      .replace_advice =
          "Flux erases what kubectl wrote: restart with rollscope, whose writes it leaves "
          "alone, or annotate the object with kustomize.toolkit.fluxcd.io/ssa: merge."},
@@ -66,10 +67,13 @@ static const Actor builtin[] = {
 };
 
 static const gsize pattern_members[] = {
-    [BY_MANAGER] = offsetof(Actor, managers),      [BY_STAMP] = offsetof(Actor, stamps),
-    [BY_ENV_STAMP] = offsetof(Actor, env_stamps),  [BY_OPT_IN] = offsetof(Actor, opt_ins),
-    [BY_VERSION] = offsetof(Actor, version),       [BY_MARK] = offsetof(Actor, marks),
-    [BY_PAUSE_NOTE] = offsetof(Actor, pause_note),
+    [BY_MANAGER] = offsetof(Actor, managers),
+    [BY_STAMP] = offsetof(Actor, stamps),
+    [BY_ENV_STAMP] = offsetof(Actor, env_stamps),
+    [BY_OPT_IN] = offsetof(Actor, opt_ins),
+    [BY_VERSION] = offsetof(Actor, version),
+    [BY_OWNER_KEY] = offsetof(Actor, owner_keys),
+    [BY_PAUSE_ANNOTATION] = offsetof(Actor, pause_annotation),
 };
 
 typedef struct {

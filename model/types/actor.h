@@ -33,8 +33,9 @@ typedef struct {
     bool common;            /* Other tools write the same stamps. */
     const char *opt_ins;    /* Workload annotations that enable its restarts. */
     const char *version;    /* The annotation in which it records a Secret's version. */
-    const char *marks;      /* Label and annotation keys on the objects that it owns. */
-    const char *pause_note; /* The workload annotation that it sets while it pauses a rollout. */
+    const char *owner_keys; /* Label and annotation keys on the objects that it owns. */
+    const char
+        *pause_annotation; /* The workload annotation that it sets while it pauses a rollout. */
     const char *shared_managers; /* Manager names that other programs use too; no `*`. */
     bool data_hash; /* Its version is a hash of the data, and it rewrites unchanged Secrets. */
     bool runs_helm; /* It has Helm built in, so its writes may belong to a release. */
@@ -61,8 +62,8 @@ typedef enum {
     BY_ENV_STAMP,
     BY_OPT_IN,
     BY_VERSION,
-    BY_MARK,
-    BY_PAUSE_NOTE,
+    BY_OWNER_KEY,
+    BY_PAUSE_ANNOTATION,
 } Fingerprint;
 
 /* The first row with a matching fingerprint, or NULL. */

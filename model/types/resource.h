@@ -17,9 +17,9 @@ typedef struct Resource {
     bool metadata_only;
     /* For Secrets: the projection that --secrets=digest uses, which includes the data. */
     const char *projection_with_data;
-    bool holds_data;  /* Redaction keeps only the metadata, and digests of the data. */
-    bool is_revision; /* An object's template never changes. */
-    bool optional;    /* A cluster may lack this resource, as with a CRD. */
+    bool holds_data;    /* Redaction keeps only the metadata, and digests of the data. */
+    bool is_revision;   /* An object's template never changes. */
+    bool may_be_absent; /* A cluster may lack this resource, as with a CRD. */
 
     /* Optional. Removes temporary additions from a raw object before redaction. */
     void (*prune)(struct json_object *raw);

@@ -24,7 +24,7 @@ bool tokens_differ(const char *one, const char *other)
         const char *mine = token_find(one), *theirs = token_find(other);
         if (!mine || !theirs)
             return !g_str_equal(one, other);
-        gsize lead = (gsize)(mine - one) + TOKEN_MARK_LENGTH;
+        gsize lead = (gsize)(mine - one) + TOKEN_PREFIX_LENGTH;
         if (theirs - other != mine - one || strncmp(one, other, lead) != 0)
             return true;
         bool same_run = !strncmp(one + lead, other + lead, TOKEN_RUN_LENGTH);

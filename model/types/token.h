@@ -11,7 +11,7 @@
 #define TOKEN_DIGEST "\xee\x80\x80"  /* Never revealed; shown as #1, #2. */
 #define TOKEN_LITERAL "\xee\x80\x81" /* A literal value; shown as <hidden> unless revealed. */
 
-enum { TOKEN_MARK_LENGTH = 3, TOKEN_RUN_LENGTH = 4, TOKEN_LENGTH = 19 };
+enum { TOKEN_PREFIX_LENGTH = 3, TOKEN_RUN_LENGTH = 4, TOKEN_LENGTH = 19 };
 
 /* The first token in `text`, or NULL. */
 const char *token_find(const char *text);

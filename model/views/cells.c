@@ -22,7 +22,7 @@ static char *name_text(const Workload *workload)
     const Kind *kind = workload->edited->kind;
     if (kind->is_default)
         return g_strdup(workload->name);
-    g_auto(GStrv) words = g_strsplit(kind->words, " ", -1);
+    g_auto(GStrv) words = g_strsplit(kind->cli_names, " ", -1);
     const char *shortest = words[0];
     for (char **word = words; *word; word++)
         shortest = strlen(*word) < strlen(shortest) ? *word : shortest;

@@ -74,7 +74,7 @@ GPtrArray *view_serving(const Workload *workload)
     return lines;
 }
 
-char *view_horizon(const Workload *workload, Time now)
+char *view_history_extent(const Workload *workload, Time now)
 {
     const History *history = workload->edited->object->history;
     const RevisionRecord *oldest = each_at(history->records, 0);

@@ -9,7 +9,7 @@
 GPtrArray *view_serving(const Workload *workload);
 
 /* One sentence on how far back the workload's history is known. */
-char *view_horizon(const Workload *workload, Time now);
+char *view_history_extent(const Workload *workload, Time now);
 
 /* Why a pod is not ready, from its status or its Events; NULL if neither says. */
 char *view_pod_reason(const Workload *workload, const Pod *pod);

@@ -10,8 +10,9 @@ typedef struct RuleContext RuleContext;
 typedef struct Planner Planner;
 
 typedef struct Kind {
-    const char *name;  /* "Deployment" */
-    const char *words; /* The kind's prefixes in NAME, the usual one first: "deployment deploy". */
+    const char *name; /* "Deployment" */
+    const char
+        *cli_names; /* The kind's prefixes in NAME, the usual one first: "deployment deploy". */
     /* Workloads of this kind are shown without a prefix, and every role must be able to read
      * them. */
     bool is_default;

@@ -206,7 +206,8 @@ def test_text_from_the_cluster_stays_text_and_keeps_its_columns(space, product):
     text = "\x1b]0;owned\x07 %s%n " + "日本語" * 20
     space.client.call("PATCH", f"{space.apps}/deployments/web",
                       {"spec": {"template": {"metadata": {"annotations": {"note": text}}}}}, content_type=MERGE)
-    screen.press("d")
+    screen.expect("annotation note")
+    screen.press("d", "v")
     screen.wait(lambda shown: sum(map(shown.split("what revision")[-1].count, "日本語")) >= 60, "every character")
     assert b"\x1b]0" not in screen.written()
 

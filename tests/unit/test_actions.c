@@ -132,9 +132,10 @@ static void a_rollback_skips_a_revision_that_was_backed_out_of(G_GNUC_UNUSED voi
             "{'metadata':{'annotations':{'" STAMP "':'x'}}," CONTAINER("1", "") "}");
     g_autoptr(Plan) plan = raw_cluster_plan(cluster, (ActionRequest){ACTION_ROLLBACK});
     assert_int_equal(plan->preview->revision, 1);
-    assert_true(((Choice *)each_at(plan->preview->choices, 0))->current);
-    assert_int_equal(((Choice *)each_at(plan->preview->choices, 1))->result, RESULT_BACKED_OUT);
-    assert_true(((Choice *)each_at(plan->preview->choices, 3))->suggested);
+    assert_true(((RollbackChoice *)each_at(plan->preview->choices, 0))->current);
+    assert_int_equal(((RollbackChoice *)each_at(plan->preview->choices, 1))->result,
+                     RESULT_BACKED_OUT);
+    assert_true(((RollbackChoice *)each_at(plan->preview->choices, 3))->suggested);
 }
 
 static void a_change_with_no_revision_yet_goes_back_one_step(G_GNUC_UNUSED void **state)
@@ -272,12 +273,12 @@ static void only_a_change_of_spec_voids_a_confirmation(G_GNUC_UNUSED void **stat
     json_object_set_int(lookup(raw_web(cluster), "metadata.generation"), 8);
     g_autoptr(Plan) changed = raw_cluster_plan(cluster, (ActionRequest){ACTION_PAUSE});
     assert_false(plan_same(previewed, changed));
-    assert_int_equal(patch_outcome(previewed->patch, raw_web(cluster)), PATCH_OVERTAKEN);
+    assert_int_equal(patch_outcome(previewed->patch, raw_web(cluster)), PATCH_OBJECT_CHANGED);
 
     json_object_object_add(raw_web(cluster), "spec", fixture_json("{'paused':true}"));
     assert_int_equal(patch_outcome(previewed->patch, raw_web(cluster)), PATCH_APPLIED);
     json_object_set_string(lookup(raw_web(cluster), "metadata.uid"), "another");
-    assert_int_equal(patch_outcome(previewed->patch, raw_web(cluster)), PATCH_OVERTAKEN);
+    assert_int_equal(patch_outcome(previewed->patch, raw_web(cluster)), PATCH_OBJECT_CHANGED);
 }
 
 static void a_copied_tracking_id_names_no_owner(G_GNUC_UNUSED void **state)
@@ -309,7 +310,7 @@ static void a_rollback_leaves_out_argos_injected_anti_affinity(G_GNUC_UNUSED voi
             fixture_json("{'metadata':{'labels':{'rollouts-pod-template-hash':'a'}},"
                          "'spec':{'template':{'spec':%s}}}",
                          cases[i][0]);
-        revision_drop_passing_marks(set);
+        revision_drop_injected_fields(set);
         assert_json(json_object_get_string(lookup(set, "spec.template.spec")), cases[i][1]);
     }
 }

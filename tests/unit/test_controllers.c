@@ -1,4 +1,4 @@
-/* Replays what the real Flagger and Argo Rollouts wrote: see docs/actions.md.
+/* Replays what the real Flagger and Argo Rollouts wrote: see docs/developing.md.
  *
  * Each moment is checked both for a viewer who watched and for one who starts just then. */
 #include <string.h>

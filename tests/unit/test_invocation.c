@@ -209,9 +209,9 @@ static void selectors_match_as_in_kubectl(G_GNUC_UNUSED void **state)
 static void a_typo_suggests_the_nearest_name(G_GNUC_UNUSED void **state)
 {
     static const char *const names[] = {"status", "wait", "replay", NULL};
-    assert_string_equal(spelling_slip("wiat", names), "wait");
-    assert_string_equal(spelling_slip("STATSU", names), "status");
-    assert_null(spelling_slip("web", names));
+    assert_string_equal(spelling_typo("wiat", names), "wait");
+    assert_string_equal(spelling_typo("STATSU", names), "status");
+    assert_null(spelling_typo("web", names));
     assert_string_equal(spelling_nearest("playback", names), "replay");
 }
 

@@ -1,4 +1,4 @@
-/* Replays what the real Doppler operator and Reloader wrote: see docs/findings.md.
+/* Replays what the real Doppler operator and Reloader wrote: see docs/developing.md.
  *
  * Each moment is checked both for a viewer who watched and for one who starts just then. */
 #include <string.h>

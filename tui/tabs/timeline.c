@@ -206,7 +206,7 @@ static void draw_horizon(Ui *ui, const Workload *workload, LineWriter *writer)
 {
     g_autofree char *horizon = NULL;
     if (!ui->timeline.show_merged)
-        horizon = workload->evaluated ? view_horizon(workload, ui->snapshot.now)
+        horizon = workload->evaluated ? view_history_extent(workload, ui->snapshot.now)
                                       : g_strdup("Its past is still loading");
     else if (ui->timeline.merged->cut)
         horizon = g_strdup("Earlier entries are on each workload's own timeline");

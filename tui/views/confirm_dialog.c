@@ -18,7 +18,7 @@ static int chosen_index(const Ui *ui)
 {
     const Preview *preview = ui->snapshot.preview;
     bool waiting = ui->snapshot.stage == PREVIEW_PREPARING && ui->dialog.revision;
-    EACH (const Choice, choice, preview->choices)
+    EACH (const RollbackChoice, choice, preview->choices)
         if (choice->revision == (waiting ? ui->dialog.revision : preview->revision))
             return (int)choice_index;
     return -1;
@@ -61,7 +61,7 @@ static void draw_choices(Ui *ui, Box box)
 {
     const GPtrArray *choices = ui->snapshot.preview->choices;
     bool with_helm = false;
-    EACH (const Choice, choice, choices)
+    EACH (const RollbackChoice, choice, choices)
         with_helm |= choice->helm_revision != 0;
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     writer_line(&head);
@@ -70,7 +70,7 @@ static void draw_choices(Ui *ui, Box box)
     int chosen = chosen_index(ui);
     scroll_show(&ui->dialog.list_scroll, chosen, (int)choices->len, box.height);
     LineWriter writer = writer_scrolled(ui->canvas, box, &ui->dialog.list_scroll);
-    EACH (const Choice, choice, choices) {
+    EACH (const RollbackChoice, choice, choices) {
         writer_line(&writer);
         if ((int)choice_index == chosen)
             writer_shade(&writer, STYLE_SELECTION);
@@ -276,7 +276,7 @@ static void step_choice(Ui *ui, int distance)
     int from = chosen_index(ui), to = CLAMP(from + distance, 0, (int)choices->len - 1);
     if (to == from)
         return;
-    ui->dialog.revision = ((const Choice *)choices->pdata[to])->revision;
+    ui->dialog.revision = ((const RollbackChoice *)choices->pdata[to])->revision;
     ui->dialog.scroll.top = ui->dialog.command = 0;
     ask_again(ui, INTENT_CHOOSE, ui->dialog.revision);
 }
