@@ -122,15 +122,20 @@ void ingest_observe(Store *store, Source *source, const Observation *observation
             type == OBSERVED_DELETION ? NULL : source->resource->read(observation->object);
         if (known && !is_successor(known, after))
             remove_object(source, update, g_steal_pointer(&known));
-        if (after)
+        if (known && source->resource->is_same && source->resource->is_same(known, after)) {
+            known->pass = source->pass;
+            object_unref(after);
+        } else if (after) {
             put_object(source, update, known, after);
+        }
     }
 }
 
 void ingest_drop_source(Store *store, Source *source, Time time)
 {
     source->listing = false;
-    if (source->state == SOURCE_FORBIDDEN && resource_kind(source->resource))
+    if (source->state == SOURCE_FORBIDDEN && resource_kind(source->resource) &&
+        !source->resource->optional)
         return;
     source->pass++;
     source->listed = false;

@@ -40,6 +40,7 @@ librollscope_a_SOURCES += model/objects/event.c model/objects/event.h
 librollscope_a_SOURCES += model/objects/event_class.c model/objects/event_class.h
 librollscope_a_SOURCES += model/objects/helm_revision.c model/objects/helm_revision.h
 librollscope_a_SOURCES += model/objects/managed_fields.c model/objects/managed_fields.h
+librollscope_a_SOURCES += model/objects/node.c model/objects/node.h
 librollscope_a_SOURCES += model/objects/pod.c model/objects/pod.h
 librollscope_a_SOURCES += model/objects/revision.c model/objects/revision.h
 librollscope_a_SOURCES += model/objects/service.c model/objects/service.h

@@ -57,7 +57,8 @@ static Time earliest_since(const Model *model, bool or_unwatched)
 {
     Time since = 0;
     EACH (const Source, source, model->store->sources)
-        if ((source->state == SOURCE_STALE || (or_unwatched && source_is_unwatched(source))) &&
+        if (!source_is_unused(source) &&
+            (source->state == SOURCE_STALE || (or_unwatched && source_is_unwatched(source))) &&
             (!since || source->since < since))
             since = source->since;
     return since;
@@ -111,7 +112,8 @@ static void change_state(Model *model, Source *source, const Observation *observ
     else if (!source->since && state != SOURCE_LOADING)
         source->since = observation->since ? observation->since : observation->time;
 
-    if (state == SOURCE_STALE || (state == SOURCE_FORBIDDEN && source->listed))
+    if ((state == SOURCE_STALE && !source_is_unused(source)) ||
+        (state == SOURCE_FORBIDDEN && source->listed && !source->resource->optional))
         open_gap(model, source);
     close_gap(model, observation->time);
     if (state == SOURCE_FORBIDDEN || state == SOURCE_ABSENT || state == SOURCE_OFF)

@@ -9,6 +9,7 @@ static const Kind *const kinds[] = {
 static const Resource *const common[] = {
     &resource_replicasets, &resource_controllerrevisions, &resource_autoscalers, &resource_services,
     &resource_secrets,     &resource_configmaps,          &resource_pods,        &resource_events,
+    &resource_nodes,
 };
 
 const Kind *kind_at(guint index)

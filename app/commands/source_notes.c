@@ -20,7 +20,7 @@ static void name_sources(GString *names, const GPtrArray *sources, SourceState s
 {
     const Resource *last = NULL;
     EACH (const Source, source, sources) {
-        if (source->state != state || source->resource == last ||
+        if (source->state != state || source_is_unused(source) || source->resource == last ||
             (namespace && g_strcmp0(source->scope, namespace)) ||
             same_state_everywhere(sources, source) != !namespace)
             continue;
@@ -42,7 +42,7 @@ static char *describe(const Session *session, SourceState state)
     name_sources(names, sources, state, NULL);
     const char *why = NULL;
     EACH (const Source, source, sources)
-        if (source->state == state && !why)
+        if (source->state == state && !source_is_unused(source) && !why)
             why = source->message;
     if (!names->len)
         return NULL;
@@ -79,7 +79,7 @@ void sources_print_notes(const Session *session, const Settings *settings)
 bool sources_failed(const Session *session, bool only_workloads)
 {
     EACH (const Source, source, model_sources(session_model(session)))
-        if (source->state == SOURCE_STALE && !source->listed &&
+        if (source->state == SOURCE_STALE && !source->listed && !source->resource->optional &&
             (!only_workloads || name_may_be(NULL, source->resource)))
             return true;
     return false;
@@ -90,8 +90,8 @@ char *sources_unread_kinds(const Session *session)
     g_autoptr(GString) names = g_string_new(NULL);
     const Resource *last = NULL;
     EACH (const Source, source, model_sources(session_model(session))) {
-        if (source->state != SOURCE_FORBIDDEN || source->listed || source->resource == last ||
-            !name_may_be(NULL, source->resource))
+        if (source->state != SOURCE_FORBIDDEN || source->listed || source->resource->optional ||
+            source->resource == last || !name_may_be(NULL, source->resource))
             continue;
         text_list(names, ", ", "%s", source->resource->plural);
         last = source->resource;

@@ -296,7 +296,7 @@ static void on_failed(const GError *error, void *data)
 {
     Dashboard *dashboard = data;
     EACH (const Source, source, model_sources(session_model(dashboard->session)))
-        if (source->state == SOURCE_FORBIDDEN)
+        if (source->state == SOURCE_FORBIDDEN && !source->resource->optional)
             return;
     if (!dashboard->switched)
         fail(dashboard, error);

@@ -204,9 +204,10 @@ WatchSet *watch_set_new(const WatchSetSpec *spec)
 
     const Resource *resource;
     for (guint i = 0; (resource = resource_at(i)); i++) {
-        if (!spec->namespaces)
+        const char *const *namespaces = resource->cluster_scoped ? NULL : spec->namespaces;
+        if (!namespaces)
             add_watch(watches, resource, NULL);
-        for (const char *const *name = spec->namespaces; name && *name; name++)
+        for (const char *const *name = namespaces; name && *name; name++)
             add_watch(watches, resource, *name);
     }
     return watches;

@@ -47,3 +47,8 @@ Object *source_find(const Source *source, const char *namespace, const char *nam
     Object wanted = {.namespace = (char *)(namespace ? namespace : ""), .name = (char *)name};
     return name ? g_hash_table_lookup(source->objects, &wanted) : NULL;
 }
+
+bool source_is_unused(const Source *source)
+{
+    return source->resource->optional && !source->listed;
+}

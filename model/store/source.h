@@ -25,5 +25,8 @@ void source_free(Source *source);
 /* Whether the source's objects are shown although the role may not watch them. */
 bool source_is_unwatched(const Source *source);
 
+/* Whether the source is optional and has not been read. Its state then deserves no warning. */
+bool source_is_unused(const Source *source);
+
 /* The object of this name, or NULL. */
 Object *source_find(const Source *source, const char *namespace, const char *name);

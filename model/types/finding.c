@@ -6,17 +6,22 @@ static const FindingType types[FINDING_COUNT] = {
     [FINDING_FIELD_DROPPED] = {"field-dropped", "field dropped", SEVERITY_ERROR},
     [FINDING_ROLLOUT_BLOCKED] = {"rollout-blocked", "rollout blocked", SEVERITY_ERROR, true},
     [FINDING_CREATE_REFUSED] = {"create-refused", "pods refused", SEVERITY_ERROR, true},
+    [FINDING_NODE_LOST] = {"node-lost", "node lost", SEVERITY_ERROR, true},
+    [FINDING_SANDBOX_FAILED] = {"sandbox-failed", "no sandbox", SEVERITY_ERROR, true},
     [FINDING_IMAGE_PULL] = {"image-pull", "image pull", SEVERITY_ERROR, true},
     [FINDING_CONFIG_MISSING] = {"config-missing", "config missing", SEVERITY_ERROR, true},
     [FINDING_START_FAILED] = {"start-failed", "cannot start", SEVERITY_ERROR, true},
     [FINDING_OOM_KILLED] = {"oom-killed", "out of memory", SEVERITY_ERROR, true},
     [FINDING_CRASH_LOOP] = {"crash-loop", "crash loop", SEVERITY_ERROR, true},
+    [FINDING_JOB_FAILED] = {"job-failed", "job failed", SEVERITY_ERROR, true},
     [FINDING_VOLUME_STUCK] = {"volume-stuck", "volume stuck", SEVERITY_ERROR, true},
     [FINDING_UNSCHEDULABLE] = {"unschedulable", "unschedulable", SEVERITY_ERROR, true},
     [FINDING_READINESS_FLAP] = {"readiness-flap", "lost readiness", SEVERITY_ERROR, true},
     [FINDING_PROBE_FAILING] = {"probe-failing", "probe failing", SEVERITY_ERROR, true},
     [FINDING_READINESS_GATE] = {"readiness-gate", "readiness gate", SEVERITY_ERROR, true},
     [FINDING_NO_ENDPOINTS] = {"no-endpoints", "no endpoints", SEVERITY_ERROR},
+    [FINDING_PORT_MISMATCH] = {"port-mismatch", "wrong port", SEVERITY_ERROR},
+    [FINDING_ROUTE_BROKEN] = {"route-broken", "route broken", SEVERITY_ERROR},
     [FINDING_WORKLOAD_DELETED] = {"workload-deleted", "deleted", SEVERITY_WARNING},
     [FINDING_CANARY_FAILED] = {"canary-failed", "canary failed", SEVERITY_ERROR},
     [FINDING_RESTART_BLOCKED] = {"restart-blocked", "restart blocked", SEVERITY_ERROR},
@@ -25,6 +30,13 @@ static const FindingType types[FINDING_COUNT] = {
     [FINDING_HELM_STUCK] = {"helm-stuck", "helm stuck", SEVERITY_ERROR},
     [FINDING_OUTAGE] = {"outage", "outage", SEVERITY_ERROR},
     [FINDING_DEADLINE_EXCEEDED] = {"deadline-exceeded", "past deadline", SEVERITY_ERROR, true},
+    [FINDING_EVICTION_LOOP] = {"eviction-loop", "evictions", SEVERITY_WARNING},
+    [FINDING_INIT_STUCK] = {"init-stuck", "init stuck", SEVERITY_WARNING, true},
+    [FINDING_POD_STALLED] = {"pod-stalled", "pod stalled", SEVERITY_WARNING, true},
+    [FINDING_SCHEDULE_MISSED] = {"schedule-missed", "run missed", SEVERITY_WARNING},
+    [FINDING_SIDECAR_MISSING] = {"sidecar-missing", "sidecar missing", SEVERITY_WARNING},
+    [FINDING_DRAIN_BLOCKED] = {"drain-blocked", "drain blocked", SEVERITY_WARNING},
+    [FINDING_AUTOSCALER_BLOCKED] = {"autoscaler-blocked", "cannot scale", SEVERITY_WARNING},
     [FINDING_CANARY_HALTED] = {"canary-halted", "canary halted", SEVERITY_WARNING},
     [FINDING_WRITE_FIGHT] = {"write-fight", "write fight", SEVERITY_WARNING},
     [FINDING_DOUBLE_ROLLOUT] = {"double-rollout", "rolled twice", SEVERITY_WARNING},
@@ -49,6 +61,8 @@ void finding_free(Finding *finding)
     g_free(finding->summary);
     g_free(finding->advice);
     g_ptr_array_unref(finding->evidence);
+    g_free(finding->cause.namespace);
+    g_free(finding->cause.name);
     g_free(finding);
 }
 
@@ -60,6 +74,12 @@ void finding_evidence(Finding *finding, const char *format, ...)
     va_start(arguments, format);
     g_ptr_array_add(finding->evidence, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+void finding_set_cause(Finding *finding, CauseType type, const char *namespace, const char *name)
+{
+    if (finding && name && !finding->cause.type)
+        finding->cause = (Cause){type, g_strdup(namespace), g_strdup(name)};
 }
 
 void finding_advise(Finding *finding, const char *format, ...)

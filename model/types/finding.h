@@ -10,17 +10,22 @@ typedef enum {
     FINDING_FIELD_DROPPED,
     FINDING_ROLLOUT_BLOCKED,
     FINDING_CREATE_REFUSED,
+    FINDING_NODE_LOST,
+    FINDING_SANDBOX_FAILED,
     FINDING_IMAGE_PULL,
     FINDING_CONFIG_MISSING,
     FINDING_START_FAILED,
     FINDING_OOM_KILLED,
     FINDING_CRASH_LOOP,
+    FINDING_JOB_FAILED,
     FINDING_VOLUME_STUCK,
     FINDING_UNSCHEDULABLE,
     FINDING_READINESS_FLAP,
     FINDING_PROBE_FAILING,
     FINDING_READINESS_GATE,
     FINDING_NO_ENDPOINTS,
+    FINDING_PORT_MISMATCH,
+    FINDING_ROUTE_BROKEN,
     FINDING_WORKLOAD_DELETED,
     FINDING_CANARY_FAILED,
     FINDING_RESTART_BLOCKED,
@@ -29,6 +34,13 @@ typedef enum {
     FINDING_HELM_STUCK,
     FINDING_OUTAGE,
     FINDING_DEADLINE_EXCEEDED,
+    FINDING_EVICTION_LOOP,
+    FINDING_INIT_STUCK,
+    FINDING_POD_STALLED,
+    FINDING_SCHEDULE_MISSED,
+    FINDING_SIDECAR_MISSING,
+    FINDING_DRAIN_BLOCKED,
+    FINDING_AUTOSCALER_BLOCKED,
     FINDING_CANARY_HALTED,
     FINDING_WRITE_FIGHT,
     FINDING_DOUBLE_ROLLOUT,
@@ -53,6 +65,24 @@ typedef struct {
 
 const FindingType *finding_type(FindingCode code);
 
+/* What can trouble several workloads at once. */
+typedef enum {
+    CAUSE_NONE,
+    CAUSE_RELEASE,
+    CAUSE_SECRET,
+    CAUSE_CONFIGMAP,
+    CAUSE_NODE,
+    CAUSE_QUOTA,
+    CAUSE_WEBHOOK,
+    CAUSE_REGISTRY,
+} CauseType;
+
+typedef struct {
+    CauseType type;
+    char *namespace; /* NULL for a node, a webhook or a registry. */
+    char *name;
+} Cause;
+
 typedef struct {
     FindingCode code;
     Severity severity;
@@ -63,11 +93,13 @@ typedef struct {
     char *summary;
     GPtrArray *evidence; /* Strings. */
     char *advice;        /* Commands are between backquotes. */
+    Cause cause;         /* Set only where the evidence names one. */
 } Finding;
 
 void finding_free(Finding *finding);
-/* These two functions do nothing if `finding` is NULL. */
+/* These three functions do nothing if `finding` is NULL. */
 void finding_evidence(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void finding_set_cause(Finding *finding, CauseType type, const char *namespace, const char *name);
 void finding_advise(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Orders active findings before aged ones, then the worst first; for g_ptr_array_sort(). */

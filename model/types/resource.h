@@ -21,10 +21,16 @@ typedef struct Resource {
     bool is_revision;   /* An object's template never changes. */
     bool may_be_absent; /* A cluster may lack this resource, as with a CRD. */
 
+    /* A role may lack it. That brings no warning, and changes no exit code. */
+    bool optional;
+    bool cluster_scoped; /* It is watched once, whichever namespaces are. */
+
     /* Optional. Removes temporary additions from a raw object before redaction. */
     void (*prune)(struct json_object *raw);
     /* Makes the compact form of a redacted object. Returns NULL if the model does not need it. */
     Object *(*read)(struct json_object *redacted);
+    /* Optional. Whether a new version says nothing new, so that no workload need be reconciled. */
+    bool (*is_same)(const Object *before, const Object *after);
     /* Optional. Carries state from one version to the next, and publishes what changed. */
     void (*update)(const Update *update);
 } Resource;
@@ -37,7 +43,8 @@ typedef struct Resource {
     "annotations{*,-kubectl.kubernetes.io/last-applied-configuration,-kapp.k14s.io/original}"
 
 extern const Resource resource_replicasets, resource_controllerrevisions, resource_pods,
-    resource_events, resource_autoscalers, resource_services, resource_secrets, resource_configmaps;
+    resource_events, resource_autoscalers, resource_services, resource_secrets, resource_configmaps,
+    resource_nodes;
 
 /* Iterates over every resource, those of the workload kinds first. NULL past the last. */
 const Resource *resource_at(guint index);

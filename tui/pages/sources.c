@@ -27,12 +27,14 @@ static void draw(const Ui *ui, G_GNUC_UNUSED const Workload *workload, LineWrite
         writer_line(writer);
         writer_cell(writer, STYLE_TEXT, RESOURCE, source->resource->plural);
         writer_name(writer, STYLE_TEXT, width, source->scope ? source->scope : "(all)");
-        writer_cell(writer, styles[source->state], STATE,
+        writer_cell(writer, source_is_unused(source) ? STYLE_DIM : styles[source->state], STATE,
                     recorded ? "recorded" : source_state_name(source->state));
         if (source->state == SOURCE_STALE)
             writer_printf(writer, STYLE_TEXT, "since %s", ui_clock(ui, source->since).text);
         if (source->state == SOURCE_ABSENT) {
             writer_put(writer, STYLE_DIM, "not installed");
+        } else if (source->state == SOURCE_FORBIDDEN && source->resource->optional) {
+            writer_put(writer, STYLE_DIM, "optional");
         } else if (source->message) {
             writer_line(writer);
             writer->x += 2;

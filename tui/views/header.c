@@ -10,7 +10,8 @@ char *header_sources(const Ui *ui, SourceState state, bool only_workloads)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     EACH (const Source, source, model_sources(ui->snapshot.model))
-        if (source->state == state && (!only_workloads || resource_kind(source->resource)) &&
+        if (source->state == state && !source_is_unused(source) &&
+            (!only_workloads || resource_kind(source->resource)) &&
             !g_ptr_array_find(names, source->resource->plural, NULL))
             g_ptr_array_add(names, (char *)source->resource->plural);
     g_ptr_array_add(names, NULL);
@@ -20,7 +21,7 @@ char *header_sources(const Ui *ui, SourceState state, bool only_workloads)
 const char *header_reason(const Ui *ui, SourceState state)
 {
     EACH (const Source, source, model_sources(ui->snapshot.model))
-        if (source->state == state && source->message)
+        if (source->state == state && !source_is_unused(source) && source->message)
             return source->message;
     return NULL;
 }

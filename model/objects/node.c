@@ -1,0 +1,62 @@
+#include "model/objects/node.h"
+
+#include "util/each.h"
+#include "util/intern.h"
+#include "util/json_path.h"
+
+const Node *node_find(Store *store, Subscriber *subscriber, const char *name)
+{
+    return name ? each_at(store_read(store, subscriber, resource_nodes.plural, NULL, name), 0)
+                : NULL;
+}
+
+static void node_clear(gpointer data)
+{
+    Node *node = data;
+    intern_unref(node->message);
+    intern_unref(node->cordoned_by);
+}
+
+static void read_cordon(Node *node, json_object *redacted)
+{
+    node->cordoned = lookup_bool(redacted, "spec.unschedulable");
+    EACH_ITEM (entry, node->cordoned ? lookup(redacted, "metadata.managedFields") : NULL) {
+        if (!node->cordoned_by && lookup(entry, "fieldsV1.f:spec.f:unschedulable")) {
+            node->cordoned_by = lookup_interned(entry, "manager");
+            node->cordoned_at = lookup_time(entry, "time");
+        }
+    }
+}
+
+static Object *read_node(json_object *redacted)
+{
+    Node *node = object_new(sizeof *node, redacted, object_key_by_name(&resource_nodes, redacted),
+                            node_clear);
+    json_object *ready = lookup_condition(redacted, "Ready");
+    node->ready = lookup_is(ready, "status", "True");
+    node->ready_changed = lookup_time(ready, "lastTransitionTime");
+    node->message = node->ready ? NULL : lookup_interned(ready, "message");
+    read_cordon(node, redacted);
+    return &node->meta;
+}
+
+/* A kubelet reports its node's status all the time, which must not wake the workloads on it. */
+static bool is_same(const Object *before, const Object *after)
+{
+    const Node *one = (const Node *)before, *other = (const Node *)after;
+    return one->ready == other->ready && one->ready_changed == other->ready_changed &&
+           one->message == other->message && one->cordoned == other->cordoned;
+}
+
+const Resource resource_nodes = {
+    .plural = "nodes",
+    .kind = "Node",
+    .api = "/api/v1",
+    .projection = PROJECT_IDENTITY
+    "managedFields{manager,time,fieldsV1{f:spec{f:unschedulable}}}},"
+    "spec{unschedulable},status{conditions{type,status,message,lastTransitionTime}}",
+    .optional = true,
+    .cluster_scoped = true,
+    .read = read_node,
+    .is_same = is_same,
+};

@@ -1,0 +1,17 @@
+/* A Node, reduced to whether it is ready and whether it takes new pods. */
+#pragma once
+
+#include "model/store/store.h"
+
+typedef struct {
+    Object meta;
+    bool ready;
+    Time ready_changed;
+    char *message; /* Interned. Why it is not ready; or NULL. */
+    bool cordoned;
+    Time cordoned_at;  /* By managedFields; 0 if not known. */
+    char *cordoned_by; /* Interned. A field manager, or NULL. */
+} Node;
+
+/* The Node of this name, or NULL. `name` may be NULL. `subscriber` is as for store_read(). */
+const Node *node_find(Store *store, Subscriber *subscriber, const char *name);
