@@ -57,6 +57,7 @@ librollscope_a_SOURCES += model/redact/redact.c model/redact/redact.h
 librollscope_a_SOURCES += model/redact/scrub.c model/redact/scrub.h
 librollscope_a_SOURCES += model/redact/value.c model/redact/value.h
 
+librollscope_a_SOURCES += model/rules/crash_log.c model/rules/crash_log.h
 librollscope_a_SOURCES += model/rules/helm.c
 librollscope_a_SOURCES += model/rules/pods.c
 librollscope_a_SOURCES += model/rules/progress.c

@@ -3,6 +3,7 @@
 
 #include "model/objects/event.h"
 #include "model/objects/event_class.h"
+#include "model/rules/crash_log.h"
 #include "model/rules/rules.h"
 
 enum {
@@ -256,6 +257,8 @@ static void raise_problem(RuleContext *context, const Side *side, const PodProbl
     if (failing->len > MOST_EVIDENCE)
         finding_evidence(finding, "and %u more", failing->len - MOST_EVIDENCE);
     advise(context, finding, problem, side, first);
+    if (problem->code == FINDING_CRASH_LOOP || problem->code == FINDING_OOM_KILLED)
+        finding_attach_crash_log(context, finding, first->pod);
 }
 
 static void add_failing_pod(GArray **by_code, FindingCode code, const FailingPod *one)
