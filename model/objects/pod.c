@@ -123,6 +123,8 @@ static bool diagnose_container(Pod *pod, const char *name, json_object *status, 
     if (!ended && !restarting && !text_among(reason, "CrashLoopBackOff"))
         return false;
     set_crashed(pod, name, ended ? ended : last);
+    pod->crashed_at = lookup_time(ended ? ended : last, "finishedAt");
+    pod->crash_is_current = ended != NULL;
     return true;
 }
 

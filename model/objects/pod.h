@@ -40,9 +40,11 @@ typedef struct {
     bool crashed_after_long_run; /* The crashed container had run for a long time. */
     Time started; /* When the longest-running container started, and read its environment. */
     Time ready_changed;
-    Time deleted;       /* When deletion was requested. */
-    int grace;          /* deletionGracePeriodSeconds */
-    int timeline_state; /* The last PodState considered for the timeline, plus one; or 0. */
+    Time crashed_at;       /* When the crashed instance of `container` ended. */
+    bool crash_is_current; /* That instance is in `state`, not `lastState`: so not "previous". */
+    Time deleted;          /* When deletion was requested. */
+    int grace;             /* deletionGracePeriodSeconds */
+    int timeline_state;    /* The last PodState considered for the timeline, plus one; or 0. */
 } Pod;
 
 /* Whether the pod is neither terminating nor finished, and so counts towards its workload. */

@@ -63,6 +63,8 @@ void finding_free(Finding *finding)
     g_ptr_array_unref(finding->evidence);
     g_free(finding->cause.namespace);
     g_free(finding->cause.name);
+    g_strfreev(finding->log);
+    g_free(finding->awaited_log);
     g_free(finding);
 }
 

@@ -94,6 +94,11 @@ typedef struct {
     GPtrArray *evidence; /* Strings. */
     char *advice;        /* Commands are between backquotes. */
     Cause cause;         /* Set only where the evidence names one. */
+
+    /* A crashed container's lines, the one that explains first; or NULL. They are masked but may
+     * still hold secrets, so they must not be copied into any other text. */
+    char **log;
+    char *awaited_log; /* The uid of the pod whose newest lines have yet to arrive, or NULL. */
 } Finding;
 
 void finding_free(Finding *finding);
