@@ -115,7 +115,7 @@ static bool diagnose_container(Pod *pod, const char *name, json_object *status, 
         }
     }
     json_object *ended = lookup(status, "state.terminated");
-    if (runs_once && ended && !lookup_int(ended, "exitCode"))
+    if ((runs_once || pod->of_job) && ended && !lookup_int(ended, "exitCode"))
         return false;
     json_object *last = lookup(status, "lastState.terminated");
     bool restarting = last && lookup_int(status, "restartCount") >= RESTARTS_OF_A_LOOP &&
@@ -224,7 +224,10 @@ static void read_status(Pod *pod, json_object *redacted)
     pod->containers = names->len ? intern_new(names->str) : NULL;
     pod->builds = builds->len ? intern_new(builds->str) : NULL;
 
-    if (text_among(lookup_text(status, "phase"), "Succeeded Failed"))
+    pod->failed = lookup_is(status, "phase", "Failed");
+    if (pod->failed && !lookup_text(status, "message"))
+        pod->state = POD_FINISHED; /* The message keeps the container's exit code. */
+    else if (text_among(lookup_text(status, "phase"), "Succeeded Failed"))
         set_state(pod, POD_FINISHED, lookup_text(status, "message"));
     else if (pod->deleted)
         set_state(pod, POD_TERMINATING, NULL);
@@ -239,10 +242,11 @@ static Object *read_pod(json_object *redacted)
 {
     json_object *owner = object_owner(redacted);
     const char *uid = lookup_text(owner, "uid");
-    if (!uid || text_among(lookup_text(owner, "kind"), "Job Node"))
+    if (!uid || lookup_is(owner, "kind", "Node"))
         return NULL;
     Pod *pod = object_new(sizeof *pod, redacted, index_key(INDEX_OWNED, NULL, uid), pod_clear);
     json_object *metadata = lookup(redacted, "metadata");
+    pod->of_job = lookup_is(owner, "kind", "Job");
     pod->hash = revision_hash_in(lookup(metadata, "labels"));
     pod->node = lookup_interned(redacted, "spec.nodeName");
     pod->sidecars = sidecars_of(redacted);
@@ -263,7 +267,8 @@ static void pod_update(const Update *update)
             (before->state == POD_READY && after->state != POD_READY && pod_is_active(after));
     } else if (after && update->initial) {
         after->timeline_state = (int)after->state + 1;
-    } else if (!after && !update->initial && before->timeline_state != POD_TERMINATING + 1) {
+    } else if (!after && !update->initial && !before->of_job &&
+               before->timeline_state != POD_TERMINATING + 1) {
         Author author = {ACTOR_UNKNOWN, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
         g_autoptr(Entry) entry = entry_new(ENTRY_POD, update->time, author,
                                            g_strdup_printf("pod %s is gone", before->meta.name));

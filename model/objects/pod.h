@@ -34,6 +34,8 @@ typedef struct {
     char *builds;     /* "name=imageID" for each container, separated by spaces. */
     char *container;  /* The container that keeps the pod from being ready. */
     char *message;    /* The reason why the pod is not ready. */
+    bool of_job;      /* A Job owns it, so its containers are meant to exit. */
+    bool failed;      /* Its phase is Failed. */
     int restarts;
     int readiness_losses;        /* Counts only the losses that were watched. */
     bool was_ready;              /* The status shows that the pod was ready before. */
