@@ -65,6 +65,21 @@ static void on_received(const char *bytes, size_t length, void *data)
     g_rc_box_release_full(log, log_clear);
 }
 
+/* The kubelet sends status 200 before it opens the log, so its failure arrives as a last line with
+ * no newline. */
+static GError *kubelet_failure(const KubeLog *log)
+{
+    static const char *const removed[] = {
+        "unable to retrieve container logs for ",
+        "failed to try resolving symlinks in path \"/var/log/pods/",
+        "failed to open log file \"/var/log/pods/"};
+    for (size_t i = 0; i < G_N_ELEMENTS(removed); i++)
+        if (g_str_has_prefix(log->line->str, removed[i]))
+            return g_error_new_literal(KUBE_ERROR, KUBE_ERROR_NOT_FOUND,
+                                       "The node no longer has this container's log.");
+    return NULL;
+}
+
 static void on_ended(const KubeOutcome *outcome, void *data)
 {
     KubeLog *log = g_rc_box_acquire(data);
@@ -73,10 +88,11 @@ static void on_ended(const KubeOutcome *outcome, void *data)
     if (log->websocket && !log->opened) {
         open_stream(log, false);
     } else {
-        if (log->line->len > 0)
+        g_autoptr(GError) failure = kubelet_failure(log);
+        if (log->line->len > 0 && !failure)
             deliver(log, log->line->len);
         if (log->handler.end && log->transfer)
-            log->handler.end(outcome->reply.error, log->data);
+            log->handler.end(failure ? failure : outcome->reply.error, log->data);
     }
     g_rc_box_release_full(log, log_clear);
 }

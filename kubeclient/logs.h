@@ -25,7 +25,7 @@ typedef struct {
      * busy log cannot block the main loop. */
     void (*line)(const char *text, size_t length, void *data);
     /* Called once, after the last line. `error` is NULL if the log ended normally. The stream is
-     * not reopened. */
+     * not reopened. A log that the node has removed gives KUBE_ERROR_NOT_FOUND. */
     void (*end)(const GError *error, void *data);
 } KubeLogHandler;
 

@@ -1,6 +1,7 @@
 #include "model/ingest.h"
 
 #include "model/store/store_private.h"
+#include "model/workload/crash_logs.h"
 #include "model/workload/timeline.h"
 #include "model/workload/workload_private.h"
 #include "util/json_path.h"
@@ -38,6 +39,8 @@ static void remove_object(Source *source, Update update, Object *object)
         source->resource->update(&update);
     if (resource_kind(source->resource))
         end_workload(&update);
+    if (source->resource == &resource_pods)
+        crash_logs_forget(update.store, object);
     store_unindex(update.store, object);
     g_hash_table_remove(source->objects, object);
 }
@@ -117,6 +120,9 @@ void ingest_observe(Store *store, Source *source, const Observation *observation
         store_mark_all(store, source->scope);
     } else if (type == OBSERVED_HELM_ERROR) {
         store_helm_error(store, known, observation->object);
+    } else if (type == OBSERVED_CRASH_LOG) {
+        if (source->resource == &resource_pods)
+            crash_logs_answer(store, known, observation->object);
     } else if (lookup_text(metadata, "name")) {
         Object *after =
             type == OBSERVED_DELETION ? NULL : source->resource->read(observation->object);

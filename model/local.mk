@@ -47,10 +47,13 @@ librollscope_a_SOURCES += model/objects/service.c model/objects/service.h
 librollscope_a_SOURCES += model/objects/workload_object.c model/objects/workload_object.h
 
 librollscope_a_SOURCES += model/redact/command.c model/redact/command.h
+librollscope_a_SOURCES += model/redact/crash_log.c model/redact/crash_log.h
 librollscope_a_SOURCES += model/redact/credentials.c model/redact/credentials.h
 librollscope_a_SOURCES += model/redact/digest_aliases.c model/redact/digest_aliases.h
 librollscope_a_SOURCES += model/redact/harmless.c model/redact/harmless.h
 librollscope_a_SOURCES += model/redact/helm_error.c model/redact/helm_error.h
+librollscope_a_SOURCES += model/redact/log_class.c model/redact/log_class.h
+librollscope_a_SOURCES += model/redact/log_fields.c model/redact/log_fields.h
 librollscope_a_SOURCES += model/redact/log_line.c model/redact/log_line.h
 librollscope_a_SOURCES += model/redact/mask.c model/redact/mask.h
 librollscope_a_SOURCES += model/redact/redact.c model/redact/redact.h
@@ -94,6 +97,7 @@ librollscope_a_SOURCES += model/views/diff.c model/views/diff.h
 librollscope_a_SOURCES += model/views/merged_timeline.c model/views/merged_timeline.h
 librollscope_a_SOURCES += model/views/serving.c model/views/serving.h
 
+librollscope_a_SOURCES += model/workload/crash_logs.c model/workload/crash_logs.h
 librollscope_a_SOURCES += model/workload/gather.c model/workload/gather.h
 librollscope_a_SOURCES += model/workload/kind.h
 librollscope_a_SOURCES += model/workload/services.c model/workload/services.h

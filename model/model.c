@@ -3,6 +3,7 @@
 #include "model/ingest.h"
 #include "model/reconcile.h"
 #include "model/store/store_private.h"
+#include "model/workload/crash_logs.h"
 #include "model/workload/gather.h"
 #include "model/workload/workload_private.h"
 
@@ -239,6 +240,11 @@ Object *model_take_fetch_request(Model *model)
     GPtrArray *fetch_requests = model->store->fetch_requests;
     return fetch_requests->len ? g_ptr_array_steal_index(fetch_requests, fetch_requests->len - 1)
                                : NULL;
+}
+
+Pod *model_take_crash_log_request(Model *model, const char *uid)
+{
+    return crash_logs_take(model->store, uid);
 }
 
 bool model_synced(const Model *model)

@@ -29,6 +29,11 @@ Time model_wake(const Model *model);
  * each reconcile, call this until it returns NULL. */
 Object *model_take_fetch_request(Model *model);
 
+/* A pod whose crash log a finding awaits, or NULL: the one in `Finding.awaited_log`, or with a NULL
+ * `uid` the one that has waited longest. Answer with OBSERVED_CRASH_LOG even if the request fails,
+ * and release the pod with object_unref(). Nothing waits for requests that are not taken. */
+Pod *model_take_crash_log_request(Model *model, const char *uid);
+
 /* Whether every source has answered, and the timelines hold the past and the active findings. */
 bool model_synced(const Model *model);
 

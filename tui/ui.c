@@ -19,6 +19,8 @@ static void draw(Ui *ui)
     ui_refresh_snapshot(ui);
     selection_update(ui);
     logs_update(ui);
+    if (ui->handler.shows && selection_workload(ui))
+        ui->handler.shows(selection_workload(ui), ui->handler.data);
 
     gint64 began = g_get_monotonic_time();
     frame_draw(ui);

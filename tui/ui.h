@@ -88,6 +88,8 @@ typedef struct {
     bool (*selects)(const Workload *workload, void *data);
     bool (*allows)(const Workload *workload, ActionType type, void *data);
     void *data;
+    /* Called before each frame with the selected workload. May be NULL. */
+    void (*shows)(const Workload *workload, void *data);
 } UiHandler;
 
 /* Everything that these members point to must outlive the screen. */

@@ -131,6 +131,7 @@ SessionOptions invocation_session_options(const Invocation *invocation, SessionM
         .all_namespaces = options->all_namespaces,
         .selector = options->selector,
         .secrets = options->secrets,
+        .crash_logs = options->crash_logs,
         .grace = options->grace,
         .since = options->since,
         .read_only = options->read_only,

@@ -18,6 +18,7 @@ typedef struct {
     gboolean read_only; /* Ask session_read_only(), which also knows the settings. */
     gboolean kiosk;     /* Also sets read_only. */
     SecretsMode secrets;
+    CrashLogsMode crash_logs;
     gint64 grace;
     gint64 verbosity;
     char *settings;

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     Session *session;
     const Settings *settings;
+    bool with_logs;
     char *uid;
     char *title;
     guint64 version;
@@ -77,9 +78,14 @@ static void occurrence_free(gpointer data)
     g_free(data);
 }
 
-static void describe_occurrence(Occurrence *occurrence, const Finding *finding)
+static void describe_occurrence(Occurrence *occurrence, const Finding *finding, bool with_log)
 {
     GString *body = g_string_new(NULL);
+    /* An indented block, unlike a fenced one, cannot be ended by its own text. */
+    for (char **line = with_log ? finding->log : NULL; line && *line; line++)
+        g_string_append_printf(body, "%s    %s\n",
+                               line == finding->log ? "\nFrom the container's log:\n\n" : "",
+                               *line);
     EACH (const char, line, finding->evidence)
         add_prose(body, line_index ? "- " : "\n- ", "%s", line);
     if (finding->advice)
@@ -173,7 +179,7 @@ static void keep_findings(Report *report, const Workload *workload)
         if (finding->code == FINDING_WAITING_MIN_READY)
             continue;
         Occurrence *occurrence = occurrence_of(report, finding);
-        describe_occurrence(occurrence, finding);
+        describe_occurrence(occurrence, finding, report->with_logs);
         if (!finding->aged) {
             occurrence->ended = 0;
             g_ptr_array_add(active, occurrence);
@@ -377,6 +383,14 @@ static void print_report(Report *report, OutputFormat format)
     output_json(object, false);
 }
 
+static void load_crash_logs(const Report *report)
+{
+    g_autoptr(GPtrArray) workloads = g_ptr_array_new();
+    if (report->with_logs && reported_workload(report))
+        g_ptr_array_add(workloads, (Workload *)reported_workload(report));
+    session_load_crash_logs(report->session, workloads);
+}
+
 ExitCode report_run(const Invocation *invocation)
 {
     const char *name = invocation->arguments[0];
@@ -388,7 +402,11 @@ ExitCode report_run(const Invocation *invocation)
     g_autoptr(GPtrArray) occurrences = g_ptr_array_new_with_free_func(occurrence_free);
     g_autoptr(GString) out = g_string_new(NULL);
     g_autoptr(GString) changes = g_string_new(NULL);
-    Report report = {session, invocation->settings, .occurrences = occurrences, .changes = changes,
+    Report report = {session,
+                     invocation->settings,
+                     invocation->options.crash_logs == CRASH_LOGS_KEEP,
+                     .occurrences = occurrences,
+                     .changes = changes,
                      .out = out};
     g_autoptr(TimelineStream) stream = timeline_stream_new(session, name, keep_entry, &report);
     session_add_listener(session, &(SessionListener){.changed = on_changed, .data = &report});
@@ -396,6 +414,7 @@ ExitCode report_run(const Invocation *invocation)
     if (timeline_stream_load(stream, &error) && !report.uid)
         set_workload(&report, session_find(session, name, &error));
     if (!error) {
+        load_crash_logs(&report);
         on_changed(&report);
         print_report(&report, invocation->options.output);
     }

@@ -226,6 +226,8 @@ ExitCode status_run(const Invocation *invocation)
     if (!workloads)
         return error_report(error);
 
+    if (options->output == OUTPUT_JSON || invocation->arguments[0])
+        session_load_crash_logs(session, workloads);
     if (options->output == OUTPUT_JSON)
         print_json(session, workloads);
     else

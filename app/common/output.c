@@ -42,6 +42,11 @@ json_object *output_finding_json(const Finding *finding)
     output_add_text(object, "summary", finding->summary);
     json_object_object_add(object, "evidence", evidence);
     output_add_text(object, "advice", finding->advice);
+
+    json_object *log = finding->log ? json_object_new_array() : NULL;
+    for (char **line = finding->log; line && *line; line++)
+        json_object_array_add(log, json_object_new_string(*line));
+    json_object_object_add(object, "log", log);
     return object;
 }
 
@@ -51,6 +56,8 @@ char *output_finding_text(const Finding *finding)
     g_string_printf(text, "%s %s (%s%s): %s", severity_name(finding->severity),
                     finding_type(finding->code)->code, certainty_name(finding->certainty),
                     finding->aged ? ", no longer stands" : "", finding->summary);
+    for (char **line = finding->log; line && *line; line++)
+        g_string_append_printf(text, "\n  %s %s", line == finding->log ? "log:" : "    ", *line);
     EACH (const char, line, finding->evidence)
         g_string_append_printf(text, "\n  - %s", line);
     if (finding->advice)

@@ -111,6 +111,12 @@ static void finish_writing(Dashboard *dashboard)
 
 /* Callbacks from the screen */
 
+static void fetch_crash_logs(const Workload *workload, void *data)
+{
+    const Dashboard *dashboard = data;
+    session_want_crash_logs(dashboard->session, workload);
+}
+
 static void take_snapshot(UiSnapshot *snapshot, void *data)
 {
     static const PreviewStage stages[] = {
@@ -343,10 +349,11 @@ ExitCode dashboard_run(const Invocation *invocation, Session *session, const cha
     Dashboard dashboard = {invocation, session, session_playback(session), .name = name};
     Theme theme;
     if (dashboard_load_theme(invocation, &theme, &dashboard.error))
-        dashboard.ui = ui_new(&(UiOptions){&theme, invocation->settings->keymap, options->selector,
-                                           invocation->settings->utc, options->kiosk},
-                              &(UiHandler){take_snapshot, carry_out, selects, allows, &dashboard},
-                              &dashboard.error);
+        dashboard.ui = ui_new(
+            &(UiOptions){&theme, invocation->settings->keymap, options->selector,
+                         invocation->settings->utc, options->kiosk},
+            &(UiHandler){take_snapshot, carry_out, selects, allows, &dashboard, fetch_crash_logs},
+            &dashboard.error);
     if (dashboard.ui)
         run(&dashboard);
 

@@ -16,6 +16,7 @@ static const char *const type_names[ROW_TYPES] = {
     [OBSERVED_CHANGE] = "change",
     [OBSERVED_DELETION] = "deletion",
     [OBSERVED_HELM_ERROR] = "release-error",
+    [OBSERVED_CRASH_LOG] = "crash-log",
     [ROW_RECONCILE] = "settle",
     [ROW_RUN] = "run",
     [ROW_SNAPSHOT] = "snapshot",

@@ -7,10 +7,13 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-enum { RECORDING_APPLICATION = 0x526f6c6c /* "Roll" */, RECORDING_VERSION = 1 };
+enum { RECORDING_APPLICATION = 0x526f6c6c /* "Roll" */ };
+
+/* A file has the lowest format that its rows allow, so that older programs can read it. */
+enum { RECORDING_FIRST_VERSION = 1, RECORDING_CRASH_LOG_VERSION = 2, RECORDING_VERSION = 2 };
 
 /* The types of the log's rows: those of ObservationType, and then these. */
-enum { ROW_RECONCILE = OBSERVED_HELM_ERROR + 1, ROW_RUN, ROW_SNAPSHOT, ROW_TYPES };
+enum { ROW_RECONCILE = OBSERVED_CRASH_LOG + 1, ROW_RUN, ROW_SNAPSHOT, ROW_TYPES };
 
 /* Selects the base rows, from which reading can start. SQLite uses the partial index only if a
  * query repeats this exact condition. */

@@ -4,7 +4,7 @@
 
 typedef struct {
     gint64 object;
-    gint64 release_error; /* Or 0. */
+    gint64 fetched; /* A release's error or a pod's crash log, or 0. */
 } ObjectRows;
 
 /* Each row id is 0 until such a row has been written. */
@@ -50,9 +50,10 @@ static void note_object(SnapshotIndex *snapshots, const Observation *observation
     ObjectRows *object_rows = g_hash_table_lookup(snapshots->objects, key);
     if (observation->type == OBSERVED_DELETION) {
         g_hash_table_remove(snapshots->objects, key);
-    } else if (observation->type == OBSERVED_HELM_ERROR) {
+    } else if (observation->type == OBSERVED_HELM_ERROR ||
+               observation->type == OBSERVED_CRASH_LOG) {
         if (object_rows)
-            object_rows->release_error = row;
+            object_rows->fetched = row;
     } else {
         if (!object_rows) {
             object_rows = g_new0(ObjectRows, 1);
@@ -108,13 +109,13 @@ static int compare_rows(gconstpointer one, gconstpointer other)
 void snapshot_index_list_rows(const SnapshotIndex *snapshots, GArray *rows)
 {
     g_autoptr(GArray) objects = g_array_new(FALSE, FALSE, sizeof(gint64));
-    g_autoptr(GArray) errors = g_array_new(FALSE, FALSE, sizeof(gint64));
+    g_autoptr(GArray) answers = g_array_new(FALSE, FALSE, sizeof(gint64));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, snapshots->objects);
     for (ObjectRows *object_rows;
          g_hash_table_iter_next(&iterator, NULL, (gpointer *)&object_rows);) {
         add(objects, object_rows->object);
-        add(errors, object_rows->release_error);
+        add(answers, object_rows->fetched);
     }
     /* Rows in file order are quicker to read, and their ids compress better. */
     g_array_sort(objects, compare_rows);
@@ -123,6 +124,6 @@ void snapshot_index_list_rows(const SnapshotIndex *snapshots, GArray *rows)
     add(rows, snapshots->list_begin);
     g_array_append_vals(rows, objects->data, objects->len);
     add(rows, snapshots->list_end);
-    g_array_append_vals(rows, errors->data, errors->len);
+    g_array_append_vals(rows, answers->data, answers->len);
     add(rows, snapshots->last_state);
 }

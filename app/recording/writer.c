@@ -89,7 +89,7 @@ static void create(RecordingWriter *writer)
     execute(writer,
             "PRAGMA page_size = %d; PRAGMA auto_vacuum = FULL; BEGIN;"
             "PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT",
-            PAGE_BYTES, RECORDING_APPLICATION, RECORDING_VERSION, schema);
+            PAGE_BYTES, RECORDING_APPLICATION, RECORDING_FIRST_VERSION, schema);
 }
 
 /* Returns NULL, and sets the writer's error, if the row is damaged. */
@@ -200,6 +200,9 @@ gint64 recording_writer_add_row(RecordingWriter *writer, int type, Time time, gi
 {
     if (!begin(writer))
         return 0;
+    if (type == OBSERVED_CRASH_LOG &&
+        recording_number(writer->db, "PRAGMA user_version") < RECORDING_CRASH_LOG_VERSION)
+        execute(writer, "PRAGMA user_version = %d", RECORDING_CRASH_LOG_VERSION);
     sqlite3_stmt *insert = writer->add_row;
     sqlite3_bind_int64(insert, 1, writer->run);
     sqlite3_bind_int64(insert, 2, time);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "app/session/crash_fetcher.h"
 #include "model/redact/scrub.h"
 
 enum {
@@ -27,6 +28,7 @@ struct Live {
     KubeClient *client;
     WatchSet *watches;
     Fetcher *fetcher;
+    CrashFetcher *crash_fetcher; /* NULL with CRASH_LOGS_OFF. */
     Recorder *recorder;
 
     GSource *timer;
@@ -58,6 +60,11 @@ static void reconcile_at_wake(Live *live)
     g_source_set_ready_time(live->timer, wake ? live->reconciled_at + MAX(wait, 0) : -1);
 }
 
+static bool keeps_crash_logs(const Live *live)
+{
+    return live->recorder && live->options->crash_logs == CRASH_LOGS_KEEP;
+}
+
 static gboolean reconcile(gpointer data)
 {
     Live *live = data;
@@ -71,6 +78,8 @@ static gboolean reconcile(gpointer data)
         recorder_reconcile(live->recorder, now, limit);
     for (Object *release; (release = model_take_fetch_request(model));)
         fetcher_add(live->fetcher, release);
+    if (live->crash_fetcher && (live->options->screen_open || keeps_crash_logs(live)))
+        crash_fetcher_want_all(live->crash_fetcher);
 
     if (live->reconcile_due)
         g_source_set_ready_time(live->timer, 0);
@@ -80,10 +89,18 @@ static gboolean reconcile(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
+/* An answer with no lines is left out, so that the file keeps the older format if it can. */
+static bool is_recorded(const Live *live, const Observation *observation)
+{
+    if (observation->type != OBSERVED_CRASH_LOG)
+        return live->recorder != NULL;
+    return keeps_crash_logs(live) && lookup_item(lookup(observation->object, "log"), 0);
+}
+
 static void on_observation(const Observation *observation, void *data)
 {
     Live *live = data;
-    if (live->recorder)
+    if (is_recorded(live, observation))
         recorder_observe(live->recorder, observation);
     model_observe(live->core->model, observation);
     reconcile_soon(live);
@@ -93,6 +110,12 @@ static void on_fetched(const Object *release, json_object *answer, void *data)
 {
     const Live *live = data;
     watch_set_deliver(live->watches, release, (Observation){OBSERVED_HELM_ERROR, .object = answer});
+}
+
+static void on_crash_log(const Object *pod, json_object *answer, void *data)
+{
+    const Live *live = data;
+    watch_set_deliver(live->watches, pod, (Observation){OBSERVED_CRASH_LOG, .object = answer});
 }
 
 static void on_failure(const GError *error, void *data)
@@ -169,11 +192,14 @@ static void start_watches(Live *live, const char *const *namespaces)
                            kube_config_server(live->config), namespaces);
     g_clear_pointer(&live->watches, watch_set_free);
     g_clear_pointer(&live->fetcher, fetcher_free);
+    g_clear_pointer(&live->crash_fetcher, crash_fetcher_free);
     g_source_set_ready_time(live->timer, -1);
     live->reconcile_due = false;
 
     core_restart(core, kube_config_context(live->config), namespaces);
     live->fetcher = fetcher_new(live->client, on_fetched, live);
+    if (live->options->crash_logs != CRASH_LOGS_OFF)
+        live->crash_fetcher = crash_fetcher_new(live->client, core->model, on_crash_log, live);
     live->watches = watch_set_new(&(WatchSetSpec){
         .client = live->client,
         .redactor = live->redactor,
@@ -266,6 +292,7 @@ void live_free(Live *live)
     g_clear_pointer(&live->recorder, recorder_free);
     g_clear_pointer(&live->watches, watch_set_free);
     g_clear_pointer(&live->fetcher, fetcher_free);
+    g_clear_pointer(&live->crash_fetcher, crash_fetcher_free);
     g_clear_pointer(&live->client, kube_client_free);
     g_clear_pointer(&live->config, kube_config_unref);
     g_source_destroy(live->timer);
@@ -282,6 +309,17 @@ KubeClient *live_client(const Live *live)
 const KubeConfig *live_config(const Live *live)
 {
     return live->config;
+}
+
+bool live_want_crash_logs(Live *live, const Workload *workload)
+{
+    if (!live->crash_fetcher)
+        return false;
+    crash_fetcher_want(live->crash_fetcher, workload);
+    EACH (const Finding, finding, workload->findings)
+        if (finding->awaited_log && !finding->log)
+            return true;
+    return false;
 }
 
 bool live_is_recording(const Live *live)

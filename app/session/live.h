@@ -15,6 +15,7 @@ KubeClient *live_client(const Live *live);
 const KubeConfig *live_config(const Live *live);
 Time live_now(const Live *live);
 bool live_is_recording(const Live *live);
+bool live_want_crash_logs(Live *live, const Workload *workload);
 
 void live_switch_namespaces(Live *live, const char *const *namespaces);
 bool live_switch_context(Live *live, const char *context, GError **error);

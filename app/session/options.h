@@ -10,6 +10,7 @@ typedef enum {
 } SessionMode;
 
 typedef enum { SECRETS_METADATA, SECRETS_DIGEST, SECRETS_OFF } SecretsMode;
+typedef enum { CRASH_LOGS_SHOW, CRASH_LOGS_KEEP, CRASH_LOGS_OFF } CrashLogsMode;
 
 /* A session copies this struct, but not what the struct points to. Only `settings` is required.
  * Spans are in seconds. */
@@ -23,6 +24,7 @@ typedef struct {
     bool all_namespaces;
     const char *selector;
     SecretsMode secrets;
+    CrashLogsMode crash_logs;
     gint64 grace;
     gint64 since; /* 0 for no bound. */
 

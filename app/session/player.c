@@ -3,6 +3,7 @@
 #include "app/recording/token_map.h"
 #include "kubeclient/json/scan.h"
 
+#include "model/redact/crash_log.h"
 #include <string.h>
 
 enum {
@@ -20,6 +21,7 @@ struct Player {
     SessionCore *core;
     RecordingReader *reader;
     const Redactor *redactor;
+    bool shows_crash_logs;
     TokenMap *tokens; /* NULL where no later run can follow. */
 
     GPtrArray *batch;
@@ -72,10 +74,11 @@ static void rewind_to(Player *player, const RecordingRow *base)
     start_model(player, base->run);
 }
 
-Player *player_new(SessionCore *core, RecordingReader *reader, const Redactor *redactor)
+Player *player_new(SessionCore *core, RecordingReader *reader, const Redactor *redactor,
+                   bool shows_crash_logs)
 {
     Player *player = g_new(Player, 1);
-    *player = (Player){core, reader, redactor};
+    *player = (Player){core, reader, redactor, shows_crash_logs};
     rewind_to(player, base_at(player, 0));
     return player;
 }
@@ -123,6 +126,8 @@ static json_object *read_body(Player *player, const RecordingRow *row, bool *acr
         kube_scan_read(NULL, text, strlen(text), &used, &body);
     if (!body)
         recording_reader_refuse(player->reader, row, error);
+    else if (row->type == OBSERVED_CRASH_LOG)
+        redact_crash_log_again(body);
     else if (row->run->redact_version < REDACT_VERSION)
         redact_again(player->redactor, row->source->resource, body);
     return body;
@@ -151,7 +156,7 @@ static void observe_without_data(Player *player, const Observation *observation)
 static bool observe(Player *player, const RecordingRow *row, int type, Time time, GError **error)
 {
     Observation observation = {type, time, row->source->resource, row->source->scope};
-    if (!observation.resource)
+    if (!observation.resource || (type == OBSERVED_CRASH_LOG && !player->shows_crash_logs))
         return true;
     g_autoptr(json_object) body = NULL;
     bool across_gap = false;

@@ -10,7 +10,8 @@ typedef struct Player Player;
 
 /* Takes ownership of `reader`, and gives `core` an empty model at the recording's start. `redactor`
  * hides values that an earlier version recorded unredacted. */
-Player *player_new(SessionCore *core, RecordingReader *reader, const Redactor *redactor);
+Player *player_new(SessionCore *core, RecordingReader *reader, const Redactor *redactor,
+                   bool shows_crash_logs);
 void player_free(Player *player);
 
 Time player_first(const Player *player);

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <sys/random.h>
 
+enum { MOST_LOADED_CRASH_LOGS = 50 };
+
 struct Session {
     SessionOptions options;
     SessionCore core;
@@ -70,7 +72,8 @@ Session *session_new_replay(const SessionOptions *options, RecordingReader *read
     if (options->kube.namespace && !options->all_namespaces)
         session->shown_namespaces = namespaces_parse(options->kube.namespace, NULL);
 
-    session->player = player_new(&session->core, g_steal_pointer(&owned), &session->redactor);
+    session->player = player_new(&session->core, g_steal_pointer(&owned), &session->redactor,
+                                 options->crash_logs != CRASH_LOGS_OFF);
     if (options->mode == SESSION_FOLLOW)
         session->playback = playback_new(session->player, &session->core, selects_entry, session);
     return g_steal_pointer(&session);
@@ -134,6 +137,32 @@ bool session_load(Session *session, GError **error)
     if (core->failure)
         g_propagate_error(error, g_error_copy(core->failure));
     return !core->failure;
+}
+
+bool session_want_crash_logs(Session *session, const Workload *workload)
+{
+    return session->live && live_want_crash_logs(session->live, workload);
+}
+
+static gboolean set_late(gpointer late)
+{
+    *(bool *)late = true;
+    return G_SOURCE_CONTINUE;
+}
+
+void session_load_crash_logs(Session *session, const GPtrArray *workloads)
+{
+    g_autoptr(GPtrArray) awaited = g_ptr_array_new();
+    EACH (Workload, workload, workloads)
+        if (awaited->len < MOST_LOADED_CRASH_LOGS && session_want_crash_logs(session, workload))
+            g_ptr_array_add(awaited, workload);
+
+    bool late = false;
+    guint timer = g_timeout_add(CRASH_LOG_WAIT_MILLIS, set_late, &late);
+    EACH (const Workload, workload, awaited)
+        while (!late && session_want_crash_logs(session, workload))
+            g_main_context_iteration(NULL, TRUE);
+    g_source_remove(timer);
 }
 
 Model *session_model(const Session *session)

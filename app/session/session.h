@@ -47,6 +47,17 @@ void session_remove_listener(Session *session, SessionListener *listener);
 /* Runs the main context until every source has answered, or the session has failed. */
 bool session_load(Session *session, GError **error);
 
+/* How long a command waits for crash logs before it goes on without them. */
+enum { CRASH_LOG_WAIT_MILLIS = 3000 };
+
+/* Starts to fetch the crash logs of the workload's findings. Returns whether a finding has no lines
+ * yet, and may still get some. */
+bool session_want_crash_logs(Session *session, const Workload *workload);
+/* Does that for the first few dozen `workloads` that crash, and runs the main context until the
+ * lines have come or CRASH_LOG_WAIT_MILLIS have passed. For a loaded SESSION_ONCE, whose workloads
+ * stay valid. */
+void session_load_crash_logs(Session *session, const GPtrArray *workloads);
+
 Model *session_model(const Session *session);
 /* The server's clock; in a recording, the time that has been played up to. */
 Time session_now(const Session *session);

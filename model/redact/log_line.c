@@ -13,6 +13,12 @@ char *log_line_container(const Pod *pod, const Template *template)
                : g_strndup(pod->containers, strcspn(pod->containers, " "));
 }
 
+bool log_line_crash_is_previous(const Pod *pod)
+{
+    return pod->restarts && !pod->crash_is_current &&
+           (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
+}
+
 /* Many programs colour their logs, and text_clean() alone would leave "[32m" in the text. */
 char *log_line_clean(const char *raw, gsize length)
 {

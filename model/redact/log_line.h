@@ -8,6 +8,10 @@
  * any. `template` is the pod's template. */
 char *log_line_container(const Pod *pod, const Template *template);
 
+/* Whether the pod's crash is in the log of the "previous" container. Just after a crash it is not:
+ * the dead container is still the current one, and the node has removed the one before. */
+bool log_line_crash_is_previous(const Pod *pod);
+
 /* Like text_clean(), but also removes colour codes and a final carriage return. `raw` must end in a
  * NUL. */
 char *log_line_clean(const char *raw, gsize length);

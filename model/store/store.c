@@ -49,6 +49,7 @@ void store_free(Store *store)
         store_remove_subscriber(store, link->data);
     g_hash_table_unref(store->subscribers);
     g_ptr_array_unref(store->fetch_requests);
+    g_clear_pointer(&store->crash_logs, g_hash_table_unref);
     g_ptr_array_unref(store->selector_keys);
     g_ptr_array_unref(store->sources);
     g_hash_table_unref(store->buckets);
@@ -138,6 +139,11 @@ void store_touch(Store *store, const Object *object)
 {
     for (const Slot *slot = &object->slot; slot; slot = slot->next)
         mark_subscribers(store, slot->bucket);
+}
+
+const GPtrArray *store_siblings(const Object *object)
+{
+    return object->slot.bucket ? object->slot.bucket->objects : NULL;
 }
 
 const GList *store_subscribers(const Object *object)

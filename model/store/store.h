@@ -48,6 +48,9 @@ const GPtrArray *store_read(Store *store, Subscriber *subscriber, const char *re
  * Resource.update. */
 void store_add_key(Store *store, Object *object, char *key);
 
+/* The objects under the object's first index key, itself included; NULL if it is not indexed. */
+const GPtrArray *store_siblings(const Object *object);
+
 /* The subscribers to the object's first index key, possibly with duplicates. */
 const GList *store_subscribers(const Object *object);
 

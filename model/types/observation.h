@@ -1,4 +1,5 @@
-/* The model's only input, whether live or from a recording. An observation holds no secret. */
+/* The model's only input, whether live or from a recording. An observation holds no secret,
+ * as far as masking can tell in a crash log. */
 #pragma once
 
 #include "model/types/resource.h"
@@ -21,6 +22,7 @@ typedef enum {
     OBSERVED_CHANGE,   /* A watch's ADDED or MODIFIED. */
     OBSERVED_DELETION,
     OBSERVED_HELM_ERROR, /* From redact_helm_error(); its resource is the Secrets. */
+    OBSERVED_CRASH_LOG,  /* From redact_crash_log(); its resource is the pods. */
 } ObservationType;
 
 typedef struct {

@@ -162,7 +162,7 @@ def test_files_that_are_refused_stay_as_they_are(space, product):
     alter("CREATE TABLE mine (x)")
     refused("not a rollscope recording")
     shutil.copyfile(FIXTURE, path)
-    alter("PRAGMA user_version = 2")
+    alter("PRAGMA user_version = 99")
     refused("newer format")
     path.write_bytes(FIXTURE.read_bytes()[:-5000])
     refused("damaged")
@@ -175,6 +175,38 @@ def test_the_first_format_still_reads(offline):
     timeline = since_sync(told(offline, source=FIXTURE))
     assert of_type(timeline, "rollout", "actor") == ["helm", "doppler"]
     assert of_type(timeline, "gap", "time") and "double-rollout" in of_type(timeline, "finding", "code")
+
+
+def format_of(path):
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_crash_logs_are_recorded_only_when_asked(space, product):
+    said, path = "app listening on :5002", product.home / FILE
+    space.apply(deployment("web", "registry.test/web:crash"))
+    until(lambda: said in product.run("status", "web", "--grace=0").stdout, "the log in status")
+    assert f"log: {said}" in product.run("wait", "web", "--grace=0", expect=1).stdout
+    assert said not in product.run("status", "web", "--grace=0", "--crash-logs=off").stdout
+
+    screen = product.dashboard("--grace=0", "--record", FILE)
+    screen.expect(f"log: {said}")
+    screen.press("q")
+    until(lambda: not path.with_name(FILE + "-wal").exists(), "the end of the recording")
+    assert format_of(path) == 1 and said not in stored_text(path)
+
+    recording(product, "--grace=0", "--crash-logs=keep")
+    until(lambda: said in product.run("status", "web", "--grace=0", "--from", FILE).stdout, "the log on file")
+    assert format_of(path) == 2
+
+
+def test_the_second_format_still_reads(offline):
+    source = ("web", "--grace=0", "--from", str(FIXTURE.with_name("recording-2.rollscope")))
+    said = "app listening on :5002"
+    assert json.loads(offline.run("status", *source, "-o", "json").stdout)["workloads"][0]["findings"][0]["log"] == [said]
+    assert said not in offline.run("status", *source, "--crash-logs=off").stdout
+    assert said not in offline.run("report", *source).stdout
+    assert f"\n    {said}\n" in offline.run("report", *source, "--crash-logs=keep").stdout
 
 
 def test_what_an_earlier_version_kept_in_clear_is_hidden(offline):

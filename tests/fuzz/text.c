@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "model/redact/crash_log.h"
 #include "model/redact/credentials.h"
 #include "model/redact/scrub.h"
 
@@ -39,6 +40,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree char *scrubbed = text_scrub(raw);
     g_autofree char *shortened = text_shorten(clean, (glong)(size % 40));
     g_autofree char *hidden = text_hide_credentials(clean);
+    g_auto(GStrv) picked = crash_log_pick(raw);
+    for (char **line = picked; *line; line++)
+        check_harmless(*line);
     check_harmless(hidden);
     check_harmless(scrubbed);
     check_harmless(shortened);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { INDENT = 2, ENOUGH_FOR_OTHERS = 6 /* Lines. */ };
+enum { INDENT = 2, ENOUGH_FOR_OTHERS = 6 /* Lines. */, MOST_BRIEF_LOG_LINES = 3 };
 
 static void draw_summary(LineWriter *writer, const Finding *finding, int lines)
 {
@@ -13,6 +13,24 @@ static void draw_summary(LineWriter *writer, const Finding *finding, int lines)
     widget_severity_sign(writer, finding->severity);
     widget_prose(writer, finding->severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_STRONG,
                  finding->summary, lines);
+}
+
+static void draw_log_line(LineWriter *writer, const char *text, bool first, int lines)
+{
+    writer_line(writer);
+    writer->x += INDENT;
+    writer_put(writer, STYLE_DIM, first ? "log: " : "     ");
+    writer_flow(writer, first ? STYLE_STRONG : STYLE_TEXT, text, writer->x, lines);
+}
+
+/* How many of `lines` the line that explains a crash gets. The summary keeps at least one. */
+static int lines_for_log(const LineWriter *writer, const Finding *finding, int lines)
+{
+    if (!finding->log || lines < 2)
+        return 0;
+    LineWriter trial = writer_trial(writer->canvas, writer->box.width);
+    draw_log_line(&trial, finding->log[0], true, MIN(lines - 1, MOST_BRIEF_LOG_LINES));
+    return trial.lines;
 }
 
 static void draw_advice(LineWriter *writer, const char *advice, int *commands, int marked,
@@ -86,11 +104,14 @@ static void draw_others(const Workload *workload, LineWriter *writer, int others
 static void draw_worst(LineWriter *writer, const Finding *worst, int lines, int kept, int unlisted)
 {
     bool advises = worst->advice && lines > 2;
-    draw_summary(writer, worst, advises ? (lines + 1) / 2 : lines - kept);
+    int log_lines = lines_for_log(writer, worst, lines - kept);
+    draw_summary(writer, worst, MIN(advises ? (lines + 1) / 2 : lines, lines - kept - log_lines));
     g_autofree char *more = g_strdup_printf("  +%d more", unlisted);
     if (unlisted && writer_measure(writer, more) <= writer_room(writer))
         writer_put(writer, STYLE_DIM, more);
-    if (advises)
+    if (log_lines)
+        draw_log_line(writer, worst->log[0], true, log_lines);
+    if (advises && (!log_lines || writer->lines + kept < lines))
         draw_advice_within(writer, worst->advice, lines - writer->lines - kept);
 }
 
@@ -152,6 +173,8 @@ int findings_draw_all(const Ui *ui, const Workload *workload, LineWriter *writer
         if (finding_index)
             writer_line(writer);
         draw_summary(writer, finding, G_MAXINT);
+        for (char **line = finding->log; line && *line; line++)
+            draw_log_line(writer, *line, line == finding->log, G_MAXINT);
         draw_facts(ui, writer, finding);
         if (finding->advice)
             draw_advice(writer, finding->advice, &commands, marked, &marked_line);

@@ -69,18 +69,18 @@ static void close_streams(Ui *ui)
     ui->logs.bottom = ui->logs.match = -1;
 }
 
-/* Moves to another pod. In a crash loop, shows the previous container, whose log has the
- * cause. */
-static void step_to_pod(Ui *ui, const Workload *workload, int distance)
+/* Moves to another pod. In a crash loop, shows the container that crashed, whose log has the
+ * cause. Returns whether the pod has crashed. */
+static bool step_to_pod(Ui *ui, const Workload *workload, int distance)
 {
     pods_step(ui, workload, distance);
     g_autoptr(GArray) pods = pods_list(workload);
     int picked = pods_picked(ui, pods);
     const Pod *pod = picked < 0 ? NULL : g_array_index(pods, ListedPod, picked).pod;
-    ui->logs.previous =
-        pod && pod->restarts && (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
+    ui->logs.previous = pod && log_line_crash_is_previous(pod);
     if (pod && pod->container)
         g_clear_pointer(&ui->logs.container, g_free);
+    return ui->logs.previous || (pod && pod->crash_is_current);
 }
 
 static void begin(Ui *ui, const Workload *workload)
@@ -88,9 +88,9 @@ static void begin(Ui *ui, const Workload *workload)
     bool picked = ui->cursor.pod != NULL;
     close_streams(ui);
     logs_clear(&ui->logs);
-    step_to_pod(ui, workload, 0);
+    bool crashed = step_to_pod(ui, workload, 0);
     ui->logs.open = true;
-    ui->logs.all = !picked && !ui->logs.previous;
+    ui->logs.all = !picked && !crashed;
     if (ui->logs.all)
         g_clear_pointer(&ui->cursor.pod, g_free);
 }

@@ -121,10 +121,10 @@ static Stream *add_stream(LogTail *tail, const char *key, const Pod *pod, const 
     return stream;
 }
 
-static void open_stream(Stream *stream, const Pod *pod, KubeLogSpec spec,
+static void open_stream(Stream *stream, const char *namespace, KubeLogSpec spec,
                         const KubeLogHandler *handler)
 {
-    spec.namespace = pod->meta.namespace;
+    spec.namespace = namespace;
     spec.pod = stream->pod;
     spec.container = stream->container;
     stream->retry_at = 0;
@@ -144,13 +144,19 @@ static void follow_container(LogTail *tail, const Pod *pod, const char *containe
         !(restarted || (stream->retry_at && stream->retry_at <= g_get_monotonic_time())))
         return;
     stream->restarts = pod->restarts;
-    open_stream(stream, pod, (KubeLogSpec){.follow = true, .tail_lines = BACKLOG_LINES}, &handler);
+    open_stream(stream, pod->meta.namespace,
+                (KubeLogSpec){.follow = true, .tail_lines = BACKLOG_LINES}, &handler);
+}
+
+static bool has_run(const Pod *pod)
+{
+    return pod->started || pod->restarts || pod->crash_is_current;
 }
 
 void log_tail_follow(LogTail *tail, const RevisionPods *revision)
 {
     EACH (const Pod, pod, revision && !tail->spent ? revision->pods : NULL) {
-        if (!pod_is_active(pod) || !pod->containers || (!pod->started && !pod->restarts))
+        if (!pod_is_active(pod) || !pod->containers || !has_run(pod))
             continue;
         g_auto(GStrv) containers = g_strsplit(pod->containers, " ", -1);
         for (char **container = containers; *container && tail->open < MOST_STREAMS; container++)
@@ -180,12 +186,23 @@ static gboolean give_up(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
+static void read_last_lines(Stream *stream, const char *namespace, bool previous)
+{
+    static const KubeLogHandler handler = {on_last_line, on_last_end};
+    open_stream(stream, namespace, (KubeLogSpec){.previous = previous, .tail_lines = LAST_LINES},
+                &handler);
+    guint timer = g_timeout_add(LAST_LINES_MILLIS, give_up, stream);
+    while (stream->log)
+        g_main_context_iteration(NULL, TRUE);
+    g_source_remove(timer);
+}
+
 static const Pod *worst_pod(const RevisionPods *revision)
 {
     const Pod *worst = NULL;
     EACH (const Pod, pod, revision ? revision->pods : NULL)
-        if (pod_is_active(pod) && pod->state != POD_READY && pod->containers &&
-            (pod->started || pod->restarts) && (!worst || pod->restarts > worst->restarts))
+        if (pod_is_active(pod) && pod->state != POD_READY && pod->containers && has_run(pod) &&
+            (!worst || pod->restarts > worst->restarts))
             worst = pod;
     return worst;
 }
@@ -204,7 +221,6 @@ static void print_last_lines(LogTail *tail)
 
 void log_tail_finish(LogTail *tail, const RevisionPods *revision)
 {
-    static const KubeLogHandler handler = {on_last_line, on_last_end};
     tail->spent = true;
     g_hash_table_remove_all(tail->streams);
     const Pod *pod = worst_pod(revision);
@@ -213,13 +229,12 @@ void log_tail_finish(LogTail *tail, const RevisionPods *revision)
 
     g_autofree char *container = log_line_container(pod, revision->object->template);
     Stream *stream = add_stream(tail, "", pod, container);
-    bool died = pod->restarts && (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
-    open_stream(stream, pod, (KubeLogSpec){.previous = died, .tail_lines = LAST_LINES}, &handler);
-
-    guint timer = g_timeout_add(LAST_LINES_MILLIS, give_up, stream);
-    while (stream->log)
-        g_main_context_iteration(NULL, TRUE);
-    g_source_remove(timer);
+    g_autofree char *namespace = g_strdup(pod->meta.namespace);
+    bool previous = log_line_crash_is_previous(pod), restarted = pod->restarts;
+    read_last_lines(stream, namespace, previous);
+    /* The container may have crashed or restarted again since its status was written. */
+    if (!tail->last_lines.length && restarted)
+        read_last_lines(stream, namespace, !previous);
     if (tail->last_lines.length && tail->format == OUTPUT_TEXT)
         print_within(tail, "The failing pod's last lines:", 0);
     print_last_lines(tail);

@@ -31,6 +31,7 @@ typedef struct {
     GateState state;
     Recheck *recheck; /* Only while every gate is open. */
     bool confirmed;
+    gint64 log_deadline; /* Monotonic; 0 unless a crash log is awaited. */
 } Target;
 
 struct Wait {
@@ -206,6 +207,18 @@ static bool confirm(Wait *wait)
     return !unconfirmed;
 }
 
+/* Whether to put off the verdict for a moment, so that a failure comes with the crash's log. */
+static bool awaits_crash_log(Target *target, const Workload *workload)
+{
+    gint64 now = g_get_monotonic_time();
+    if (!session_want_crash_logs(target->wait->session, workload))
+        target->log_deadline = 0;
+    else if (!target->log_deadline)
+        target->log_deadline =
+            MIN(now + CRASH_LOG_WAIT_MILLIS * G_TIME_SPAN_MILLISECOND, target->wait->deadline);
+    return now < target->log_deadline;
+}
+
 static void evaluate(Wait *wait)
 {
     Time now = session_now(wait->session);
@@ -214,9 +227,10 @@ static void evaluate(Wait *wait)
     EACH (Target, target, wait->targets) {
         const Workload *workload = workload_of(target);
         /* A burst of changes is reconciled in parts, so this workload may not be current yet. */
-        target->state = workload && workload_is_pending(workload)
-                            ? GATE_PENDING
-                            : gate_evaluate(target->gate, workload, now, g_get_monotonic_time());
+        target->state =
+            workload && (workload_is_pending(workload) || awaits_crash_log(target, workload))
+                ? GATE_PENDING
+                : gate_evaluate(target->gate, workload, now, g_get_monotonic_time());
         all_open &= target->state == GATE_OPEN;
         if (!workload || target->state == GATE_FAILED) {
             end(wait, EXIT_FAILED);

@@ -1,0 +1,267 @@
+#include "model/redact/crash_log.h"
+
+#include "model/redact/credentials.h"
+#include "model/redact/log_class.h"
+#include "model/redact/log_fields.h"
+#include "model/redact/log_line.h"
+#include "model/redact/scrub.h"
+#include "util/each.h"
+#include "util/json_path.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_LINE = 400, /* Characters. */
+    KEPT_START = 160,   /* Of a longer line. The rest comes from its end, where a cause often is. */
+    /* How many ordinary lines may lie between two lines about one failure. */
+    LINES_WITHIN_A_FAILURE = 2,
+};
+
+/* How many ordinary lines may follow a line that explains the crash. If there are more, the
+ * program survived that error. */
+static const int reach[] = {[LINE_HINT] = 2, [LINE_ERROR] = 5, [LINE_FATAL] = 12, [LINE_ROOT] = 12};
+
+typedef struct {
+    char *text; /* Clean, and not yet masked. */
+    LineClass class;
+} Line;
+
+static void line_free(gpointer data)
+{
+    g_free(((Line *)data)->text);
+    g_free(data);
+}
+
+/* Masking */
+
+/* The length of the access token at `at`, if its issuer's prefix shows it to be one; else 0. */
+static gsize known_token_at(const char *text, const char *at)
+{
+    static const char *const prefixes[] = {"AKIA", "ASIA",  "AIza",        "ghp_",     "gho_",
+                                           "ghs_", "sk-",   "github_pat_", "glpat-",   "sk_live_",
+                                           "hvs.", "xoxb-", "xoxp-",       "rk_live_", "sk_test_"};
+    enum { SHORTEST = 12 };
+    if (at > text && (g_ascii_isalnum(at[-1]) || at[-1] == '-' || at[-1] == '_'))
+        return 0;
+    for (gsize i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        if (!g_str_has_prefix(at, prefixes[i]))
+            continue;
+        gsize start = strlen(prefixes[i]);
+        gsize length = strspn(at + start, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
+        return length >= SHORTEST ? start + length : 0;
+    }
+    return 0;
+}
+
+static char *mask(const char *text)
+{
+    g_autofree char *hidden = text_hide_credentials(text);
+    GString *out = g_string_new(NULL);
+    for (const char *at = hidden; *at;) {
+        gsize length = known_token_at(hidden, at);
+        length = length ? length : text_digest_at(hidden, at);
+        if (length)
+            g_string_append(out, "[hidden]");
+        else
+            g_string_append_c(out, *at);
+        at += MAX(length, 1);
+    }
+    return g_string_free(out, FALSE);
+}
+
+/* Masks before it cuts, since a secret is recognised by the text before it. */
+static char *present(const Line *line)
+{
+    char *masked = g_strstrip(mask(log_skip_time(line->text)));
+    glong length = g_utf8_strlen(masked, -1);
+    if (length <= LONGEST_LINE)
+        return masked;
+    g_autofree char *whole = masked;
+    g_autofree char *start = g_utf8_substring(whole, 0, KEPT_START);
+    return g_strconcat(start, "…",
+                       g_utf8_offset_to_pointer(whole, length - (LONGEST_LINE - KEPT_START - 1)),
+                       NULL);
+}
+
+/* Reading */
+
+static Line *add_line(GPtrArray *lines, const char *raw)
+{
+    Line *line = g_new(Line, 1);
+    line->text = g_strchomp(log_line_clean(raw, strlen(raw)));
+    line->class = log_class_of(line->text);
+    g_ptr_array_add(lines, line);
+    return line;
+}
+
+/* Writes a structured line as a plain one would be: "LEVEL: message: error". A stack trace in a
+ * field becomes lines of its own. */
+static void add_structured(GPtrArray *lines, const LogFields *fields)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *const parts[] = {fields->level, fields->message, fields->error};
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (*parts[i] && (parts[i] != fields->error || !strstr(text->str, parts[i])))
+            text_list(text, ": ", "%s", parts[i]);
+    g_auto(GStrv) pieces = g_strsplit(text->str, "\n", -1);
+    Line *first = add_line(lines, pieces[0]);
+    g_autofree char *others = text_clean(fields->others, -1);
+    g_autofree char *without_others = first->text;
+    first->text = g_strconcat(without_others, others, NULL);
+    for (char **piece = pieces + 1; *piece; piece++)
+        add_line(lines, *piece);
+}
+
+/* The lines after a heading are the cause: the next one, or an indented list. */
+static void resolve_headings(const GPtrArray *lines)
+{
+    bool expected = false, listing = false;
+    EACH (Line, line, lines) {
+        if (line->class == LINE_HEADING) {
+            /* A panic's heading is worth showing, for its place in the source. */
+            line->class = strstr(line->text, "panicked") ? LINE_FATAL : LINE_BLANK;
+            expected = true;
+        } else if ((expected && line->class != LINE_BLANK) ||
+                   (listing && line->class == LINE_INDENTED)) {
+            listing = line->class == LINE_INDENTED;
+            line->class = line->class == LINE_NOISE ? LINE_NOISE : LINE_ROOT;
+            expected = false;
+        } else {
+            listing = false;
+        }
+    }
+}
+
+static GPtrArray *read_lines(const char *text)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(line_free);
+    g_auto(GStrv) raw = g_strsplit(text, "\n", -1);
+    for (char **one = raw; *one; one++) {
+        g_autofree char *clean = log_line_clean(*one, strlen(*one));
+        LogFields fields;
+        if (log_fields_read(clean, &fields)) {
+            add_structured(lines, &fields);
+            log_fields_clear(&fields);
+        } else {
+            add_line(lines, clean);
+        }
+    }
+    resolve_headings(lines);
+    return lines;
+}
+
+/* Picking */
+
+static LineClass class_at(const GPtrArray *lines, int index)
+{
+    return ((const Line *)lines->pdata[index])->class;
+}
+
+/* The last line of a class from `least` on, or -1. */
+static int last_from(const GPtrArray *lines, LineClass least)
+{
+    int index = (int)lines->len - 1;
+    while (index >= 0 && class_at(lines, index) < least)
+        index--;
+    return index;
+}
+
+/* Returns the last line of the best class in the log's last failure, or -1. Sets `start` to that
+ * failure's first line. */
+static int find_cause(const GPtrArray *lines, int *start)
+{
+    int best = -1, after = 0, between = 0;
+    for (int i = (int)lines->len - 1; i >= 0; i--) {
+        LineClass class = class_at(lines, i);
+        bool found = best >= 0 && class_at(lines, best) >= LINE_ERROR;
+        if (class >= LINE_HINT && after <= reach[class]) {
+            *start = class == LINE_HINT && found ? *start : i;
+            best = best < 0 || class > class_at(lines, best) ? i : best;
+            between = 0;
+        } else if (class >= LINE_INFO) {
+            after++;
+            if (found && (class == LINE_INFO || ++between > LINES_WITHIN_A_FAILURE))
+                break;
+        }
+    }
+    return best;
+}
+
+/* Whether the line carries on the message above it, as Postgres's DETAIL does. */
+static bool continues(const GPtrArray *lines, int index)
+{
+    LineClass class = class_at(lines, index);
+    return class == LINE_INDENTED || class == LINE_PLAIN || class == LINE_HINT;
+}
+
+/* Adds the cause's own further lines, then the failure's other errors, the nearest first. */
+static void choose_related(const GPtrArray *lines, int cause, int start, bool *chosen)
+{
+    int room = CRASH_LOG_LINES - 1, end = (int)lines->len;
+    for (int i = cause + 1; i < end && room && continues(lines, i); i++, room--)
+        chosen[i] = true;
+    for (int distance = 1; distance < end && room; distance++) {
+        const int pair[] = {cause + distance, cause - distance};
+        for (gsize side = 0; side < G_N_ELEMENTS(pair) && room; side++) {
+            int i = pair[side];
+            if (i >= start && i < end && class_at(lines, i) >= LINE_ERROR) {
+                chosen[i] = true;
+                room--;
+            }
+        }
+    }
+}
+
+static void add_once(GPtrArray *picked, const Line *line)
+{
+    char *text = present(line);
+    if (g_ptr_array_find_with_equal_func(picked, text, g_str_equal, NULL))
+        g_free(text);
+    else
+        g_ptr_array_add(picked, text);
+}
+
+char **crash_log_pick(const char *text)
+{
+    g_autoptr(GPtrArray) lines = read_lines(text);
+    g_autofree bool *chosen = g_new0(bool, lines->len + 1);
+    int start = 0, cause = find_cause(lines, &start);
+    if (cause >= 0)
+        choose_related(lines, cause, start, chosen);
+    static const LineClass fallbacks[] = {LINE_INFO, LINE_INDENTED, LINE_NOISE};
+    for (gsize i = 0; i < G_N_ELEMENTS(fallbacks) && cause < 0; i++)
+        cause = last_from(lines, fallbacks[i]);
+
+    GPtrArray *picked = g_ptr_array_new();
+    if (cause >= 0)
+        add_once(picked, lines->pdata[cause]);
+    EACH (const Line, line, lines)
+        if (chosen[line_index])
+            add_once(picked, line);
+    g_ptr_array_add(picked, NULL);
+    return (char **)g_ptr_array_free(picked, FALSE);
+}
+
+json_object *redact_crash_log(const Object *pod, const char *text)
+{
+    json_object *metadata = json_object_new_object(), *log = json_object_new_array();
+    json_object_object_add(metadata, "namespace", json_object_new_string(pod->namespace));
+    json_object_object_add(metadata, "name", json_object_new_string(pod->name));
+    json_object_object_add(metadata, "uid", json_object_new_string(pod->uid));
+    g_auto(GStrv) lines = crash_log_pick(text);
+    for (char **line = lines; *line; line++)
+        json_object_array_add(log, json_object_new_string(*line));
+
+    json_object *answer = json_object_new_object();
+    json_object_object_add(answer, "metadata", metadata);
+    json_object_object_add(answer, "log", log);
+    return answer;
+}
+
+void redact_crash_log_again(json_object *answer)
+{
+    EACH_ITEM (line, lookup(answer, "log")) {
+        g_autofree char *masked = mask(json_object_get_string(line));
+        json_object_set_string(line, masked);
+    }
+}
