@@ -63,8 +63,9 @@ static void put_object(Source *source, Update update, Object *before, Object *af
         store_unindex(update.store, before);
     g_hash_table_add(source->objects, after);
 
-    const Kind *kind = before ? NULL : resource_kind(source->resource);
-    if (kind && !workload_with_uid(update.store, after->uid))
+    const Kind *kind = resource_kind(source->resource);
+    if (kind && !workload_with_uid(update.store, after->uid) &&
+        workload_row_until(update.store, kind, (WorkloadObject *)after) >= update.time)
         workload_create(update.store, kind, after);
 }
 

@@ -20,6 +20,7 @@ librollscope_a_SOURCES += model/history/attribution.c model/history/attribution.
 librollscope_a_SOURCES += model/history/edits.c model/history/edits.h
 librollscope_a_SOURCES += model/history/revision_result.c model/history/revision_result.h
 librollscope_a_SOURCES += model/history/revisions.c model/history/revisions.h
+librollscope_a_SOURCES += model/history/runs.c model/history/runs.h
 librollscope_a_SOURCES += model/history/timeline_update.c model/history/timeline_update.h
 librollscope_a_SOURCES += model/history/trigger.c model/history/trigger.h
 
@@ -32,6 +33,7 @@ librollscope_a_SOURCES += model/kinds/flagger.c model/kinds/flagger.h
 librollscope_a_SOURCES += model/kinds/flagger_actions.c
 librollscope_a_SOURCES += model/kinds/flagger_rules.c
 librollscope_a_SOURCES += model/kinds/in_place.c model/kinds/in_place.h
+librollscope_a_SOURCES += model/kinds/job.c
 librollscope_a_SOURCES += model/kinds/statefulset.c
 
 librollscope_a_SOURCES += model/objects/autoscaler.c model/objects/autoscaler.h
@@ -39,6 +41,7 @@ librollscope_a_SOURCES += model/objects/config_object.c model/objects/config_obj
 librollscope_a_SOURCES += model/objects/event.c model/objects/event.h
 librollscope_a_SOURCES += model/objects/event_class.c model/objects/event_class.h
 librollscope_a_SOURCES += model/objects/helm_revision.c model/objects/helm_revision.h
+librollscope_a_SOURCES += model/objects/job.c model/objects/job.h
 librollscope_a_SOURCES += model/objects/managed_fields.c model/objects/managed_fields.h
 librollscope_a_SOURCES += model/objects/node.c model/objects/node.h
 librollscope_a_SOURCES += model/objects/pod.c model/objects/pod.h
@@ -62,10 +65,12 @@ librollscope_a_SOURCES += model/redact/value.c model/redact/value.h
 
 librollscope_a_SOURCES += model/rules/crash_log.c model/rules/crash_log.h
 librollscope_a_SOURCES += model/rules/helm.c
+librollscope_a_SOURCES += model/rules/jobs.c model/rules/jobs.h
 librollscope_a_SOURCES += model/rules/pods.c
 librollscope_a_SOURCES += model/rules/progress.c
 librollscope_a_SOURCES += model/rules/rule_context.c model/rules/rule_context.h
 librollscope_a_SOURCES += model/rules/rules.c model/rules/rules.h
+librollscope_a_SOURCES += model/rules/schedule.c
 librollscope_a_SOURCES += model/rules/secrets.c
 librollscope_a_SOURCES += model/rules/services.c
 librollscope_a_SOURCES += model/rules/serving.c
@@ -95,6 +100,7 @@ librollscope_a_SOURCES += model/views/cells.c model/views/cells.h
 librollscope_a_SOURCES += model/views/configs.c model/views/configs.h
 librollscope_a_SOURCES += model/views/diff.c model/views/diff.h
 librollscope_a_SOURCES += model/views/merged_timeline.c model/views/merged_timeline.h
+librollscope_a_SOURCES += model/views/runs.c model/views/runs.h
 librollscope_a_SOURCES += model/views/serving.c model/views/serving.h
 
 librollscope_a_SOURCES += model/workload/crash_logs.c model/workload/crash_logs.h

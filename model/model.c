@@ -186,7 +186,8 @@ static guint reconcile_batch(Model *model, Time now, guint limit)
     EACH (GPtrArray, old, subscriptions)
         store_unsubscribe(store, old);
     EACH (Workload, workload, batch)
-        if (workload->deleted && !workload_private(workload)->wake && !workload->stale_since)
+        if ((workload->deleted || workload_private(workload)->retired) &&
+            !workload_private(workload)->wake && !workload->stale_since)
             workload_remove(workload);
     return batch->len;
 }
@@ -279,7 +280,8 @@ GPtrArray *model_workloads(const Model *model)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, model->store->subscribers);
     for (gpointer subscriber; g_hash_table_iter_next(&iterator, NULL, &subscriber);)
-        if (has_row(workload_of_subscriber(subscriber)))
+        if (has_row(workload_of_subscriber(subscriber)) &&
+            !workload_private(workload_of_subscriber(subscriber))->retired)
             g_ptr_array_add(rows, workload_of_subscriber(subscriber));
     return rows;
 }

@@ -48,6 +48,7 @@ guint64 model_version(const Model *model);
 /* The workloads that have a row, in no order. The caller owns the array, whose items are valid
  * until the next observation. */
 GPtrArray *model_workloads(const Model *model);
+/* Also finds a Job for some minutes after its row has ended. */
 Workload *model_workload(const Model *model, const char *uid);
 
 /* The entries of `workloads` (NULL for all) with the gaps and `synced`, oldest first. The caller

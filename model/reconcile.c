@@ -1,9 +1,14 @@
 #include "model/reconcile.h"
 
+#include "model/history/runs.h"
 #include "model/history/timeline_update.h"
+#include "model/rules/jobs.h"
 #include "model/rules/rules.h"
 #include "model/workload/timeline.h"
 #include "model/workload/workload_private.h"
+
+/* A workload outlives its row by this long, for whoever is reading its log. */
+enum { RETIRED_FOR = 10 * MINUTE };
 
 static Time stale_since(const Workload *workload)
 {
@@ -45,6 +50,8 @@ static WorkloadState state_of(RuleContext *context)
     const Workload *workload = context->workload;
     const Side *side = workload->serving;
     const Counts *counts = &side->counts;
+    if (workload->kind->runs_jobs)
+        return job_rules_state(context);
     if (workload->deleted)
         return STATE_DOWN;
     bool short_of_pods = counts->ready < counts->desired;
@@ -67,7 +74,7 @@ static void record_result(const RuleContext *context, const Side *side)
     const Counts *counts = &side->counts;
     RevisionRecord *record =
         side->current ? history_record(side->object->history, side->current->object->number) : NULL;
-    if (!record || !counts->desired)
+    if (!record || !counts->desired || side->kind->runs_jobs)
         return;
     if (side->object->complete && counts->available >= counts->desired &&
         counts->updated_ready >= counts->desired) {
@@ -130,6 +137,8 @@ static void find_last_change(Workload *workload)
     const Side *serving = workload->serving;
     const RevisionPods *newest = each_last(serving->revisions);
     workload->revision = MAX(serving->object->revision, newest ? newest->object->number : 0);
+    if (workload->kind->runs_jobs)
+        workload->revision = 0; /* The numbers of runs mean nothing to the cluster. */
     workload->last_change = NULL;
     EACH (const Side, side, workload->sides) {
         const RevisionRecord *record = each_last(side->object->history->records);
@@ -138,11 +147,26 @@ static void find_last_change(Workload *workload)
     }
 }
 
+/* Sets `retired`. The workload is removed once it is retired and asks for no further evaluation. */
+static void check_row(RuleContext *context)
+{
+    const Workload *workload = context->workload;
+    WorkloadPrivate *private = workload_private(workload);
+    Time until = workload_row_until(private->store, private->own_kind, workload->edited->object);
+    if (until == G_MAXINT64 || !context_time_is_past(context, until))
+    private->retired = 0;
+    else if (!private->retired) private->retired = context->now;
+    if (private->retired)
+        context_time_is_past(context, private->retired + RETIRED_FOR);
+}
+
 Time workload_evaluate(Workload *workload, Time now, bool loaded)
 {
     if (workload_private(workload)->parent || !workload->edited)
         return 0;
-    if (loaded && !workload->deleted)
+    if (loaded && workload->kind->runs_jobs)
+        runs_update(workload, now);
+    else if (loaded && !workload->deleted)
         timeline_update(workload, now);
     find_last_change(workload);
 
@@ -166,6 +190,7 @@ Time workload_evaluate(Workload *workload, Time now, bool loaded)
         EACH (const Side, side, workload->sides)
             record_result(&context, side);
         replace_findings(workload, raised, now);
+        check_row(&context);
         workload->evaluated = true;
     }
     g_clear_pointer(&context.scratch, g_string_chunk_free);

@@ -2,7 +2,8 @@
 #include "model/kinds/common.h"
 
 static const Kind *const kinds[] = {
-    &kind_deployment, &kind_statefulset, &kind_daemonset, &kind_argo, &kind_flagger,
+    &kind_deployment, &kind_statefulset, &kind_daemonset, &kind_argo,
+    &kind_flagger,    &kind_job,         &kind_cronjob,
 };
 
 /* In the order of requests: what the table needs first, and the largest lists last. */

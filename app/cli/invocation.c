@@ -123,6 +123,7 @@ SessionOptions invocation_session_options(const Invocation *invocation, SessionM
     const Options *options = &invocation->options;
     unsigned flags = invocation->command->flags;
     return (SessionOptions){
+        .named = (const char *const *)invocation->arguments,
         .mode = mode,
         .settings = invocation->settings,
         .from = options->from,

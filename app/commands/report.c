@@ -126,7 +126,8 @@ static void add_diff_side(GString *out, char sign, const char *path, const char 
 static void add_change(Report *report, const Workload *workload, const RevisionRecord *record)
 {
     g_autofree char *time = when(report, record->time);
-    g_string_append_printf(report->changes, "\n### Revision %d\n", record->number);
+    g_string_append_printf(report->changes, "\n### %s %d\n",
+                           workload->kind->runs_jobs ? "Run" : "Revision", record->number);
     add_prose(report->changes, "\n", "By %s (%s), %s %s. Outcome: %s.", record->author.actor,
               certainty_name(record->author.certainty), record->time_estimated ? "about" : "at",
               time, revision_result_name(revision_result(workload, workload->edited, record)));
@@ -147,6 +148,7 @@ static void describe_changes(Report *report, const Workload *workload)
     g_string_truncate(report->changes, 0);
     EACH (const RevisionRecord, record, records) {
         if (!record->previous || !record->template ||
+            (workload->kind->runs_jobs && template_equal(record->previous, record->template)) ||
             records->len - record_index > MOST_REVISIONS ||
             record->time < session_since(report->session))
             continue;
@@ -303,7 +305,8 @@ static void add_summary(Report *report, const Workload *workload)
     const RevisionRecord *last = workload ? workload->last_change : NULL;
     if (last) {
         g_autofree char *time = when(report, last->time);
-        add_prose(report->out, "\n", "The last change was revision %d, by %s (%s), at %s: %s.",
+        add_prose(report->out, "\n", "The last %s %d, by %s (%s), at %s: %s.",
+                  workload->kind->runs_jobs ? "run was number" : "change was revision",
                   last->number, last->author.actor, certainty_name(last->author.certainty), time,
                   last->summary);
     }

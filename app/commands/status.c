@@ -7,6 +7,7 @@
 #include "model/views/cells.h"
 #include "model/views/serving.h"
 
+#include "model/objects/job.h"
 #include <stdio.h>
 
 enum { JSON_VERSION = 1, LONGEST_CHANGE = 40 };
@@ -25,6 +26,36 @@ static json_object *canary_json(const CanaryProgress *canary)
     output_add_count(object, "failedChecks", canary->failed_checks);
     output_add_count(object, "threshold", canary->threshold);
     return object;
+}
+
+static json_object *job_json(const WorkloadObject *run)
+{
+    static const char *const phases[] = {[JOB_RUNNING] = "running",
+                                         [JOB_SUSPENDED] = "suspended",
+                                         [JOB_SUCCEEDED] = "succeeded",
+                                         [JOB_FAILED] = "failed"};
+    const Job *job = job_of(run);
+    json_object *object = json_object_new_object();
+    output_add_text(object, "name", run->meta.name);
+    output_add_text(object, "phase", phases[job->phase]);
+    output_add_text(object, "reason", job->reason);
+    output_add_text(object, "hook", job->hook_events);
+    output_add_time(object, "started", job->started);
+    if (job->finished)
+        output_add_time(object, "finished", job->finished);
+    else
+        output_add_text(object, "finished", NULL);
+    return object;
+}
+
+static void add_runs(json_object *object, const Side *side)
+{
+    const CronJob *cronjob = cronjob_of(side->object);
+    json_object *runs = json_object_new_array();
+    EACH (const RevisionPods, run, side->revisions)
+        json_object_array_add(runs, job_json(run->job));
+    output_add_text(object, "schedule", cronjob ? cronjob->schedule : NULL);
+    json_object_object_add(object, "runs", runs);
 }
 
 static json_object *workload_json(const Workload *workload)
@@ -48,6 +79,8 @@ static json_object *workload_json(const Workload *workload)
     output_add_count(object, "available", counts->available);
     json_object_object_add(object, "paused", json_object_new_boolean(workload->paused));
     json_object_object_add(object, "canary", canary_json(workload->canary));
+    if (workload->kind->runs_jobs)
+        add_runs(object, workload->edited);
     json_object_object_add(object, "findings", findings);
     return object;
 }

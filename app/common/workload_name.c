@@ -62,7 +62,8 @@ bool name_may_be(const char *name, const Resource *resource)
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++)
         if (kind->resource == resource)
-            return word ? text_among(word, kind->cli_names) : !kind->claims;
+            return word ? text_among(word, kind->cli_names)
+                        : !kind->claims && !(name && kind->runs_jobs);
     return false;
 }
 
@@ -118,9 +119,11 @@ Workload *name_resolve(const GPtrArray *workloads, const char *name, GError **er
         return NULL;
 
     g_autoptr(GPtrArray) matches = g_ptr_array_new();
-    EACH (Workload, workload, workloads)
-        if (name_matches(name, workload))
-            g_ptr_array_add(matches, workload);
+    /* A bare name means a Job or a CronJob only if it means nothing else. */
+    for (int runs_jobs = 0; runs_jobs <= 1 && !matches->len; runs_jobs++)
+        EACH (Workload, workload, workloads)
+            if (workload->kind->runs_jobs == runs_jobs && name_matches(name, workload))
+                g_ptr_array_add(matches, workload);
     if (matches->len == 1)
         return matches->pdata[0];
 

@@ -10,7 +10,8 @@ bool name_check(const char *name, GError **error);
  * "canary/web". */
 bool name_matches(const char *name, const Workload *workload);
 
-/* Whether an object of `resource` could be what `name` means; with NULL, any workload at all. */
+/* Whether an object of `resource` could be what `name` means; with NULL, any workload at all.
+ * Jobs and CronJobs count only for a name with their kind. */
 bool name_may_be(const char *name, const Resource *resource);
 
 /* Returns the workload that `name` means. If there is none, fails with APP_ERROR_NOT_FOUND and

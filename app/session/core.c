@@ -5,7 +5,9 @@
 void core_init(SessionCore *core, const SessionOptions *options)
 {
     *core = (SessionCore){
-        .options = {.actors = options->settings->actors, .grace = options->grace},
+        .options = {.actors = options->settings->actors,
+                    .grace = options->grace,
+                    .named = options->named},
         .listeners = g_ptr_array_new_with_free_func(g_free),
     };
 }

@@ -23,6 +23,7 @@ typedef struct {
     KubeTransport transport;
     bool all_namespaces;
     const char *selector;
+    const char *const *named; /* As in ModelOptions. */
     SecretsMode secrets;
     CrashLogsMode crash_logs;
     gint64 grace;

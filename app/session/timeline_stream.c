@@ -12,6 +12,7 @@ struct TimelineStream {
     Time since;
     bool synced;
     char *namespace; /* The namespace of NAME, once NAME has been found. */
+    bool skips_jobs; /* NAME was found to mean neither a Job nor a CronJob. */
     GError *error;
 };
 
@@ -21,8 +22,9 @@ static bool matches(TimelineStream *stream, const Workload *workload)
         return false;
     if (!stream->name)
         return true;
-    if (!name_matches(stream->name, workload))
+    if (!name_matches(stream->name, workload) || (stream->skips_jobs && workload->kind->runs_jobs))
         return false;
+    stream->skips_jobs = !workload->kind->runs_jobs;
     if (!stream->namespace)
         stream->namespace = g_strdup(workload->namespace);
     return g_str_equal(stream->namespace, workload->namespace);
@@ -40,9 +42,13 @@ static void emit(TimelineStream *stream, const Entry *entry)
 
 static bool find(TimelineStream *stream)
 {
-    if (!stream->name || stream->namespace ||
-        session_find(stream->session, stream->name, &stream->error))
+    if (!stream->name || stream->namespace)
         return true;
+    const Workload *workload = session_find(stream->session, stream->name, &stream->error);
+    if (workload) {
+        stream->skips_jobs = !workload->kind->runs_jobs;
+        return true;
+    }
     if (!session_client(stream->session) &&
         g_error_matches(stream->error, APP_ERROR, APP_ERROR_NOT_FOUND))
         g_clear_error(&stream->error);

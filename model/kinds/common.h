@@ -5,7 +5,8 @@
 #include "model/workload/kind.h"
 #include "util/json_path.h"
 
-extern const Kind kind_deployment, kind_statefulset, kind_daemonset, kind_argo, kind_flagger;
+extern const Kind kind_deployment, kind_statefulset, kind_daemonset, kind_argo, kind_flagger,
+    kind_job, kind_cronjob;
 
 extern const Resource resource_deployments, resource_statefulsets, resource_daemonsets,
     resource_rollouts, resource_canaries;

@@ -86,6 +86,18 @@ static Revision *read_revision(json_object *redacted, const char *template_path)
     return revision;
 }
 
+Revision *revision_of_job(const Object *job, Template *template, int number)
+{
+    Revision *revision = g_new0(Revision, 1);
+    revision->meta = (Object){job->resource,          intern_ref(job->namespace),
+                              g_strdup(job->name),    g_strdup(job->uid),
+                              job->created,           .references = 1,
+                              .clear = revision_clear};
+    revision->number = number;
+    revision->template = template_ref(template);
+    return revision;
+}
+
 static GArray *numbers_in(const char *list)
 {
     GArray *numbers = g_array_new(FALSE, FALSE, sizeof(int));

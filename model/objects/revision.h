@@ -26,3 +26,6 @@ typedef struct {
     char *refusal; /* The server's reason for refusing to create its pods, or NULL. */
     Time refused_since;
 } Revision;
+
+/* Makes a revision that stands for a Job. It is not in the store. */
+Revision *revision_of_job(const Object *job, Template *template, int number);

@@ -234,7 +234,8 @@ static void raise_problem(RuleContext *context, const Side *side, const PodProbl
     g_string_printf(summary, "%u %s%spod%s", failing->len, side->role ? side->role : "",
                     side->role ? " " : "", text_plural(failing->len));
     if (one_revision)
-        g_string_append_printf(summary, " of revision %d", revision);
+        g_string_append_printf(summary, " of %s",
+                               context_keep(context, revision_pods_name(first->revision)));
     text_list(summary, " ", "%s", failing->len == 1 ? problem->one : problem->several);
     const char *node = shared_node(side, failing);
     if (node)

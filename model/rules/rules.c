@@ -1,5 +1,7 @@
 #include "model/rules/rules.h"
 
+#include "model/rules/jobs.h"
+
 typedef enum { EVERY_SIDE, SERVING_SIDE, EDITED_SIDE } Scope;
 
 static const struct {
@@ -32,6 +34,10 @@ static const struct {
 void rules_apply(RuleContext *context)
 {
     const Workload *workload = context->workload;
+    if (workload->kind->runs_jobs) {
+        job_rules_apply(context);
+        return;
+    }
     if (workload->deleted) {
         rule_workload_deleted(context, workload->serving);
         return;
@@ -59,7 +65,7 @@ const char *rules_rollback_advice(RuleContext *context)
 {
     const Side *side = context->workload->edited;
     EACH (const RevisionPods, revision, side->revisions)
-        if (revision != side->current &&
+        if (revision != side->current && !revision->job &&
             !template_equal_but_stamps(revision->object->template, side->template_source->template,
                                        context->options->actors))
             return context_keep(

@@ -36,7 +36,8 @@ static bool has_ready_pod(const Side *side)
 /* A new workload gets the grace period, since it may be waiting for a database or a node. */
 bool rules_fault_is_outage(RuleContext *context, const Side *side, const Pod *pod)
 {
-    if (side != context->workload->serving || side->counts.ready || has_ready_pod(side))
+    if (side != context->workload->serving || side->kind->runs_jobs || side->counts.ready ||
+        has_ready_pod(side))
         return false;
     if (rules_rollout_stopped_pods(side))
         return pod_has_fault(pod) || pod->state == POD_UNSCHEDULABLE;
@@ -45,8 +46,8 @@ bool rules_fault_is_outage(RuleContext *context, const Side *side, const Pod *po
 
 bool rules_refusal_is_outage(const Side *side)
 {
-    return side->current && side->current->object->refusal && !side->counts.ready &&
-           rules_rollout_stopped_pods(side);
+    return side->current && !side->kind->runs_jobs && side->current->object->refusal &&
+           !side->counts.ready && rules_rollout_stopped_pods(side);
 }
 
 /* Dates an outage that has no pods: by the watched counts, or else by the controller's last

@@ -27,6 +27,8 @@ typedef struct {
     const Actors *actors;
     gint64 grace;        /* Seconds that a temporary state may last before it is a finding. */
     const char *context; /* For suggested commands; NULL leaves --context out. */
+    /* The NAMEs that a command was given, or NULL. A Job among them has a row in any state. */
+    const char *const *named;
 } ModelOptions;
 
 #define INDEX_OWNED "owned"   /* By the owner's uid: revisions and pods. */

@@ -13,6 +13,7 @@ typedef enum {
     ENTRY_POD,
     ENTRY_CANARY,
     ENTRY_HELM,
+    ENTRY_JOB,
     ENTRY_FINDING,
     ENTRY_CLEARED,
     ENTRY_GAP,

@@ -72,6 +72,8 @@ char *cell_text(const Workload *workload, Column column)
     case COLUMN_WANTED:
         return count_text(counts->desired);
     case COLUMN_REVISION:
+        if (workload->kind->runs_jobs)
+            return g_strdup("-");
         return count_text(workload->revision ? workload->revision : -1);
     default:
         return g_strdup(worst && column == COLUMN_FINDING ? finding_type(worst->code)->title : "");

@@ -1,6 +1,7 @@
 #include "model/views/serving.h"
 
 #include "model/objects/event_class.h"
+#include "model/views/runs.h"
 #include "model/workload/services.h"
 #include "model/workload/workload_private.h"
 
@@ -61,6 +62,8 @@ static GString *why_not_ready(const Side *side)
 
 GPtrArray *view_serving(const Workload *workload)
 {
+    if (workload->kind->runs_jobs)
+        return view_runs(workload);
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     add_line(lines, who_serves(workload->serving));
     add_line(lines, why_not_available(workload->serving));

@@ -157,9 +157,15 @@ void workload_gather(Workload *workload)
                                  : workload_find(workload, kind->resource, workload->name);
     if (!object)
         return;
-    workload->edited = workload->serving = gather_side(workload, kind, object);
     workload->paused = object->paused;
     workload->verdict = VERDICT_NONE;
+    if (kind->runs_jobs) {
+        workload->edited = workload->serving = workload_add_side(workload, kind, object);
+        workload->edited->template_source = object;
+        kind->gather(workload);
+        return;
+    }
+    workload->edited = workload->serving = gather_side(workload, kind, object);
     if (workload->deleted) {
         workload->serving->counts = (Counts){.desired = object->counts.desired};
         services_gather(workload);

@@ -2,6 +2,7 @@
  * code does not branch on kinds. */
 #pragma once
 
+#include "model/objects/workload_object.h"
 #include "model/types/history.h"
 #include "model/types/resource.h"
 
@@ -17,7 +18,11 @@ typedef struct Kind {
      * them. */
     bool is_default;
     const Resource *resource;
-    const Resource *revisions; /* ReplicaSets or ControllerRevisions. */
+    const Resource *revisions; /* ReplicaSets, ControllerRevisions or Jobs. */
+    /* Its pods are meant to end, and serve nothing. Its `gather` adds a Job for each revision. */
+    bool runs_jobs;
+    /* Optional. Until when the object has a row. One that has none costs no Workload. */
+    Time (*row_until)(const WorkloadObject *object);
 
     /* Whether an object of this kind has taken over the workload. Set only for a kind, such as
      * Flagger's, whose objects run no pods themselves. */

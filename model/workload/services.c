@@ -101,7 +101,7 @@ static bool every_kind_is_known(const Workload *workload)
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++) {
         const Source *source = workload_source(workload, kind->resource);
-        if (!kind->resource->may_be_absent && source && !source->listed)
+        if (!kind->resource->may_be_absent && !kind->runs_jobs && source && !source->listed)
             return false;
     }
     return true;

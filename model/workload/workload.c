@@ -20,6 +20,7 @@ static void revision_pods_free(gpointer data)
 {
     RevisionPods *revision = data;
     object_unref(revision->object);
+    object_unref(revision->job);
     g_ptr_array_unref(revision->pods);
     g_free(revision);
 }
@@ -266,4 +267,28 @@ const Actors *workload_actors(const Workload *workload)
 bool workload_is_pending(const Workload *workload)
 {
     return workload_private(workload)->subscriber.dirty;
+}
+
+char *revision_pods_name(const RevisionPods *revision)
+{
+    return revision->job ? g_strconcat("Job ", revision->job->meta.name, NULL)
+                         : g_strdup_printf("revision %d", revision->object->number);
+}
+
+Time workload_now(const Workload *workload)
+{
+    return workload_store(workload)->now;
+}
+
+Time workload_row_until(const Store *store, const Kind *kind, const WorkloadObject *object)
+{
+    if (!kind->row_until)
+        return G_MAXINT64;
+    for (const char *const *name = store->options.named; name && *name; name++) {
+        const char *slash = strchr(*name, '/');
+        g_autofree char *word = slash ? g_ascii_strdown(*name, slash - *name) : NULL;
+        if (word && text_among(word, kind->cli_names) && g_str_equal(slash + 1, object->meta.name))
+            return G_MAXINT64;
+    }
+    return kind->row_until(object);
 }

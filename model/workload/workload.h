@@ -34,6 +34,7 @@ typedef struct {
     GPtrArray *pods; /* Pod, including terminating and finished ones. */
     int total;       /* Active pods. This and `ready` are -1 if not known. */
     int ready;
+    WorkloadObject *job; /* The Job that this stands for, in a kind that runs Jobs; else NULL. */
 } RevisionPods;
 
 /* One workload object with its revisions. */
@@ -132,5 +133,8 @@ bool workload_knows(const Workload *workload, const Resource *resource);
 
 /* Whether the workload has changes that model_reconcile() has not yet handled. */
 bool workload_is_pending(const Workload *workload);
+
+/* "revision 3", or "Job report-29000160". */
+char *revision_pods_name(const RevisionPods *revision);
 
 const Actors *workload_actors(const Workload *workload);

@@ -12,6 +12,7 @@ typedef struct {
     Time evaluated_at; /* RuleContext.now in the last evaluation. */
     Time wake;         /* When to evaluate again even if nothing changes, or 0. */
     GSequenceIter *alarm; /* The workload's position in Model.alarms. */
+    Time retired;         /* When its row ended by Kind.row_until, or 0. */
 } WorkloadPrivate;
 
 static inline WorkloadPrivate *workload_private(const Workload *workload)
@@ -33,6 +34,11 @@ static inline Subscriber *workload_subscriber(Workload *workload)
 Workload *workload_of_subscriber(Subscriber *subscriber);
 /* Also finds a workload that has no row. Returns NULL if there is none. */
 Workload *workload_with_uid(const Store *store, const char *uid);
+
+/* The time of the last observation or reconcile. */
+Time workload_now(const Workload *workload);
+/* Until when the object has a row; G_MAXINT64 for as long as it exists. */
+Time workload_row_until(const Store *store, const Kind *kind, const WorkloadObject *object);
 
 /* Makes a workload for `object`, which the store owns until workload_remove(). */
 void workload_create(Store *store, const Kind *kind, const Object *object);

@@ -142,14 +142,13 @@ static void draw_pod_heading(const Ui *ui, const Workload *workload, LineWriter 
         return;
     }
     int count = (int)shown->revision->pods->len;
+    g_autofree char *name = revision_pods_name(shown->revision);
     if (!view->all)
         writer_put(writer, STYLE_STRONG, shown->pod->meta.name);
     else if (count > MAX_STREAMS)
-        writer_printf(writer, STYLE_STRONG, "revision %d, %d of %d pods",
-                      shown->revision->object->number, MAX_STREAMS, count);
+        writer_printf(writer, STYLE_STRONG, "%s, %d of %d pods", name, MAX_STREAMS, count);
     else
-        writer_printf(writer, STYLE_STRONG, "revision %d, %d pod%s",
-                      shown->revision->object->number, count, text_plural(count));
+        writer_printf(writer, STYLE_STRONG, "%s, %d pod%s", name, count, text_plural(count));
     writer_printf(writer, STYLE_TEXT, "  %s", view->container ? view->container : "");
     if (view->previous)
         writer_put(writer, STYLE_WARNING, " (previous container)");

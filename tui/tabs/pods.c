@@ -13,7 +13,7 @@ enum { STATE_WIDTH = 14, RESTARTS_WIDTH = 8, AGE_WIDTH = 4, REASON_LINES = 3 };
 static Style style_of(const Pod *pod)
 {
     if (!pod_is_active(pod))
-        return STYLE_DIM;
+        return pod->of_job && pod->failed ? STYLE_ERROR : STYLE_DIM;
     if (pod->state == POD_READY || pod->state == POD_STARTING)
         return pod->state == POD_READY ? STYLE_GOOD : STYLE_BUSY;
     return pod->state <= POD_GATED ? STYLE_WARNING : STYLE_ERROR;
@@ -74,9 +74,10 @@ static void draw_revision(LineWriter *writer, const Workload *workload,
     writer_line(writer);
     if (side && side->role)
         writer_printf(writer, STYLE_STRONG, "%s ", side->role);
-    writer_printf(writer, STYLE_STRONG, "revision %d", revision->object->number);
+    g_autofree char *name = revision_pods_name(revision);
+    writer_put(writer, STYLE_STRONG, name);
     writer_put(writer, STYLE_DIM, side && revision == side->current ? " (current)" : " (old)");
-    if (revision->total >= 0)
+    if (revision->total >= 0 && !revision->job)
         writer_printf(writer, revision->ready < revision->total ? STYLE_WARNING : STYLE_TEXT,
                       "  %d/%d ready", revision->ready, revision->total);
     const char *image =

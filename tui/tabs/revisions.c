@@ -62,10 +62,11 @@ static void draw_diff(Ui *ui, const Workload *workload, Box box, const RevisionR
             : history_record(history_of(workload), ui->cursor.marked_revision);
     const Template *before = base ? base->template : picked->previous;
     const Mask *reveal = ui->cursor.reveal ? ui->snapshot.mask : NULL;
+    const char *noun = workload->kind->runs_jobs ? "run" : "revision";
     g_autofree char *title =
-        base     ? g_strdup_printf("from revision %d to %d", base->number, picked->number)
-        : before ? g_strdup_printf("what revision %d changed", picked->number)
-                 : g_strdup_printf("revision %d, the oldest that is known", picked->number);
+        base     ? g_strdup_printf("from %s %d to %d", noun, base->number, picked->number)
+        : before ? g_strdup_printf("what %s %d changed", noun, picked->number)
+                 : g_strdup_printf("%s %d, the oldest that is known", noun, picked->number);
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     widget_title(&head, STYLE_TEXT, title);
     if (reveal)
@@ -93,7 +94,8 @@ static void draw(Ui *ui, const Workload *workload, Box box)
     const GPtrArray *records = history_of(workload)->records;
     if (!records->len) {
         LineWriter writer = writer_on(ui->canvas, box);
-        writer_paragraph(&writer, STYLE_DIM, "No revision is known.");
+        writer_paragraph(&writer, STYLE_DIM,
+                         workload->kind->runs_jobs ? "No run is known." : "No revision is known.");
         return;
     }
     int picked = index_of(records, ui->cursor.revision);

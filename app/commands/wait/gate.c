@@ -17,7 +17,7 @@ static const FindingCode fatal_codes[] = {
     FINDING_ROLLOUT_BLOCKED,    FINDING_CREATE_REFUSED,   FINDING_IMAGE_PULL,
     FINDING_CONFIG_MISSING,     FINDING_OOM_KILLED,       FINDING_CRASH_LOOP,
     FINDING_READINESS_FLAP,     FINDING_NO_ENDPOINTS,     FINDING_DEADLINE_EXCEEDED,
-    FINDING_START_FAILED,
+    FINDING_START_FAILED,       FINDING_JOB_FAILED,
 };
 
 /* Whether a condition holds, and the `clock` since which it has. */
@@ -29,6 +29,7 @@ typedef struct {
 struct Gate {
     GateRules rules;
     Template *template;
+    History *job; /* A Job's history, which outlives the Job; NULL for other kinds. */
     char *last_line;
     guint64 mentioned; /* A bit for each FindingCode. */
     /* When each finding was first raised. The time is kept when the finding clears, since a crash
@@ -59,12 +60,15 @@ Gate *gate_new(const Workload *workload, const GateRules *rules)
 {
     Gate *gate = g_new(Gate, 1);
     *gate = (Gate){*rules, template_ref(template_of(workload)), .kind = workload->kind};
+    if (workload->kind->runs_jobs)
+        gate->job = history_ref(workload->edited->object->history);
     return gate;
 }
 
 void gate_free(Gate *gate)
 {
     template_unref(gate->template);
+    g_clear_pointer(&gate->job, history_unref);
     g_free(gate->last_line);
     g_free(gate);
 }
@@ -344,8 +348,36 @@ static GateState evaluate_presence(Gate *gate, const Workload *workload)
     return GATE_OPEN;
 }
 
+bool gate_is_final(const Gate *gate)
+{
+    const RevisionRecord *run = gate->job ? each_last(gate->job->records) : NULL;
+    return run && run->completed;
+}
+
+static GateState evaluate_job(Gate *gate, const Workload *workload, Time now)
+{
+    if (gate_is_final(gate))
+        return report(gate, GATE_OPEN, NULL, "complete");
+    const RevisionRecord *run = each_last(gate->job->records);
+    if (run && run->failed)
+        return report(gate, GATE_FAILED, workload ? active(workload, FINDING_JOB_FAILED) : NULL,
+                      "failed");
+    if (!workload)
+        return report(gate, GATE_FAILED, NULL, "failed: it was deleted before it finished");
+    if (workload->stale_since)
+        return report(gate, GATE_PENDING, NULL, "lost sight of it; reconnecting");
+    const Finding *fatal = fatal_finding(gate, workload, now);
+    if (fatal)
+        return report(gate, GATE_FAILED, fatal, "failed");
+    mention_findings(gate, workload);
+    g_autoptr(GPtrArray) sentences = view_serving(workload);
+    return report(gate, GATE_PENDING, NULL, "%s", (const char *)each_at(sentences, 0));
+}
+
 GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 clock)
 {
+    if (gate->job)
+        return evaluate_job(gate, workload, now);
     if (evaluate_presence(gate, workload) == GATE_FAILED)
         return GATE_FAILED;
     if (workload->stale_since) {

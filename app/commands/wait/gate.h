@@ -24,6 +24,9 @@ void gate_free(Gate *gate);
  * microseconds. An open gate closes again if the pods do not stay ready. */
 GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 clock);
 
+/* Whether the gate is open for good, as for a Job that has succeeded. That needs no recheck. */
+bool gate_is_final(const Gate *gate);
+
 /* Call this when the server did not confirm the state that opened the gate. After a pause, the
  * stable time starts again. */
 void gate_restart(Gate *gate, const char *why, gint64 clock);

@@ -197,12 +197,17 @@ static void read_last_lines(Stream *stream, const char *namespace, bool previous
     g_source_remove(timer);
 }
 
+static bool is_failing(const Pod *pod)
+{
+    return (pod->of_job && pod->failed) ||
+           (pod_is_active(pod) && pod->state != POD_READY && has_run(pod));
+}
+
 static const Pod *worst_pod(const RevisionPods *revision)
 {
     const Pod *worst = NULL;
     EACH (const Pod, pod, revision ? revision->pods : NULL)
-        if (pod_is_active(pod) && pod->state != POD_READY && pod->containers && has_run(pod) &&
-            (!worst || pod->restarts > worst->restarts))
+        if (is_failing(pod) && pod->containers && (!worst || pod->restarts > worst->restarts))
             worst = pod;
     return worst;
 }

@@ -7,6 +7,7 @@
 #include "app/common/output.h"
 #include "app/common/workload_name.h"
 
+#include "model/objects/job.h"
 #include "model/views/serving.h"
 #include <signal.h>
 #include <stdio.h>
@@ -129,6 +130,11 @@ static bool find_targets(Wait *wait, GError **error)
         const Workload *workload = session_find(wait->session, *name, error);
         if (!workload)
             return false;
+        if (cronjob_of(workload->edited->object))
+            return error_set(error, APP_ERROR_USAGE,
+                             "%s is a CronJob, which never finishes; wait for one of its runs, "
+                             "with job/NAME",
+                             *name);
         add_target(wait, workload);
     }
     if (*names)
@@ -141,9 +147,10 @@ static bool find_targets(Wait *wait, GError **error)
         return false;
     g_autoptr(GPtrArray) selected = session_workloads(wait->session);
     EACH (const Workload, workload, selected)
-        add_target(wait, workload);
-    return selected->len || error_set(error, APP_ERROR_NOT_FOUND, "no workload matches -l %s",
-                                      wait->invocation->options.selector);
+        if (!workload->kind->runs_jobs)
+            add_target(wait, workload);
+    return wait->targets->len || error_set(error, APP_ERROR_NOT_FOUND, "no workload matches -l %s",
+                                           wait->invocation->options.selector);
 }
 
 /* Fails if the workload seems to be a canary and Canaries cannot be read. The target would look
@@ -154,7 +161,8 @@ static bool check_canary(const Wait *wait, const Workload *workload, GError **er
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++) {
         const Source *source = workload_source(workload, kind->resource);
-        if (!kind->claims || !source || source->listed || source->state == SOURCE_ABSENT)
+        if (!kind->claims || workload->kind->runs_jobs || !source || source->listed ||
+            source->state == SOURCE_ABSENT)
             continue;
         g_autoptr(GPtrArray) all = model_workloads(session_model(wait->session));
         EACH (const Workload, other, all)
@@ -202,7 +210,8 @@ static bool confirm(Wait *wait)
 {
     int unconfirmed = 0;
     EACH (Target, target, wait->targets)
-        if (!target->confirmed && ++unconfirmed <= RECHECKS_AT_ONCE && !target->recheck)
+        if (!target->confirmed && !gate_is_final(target->gate) &&
+            ++unconfirmed <= RECHECKS_AT_ONCE && !target->recheck)
             target->recheck = recheck_new(wait->session, workload_of(target), on_rechecked, target);
     return !unconfirmed;
 }
@@ -232,6 +241,8 @@ static void evaluate(Wait *wait)
                 ? GATE_PENDING
                 : gate_evaluate(target->gate, workload, now, g_get_monotonic_time());
         all_open &= target->state == GATE_OPEN;
+        if (gate_is_final(target->gate))
+            continue;
         if (!workload || target->state == GATE_FAILED) {
             end(wait, EXIT_FAILED);
         } else if (!wait->ended && !sources_check_evidence(workload, &wait->error)) {
@@ -350,6 +361,14 @@ static void ensure_end(gint64 timeout)
     alarm(timeout + OVERTIME_SECONDS);
 }
 
+static bool names_only_jobs(char **names)
+{
+    for (char **name = names; *name; name++)
+        if (!name_may_be(*name, &resource_jobs))
+            return false;
+    return *names != NULL;
+}
+
 ExitCode wait_run(const Invocation *invocation)
 {
     const Options *options = &invocation->options;
@@ -366,7 +385,7 @@ ExitCode wait_run(const Invocation *invocation)
     session_add_listener(session,
                          &(SessionListener){on_changed, .failed = on_failed, .data = &wait});
     ensure_end(options->timeout);
-    if (options->timeout <= options->stable_for)
+    if (options->timeout <= options->stable_for && !names_only_jobs(invocation->arguments))
         fprintf(stderr, "rollscope: this cannot succeed: --timeout must exceed --stable-for (%s)\n",
                 text_span(options->stable_for).text);
 
