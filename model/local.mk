@@ -49,6 +49,9 @@ librollscope_a_SOURCES += model/objects/revision.c model/objects/revision.h
 librollscope_a_SOURCES += model/objects/service.c model/objects/service.h
 librollscope_a_SOURCES += model/objects/workload_object.c model/objects/workload_object.h
 
+librollscope_a_SOURCES += model/objects/policy/budget.c model/objects/policy/budget.h
+librollscope_a_SOURCES += model/objects/policy/route.c model/objects/policy/route.h
+
 librollscope_a_SOURCES += model/redact/command.c model/redact/command.h
 librollscope_a_SOURCES += model/redact/crash_log.c model/redact/crash_log.h
 librollscope_a_SOURCES += model/redact/credentials.c model/redact/credentials.h
@@ -63,11 +66,13 @@ librollscope_a_SOURCES += model/redact/redact.c model/redact/redact.h
 librollscope_a_SOURCES += model/redact/scrub.c model/redact/scrub.h
 librollscope_a_SOURCES += model/redact/value.c model/redact/value.h
 
+librollscope_a_SOURCES += model/rules/capacity.c
 librollscope_a_SOURCES += model/rules/crash_log.c model/rules/crash_log.h
 librollscope_a_SOURCES += model/rules/helm.c
 librollscope_a_SOURCES += model/rules/jobs.c model/rules/jobs.h
 librollscope_a_SOURCES += model/rules/pods.c
 librollscope_a_SOURCES += model/rules/progress.c
+librollscope_a_SOURCES += model/rules/routes.c
 librollscope_a_SOURCES += model/rules/rule_context.c model/rules/rule_context.h
 librollscope_a_SOURCES += model/rules/rules.c model/rules/rules.h
 librollscope_a_SOURCES += model/rules/schedule.c

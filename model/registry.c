@@ -8,9 +8,12 @@ static const Kind *const kinds[] = {
 
 /* In the order of requests: what the table needs first, and the largest lists last. */
 static const Resource *const common[] = {
-    &resource_replicasets, &resource_controllerrevisions, &resource_autoscalers, &resource_services,
-    &resource_secrets,     &resource_configmaps,          &resource_pods,        &resource_events,
-    &resource_nodes,
+    &resource_replicasets, &resource_controllerrevisions,
+    &resource_autoscalers, &resource_services,
+    &resource_secrets,     &resource_configmaps,
+    &resource_pods,        &resource_events,
+    &resource_nodes,       &resource_budgets,
+    &resource_ingresses,   &resource_httproutes,
 };
 
 const Kind *kind_at(guint index)

@@ -32,6 +32,7 @@ unit_tests += tests/unit/test_rollback
 unit_tests += tests/unit/test_rules_pods
 unit_tests += tests/unit/test_rules_secrets
 unit_tests += tests/unit/test_rules_serving
+unit_tests += tests/unit/test_rules_traffic
 unit_tests += tests/unit/test_rules_writes
 unit_tests += tests/unit/test_session
 unit_tests += tests/unit/test_settings

@@ -205,6 +205,7 @@ static const Planner planner = {{
 
 const Kind kind_daemonset = {
     .name = "DaemonSet",
+    .stays_on_drain = true,
     .cli_names = "daemonset daemonsets ds daemonset.apps daemonsets.apps",
     .resource = &resource_daemonsets,
     .revisions = &resource_controllerrevisions,

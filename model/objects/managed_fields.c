@@ -154,6 +154,16 @@ Time managers_last_write(json_object *redacted, bool status)
     return last;
 }
 
+Time managers_spec_written(json_object *redacted, const char *member)
+{
+    g_autofree char *path = g_strconcat("fieldsV1.f:spec.f:", member, NULL);
+    Time written = lookup_time(redacted, "metadata.creationTimestamp");
+    EACH_ITEM (entry, lookup(redacted, "metadata.managedFields"))
+        if (lookup(entry, path) && lookup_time(entry, "time") > written)
+            written = lookup_time(entry, "time");
+    return written;
+}
+
 /* Default names of programs and browsers, which identify no tool. */
 static const char *const generic_managers =
     "manager operator controller agent main Go-http-client Mozilla";

@@ -23,6 +23,9 @@ const Manager *managers_owner(const GPtrArray *managers, const char *path, Time 
 /* The time of the last write to an object's status, or with `status` false, to its other fields. */
 Time managers_last_write(struct json_object *redacted, bool status);
 
+/* The latest time at which spec.`member` can have been written, which is the creation at least. */
+Time managers_spec_written(struct json_object *redacted, const char *member);
+
 /* The id of the actor behind `manager`, which may be NULL, given the `changes` that it made. */
 const char *manager_actor(const Actors *actors, const Manager *manager, const GPtrArray *changes);
 

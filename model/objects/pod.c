@@ -3,6 +3,7 @@
 #include "model/objects/event_class.h"
 #include "model/objects/revision.h"
 #include "model/store/store.h"
+#include "model/types/pod_template.h"
 #include "util/intern.h"
 #include "util/json_path.h"
 
@@ -66,6 +67,7 @@ static void pod_clear(gpointer data)
                              pod->builds, pod->container, pod->message};
     for (guint i = 0; i < G_N_ELEMENTS(strings); i++)
         intern_unref(strings[i]);
+    intern_unref(pod->ports);
 }
 
 static void set_state(Pod *pod, PodState state, const char *message)
@@ -250,6 +252,7 @@ static Object *read_pod(json_object *redacted)
     pod->hash = revision_hash_in(lookup(metadata, "labels"));
     pod->node = lookup_interned(redacted, "spec.nodeName");
     pod->sidecars = sidecars_of(redacted);
+    pod->ports = template_ports(lookup(redacted, "spec"));
     Time deadline = lookup_time(metadata, "deletionTimestamp");
     pod->grace = lookup_int(metadata, "deletionGracePeriodSeconds");
     pod->deleted = deadline ? deadline - pod->grace : 0;
@@ -289,7 +292,8 @@ const Resource resource_pods = {
     .projection = PROJECT_IDENTITY
     "ownerReferences{kind,uid,controller},deletionTimestamp,deletionGracePeriodSeconds,"
     "labels{pod-template-hash,rollouts-pod-template-hash,controller-revision-hash}},"
-    "spec{nodeName,schedulingGates,initContainers{name,restartPolicy}},"
+    "spec{nodeName,schedulingGates,containers{ports{name,containerPort}},"
+    "initContainers{name,restartPolicy,ports{name,containerPort}}},"
     "status{phase,message,startTime,conditions{type,status,reason,message,lastTransitionTime},"
     "containerStatuses" PROJECT_CONTAINER_STATUS ",initContainerStatuses" PROJECT_CONTAINER_STATUS
     "}",

@@ -31,6 +31,7 @@ typedef struct {
     char *node;
     char *containers; /* Names, separated by spaces: the main ones, then the init ones. */
     char *sidecars;   /* The init containers among them that keep running. */
+    char *ports;      /* See template_ports(). Includes those of injected containers. */
     char *builds;     /* "name=imageID" for each container, separated by spaces. */
     char *container;  /* The container that keeps the pod from being ready. */
     char *message;    /* The reason why the pod is not ready. */

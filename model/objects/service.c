@@ -1,9 +1,11 @@
 #include "model/objects/service.h"
 
+#include "model/objects/managed_fields.h"
 #include "model/objects/revision.h"
 #include "model/store/selector_index.h"
 #include "model/store/store.h"
 #include "model/types/token.h"
+#include "util/each.h"
 #include "util/intern.h"
 #include "util/json_path.h"
 
@@ -13,29 +15,51 @@ static void service_clear(gpointer data)
     g_array_unref(service->selector);
     g_clear_pointer(&service->former, g_array_unref);
     intern_unref(service->hash);
+    g_array_unref(service->labels);
+    intern_unref(service->release);
+    g_ptr_array_unref(service->ports);
 }
 
-static Time selector_written(json_object *redacted)
+static void port_free(gpointer data)
 {
-    Time written = lookup_time(redacted, "metadata.creationTimestamp");
-    EACH_ITEM (entry, lookup(redacted, "metadata.managedFields"))
-        if (lookup(entry, "fieldsV1.f:spec.f:selector") && lookup_time(entry, "time") > written)
-            written = lookup_time(entry, "time");
-    return written;
+    ServicePort *port = data;
+    intern_unref(port->name);
+    intern_unref(port->target);
+    g_free(port);
+}
+
+static void read_ports(Service *service, json_object *redacted)
+{
+    service->ports = g_ptr_array_new_with_free_func(port_free);
+    service->ports_written = managers_spec_written(redacted, "ports");
+    EACH_ITEM (item, lookup(redacted, "spec.ports")) {
+        json_object *target = lookup(item, lookup(item, "targetPort") ? "targetPort" : "port");
+        ServicePort port = {lookup_int(item, "port"), lookup_interned(item, "name"),
+                            intern_new(target ? json_object_get_string(target) : "0"),
+                            json_object_is_type(target, json_type_string), service->ports_written};
+        g_ptr_array_add(service->ports, g_memdup2(&port, sizeof port));
+    }
 }
 
 static Object *read_service(json_object *redacted)
 {
     json_object *map = lookup(redacted, "spec.selector");
-    g_autoptr(GArray) selector = template_labels(map);
+    Fields *selector =
+        template_labels(lookup_is(redacted, "spec.type", "ExternalName") ? NULL : map);
     fields_sort(selector);
-    if (!selector->len)
-        return NULL;
-    char *key = selector_index_key(lookup_text(redacted, "metadata.namespace"), selector);
+    char *key = selector->len
+                    ? selector_index_key(lookup_text(redacted, "metadata.namespace"), selector)
+                    : object_key_by_name(&resource_services, redacted);
     Service *service = object_new(sizeof *service, redacted, key, service_clear);
-    service->selector = g_steal_pointer(&selector);
-    service->configured = selector_written(redacted);
+    service->selector = selector;
+    service->configured = managers_spec_written(redacted, "selector");
     service->hash = revision_hash_in(map);
+    service->labels = template_labels(lookup(redacted, "metadata.labels"));
+    fields_sort(service->labels);
+    service->release =
+        intern_new(lookup_key(redacted, "metadata.annotations", "meta.helm.sh/release-name"));
+    service->headless = lookup_is(redacted, "spec.clusterIP", "None");
+    read_ports(service, redacted);
     return &service->meta;
 }
 
@@ -49,15 +73,44 @@ const Field *selector_first_mismatch(const Fields *selector, const Fields *templ
 
 bool service_selects(const Service *service, const Fields *template, const char *hash)
 {
-    return !selector_first_mismatch(service->selector, template) &&
+    return service->selector->len && !selector_first_mismatch(service->selector, template) &&
            (!service->hash || service->hash == hash);
+}
+
+char *service_label_name(const Field *label)
+{
+    bool names_application =
+        text_among(label->path, "labels[app] labels[k8s-app] labels[app.kubernetes.io/name]");
+    return names_application ? g_strconcat(label->path, label->value, NULL) : NULL;
+}
+
+static void carry_over_ports(const Service *before, Service *after)
+{
+    EACH (ServicePort, port, after->ports)
+        EACH (const ServicePort, old, before->ports)
+            if (old->target == port->target)
+                port->written = old->written;
+}
+
+static void index_as_edited(Store *store, Service *service)
+{
+    Object *object = &service->meta;
+    if (service->release)
+        store_add_key(store, object,
+                      index_key(INDEX_EDITED_SERVICES, object->namespace, service->release));
+    EACH_FIELD (label, service->labels) {
+        g_autofree char *name = service_label_name(label);
+        if (name)
+            store_add_key(store, object, index_key(INDEX_EDITED_SERVICES, object->namespace, name));
+    }
 }
 
 static void carry_over(const Service *before, Service *after)
 {
     g_autoptr(GPtrArray) changes = fields_diff(before->selector, after->selector);
     Fields *former = changes->len ? before->selector : before->former;
-    after->former = former ? g_array_ref(former) : NULL;
+    after->former = former && former->len ? g_array_ref(former) : NULL;
+    carry_over_ports(before, after);
     /* Keeps the old time, because the manager's time also changes with a label or a port. */
     if (!changes->len)
         after->configured = before->configured;
@@ -71,9 +124,13 @@ static void service_update(const Update *update)
     if (before)
         carry_over(before, after);
     Object *object = &after->meta;
+    if (!after->selector->len)
+        return;
     selector_index_add(update->store, object, after->selector);
     if (after->former)
         selector_index_add(update->store, object, after->former);
+    else if (after->configured > object->created)
+        index_as_edited(update->store, after);
     store_add_key(update->store, object,
                   index_key(resource_services.plural, object->namespace, object->name));
 }
@@ -82,8 +139,10 @@ const Resource resource_services = {
     .plural = "services",
     .kind = "Service",
     .api = "/api/v1",
-    .projection =
-        PROJECT_IDENTITY "managedFields{time,fieldsV1{f:spec{f:selector}}}},spec{selector}",
+    .projection = PROJECT_MANIFEST
+    ",spec{selector,ports,type,clusterIP,externalName,sessionAffinity,"
+    "externalTrafficPolicy,internalTrafficPolicy,trafficDistribution,loadBalancerSourceRanges,"
+    "publishNotReadyAddresses}",
     .read = read_service,
     .update = service_update,
 };

@@ -1,15 +1,33 @@
-/* A Service, reduced to its selector. */
+/* A Service, reduced to its selector and its ports. */
 #pragma once
 
 #include "model/store/object.h"
 #include "model/types/fields.h"
 
+/* Holds the Services whose selector may have been edited: by the name of their Helm release, and by
+ * each of their own labels that names an application, as service_label_name() spells it. */
+#define INDEX_EDITED_SERVICES "edited-services"
+
+/* The strings are interned. */
+typedef struct {
+    int port;
+    char *name;   /* Or NULL. */
+    char *target; /* A name or a number. */
+    bool target_is_name;
+    Time written; /* The latest time at which the target can have been written. */
+} ServicePort;
+
 typedef struct {
     Object meta;
-    Fields *selector; /* labels[KEY] */
+    Fields *selector; /* labels[KEY]. If it is empty, the Service selects no pods. */
     Fields *former;   /* The previous selector, if a change was seen; else NULL. */
     Time configured;  /* The latest time at which the selector can have been written. */
     char *hash;       /* Interned: the revision hash that the selector requires, or NULL. */
+    Fields *labels;   /* Its own: labels[KEY]. */
+    char *release;    /* Interned: its Helm release, or NULL. */
+    GPtrArray *ports; /* ServicePort */
+    Time ports_written;
+    bool headless;
 } Service;
 
 /* The first pair of a selector that a template's labels lack, or NULL. */
@@ -17,3 +35,6 @@ const Field *selector_first_mismatch(const Fields *selector, const Fields *templ
 
 /* Whether the Service selects the pods of a template whose revision has `hash`. */
 bool service_selects(const Service *service, const Fields *template, const char *hash);
+
+/* The name of a label in INDEX_EDITED_SERVICES; NULL unless the label names an application. */
+char *service_label_name(const Field *label);

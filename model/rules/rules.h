@@ -38,7 +38,17 @@ void rule_mixed_images(RuleContext *context, const Side *side);
 /* services.c */
 void rule_no_endpoints(RuleContext *context, const Side *side);
 void rule_stray_service(RuleContext *context, const Side *side);
+void rule_port_mismatch(RuleContext *context, const Side *side);
 void rule_workload_deleted(RuleContext *context, const Side *side);
+/* Whether a release that wrote one object at `time` has had time to write the others. */
+bool rules_release_had_time(RuleContext *context, Time time);
+
+/* routes.c */
+void rule_route_broken(RuleContext *context, const Side *side);
+
+/* capacity.c */
+void rule_drain_blocked(RuleContext *context, const Side *side);
+void rule_autoscaler_blocked(RuleContext *context, const Side *side);
 
 /* stamps.c */
 void rule_double_rollout(RuleContext *context, const Side *side);

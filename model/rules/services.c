@@ -1,4 +1,4 @@
-/* Rules for Services that select no pods. */
+/* Rules for Services that select no pods, or target a port that the pods lack. */
 #include "model/workload/services.h"
 #include "model/rules/rules.h"
 #include "model/workload/workload_private.h"
@@ -10,8 +10,7 @@ enum {
     RECHECK_AFTER = 5,
 };
 
-/* Whether a release that wrote one object at `time` has had time to write the others. */
-static bool release_had_time(RuleContext *context, Time time)
+bool rules_release_had_time(RuleContext *context, Time time)
 {
     return context_time_is_past(context, time + MIN(SAME_RELEASE, context->options->grace));
 }
@@ -47,7 +46,7 @@ void rule_no_endpoints(RuleContext *context, const Side *side)
         if (!record)
             continue;
         /* While old pods serve, the release may still be about to change the selector too. */
-        if (backends->ready > 0 && !release_had_time(context, record->time))
+        if (backends->ready > 0 && !rules_release_had_time(context, record->time))
             continue;
         const char *key = context_keep(context, field_key(pair->path, "labels"));
         const char *value = fields_get(template->fields, pair->path);
@@ -72,10 +71,31 @@ void rule_no_endpoints(RuleContext *context, const Side *side)
     }
 }
 
+static void add_other_workloads_evidence(RuleContext *context, Finding *finding)
+{
+    g_autofree char *unread = services_unread_kinds(context->workload);
+    finding_evidence(finding, "no other workload's template matches the Service");
+    if (!finding || !unread)
+        return;
+    finding->certainty = CERTAINTY_LIKELY;
+    finding_evidence(finding, "%s cannot be read, and it may select the pods of one", unread);
+}
+
+static const char *link_evidence(const Workload *workload, const Service *service)
+{
+    if (service->former)
+        return "its selector was changed";
+    if (g_str_equal(service->meta.name, workload->name))
+        return "it has this workload's name";
+    return service->release && service->release == workload_object_release(workload->edited->object)
+               ? "it was edited, and belongs to this workload's Helm release"
+               : "it was edited, and has this workload's labels";
+}
+
 void rule_stray_service(RuleContext *context, const Side *side)
 {
     const Service *service = services_selecting_nothing(context->workload);
-    if (!service || !side->current || !release_had_time(context, service->configured))
+    if (!service || !side->current || !rules_release_had_time(context, service->configured))
         return;
     context_time_is_past(context, context->now + RECHECK_AFTER);
 
@@ -92,12 +112,48 @@ void rule_stray_service(RuleContext *context, const Side *side)
     /* The Service may select pods that belong to no workload. */
     finding->certainty = CERTAINTY_LIKELY;
     finding->revision = side->current->object->number;
-    finding_evidence(finding,
-                     service->former ? "its selector was changed" : "it has this workload's name");
-    finding_evidence(finding, "no other workload's template matches it");
+    finding_evidence(finding, "%s", link_evidence(context->workload, service));
+    add_other_workloads_evidence(context, finding);
     finding_advise(finding, "Correct the selector: `%s edit service %s`.",
                    context_command(context, "kubectl"),
                    context_shell_word(context, service->meta.name));
+}
+
+void rule_port_mismatch(RuleContext *context, const Side *side)
+{
+    PortMismatch mismatch = services_port_mismatch(context->workload, side);
+    const ServicePort *port = mismatch.port;
+    if (!port)
+        return;
+    const Revision *revision = side->current->object;
+    const RevisionRecord *record = history_record(side->object->history, revision->number);
+    Time since = MAX(port->written, record ? record->time : revision->meta.created);
+    if (!rules_release_had_time(context, since))
+        return;
+    context_time_is_past(context, context->now + RECHECK_AFTER);
+    Finding *finding = raise_finding(
+        context, FINDING_PORT_MISMATCH, since, "Service %s sends port %d to %s%s, which %s",
+        mismatch.service->meta.name, port->port, port->target_is_name ? "the port named " : "port ",
+        port->target, port->target_is_name ? "the pods lack" : "the pods do not declare");
+    if (!finding)
+        return;
+    finding->revision = revision->number;
+    if (revision->template->ports)
+        finding_evidence(finding, "the ports of revision %d are: %s", revision->number,
+                         revision->template->ports);
+    else
+        finding_evidence(finding, "revision %d declares no port", revision->number);
+    if (!port->target_is_name) {
+        finding->severity = SEVERITY_WARNING;
+        finding->certainty = CERTAINTY_LIKELY;
+        finding_evidence(finding, "the Service was edited after it was made; a container can "
+                                  "listen on a port that it does not declare");
+    }
+    finding_advise(finding,
+                   "Declare the port in the pod template, or correct targetPort: "
+                   "`%s edit service %s`.",
+                   context_command(context, "kubectl"),
+                   context_shell_word(context, mismatch.service->meta.name));
 }
 
 void rule_workload_deleted(RuleContext *context, const Side *side)
@@ -108,7 +164,7 @@ void rule_workload_deleted(RuleContext *context, const Side *side)
     EACH (const ServiceBackends, backends, workload->services) {
         const Object *service = &backends->service->meta;
         if (services_used_elsewhere(workload, backends->service) ||
-            !release_had_time(context, workload->deleted_at) ||
+            !rules_release_had_time(context, workload->deleted_at) ||
             context_time_is_past(context, workload->deleted_at + HOUR))
             continue;
         context_time_is_past(context, context->now + RECHECK_AFTER);
@@ -116,7 +172,7 @@ void rule_workload_deleted(RuleContext *context, const Side *side)
             context, FINDING_WORKLOAD_DELETED, workload->deleted_at,
             "%s %s was deleted while it served, and Service %s still selects its pods",
             side->kind->name, workload->name, service->name);
-        finding_evidence(finding, "no other workload's template matches the Service");
+        add_other_workloads_evidence(context, finding);
         finding_advise(finding,
                        "Deploy it again; its revisions were deleted with it, so no rollback can. "
                        "If it was meant to go, so can the Service: `%s describe service %s`.",

@@ -151,6 +151,14 @@ const GList *store_subscribers(const Object *object)
     return object->slot.bucket ? object->slot.bucket->subscribers.head : NULL;
 }
 
+const GList *store_key_subscribers(const Store *store, const char *relation, const char *namespace,
+                                   const char *name)
+{
+    g_autofree char *key = index_key(relation, namespace, name);
+    const IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
+    return bucket ? bucket->subscribers.head : NULL;
+}
+
 const GPtrArray *store_read(Store *store, Subscriber *subscriber, const char *relation,
                             const char *namespace, const char *name)
 {

@@ -56,6 +56,10 @@ const GPtrArray *store_siblings(const Object *object);
 /* The subscribers to the object's first index key, possibly with duplicates. */
 const GList *store_subscribers(const Object *object);
 
+/* The subscribers to an index key, possibly with duplicates. */
+const GList *store_key_subscribers(const Store *store, const char *relation, const char *namespace,
+                                   const char *name);
+
 /* Passes `entry` to each subscriber to the first index key of `about`. */
 void store_publish(Store *store, const Object *about, const Entry *entry);
 

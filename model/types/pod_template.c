@@ -236,12 +236,32 @@ static void read_spec(Template *template, json_object *spec)
     }
 }
 
+static void list_ports(GString *list, json_object *containers)
+{
+    EACH_ITEM (container, containers) {
+        EACH_ITEM (port, lookup(container, "ports")) {
+            if (lookup_text(port, "name"))
+                text_list(list, " ", "%s", lookup_text(port, "name"));
+            text_list(list, " ", "%d", lookup_int(port, "containerPort"));
+        }
+    }
+}
+
+char *template_ports(json_object *spec)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    list_ports(list, lookup(spec, "containers"));
+    list_ports(list, lookup(spec, "initContainers"));
+    return list->len ? intern_new(list->str) : NULL;
+}
+
 Template *template_new(json_object *redacted)
 {
     Template *template = g_rc_box_new0(Template);
     template->fields = fields_of(redacted);
     template->uses = g_ptr_array_new_with_free_func(use_free);
     read_spec(template, lookup(redacted, "spec"));
+    template->ports = template_ports(lookup(redacted, "spec"));
     json_object *container = main_container(redacted);
     template->container = lookup_interned(container, "name");
     template->image = lookup_interned(container, "image");
@@ -267,6 +287,7 @@ static void template_clear(gpointer data)
     g_ptr_array_unref(template->uses);
     intern_unref(template->container);
     intern_unref(template->image);
+    intern_unref(template->ports);
 }
 
 void template_unref(Template *template)

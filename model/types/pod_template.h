@@ -26,6 +26,7 @@ typedef struct {
     /* The main container, which is not a sidecar. This and `image` are interned. */
     char *container;
     char *image;
+    char *ports; /* See template_ports(). */
     guint hash;
 } Template;
 
@@ -44,6 +45,10 @@ GPtrArray *template_diff(const Template *before, const Template *after);
 
 /* Converts a map of labels to unsorted labels[KEY] fields, without REVISION_HASH_LABELS. */
 Fields *template_labels(struct json_object *map);
+
+/* The names and numbers of the ports that a pod's `spec` declares, separated by spaces and
+ * interned; NULL if it declares none. */
+char *template_ports(struct json_object *spec);
 
 /* The main container's image, or NULL. */
 const char *template_image(const Template *template);

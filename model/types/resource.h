@@ -38,6 +38,13 @@ typedef struct Resource {
 /* The start of every projection. It leaves `metadata{` open. */
 #define PROJECT_IDENTITY "metadata{name,namespace,uid,creationTimestamp,resourceVersion,"
 #define PROJECT_OWNER "ownerReferences{kind,name,uid,controller}"
+/* The metadata of an object whose edits are listed among the changes. */
+#define PROJECT_MANIFEST                                                                           \
+    PROJECT_IDENTITY "generation,labels," PROJECT_ANNOTATIONS                                      \
+                     ",managedFields{manager,time,subresource,fieldsV1{f:spec}}}"
+#define PROJECT_RELEASE_ANNOTATIONS                                                                \
+    "annotations{meta.helm.sh/release-name,meta.helm.sh/release-namespace,"                        \
+    "argocd.argoproj.io/tracking-id}"
 /* Skips the common annotations that hold a copy of the whole object, because they are large. */
 #define PROJECT_ANNOTATIONS                                                                        \
     "annotations{*,-kubectl.kubernetes.io/last-applied-configuration,-kapp.k14s.io/original}"
@@ -45,6 +52,8 @@ typedef struct Resource {
 extern const Resource resource_replicasets, resource_controllerrevisions, resource_pods,
     resource_events, resource_autoscalers, resource_services, resource_secrets, resource_configmaps,
     resource_nodes;
+
+extern const Resource resource_budgets, resource_ingresses, resource_httproutes;
 
 /* Iterates over every resource, those of the workload kinds first. NULL past the last. */
 const Resource *resource_at(guint index);

@@ -112,3 +112,9 @@ bool view_has_stray_service(const Workload *workload)
 {
     return services_selecting_nothing(workload) != NULL;
 }
+
+bool view_lacks_named_port(const Workload *workload, const Side *side)
+{
+    const ServicePort *port = services_port_mismatch(workload, side).port;
+    return port && port->target_is_name;
+}

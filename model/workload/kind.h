@@ -17,6 +17,7 @@ typedef struct Kind {
     /* Workloads of this kind are shown without a prefix, and every role must be able to read
      * them. */
     bool is_default;
+    bool stays_on_drain; /* A drain leaves its pods on the node. */
     const Resource *resource;
     const Resource *revisions; /* ReplicaSets, ControllerRevisions or Jobs. */
     /* Its pods are meant to end, and serve nothing. Its `gather` adds a Job for each revision. */

@@ -75,6 +75,24 @@ static bool has_same_labels(const Template *one, const Template *other)
     return true;
 }
 
+/* The names in INDEX_EDITED_SERVICES that may lead to a Service meant for the workload. A release
+ * has many Services, so it counts only for a workload that is left without any. */
+static GPtrArray *edited_service_names(const Workload *workload)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    if (workload->canary || workload->deleted)
+        return names;
+    EACH_FIELD (label, workload->serving->template_source->template->fields) {
+        char *name = g_str_has_prefix(label->path, "labels[") ? service_label_name(label) : NULL;
+        if (name)
+            g_ptr_array_add(names, name);
+    }
+    const char *release = workload_object_release(workload->edited->object);
+    if (release && !workload->services->len)
+        g_ptr_array_add(names, g_strdup(release));
+    return names;
+}
+
 void services_gather(Workload *workload)
 {
     g_autoptr(GPtrArray) services = g_ptr_array_new();
@@ -91,20 +109,27 @@ void services_gather(Workload *workload)
         }
     }
     g_ptr_array_sort(services, object_compare);
+    EACH_REVERSED (Object, object, services)
+        if (object->resource != &resource_services)
+            g_ptr_array_remove_index(services, object_index);
     EACH (Service, service, services)
         add_backends(workload, service);
     workload->stray_service = object_ref(find_stray(workload, services));
+    g_autoptr(GPtrArray) names = edited_service_names(workload);
+    EACH (const char, name, names)
+        workload_subscribe(workload, INDEX_EDITED_SERVICES, workload->namespace, name);
 }
 
-static bool every_kind_is_known(const Workload *workload)
+char *services_unread_kinds(const Workload *workload)
 {
+    GString *list = g_string_new(NULL);
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++) {
         const Source *source = workload_source(workload, kind->resource);
-        if (!kind->resource->may_be_absent && !kind->runs_jobs && source && !source->listed)
-            return false;
+        if (source && !source->listed && !kind->resource->may_be_absent && !kind->runs_jobs)
+            text_list(list, ", ", "%s", kind->resource->plural);
     }
-    return true;
+    return g_string_free(list, !list->len);
 }
 
 bool services_used_elsewhere(const Workload *workload, const Service *service)
@@ -115,12 +140,149 @@ bool services_used_elsewhere(const Workload *workload, const Service *service)
             if (selects_template(service, side))
                 return true;
     }
-    return !every_kind_is_known(workload);
+    return false;
+}
+
+static int count_shared_labels(const Fields *labels, const Fields *template)
+{
+    int count = 0;
+    EACH_FIELD (label, labels)
+        count += fields_get(template, label->path) == label->value;
+    return count;
+}
+
+/* How much a Service has in common with a workload's pods. */
+static int likeness(const Service *service, const Workload *workload)
+{
+    const Template *template = workload->serving->template_source->template;
+    int count = count_shared_labels(service->selector, template->fields) +
+                count_shared_labels(service->labels, template->fields);
+    EACH (const ServicePort, port, service->ports)
+        count += text_among(port->target, template->ports);
+    return count;
+}
+
+/* Whether the selector could be a mistaken one for this template: it has one of the template's
+ * label keys, and wherever it differs, the Service's own labels do not bear it out. */
+static bool could_be_mistaken(const Service *service, const Fields *template)
+{
+    bool resembles = false;
+    EACH_FIELD (pair, service->selector) {
+        const char *value = fields_get(template, pair->path);
+        const char *own = fields_get(service->labels, pair->path);
+        if (own && own != value)
+            return false;
+        resembles |= value != NULL;
+    }
+    return resembles;
+}
+
+static bool is_named_after_another(const Workload *workload, const Service *service)
+{
+    const Kind *kind;
+    for (guint i = 0; (kind = kind_at(i)); i++)
+        if (each_at(workload_lookup(workload, kind->resource->plural, workload->namespace,
+                                    service->meta.name),
+                    0))
+            return true;
+    return false;
+}
+
+static bool has_likelier_owner(const Workload *workload, const Service *service, const char *name)
+{
+    int own = likeness(service, workload);
+    for (const GList *link = store_key_subscribers(workload_store(workload), INDEX_EDITED_SERVICES,
+                                                   workload->namespace, name);
+         link; link = link->next) {
+        const Workload *other = workload_of_subscriber(link->data);
+        if (other && other->serving && likeness(service, other) > own)
+            return true;
+    }
+    return is_named_after_another(workload, service);
+}
+
+/* Finds a Service whose edit was not watched, by its Helm release or its own labels. */
+static const Service *find_edited_stray(const Workload *workload)
+{
+    const Side *side = workload->serving;
+    const Service *first = NULL;
+    g_autoptr(GPtrArray) names = edited_service_names(workload);
+    EACH (const char, name, names)
+        EACH (const Service, service,
+              workload_lookup(workload, INDEX_EDITED_SERVICES, workload->namespace, name))
+            if ((!first || object_compare(&service, &first) < 0) && !service->hash &&
+                !selects_any_revision(workload, service) &&
+                could_be_mistaken(service, side->template_source->template->fields) &&
+                seems_meant_for(service, side) && !services_used_elsewhere(workload, service) &&
+                !has_likelier_owner(workload, service, name))
+                first = service;
+    return first;
 }
 
 const Service *services_selecting_nothing(const Workload *workload)
 {
     const Service *service = workload->stray_service;
-    bool matters = service && !service->hash && workload->serving->counts.desired > 0;
-    return matters && !services_used_elsewhere(workload, service) ? service : NULL;
+    if (workload->serving->counts.desired <= 0)
+        return NULL;
+    return service && !service->hash && !services_used_elsewhere(workload, service)
+               ? service
+               : find_edited_stray(workload);
+}
+
+/* Looks at the pods as well as the template, because a webhook can add a container with ports. */
+static bool side_has_port(const Side *side, const char *target)
+{
+    if (text_among(target, side->template_source->template->ports))
+        return true;
+    EACH (const Pod, pod, side_new_pods(side))
+        if (text_among(target, pod->ports))
+            return true;
+    return false;
+}
+
+/* A Service may span several workloads, each of which serves some of its ports. */
+static bool is_served_elsewhere(const Workload *workload, const Service *service,
+                                const char *target)
+{
+    for (const GList *link = store_subscribers(&service->meta); link; link = link->next) {
+        const Workload *other = workload_of_subscriber(link->data);
+        EACH (const Side, side, other && other != workload && !other->deleted ? other->sides : NULL)
+            if (selects_template(service, side) && side_has_port(side, target))
+                return true;
+    }
+    return false;
+}
+
+/* A container may listen on a number that it does not declare, so a number is suspect only after
+ * an edit, and only if the main container declares others. A headless Service forwards nothing. */
+static bool number_is_suspect(const Service *service, const ServicePort *port,
+                              const Template *template)
+{
+    if (service->headless || port->written <= service->meta.created || !template->container)
+        return false;
+    g_autofree char *path = g_strdup_printf("containers[%s].ports", template->container);
+    return fields_get(template->fields, path) != NULL;
+}
+
+PortMismatch services_port_mismatch(const Workload *workload, const Side *side)
+{
+    PortMismatch found = {0};
+    if (!side->current || !each_at(side->current->pods, 0) || !side->counts.desired)
+        return found;
+    const Revision *revision = side->current->object;
+    EACH (const ServiceBackends, backends, workload->services) {
+        const Service *service = backends->service;
+        if (!service_selects(service, revision->template->fields, revision->hash))
+            continue;
+        EACH (const ServicePort, port, service->ports) {
+            if (side_has_port(side, port->target) ||
+                is_served_elsewhere(workload, service, port->target))
+                continue;
+            if (port->target_is_name)
+                return (PortMismatch){service, port};
+            if (!found.port && number_is_suspect(service, port, revision->template))
+                found = (PortMismatch){service, port};
+        }
+    }
+    return found;
 }

@@ -71,6 +71,7 @@ static void workload_free(Subscriber *subscriber)
     g_clear_pointer(&workload->canary, canary_free);
     object_unref(workload->autoscaler);
     object_unref(workload->stray_service);
+    g_clear_pointer(&workload_private(workload)->routed, g_ptr_array_unref);
     object_unref(workload->deleted);
     g_ptr_array_unref(workload->sides);
     g_ptr_array_unref(workload->findings);

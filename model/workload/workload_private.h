@@ -11,6 +11,7 @@ typedef struct {
     Workload *parent;  /* The workload that this one is a side of, or NULL. A member has no row. */
     Time evaluated_at; /* RuleContext.now in the last evaluation. */
     Time wake;         /* When to evaluate again even if nothing changes, or 0. */
+    GPtrArray *routed; /* RoutedService, which rules/routes.c keeps; or NULL. */
     GSequenceIter *alarm; /* The workload's position in Model.alarms. */
     Time retired;         /* When its row ended by Kind.row_until, or 0. */
 } WorkloadPrivate;

@@ -180,6 +180,41 @@ static void a_selector_that_is_changed_to_match_nothing_fails(void **state)
     assert_contains(waiter->lines->str, "failed no-endpoints");
 }
 
+static void retarget(Waiter *waiter, const char *target)
+{
+    cluster_patch(waiter->cluster, &resource_services, "web", "helm",
+                  "{'spec':{'selector':{'app':'web'},'ports':[{'port':80,'targetPort':%s}]}}",
+                  target);
+}
+
+static void upgrade_with_target(Waiter *waiter, const char *target)
+{
+    retarget(waiter, "8080");
+    story_install(waiter->cluster, "helm", "{}");
+    retarget(waiter, target);
+    upgrade(waiter,
+            "{'spec':{'template':{'spec':{'containers':[{'name':'app','image':'web:2',"
+            "'ports':[{'containerPort':8080}]}]}}}}",
+            NULL);
+}
+
+static void a_missing_named_port_fails(void **state)
+{
+    Waiter *waiter = *state;
+    upgrade_with_target(waiter, "'http'");
+    assert_int_equal(after(waiter, STABLE_FOR + 5), GATE_PENDING);
+    assert_int_equal(after(waiter, FIXTURE_GRACE), GATE_FAILED);
+    assert_contains(waiter->lines->str, "failed port-mismatch");
+}
+
+static void an_undeclared_port_number_is_only_mentioned(void **state)
+{
+    Waiter *waiter = *state;
+    upgrade_with_target(waiter, "9090");
+    assert_int_equal(after(waiter, STABLE_FOR + 5), GATE_OPEN);
+    assert_contains(waiter->lines->str, "warning port-mismatch");
+}
+
 static void a_deletion_that_a_finalizer_holds_fails(void **state)
 {
     Waiter *waiter = *state;
@@ -255,6 +290,8 @@ int main(void)
         GATE_TEST(the_same_fault_as_the_older_revisions_gets_its_own_grace),
         GATE_TEST(ready_pods_that_no_service_selects_are_no_success),
         GATE_TEST(a_selector_that_is_changed_to_match_nothing_fails),
+        GATE_TEST(a_missing_named_port_fails),
+        GATE_TEST(an_undeclared_port_number_is_only_mentioned),
         GATE_TEST(a_deletion_that_a_finalizer_holds_fails),
         GATE_TEST(a_crashing_revision_that_is_scaled_to_zero_fails),
         GATE_TEST(a_ready_revision_that_is_autoscaled_to_zero_succeeds),

@@ -17,7 +17,7 @@ static const FindingCode fatal_codes[] = {
     FINDING_ROLLOUT_BLOCKED,    FINDING_CREATE_REFUSED,   FINDING_IMAGE_PULL,
     FINDING_CONFIG_MISSING,     FINDING_OOM_KILLED,       FINDING_CRASH_LOOP,
     FINDING_READINESS_FLAP,     FINDING_NO_ENDPOINTS,     FINDING_DEADLINE_EXCEEDED,
-    FINDING_START_FAILED,       FINDING_JOB_FAILED,
+    FINDING_START_FAILED,       FINDING_JOB_FAILED,       FINDING_PORT_MISMATCH,
 };
 
 /* Whether a condition holds, and the `clock` since which it has. */
@@ -202,7 +202,8 @@ static const Finding *fatal_finding(Gate *gate, const Workload *workload, Time n
 {
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_codes); i++) {
         const Finding *finding = own_finding(workload, fatal_codes[i]);
-        if (!finding)
+        if (!finding ||
+            (finding->code == FINDING_PORT_MISMATCH && finding->severity < SEVERITY_ERROR))
             continue;
         Time *since = &gate->raised_at[finding->code];
         *since = *since ? *since : own_since(workload, finding);
@@ -400,7 +401,8 @@ GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 c
     if (restarted(gate, side))
         gate->steady.holds = false;
     bool steady = workload->verdict != VERDICT_PENDING && is_steady(side) &&
-                  !own_finding(workload, FINDING_NO_ENDPOINTS) && !view_has_stray_service(workload);
+                  !own_finding(workload, FINDING_NO_ENDPOINTS) &&
+                  !view_has_stray_service(workload) && !view_lacks_named_port(workload, side);
     bool stable = has_lasted(&gate->steady, steady, clock, gate->rules.stable_for);
     if (!steady)
         return evaluate_unsteady(gate, workload, now, clock);

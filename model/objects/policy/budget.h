@@ -1,0 +1,22 @@
+/* A PodDisruptionBudget. */
+#pragma once
+
+#include "model/store/store.h"
+#include "model/types/fields.h"
+
+typedef struct {
+    Object meta;
+    Fields *selector;                /* Its matchLabels: labels[KEY]. */
+    struct json_object *expressions; /* Its matchExpressions, or NULL. */
+    char *rule;                      /* Interned: "minAvailable 1". */
+    bool blocks;                     /* Its status is current, and allows no eviction. */
+    Time blocks_since;               /* 0 if not known. */
+    int healthy;
+    int wanted_healthy;
+    bool evicts_unready; /* A pod that is not ready may be evicted even so. */
+} Budget;
+
+/* The budgets that select the pods of a template, by name. The caller owns the array. `subscriber`
+ * is as for store_read(). */
+GPtrArray *budgets_find(Store *store, Subscriber *subscriber, const char *namespace,
+                        const Fields *template);

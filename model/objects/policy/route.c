@@ -1,0 +1,110 @@
+#include "model/objects/policy/route.h"
+
+#include "model/objects/managed_fields.h"
+#include "util/each.h"
+#include "util/intern.h"
+#include "util/json_path.h"
+
+static void backend_free(gpointer data)
+{
+    RouteBackend *backend = data;
+    intern_unref(backend->namespace);
+    intern_unref(backend->service);
+    intern_unref(backend->port_name);
+    g_free(backend);
+}
+
+static void route_clear(gpointer data)
+{
+    g_ptr_array_unref(((Route *)data)->backends);
+}
+
+static Route *route_new(const Resource *resource, json_object *redacted)
+{
+    Route *route =
+        object_new(sizeof *route, redacted, object_key_by_name(resource, redacted), route_clear);
+    route->backends = g_ptr_array_new_with_free_func(backend_free);
+    Time rules = managers_spec_written(redacted, "rules");
+    Time fallback = managers_spec_written(redacted, "defaultBackend");
+    route->configured = MAX(rules, fallback);
+    return route;
+}
+
+static void add_ingress_backend(Route *route, json_object *service)
+{
+    /* For AWS's controller, this port means that the name is of an action, not of a Service. */
+    if (!lookup_text(service, "name") || lookup_is(service, "port.name", "use-annotation"))
+        return;
+    RouteBackend backend = {intern_ref(route->meta.namespace), lookup_interned(service, "name"),
+                            lookup_int(service, "port.number"),
+                            lookup_interned(service, "port.name")};
+    g_ptr_array_add(route->backends, g_memdup2(&backend, sizeof backend));
+}
+
+static Object *read_ingress(json_object *redacted)
+{
+    Route *route = route_new(&resource_ingresses, redacted);
+    add_ingress_backend(route, lookup(redacted, "spec.defaultBackend.service"));
+    EACH_ITEM (rule, lookup(redacted, "spec.rules"))
+        EACH_ITEM (path, lookup(rule, "http.paths"))
+            add_ingress_backend(route, lookup(path, "backend.service"));
+    return &route->meta;
+}
+
+static bool sends_to_service(json_object *reference)
+{
+    const char *group = lookup_text(reference, "group"), *kind = lookup_text(reference, "kind");
+    return lookup_text(reference, "name") && (!group || !*group) &&
+           (!kind || g_str_equal(kind, "Service")) &&
+           (!lookup(reference, "weight") || lookup_int(reference, "weight"));
+}
+
+static Object *read_httproute(json_object *redacted)
+{
+    Route *route = route_new(&resource_httproutes, redacted);
+    EACH_ITEM (rule, lookup(redacted, "spec.rules")) {
+        EACH_ITEM (reference, lookup(rule, "backendRefs")) {
+            if (!sends_to_service(reference))
+                continue;
+            const char *namespace = lookup_text(reference, "namespace");
+            RouteBackend backend = {intern_new(namespace ? namespace : route->meta.namespace),
+                                    lookup_interned(reference, "name"),
+                                    lookup_int(reference, "port")};
+            g_ptr_array_add(route->backends, g_memdup2(&backend, sizeof backend));
+        }
+    }
+    return &route->meta;
+}
+
+static void route_update(const Update *update)
+{
+    const Route *after = (Route *)update->after;
+    EACH (const RouteBackend, backend, after ? after->backends : NULL)
+        store_add_key(update->store, update->after,
+                      index_key(INDEX_ROUTES, backend->namespace, backend->service));
+}
+
+/* Paths, matches and filters are left out, because they can hold a token. */
+const Resource resource_ingresses = {
+    .plural = "ingresses",
+    .kind = "Ingress",
+    .api = "/apis/networking.k8s.io/v1",
+    .projection = PROJECT_MANIFEST
+    ",spec{ingressClassName,defaultBackend,tls,rules{host,http{paths{pathType,backend}}}}",
+    .may_be_absent = true,
+    .optional = true,
+    .read = read_ingress,
+    .update = route_update,
+};
+
+const Resource resource_httproutes = {
+    .plural = "httproutes",
+    .kind = "HTTPRoute",
+    .api = "/apis/gateway.networking.k8s.io/v1",
+    .projection = PROJECT_MANIFEST ",spec{parentRefs,hostnames,rules{timeouts,backendRefs{group,"
+                                   "kind,namespace,name,port,weight}}}",
+    .may_be_absent = true,
+    .optional = true,
+    .read = read_httproute,
+    .update = route_update,
+};

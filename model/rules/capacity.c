@@ -1,0 +1,165 @@
+/* Rules for a disruption budget that holds up a drain, and an autoscaler that cannot scale. */
+#include "model/objects/node.h"
+#include "model/objects/policy/budget.h"
+#include "model/rules/rules.h"
+#include "model/workload/workload_private.h"
+#include <string.h>
+
+/* New pods have no metrics for a while, and a metrics server restarts now and then. */
+enum { METRICS_ALLOWANCE = 10 * MINUTE };
+
+/* In an ordinary drain, a budget allows no eviction while the last pod's replacement starts. */
+static bool awaits_replacement(RuleContext *context, const Side *side)
+{
+    EACH (const RevisionPods, revision, side->revisions)
+        EACH (const Pod, pod, revision->pods)
+            if (pod_is_active(pod) && pod->state != POD_READY &&
+                rules_pod_is_starting(context, revision, pod))
+                return true;
+    return false;
+}
+
+static void raise_drain_blocked(RuleContext *context, const Budget *budget, const Pod *pod,
+                                const Node *node, Time since)
+{
+    Finding *finding =
+        raise_finding(context, FINDING_DRAIN_BLOCKED, since,
+                      "Node %s is cordoned, and disruption budget %s allows no eviction of pod %s",
+                      node->meta.name, budget->meta.name, pod->meta.name);
+    finding_set_cause(finding, CAUSE_NODE, NULL, node->meta.name);
+    finding_evidence(finding, "the budget has %s: it needs %d healthy pod%s, and has %d",
+                     budget->rule, budget->wanted_healthy, text_plural(budget->wanted_healthy),
+                     budget->healthy);
+    if (node->cordoned_by)
+        finding_evidence(finding, "%s cordoned the node", node->cordoned_by);
+    finding_advise(
+        finding, "A drain waits until you %s, or relax the budget: `%s edit pdb %s`.",
+        budget->healthy < budget->wanted_healthy ? "get more pods ready" : "add a replica",
+        context_command(context, "kubectl"), context_shell_word(context, budget->meta.name));
+}
+
+static void check_budget(RuleContext *context, const Side *side, const Budget *budget)
+{
+    Workload *workload = context->workload;
+    EACH (const RevisionPods, revision, side->revisions) {
+        EACH (const Pod, pod, revision->pods) {
+            if (!pod_is_active(pod) || (pod->state != POD_READY && budget->evicts_unready))
+                continue;
+            const Node *node =
+                node_find(workload_store(workload), workload_subscriber(workload), pod->node);
+            if (!node || !node->cordoned)
+                continue;
+            Time since = MAX(node->cordoned_at, MAX(budget->blocks_since, budget->meta.created));
+            if (!context_grace_is_over(context, since))
+                continue;
+            if (!awaits_replacement(context, side))
+                raise_drain_blocked(context, budget, pod, node, since);
+            return;
+        }
+    }
+}
+
+void rule_drain_blocked(RuleContext *context, const Side *side)
+{
+    Workload *workload = context->workload;
+    if (side->kind->stays_on_drain || !workload_knows(workload, &resource_budgets))
+        return;
+    g_autoptr(GPtrArray) budgets =
+        budgets_find(workload_store(workload), workload_subscriber(workload), workload->namespace,
+                     side->template_source->template->fields);
+    EACH (const Budget, budget, budgets)
+        if (budget->blocks)
+            check_budget(context, side, budget);
+}
+
+static void explain_autoscaler(RuleContext *context, Finding *finding, const Autoscaler *autoscaler,
+                               const char *remedy)
+{
+    if (autoscaler->message)
+        finding_evidence(finding, "its status says: %s", autoscaler->message);
+    finding_evidence(finding, "its range is %d to %d replicas", autoscaler->floor,
+                     autoscaler->ceiling);
+    finding_advise(finding, "%s: `%s describe hpa %s`.", remedy,
+                   context_command(context, "kubectl"),
+                   context_shell_word(context, autoscaler->meta.name));
+}
+
+/* Returns whether the autoscaler has a rival. The grace period allows for a handover. */
+static bool check_rivals(RuleContext *context, const Autoscaler *autoscaler)
+{
+    const Workload *workload = context->workload;
+    const Autoscaler *rival = NULL;
+    EACH (const Autoscaler, other,
+          workload_lookup(workload, INDEX_SCALES, workload->namespace, autoscaler->target))
+        if (other != autoscaler && (!rival || object_compare(&other, &rival) < 0))
+            rival = other;
+    if (!rival && autoscaler->state != SCALING_AMBIGUOUS)
+        return false;
+    Time since =
+        rival ? MAX(rival->meta.created, autoscaler->meta.created) : autoscaler->state_since;
+    if (!context_grace_is_over(context, since))
+        return true;
+    Finding *finding =
+        rival ? raise_finding(context, FINDING_AUTOSCALER_BLOCKED, since,
+                              "Two autoscalers, %s and %s, target it, so neither can scale it",
+                              autoscaler->meta.name, rival->meta.name)
+              : raise_finding(context, FINDING_AUTOSCALER_BLOCKED, since,
+                              "Autoscaler %s has stopped, because another selects the same pods",
+                              autoscaler->meta.name);
+    explain_autoscaler(context, finding, autoscaler, "Keep only one autoscaler for these pods");
+    return true;
+}
+
+/* When the oldest ready pod was made; 0 if none is known. */
+static Time first_ready_pod(const Side *side)
+{
+    Time first = 0;
+    EACH (const RevisionPods, revision, side->revisions)
+        EACH (const Pod, pod, revision->pods)
+            if (pod->state == POD_READY && (!first || pod->meta.created < first))
+                first = pod->meta.created;
+    return first;
+}
+
+static void check_metrics(RuleContext *context, const Side *side, const Autoscaler *autoscaler)
+{
+    if (!side->counts.ready)
+        return; /* The lack of metrics is then a mere effect. */
+    /* After a scale from zero, the condition has the time at which scaling was disabled. */
+    Time since = MAX(autoscaler->state_since, first_ready_pod(side));
+    Finding *finding =
+        raise_finding(context, FINDING_AUTOSCALER_BLOCKED, since,
+                      "Autoscaler %s has no metrics, so it cannot scale", autoscaler->meta.name);
+    if (finding && !context_time_is_past(context, since + METRICS_ALLOWANCE))
+        finding->severity = SEVERITY_INFO;
+    bool lacks_request = autoscaler->message && strstr(autoscaler->message, "missing request for");
+    explain_autoscaler(context, finding, autoscaler,
+                       lacks_request ? "Give every container a request for that resource"
+                                     : "Check the source of its metrics");
+}
+
+static void check_maximum(RuleContext *context, const Side *side, const Autoscaler *autoscaler)
+{
+    /* Equal bounds pin the count on purpose. */
+    if (autoscaler->floor >= autoscaler->ceiling || side->counts.desired < autoscaler->ceiling ||
+        !context_grace_is_over(context, autoscaler->state_since))
+        return;
+    Finding *finding = raise_finding(context, FINDING_AUTOSCALER_BLOCKED, autoscaler->state_since,
+                                     "Autoscaler %s wants more replicas than its maximum of %d",
+                                     autoscaler->meta.name, autoscaler->ceiling);
+    explain_autoscaler(context, finding, autoscaler,
+                       autoscaler->keda
+                           ? "Raise the ScaledObject's maxReplicaCount, or find the load"
+                           : "Raise maxReplicas, or find the load");
+}
+
+void rule_autoscaler_blocked(RuleContext *context, const Side *side)
+{
+    const Autoscaler *autoscaler = context->workload->autoscaler;
+    if (!autoscaler || !side->counts.desired || check_rivals(context, autoscaler))
+        return;
+    if (autoscaler->state == SCALING_NO_METRICS)
+        check_metrics(context, side, autoscaler);
+    else if (autoscaler->state == SCALING_AT_MAXIMUM)
+        check_maximum(context, side, autoscaler);
+}

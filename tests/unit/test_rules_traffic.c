@@ -1,0 +1,411 @@
+/* Tests the findings about ports, routes, budgets and autoscalers, and similar harmless cases. */
+#include <string.h>
+
+#include "tests/unit/support/story.h"
+
+#define RELEASE "'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}"
+#define HTTP_PORT                                                                                  \
+    "'spec':{'template':{'spec':{'containers':[{'name':'app','image':'web:1',"                     \
+    "'ports':[{'name':'http','containerPort':8080}]}]}}}"
+
+static void serve(FakeCluster *cluster, const char *name, int port, const char *target)
+{
+    cluster_patch(cluster, &resource_services, name, "helm",
+                  "{'spec':{'selector':{'app':'web'},'ports':[{'port':%d,'targetPort':%s}]}}", port,
+                  target);
+}
+
+static void install(FakeCluster *cluster, const char *service, const char *target)
+{
+    serve(cluster, service, 80, target);
+    story_install(cluster, "helm", "{" HTTP_PORT "}");
+    cluster_open(cluster);
+}
+
+/* Ports */
+
+static void retarget(FakeCluster *cluster, const char *target)
+{
+    install(cluster, "web", "'http'");
+    serve(cluster, "web", 80, target);
+    cluster_wait(cluster, 10);
+}
+
+static void unknown_name(FakeCluster *cluster)
+{
+    retarget(cluster, "'www'");
+}
+
+static void unknown_number(FakeCluster *cluster)
+{
+    retarget(cluster, "9090");
+}
+
+static void undeclared_number(FakeCluster *cluster)
+{
+    install(cluster, "web", "9090");
+}
+
+static void injected_port(FakeCluster *cluster)
+{
+    install(cluster, "web", "'http'");
+    cluster_patch(cluster, &resource_pods, cluster_pod(cluster), "",
+                  "{'spec':{'containers':[{'ports':[{'name':'mesh','containerPort':15090}]}]}}");
+    cluster_wait(cluster, 5);
+    serve(cluster, "web", 80, "'mesh'");
+    cluster_wait(cluster, 10);
+}
+
+static void port_renamed_in_both(FakeCluster *cluster)
+{
+    install(cluster, "web", "'http'");
+    serve(cluster, "web", 80, "'www'");
+    cluster_wait(cluster, 1);
+    story_edit(cluster, "helm",
+               "{'spec':{'template':{'spec':{'containers':[{'name':'app','image':'web:2',"
+               "'ports':[{'name':'www','containerPort':8080}]}]}}}}");
+    cluster_roll(cluster, NULL);
+    cluster_wait(cluster, 10);
+}
+
+static void port_of_another_workload(FakeCluster *cluster)
+{
+    cluster_patch(cluster, &resource_deployments, "other", "helm",
+                  "{'spec':{'replicas':0,'template':{'metadata':{'labels':{'app':'web'}},'spec':{"
+                  "'containers':[{'name':'app','ports':[{'name':'grpc','containerPort':1}]}]}}}}");
+    install(cluster, "web", "'grpc'");
+}
+
+/* Routes */
+
+static void route_to(FakeCluster *cluster, const char *service, const char *port)
+{
+    cluster_patch(cluster, &resource_ingresses, "shop", "helm",
+                  "{'spec':{'rules':[{'http':{'paths':[{'backend':{'service':{'name':'%s',"
+                  "'port':{%s}}}}]}}]}}",
+                  service, port);
+}
+
+static void ingress_port_went(FakeCluster *cluster)
+{
+    route_to(cluster, "front", "'number':80");
+    install(cluster, "front", "'http'");
+    serve(cluster, "front", 81, "'http'");
+    cluster_wait(cluster, 10);
+}
+
+static void http_route(FakeCluster *cluster, int weight)
+{
+    install(cluster, "web", "'http'");
+    cluster_patch(cluster, &resource_httproutes, "shop", "helm",
+                  "{'spec':{'rules':[{'backendRefs':[{'name':'web','port':81,'weight':%d}]}]}}",
+                  weight);
+    cluster_wait(cluster, 10);
+}
+
+static void http_route_to_wrong_port(FakeCluster *cluster)
+{
+    http_route(cluster, 1);
+}
+
+static void http_route_without_weight(FakeCluster *cluster)
+{
+    http_route(cluster, 0);
+}
+
+static void delete_routed(FakeCluster *cluster, const char *service)
+{
+    route_to(cluster, service, "'number':80");
+    install(cluster, service, "'http'");
+    cluster_delete(cluster, &resource_services, service);
+    cluster_wait(cluster, 10);
+}
+
+static void namesake_deleted(FakeCluster *cluster)
+{
+    delete_routed(cluster, "web");
+}
+
+static void front_deleted(FakeCluster *cluster)
+{
+    delete_routed(cluster, "front");
+}
+
+static void route_before_service(FakeCluster *cluster)
+{
+    story_install(cluster, "helm", "{" HTTP_PORT "}");
+    cluster_open(cluster);
+    route_to(cluster, "web", "'number':80");
+    cluster_wait(cluster, 20);
+    serve(cluster, "web", 80, "'http'");
+    story_linger(cluster);
+}
+
+static void route_to_an_action(FakeCluster *cluster)
+{
+    route_to(cluster, "web", "'name':'use-annotation'");
+    install(cluster, "web", "'http'");
+}
+
+static void route_to_service_without_selector(FakeCluster *cluster)
+{
+    route_to(cluster, "web", "'number':80");
+    install(cluster, "web", "'http'");
+    cluster_patch(cluster, &resource_services, "web", "helm", "{'spec':{'selector':null}}");
+    story_linger(cluster);
+}
+
+/* Budgets */
+
+static void budget(FakeCluster *cluster, const char *selector, int allowed, bool cordoned)
+{
+    story_install(cluster, "helm", "{}");
+    cluster_patch(cluster, &resource_pods, cluster_pod(cluster), "", "{'spec':{'nodeName':'n1'}}");
+    cluster_patch(cluster, &resource_nodes, "n1", "kubelet",
+                  "{'metadata':{'namespace':null},"
+                  "'status':{'conditions':[{'type':'Ready','status':'True'}]}}");
+    cluster_patch(
+        cluster, &resource_budgets, "keep", "helm",
+        "{'spec':{'minAvailable':2,'selector':{%s}},'status':{'observedGeneration':1,"
+        "'expectedPods':2,'currentHealthy':2,'desiredHealthy':2,'disruptionsAllowed':%d}}",
+        selector, allowed);
+    cluster_open(cluster);
+    if (cordoned)
+        cluster_patch(cluster, &resource_nodes, "n1", "kubectl", "{'spec':{'unschedulable':true}}");
+    story_linger(cluster);
+}
+
+#define BY_LABEL "'matchLabels':{'app':'web'}"
+#define BY_EXPRESSION(operator)                                                                    \
+    "'matchExpressions':[{'key':'app','operator':'" operator"','values':['web']}]"
+
+static void drain_blocked(FakeCluster *cluster)
+{
+    budget(cluster, BY_LABEL, 0, true);
+}
+
+static void drain_blocked_by_expression(FakeCluster *cluster)
+{
+    budget(cluster, BY_EXPRESSION("In"), 0, true);
+}
+
+static void budget_of_others(FakeCluster *cluster)
+{
+    budget(cluster, BY_EXPRESSION("NotIn"), 0, true);
+}
+
+static void budget_without_cordon(FakeCluster *cluster)
+{
+    budget(cluster, BY_LABEL, 0, false);
+}
+
+static void budget_with_room(FakeCluster *cluster)
+{
+    budget(cluster, BY_LABEL, 1, true);
+}
+
+/* Autoscalers */
+
+static void add_autoscaler(FakeCluster *cluster, const char *name, int floor)
+{
+    cluster_patch(cluster, &resource_autoscalers, name, "helm",
+                  "{'spec':{'scaleTargetRef':{'kind':'Deployment','name':'web'},'minReplicas':%d,"
+                  "'maxReplicas':2}}",
+                  floor);
+}
+
+static void autoscale(FakeCluster *cluster, int floor, const char *type, const char *status,
+                      const char *reason)
+{
+    story_install(cluster, "helm", "{}");
+    add_autoscaler(cluster, "web", floor);
+    cluster_open(cluster);
+    cluster_patch(cluster, &resource_autoscalers, "web", "kube-controller-manager/status",
+                  "{'status':{'conditions':[{'type':'%s','status':'%s','reason':'%s',"
+                  "'message':'missing request for cpu','lastTransitionTime':'%s'}]}}",
+                  type, status, reason, fixture_time(cluster->now).text);
+    story_linger(cluster);
+}
+
+static void scaling_disabled(FakeCluster *cluster)
+{
+    autoscale(cluster, 1, "ScalingActive", "False", "ScalingDisabled");
+}
+
+static void two_autoscalers(FakeCluster *cluster)
+{
+    scaling_disabled(cluster);
+    add_autoscaler(cluster, "second", 1);
+    story_linger(cluster);
+}
+
+static void autoscaler_handover(FakeCluster *cluster)
+{
+    scaling_disabled(cluster);
+    add_autoscaler(cluster, "second", 1);
+    cluster_wait(cluster, 10);
+    cluster_delete(cluster, &resource_autoscalers, "web");
+    story_linger(cluster);
+}
+
+static void no_metrics(FakeCluster *cluster)
+{
+    autoscale(cluster, 1, "ScalingActive", "False", "FailedGetResourceMetric");
+}
+
+static void no_metrics_for_long(FakeCluster *cluster)
+{
+    no_metrics(cluster);
+    cluster_wait(cluster, (gint64)10 * MINUTE);
+}
+
+static void at_maximum(FakeCluster *cluster)
+{
+    autoscale(cluster, 1, "ScalingLimited", "True", "TooManyReplicas");
+}
+
+static void pinned(FakeCluster *cluster)
+{
+    autoscale(cluster, 2, "ScalingLimited", "True", "TooManyReplicas");
+}
+
+/* Selectors */
+
+static void break_selector(FakeCluster *cluster, const char *metadata, const char *selector)
+{
+    cluster_patch(cluster, &resource_services, "front", "helm",
+                  "{%s,'spec':{'selector':{'app':'web'}}}", metadata);
+    story_install(cluster, "helm", "{" RELEASE "}");
+    cluster_wait(cluster, 10);
+    cluster_patch(cluster, &resource_services, "front", "helm", "{'spec':{'selector':{%s}}}",
+                  selector);
+    cluster_open(cluster);
+}
+
+static void broken_in_the_release(FakeCluster *cluster)
+{
+    break_selector(cluster, RELEASE, "'app':'wbe'");
+}
+
+static void broken_with_own_labels(FakeCluster *cluster)
+{
+    break_selector(cluster, "'metadata':{'labels':{'app':'web'}}", "'app':'wbe'");
+}
+
+static void service_for_an_operator(FakeCluster *cluster)
+{
+    break_selector(cluster, RELEASE, "'app':null,'cnpg.io/cluster':'db'");
+}
+
+static void service_for_another_member(FakeCluster *cluster)
+{
+    cluster_patch(cluster, &resource_deployments, "other", "helm",
+                  "{" RELEASE ",'spec':{'replicas':0,'template':{'metadata':{'labels':{"
+                  "'app':'api','part':'old'}}}}}");
+    break_selector(cluster, RELEASE, "'app':'api','part':'new'");
+}
+
+static const Story stories[] = {
+    {"a named port that the pods lack", unknown_name, "port-mismatch",
+     .says = "error seen: Service web sends port 80 to the port named www"},
+    {"an edit to a number that is not declared", unknown_number, "port-mismatch",
+     .says = "warning likely: Service web sends port 80 to port 9090"},
+    {"harmless: a number that was never declared", undeclared_number, ""},
+    {"harmless: the port of an injected container", injected_port, ""},
+    {"harmless: a release renames the port in both", port_renamed_in_both, ""},
+    {"harmless: another workload serves the port", port_of_another_workload, ""},
+
+    {"an Ingress names a port that went", ingress_port_went, "route-broken",
+     .says = "Ingress shop sends traffic to port 80 of Service front"},
+    {"an HTTPRoute names a wrong port", http_route_to_wrong_port, "route-broken",
+     .says = "edit httproute shop"},
+    {"a routed Service is deleted", namesake_deleted, "route-broken", .says = "was deleted"},
+    {"one of another name is found only if watched", front_deleted, "route-broken", ""},
+    {"harmless: a backend with no weight", http_route_without_weight, ""},
+    {"harmless: a route applied before its Service", route_before_service, ""},
+    {"harmless: a load balancer's action", route_to_an_action, ""},
+    {"harmless: a Service without a selector", route_to_service_without_selector, ""},
+
+    {"a budget blocks a drain", drain_blocked, "drain-blocked",
+     .says = "Node n1 is cordoned, and disruption budget keep"},
+    {"a budget that selects by expression", drain_blocked_by_expression, "drain-blocked"},
+    {"harmless: a budget for other pods", budget_of_others, ""},
+    {"harmless: a budget with no cordon", budget_without_cordon, ""},
+    {"harmless: a budget with room", budget_with_room, ""},
+
+    {"two autoscalers", two_autoscalers, "autoscaler-blocked", .says = "second and web"},
+    {"no metrics is info at first", no_metrics, "autoscaler-blocked", .says = "info seen: Auto"},
+    {"no metrics becomes a warning", no_metrics_for_long, "autoscaler-blocked",
+     .says = "warning seen: Autoscaler web has no metrics"},
+    {"an autoscaler at its maximum", at_maximum, "autoscaler-blocked", .says = "maximum of 2"},
+    {"harmless: scaling is disabled", scaling_disabled, ""},
+    {"harmless: one autoscaler replaces another", autoscaler_handover, ""},
+    {"harmless: equal bounds", pinned, ""},
+
+    {"a selector broken earlier, in the same release", broken_in_the_release, "no-endpoints",
+     .says = "Helm release"},
+    {"a selector broken earlier, with the same labels", broken_with_own_labels, "no-endpoints",
+     .says = "has this workload's labels"},
+    {"harmless: the release's Service for an operator's pods", service_for_an_operator, ""},
+    {"harmless: the broken Service is another member's", service_for_another_member, ""},
+};
+
+static void an_unread_kind_hides_no_broken_selector(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    broken_in_the_release(cluster);
+    g_autoptr(Fixture) fixture = fixture_new();
+    fixture->now = cluster->now;
+    fixture_set_state(fixture, resource_named("statefulsets"), SOURCE_FORBIDDEN);
+    EACH (const WatchEvent, event, cluster->log)
+        fixture_observe(fixture, OBSERVED_LISTED, event->resource, event->object);
+    fixture_sync(fixture);
+    const Finding *finding =
+        fixture_finding(fixture_workload(fixture, "web"), FINDING_NO_ENDPOINTS);
+    assert_contains((char *)each_last(finding->evidence), "statefulsets cannot be read");
+
+    fixture_observe(fixture, OBSERVED_DELETION, &resource_services,
+                    cluster_get(cluster, &resource_services, "front"));
+    serve(cluster, "back", 80, "80");
+    fixture_observe(fixture, OBSERVED_CHANGE, &resource_services,
+                    cluster_get(cluster, &resource_services, "back"));
+    fixture_observe(fixture, OBSERVED_DELETION, &resource_deployments,
+                    cluster_get(cluster, &resource_deployments, "web"));
+    fixture_reconcile(fixture);
+    fixture_wait(fixture, 10);
+    finding = fixture_finding(fixture_workload(fixture, "web"), FINDING_WORKLOAD_DELETED);
+    assert_int_equal(finding->certainty, CERTAINTY_LIKELY);
+}
+
+static void a_blocked_drain_has_the_node_as_its_cause(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    drain_blocked(cluster);
+    g_autoptr(Fixture) fixture = cluster_view_late(cluster);
+    Cause cause = fixture_finding(fixture_workload(fixture, "web"), FINDING_DRAIN_BLOCKED)->cause;
+    assert_int_equal(cause.type, CAUSE_NODE);
+    assert_string_equal(cause.name, "n1");
+}
+
+static void a_routine_status_wakes_no_workload(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    at_maximum(cluster);
+    g_autoptr(Fixture) fixture = cluster_view_live(cluster);
+    cluster_patch(cluster, &resource_autoscalers, "web", "kube-controller-manager/status",
+                  "{'status':{'currentMetrics':[{'type':'Resource'}]}}");
+    fixture_observe(fixture, OBSERVED_CHANGE, &resource_autoscalers,
+                    cluster_get(cluster, &resource_autoscalers, "web"));
+    assert_false(workload_is_pending(fixture_workload(fixture, "web")));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_unread_kind_hides_no_broken_selector),
+        cmocka_unit_test(a_blocked_drain_has_the_node_as_its_cause),
+        cmocka_unit_test(a_routine_status_wakes_no_workload),
+    };
+    return stories_run("traffic", stories, G_N_ELEMENTS(stories)) +
+           cmocka_run_group_tests(tests, NULL, NULL);
+}
