@@ -61,6 +61,7 @@ librollscope_a_SOURCES += app/session/options.h
 librollscope_a_SOURCES += app/session/playback.c app/session/playback.h
 librollscope_a_SOURCES += app/session/player.c app/session/player.h
 librollscope_a_SOURCES += app/session/session.c app/session/session.h
+librollscope_a_SOURCES += app/session/session_groups.c app/session/session_groups.h
 librollscope_a_SOURCES += app/session/timeline_stream.c app/session/timeline_stream.h
 librollscope_a_SOURCES += app/session/watch_set.c app/session/watch_set.h
 

@@ -98,6 +98,7 @@ static void store_helm_error(Store *store, Object *secret, json_object *answer)
     g_free(helm_revision->error);
     helm_revision->error = g_strdup(error ? error : "");
     store_touch(store, secret);
+    store_note_release(store, secret);
 }
 
 void ingest_observe(Store *store, Source *source, const Observation *observation)

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "model/groups/groups.h"
 #include "model/ingest.h"
 #include "model/reconcile.h"
 #include "model/store/store_private.h"
@@ -17,6 +18,7 @@ typedef enum {
 
 struct Model {
     Store *store;
+    Groups *groups;
     Phase phase;
     guint64 version;
     GSequence *alarms; /* Workload, by its `wake`. */
@@ -30,6 +32,7 @@ Model *model_new(const ModelOptions *options)
 {
     Model *model = g_new0(Model, 1);
     model->store = store_new(options);
+    model->groups = groups_new(model->store);
     model->alarms = g_sequence_new(NULL);
     model->gaps = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     return model;
@@ -38,6 +41,7 @@ Model *model_new(const ModelOptions *options)
 void model_free(Model *model)
 {
     store_free(model->store);
+    groups_free(model->groups);
     g_sequence_free(model->alarms);
     g_ptr_array_unref(model->gaps);
     g_clear_pointer(&model->synced, entry_free);
@@ -179,6 +183,7 @@ static guint reconcile_batch(Model *model, Time now, guint limit)
     }
     EACH (Workload, workload, batch) {
         set_alarm(model, workload, workload_evaluate(workload, now, model->phase != PHASE_LOADING));
+        groups_place(model->groups, workload);
         workload->version = ++model->version;
     }
     /* Unsubscribes last, so that a bucket which is subscribed to again is not dropped in
@@ -221,7 +226,10 @@ bool model_reconcile(Model *model, Time now, guint limit)
         workload_mark(workload);
     }
     for (guint left = limit ? limit : G_MAXUINT;;) {
-        if (model->store->dirty.length && !left)
+        bool idle = !model->store->dirty.length;
+        if (idle || (!left && model->phase == PHASE_SYNCED))
+            model->version += groups_reconcile(model->groups, model->phase != PHASE_LOADING);
+        if (!idle && !left)
             return false;
         if (model->store->dirty.length) {
             left -= reconcile_batch(model, now, left);
@@ -268,19 +276,13 @@ guint64 model_version(const Model *model)
     return model->version;
 }
 
-static bool has_row(const Workload *workload)
-{
-    return workload && workload->edited && !workload_private(workload)->parent &&
-           (!workload->deleted || workload->findings->len);
-}
-
 GPtrArray *model_workloads(const Model *model)
 {
     GPtrArray *rows = g_ptr_array_sized_new(g_hash_table_size(model->store->subscribers));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, model->store->subscribers);
     for (gpointer subscriber; g_hash_table_iter_next(&iterator, NULL, &subscriber);)
-        if (has_row(workload_of_subscriber(subscriber)) &&
+        if (workload_has_row(workload_of_subscriber(subscriber)) &&
             !workload_private(workload_of_subscriber(subscriber))->retired)
             g_ptr_array_add(rows, workload_of_subscriber(subscriber));
     return rows;
@@ -289,7 +291,38 @@ GPtrArray *model_workloads(const Model *model)
 Workload *model_workload(const Model *model, const char *uid)
 {
     Workload *workload = uid ? workload_with_uid(model->store, uid) : NULL;
-    return has_row(workload) ? workload : NULL;
+    return workload_has_row(workload) ? workload : NULL;
+}
+
+GPtrArray *model_incidents(const Model *model)
+{
+    return groups_incidents(model->groups);
+}
+
+const Incident *model_incident(const Model *model, const char *id)
+{
+    return groups_incident(model->groups, id);
+}
+
+const GPtrArray *model_incident_entries(const Model *model)
+{
+    return groups_timeline(model->groups);
+}
+
+GPtrArray *model_releases(const Model *model)
+{
+    return groups_releases(model->groups);
+}
+
+const Release *model_release(const Model *model, const char *id)
+{
+    return groups_release(model->groups, id);
+}
+
+const Object *model_object(const Model *model, const Resource *resource, const char *namespace,
+                           const char *name)
+{
+    return each_at(store_read(model->store, NULL, resource->plural, namespace, name), 0);
 }
 
 GPtrArray *model_timeline(const Model *model, const GPtrArray *workloads)
@@ -298,6 +331,8 @@ GPtrArray *model_timeline(const Model *model, const GPtrArray *workloads)
     GPtrArray *entries = g_ptr_array_new();
     EACH (const Workload, workload, workloads ? workloads : all)
         g_ptr_array_extend(entries, workload->timeline, NULL, NULL);
+    if (!workloads)
+        g_ptr_array_extend(entries, (GPtrArray *)groups_timeline(model->groups), NULL, NULL);
     g_ptr_array_extend(entries, model->gaps, NULL, NULL);
     if (model->synced)
         g_ptr_array_add(entries, model->synced);

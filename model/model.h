@@ -5,6 +5,7 @@
  * Reconcile again at the time that model_wake() returns. */
 #pragma once
 
+#include "model/groups/release.h"
 #include "model/types/observation.h"
 #include "model/workload/workload.h"
 
@@ -50,6 +51,21 @@ guint64 model_version(const Model *model);
 GPtrArray *model_workloads(const Model *model);
 /* Also finds a Job for some minutes after its row has ended. */
 Workload *model_workload(const Model *model, const char *uid);
+
+/* Incident, the worst first, and Release, by name. The caller owns the arrays. See model/groups/.
+ */
+GPtrArray *model_incidents(const Model *model);
+GPtrArray *model_releases(const Model *model);
+/* Both return NULL if nothing has this id, which may be NULL. */
+const Incident *model_incident(const Model *model, const char *id);
+const Release *model_release(const Model *model, const char *id);
+/* Entry, for each incident that began or ended. model_timeline(model, NULL) includes them. */
+const GPtrArray *model_incident_entries(const Model *model);
+
+/* A Secret or ConfigMap (a ConfigObject), or a Node with a NULL namespace; NULL if it is not known.
+ * views/readers.h lists the workloads that use it. */
+const Object *model_object(const Model *model, const Resource *resource, const char *namespace,
+                           const char *name);
 
 /* The entries of `workloads` (NULL for all) with the gaps and `synced`, oldest first. The caller
  * owns the array, whose items are valid until the next observation or reconcile. */

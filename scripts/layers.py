@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
-MODEL_API = ("model/model.h model/types/*.h model/objects/*.h model/redact/*.h model/views/*.h model/groups/*.h "
+MODEL_API = ("model/model.h model/types/*.h model/objects/*.h model/redact/*.h model/views/*.h "
+             "model/groups/incident.h model/groups/release.h model/workload/app_version.h "
              "model/workload/workload.h model/actions/plan.h model/actions/preview.h model/actions/patch.h "
              "model/actions/handback.h model/history/revision_result.h")
 CLIENT_API = "kubeclient/client.h kubeclient/request.h kubeclient/error.h kubeclient/backoff.h"
@@ -31,9 +32,9 @@ MAY_INCLUDE = {
     "model/workload": "model/redact",
     "model/history": "model/workload",
     "model/rules": "model/history",
-    "model/views": "model/history",
+    "model/views": "model/groups",
     "model/groups": "model/rules",
-    "model/actions": "model/groups model/views",
+    "model/actions": "model/views",
     "model/kinds": "model/actions",
     "model": "model/kinds",
     "tui/term": "",

@@ -7,7 +7,9 @@
 #include "model/views/cells.h"
 #include "model/views/serving.h"
 
+#include "app/session/session_groups.h"
 #include "model/objects/job.h"
+#include "model/workload/app_version.h"
 #include <stdio.h>
 
 enum { JSON_VERSION = 1, LONGEST_CHANGE = 40 };
@@ -58,7 +60,19 @@ static void add_runs(json_object *object, const Side *side)
     json_object_object_add(object, "runs", runs);
 }
 
-static json_object *workload_json(const Workload *workload)
+static json_object *change_json(const RevisionRecord *change)
+{
+    if (!change)
+        return NULL;
+    json_object *object = json_object_new_object();
+    output_add_time(object, "time", change->time);
+    output_add_text(object, "actor", change->author.actor);
+    output_add_text(object, "certainty", certainty_name(change->author.certainty));
+    output_add_text(object, "summary", change->summary);
+    return object;
+}
+
+static json_object *workload_json(const Session *session, const Workload *workload)
 {
     json_object *findings = json_object_new_array();
     EACH (const Finding, finding, workload->findings)
@@ -81,15 +95,26 @@ static json_object *workload_json(const Workload *workload)
     json_object_object_add(object, "canary", canary_json(workload->canary));
     if (workload->kind->runs_jobs)
         add_runs(object, workload->edited);
+    output_add_context(object, session_context(session));
+    g_autofree char *commit = workload_commit(workload);
+    output_add_text(object, "image", workload_image(workload));
+    output_add_text(object, "commit", commit);
+    output_add_text(object, "release", workload->release.name);
+    json_object_object_add(object, "lastChange", change_json(workload->last_change));
     json_object_object_add(object, "findings", findings);
     return object;
 }
 
-static void print_json(const Session *session, const GPtrArray *workloads)
+static void print_json(const Session *session, const GPtrArray *workloads,
+                       const GPtrArray *incidents)
 {
     json_object *rows = json_object_new_array();
     EACH (const Workload, workload, workloads)
-        json_object_array_add(rows, workload_json(workload));
+        json_object_array_add(rows, workload_json(session, workload));
+
+    json_object *standing = json_object_new_array();
+    EACH (const Incident, incident, incidents)
+        json_object_array_add(standing, output_incident_json(incident, session_context(session)));
 
     json_object *sources = json_object_new_array();
     EACH (const Source, source, model_sources(session_model(session))) {
@@ -103,6 +128,7 @@ static void print_json(const Session *session, const GPtrArray *workloads)
     g_autoptr(json_object) root = json_object_new_object();
     output_add_count(root, "version", JSON_VERSION);
     json_object_object_add(root, "workloads", rows);
+    json_object_object_add(root, "incidents", standing);
     json_object_object_add(root, "sources", sources);
     output_json(root, false);
 }
@@ -204,8 +230,12 @@ static void print_detail(const Workload *workload)
 }
 
 static void print_text(const Invocation *invocation, const Session *session,
-                       const GPtrArray *workloads)
+                       const GPtrArray *workloads, const GPtrArray *incidents)
 {
+    EACH (const Incident, incident, incidents) {
+        g_autofree char *text = output_incident_text(incident, session_now(session));
+        printf("%s\n\n", text);
+    }
     g_autofree char *where = namespaces_describe(session_namespaces(session));
     if (workloads->len)
         print_table(session, workloads);
@@ -261,12 +291,17 @@ ExitCode status_run(const Invocation *invocation)
 
     if (options->output == OUTPUT_JSON || invocation->arguments[0])
         session_load_crash_logs(session, workloads);
-    if (options->output == OUTPUT_JSON)
-        print_json(session, workloads);
-    else
-        print_text(invocation, session, workloads);
+    g_autoptr(GPtrArray) incidents = session_incidents(session);
+    EACH_REVERSED (Incident, incident, invocation->arguments[0] ? incidents : NULL)
+        if (!incident_finding(incident, workloads->pdata[0]))
+            g_ptr_array_remove(incidents, incident);
 
-    if (options->check && any_trouble(workloads))
+    if (options->output == OUTPUT_JSON)
+        print_json(session, workloads, incidents);
+    else
+        print_text(invocation, session, workloads, incidents);
+
+    if (options->check && (incidents->len || any_trouble(workloads)))
         return EXIT_FAILED;
     /* With a list missing, both an all-clear and a table of all workloads could be wrong. */
     if ((options->check || !invocation->arguments[0]) && sources_failed(session, !options->check)) {

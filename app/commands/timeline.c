@@ -28,7 +28,9 @@ static void print_json(const Entry *entry)
         output_add_count(object, "revision", entry->revision);
     if (entry->code)
         output_add_text(object, "code", entry->code);
-    if (entry->type == ENTRY_FINDING)
+    if (entry->incident)
+        output_add_text(object, "id", entry->incident);
+    if (entry->type == ENTRY_FINDING || entry->type == ENTRY_INCIDENT)
         output_add_text(object, "severity", severity_name(entry->severity));
     output_json(object, true);
 }

@@ -65,6 +65,55 @@ char *output_finding_text(const Finding *finding)
     return g_string_free(text, FALSE);
 }
 
+void output_add_context(json_object *object, const char *context)
+{
+    g_autofree char *clean = *context ? text_clean(context, -1) : NULL;
+    output_add_text(object, "context", clean);
+}
+
+json_object *output_incident_json(const Incident *incident, const char *context)
+{
+    json_object *cause = json_object_new_object();
+    output_add_text(cause, "type", cause_type_name(incident->cause.type));
+    output_add_text(cause, "namespace", incident->cause.namespace);
+    output_add_text(cause, "name", incident->cause.name);
+
+    json_object *names = json_object_new_array();
+    g_autoptr(GPtrArray) workloads = incident_workloads(incident);
+    EACH (const Workload, workload, workloads) {
+        g_autofree char *name = g_strconcat(workload->namespace, "/", workload->name, NULL);
+        json_object_array_add(names, json_object_new_string(name));
+    }
+
+    json_object *object = json_object_new_object();
+    output_add_text(object, "id", incident->id);
+    output_add_context(object, context);
+    json_object_object_add(object, "cause", cause);
+    output_add_text(object, "severity", severity_name(incident->severity));
+    output_add_time(object, "since", incident->since);
+    output_add_text(object, "summary", incident->summary);
+    output_add_text(object, "advice", incident->advice);
+    json_object_object_add(object, "workloads", names);
+    return object;
+}
+
+char *output_incident_text(const Incident *incident, Time now)
+{
+    enum { MOST_NAMES = 8 };
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s incident, for %s: %s", severity_name(incident->severity),
+                    text_span(MAX(now - incident->since, 0)).text, incident->summary);
+    g_autoptr(GPtrArray) workloads = incident_workloads(incident);
+    EACH (const Workload, workload, workloads)
+        if (workload_index < MOST_NAMES)
+            g_string_append_printf(text, "%s%s/%s", workload_index ? ", " : "\n  - ",
+                                   workload->namespace, workload->name);
+    if (workloads->len > MOST_NAMES)
+        g_string_append_printf(text, " and %u more", workloads->len - MOST_NAMES);
+    g_string_append_printf(text, "\n  %s", incident->advice);
+    return g_string_free(text, FALSE);
+}
+
 char *output_entry_text(const Settings *settings, const Entry *entry, bool where)
 {
     g_autofree char *time = settings_format_time(settings, entry->time, OUTPUT_TIME);

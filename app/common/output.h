@@ -3,6 +3,7 @@
 
 #include "app/common/error.h"
 #include "app/common/settings.h"
+#include "model/groups/incident.h"
 #include "model/types/finding.h"
 #include "util/json_path.h"
 
@@ -19,6 +20,13 @@ void output_json(json_object *object, bool one_line);
 json_object *output_finding_json(const Finding *finding);
 /* The finding's code and summary, then its evidence and advice, without a final newline. */
 char *output_finding_text(const Finding *finding);
+
+/* `context` is the name of the kubeconfig's context, or "". */
+json_object *output_incident_json(const Incident *incident, const char *context);
+/* The incident's summary, then its workloads and advice, without a final newline. */
+char *output_incident_text(const Incident *incident, Time now);
+/* Adds "context", which is null if `context` is empty. */
+void output_add_context(json_object *object, const char *context);
 
 /* One line of a timeline, without a newline. `where` adds the namespace and the workload. */
 char *output_entry_text(const Settings *settings, const Entry *entry, bool where);

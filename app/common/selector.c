@@ -102,6 +102,11 @@ static bool passes(const Requirement *requirement, const char *value)
            (requirement->test == TEST_LESS ? number < bound : number > bound);
 }
 
+bool selector_is_empty(const Selector *selector)
+{
+    return !selector->requirements->len;
+}
+
 bool selector_matches(const Selector *selector, const Fields *labels)
 {
     EACH (const Requirement, requirement, selector->requirements) {

@@ -12,6 +12,8 @@ Selector *selector_new(const char *text, const Redactor *redactor, GError **erro
 void selector_free(Selector *selector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selector, selector_free)
 
+bool selector_is_empty(const Selector *selector);
+
 /* `labels` holds labels[KEY]. */
 bool selector_matches(const Selector *selector, const Fields *labels);
 

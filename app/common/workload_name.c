@@ -14,7 +14,7 @@ static char *kind_word(const char *name)
     return slash ? g_ascii_strdown(name, slash - name) : NULL;
 }
 
-static const char *bare(const char *name)
+const char *name_bare(const char *name)
 {
     const char *slash = strchr(name, '/');
     return slash ? slash + 1 : name;
@@ -25,9 +25,24 @@ static char *usual_word(const Kind *kind)
     return g_strndup(kind->cli_names, strcspn(kind->cli_names, " "));
 }
 
+CauseType name_group(const char *name)
+{
+    static const char *const words[] = {
+        [CAUSE_RELEASE] = "release releases",
+        [CAUSE_SECRET] = "secret secrets",
+        [CAUSE_CONFIGMAP] = "configmap configmaps cm",
+        [CAUSE_NODE] = "node nodes no",
+    };
+    g_autofree char *word = name ? kind_word(name) : NULL;
+    for (CauseType type = CAUSE_RELEASE; word && type < G_N_ELEMENTS(words); type++)
+        if (text_among(word, words[type]))
+            return type;
+    return CAUSE_NONE;
+}
+
 bool name_check(const char *name, GError **error)
 {
-    if (!*bare(name) || strchr(bare(name), '/'))
+    if (!*name_bare(name) || strchr(name_bare(name), '/'))
         return error_set(error, APP_ERROR_USAGE,
                          "\"%s\" names no workload: write web or deployment/web", name);
 
@@ -35,13 +50,14 @@ bool name_check(const char *name, GError **error)
     g_autoptr(GString) known = g_string_new(NULL);
     const Kind *kind;
     for (guint i = 0; (kind = kind_at(i)); i++) {
-        if (!word || text_among(word, kind->cli_names))
+        if (!word || text_among(word, kind->cli_names) || name_group(name))
             return true;
         g_autofree char *usual = usual_word(kind);
         g_string_append_printf(known, "%s%s", i ? ", " : "", usual);
     }
     return error_set(error, APP_ERROR_USAGE,
-                     "\"%s\" is no kind of workload; the kinds are %s. A namespace goes after -n",
+                     "\"%s\" is no kind of workload; the kinds are %s. A group is a release, "
+                     "secret, configmap or node. A namespace goes after -n",
                      word, known->str);
 }
 
@@ -51,9 +67,9 @@ bool name_matches(const char *name, const Workload *workload)
     if (!word)
         return g_str_equal(name, workload->name);
     if (workload->canary && text_among(word, workload->kind->cli_names))
-        return g_str_equal(bare(name), workload->canary->name);
+        return g_str_equal(name_bare(name), workload->canary->name);
     return text_among(word, workload->edited->kind->cli_names) &&
-           g_str_equal(bare(name), workload->name);
+           g_str_equal(name_bare(name), workload->name);
 }
 
 bool name_may_be(const char *name, const Resource *resource)
@@ -79,7 +95,7 @@ static const Workload *find_parent(const GPtrArray *workloads, const char *name)
 {
     EACH (const Workload, workload, workloads)
         EACH (const Side, side, workload->sides)
-            if (g_str_equal(side->object->meta.name, bare(name)))
+            if (g_str_equal(side->object->meta.name, name_bare(name)))
                 return workload;
     return NULL;
 }
@@ -94,7 +110,7 @@ static void refuse_absent(const GPtrArray *workloads, const char *name, GError *
     const Workload *parent = find_parent(workloads, name);
     g_autofree char *meant =
         parent ? name_of(parent)
-               : g_strdup(spelling_typo(bare(name), (const char *const *)names->pdata));
+               : g_strdup(spelling_typo(name_bare(name), (const char *const *)names->pdata));
     if (meant)
         error_set(error, APP_ERROR_NOT_FOUND, "%s not found; did you mean %s?", name, meant);
     else
@@ -117,6 +133,12 @@ Workload *name_resolve(const GPtrArray *workloads, const char *name, GError **er
 {
     if (!name_check(name, error))
         return NULL;
+    if (name_group(name)) {
+        error_set(error, APP_ERROR_USAGE,
+                  "%s stands for several workloads, and this takes one; `status %s` lists them",
+                  name, name);
+        return NULL;
+    }
 
     g_autoptr(GPtrArray) matches = g_ptr_array_new();
     /* A bare name means a Job or a CronJob only if it means nothing else. */

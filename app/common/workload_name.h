@@ -3,7 +3,13 @@
 
 #include "model/workload/workload.h"
 
-/* Fails with APP_ERROR_USAGE on an unknown kind or an empty name. */
+/* CAUSE_RELEASE, CAUSE_SECRET, CAUSE_CONFIGMAP or CAUSE_NODE if `name` stands for a group, as
+ * "release/shop" and "cm/app" do; else CAUSE_NONE. `name` may be NULL. */
+CauseType name_group(const char *name);
+/* The part after the slash, or all of `name`. */
+const char *name_bare(const char *name);
+
+/* Fails with APP_ERROR_USAGE on an unknown kind or an empty name. A group's name passes. */
 bool name_check(const char *name, GError **error);
 
 /* The kind in `name` may be that of the edited object, or that of its canary, as in
@@ -15,7 +21,8 @@ bool name_matches(const char *name, const Workload *workload);
 bool name_may_be(const char *name, const Resource *resource);
 
 /* Returns the workload that `name` means. If there is none, fails with APP_ERROR_NOT_FOUND and
- * suggests the nearest name. If there are several, fails with APP_ERROR_FAILED and lists them. */
+ * suggests the nearest name. If there are several, fails with APP_ERROR_FAILED and lists them. A
+ * group's name is APP_ERROR_USAGE. */
 Workload *name_resolve(const GPtrArray *workloads, const char *name, GError **error);
 
 /* "deployment/web" */

@@ -190,6 +190,13 @@ bool session_selects(const Session *session, const Workload *workload)
            selector_matches(session->selector, workload->edited->object->labels);
 }
 
+bool session_selects_all_of(const Session *session, const char *namespace)
+{
+    return selector_is_empty(session->selector) &&
+           (!namespace ||
+            namespaces_contain((const char *const *)session->shown_namespaces, namespace));
+}
+
 GPtrArray *session_workloads(const Session *session)
 {
     g_autoptr(GPtrArray) all = model_workloads(session->core.model);

@@ -1,6 +1,7 @@
 #include "app/session/timeline_stream.h"
 
 #include "app/common/workload_name.h"
+#include "app/session/session_groups.h"
 
 struct TimelineStream {
     Session *session;
@@ -30,11 +31,20 @@ static bool matches(TimelineStream *stream, const Workload *workload)
     return g_str_equal(stream->namespace, workload->namespace);
 }
 
+/* An incident that is over no longer knows its workloads, so a selector leaves it out. */
+static bool wants_incident(const TimelineStream *stream, const Entry *entry)
+{
+    const Incident *incident = model_incident(session_model(stream->session), entry->incident);
+    return !stream->name && (incident ? session_selects_incident(stream->session, incident)
+                                      : session_selects_all_of(stream->session, entry->namespace));
+}
+
 static void emit(TimelineStream *stream, const Entry *entry)
 {
     const Workload *workload =
         entry->uid ? model_workload(session_model(stream->session), entry->uid) : NULL;
-    bool wanted = !entry->uid || (workload && matches(stream, workload));
+    bool wanted = entry->incident ? wants_incident(stream, entry)
+                                  : !entry->uid || (workload && matches(stream, workload));
     bool recent = MAX(entry->time, entry->until) >= stream->since || entry->type == ENTRY_SYNCED;
     if (wanted && recent)
         stream->each(entry, workload, stream->data);

@@ -20,6 +20,11 @@ bool secret_is_helm_revision(const Object *secret)
     return secret->clear == helm_revision_clear;
 }
 
+int helm_revision_compare(gconstpointer one, gconstpointer other)
+{
+    return (*(HelmRevision *const *)one)->number - (*(HelmRevision *const *)other)->number;
+}
+
 HelmRevision *helm_revision_read(json_object *redacted)
 {
     json_object *labels = lookup(redacted, "metadata.labels");
@@ -69,6 +74,7 @@ void helm_revision_update(const Update *update)
 {
     const HelmRevision *before = (HelmRevision *)update->before;
     HelmRevision *after = (HelmRevision *)update->after;
+    store_note_release(update->store, after ? update->after : update->before);
     if (!after)
         return;
     after->was_deployed |= before && before->was_deployed;

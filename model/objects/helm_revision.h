@@ -21,6 +21,8 @@ typedef struct {
 HelmRevision *helm_revision_read(struct json_object *redacted);
 void helm_revision_update(const Update *update);
 bool secret_is_helm_revision(const Object *secret);
+/* By number; for g_ptr_array_sort(). */
+int helm_revision_compare(gconstpointer one, gconstpointer other);
 
 /* Whether the actor with this id may have made the release: Helm, or a tool with Helm built in. */
 bool helm_revision_may_be_by(const HelmRevision *helm_revision, const Actors *actors,

@@ -118,8 +118,12 @@ const GPtrArray *workload_object_helm_revisions(const WorkloadObject *object, St
     if (!name)
         return NULL;
     const char *namespace = workload_object_annotation(object, "meta.helm.sh/release-namespace");
-    return store_read(store, subscriber, INDEX_RELEASE,
-                      namespace ? namespace : object->meta.namespace, name);
+    const GPtrArray *found = store_read(store, subscriber, INDEX_RELEASE,
+                                        namespace ? namespace : object->meta.namespace, name);
+    /* By default, Flux stores a release in the namespace of its HelmRelease. */
+    const char *flux = fields_get_key(object->labels, "labels", "helm.toolkit.fluxcd.io/namespace");
+    return each_at(found, 0) || !flux ? found
+                                      : store_read(store, subscriber, INDEX_RELEASE, flux, name);
 }
 
 Autoscaler *workload_object_autoscaler(const WorkloadObject *object, Store *store,

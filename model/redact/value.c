@@ -6,6 +6,7 @@
 #include "model/redact/command.h"
 #include "model/redact/harmless.h"
 #include "model/redact/scrub.h"
+#include "model/types/commit.h"
 
 /* Keys whose values are hashes of nothing secret. */
 static const char *const public_hashes =
@@ -120,7 +121,7 @@ void append_path(const Redactor *redactor, GString *out, const char *key, const 
 
 void append_label(const Redactor *redactor, GString *out, const char *key, const char *value)
 {
-    if (text_among(key, public_hashes))
+    if (text_among(key, public_hashes) || commit_is_field(key, value))
         g_string_append(out, value);
     else if (names_a_digest(key))
         append_whole(redactor, out, key, value);
@@ -154,7 +155,7 @@ void append_annotation(const Redactor *redactor, GString *out, const char *key, 
     else if ((stamper && is_plain_stamp(value)) || text_among(value, "true false") ||
              is_public_annotation(redactor->actors, key))
         append_plain(redactor, out, value);
-    else if (text_among(key, public_hashes) || names_a_digest(key))
+    else if (text_among(key, public_hashes) || names_a_digest(key) || commit_is_field(key, value))
         append_label(redactor, out, key, value);
     else
         append_setting(redactor, out, key, value);

@@ -89,6 +89,24 @@ static const Event *refusal_event(RuleContext *context, const Side *side)
     return event;
 }
 
+/* Takes the name of the webhook or quota from the server's message. A webhook's own words, which
+ * may hold any phrase, come after its name. */
+static void set_refusal_cause(Finding *finding, const char *namespace, const char *message)
+{
+    g_autoptr(GRegex) pattern = g_regex_new(
+        "(?:failed calling|admission) webhook \"([^\"]+)\"|(?:exceeded|failed) quota: ([^,: ]+)", 0,
+        0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, message, 0, &match))
+        return;
+    g_autofree char *webhook = g_match_info_fetch(match, 1);
+    g_autofree char *quota = g_match_info_fetch(match, 2);
+    if (*webhook)
+        finding_set_cause(finding, CAUSE_WEBHOOK, NULL, webhook);
+    else
+        finding_set_cause(finding, CAUSE_QUOTA, namespace, quota);
+}
+
 void rule_create_refused(RuleContext *context, const Side *side)
 {
     const Revision *revision = side->current ? side->current->object : NULL;
@@ -110,6 +128,7 @@ void rule_create_refused(RuleContext *context, const Side *side)
                                      "New pods cannot be created: %s", refusal->cause);
     if (finding)
         finding->revision = revision ? revision->number : side->object->revision;
+    set_refusal_cause(finding, context->workload->namespace, message);
     finding_evidence(finding, "%s", message);
     finding_advise(finding, "%s. To see it: `%s %s`.", refusal->advice,
                    context_command(context, "kubectl"), refusal->command);

@@ -87,17 +87,26 @@ const char *context_shell_word(RuleContext *context, const char *word)
     return context_keep(context, text_shell_word(word));
 }
 
+char *command_with_scope(const ModelOptions *options, const char *program, const char *namespace)
+{
+    GString *command = g_string_new(program);
+    if (options->context) {
+        g_autofree char *clean = text_clean(options->context, -1);
+        g_autofree char *word = text_shell_word(clean);
+        text_list(command, " ", "%s %s",
+                  g_str_equal(program, "helm") ? "--kube-context" : "--context", word);
+    }
+    if (namespace) {
+        g_autofree char *word = text_shell_word(namespace);
+        text_list(command, " ", "-n %s", word);
+    }
+    return g_string_free(command, FALSE);
+}
+
 const char *context_command(RuleContext *context, const char *program)
 {
-    const char *kube_context = context->options->context;
-    const char *namespace = context_shell_word(context, context->workload->namespace);
-    if (!kube_context)
-        return context_keep(context, g_strdup_printf("%s -n %s", program, namespace));
-    const char *clean = context_keep(context, text_clean(kube_context, -1));
     return context_keep(
-        context, g_strdup_printf("%s %s %s -n %s", program,
-                                 g_str_equal(program, "helm") ? "--kube-context" : "--context",
-                                 context_shell_word(context, clean), namespace));
+        context, command_with_scope(context->options, program, context->workload->namespace));
 }
 
 const char *context_target(RuleContext *context, const Side *side)

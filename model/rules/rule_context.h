@@ -40,3 +40,6 @@ const char *context_target(RuleContext *context, const Side *side);
 const char *context_action(RuleContext *context, const char *action);
 
 const GPtrArray *context_events(RuleContext *context, const Object *about);
+
+/* Like context_command(), outside a rule. `namespace` may be NULL. */
+char *command_with_scope(const ModelOptions *options, const char *program, const char *namespace);

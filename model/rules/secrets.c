@@ -85,6 +85,21 @@ static const Actor *reloader_for(const WorkloadObject *object, const ConfigObjec
     return NULL;
 }
 
+const Actor *rules_reloader(const Side *side, const ConfigObject *config, const Actors *actors)
+{
+    const Actor *reloader = reloader_for(side->template_source, config, actors);
+    return reloader || side->object == side->template_source
+               ? reloader
+               : reloader_for(side->object, config, actors);
+}
+
+static void blame_config(Finding *finding, const ConfigObject *config)
+{
+    finding_set_cause(finding,
+                      config->meta.resource == &resource_secrets ? CAUSE_SECRET : CAUSE_CONFIGMAP,
+                      config->meta.namespace, config->meta.name);
+}
+
 /* The template's copy of the Secret's version, or NULL. */
 static const char *version_stamp(const Template *template, const ConfigUse *use,
                                  const Actor *reloader, const Actors *actors)
@@ -172,6 +187,8 @@ static void check_reload(RuleContext *context, const Side *side, const ConfigUse
                                  "%s %s changed, and the restart that %s should make never came",
                                  kind, use->name, reloader->id);
     finding->severity = harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
+    if (!harmless)
+        blame_config(finding, config);
     finding->certainty = lags ? CERTAINTY_SEEN : config->author.certainty;
     if (lags)
         finding_evidence(finding, "the template's stamp is %s, and the Secret is at %s", stamp,
@@ -187,9 +204,7 @@ static void check_reload(RuleContext *context, const Side *side, const ConfigUse
                    rules_rolling_action(context, "redeploy"));
 }
 
-/* Whether an unwatched write by Helm can be assumed to have changed only metadata. A chart with a
- * checksum annotation would have restarted its pods for new data. */
-static bool checksum_rules_out_change(const Template *template, const ConfigObject *config)
+bool rules_checksum_rules_out_change(const Template *template, const ConfigObject *config)
 {
     if (config->author.certainty != CERTAINTY_LIKELY || config->observed_at ||
         !text_among(config->author.actor, "helm flux argocd"))
@@ -205,7 +220,7 @@ static void check_stale(RuleContext *context, const Side *side, const ConfigUse 
 {
     Time changed = config_changed_for(config, use);
     int stale = revision_pods_older_than(stable_revision(side), changed);
-    if (!stale || checksum_rules_out_change(side->template_source->template, config) ||
+    if (!stale || rules_checksum_rules_out_change(side->template_source->template, config) ||
         !context_grace_is_over(context, changed))
         return;
     const char *kind = use->resource->kind;
@@ -220,6 +235,7 @@ static void check_stale(RuleContext *context, const Side *side, const ConfigUse 
         return;
     }
     finding->certainty = config->author.certainty;
+    blame_config(finding, config);
     finding_evidence(finding,
                      "the pods take it by environment or subPath, which is read only at start");
     if (!g_str_equal(config->author.actor, ACTOR_UNKNOWN))
@@ -241,9 +257,7 @@ void rule_stale_config(RuleContext *context, const Side *side)
         const ConfigObject *config = workload_find(workload, use->resource, use->name);
         if (!config || (!config->changed && !config->version))
             continue;
-        const Actor *reloader = reloader_for(object, config, context->options->actors);
-        if (!reloader && side->object != object)
-            reloader = reloader_for(side->object, config, context->options->actors);
+        const Actor *reloader = rules_reloader(side, config, context->options->actors);
         if (reloader)
             check_reload(context, side, use, config, reloader);
         else
@@ -271,6 +285,7 @@ void rule_secret_recreated(RuleContext *context, const Side *side)
         harmed ? "a pod failed to start in between" : "running pods were not harmed");
     if (finding && harmed)
         finding->severity = SEVERITY_WARNING;
+    blame_config(finding, newest);
     finding_evidence(finding, "it was absent for %s",
                      text_span(newest->recreated - newest->absent_since).text);
     const char *policy = fields_get(newest->annotations, "helm.sh/hook-delete-policy");

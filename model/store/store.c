@@ -39,6 +39,7 @@ Store *store_new(const ModelOptions *options)
     store->subscribers = g_hash_table_new(g_str_hash, g_str_equal);
     store->selector_keys = g_ptr_array_new_with_free_func(object_unref);
     store->fetch_requests = g_ptr_array_new_with_free_func(object_unref);
+    store->release_records = g_ptr_array_new_with_free_func(object_unref);
     return store;
 }
 
@@ -50,6 +51,7 @@ void store_free(Store *store)
     g_hash_table_unref(store->subscribers);
     g_ptr_array_unref(store->fetch_requests);
     g_clear_pointer(&store->crash_logs, g_hash_table_unref);
+    g_ptr_array_unref(store->release_records);
     g_ptr_array_unref(store->selector_keys);
     g_ptr_array_unref(store->sources);
     g_hash_table_unref(store->buckets);
@@ -192,6 +194,11 @@ void store_publish(Store *store G_GNUC_UNUSED, const Object *about, const Entry 
     for (GList *link = about->slot.bucket->subscribers.head; link; link = link->next)
         if (g_hash_table_add(reached, link->data))
             ((Subscriber *)link->data)->add_entry(link->data, entry);
+}
+
+void store_note_release(Store *store, Object *record)
+{
+    g_ptr_array_add(store->release_records, object_ref(record));
 }
 
 void store_keep_tombstone(Object *object, Time when)

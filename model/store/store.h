@@ -63,6 +63,9 @@ const GList *store_key_subscribers(const Store *store, const char *relation, con
 /* Passes `entry` to each subscriber to the first index key of `about`. */
 void store_publish(Store *store, const Object *about, const Entry *entry);
 
+/* Notes that the record of a release changed, for a release that no workload belongs to. */
+void store_note_release(Store *store, Object *record);
+
 /* Keeps a deleted object while its index key has a subscriber, so that an object recreated under
  * the same name can be compared with it. */
 void store_keep_tombstone(Object *object, Time when);

@@ -12,11 +12,12 @@ struct Store {
     GQueue dirty;              /* Subscriber, through its `queue_link`. */
     GPtrArray *fetch_requests; /* HelmRevision, whose error is to be fetched. */
     guint unanswered;
-    GHashTable *crash_logs;    /* A pod's uid → CrashLog; NULL until there is one. */
-    GQueue crash_log_requests; /* CrashLog, through its `in_queue`. */
-    GPtrArray *selector_keys;  /* Owns the objects that selector_index.c makes. */
-    Time now;                  /* Of the last observation or reconcile. */
-    guint64 order;             /* Of the last entry. */
+    GPtrArray *release_records; /* From store_note_release(), until model/groups/ takes them. */
+    GHashTable *crash_logs;     /* A pod's uid → CrashLog; NULL until there is one. */
+    GQueue crash_log_requests;  /* CrashLog, through its `in_queue`. */
+    GPtrArray *selector_keys;   /* Owns the objects that selector_index.c makes. */
+    Time now;                   /* Of the last observation or reconcile. */
+    guint64 order;              /* Of the last entry. */
     void (*listener)(const Entry *entry, gpointer data); /* NULL until the model is synced. */
     gpointer listener_data;
 };

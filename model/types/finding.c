@@ -28,6 +28,7 @@ static const FindingType types[FINDING_COUNT] = {
     [FINDING_HELM_HOOK_CONFLICT] = {"helm-hook-conflict", "hook exists", SEVERITY_ERROR},
     [FINDING_HELM_FAILED] = {"helm-failed", "helm failed", SEVERITY_ERROR},
     [FINDING_HELM_STUCK] = {"helm-stuck", "helm stuck", SEVERITY_ERROR},
+    [FINDING_SYNC_FAILED] = {"sync-failed", "sync failed", SEVERITY_ERROR},
     [FINDING_OUTAGE] = {"outage", "outage", SEVERITY_ERROR},
     [FINDING_DEADLINE_EXCEEDED] = {"deadline-exceeded", "past deadline", SEVERITY_ERROR, true},
     [FINDING_EVICTION_LOOP] = {"eviction-loop", "evictions", SEVERITY_WARNING},
@@ -47,6 +48,7 @@ static const FindingType types[FINDING_COUNT] = {
     [FINDING_STALE_SECRET] = {"stale-secret", "stale secret", SEVERITY_WARNING},
     [FINDING_SECRET_RECREATED] = {"secret-recreated", "secret remade", SEVERITY_INFO},
     [FINDING_PAUSED] = {"paused", "paused", SEVERITY_INFO},
+    [FINDING_SYNC_HELD] = {"sync-held", "sync held", SEVERITY_INFO},
     [FINDING_MIXED_IMAGES] = {"mixed-images", "mixed images", SEVERITY_INFO},
     [FINDING_WAITING_MIN_READY] = {"waiting-min-ready", "not yet available", SEVERITY_INFO},
 };
@@ -54,6 +56,23 @@ static const FindingType types[FINDING_COUNT] = {
 const FindingType *finding_type(FindingCode code)
 {
     return &types[code];
+}
+
+const char *cause_type_name(CauseType type)
+{
+    static const char *const names[] = {
+        [CAUSE_NONE] = "none",           [CAUSE_RELEASE] = "release",   [CAUSE_SECRET] = "secret",
+        [CAUSE_CONFIGMAP] = "configmap", [CAUSE_NODE] = "node",         [CAUSE_QUOTA] = "quota",
+        [CAUSE_WEBHOOK] = "webhook",     [CAUSE_REGISTRY] = "registry",
+    };
+    return names[type];
+}
+
+const char *cause_type_title(CauseType type)
+{
+    return type == CAUSE_SECRET      ? "Secret"
+           : type == CAUSE_CONFIGMAP ? "ConfigMap"
+                                     : cause_type_name(type);
 }
 
 void finding_free(Finding *finding)

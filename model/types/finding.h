@@ -32,6 +32,7 @@ typedef enum {
     FINDING_HELM_HOOK_CONFLICT,
     FINDING_HELM_FAILED,
     FINDING_HELM_STUCK,
+    FINDING_SYNC_FAILED,
     FINDING_OUTAGE,
     FINDING_DEADLINE_EXCEEDED,
     FINDING_EVICTION_LOOP,
@@ -51,6 +52,7 @@ typedef enum {
     FINDING_STALE_SECRET,
     FINDING_SECRET_RECREATED,
     FINDING_PAUSED,
+    FINDING_SYNC_HELD,
     FINDING_MIXED_IMAGES,
     FINDING_WAITING_MIN_READY,
     FINDING_COUNT,
@@ -76,6 +78,9 @@ typedef enum {
     CAUSE_WEBHOOK,
     CAUSE_REGISTRY,
 } CauseType;
+
+const char *cause_type_name(CauseType type);  /* "secret", as in JSON and in NAME. */
+const char *cause_type_title(CauseType type); /* "Secret", as in a sentence. */
 
 typedef struct {
     CauseType type;

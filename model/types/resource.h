@@ -23,7 +23,11 @@ typedef struct Resource {
 
     /* A role may lack it. That brings no warning, and changes no exit code. */
     bool optional;
-    bool cluster_scoped; /* It is watched once, whichever namespaces are. */
+    /* For objects that deploy into other namespaces. They are watched in all namespaces; if the
+     * role forbids that, in the watched ones and in this one. The model does not wait for them. */
+    const char *home_namespace;
+    const char *older_apis; /* To try in turn if the server lacks `api`; separated by spaces. */
+    bool cluster_scoped;    /* It is watched once, whichever namespaces are. */
 
     /* Optional. Removes temporary additions from a raw object before redaction. */
     void (*prune)(struct json_object *raw);

@@ -16,6 +16,8 @@ typedef enum {
     ENTRY_JOB,
     ENTRY_FINDING,
     ENTRY_CLEARED,
+    ENTRY_INCIDENT,
+    ENTRY_RESOLVED,
     ENTRY_GAP,
     ENTRY_SYNCED,
 } EntryType;
@@ -40,6 +42,8 @@ typedef struct {
     const char *namespace;
     const char *workload;
     char *summary;
+    /* The id of an incident that began or ended. `namespace` is then its cause's, or NULL. */
+    const char *incident;
 } Entry;
 
 /* The actor of findings, gaps and `synced`. */

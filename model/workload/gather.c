@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/store/store_private.h"
+#include "model/workload/release_marks.h"
 #include "model/workload/services.h"
 #include "model/workload/timeline.h"
 #include "model/workload/workload_private.h"
@@ -114,9 +115,14 @@ Side *workload_join(Workload *workload, const Resource *resource, const char *na
     return gather_side(workload, workload_private(member)->own_kind, object);
 }
 
-static int by_helm_revision(gconstpointer one, gconstpointer other)
+void gather_helm_error(Store *store, HelmRevision *newest)
 {
-    return (*(HelmRevision *const *)one)->number - (*(HelmRevision *const *)other)->number;
+    if (newest && g_str_equal(newest->status, "failed") && !newest->error && !newest->asked &&
+        store_knows(store, &resource_secrets, newest->meta.namespace)) {
+        newest->asked = true;
+        store->unanswered++;
+        g_ptr_array_add(store->fetch_requests, object_ref(newest));
+    }
 }
 
 static void gather_helm_revisions(Workload *workload)
@@ -126,15 +132,8 @@ static void gather_helm_revisions(Workload *workload)
           workload_object_helm_revisions(workload->edited->object, store,
                                          workload_subscriber(workload)))
         g_ptr_array_add(workload->helm_revisions, object_ref(helm_revision));
-    g_ptr_array_sort(workload->helm_revisions, by_helm_revision);
-
-    HelmRevision *newest = each_last(workload->helm_revisions);
-    if (newest && g_str_equal(newest->status, "failed") && !newest->error && !newest->asked &&
-        store_knows(store, &resource_secrets, newest->meta.namespace)) {
-        newest->asked = true;
-        store->unanswered++;
-        g_ptr_array_add(store->fetch_requests, object_ref(newest));
-    }
+    g_ptr_array_sort(workload->helm_revisions, helm_revision_compare);
+    gather_helm_error(store, each_last(workload->helm_revisions));
 }
 
 static const Kind *running_kind(Workload *workload)
@@ -175,6 +174,7 @@ void workload_gather(Workload *workload)
     if (workload->kind->gather)
         workload->kind->gather(workload);
     gather_helm_revisions(workload);
+    release_marks_gather(workload);
     workload->autoscaler = object_ref(workload_object_autoscaler(
         workload->serving->object, workload_store(workload), workload_subscriber(workload)));
     services_gather(workload);

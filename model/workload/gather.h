@@ -9,3 +9,6 @@ void workload_gather(Workload *workload);
 /* For Kind.gather. Adds the named object as a further side, and hides that object's own row.
  * Returns NULL if the object is absent or is already a side. */
 Side *workload_join(Workload *workload, const Resource *resource, const char *name);
+
+/* Asks once for the error of a release's newest revision, if that failed. `newest` may be NULL. */
+void gather_helm_error(Store *store, HelmRevision *newest);

@@ -67,6 +67,10 @@ static void add_entry(Subscriber *subscriber, const Entry *entry)
 static void workload_free(Subscriber *subscriber)
 {
     Workload *workload = workload_of_subscriber(subscriber);
+    if (workload_private(workload)->membership)
+        workload_private(workload)->leave_groups(workload);
+    release_ref_clear(&workload->release);
+    object_unref(workload->gitops);
     g_clear_pointer(&workload_private(workload)->alarm, g_sequence_remove);
     g_clear_pointer(&workload->canary, canary_free);
     object_unref(workload->autoscaler);
@@ -159,6 +163,12 @@ CanaryProgress *workload_set_canary(Workload *workload, const char *provider, co
                              .messages = g_ptr_array_new_with_free_func(object_unref)};
     workload->canary = g_memdup2(&canary, sizeof canary);
     return workload->canary;
+}
+
+bool workload_has_row(const Workload *workload)
+{
+    return workload && workload->edited && !workload_private(workload)->parent &&
+           (!workload->deleted || workload->findings->len);
 }
 
 const Finding *workload_worst(const Workload *workload)

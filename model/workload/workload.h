@@ -12,6 +12,7 @@
 #include "model/redact/digest_aliases.h"
 #include "model/store/store.h"
 #include "model/types/finding.h"
+#include "model/types/release_ref.h"
 #include "model/workload/kind.h"
 #include "util/each.h"
 
@@ -72,6 +73,8 @@ typedef struct {
     int ready; /* This workload's ready pods behind the Service, or -1. */
 } ServiceBackends;
 
+typedef struct GitOpsObject GitOpsObject;
+
 struct Workload {
     char *uid;
     char *namespace;
@@ -93,6 +96,9 @@ struct Workload {
     GPtrArray *findings; /* Finding, in the order of finding_compare(). */
     GPtrArray *timeline; /* Entry, oldest first. */
 
+    ReleaseRef release;   /* Its `kind` is RELEASE_NONE if no tool has marked the workload. */
+    GitOpsObject *gitops; /* The release's Application, Kustomization or HelmRelease; or NULL. */
+
     Autoscaler *autoscaler;    /* Or NULL. */
     GPtrArray *helm_revisions; /* HelmRevision, oldest first. */
     GPtrArray *services;       /* ServiceBackends */
@@ -105,6 +111,9 @@ struct Workload {
     WorkloadObject *deleted;
     Time deleted_at;
 };
+
+/* False for a side of another workload, and for a deleted one without findings. */
+bool workload_has_row(const Workload *workload);
 
 /* The worst active finding, or NULL. */
 const Finding *workload_worst(const Workload *workload);

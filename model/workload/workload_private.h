@@ -3,6 +3,8 @@
 
 #include "model/workload/workload.h"
 
+typedef struct Membership Membership;
+
 typedef struct {
     Workload workload;
     Subscriber subscriber;
@@ -12,8 +14,10 @@ typedef struct {
     Time evaluated_at; /* RuleContext.now in the last evaluation. */
     Time wake;         /* When to evaluate again even if nothing changes, or 0. */
     GPtrArray *routed; /* RoutedService, which rules/routes.c keeps; or NULL. */
-    GSequenceIter *alarm; /* The workload's position in Model.alarms. */
-    Time retired;         /* When its row ended by Kind.row_until, or 0. */
+    GSequenceIter *alarm;                     /* The workload's position in Model.alarms. */
+    Time retired;                             /* When its row ended by Kind.row_until, or 0. */
+    Membership *membership;                   /* Its place in model/groups/, or NULL. */
+    void (*leave_groups)(Workload *workload); /* Frees `membership`. */
 } WorkloadPrivate;
 
 static inline WorkloadPrivate *workload_private(const Workload *workload)

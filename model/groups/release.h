@@ -1,0 +1,67 @@
+/* A release is what one tool ships as a unit: a Helm release, an Argo CD Application, a Flux
+ * Kustomization or HelmRelease, or a kapp app. model_releases() lists them.
+ *
+ * A Release, and all that these functions return, is valid until the next observation or reconcile:
+ * keep `ref.id`, and find it again with model_release(). The functions that return an array take
+ * time in proportion to the release, and the caller owns the array. */
+#pragma once
+
+#include "model/groups/incident.h"
+
+struct Release {
+    ReleaseRef ref;
+    guint size; /* How many members it has. */
+};
+
+/* The release that the workload is a member of, or NULL. */
+const Release *workload_release(const Workload *workload);
+
+/* Workload, in the table's order. */
+GPtrArray *release_members(const Release *release);
+/* The incident whose cause is the release, or NULL. */
+const Incident *release_incident(const Release *release);
+/* Whether `name` is the release's name, or its name in Helm. */
+bool release_has_name(const Release *release, const char *name);
+
+/* HelmRevision, oldest first. Empty if Helm has no part in it, or Secrets cannot be read. */
+GPtrArray *release_helm_revisions(const Release *release);
+/* The last of those, or NULL. Its status says whether Helm is still at work. */
+const HelmRevision *release_newest_helm_revision(const Release *release);
+/* NULL unless the release's own tool reports it as failed. Then the tool's error, which is empty if
+ * it is not known. Sets `since`, if that is not NULL. */
+char *release_failure(const Release *release, Time *since);
+
+/* One deploy of a release. Helm's revisions are its versions. For other tools, and where Helm's
+ * Secrets cannot be read, a version is a set of members' revisions that the tool made together. */
+typedef struct {
+    int number;         /* Helm's number, or 0. */
+    Time time;          /* When it began. */
+    Time until;         /* When the next one began; 0 for the newest. */
+    const char *status; /* Helm's word, or NULL. */
+    char *commit;       /* Or NULL. */
+    char *label;        /* "v42", "a1b2c3d", or else the time: "14:02:31 UTC". */
+    /* Neither the tool nor any member's pods show that it failed, and nobody backed out of it. */
+    bool good;
+    GHashTable *made; /* Workload → the RevisionRecord that this version made, if it made one. */
+} ReleaseVersion;
+
+/* ReleaseVersion, oldest first: the last few dozen. */
+GPtrArray *release_versions(const Release *release);
+/* The version that a rollback goes to: the last good one before the newest. NULL if there is none.
+ */
+const ReleaseVersion *release_last_good(const GPtrArray *versions);
+
+typedef struct {
+    /* The last revision that the member had before the next version began. NULL if the member was
+     * created later, runs Jobs, or has no history that goes back that far. */
+    const RevisionRecord *record;
+    bool created_later;
+    bool certain; /* False if `record` was chosen by an estimated time, or is NULL for lack of
+                     history. */
+    bool differs; /* Today's template differs from that of `record` in more than restart stamps. */
+} MemberRevision;
+
+/* What `member` ran in `version`, which is one of `versions`. To take the release back, roll each
+ * member that `differs` to `record->number`. */
+MemberRevision release_member_revision(const GPtrArray *versions, const ReleaseVersion *version,
+                                       const Workload *member);

@@ -1,0 +1,35 @@
+#include "model/workload/app_version.h"
+
+#include "model/types/commit.h"
+
+const char *workload_image(const Workload *workload)
+{
+    return template_image(workload->edited->template_source->template);
+}
+
+static char *commit_in_map(const Fields *fields, const char *group)
+{
+    EACH_FIELD (field, fields) {
+        g_autofree char *key = field_key(field->path, group);
+        if (key && commit_is_field(key, field->value))
+            return g_strdup(field->value);
+    }
+    return NULL;
+}
+
+char *template_commit(const Template *template)
+{
+    /* The tag comes first, because `kubectl set image` leaves the labels as they were. */
+    g_autofree char *tag = image_tag(template_image(template));
+    char *commit = commit_within(tag);
+    commit = commit ? commit : commit_in_map(template->fields, "annotations");
+    return commit ? commit : commit_in_map(template->fields, "labels");
+}
+
+char *workload_commit(const Workload *workload)
+{
+    const WorkloadObject *object = workload->edited->object;
+    char *commit = template_commit(workload->edited->template_source->template);
+    commit = commit ? commit : commit_in_map(object->settings, FIELD_ANNOTATIONS);
+    return commit ? commit : commit_in_map(object->labels, "labels");
+}

@@ -1,0 +1,105 @@
+#include "model/workload/release_marks.h"
+
+#include <string.h>
+
+#include "model/types/token.h"
+#include "model/workload/workload_private.h"
+
+static const char *label(const Workload *workload, const char *key)
+{
+    return fields_get_key(workload->edited->object->labels, "labels", key);
+}
+
+static bool find_flux(Workload *workload, ReleaseKind kind, const char *group)
+{
+    g_autofree char *name_key = g_strconcat(group, "/name", NULL);
+    g_autofree char *namespace_key = g_strconcat(group, "/namespace", NULL);
+    const char *name = label(workload, name_key), *namespace = label(workload, namespace_key);
+    if (name)
+        release_ref_set(&workload->release, kind, namespace ? namespace : workload->namespace,
+                        name);
+    return name;
+}
+
+static bool find_helmrelease(Workload *workload)
+{
+    if (!find_flux(workload, RELEASE_HELMRELEASE, "helm.toolkit.fluxcd.io"))
+        return false;
+    const HelmRevision *stored = each_last(workload->helm_revisions);
+    const char *name = workload_object_release(workload->edited->object);
+    /* By default, Flux stores the release in the namespace of the HelmRelease. */
+    release_ref_set_helm(&workload->release,
+                         stored ? stored->meta.namespace : workload->release.namespace,
+                         name ? name : workload->release.name);
+    return true;
+}
+
+/* Before 3.0, Argo CD tracked objects by a label that charts set too. That label counts only where
+ * Argo CD has written. */
+static bool find_application(Workload *workload)
+{
+    const WorkloadObject *object = workload->edited->object;
+    const Actor *gitops = workload_object_gitops(object, workload_actors(workload));
+    const char *mark = workload_object_annotation(object, ARGOCD_TRACKING_ID);
+    if (!gitops || !g_str_equal(gitops->id, "argocd") ||
+        workload_object_tracking_is_foreign(&object->meta, mark))
+        return false;
+    mark = mark ? mark : label(workload, "argocd.argoproj.io/instance");
+    mark = mark ? mark : label(workload, "app.kubernetes.io/instance");
+    if (!mark || !strcspn(mark, ":"))
+        return false;
+    /* An Application outside Argo CD's own namespace is written as NAMESPACE_NAME. */
+    g_autofree char *instance = g_strndup(mark, strcspn(mark, ":"));
+    g_auto(GStrv) parts = g_strsplit(instance, "_", 2);
+    release_ref_set(&workload->release, RELEASE_APPLICATION, parts[1] ? parts[0] : NULL,
+                    parts[1] ? parts[1] : parts[0]);
+    return true;
+}
+
+static bool find_helm(Workload *workload)
+{
+    const WorkloadObject *object = workload->edited->object;
+    const char *name = workload_object_release(object);
+    const char *namespace = workload_object_annotation(object, "meta.helm.sh/release-namespace");
+    if (name)
+        release_ref_set(&workload->release, RELEASE_HELM,
+                        namespace ? namespace : workload->namespace, name);
+    return name;
+}
+
+static void find_kapp(Workload *workload)
+{
+    const char *id = label(workload, "kapp.k14s.io/app");
+    if (id && !token_find(id))
+        release_ref_set(&workload->release, RELEASE_KAPP, NULL, id);
+}
+
+void release_marks_gather(Workload *workload)
+{
+    release_ref_clear(&workload->release);
+    /* GitOps tools come first, since Helm's annotations stay on what they have taken over. */
+    if (!find_helmrelease(workload) &&
+        !find_flux(workload, RELEASE_KUSTOMIZATION, "kustomize.toolkit.fluxcd.io") &&
+        !find_application(workload) && !find_helm(workload))
+        find_kapp(workload);
+}
+
+/* A program with Helm built in writes under its own name, and so owns Helm's annotation. */
+static bool owns_helm_annotation(const Workload *workload, const char *actor)
+{
+    const Actors *actors = workload_actors(workload);
+    const Manager *owner = managers_owner(workload->edited->object->managers,
+                                          FIELD_ANNOTATIONS "[meta.helm.sh/release-name]", 0);
+    return owner && actors_role(actors, actor) != ROLE_BY_HAND &&
+           g_str_equal(actor, manager_actor(actors, owner, NULL));
+}
+
+bool release_made_revision(const Workload *workload, const RevisionRecord *record)
+{
+    const ReleaseRef *release = &workload->release;
+    const char *actor = record->author.actor;
+    if (!release->kind)
+        return false;
+    return g_str_equal(actor, release_kind_tool(release->kind)) ||
+           (release->helm_name && (record->helm_revision || owns_helm_annotation(workload, actor)));
+}
