@@ -1,16 +1,18 @@
 #include "model/redact/log_class.h"
 
-#include "util/text.h"
+#include <glib.h>
 
 /* Only a line's start is matched, which bounds the time that a pattern can take. */
-enum { MATCHED_CHARACTERS = 300 };
+enum { MATCHED_BYTES = 300 };
 
-/* What can stand before a level: times, process ids, a thread's name in brackets. */
-#define STAMP "^(?:\\[[^]]*+\\](?= )|[\\d\\W]|[TZ](?![a-zA-Z])|UTC|[DIWEF],){0,80}?"
-#define LEVEL(words) STAMP "(?i:" words ")(?:[]: ]|$)"
+#define WORD(words) "(?i:" words ")(?:[]: ]|$)"
+/* One of these levels, after any times, process ids and names in brackets. The repetition never
+ * backtracks, since a row of brackets could be matched in exponentially many ways. */
+#define LEVEL(words)                                                                               \
+    "^(?:\\[(?!" WORD(words) ")[^][]*+\\]|[\\d\\W]|[TZ](?![a-zA-Z])|UTC|[DIWEF],)*+" WORD(words)
 /* Everything before a message. */
 #define PREFIX                                                                                     \
-    "^(?:\\[[^]]*+\\]|[\\d\\W]|[TZ](?![a-zA-Z])|UTC|(?i:fatal|error|critical|warn(?:ing)?)\\b)*+"
+    "^(?:\\[[^][]*+\\]|[\\d\\W]|[TZ](?![a-zA-Z])|UTC|(?i:fatal|error|critical|warn(?:ing)?)\\b)*+"
 #define STOPPING                                                                                   \
     "(?i:(?:gracefully )?shutting down|shut ?down|exit(?:ing|ed)?|terminat(?:ing|ed)|"             \
     "abort(?:ing|ed)|stopp(?:ing|ed)|closing|cleaning up|goodbye|bye)"
@@ -25,16 +27,17 @@ static const struct {
 
     /* Java, .NET and Node name the cause of an exception below it. */
     {LINE_ROOT, "^Caused by: +\\S|^ *---> \\S|^ +\\[cause\\]: \\S"},
-    /* Rust, its anyhow library, and Spring Boot. */
-    {LINE_HEADING, "^thread '.*panicked at \\S+:$|^Caused by:$|^Description:$"},
+    /* Rust, its anyhow library, Spring Boot, and ASP.NET's console. */
+    {LINE_HEADING,
+     "^thread '.*panicked at \\S+:$|^Caused by:$|^Description:$|^crit: \\S+\\[\\d+\\]$"},
 
     /* Stack frames, and the lines around them. */
     {LINE_NOISE,
      "^ *at \\S.*(?:[:)\\]]|\\d|\\{)$|^ *\\.\\.\\. \\d+ |^ +Suppressed: |^ *--- End of "},
-    {LINE_NOISE,
-     "^goroutine \\d+ |^created by |^[\\w./*()\\[\\]%-]+\\.[\\w.\\[\\]]+\\(.*\\)$|^panic\\(|"
-     "^ +\\S+\\.(?:go|s):\\d+|^\\[signal |^runtime stack:|^\\w{2,6} +0x[0-9a-f]+$|"
-     "^\\.\\.\\.\\d* ?\\w* frames elided"},
+    {LINE_NOISE, "^goroutine \\d+ |^created by "
+                 "|^(?=.*\\)$)[\\w/%-]++\\.[\\w./*()\\[\\]%-]*[\\w\\]]\\(|^panic\\(|"
+                 "^ +\\S+\\.(?:go|s):\\d+|^\\[signal |^runtime stack:|^\\w{2,6} +0x[0-9a-f]+$|"
+                 "^\\.\\.\\.\\d* ?\\w* frames elided"},
     {LINE_NOISE, "Traceback \\(most recent call last\\):$|^ +File \"|^During handling of the above|"
                  "^The above exception was|^\\(Background on this error"},
     {LINE_NOISE, "^Node\\.js v|^Require stack:|^- /|^node:\\S+$|^Emitted 'error' event|"
@@ -64,10 +67,11 @@ static const struct {
                                                         "^Exception in thread |^terminate "
                                                         "called|Segmentation fault"},
     {LINE_FATAL,
-     "^" EXCEPTION "(?:$|:| \\[| \\()|^Error(?: \\[\\w+\\])?: |^[a-z_][\\w.]+\\.[A-Z]\\w+: |"
+     "^" EXCEPTION "(?:$|:| \\[| \\()|^Error(?: \\[\\w+\\])?: |^[a-z_][\\w.]+\\.[A-Z]\\w++: |"
      "^[A-Z]\\w+(?:::\\w+)+: |\\.rb:\\d+:.* \\([A-Z][\\w:]+\\)$"},
-    {LINE_ERROR, LEVEL("error|err|severe|fail") "|^E\\d{4} |\\b(?:ERROR|SEVERE)\\b|^npm |"
-                                                "\\b" EXCEPTION ": |: (?i:error|fatal): "},
+    {LINE_ERROR,
+     LEVEL("error|err|severe|fail") "|^E\\d{4} |\\b(?:ERROR|SEVERE)\\b|^npm |"
+                                    "(?:Exception|[a-zA-Z]Error): |: (?i:error|fatal): "},
     {LINE_HINT, "(?i)\\b(?:error|fail(?:ed|ure)?|cannot|can't|could not|couldn't|unable|invalid|"
                 "missing|denied|refused|not found|no such|not set|not defined|required|unknown|"
                 "timed out|out of memory|in use)\\b"},
@@ -75,7 +79,7 @@ static const struct {
 
 static GRegex *compile(const char *pattern)
 {
-    GRegex *regex = g_regex_new(pattern, 0, 0, NULL);
+    GRegex *regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     g_assert(regex);
     return regex;
 }
@@ -83,7 +87,7 @@ static GRegex *compile(const char *pattern)
 LineClass log_class_of(const char *line)
 {
     static GRegex *compiled[G_N_ELEMENTS(patterns)];
-    g_autofree char *start = text_shorten(line, MATCHED_CHARACTERS);
+    g_autofree char *start = g_strndup(line, MATCHED_BYTES);
     for (gsize i = 0; i < G_N_ELEMENTS(patterns); i++) {
         if (!compiled[i])
             compiled[i] = compile(patterns[i].pattern);

@@ -15,7 +15,6 @@ typedef enum {
     LINE_ROOT,  /* The cause of another error. */
 } LineClass;
 
-/* `line` must be valid UTF-8. */
 LineClass log_class_of(const char *line);
 
 /* The part of `line` after a leading date and time. */

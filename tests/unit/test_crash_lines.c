@@ -163,6 +163,12 @@ static const struct {
      "   --- End of inner exception stack trace ---\n"
      "   at Program.<Main>$(String[] args) in /src/Program.cs:line 14\n",
      "---> System.Net.Sockets.SocketException (111): Connection refused"},
+    {"ASP.NET",
+     "crit: Microsoft.AspNetCore.Hosting.Diagnostics[6]\n"
+     "      Application startup exception\n"
+     "      System.ArgumentNullException: Value cannot be null.\n"
+     "         at Shop.Startup.Configure()\n",
+     "System.ArgumentNullException: Value cannot be null."},
     {"PHP",
      "PHP Warning:  Undefined array key \"a\" in /app/index.php on line 2\n"
      "PHP Fatal error:  Uncaught PDOException: could not find driver in /app/db.php:7\n"
@@ -264,6 +270,9 @@ static void related_lines_follow(G_GNUC_UNUSED void **state)
     assert_picks("FATAL: a\nFATAL: a\n", "FATAL: a");
     assert_picks("\n \n", "");
     assert_picks("", "");
+    assert_picks("[1] [2] [3] [4] [5] [6] [7] [8] [9] [1] [2] [3] [4] [5] [6] [7] [8] [9] [1] [2] "
+                 "[3] [4] [5] [6] [7] [8] [9] [1] [2] [3] [info] a\nb",
+                 "b");
 }
 
 static void secrets_and_control_characters_go(G_GNUC_UNUSED void **state)

@@ -1,4 +1,5 @@
 /* When a crashed container's log is asked for, how it is read, and how long it stays. */
+#include "app/session/crash_fetcher.h"
 #include "app/session/last_words.h"
 #include "model/redact/crash_log.h"
 #include "tests/unit/support/scripted_server.h"
@@ -174,6 +175,60 @@ static void a_tail_that_is_too_large_is_shortened(G_GNUC_UNUSED void **state)
                  "&tailLines=15&limitBytes=262144\n");
 }
 
+static void list(Fixture *fixture, const char *plural, json_object *object)
+{
+    fixture_observe(fixture, OBSERVED_LISTED, resource_named(plural), object);
+    json_object_put(object);
+}
+
+static void list_crashing_workload(Fixture *fixture, int n)
+{
+#define META(uid) "'metadata':{'namespace':'shop','name':'w%d','uid':'" uid "%d'"
+#define OWNED(kind, uid)                                                                           \
+    ",'labels':{'pod-template-hash':'h'},'annotations':{'deployment.kubernetes.io/revision':'1'}," \
+    "'ownerReferences':[{'kind':'" kind "','uid':'" uid "%d','controller':true}]}"
+#define SPEC ",'spec':{'replicas':1,'template':{}}}"
+    list(fixture, "deployments", fixture_json("{" META("d") "}" SPEC, n, n));
+    list(fixture, "replicasets",
+         fixture_json("{" META("r") OWNED("Deployment", "d") SPEC, n, n, n));
+    list(fixture, "pods",
+         fixture_json("{" META("p")
+                          OWNED("ReplicaSet",
+                                "r") ",'status':{'containerStatuses':"
+                                     "[{'name':'app','state':{'terminated':{'exitCode':1}}}]}}",
+                      n, n, n));
+}
+
+static void note_answer(const Object *pod, G_GNUC_UNUSED json_object *log, void *data)
+{
+    g_string_append_printf(data, "%s,", pod->name);
+}
+
+static void a_thousand_workloads_ask_for_few_logs(G_GNUC_UNUSED void **state)
+{
+    enum { WORKLOADS = 1000, REPLIES = 100 };
+    g_autoptr(Fixture) fixture = fixture_new();
+    for (int n = 0; n < WORKLOADS; n++)
+        list_crashing_workload(fixture, n);
+    fixture_sync(fixture);
+    assert_true(model_synced(fixture->model));
+
+    ScriptLine script[REPLIES + 1] = {0};
+    for (int i = 0; i < REPLIES; i++)
+        script[i].reply = REFUSED(404);
+    g_autoptr(ScriptedServer) server = scripted_server_new(script);
+    g_autoptr(KubeClient) client = scripted_server_client(server, NULL);
+    g_autoptr(GString) seen = g_string_new(NULL);
+    CrashFetcher *fetcher = crash_fetcher_new(client, fixture->model, note_answer, seen);
+    crash_fetcher_want_all(fetcher);
+    /* The model asks in the order of uids, so this is the twentieth, and w999 the last. */
+    run_until_holds(seen, "w115,");
+    crash_fetcher_want(fetcher, fixture_workload(fixture, "w999"));
+    run_until_holds(seen, "w999,");
+    crash_fetcher_free(fetcher);
+    assert_in_range(answer(fixture, ""), WORKLOADS - REPLIES / 2, WORKLOADS - 21);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +238,7 @@ int main(void)
         cmocka_unit_test(the_instance_that_crashed_is_read),
         cmocka_unit_test(the_kubelets_notice_is_no_log),
         cmocka_unit_test(a_tail_that_is_too_large_is_shortened),
+        cmocka_unit_test(a_thousand_workloads_ask_for_few_logs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
