@@ -1,6 +1,8 @@
 librollscope_a_SOURCES += app/action/access.c app/action/access.h
 librollscope_a_SOURCES += app/action/action.c app/action/action.h
+librollscope_a_SOURCES += app/action/batch.c app/action/batch.h
 librollscope_a_SOURCES += app/action/handback.c app/action/handback.h
+librollscope_a_SOURCES += app/action/restart_wait.c app/action/restart_wait.h
 librollscope_a_SOURCES += app/action/write_log.c app/action/write_log.h
 
 librollscope_a_SOURCES += app/cli/command.c app/cli/command.h
@@ -11,6 +13,7 @@ librollscope_a_SOURCES += app/cli/options.c app/cli/options.h
 librollscope_a_SOURCES += app/commands/action.c
 librollscope_a_SOURCES += app/commands/action_print.c app/commands/action_print.h
 librollscope_a_SOURCES += app/commands/action_prompt.c app/commands/action_prompt.h
+librollscope_a_SOURCES += app/commands/action_results.c app/commands/action_results.h
 librollscope_a_SOURCES += app/commands/commands.h
 librollscope_a_SOURCES += app/commands/completion.c
 librollscope_a_SOURCES += app/commands/dashboard.c
@@ -24,12 +27,12 @@ librollscope_a_SOURCES += app/commands/status.c
 librollscope_a_SOURCES += app/commands/table.c
 librollscope_a_SOURCES += app/commands/timeline.c
 
-librollscope_a_SOURCES += app/commands/wait/gate.c app/commands/wait/gate.h
 librollscope_a_SOURCES += app/commands/wait/log_tail.c app/commands/wait/log_tail.h
 librollscope_a_SOURCES += app/commands/wait/recheck.c app/commands/wait/recheck.h
 librollscope_a_SOURCES += app/commands/wait/wait.c
 
 librollscope_a_SOURCES += app/common/error.c app/common/error.h
+librollscope_a_SOURCES += app/common/gate.c app/common/gate.h
 librollscope_a_SOURCES += app/common/interrupt.c app/common/interrupt.h
 librollscope_a_SOURCES += app/common/markdown.c app/common/markdown.h
 librollscope_a_SOURCES += app/common/namespaces.c app/common/namespaces.h

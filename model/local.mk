@@ -3,7 +3,10 @@ librollscope_a_SOURCES += model/model.c model/model.h
 librollscope_a_SOURCES += model/reconcile.c model/reconcile.h
 librollscope_a_SOURCES += model/registry.c
 
+librollscope_a_SOURCES += model/actions/batch_preview.c model/actions/batch_preview.h
+librollscope_a_SOURCES += model/actions/batch_request.c model/actions/batch_request.h
 librollscope_a_SOURCES += model/actions/config_check.c model/actions/config_check.h
+librollscope_a_SOURCES += model/actions/disruption.c model/actions/disruption.h
 librollscope_a_SOURCES += model/actions/fieldset.c model/actions/fieldset.h
 librollscope_a_SOURCES += model/actions/handback.c model/actions/handback.h
 librollscope_a_SOURCES += model/actions/leftovers.c model/actions/leftovers.h

@@ -109,6 +109,7 @@ typedef struct {
     gint64 drawn_at; /* When a preview that may be confirmed was first drawn, or 0. */
     gint64 confirmed_at;
     int revision; /* The revision under the cursor, or 0 for the preview's own. */
+    int member;   /* Of several, the one under the cursor, from 1; 0 shows the summary. */
     int command;  /* The index of the command that DO_COPY copies. */
     int height;
     bool reveal;
@@ -141,6 +142,7 @@ struct Ui {
     FrameState frame;
     TableView table;
     Selection selection;
+    GHashTable *marks; /* The uids of the marked rows; NULL if there is none. */
     DetailView detail;
     DetailCursor cursor;
     TimelineView timeline;

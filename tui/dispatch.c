@@ -5,6 +5,7 @@
 #include "tui/tabs/tab.h"
 #include "tui/views/colon_commands.h"
 #include "tui/views/confirm_dialog.h"
+#include "tui/views/marks.h"
 #include "tui/views/prompt.h"
 #include "tui/views/table.h"
 
@@ -89,6 +90,10 @@ static bool act_on_workload(Ui *ui, const Workload *workload, KeyAction action)
     case DO_OPEN:
         ui->detail.open = true;
         return true;
+    case DO_MARK_ROW:
+        if (!ui->detail.open)
+            marks_toggle(ui, workload);
+        return true;
     case DO_NEXT_TAB:
     case DO_PREVIOUS_TAB:
         tab_cycle(ui, workload, action == DO_NEXT_TAB ? 1 : -1);
@@ -115,8 +120,8 @@ static bool act_on_workload(Ui *ui, const Workload *workload, KeyAction action)
 
 /* Keys about the table */
 
-/* Handles Esc, which undoes one thing at a time: the detail, the tab, the filter, and last the
- * zoom. */
+/* Handles Esc, which undoes one thing at a time: the detail, the marks, the tab, the filter, and
+ * last the zoom. */
 static void go_back(Ui *ui)
 {
     Arrangement *arrangement = &ui->table.arrangement;
@@ -125,6 +130,8 @@ static void go_back(Ui *ui)
         g_clear_pointer(&ui->cursor.pod, g_free);
         ui->cursor = (DetailCursor){0};
         ui_show_tab(ui, ui->detail.tab == TAB_LOGS ? TAB_TIMELINE : ui->detail.tab);
+    } else if (ui->marks) {
+        marks_clear(ui);
     } else if (ui->timeline.show_merged || ui->detail.tab != TAB_TIMELINE) {
         ui->timeline.show_merged = false;
         ui_show_tab(ui, TAB_TIMELINE);
@@ -209,7 +216,9 @@ static void act(Ui *ui, KeyAction action)
 
     int distance = scroll_distance(action, ui->table.scroll.height);
     const Workload *workload = selection_workload(ui);
-    if (distance && !ui->detail.open)
+    if (is_write(action) && marks_apply(ui))
+        dialog_begin_marked(ui, action);
+    else if (distance && !ui->detail.open)
         selection_move(ui, distance);
     else if (workload && act_on_workload(ui, workload, action))
         ui->selection.pinned = true;
@@ -221,6 +230,9 @@ void dispatch_key(Ui *ui, const KeyEvent *event)
 {
     bool in_logs = ui->detail.tab == TAB_LOGS && !ui->page.shown && !ui->snapshot.preview;
     KeyAction action = keymap_action(ui->options.keymap, event->key, in_logs);
+    if (!ui_is_replay(ui) && !binding_of(action)->in_logs &&
+        keymap_marks_row(ui->options.keymap, event->key))
+        action = DO_MARK_ROW;
     bool typing = ui->prompt.shown && event->key >= ' ';
     if (event->pasted) {
         if (ui->prompt.shown)

@@ -32,6 +32,8 @@ librollscope_a_SOURCES += tui/views/colon_commands.c tui/views/colon_commands.h
 librollscope_a_SOURCES += tui/views/confirm_dialog.c tui/views/confirm_dialog.h
 librollscope_a_SOURCES += tui/views/footer.c tui/views/footer.h
 librollscope_a_SOURCES += tui/views/header.c tui/views/header.h
+librollscope_a_SOURCES += tui/views/marks.c tui/views/marks.h
+librollscope_a_SOURCES += tui/views/member_list.c tui/views/member_list.h
 librollscope_a_SOURCES += tui/views/prompt.c tui/views/prompt.h
 librollscope_a_SOURCES += tui/views/table.c tui/views/table.h
 

@@ -5,6 +5,7 @@
 #include "tui/pages/yaml.h"
 #include "tui/selection.h"
 #include "tui/tabs/logs.h"
+#include "tui/views/marks.h"
 #include "tui/views/prompt.h"
 
 enum { FRAME_PAUSE_MS = 20 };
@@ -112,6 +113,7 @@ void ui_free(Ui *ui)
     g_source_unref(ui->frame.source);
     terminal_close(ui->terminal);
     canvas_free(ui->canvas);
+    marks_clear(ui);
     selection_clear(ui);
     ui_close_page(ui);
     prompt_close(ui);
@@ -137,6 +139,7 @@ void ui_reset(Ui *ui)
     /* In a replay, a reset is a seek. The workloads are the same, so the selection stays. */
     if (!ui_is_replay(ui)) {
         selection_clear(ui);
+        marks_clear(ui);
         logs_clear(&ui->logs);
         ui_close_page(ui);
     }

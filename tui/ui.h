@@ -2,7 +2,7 @@
  * out. The screen runs on GLib's default main context. */
 #pragma once
 
-#include "model/actions/preview.h"
+#include "model/actions/batch_preview.h"
 #include "model/model.h"
 #include "tui/term/keys.h"
 #include "tui/term/theme.h"
@@ -13,7 +13,7 @@ typedef enum {
     PREVIEW_READY,
     PREVIEW_REFUSED,
     PREVIEW_WRITING,
-    PREVIEW_FAILED,     /* Nothing was written. */
+    PREVIEW_FAILED,     /* Nothing was written; or, of several, not all. */
     PREVIEW_UNKNOWN,    /* The write may have happened. */
     PREVIEW_INCOMPLETE, /* Written, but field ownership was not restored. */
 } PreviewStage;
@@ -38,7 +38,8 @@ typedef struct {
     const Mask *mask; /* NULL if nothing may be revealed. */
     Replay replay;
 
-    const Preview *preview; /* If set, the confirmation dialog shows. */
+    const Preview *preview;      /* If set, the confirmation dialog shows. */
+    const BatchPreview *several; /* Set if `preview` sums up several members. */
     PreviewStage stage;
     const char *message; /* About the preview, or NULL. */
 } UiSnapshot;
@@ -59,12 +60,12 @@ typedef enum {
     INTENT_YAML,       /* workload; text: a pod, or NULL. Answer with ui_show_text(). */
     INTENT_LOGS,       /* workload, logs: the streams that should be open now; NULL for none. */
 
-    INTENT_ACT,    /* workload, request */
+    INTENT_ACT,    /* workloads, request */
     INTENT_CHOOSE, /* number: a revision. */
     INTENT_FORCE,
     INTENT_REVEAL,  /* number: 1 for on, 0 for off. */
     INTENT_CONFIRM, /* text: the name that was typed, or NULL. */
-    INTENT_CANCEL,
+    INTENT_CANCEL,  /* Closes the preview, or stops several writes that are under way. */
 
     INTENT_PLAY,  /* number: 1 for on, 0 for off. */
     INTENT_SPEED, /* number */
@@ -77,6 +78,7 @@ typedef struct {
     const char *text;
     gint64 number;
     const Workload *workload;
+    const GPtrArray *workloads;
     ActionRequest request;
     const GPtrArray *logs; /* LogTarget */
 } Intent;

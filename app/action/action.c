@@ -21,6 +21,8 @@ enum {
     READ_BACKS = 3,
 };
 
+#define NOTHING_WRITTEN "Nothing was written: "
+
 struct Action {
     Session *session;
     char *uid;
@@ -34,7 +36,10 @@ struct Action {
 
     PlanInput input;
     Plan *plan;      /* The plan in progress, and then the previewed one. */
+    Plan *rechecked; /* The previewed plan, during action_recheck(). */
     Plan *confirmed; /* Set from the confirmation until the result is known. */
+    BatchPosition position;
+    gint64 generation; /* Of the object as the write left it. */
     bool sent;
     const char *accepted; /* How the write is known to have been accepted. */
     HandBack *handback;   /* Or NULL. */
@@ -125,7 +130,8 @@ static void log_write(Action *action, const char *result)
     g_autofree char *name = g_strconcat(object->resource->plural, "/", object->name, NULL);
     g_autoptr(GError) error = NULL;
     if (!write_log_append(session_now(action->session), action->preview, name, result,
-                          hand_back_name(action->handed_back), action->message, &error))
+                          hand_back_name(action->handed_back), action->message, &action->position,
+                          &error))
         set_message(action, g_strconcat(action->message, " ", error->message, NULL));
     action->sent = false;
 }
@@ -141,8 +147,7 @@ static void finish(Action *action, ActionState state, char *message)
 
 static void fail(Action *action)
 {
-    finish(action, ACTION_FAILED,
-           g_strconcat("Nothing was written: ", action->error->message, NULL));
+    finish(action, ACTION_FAILED, g_strconcat(NOTHING_WRITTEN, action->error->message, NULL));
 }
 
 /* Shows the plan's preview, and pins its revision so that planning again cannot choose another. */
@@ -159,7 +164,7 @@ static void show_plan(Action *action)
 static void refuse(Action *action, const char *reason)
 {
     if (action->confirmed) {
-        finish(action, ACTION_FAILED, g_strconcat("Nothing was written: ", reason, NULL));
+        finish(action, ACTION_FAILED, g_strconcat(NOTHING_WRITTEN, reason, NULL));
         return;
     }
     preview_refuse(action->preview, reason);
@@ -256,6 +261,7 @@ static void succeed(Action *action, const char *how, json_object *after)
 {
     g_clear_error(&action->error);
     action->accepted = how;
+    action->generation = lookup_long(after, "metadata.generation");
     action->handback = fields_to_hand_back(action, action->confirmed, after);
     if (!action->handback) {
         on_handed_back(NULL, action);
@@ -334,9 +340,20 @@ static void withdraw_confirmation(Action *action)
     later(action, 0, advance);
 }
 
+static void end_recheck(Action *action)
+{
+    g_autoptr(Plan) previewed = g_steal_pointer(&action->rechecked);
+    if (plan_same(previewed, action->plan))
+        notify(action, ACTION_READY);
+    else
+        withdraw_confirmation(action);
+}
+
 static void carry_out_plan(Action *action)
 {
-    if (!action->confirmed && action->plan->patch) {
+    if (action->rechecked) {
+        end_recheck(action);
+    } else if (!action->confirmed && action->plan->patch) {
         patch(action, action->plan, true, on_dry_run);
     } else if (!action->confirmed) {
         show_plan(action);
@@ -390,33 +407,21 @@ static gboolean advance(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-static void prepare(Action *action)
-{
-    action->state = ACTION_PREPARING;
-    action->tries = 0;
-    action->input.time = session_now(action->session);
-    set_message(action, NULL);
-    g_clear_error(&action->error);
-    reread_objects(action);
-}
-
 static void release_raw(gpointer raw)
 {
     json_object_put(raw);
 }
 
-Action *action_begin(Session *session, const Workload *workload, const ActionRequest *request,
-                     ActionListener listener, void *data)
+Action *action_new(Session *session, const Workload *workload, ActionType type,
+                   ActionListener listener, void *data)
 {
     Action *action = g_new0(Action, 1);
     action->session = session;
     action->uid = g_strdup(workload->uid);
     action->listener = listener;
     action->data = data;
-    action->preview = preview_new(workload, request->type);
-    action->input.request = *request;
+    action->preview = preview_new(workload, type);
     action->input.raw = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_raw);
-    prepare(action);
     return action;
 }
 
@@ -426,22 +431,29 @@ void action_stop_handing_back(Action *action)
         conclude(action, "rollscope stopped waiting for the reply");
 }
 
+void action_abandon(Action *action)
+{
+    action_stop_handing_back(action);
+    stop_waiting(action);
+    if (action->sent) {
+        set_message(action, g_strdup("rollscope stopped waiting for the reply."));
+        log_write(action, action_state_name(ACTION_UNKNOWN));
+        action->state = ACTION_UNKNOWN;
+    }
+}
+
 void action_free(Action *action)
 {
     if (!action)
         return;
-    action_stop_handing_back(action);
-    if (action->sent) {
-        set_message(action, g_strdup("rollscope stopped waiting for the reply."));
-        log_write(action, action_state_name(ACTION_UNKNOWN));
-    }
-    stop_waiting(action);
+    action_abandon(action);
     g_free(action->uid);
     preview_free(action->preview);
     g_free(action->message);
     g_clear_error(&action->error);
     g_hash_table_unref(action->input.raw);
     plan_free(action->plan);
+    plan_free(action->rechecked);
     plan_free(action->confirmed);
     handback_free(action->handback);
     g_free(action);
@@ -483,41 +495,57 @@ const char *action_message(const Action *action)
     return action->message;
 }
 
+const char *action_failure(const Action *action)
+{
+    const char *message = action->message;
+    return g_str_has_prefix(message, NOTHING_WRITTEN) ? message + strlen(NOTHING_WRITTEN) : message;
+}
+
 const GError *action_error(const Action *action)
 {
     return action->error;
 }
 
-void action_choose(Action *action, int revision)
+bool action_is_sent(const Action *action)
+{
+    return action->sent;
+}
+
+ActionWrite action_write(const Action *action)
+{
+    return (ActionWrite){action->confirmed->object->uid, action->generation, action->input.time};
+}
+
+void action_prepare(Action *action, const ActionRequest *request, bool reveal)
 {
     if (action->state >= ACTION_WRITING)
         return;
-    action->input.request.revision = revision;
-    action->input.request.force = false; /* That was for another revision's objection. */
-    prepare(action);
-}
-
-void action_force(Action *action)
-{
-    if (action->state != ACTION_REFUSED)
-        return; /* No objection is on show, or it is one to another revision. */
-    action->input.request.force = true;
-    prepare(action);
-}
-
-void action_reveal(Action *action, bool reveal)
-{
-    if (action->state >= ACTION_WRITING)
-        return;
+    action->state = ACTION_PREPARING;
+    action->tries = 0;
+    action->input.request = *request;
     action->input.reveal = reveal;
-    prepare(action);
+    action->input.time = session_now(action->session);
+    g_clear_pointer(&action->rechecked, plan_free);
+    set_message(action, NULL);
+    g_clear_error(&action->error);
+    reread_objects(action);
 }
 
-bool action_confirm(Action *action, const char *typed)
+void action_recheck(Action *action)
 {
-    if (action->state != ACTION_READY ||
-        (action->preview->needs_name && g_strcmp0(typed, action->preview->name) != 0))
+    if (action->state != ACTION_READY)
+        return;
+    action->state = ACTION_PREPARING;
+    action->rechecked = g_steal_pointer(&action->plan);
+    set_message(action, NULL);
+    reread_objects(action);
+}
+
+bool action_confirm(Action *action, BatchPosition position)
+{
+    if (action->state != ACTION_READY)
         return false;
+    action->position = position;
     action->state = ACTION_WRITING;
     action->confirmed = g_steal_pointer(&action->plan);
     set_message(action, NULL);

@@ -3,10 +3,11 @@
  *     read afresh → plan → the server's dry run → preview → confirm → read again → patch
  *     → hand fields back, where a tool applies them on the server
  *
- * An action is bound to the object that it began on, by uid. It keeps no Workload. */
+ * An action is bound to the object that it began on, by uid. It keeps no Workload. Commands and
+ * the dashboard reach it through batch.h, which takes the user's confirmation. */
 #pragma once
 
-#include "model/actions/preview.h"
+#include "app/action/write_log.h"
 
 typedef struct Session Session;
 
@@ -36,17 +37,20 @@ typedef struct Action Action;
  * listener may free the action. */
 typedef void (*ActionListener)(Action *action, void *data);
 
-/* Never NULL: read-only mode, stale data and the like come as a refusal. Free the action before
- * the session. */
-Action *action_begin(Session *session, const Workload *workload, const ActionRequest *request,
-                     ActionListener listener, void *data);
-/* Cancels the action. If the action is ACTION_WRITING, the result is logged as unknown. */
+/* Never NULL: read-only mode, stale data and the like come as a refusal. Nothing happens before
+ * action_prepare(). Free the action before the session. */
+Action *action_new(Session *session, const Workload *workload, ActionType type,
+                   ActionListener listener, void *data);
+/* Calls action_abandon() first. */
 void action_free(Action *action);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Action, action_free)
 
 /* Stops waiting for the second patch. If the write has been accepted and only that patch is left,
  * the action becomes ACTION_DONE. The listener is not called. */
 void action_stop_handing_back(Action *action);
+/* Does that, and cancels any other request for good. A write that was sent and has no result yet
+ * is logged as unknown, and the action becomes ACTION_UNKNOWN. The listener is not called. */
+void action_abandon(Action *action);
 
 ActionState action_state(const Action *action);
 HandBackResult action_hand_back(const Action *action);
@@ -55,15 +59,29 @@ const Preview *action_preview(const Action *action);
 /* In a final state, describes the result. Otherwise NULL, unless the object changed after the
  * preview: the message then says that nothing was written, and there is a new preview. */
 const char *action_message(const Action *action);
+/* For ACTION_FAILED: the reason alone, for a message that is about other writes too. */
+const char *action_failure(const Action *action);
 /* The failed request behind a refusal or a failure, scrubbed; or NULL. */
 const GError *action_error(const Action *action);
 
-/* Each of these prepares a new preview, and does nothing once the action is confirmed. */
-void action_choose(Action *action, int revision);
-void action_force(Action *action);
-/* Shows or hides literal values in the diff. The caller must not reveal with --kiosk. */
-void action_reveal(Action *action, bool reveal);
+/* Whether the write has been sent, and its result is still to come. */
+bool action_is_sent(const Action *action);
 
-/* Starts the write. Returns false and does nothing unless the action is ACTION_READY and, if the
- * preview `needs_name`, `typed` is the workload's name. */
-bool action_confirm(Action *action, const char *typed);
+typedef struct {
+    const char *uid;   /* Of the object that was patched. */
+    gint64 generation; /* Of that object, as the write left it. */
+    Time stamp;        /* The time in the patch. */
+} ActionWrite;
+
+/* Only for ACTION_DONE. */
+ActionWrite action_write(const Action *action);
+
+/* Prepares a new preview; does nothing once the action is confirmed. `reveal` shows literal values
+ * in the diff. */
+void action_prepare(Action *action, const ActionRequest *request, bool reveal);
+/* Reads the objects of an ACTION_READY action again, and writes nothing. If the preview still
+ * holds, the action is then ready again with no message. */
+void action_recheck(Action *action);
+
+/* Starts the write. Returns false and does nothing unless the action is ACTION_READY. */
+bool action_confirm(Action *action, BatchPosition position);

@@ -8,8 +8,17 @@
 #include "app/common/settings.h"
 #include "util/json_path.h"
 
+static json_object *position_json(const BatchPosition *position)
+{
+    json_object *object = json_object_new_object();
+    json_object_object_add(object, "title", json_object_new_string(position->title));
+    json_object_object_add(object, "number", json_object_new_int64(position->number));
+    json_object_object_add(object, "count", json_object_new_int64(position->count));
+    return object;
+}
+
 static char *format_line(Time time, const Preview *preview, const char *object, const char *result,
-                         const char *hand_back, const char *message)
+                         const char *hand_back, const char *message, const BatchPosition *position)
 {
     g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time);
     g_autofree char *when = g_date_time_format_iso8601(utc);
@@ -31,14 +40,18 @@ static char *format_line(Time time, const Preview *preview, const char *object, 
         json_object_object_add(line, "revision", json_object_new_int(preview->revision));
     if (hand_back)
         json_object_object_add(line, "handBack", json_object_new_string(hand_back));
+    if (position->title)
+        json_object_object_add(line, "batch", position_json(position));
     return g_strconcat(json_object_to_json_string_ext(line, JSON_C_TO_STRING_NOSLASHESCAPE), "\n",
                        NULL);
 }
 
 bool write_log_append(Time time, const Preview *preview, const char *object, const char *result,
-                      const char *hand_back, const char *message, GError **error)
+                      const char *hand_back, const char *message, const BatchPosition *position,
+                      GError **error)
 {
-    g_autofree char *line = format_line(time, preview, object, result, hand_back, message);
+    g_autofree char *line =
+        format_line(time, preview, object, result, hand_back, message, position);
     g_autofree char *folder = settings_state_folder();
     g_autofree char *path = g_build_filename(folder, "writes.jsonl", NULL);
 

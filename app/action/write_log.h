@@ -3,6 +3,14 @@
 
 #include "model/actions/preview.h"
 
+/* A write's place among several that were confirmed together. */
+typedef struct {
+    const char *title; /* NULL for a write by itself. */
+    guint number;      /* Counts from 1. */
+    guint count;
+} BatchPosition;
+
 /* `object` is what was patched, as "deployments/web"; `result` is "done", "failed" or "unknown". */
 bool write_log_append(Time time, const Preview *preview, const char *object, const char *result,
-                      const char *hand_back, const char *message, GError **error);
+                      const char *hand_back, const char *message, const BatchPosition *position,
+                      GError **error);

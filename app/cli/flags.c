@@ -18,7 +18,7 @@ static const Flag flags[] = {
     {"check", 0, FLAGS_CHECK, VALUE_NONE, AT(check), NULL, "Exit with 1 on a warning or an error"},
     {"follow", 'f', FLAGS_FOLLOW, VALUE_NONE, AT(follow), NULL, "Go on printing what happens"},
 
-    {"timeout", 0, FLAGS_WAIT, VALUE_SPAN, AT(timeout), "SPAN", "When to give up", "10m", "1s"},
+    {"timeout", 0, FLAGS_TIMEOUT, VALUE_SPAN, AT(timeout), "SPAN", "When to give up", "10m", "1s"},
     {"stable-for", 0, FLAGS_WAIT, VALUE_SPAN, AT(stable_for), "SPAN",
      "How long the new pods must stay ready", "30s"},
     {"logs", 0, FLAGS_WAIT, VALUE_NONE, AT(logs), NULL, "Print the new pods' logs meanwhile"},

@@ -18,6 +18,7 @@ typedef enum {
     FLAGS_WRITE = 1 << 10,
     FLAGS_ROLLBACK = 1 << 11,
     FLAGS_PROMOTE = 1 << 12,
+    FLAGS_TIMEOUT = 1 << 13,
 } FlagGroup;
 
 typedef enum {

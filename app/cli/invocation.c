@@ -25,26 +25,32 @@ static bool check_arguments(const Invocation *invocation, GError **error)
                          command->name, most ? "only " : "no argument", form,
                          invocation->arguments[most]);
     if (!count && *form && *form != '[')
-        return error_set(error, APP_ERROR_USAGE, "%s needs a %s", command->name, form);
+        return error_set(error, APP_ERROR_USAGE, "%s needs a %.*s", command->name,
+                         (int)strcspn(form, "."), form);
     for (guint i = 0; i < count && strstr(form, "NAME"); i++)
         if (!name_check(invocation->arguments[i], error))
             return false;
     return true;
 }
 
-/* As in kubectl, "deployment web" is "deployment/web"; but not where it may be two NAMEs. */
+/* As in kubectl, "deployment web" is "deployment/web", and a write takes "deployment api web". For
+ * `wait`, the first word has always been a NAME of its own. */
 static void join_kind(Invocation *invocation)
 {
     const char *form = invocation->command->arguments;
     char **words = invocation->arguments;
-    if (!strstr(form, "NAME") || strstr(form, "...") || g_strv_length(words) != 2)
+    guint count = g_strv_length(words);
+    bool writes = invocation->command->flags & FLAGS_WRITE;
+    if (!strstr(form, "NAME") || count < 2 || (!writes && (strstr(form, "...") || count > 2)))
         return;
-    g_autofree char *name = g_strjoinv("/", words);
-    if (!name_check(name, NULL))
-        return;
-    g_free(words[0]);
-    g_clear_pointer(&words[1], g_free);
-    words[0] = g_steal_pointer(&name);
+    g_auto(GStrv) names = g_new0(char *, count);
+    for (guint i = 1; i < count; i++) {
+        names[i - 1] = g_strconcat(words[0], "/", words[i], NULL);
+        if (!name_check(names[i - 1], NULL))
+            return;
+    }
+    g_strfreev(words);
+    invocation->arguments = g_steal_pointer(&names);
 }
 
 static const char *conflict(const Invocation *invocation)
@@ -52,7 +58,9 @@ static const char *conflict(const Invocation *invocation)
     const Options *options = &invocation->options;
     const Command *command = invocation->command;
     if (options->selector && command->flags & FLAGS_WRITE)
-        return "a write takes one NAME, never -l";
+        return "a write takes NAMEs, never -l";
+    if (options->to_revision && g_strv_length(invocation->arguments) > 1)
+        return "--to-revision is for one workload, since each numbers its own revisions";
     if (options->from && options->follow)
         return "--follow needs a cluster; to watch a recording, use replay";
     if (options->record && command->flags & FLAGS_FOLLOW && !options->follow)

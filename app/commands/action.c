@@ -1,34 +1,43 @@
 /* pause, resume, redeploy, rollback, promote, abort and retry. */
-#include "app/action/action.h"
 #include "app/commands/action_print.h"
 #include "app/commands/action_prompt.h"
+#include "app/commands/action_results.h"
 #include "app/commands/commands.h"
 #include "app/common/interrupt.h"
+
+enum { LAST_WRITE_SECONDS = 3 };
 
 typedef struct {
     const Options *options;
     Session *session;
-    Action *action;
+    Batch *batch;
+    Results *results;
 } Run;
 
-static void on_change(G_GNUC_UNUSED Action *action, G_GNUC_UNUSED void *data)
+static void on_change(Batch *batch, void *results)
 {
+    results_print_progress(results, batch);
 }
 
 /* A signal ends the wait and not the process, so that a write that was sent is still logged. */
-static ActionState await(Action *action)
+static ActionState await(const Run *run)
 {
+    Batch *batch = run->batch;
     g_autoptr(Interrupt) interrupt = interrupt_new();
+    interrupt_add_hangup(interrupt);
     while (!interrupt->received &&
-           (action_state(action) == ACTION_PREPARING || action_state(action) == ACTION_WRITING))
+           (batch_state(batch) == ACTION_PREPARING || batch_state(batch) == ACTION_WRITING))
         g_main_context_iteration(NULL, TRUE);
-    action_stop_handing_back(action);
-    return action_state(action);
+    batch_end(batch, batch_several(batch) ? LAST_WRITE_SECONDS : 0);
+    results_print_progress(run->results, batch);
+    /* The preview may have arrived together with the signal, and --yes must not then write. */
+    return interrupt->received && batch_state(batch) == ACTION_READY ? ACTION_PREPARING
+                                                                     : batch_state(batch);
 }
 
 static bool has_consent(const Run *run)
 {
-    return run->options->confirm || (run->options->yes && !action_preview(run->action)->needs_name);
+    return run->options->confirm || (run->options->yes && !batch_preview(run->batch)->needs_name);
 }
 
 static bool will_prompt(const Run *run)
@@ -40,34 +49,36 @@ static bool will_prompt(const Run *run)
  * standard output is redirected. */
 static void show_preview(const Run *run)
 {
-    if (will_prompt(run) || run->options->output == OUTPUT_TEXT)
-        action_print_text(will_prompt(run) ? stderr : stdout, action_preview(run->action),
-                          session_now(run->session));
+    if (!will_prompt(run) && run->options->output != OUTPUT_TEXT)
+        return;
+    FILE *out = will_prompt(run) ? stderr : stdout;
+    if (batch_several(run->batch))
+        action_print_several(out, batch_several(run->batch));
+    else
+        action_print_text(out, batch_preview(run->batch), session_now(run->session));
     fflush(stdout);
 }
 
 static ExitCode succeed(const Run *run, const char *result, const char *message)
 {
-    HandBackResult hand_back = action_hand_back(run->action);
-    if (run->options->output == OUTPUT_JSON)
-        action_print_json(action_preview(run->action), result, hand_back_name(hand_back), message);
-    else if (hand_back != HAND_BACK_FAILED)
+    bool still_owned = batch_hand_back_failed(run->batch);
+    results_print_rest(run->results, run->batch, result, message);
+    if (run->options->output != OUTPUT_JSON && !still_owned)
         printf("\n%s\n", message);
     /* The write succeeded, so the exit code is 0, but a script's log must show the failed second
      * patch. */
-    if (hand_back == HAND_BACK_FAILED)
+    if (still_owned)
         fprintf(stderr, "rollscope: %s\n", message);
     return EXIT_DONE;
 }
 
 static ExitCode fail(const Run *run, const char *result, const char *message)
 {
-    if (run->options->output == OUTPUT_JSON)
-        action_print_json(action_preview(run->action), result, NULL, message);
+    results_print_rest(run->results, run->batch, result, message);
     fflush(stdout);
 
     /* Keep a failed request's error code, which decides the exit code. */
-    const GError *cause = action_error(run->action);
+    const GError *cause = batch_error(run->batch);
     g_autoptr(GError) error = g_error_new_literal(cause ? cause->domain : APP_ERROR,
                                                   cause ? cause->code : APP_ERROR_FAILED, message);
     return error_report(error);
@@ -75,7 +86,7 @@ static ExitCode fail(const Run *run, const char *result, const char *message)
 
 static ExitCode refuse(const Run *run)
 {
-    const Preview *preview = action_preview(run->action);
+    const Preview *preview = batch_preview(run->batch);
     bool unchosen = preview->choices->len > 1 && !preview->revision;
     g_autofree char *message = g_strconcat(preview->refusal,
                                            preview->forceable ? " Add --force to go ahead even so."
@@ -85,31 +96,44 @@ static ExitCode refuse(const Run *run)
     return fail(run, "refused", message);
 }
 
-/* Confirms the action, or returns why not. */
-static const char *seek_consent(const Run *run)
+static char *explain_lack_of_terminal(const Run *run)
 {
-    const Preview *preview = action_preview(run->action);
-    if (!will_prompt(run) && !has_consent(run))
-        return preview->needs_name
-                   ? "Nothing was written: this context is protected, and there is no terminal to "
-                     "ask at. Add --confirm with the workload's name."
-                   : "Nothing was written: there is no terminal to ask at. Add --yes.";
+    const Preview *preview = batch_preview(run->batch);
+    if (!preview->needs_name)
+        return g_strdup("Nothing was written: there is no terminal to ask at. Add --yes.");
+    return g_strdup_printf("Nothing was written: this context is protected, and there is no "
+                           "terminal to ask at. Add --confirm %s.",
+                           batch_several(run->batch) ? preview->name : "with the workload's name");
+}
 
+/* Confirms the batch, or returns why not. */
+static char *seek_consent(const Run *run)
+{
+    const Preview *preview = batch_preview(run->batch);
+    bool several = batch_several(run->batch) != NULL;
+    if (!will_prompt(run) && !has_consent(run))
+        return explain_lack_of_terminal(run);
+
+    /* A long list may have pushed the title off the screen. */
+    if (will_prompt(run) && several)
+        fprintf(stderr, "\n%s, in %s%s%s.", preview->title, preview->context,
+                *preview->context ? " / " : "", preview->namespace);
     g_autofree char *answer =
         will_prompt(run) ? action_prompt(preview) : g_strdup(run->options->confirm);
     if (will_prompt(run) && !answer)
-        return "Cancelled. Nothing was written.";
+        return g_strdup("Cancelled. Nothing was written.");
     if ((run->options->confirm && !g_str_equal(answer, preview->name)) ||
-        !action_confirm(run->action, answer))
-        return "That is not the workload's name. Nothing was written.";
+        !batch_confirm(run->batch, answer))
+        return g_strdup_printf("That is not %s. Nothing was written.",
+                               several ? preview->name : "the workload's name");
     return NULL;
 }
 
 static ExitCode run_to_end(const Run *run)
 {
     for (;;) {
-        ActionState state = await(run->action);
-        const char *message = action_message(run->action);
+        ActionState state = await(run);
+        const char *message = batch_message(run->batch);
         if (state == ACTION_DONE)
             return succeed(run, action_state_name(state), message);
         if (state > ACTION_DONE)
@@ -119,7 +143,7 @@ static ExitCode run_to_end(const Run *run)
         if (state == ACTION_PREPARING)
             return fail(run, "cancelled", "Interrupted. Nothing was written.");
 
-        /* A message here means that the object changed after the preview. --yes and --confirm do
+        /* A message here means that an object changed after the preview. --yes and --confirm do
          * not cover the new state. */
         if (message && will_prompt(run))
             fprintf(stderr, "\n%s\n\n", message);
@@ -131,29 +155,47 @@ static ExitCode run_to_end(const Run *run)
         if (run->options->dry_run)
             return succeed(run, "dry-run", "The server would accept it. Nothing was written.");
 
-        const char *objection = seek_consent(run);
+        g_autofree char *objection = seek_consent(run);
         if (objection)
             return fail(run, "cancelled", objection);
     }
 }
 
+static BatchRequest *find_targets(const Session *session, char **names,
+                                  const ActionRequest *request, GError **error)
+{
+    g_autoptr(GPtrArray) workloads = g_ptr_array_new();
+    for (; *names; names++) {
+        Workload *workload = session_find(session, *names, error);
+        if (!workload)
+            return NULL;
+        g_ptr_array_add(workloads, workload);
+    }
+    return batch_request_new(request, workloads);
+}
+
 ExitCode action_run(const Invocation *invocation)
 {
     const Options *options = &invocation->options;
+    char **names = invocation->arguments;
     ActionRequest request = {.revision = (int)MIN(options->to_revision, G_MAXINT),
                              .force = options->force,
                              .full = options->full};
     while (!g_str_equal(action_name(request.type), invocation->command->name))
         request.type++;
 
+    bool waits = request.type == ACTION_REDEPLOY && names[1] && !options->dry_run;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = invocation_open_session(invocation, SESSION_ONCE, &error);
+    g_autoptr(Session) session =
+        invocation_open_session(invocation, waits ? SESSION_FOLLOW : SESSION_ONCE, &error);
     if (!session || !session_load(session, &error))
         return error_report(error);
-    const Workload *workload = session_find(session, invocation->arguments[0], &error);
-    if (!workload)
+    BatchRequest *targets = find_targets(session, names, &request, &error);
+    if (!targets)
         return error_report(error);
 
-    g_autoptr(Action) action = action_begin(session, workload, &request, on_change, NULL);
-    return run_to_end(&(Run){options, session, action});
+    g_auto(Results) results = {options->output == OUTPUT_JSON};
+    g_autoptr(Batch) batch = batch_begin(
+        session, targets, (RestartLimits){options->grace, options->timeout}, on_change, &results);
+    return run_to_end(&(Run){options, session, batch, &results});
 }

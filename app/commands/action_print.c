@@ -16,24 +16,26 @@ static void print_choices(FILE *out, const Preview *preview, Time now)
     }
 }
 
-void action_print_text(FILE *out, const Preview *preview, Time now)
+static void print_head(FILE *out, const Preview *preview)
 {
     fprintf(out, "%s\n", preview->title);
     if (*preview->context)
         fprintf(out, "  context    %s\n", preview->context);
     fprintf(out, "  namespace  %s\n", preview->namespace);
-    if (preview->choices->len)
-        print_choices(out, preview, now);
+}
 
-    if (preview->diff->len)
-        fputc('\n', out);
-    EACH (DiffLine, line, preview->diff) {
+static void print_diff(FILE *out, const GPtrArray *diff)
+{
+    EACH (DiffLine, line, diff) {
         if (line->before)
             fprintf(out, "- %s: %s\n", line->path, line->before);
         if (line->after)
             fprintf(out, "+ %s: %s\n", line->path, line->after);
     }
+}
 
+static void print_consequences(FILE *out, const Preview *preview)
+{
     if (preview->refusal && !preview->forceable)
         return;
     if (preview->outcome)
@@ -42,6 +44,41 @@ void action_print_text(FILE *out, const Preview *preview, Time now)
         fprintf(out, "Warning: %s\n", warning);
     if (preview->command)
         fprintf(out, "Nearest with kubectl: %s\n", preview->command);
+}
+
+void action_print_text(FILE *out, const Preview *preview, Time now)
+{
+    print_head(out, preview);
+    if (preview->choices->len)
+        print_choices(out, preview, now);
+    if (preview->diff->len)
+        fputc('\n', out);
+    print_diff(out, preview->diff);
+    print_consequences(out, preview);
+}
+
+/* The diffs that a line of the table cannot hold come first, so that the table and the warnings
+ * are what a small terminal shows above the question. */
+void action_print_several(FILE *out, const BatchPreview *batch)
+{
+    enum { WIDTH = 80 };
+    g_autofree char *table = batch_preview_table(batch, WIDTH);
+    g_auto(GStrv) rows = g_strsplit(table, "\n", -1);
+    print_head(out, batch->summary);
+    EACH (const BatchMember, member, batch->members) {
+        const Preview *preview = member->preview;
+        if (preview->diff->len < 2 && !g_str_has_suffix(rows[member_index], "…"))
+            continue;
+        fprintf(out, "\n%s:\n", member->label);
+        print_diff(out, preview->diff);
+    }
+    if (*table)
+        fprintf(out, "\n%s", table);
+    if (batch->outcomes->len && !batch->summary->refusal)
+        fputc('\n', out);
+    EACH (const char, outcome, batch->summary->refusal ? NULL : batch->outcomes)
+        fprintf(out, "%s\n", outcome);
+    print_consequences(out, batch->summary);
 }
 
 static void add_text(json_object *object, const char *key, const char *text)
@@ -69,10 +106,10 @@ static json_object *add_item(json_object *array)
     return item;
 }
 
-void action_print_json(const Preview *preview, const char *result, const char *hand_back,
-                       const char *message)
+json_object *action_json(const Preview *preview, const char *result, const char *hand_back,
+                         const char *message)
 {
-    g_autoptr(json_object) root = json_object_new_object();
+    json_object *root = json_object_new_object();
     add_number(root, "version", 1);
     add_text(root, "action", action_name(preview->type));
     add_text(root, "context", preview->context);
@@ -108,5 +145,5 @@ void action_print_json(const Preview *preview, const char *result, const char *h
         json_object_object_add(item, "current", json_object_new_boolean(choice->current));
         json_object_object_add(item, "suggested", json_object_new_boolean(choice->suggested));
     }
-    puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE));
+    return root;
 }

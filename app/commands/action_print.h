@@ -3,11 +3,13 @@
 
 #include <stdio.h>
 
-#include "model/actions/preview.h"
+#include "model/actions/batch_preview.h"
+#include "util/json_path.h"
 
-/* Prints the preview but not its refusal, which the caller reports as an error. */
+/* Both print the preview but not its refusal, which the caller reports as an error. */
 void action_print_text(FILE *out, const Preview *preview, Time now);
+void action_print_several(FILE *out, const BatchPreview *batch);
 
-/* Prints one JSON object to standard output. `message` may be NULL. */
-void action_print_json(const Preview *preview, const char *result, const char *hand_back,
-                       const char *message);
+/* One workload's result. `hand_back` and `message` may be NULL. */
+json_object *action_json(const Preview *preview, const char *result, const char *hand_back,
+                         const char *message);

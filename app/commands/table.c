@@ -23,37 +23,43 @@ static const Command commands[] = {
      "timeline web --since 2h\n"
      "timeline -A --follow -o json\n"
      "timeline --from night.rollscope"},
-    {"wait", "[NAME...]", wait_run, FLAGS_WAIT, "Wait for rollouts, in CI",
+    {"wait", "[NAME...]", wait_run, FLAGS_WAIT | FLAGS_TIMEOUT, "Wait for rollouts, in CI",
      "Succeeds once the current revision of every NAME, or of all that -l selects, is complete and "
      "has stayed ready. Fails early on a cause that will not pass by itself, and when someone else "
      "replaces the revision. For a canary, waits for the verdict on this change.",
      "wait web worker --timeout 5m\n"
      "wait -l app.kubernetes.io/instance=shop --stable-for 1m --logs"},
 
-    {"pause", "NAME", action_run, FLAGS_WRITE, "Pause a rollout",
-     "Like every write, it shows a preview and asks first. Without a terminal it needs --yes.",
+    {"pause", "NAME...", action_run, FLAGS_WRITE, "Pause a rollout",
+     "Like every write, it shows a preview and asks first. Without a terminal it needs --yes. "
+     "Several NAMEs get one preview and one question; if one is refused, none is written.",
      "pause web\n"
      "pause deployment/web --yes"},
-    {"resume", "NAME", action_run, FLAGS_WRITE, "Resume a paused rollout",
+    {"resume", "NAME...", action_run, FLAGS_WRITE, "Resume a paused rollout",
      "The preview says whether a change waits behind the pause.", "resume web"},
-    {"redeploy", "NAME", action_run, FLAGS_WRITE, "Restart the pods, by a rollout",
+    {"redeploy", "NAME...", action_run, FLAGS_WRITE | FLAGS_TIMEOUT,
+     "Restart the pods, by a rollout",
      "Writes the same annotation as kubectl rollout restart. Refused while the workload is paused, "
-     "unless it is an Argo Rollout.",
+     "unless it is an Argo Rollout. Several go one at a time: each has until --timeout to be "
+     "available again, and the first failure stops the rest.",
      "redeploy web\n"
+     "redeploy api web worker --timeout 5m\n"
      "redeploy sts/db --dry-run"},
-    {"rollback", "NAME", action_run, FLAGS_WRITE | FLAGS_ROLLBACK, "Go back to an earlier revision",
+    {"rollback", "NAME...", action_run, FLAGS_WRITE | FLAGS_ROLLBACK,
+     "Go back to an earlier revision",
      "By default to the newest revision that differs in more than restart stamps, did complete, "
      "and was not backed out of. Keeps today's stamps and replica count.",
      "rollback web --dry-run\n"
+     "rollback api web\n"
      "rollback web --to-revision 12 --yes"},
-    {"promote", "NAME", action_run, FLAGS_WRITE | FLAGS_PROMOTE, "Move a canary on",
+    {"promote", "NAME...", action_run, FLAGS_WRITE | FLAGS_PROMOTE, "Move a canary on",
      "Does what is safe in the canary's present phase, or refuses with the reason.",
      "promote checkout\n"
      "promote checkout --full"},
-    {"abort", "NAME", action_run, FLAGS_WRITE, "Stop a canary",
+    {"abort", "NAME...", action_run, FLAGS_WRITE, "Stop a canary",
      "Does what is safe in the canary's present phase, or refuses with the reason.",
      "abort checkout"},
-    {"retry", "NAME", action_run, FLAGS_WRITE, "Try an aborted canary again",
+    {"retry", "NAME...", action_run, FLAGS_WRITE, "Try an aborted canary again",
      "For an Argo Rollout: starts the update again, with the same template, from its first step.",
      "retry checkout"},
 

@@ -17,9 +17,16 @@ Interrupt *interrupt_new(void)
     return interrupt;
 }
 
+void interrupt_add_hangup(Interrupt *interrupt)
+{
+    struct sigaction present;
+    if (sigaction(SIGHUP, NULL, &present) == 0 && present.sa_handler != SIG_IGN)
+        interrupt->sources[2] = g_unix_signal_add(SIGHUP, on_signal, interrupt);
+}
+
 void interrupt_free(Interrupt *interrupt)
 {
     for (guint i = 0; i < G_N_ELEMENTS(interrupt->sources); i++)
-        g_source_remove(interrupt->sources[i]);
+        g_clear_handle_id(&interrupt->sources[i], g_source_remove);
     g_free(interrupt);
 }

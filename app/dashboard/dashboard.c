@@ -1,7 +1,7 @@
 #include "app/dashboard/dashboard.h"
 
 #include "app/action/access.h"
-#include "app/action/action.h"
+#include "app/action/batch.h"
 #include "app/dashboard/logs.h"
 #include "app/dashboard/theme.h"
 #include "app/dashboard/yaml.h"
@@ -26,8 +26,7 @@ typedef struct {
 
     /* Each of these may be NULL. */
     ActionAccess *access;
-    Action *action;
-    char *action_uid;
+    Batch *batch;
     DashboardLogs *logs;
     DashboardYaml *yaml;
 } Dashboard;
@@ -40,73 +39,65 @@ static void redraw(void *data)
 
 /* Actions */
 
-static bool is_writing(const Dashboard *dashboard)
-{
-    return dashboard->action && action_state(dashboard->action) == ACTION_WRITING;
-}
-
-static void drop_action(Dashboard *dashboard)
-{
-    g_clear_pointer(&dashboard->action, action_free);
-    g_clear_pointer(&dashboard->action_uid, g_free);
-}
-
-static void on_action(Action *action, void *data)
+static void on_batch(Batch *batch, void *data)
 {
     Dashboard *dashboard = data;
     if (!dashboard->ui)
         return;
-    if (action_state(action) == ACTION_DONE) {
-        ui_follow(dashboard->ui, dashboard->action_uid, action_message(action));
+    if (batch_state(batch) == ACTION_DONE) {
+        ui_follow(dashboard->ui, batch_uid(batch, 0), batch_message(batch));
         /* The dialog stays until a failure of the second patch has been read. */
-        if (action_hand_back(action) != HAND_BACK_FAILED)
-            drop_action(dashboard);
+        if (!batch_hand_back_failed(batch))
+            g_clear_pointer(&dashboard->batch, batch_free);
     }
     ui_preview_changed(dashboard->ui);
 }
 
-static void control_action(Dashboard *dashboard, const Intent *intent)
+static void begin_batch(Dashboard *dashboard, const Intent *intent)
 {
-    Action *action = dashboard->action;
-    if (intent->type == INTENT_ACT && !action) {
-        dashboard->action_uid = g_strdup(intent->workload->uid);
-        dashboard->action = action_begin(dashboard->session, intent->workload, &intent->request,
-                                         on_action, dashboard);
-    }
-    if (!action || is_writing(dashboard))
+    const Options *options = &dashboard->invocation->options;
+    BatchRequest *request = batch_request_new(&intent->request, intent->workloads);
+    dashboard->batch =
+        batch_begin(dashboard->session, request, (RestartLimits){options->grace, options->timeout},
+                    on_batch, dashboard);
+}
+
+static void control_batch(Dashboard *dashboard, const Intent *intent)
+{
+    Batch *batch = dashboard->batch;
+    if (intent->type == INTENT_ACT && !batch)
+        begin_batch(dashboard, intent);
+    if (!batch)
         return;
     if (intent->type == INTENT_CHOOSE)
-        action_choose(action, (int)intent->number);
+        batch_choose(batch, (int)intent->number);
     else if (intent->type == INTENT_FORCE)
-        action_force(action);
+        batch_force(batch);
     else if (intent->type == INTENT_REVEAL)
-        action_reveal(action, intent->number);
+        batch_reveal(batch, intent->number);
     else if (intent->type == INTENT_CONFIRM)
-        action_confirm(action, intent->text);
+        batch_confirm(batch, intent->text);
+    else if (intent->type == INTENT_CANCEL && batch_state(batch) == ACTION_WRITING)
+        batch_stop(batch);
     else if (intent->type == INTENT_CANCEL)
-        drop_action(dashboard);
+        g_clear_pointer(&dashboard->batch, batch_free);
 }
 
-static gboolean give_up(gpointer late)
+/* Waits briefly for a write that is under way at exit, and prints its result. Several members that
+ * were confirmed are all accounted for, since the screen that listed them is gone. */
+static void finish_writing(Batch *batch)
 {
-    *(bool *)late = true;
-    return G_SOURCE_CONTINUE;
-}
-
-/* Waits briefly for a write that is under way at exit, and prints its result. */
-static void finish_writing(Dashboard *dashboard)
-{
-    if (!is_writing(dashboard))
+    const BatchPreview *several = batch_several(batch);
+    if (several ? batch_state(batch) < ACTION_WRITING : batch_state(batch) != ACTION_WRITING)
         return;
-    bool late = false;
-    guint timer = g_timeout_add_seconds(LAST_WRITE_SECONDS, give_up, &late);
-    while (is_writing(dashboard) && !late)
-        g_main_context_iteration(NULL, TRUE);
-    g_source_remove(timer);
-    action_stop_handing_back(dashboard->action);
-    const char *message = action_message(dashboard->action);
-    fprintf(stderr, "%s: %s\n", action_preview(dashboard->action)->title,
-            message ? message : "it may or may not have been written.");
+    batch_end(batch, LAST_WRITE_SECONDS);
+    const char *title = batch_preview(batch)->title, *message = batch_message(batch);
+    g_autofree char *table = several ? batch_preview_table(several, 0) : NULL;
+    if (several)
+        fprintf(stderr, "%s\n%s%s\n", title, table, message);
+    else
+        fprintf(stderr, "%s: %s\n", title,
+                message ? message : "it may or may not have been written.");
 }
 
 /* Callbacks from the screen */
@@ -142,10 +133,11 @@ static void take_snapshot(UiSnapshot *snapshot, void *data)
         PlaybackState state = playback_state(dashboard->playback);
         snapshot->replay = (Replay){state.first, state.last, state.speed, state.playing};
     }
-    if (dashboard->action) {
-        snapshot->preview = action_preview(dashboard->action);
-        snapshot->stage = stages[action_state(dashboard->action)];
-        snapshot->message = action_message(dashboard->action);
+    if (dashboard->batch) {
+        snapshot->preview = batch_preview(dashboard->batch);
+        snapshot->several = batch_several(dashboard->batch);
+        snapshot->stage = stages[batch_state(dashboard->batch)];
+        snapshot->message = batch_message(dashboard->batch);
     }
 }
 
@@ -212,6 +204,9 @@ static void carry_out(const Intent *intent, void *data)
     switch (intent->type) {
     case INTENT_QUIT:
         dashboard->done = true;
+        /* A reply in this same turn of the main loop must not start the next member's write. */
+        if (dashboard->batch)
+            batch_stop(dashboard->batch);
         break;
     case INTENT_NAMESPACES:
     case INTENT_CONTEXT:
@@ -241,7 +236,7 @@ static void carry_out(const Intent *intent, void *data)
         playback_next_finding(dashboard->playback);
         break;
     default:
-        control_action(dashboard, intent);
+        control_batch(dashboard, intent);
     }
 }
 
@@ -339,8 +334,9 @@ static void run(Dashboard *dashboard)
     session_remove_listener(dashboard->session, listener);
     drop_requests(dashboard);
     g_clear_pointer(&dashboard->ui, ui_free);
-    finish_writing(dashboard);
-    drop_action(dashboard);
+    if (dashboard->batch)
+        finish_writing(dashboard->batch);
+    g_clear_pointer(&dashboard->batch, batch_free);
 }
 
 ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name)

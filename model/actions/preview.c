@@ -36,21 +36,25 @@ static void choice_free(gpointer data)
     g_free(choice);
 }
 
-Preview *preview_new(const Workload *workload, ActionType type)
+Preview *preview_new_blank(ActionType type, const char *context)
 {
-    const char *context = store_options(workload_store(workload))->context;
-    const char *words = workload->edited->kind->cli_names;
-
     Preview *preview = g_new0(Preview, 1);
     preview->type = type;
     preview->context = text_clean(context ? context : "", -1);
+    preview->diff = g_ptr_array_new_with_free_func(diff_line_free);
+    preview->warnings = g_ptr_array_new_with_free_func(g_free);
+    preview->choices = g_ptr_array_new_with_free_func(choice_free);
+    return preview;
+}
+
+Preview *preview_new(const Workload *workload, ActionType type)
+{
+    const char *words = workload->edited->kind->cli_names;
+    Preview *preview = preview_new_blank(type, store_options(workload_store(workload))->context);
     preview->namespace = g_strdup(workload->namespace);
     preview->name = g_strdup(workload->name);
     preview->target = g_strdup_printf("%.*s/%s", (int)strcspn(words, " "), words, workload->name);
     preview->title = g_strdup_printf("%s %s", action_verb(type), preview->target);
-    preview->diff = g_ptr_array_new_with_free_func(diff_line_free);
-    preview->warnings = g_ptr_array_new_with_free_func(g_free);
-    preview->choices = g_ptr_array_new_with_free_func(choice_free);
     return preview;
 }
 

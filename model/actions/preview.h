@@ -61,6 +61,8 @@ typedef struct {
     int revision;       /* The revision that the diff leads to, or 0. */
 } Preview;
 
+/* Returns a preview that has no names yet. `context` may be NULL. */
+Preview *preview_new_blank(ActionType type, const char *context);
 /* Returns a preview that has only its names and title. */
 Preview *preview_new(const Workload *workload, ActionType type);
 /* Refuses the action. An earlier refusal is kept, unless it is forceable. */

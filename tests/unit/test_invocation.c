@@ -97,6 +97,7 @@ static void a_usage_error_names_the_mistake(G_GNUC_UNUSED void **state)
         {"stauts web", "did you mean status?"},
         {"pause", "pause needs a NAME"},
         {"pause web -l a=b", "never -l"},
+        {"rollback api web --to-revision 2", "for one workload"},
         {"pause web --yes=maybe", "true, false or no value"},
         {"wait", "a NAME or -l"},
         {"wait web --timeout 0", "at least 1s"},

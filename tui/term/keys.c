@@ -46,6 +46,7 @@ static const Binding bindings[DO_COUNT] = {
     [DO_ABORT] = {"abort", "A", "abort", "abort a canary"},
     [DO_RETRY] = {"retry", "R", "retry", "retry an aborted canary"},
     [DO_FORCE] = {"force", "F", "force", "override a refusal"},
+    [DO_MARK_ROW] = {"mark-row", "Space", "mark", "mark, to act on several"},
 
     [DO_LOG_ALL] = {"log-all", "a", "pods", "one pod, or its revision's", "Logs", true},
     [DO_LOG_CONTAINER] = {"log-container", "c", "container", "next container", NULL, true},
@@ -153,12 +154,20 @@ static bool parse_key(const char *name, Slot *slot, GError **error)
     return reject_name("key", name, names, error);
 }
 
+/* Rows are marked only on a live screen, where the keys of a replay do nothing. */
+static bool is_mark_and_replay(KeyAction mark, KeyAction replay)
+{
+    return mark == DO_MARK_ROW && replay >= DO_PLAY && replay <= DO_NEXT_FINDING;
+}
+
 static bool add_slot(Keymap *keymap, const Slot *slot, GError **error)
 {
     for (guint i = keymap->slots->len; i--;) {
         const Slot *other = &g_array_index(keymap->slots, Slot, i);
         const Binding *other_binding = &bindings[other->action];
-        if (other->key != slot->key || other_binding->in_logs != bindings[slot->action].in_logs)
+        if (other->key != slot->key || other_binding->in_logs != bindings[slot->action].in_logs ||
+            is_mark_and_replay(slot->action, other->action) ||
+            is_mark_and_replay(other->action, slot->action))
             continue;
         if (other->chosen) {
             g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
@@ -248,7 +257,7 @@ KeyAction keymap_action(const Keymap *keymap, Key key, bool in_logs)
     KeyAction general = DO_NOTHING;
     for (guint i = 0; i < keymap->slots->len; i++) {
         const Slot *slot = &g_array_index(keymap->slots, Slot, i);
-        if (slot->key != key)
+        if (slot->key != key || slot->action == DO_MARK_ROW)
             continue;
         if (!bindings[slot->action].in_logs)
             general = slot->action;
@@ -256,6 +265,16 @@ KeyAction keymap_action(const Keymap *keymap, Key key, bool in_logs)
             return slot->action;
     }
     return general;
+}
+
+bool keymap_marks_row(const Keymap *keymap, Key key)
+{
+    for (guint i = 0; i < keymap->slots->len; i++) {
+        const Slot *slot = &g_array_index(keymap->slots, Slot, i);
+        if (slot->key == key && slot->action == DO_MARK_ROW)
+            return true;
+    }
+    return false;
 }
 
 const char *keymap_key(const Keymap *keymap, KeyAction action)

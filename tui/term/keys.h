@@ -48,6 +48,7 @@ typedef enum {
     DO_ABORT,
     DO_RETRY,
     DO_FORCE,
+    DO_MARK_ROW,
 
     DO_LOG_ALL,
     DO_LOG_CONTAINER,
@@ -93,6 +94,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Keymap, keymap_free)
 bool keymap_bind(Keymap *keymap, const char *name, const char *keys, GError **error);
 
 KeyAction keymap_action(const Keymap *keymap, Key key, bool in_logs);
+/* Returns whether `key` is DO_MARK_ROW on a live screen. In a replay it may have another action. */
+bool keymap_marks_row(const Keymap *keymap, Key key);
 /* Returns the name of the action's first key, or NULL if the action has no key. */
 const char *keymap_key(const Keymap *keymap, KeyAction action);
 /* Returns the names of all the action's keys, separated by spaces. */

@@ -1,5 +1,7 @@
 #include "tui/views/confirm_dialog.h"
 
+#include "tui/views/marks.h"
+#include "tui/views/member_list.h"
 #include "tui/views/prompt.h"
 #include "tui/widgets/widgets.h"
 
@@ -8,7 +10,30 @@ void dialog_begin(Ui *ui, const Workload *workload, ActionType type)
     ui->dialog = (Dialog){0};
     bool picked = type == ACTION_ROLLBACK && ui->detail.open && ui->detail.tab == TAB_REVISIONS;
     ActionRequest request = {type, picked ? ui->cursor.revision : 0};
-    ui_intend(ui, &(Intent){INTENT_ACT, .workload = workload, .request = request});
+    g_autoptr(GPtrArray) workloads = g_ptr_array_new();
+    g_ptr_array_add(workloads, (gpointer)workload);
+    ui_intend(ui, &(Intent){INTENT_ACT, .workloads = workloads, .request = request});
+}
+
+void dialog_begin_marked(Ui *ui, KeyAction action)
+{
+    g_autoptr(GPtrArray) workloads = marks_workloads(ui);
+    if (!workloads)
+        return;
+    /* The pause key resumes only if every marked workload is paused. */
+    ActionRequest request = {ACTION_RESUME};
+    EACH (const Workload, workload, workloads)
+        if (write_for_key(workload, action) != ACTION_RESUME)
+            request.type = write_for_key(workload, action);
+    ui->dialog = (Dialog){0};
+    ui_intend(ui, &(Intent){INTENT_ACT, .workloads = workloads, .request = request});
+}
+
+/* Returns the preview that the body shows: the summary of several, or the member that is picked. */
+static const Preview *shown_preview(const Ui *ui)
+{
+    const BatchMember *member = member_list_picked(ui);
+    return member ? member->preview : ui->snapshot.preview;
 }
 
 /* Drawing */
@@ -94,11 +119,18 @@ static void draw_remark(LineWriter *writer, Severity severity, const char *text,
     widget_advice(writer, text, commands, marked);
 }
 
+static const GPtrArray *shown_outcomes(const Ui *ui)
+{
+    const UiSnapshot *snapshot = &ui->snapshot;
+    bool sums_up = snapshot->several && !member_list_picked(ui) && !snapshot->preview->refusal;
+    return sums_up ? snapshot->several->outcomes : NULL;
+}
+
 /* Warnings come before the diff, which may be long. */
 static void draw_body(const Ui *ui, LineWriter *writer)
 {
     const UiSnapshot *snapshot = &ui->snapshot;
-    const Preview *preview = snapshot->preview;
+    const Preview *preview = shown_preview(ui);
     int commands = 0, marked = ui->dialog.command;
     bool ended = snapshot->stage >= PREVIEW_FAILED;
     draw_remark(writer, ended ? SEVERITY_ERROR : SEVERITY_WARNING, snapshot->message, &commands,
@@ -110,6 +142,8 @@ static void draw_body(const Ui *ui, LineWriter *writer)
         draw_remark(writer, SEVERITY_INFO, preview->outcome, &commands, marked);
     EACH (const char, warning, preview->warnings)
         draw_remark(writer, SEVERITY_WARNING, warning, &commands, marked);
+    EACH (const char, outcome, shown_outcomes(ui))
+        draw_remark(writer, SEVERITY_INFO, outcome, &commands, marked);
     if (preview->diff->len && writer->lines)
         writer_line(writer);
     widget_diff(writer, preview->diff);
@@ -121,9 +155,10 @@ static void draw_body(const Ui *ui, LineWriter *writer)
 }
 
 /* Returns the commands that draw_body() shows, in the same order. */
-static GPtrArray *list_commands(const UiSnapshot *snapshot)
+static GPtrArray *list_commands(const Ui *ui)
 {
-    const Preview *preview = snapshot->preview;
+    const UiSnapshot *snapshot = &ui->snapshot;
+    const Preview *preview = shown_preview(ui);
     GPtrArray *commands = g_ptr_array_new_with_free_func(g_free);
     widget_find_commands(snapshot->message, commands);
     if (snapshot->stage >= PREVIEW_FAILED)
@@ -131,32 +166,46 @@ static GPtrArray *list_commands(const UiSnapshot *snapshot)
     widget_find_commands(preview->refusal ? preview->refusal : preview->outcome, commands);
     EACH (const char, warning, preview->warnings)
         widget_find_commands(warning, commands);
+    EACH (const char, outcome, shown_outcomes(ui))
+        widget_find_commands(outcome, commands);
     if (preview->command && !preview->refusal)
         g_ptr_array_add(commands, g_strdup(preview->command));
     return commands;
 }
 
+/* Returns the lines that the list of members or revisions takes, with the gap below it. Members
+ * get what the body leaves of `room`, and no less than two fifths. */
+static int list_height(const Ui *ui, int height, int room)
+{
+    const UiSnapshot *snapshot = &ui->snapshot;
+    if (snapshot->several) {
+        int count = (int)snapshot->several->members->len;
+        return count ? 1 + MIN(count, MAX(height * 2 / 5, ui->dialog.member ? 0 : room - 1)) : 0;
+    }
+    int count = snapshot->stage >= PREVIEW_FAILED ? 0 : (int)snapshot->preview->choices->len;
+    return count ? 2 + MIN(count, MAX(height / 5, 2)) : 0;
+}
+
 void dialog_draw(Ui *ui, Box box)
 {
     enum { MIN_BODY = 2, MIN_WITH_LIST = 22 };
-    const Preview *preview = ui->snapshot.preview;
     LineWriter head = writer_trial(ui->canvas, box.width), body = head;
     draw_head(ui, &head);
     draw_body(ui, &body);
-    int count = ui->snapshot.stage >= PREVIEW_FAILED ? 0 : (int)preview->choices->len;
-    int list = count ? 2 + MIN(count, MAX(box.height / 5, 2)) : 0;
-    /* With a list of revisions the dialog never shrinks, so that a shorter diff does not move
+    int list = list_height(ui, box.height, box.height - head.lines - body.lines - 1);
+    /* With a list the dialog never shrinks, so that a shorter diff does not move
      * the list. */
     int wanted = head.lines + list + MAX(body.lines, MIN_BODY) + 2;
-    ui->dialog.height = MAX(count ? MAX(ui->dialog.height, MIN_WITH_LIST) : 0, wanted);
+    ui->dialog.height =
+        MAX(list ? MAX(ui->dialog.height, ui->snapshot.several ? 0 : MIN_WITH_LIST) : 0, wanted);
     box = box_cut_bottom(&box, ui->dialog.height);
     canvas_fill(ui->canvas, box, (Ink){0}, ' ');
 
     head = writer_on(ui->canvas, box_cut_top(&box, head.lines));
     draw_head(ui, &head);
     box_cut_top(&box, box.height > list + body.lines);
-    if (count) {
-        draw_choices(ui, box_cut_top(&box, list - 1));
+    if (list) {
+        (ui->snapshot.several ? member_list_draw : draw_choices)(ui, box_cut_top(&box, list - 1));
         box_cut_top(&box, 1);
     }
     Style before = canvas_override_style(
@@ -182,15 +231,24 @@ static void hint_preview(const Ui *ui, LineWriter *writer)
         ui_hint(ui, writer, DO_FORCE, NULL);
     if (preview->choices->len > 1)
         ui_hint(ui, writer, DO_DOWN, "revision");
+    if (ui->snapshot.several && ui->snapshot.several->members->len)
+        ui_hint(ui, writer, DO_DOWN, "each diff");
     if (ui->dialog.scroll.lines > ui->dialog.scroll.height)
         ui_hint(ui, writer, DO_PAGE_DOWN, NULL);
-    if (ui->snapshot.mask && preview->choices->len && preview->diff->len)
+    if (ui->snapshot.mask && shown_preview(ui)->choices->len && shown_preview(ui)->diff->len)
         ui_hint(ui, writer, DO_REVEAL, NULL);
 }
 
 void dialog_draw_keys(const Ui *ui, LineWriter *writer)
 {
     PreviewStage stage = ui->snapshot.stage;
+    const BatchPreview *several = ui->snapshot.several;
+    if (stage == PREVIEW_WRITING && several) {
+        writer_printf(writer, STYLE_BUSY, "Workload %d of %u…  ", member_list_turn(several) + 1,
+                      several->members->len);
+        ui_hint_key(writer, "Esc", "stop, and write no more", true);
+        return;
+    }
     if (stage == PREVIEW_WRITING) {
         writer_put(writer, STYLE_BUSY, "Writing…");
         return;
@@ -204,7 +262,9 @@ void dialog_draw_keys(const Ui *ui, LineWriter *writer)
     ui_hint_key(writer, "Esc", stage <= PREVIEW_READY ? "cancel" : "close", true);
     if (stage < PREVIEW_FAILED)
         hint_preview(ui, writer);
-    g_autoptr(GPtrArray) commands = list_commands(&ui->snapshot);
+    else if (several)
+        ui_hint(ui, writer, DO_DOWN, NULL);
+    g_autoptr(GPtrArray) commands = list_commands(ui);
     ui_hint_commands(ui, writer, commands);
 }
 
@@ -222,10 +282,13 @@ static bool may_confirm(Ui *ui, const KeyEvent *event)
     return event->alone;
 }
 
-/* Scrolls to the top first: if the object has changed, a new preview starts with the reason. */
+/* Scrolls to the top first: if the object has changed, a new preview starts with the reason. The
+ * marks go, so that after a failure midway the same key does not write a member twice. */
 static void confirm(Ui *ui, const KeyEvent *event, const char *name)
 {
-    ui->dialog.scroll.top = 0;
+    if (marks_apply(ui))
+        marks_clear(ui);
+    ui->dialog.scroll.top = ui->dialog.member = 0;
     ui->dialog.confirmed_at = event->time;
     ui_intend(ui, &(Intent){INTENT_CONFIRM, name});
 }
@@ -248,7 +311,8 @@ static void accept_name(Ui *ui, const char *name, const KeyEvent *event)
     if (g_str_equal(name, ui->snapshot.preview->name))
         confirm(ui, event, name);
     else
-        ui_say(ui, SEVERITY_WARNING, "That is not its name, so nothing was written.");
+        ui_say(ui, SEVERITY_WARNING, "That is not %s, so nothing was written.",
+               ui->snapshot.several ? ui->snapshot.preview->name : "its name");
 }
 
 static void draw_name_label(const Ui *ui, LineWriter *writer)
@@ -281,9 +345,17 @@ static void step_choice(Ui *ui, int distance)
     ask_again(ui, INTENT_CHOOSE, ui->dialog.revision);
 }
 
+/* Moves through several members. Above the first is their summary. */
+static void step_member(Ui *ui, int distance)
+{
+    int count = (int)ui->snapshot.several->members->len;
+    ui->dialog.member = (int)CLAMP((gint64)ui->dialog.member + distance, 0, count);
+    ui->dialog.scroll.top = ui->dialog.command = 0;
+}
+
 static void act_on_commands(Ui *ui, bool copy)
 {
-    g_autoptr(GPtrArray) commands = list_commands(&ui->snapshot);
+    g_autoptr(GPtrArray) commands = list_commands(ui);
     if (commands->len && copy)
         ui_copy(ui, commands->pdata[ui->dialog.command % commands->len]);
     else if (commands->len)
@@ -296,7 +368,7 @@ void dialog_handle_key(Ui *ui, const KeyEvent *event, KeyAction action)
     PreviewStage stage = ui->snapshot.stage;
     bool paging = action == DO_PAGE_DOWN || action == DO_PAGE_UP;
     bool held = event->key == INPUT_CONFIRM && is_held_down(&ui->dialog, event);
-    if (stage == PREVIEW_WRITING || held)
+    if ((stage == PREVIEW_WRITING && !ui->snapshot.several) || held)
         return;
 
     if (event->key == INPUT_CONFIRM) {
@@ -311,6 +383,8 @@ void dialog_handle_key(Ui *ui, const KeyEvent *event, KeyAction action)
         ui_intend(ui, &(Intent){INTENT_CANCEL});
     } else if (action == DO_COPY || action == DO_COPY_COMMAND || action == DO_NEXT_TAB) {
         act_on_commands(ui, action != DO_NEXT_TAB);
+    } else if (ui->snapshot.several && !paging && scroll_distance(action, 1)) {
+        step_member(ui, scroll_distance(action, 1));
     } else if (stage >= PREVIEW_FAILED || paging ||
                (!preview->choices->len && scroll_distance(action, 1))) {
         scroll_act(&ui->dialog.scroll, action);
@@ -318,7 +392,7 @@ void dialog_handle_key(Ui *ui, const KeyEvent *event, KeyAction action)
         step_choice(ui, scroll_distance(action, 1));
     } else if (action == DO_FORCE && preview->refusal && preview->forceable) {
         ask_again(ui, INTENT_FORCE, 0);
-    } else if (action == DO_REVEAL && ui_may_reveal(ui)) {
+    } else if (action == DO_REVEAL && stage != PREVIEW_WRITING && ui_may_reveal(ui)) {
         ui->dialog.reveal = !ui->dialog.reveal;
         ask_again(ui, INTENT_REVEAL, ui->dialog.reveal);
     }

@@ -5,6 +5,8 @@
 
 /* Asks the owner for the preview of an action on `workload`. */
 void dialog_begin(Ui *ui, const Workload *workload, ActionType type);
+/* The same for the marked rows, and a key from DO_PAUSE to DO_RETRY. */
+void dialog_begin_marked(Ui *ui, KeyAction action);
 
 /* Draws the dialog along the bottom of `box`, as tall as its contents need. */
 void dialog_draw(Ui *ui, Box box);

@@ -4,6 +4,7 @@
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
 #include "tui/views/confirm_dialog.h"
+#include "tui/views/marks.h"
 #include "tui/views/prompt.h"
 #include "tui/widgets/widgets.h"
 
@@ -124,6 +125,8 @@ void footer_draw_keys(const Ui *ui, Box line)
         dialog_draw_keys(ui, &writer);
     else if (ui->page.shown)
         hint_page(ui, &writer);
+    else if (marks_apply(ui))
+        marks_draw_keys(ui, &writer);
     else
         hint_main(ui, &writer);
 }

@@ -5,6 +5,7 @@
 #include "tui/views/prompt.h"
 #include "tui/widgets/widgets.h"
 
+#include "tui/views/marks.h"
 #include <string.h>
 
 enum { AGE_WIDTH = 4, SIGN_WIDTH = 2, NARROW = 78, ROOMY = 110 };
@@ -85,6 +86,7 @@ static void draw_heading(const Ui *ui, LineWriter *writer, const Layout *layout,
 {
     g_autofree char *counted = g_strdup_printf("NAME (%d)", rows_count(ui->table.rows));
     writer_line(writer);
+    marks_draw(ui, writer, NULL);
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         int width = layout->widths[column];
         const char *heading = columns[column].heading;
@@ -174,6 +176,7 @@ static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
         return;
     if (!ui->detail.open && !g_strcmp0(workload->uid, ui->selection.uid))
         writer_shade(writer, STYLE_SELECTION);
+    marks_draw(ui, writer, workload->uid);
     Style before =
         canvas_override_style(ui->canvas, workload->stale_since ? STYLE_STALE : STYLE_TEXT);
     for (Column column = 0; column < COLUMN_CHANGE; column++) {
@@ -231,7 +234,7 @@ int table_height(const Ui *ui, int rows)
 void table_draw(Ui *ui, Box box)
 {
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, table_height(ui, 0)));
-    Layout layout = lay_out(ui, writer_room(&head));
+    Layout layout = lay_out(ui, writer_room(&head) - marks_width(ui));
     if (shows_arrangement(ui))
         draw_arrangement(ui, &head);
     draw_heading(ui, &head, &layout, !ui->detail.open && rows_count(ui->table.rows) > box.height);

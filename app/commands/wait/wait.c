@@ -1,9 +1,9 @@
 /* `rollscope wait` */
 #include "app/commands/commands.h"
 #include "app/commands/source_notes.h"
-#include "app/commands/wait/gate.h"
 #include "app/commands/wait/log_tail.h"
 #include "app/commands/wait/recheck.h"
+#include "app/common/gate.h"
 #include "app/common/output.h"
 #include "app/common/workload_name.h"
 

@@ -1,4 +1,4 @@
-#include "app/commands/wait/gate.h"
+#include "app/common/gate.h"
 
 #include <string.h>
 

@@ -1,0 +1,31 @@
+/* Decides whether a workload that was just redeployed is available again. It reads no clock. */
+#pragma once
+
+#include "app/action/action.h"
+#include "app/common/gate.h"
+
+/* In seconds. */
+typedef struct {
+    gint64 grace;
+    gint64 timeout;
+} RestartLimits;
+
+typedef enum {
+    RESTART_PENDING,
+    RESTART_AVAILABLE,
+    RESTART_FAILED,
+    RESTART_OUT_OF_SIGHT, /* The cluster has not been followed for too long. */
+} RestartState;
+
+typedef struct RestartWait RestartWait;
+
+/* Call this before the write, with the workload as it is then. `clock` is monotonic. */
+RestartWait *restart_wait_new(const Workload *workload, RestartLimits limits, gint64 clock);
+void restart_wait_free(RestartWait *wait);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RestartWait, restart_wait_free)
+
+/* `workload` is NULL once deleted. `now` is the server's time. */
+RestartState restart_wait_evaluate(RestartWait *wait, const Workload *workload, ActionWrite write,
+                                   Time now, gint64 clock);
+/* The progress, or the reason for a failure, as of the last evaluation. */
+const char *restart_wait_text(const RestartWait *wait);

@@ -1,0 +1,116 @@
+"""Actions on several workloads, and above all what is left when one stops midway."""
+
+import signal
+import threading
+from contextlib import closing
+
+import pytest
+from test_actions import logged, mark_contexts
+
+from lab.cluster import MERGE, until
+from lab.gateway import Gateway
+from lab.product import entries
+from lab.workloads import deployment
+
+NAMES = ("api", "cart", "web")
+
+
+@pytest.fixture
+def gateway(client):
+    with closing(Gateway(client)) as door:
+        yield door
+
+
+def paused(space):
+    return [name for name in NAMES if space.read(name)["spec"].get("paused")]
+
+
+def restarted(space):
+    return [name for name in NAMES if "annotations" in space.read(name)["spec"]["template"]["metadata"]]
+
+
+def edit(space, name, **spec):
+    space.client.call("PATCH", f"{space.apps}/deployments/{name}", {"spec": spec}, content_type=MERGE)
+
+
+def results(text):
+    return [line["result"] for line in entries(text)]
+
+
+def test_a_refusal_or_a_change_before_the_first_write_writes_nothing(space, product):
+    space.apply(*(deployment(name, replicas=0) for name in NAMES))
+    edit(space, "web", paused=True)
+    done = product.run("redeploy", *NAMES, "--yes", "-o", "json", expect=1)
+    assert results(done.stdout) == ["cancelled", "cancelled", "refused"] and "web: It is paused" in done.stderr
+
+    mark_contexts(product, "protected")
+    assert "--confirm 2-workloads" in product.run("pause", "api", "cart", "--yes", expect=1).stderr
+    product.run("pause", "api", "cart", "--confirm=api", expect=1)
+    screen = product.dashboard(size=(80, 24))
+    screen.expect("idle")
+    screen.press("G", "Space", "k", "Space", "p")
+    screen.expect("Pause 2 workloads")
+    screen.expect("confirm")
+    for overtaken in (True, False):
+        # A quicker `y` would count as held down.
+        until(lambda: "Type 2-workloads" in screen.screen() or screen.press("y"), "prompt", every=1)
+        assert paused(space) == ["web"] and not restarted(space) and not logged(product)
+        screen.type("2-workloads")
+        screen.expect("Enter: 2-workloads")
+        if overtaken:
+            edit(space, "cart", minReadySeconds=1)
+        screen.press("Enter")
+        screen.expect("cart changed after the preview" if overtaken else "2 workloads: accepted")
+    assert paused(space) == list(NAMES)
+
+
+def test_a_failure_midway_stops_with_a_true_account(space, product, gateway):
+    space.apply(*(deployment(name, replicas=0) for name in NAMES))
+    over = threading.Event()
+
+    def overtake(forward):
+        edit(space, "cart", minReadySeconds=1)
+        return forward()
+
+    def interrupt(forward):
+        job.process.send_signal(signal.SIGINT)
+        return forward()
+
+    def hang_up(_):
+        job.process.send_signal(signal.SIGHUP)
+        return not over.wait()
+
+    for second_write, printed, log, account in (
+            (overtake, "changed", "failed", "Written: api. Not written: cart and web."),
+            (hang_up, "unknown", "unknown", "Written: api. May or may not be written: cart. Not written: web."),
+            (interrupt, "done", "done", "Written: api and cart. Not written: web.")):
+        gateway.writes = 0
+        gateway.on_write = lambda forward, then=second_write: then(forward) if gateway.writes == 2 else forward()
+        job = product.start("pause", *NAMES, "--yes", "-o", "json", gateway.flag)
+        assert job.exit_status() == 1 and account in job.stderr()
+        assert results(job.stdout()) == ["done", printed, "cancelled"] and gateway.writes == 2
+        assert [(line["result"], line["batch"]["number"]) for line in logged(product)[-2:]] == [("done", 1), (log, 2)]
+        assert paused(space) == (["api", "cart"] if log == "done" else ["api"])
+        edit(space, "api", paused=False)
+    over.set()
+
+
+def test_a_redeploy_stops_at_the_first_that_does_not_come_back(space, product):
+    space.apply(deployment("api", replicas=1), deployment("cart", "registry.test/cart:crash", replicas=1),
+                deployment("web", replicas=1))
+    space.settle("api")
+    done = product.run("redeploy", *NAMES, "--yes", "--grace=1s", expect=1)
+    assert "1/3 api: available" in done.stdout and "A single replica" in done.stdout
+    assert "Stopped at cart" in done.stderr and "Written: api and cart. Not written: web." in done.stderr
+    assert restarted(space) == ["api", "cart"]
+
+    screen = product.dashboard(size=(80, 24))
+    screen.expect("crash")
+    screen.press("g", "Space", "G", "Space", "r")
+    screen.expect("confirm")
+    until(lambda: "Workload 1 of 2" in screen.screen() or screen.press("y"), "progress")
+    screen.expect("pods updated")
+    screen.press("C-c")
+    assert screen.exit_status() == 0
+    until(lambda: b"Interrupted. Written: cart. Not written: web." in screen.written(), "account")
+    assert restarted(space) == ["api", "cart"]
