@@ -35,6 +35,7 @@ librollscope_a_SOURCES += model/history/runs.c model/history/runs.h
 librollscope_a_SOURCES += model/history/timeline_update.c model/history/timeline_update.h
 librollscope_a_SOURCES += model/history/trigger.c model/history/trigger.h
 
+librollscope_a_SOURCES += model/kinds/argo_analysis.c
 librollscope_a_SOURCES += model/kinds/argo_rollout.c model/kinds/argo_rollout.h
 librollscope_a_SOURCES += model/kinds/argo_rollout_actions.c
 librollscope_a_SOURCES += model/kinds/common.c model/kinds/common.h
@@ -42,11 +43,13 @@ librollscope_a_SOURCES += model/kinds/daemonset.c
 librollscope_a_SOURCES += model/kinds/deployment.c
 librollscope_a_SOURCES += model/kinds/flagger.c model/kinds/flagger.h
 librollscope_a_SOURCES += model/kinds/flagger_actions.c
+librollscope_a_SOURCES += model/kinds/flagger_analysis.c
 librollscope_a_SOURCES += model/kinds/flagger_rules.c
 librollscope_a_SOURCES += model/kinds/in_place.c model/kinds/in_place.h
 librollscope_a_SOURCES += model/kinds/job.c
 librollscope_a_SOURCES += model/kinds/statefulset.c
 
+librollscope_a_SOURCES += model/objects/analysis_run.c model/objects/analysis_run.h
 librollscope_a_SOURCES += model/objects/autoscaler.c model/objects/autoscaler.h
 librollscope_a_SOURCES += model/objects/config_object.c model/objects/config_object.h
 librollscope_a_SOURCES += model/objects/event.c model/objects/event.h

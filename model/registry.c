@@ -1,5 +1,6 @@
 /* The lists of kinds and resources, which workload/kind.h and types/resource.h declare. */
 #include "model/kinds/common.h"
+#include "model/objects/analysis_run.h"
 
 static const Kind *const kinds[] = {
     &kind_deployment, &kind_statefulset, &kind_daemonset, &kind_argo,
@@ -12,8 +13,9 @@ static const Resource *const common[] = {
     &resource_autoscalers, &resource_services,
     &resource_secrets,     &resource_configmaps,
     &resource_pods,        &resource_events,
-    &resource_nodes,       &resource_budgets,
-    &resource_ingresses,   &resource_httproutes,
+    &resource_nodes,       &resource_analysisruns,
+    &resource_budgets,     &resource_ingresses,
+    &resource_httproutes,
 };
 
 const Kind *kind_at(guint index)

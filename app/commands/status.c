@@ -14,6 +14,28 @@
 
 enum { JSON_VERSION = 1, LONGEST_CHANGE = 40 };
 
+static void add_time_or_null(json_object *object, const char *key, Time time)
+{
+    if (time)
+        output_add_time(object, key, time);
+    else
+        output_add_text(object, key, NULL);
+}
+
+static json_object *metrics_json(const CanaryProgress *canary)
+{
+    json_object *metrics = json_object_new_array();
+    EACH (const CanaryMetric, metric, canary->metrics) {
+        json_object *object = json_object_new_object();
+        output_add_text(object, "name", metric->name);
+        output_add_text(object, "value", metric->value);
+        output_add_text(object, "limit", metric->limit);
+        output_add_text(object, "result", metric->result);
+        json_object_array_add(metrics, object);
+    }
+    return metrics;
+}
+
 static json_object *canary_json(const CanaryProgress *canary)
 {
     if (!canary)
@@ -27,6 +49,11 @@ static json_object *canary_json(const CanaryProgress *canary)
     output_add_count(object, "steps", canary->steps);
     output_add_count(object, "failedChecks", canary->failed_checks);
     output_add_count(object, "threshold", canary->threshold);
+    output_add_text(object, "stable", canary->stable);
+    output_add_text(object, "candidate", canary->candidate);
+    json_object_object_add(object, "metrics", metrics_json(canary));
+    output_add_text(object, "next", canary->next);
+    add_time_or_null(object, "nextAt", canary->next_at);
     return object;
 }
 
@@ -43,10 +70,7 @@ static json_object *job_json(const WorkloadObject *run)
     output_add_text(object, "reason", job->reason);
     output_add_text(object, "hook", job->hook_events);
     output_add_time(object, "started", job->started);
-    if (job->finished)
-        output_add_time(object, "finished", job->finished);
-    else
-        output_add_text(object, "finished", NULL);
+    add_time_or_null(object, "finished", job->finished);
     return object;
 }
 

@@ -57,6 +57,7 @@ Time player_now(const Player *player)
 
 static void start_model(Player *player, const RecordingRun *run)
 {
+    player->core->options.replays = true;
     core_restart(player->core, run->context, (const char *const *)run->namespaces);
     g_clear_pointer(&player->tokens, token_map_free);
     if (run != recording_reader_last_run(player->reader))

@@ -83,6 +83,10 @@ static const Actor *resumer_of(const Actors *actors, const GPtrArray *changes)
 /* Guesses the author of a write that left no manager, as a write that only removes fields does. */
 static Author guess_author(const Actors *actors, const WorkloadObject *object, bool helm_writing)
 {
+    /* An operator comes first, since many copy their resource's labels, GitOps marks included. */
+    const char *maker = workload_object_operator(object, actors);
+    if (maker && !helm_writing)
+        return (Author){maker, CERTAINTY_LIKELY};
     const Actor *gitops = workload_object_gitops(object, actors);
     if (gitops || helm_writing)
         return (Author){gitops ? gitops->id : "helm", CERTAINTY_LIKELY};

@@ -24,6 +24,8 @@ typedef struct {
     char *abort_manager; /* The field manager of status.abort. */
     char *pause;         /* The reason for a pause that will not end by itself. */
     Time pause_since;
+    char *next_step;
+    Time next_step_at;
     bool has_workload_ref;
     char *deployment;           /* The Deployment that holds the template. */
     gint64 observed_deployment; /* Its generation, as last observed by the controller. */
@@ -106,6 +108,7 @@ static void progress_free(gpointer data)
     intern_unref(progress->abort_manager);
     intern_unref(progress->pause);
     intern_unref(progress->deployment);
+    intern_unref(progress->next_step);
     g_free(progress);
 }
 
@@ -127,6 +130,8 @@ static Progress *read_progress(json_object *redacted, Time created)
     progress->routed = lookup(redacted, "spec.strategy.canary.trafficRouting") ||
                        lookup(redacted, "status.canary.weights.canary");
     read_pause(redacted, progress);
+    g_autofree char *next_step = argo_next_step(redacted, &progress->next_step_at);
+    progress->next_step = intern_new(next_step);
 
     progress->has_workload_ref = lookup(redacted, "spec.workloadRef") != NULL;
     if (lookup_is(redacted, "spec.workloadRef.kind", "Deployment"))
@@ -184,7 +189,7 @@ const Resource resource_rollouts = {
     ",metadata{managedFields{fieldsV1{f:status{f:abort}}}},status{*,canary{weights}},"
     "spec{replicas,paused,minReadySeconds,progressDeadlineSeconds,template,workloadRef,"
     "strategy{canary{steps{setWeight,pause},trafficRouting{maxTrafficWeight}},"
-    "blueGreen{autoPromotionEnabled}}}",
+    "blueGreen{autoPromotionEnabled,autoPromotionSeconds}}}",
     .may_be_absent = true,
     .read = read_rollout,
     .update = update_rollout,
@@ -219,6 +224,20 @@ static int actual_weight(const Workload *workload)
     return ready ? (int)((gint64)MAX(side->current->ready, 0) * 100 / ready) : 0;
 }
 
+static void describe_update(Workload *workload, const Progress *progress)
+{
+    EACH (const RevisionPods, revision, workload->edited->revisions)
+        if (revision->object->hash == progress->stable && !workload->canary->stable)
+            kinds_set_versions(workload, revision, workload->edited->current);
+    argo_gather_metrics(workload);
+    const char *held = progress->aborted             ? "nothing, until a retry or a new template"
+                       : workload->canary->suspended ? "nothing, until it is resumed"
+                       : progress->pause             ? "nothing, until it is promoted or aborted"
+                                                     : NULL;
+    workload->canary->next = g_strdup(held ? held : progress->next_step);
+    workload->canary->next_at = held ? 0 : progress->next_step_at;
+}
+
 static void gather(Workload *workload)
 {
     const Progress *progress = progress_of(workload);
@@ -232,6 +251,8 @@ static void gather(Workload *workload)
         canary->steps = progress->steps;
     }
     kinds_gather_messages(workload, &workload->edited->object->meta);
+    if (progress->updating && workload->edited->object->observed)
+        describe_update(workload, progress);
 
     Side *referenced = progress->deployment
                            ? workload_join(workload, &resource_deployments, progress->deployment)

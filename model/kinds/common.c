@@ -2,6 +2,7 @@
 
 #include "model/objects/event.h"
 #include "model/rules/rule_context.h"
+#include "model/types/change_text.h"
 #include "model/workload/workload_private.h"
 
 char *kinds_manager_of(json_object *redacted, const char *field)
@@ -39,6 +40,31 @@ void kinds_gather_messages(Workload *workload, const Object *about)
     EACH (Event, event, workload_subscribe(workload, INDEX_EVENTS, NULL, about->uid))
         g_ptr_array_add(messages, object_ref(event));
     g_ptr_array_sort(messages, event_compare);
+}
+
+static char *version_text(Workload *workload, const RevisionPods *revision)
+{
+    const char *image = template_image(revision->object->template);
+    g_autofree char *text =
+        g_strdup_printf("%s (revision %d)", image ? change_text_image(image) : "no image",
+                        revision->object->number);
+    return digest_aliases_show(workload->aliases, text, NULL);
+}
+
+void kinds_set_versions(Workload *workload, const RevisionPods *stable,
+                        const RevisionPods *candidate)
+{
+    if (!stable || !candidate)
+        return;
+    workload->canary->stable = version_text(workload, stable);
+    workload->canary->candidate = version_text(workload, candidate);
+}
+
+CanaryMetric *kinds_add_metric(Workload *workload, const char *name, const char *limit)
+{
+    CanaryMetric metric = {g_strdup(name), .limit = g_strdup(limit)};
+    g_ptr_array_add(workload->canary->metrics, g_memdup2(&metric, sizeof metric));
+    return each_last(workload->canary->metrics);
 }
 
 void kinds_set_state(RuleContext *context)

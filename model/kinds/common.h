@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/store/store.h"
-#include "model/workload/kind.h"
+#include "model/workload/workload.h"
 #include "util/json_path.h"
 
 extern const Kind kind_deployment, kind_statefulset, kind_daemonset, kind_argo, kind_flagger,
@@ -22,5 +22,10 @@ void kinds_add_entry(const Update *update, EntryType type, const char *actor, co
 
 /* Fills the canary's messages with the Events about `about`. */
 void kinds_gather_messages(Workload *workload, const Object *about);
+/* Names the canary's two versions. Does nothing if either revision is NULL. */
+void kinds_set_versions(Workload *workload, const RevisionPods *stable,
+                        const RevisionPods *candidate);
+/* Adds a metric that has no value or result yet. */
+CanaryMetric *kinds_add_metric(Workload *workload, const char *name, const char *limit);
 /* Adjusts the workload's state for its canary. The common rules look only at the serving pods. */
 void kinds_set_state(RuleContext *context);

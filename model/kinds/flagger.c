@@ -75,6 +75,7 @@ static void canary_clear(gpointer data)
     g_free(canary->resumed_at);
     g_free(canary->applied);
     g_array_unref(canary->tracked);
+    g_array_unref(canary->limits);
 }
 
 static Object *read_canary(json_object *redacted)
@@ -110,6 +111,8 @@ static Object *read_canary(json_object *redacted)
     canary->checks_manager = kinds_manager_of(redacted, "f:status.f:failedChecks");
     canary->applied = g_strdup(lookup_text(redacted, "status.lastAppliedSpec"));
     canary->tracked = read_tracked(redacted);
+    canary->limits = flagger_read_limits(analysis_of(redacted));
+    canary->next_weight = flagger_next_weight(analysis_of(redacted), canary->weight);
     return &canary->meta;
 }
 
@@ -156,6 +159,10 @@ static void update_canary(const Update *update)
         add_config_runs(update, before, after);
 }
 
+#define PROJECT_ANALYSIS                                                                           \
+    "{interval,threshold,iterations,stepWeight,stepWeights,maxWeight,"                             \
+    "metrics{name,threshold,thresholdRange}}"
+
 const Resource resource_canaries = {
     .plural = "canaries",
     .kind = "Canary",
@@ -164,8 +171,8 @@ const Resource resource_canaries = {
     .projection = PROJECT_IDENTITY "managedFields,annotations{" NOTE_PAUSED_AT "," PAUSE_RESUMED_AT
                                    "}},status,"
                                    "spec{targetRef,suspend,skipAnalysis,"
-                                   "analysis{interval,threshold,iterations},"
-                                   "canaryAnalysis{interval,threshold,iterations}}",
+                                   "analysis" PROJECT_ANALYSIS ","
+                                   "canaryAnalysis" PROJECT_ANALYSIS "}",
     .may_be_absent = true,
     .read = read_canary,
     .update = update_canary,
@@ -254,6 +261,7 @@ static void gather(Workload *workload)
 
     g_autofree char *name = g_strconcat(workload->name, FLAGGER_PRIMARY, NULL);
     Side *primary = workload_join(workload, &resource_deployments, name);
+    flagger_describe_run(workload, canary);
     if (!primary)
         return;
     workload->edited->role = "canary";

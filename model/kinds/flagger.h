@@ -44,6 +44,8 @@ typedef struct {
     int iterations;
     int failed_checks;
     int threshold;
+    int next_weight; /* After a check that passes; 0 if promotion follows. */
+    Fields *limits;  /* A metric's name → its limits, in words. */
     char *applied;   /* Flagger's hash of the template that it last ran. */
     Fields *tracked; /* "secret/NAME" or "configmap/NAME" → a token for its data. */
 } Canary;
@@ -56,6 +58,12 @@ const Side *flagger_primary(const Workload *workload);
 /* Whether a primary's template is Flagger's copy of a target's. If `actors` is not NULL, their
  * stamps are ignored. */
 bool flagger_is_copy(const Template *target, const Template *primary, const Actors *actors);
+
+/* flagger_analysis.c */
+Fields *flagger_read_limits(json_object *analysis);
+int flagger_next_weight(json_object *analysis, int weight);
+/* Sets the versions, the metrics and the next step of the workload's canary. */
+void flagger_describe_run(Workload *workload, const Canary *canary);
 
 void flagger_evaluate(RuleContext *context);
 extern const Planner flagger_planner;

@@ -6,6 +6,9 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
+/* Helm starts its own rollback within this many seconds of the failure. */
+enum { ROLLBACK_WITHIN = 5 };
+
 static void helm_revision_clear(gpointer data)
 {
     HelmRevision *helm_revision = data;
@@ -43,6 +46,7 @@ HelmRevision *helm_revision_read(json_object *redacted)
     helm_revision->writer =
         lookup_interned(lookup_item(lookup(redacted, "metadata.managedFields"), 0), "manager");
     helm_revision->was_deployed = g_str_equal(helm_revision->status, "deployed");
+    helm_revision->is_rollback = g_str_equal(helm_revision->status, "pending-rollback");
     return helm_revision;
 }
 
@@ -77,6 +81,7 @@ void helm_revision_update(const Update *update)
     store_note_release(update->store, after ? update->after : update->before);
     if (!after)
         return;
+    after->is_rollback |= before && before->is_rollback;
     after->was_deployed |= before && before->was_deployed;
     if (before && before->status == after->status) {
         after->error = g_strdup(before->error);
@@ -107,4 +112,14 @@ const HelmRevision *helm_revision_at(const GPtrArray *helm_revisions, Time time,
             found = helm_revision;
     }
     return found;
+}
+
+HelmRevision *helm_revision_just_replaced(const GPtrArray *helm_revisions)
+{
+    const HelmRevision *newest = each_last(helm_revisions);
+    HelmRevision *failed = each_at(helm_revisions, helm_revisions->len - 2);
+    if (!failed || !g_str_equal(failed->status, "failed") ||
+        !text_among(newest->status, "deployed pending-rollback"))
+        return NULL;
+    return newest->meta.created - failed->written <= ROLLBACK_WITHIN ? failed : NULL;
 }

@@ -14,6 +14,7 @@ typedef struct {
     char *error;       /* Why it failed: NULL until fetched, and empty if unreadable. */
     char *writer;      /* Interned: the field manager of the Secret. */
     bool was_deployed; /* Seen as "deployed". "superseded" is no proof: failed ones get it too. */
+    bool is_rollback;  /* Seen as "pending-rollback", or its description says so. */
     bool asked;        /* `error` has been requested. */
 } HelmRevision;
 
@@ -34,3 +35,7 @@ Entry *helm_revision_entry(const HelmRevision *helm_revision, Time time, Certain
 /* The Helm revision that was being applied at `time`: the newest one begun by then. If several
  * began in the same second, returns the first whose number is above `after`. */
 const HelmRevision *helm_revision_at(const GPtrArray *helm_revisions, Time time, int after);
+
+/* The failed revision that the newest one followed at once, as the rollback of `--atomic` does; or
+ * NULL. `helm_revisions` is oldest first. */
+HelmRevision *helm_revision_just_replaced(const GPtrArray *helm_revisions);

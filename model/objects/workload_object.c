@@ -16,6 +16,7 @@ static void workload_object_clear(gpointer data)
     intern_unref(object->current_hash);
     g_free(object->refusal);
     intern_unref(object->finalizers);
+    intern_unref(object->owner);
     if (object->detail && object->free_detail)
         object->free_detail(object->detail);
 }
@@ -78,6 +79,14 @@ static void read_deletion(WorkloadObject *object, json_object *redacted)
     object->finalizers = intern_new(names->str);
 }
 
+static void read_owner(WorkloadObject *object, json_object *redacted)
+{
+    json_object *owner = object_owner(redacted);
+    g_autofree char *text =
+        g_strjoin(" ", lookup_text(owner, "kind"), lookup_text(owner, "name"), NULL);
+    object->owner = *text ? intern_new(text) : NULL;
+}
+
 WorkloadObject *workload_object_read(const Resource *resource, json_object *redacted)
 {
     WorkloadObject *object = object_new(
@@ -98,6 +107,7 @@ WorkloadObject *workload_object_read(const Resource *resource, json_object *reda
     read_counts(object, redacted);
     read_conditions(object, redacted);
     read_deletion(object, redacted);
+    read_owner(object, redacted);
     return object;
 }
 
@@ -178,4 +188,14 @@ const Actor *workload_object_gitops(const WorkloadObject *object, const Actors *
         if ((actor = actors_match(actors, BY_MANAGER, manager->name)) && actor->role == ROLE_GITOPS)
             return actor;
     return NULL;
+}
+
+/* The selector cannot change, so its manager is whoever created the object. */
+const char *workload_object_operator(const WorkloadObject *object, const Actors *actors)
+{
+    const Manager *creator =
+        object->owner ? managers_owner(object->managers, FIELD_SELECTOR, 0) : NULL;
+    const char *actor = creator ? manager_actor(actors, creator, NULL) : NULL;
+    ActorRole role = actor ? actors_role(actors, actor) : ROLE_OTHER;
+    return role == ROLE_BY_HAND || role == ROLE_DELIVERY || role == ROLE_GITOPS ? NULL : actor;
 }

@@ -41,6 +41,8 @@ typedef struct {
     int deadline_seconds;  /* 0 if there is no deadline. */
     int collisions;
 
+    char *owner; /* Interned: the kind and name of its controller, "Prometheus main"; or NULL. */
+
     Time deleting;    /* The deletionTimestamp, or 0. */
     char *finalizers; /* Interned names, separated by spaces; set only with `deleting`. */
     bool was_serving; /* A pod was ready in the last version before any deletion. */
@@ -74,3 +76,6 @@ Autoscaler *workload_object_autoscaler(const WorkloadObject *object, Store *stor
 bool workload_object_tracking_is_foreign(const Object *object, const char *id);
 /* The GitOps controller that manages the object, or NULL. */
 const Actor *workload_object_gitops(const WorkloadObject *object, const Actors *actors);
+
+/* The id of the operator that made the object for its `owner`, or NULL. */
+const char *workload_object_operator(const WorkloadObject *object, const Actors *actors);

@@ -213,6 +213,22 @@ static void cut_arguments_of_program(GString *text)
     cut_between(text, space + 1, cause ? cause : g_strrstr(space, ": no such file"));
 }
 
+/* Puts back the server's reason for refusing a value, if it was cut along with that value. Only
+ * these fixed words are added, so nothing of the value returns. */
+static void restore_reason(GString *text, const char *original)
+{
+    static const char *const reasons[] = {
+        ": field is immutable",
+        ": `selector` does not match template `labels`",
+        ": may not change once set",
+        ": provided port is already allocated",
+        ": spec is immutable after creation",
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(reasons); i++)
+        if (strstr(original, reasons[i]) && !strstr(text->str, reasons[i]))
+            g_string_append(text, reasons[i]);
+}
+
 static char *without_digests(const char *text)
 {
     GString *out = g_string_new(NULL);
@@ -239,6 +255,7 @@ char *text_scrub(const char *text)
     cut_arguments_of_program(cut);
     cut_rejected_values(cut);
     cut_objects(cut);
+    restore_reason(cut, clean);
     g_autofree char *hidden = text_hide_credentials(cut->str);
     g_autofree char *scrubbed = without_digests(hidden);
     return text_shorten(scrubbed, LONGEST_MESSAGE);

@@ -2,9 +2,12 @@
 #include <string.h>
 
 #include "model/history/revision_result.h"
+#include "model/objects/job.h"
+#include "model/rules/jobs.h"
 #include "model/rules/rules.h"
+#include "model/workload/workload_private.h"
 
-enum { STUCK_AFTER = 10 * MINUTE };
+enum { STUCK_AFTER = 10 * MINUTE, LONGEST_REASON = 160 };
 
 /* The workload's revision that this Helm revision made, or NULL. */
 static const RevisionRecord *record_made_by(const Side *side, const HelmRevision *helm_revision)
@@ -99,9 +102,110 @@ static void check_hook(RuleContext *context, const HelmRevision *helm_revision)
         context_command(context, "kubectl"), context_shell_word(context, object));
 }
 
+/* The hook Job that the failed revision created and that did not succeed, or NULL. */
+static const WorkloadObject *failed_hook(RuleContext *context, const HelmRevision *helm_revision)
+{
+    if (!g_regex_match_simple("\\bhooks?\\b|\\b(pre|post)-(install|upgrade|rollback)\\b",
+                              helm_revision->error, G_REGEX_CASELESS, 0))
+        return NULL;
+    const WorkloadObject *found = NULL;
+    EACH (const WorkloadObject, object,
+          workload_subscribe(context->workload, INDEX_HOOKS, helm_revision->meta.namespace, "")) {
+        const Job *job = job_of(object);
+        if (job->hook != HOOK_HELM || job->phase == JOB_SUCCEEDED ||
+            (job->release && job->release != helm_revision->name) ||
+            object->meta.created < helm_revision->meta.created ||
+            object->meta.created > helm_revision->written)
+            continue;
+        if (!found || strstr(helm_revision->error, object->meta.name))
+            found = object;
+    }
+    return found;
+}
+
+/* What the summary says of the cause, after a colon: a hook, or the field that the server refused.
+ * Empty if it is neither. */
+static const char *reason_of(RuleContext *context, const HelmRevision *helm_revision)
+{
+    const WorkloadObject *hook = failed_hook(context, helm_revision);
+    if (hook) {
+        const Job *job = job_of(hook);
+        g_autofree char *end = job->finished ? job_describe_end(job) : NULL;
+        return context_keep(context,
+                            g_strdup_printf(": its %s hook, Job %s, %s", job->hook_events,
+                                            hook->meta.name, end ? end : "has not finished"));
+    }
+    /* Helm may have deleted the hook's Job, which its error still names. */
+    g_autoptr(GRegex) pattern =
+        g_regex_new("(?<= is invalid: ).+|\\bjob (\\S+ )?failed: \\w+", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, helm_revision->error, 0, &match))
+        return "";
+    g_autofree char *reason = g_match_info_fetch(match, 0);
+    g_autofree char *brief = text_shorten(reason, LONGEST_REASON);
+    return context_keep(context, g_strconcat(": ", brief, NULL));
+}
+
+static void cite_error(RuleContext *context, Finding *finding, const HelmRevision *helm_revision)
+{
+    finding_evidence(finding, "%s",
+                     *helm_revision->error ? helm_revision->error : "its error could not be read");
+    const WorkloadObject *hook = failed_hook(context, helm_revision);
+    if (hook)
+        job_rules_cite_pod(context, finding, hook);
+}
+
+static bool tells_of_a_fault(const Entry *entry)
+{
+    if (entry->type == ENTRY_FINDING)
+        return entry->severity == SEVERITY_ERROR && !g_str_has_prefix(entry->code, "helm-");
+    for (PodState state = 0; entry->type == ENTRY_POD && state < POD_FINISHED; state++)
+        if ((state == POD_UNSCHEDULABLE || pod_has_fault(&(Pod){.state = state})) &&
+            strstr(entry->summary, pod_state_name(state)))
+            return true;
+    return false;
+}
+
+/* What the timeline says went wrong while the revision was tried, or NULL. The pods are gone. */
+static const char *fault_during(const Workload *workload, const HelmRevision *helm_revision)
+{
+    const Entry *found = NULL;
+    EACH (const Entry, entry, workload->timeline)
+        if (entry->time >= helm_revision->meta.created && entry->time <= helm_revision->written &&
+            tells_of_a_fault(entry) && (!found || found->type != ENTRY_FINDING))
+            found = entry;
+    return found ? found->summary : NULL;
+}
+
+/* Raises a finding for an upgrade that Helm itself rolled back, which leaves all looking well. */
+static void check_undone(RuleContext *context)
+{
+    const Workload *workload = context->workload;
+    const HelmRevision *failed = helm_revision_just_replaced(workload->helm_revisions);
+    const HelmRevision *rollback = each_last(workload->helm_revisions);
+    if (!failed || !failed->error || !rollback->is_rollback)
+        return;
+    const char *reason = reason_of(context, failed), *fault = fault_during(workload, failed);
+    if (!*reason && fault)
+        reason = context_keep(context, g_strconcat(": ", fault, NULL));
+    Finding *finding =
+        raise_for_past_change(context, FINDING_HELM_FAILED, rollback->meta.created,
+                              "Helm release %s v%d failed, and %s rolled back%s", failed->name,
+                              failed->number, rollback->was_deployed ? "was" : "is being", reason);
+    if (!finding)
+        return;
+    finding->severity = SEVERITY_WARNING;
+    cite_error(context, finding, failed);
+    finding_evidence(finding, "v%d is the rollback, so what v%d was to change is not live",
+                     rollback->number, failed->number);
+    finding_advise(finding, "Fix the cause and upgrade again. To see what was tried: `%s`.",
+                   context_action(context, "timeline"));
+}
+
 void rule_helm_failed(RuleContext *context, const Side *side)
 {
     const HelmRevision *helm_revision = each_last(context->workload->helm_revisions);
+    check_undone(context);
     if (!helm_revision || !g_str_equal(helm_revision->status, "failed") || !helm_revision->error)
         return;
     if (strstr(helm_revision->error, "already exists"))
@@ -114,10 +218,10 @@ void rule_helm_failed(RuleContext *context, const Side *side)
                             "changed a field that the chart sets",
                             helm_revision->name, helm_revision->number, manager)
             : raise_finding(context, FINDING_HELM_FAILED, helm_revision->meta.created,
-                            "Helm release %s v%d failed %s", helm_revision->name,
-                            helm_revision->number, describe_effect(context, side, helm_revision));
-    finding_evidence(finding, "%s",
-                     *helm_revision->error ? helm_revision->error : "its error could not be read");
+                            "Helm release %s v%d failed %s%s", helm_revision->name,
+                            helm_revision->number, describe_effect(context, side, helm_revision),
+                            reason_of(context, helm_revision));
+    cite_error(context, finding, helm_revision);
     finding_advise(
         finding, "%s What it did apply stays; to undo that: %s.",
         manager ? "If the chart's value is the right one, run Helm again with --force-conflicts."

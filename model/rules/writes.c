@@ -167,6 +167,19 @@ static bool may_be_own_removal(const Actors *actors, const Edit *edit)
     return !traced && !edit->change.after && !actors_stamp(actors, edit->change.path);
 }
 
+/* Whether the edit may be the end of an actor's own pause or note. An actor does not set a field of
+ * the template and remove it again and again, since each write rolls the pods. */
+static bool may_end_own_pause(const Actors *actors, const Edit *edit)
+{
+    return g_str_has_prefix(edit->change.path, FIELD_WORKLOAD) && may_be_own_removal(actors, edit);
+}
+
+static const char *fighter(const Edit *edit)
+{
+    return g_str_equal(edit->author.actor, ACTOR_UNKNOWN) ? "an unnamed writer"
+                                                          : edit->author.actor;
+}
+
 static bool can_fight(const Actors *actors, const Edit *one, const Edit *other)
 {
     ActorRole mine = actors_role(actors, one->author.actor);
@@ -176,7 +189,7 @@ static bool can_fight(const Actors *actors, const Edit *one, const Edit *other)
     if ((mine == ROLE_BY_HAND && g_str_equal(other->author.actor, ACTOR_UNKNOWN)) ||
         (theirs == ROLE_BY_HAND && g_str_equal(one->author.actor, ACTOR_UNKNOWN)))
         return false;
-    return !may_be_own_removal(actors, one) && !may_be_own_removal(actors, other) &&
+    return !may_end_own_pause(actors, one) && !may_end_own_pause(actors, other) &&
            !(mine == ROLE_AUTOSCALER && theirs == ROLE_AUTOSCALER);
 }
 
@@ -218,14 +231,12 @@ void rule_write_fight(RuleContext *context, const Side *side)
         const char *field = context_keep(context, change_text_field(edit->change.path));
         Finding *finding = raise_for_past_change(
             context, FINDING_WRITE_FIGHT, edit->time,
-            "%s and %s keep undoing each other on %s: %d times in ten minutes",
-            undone->author.actor, edit->author.actor, field, reversals);
+            "%s and %s keep undoing each other on %s: %d times in ten minutes", fighter(undone),
+            fighter(edit), field, reversals);
         if (finding)
             finding->certainty = MAX(edit->author.certainty, undone->author.certainty);
-        finding_evidence(finding, "%s sets it to %s", undone->author.actor,
-                         shown(undone->change.after));
-        finding_evidence(finding, "%s sets it to %s", edit->author.actor,
-                         shown(edit->change.after));
+        finding_evidence(finding, "%s sets it to %s", fighter(undone), shown(undone->change.after));
+        finding_evidence(finding, "%s sets it to %s", fighter(edit), shown(edit->change.after));
         finding_advise(finding,
                        "Give the field one owner: take %s out of the manifest, or have the tool "
                        "that syncs it ignore the field. To see who owns it: `%s`.",
@@ -243,11 +254,18 @@ static const char *edit_noun(const Actors *actors, const Edit *edit)
     return g_str_equal(edit->change.path, FIELD_PAUSED) ? "pause" : "change";
 }
 
-/* The author of the change that a GitOps controller's edit reverts, or NULL. */
-static const char *reverted_author(const Actors *actors, const History *history, guint index)
+static bool is_by_operator(const Actors *actors, const WorkloadObject *object, const Edit *edit)
 {
+    return !g_strcmp0(edit->author.actor, workload_object_operator(object, actors));
+}
+
+/* The author of the change that a GitOps controller's or the operator's edit reverts, or NULL. */
+static const char *reverted_author(const Actors *actors, const WorkloadObject *object, guint index)
+{
+    const History *history = object->history;
     const Edit *edit = each_at(history->edits, index);
-    if (actors_role(actors, edit->author.actor) != ROLE_GITOPS ||
+    if ((actors_role(actors, edit->author.actor) != ROLE_GITOPS &&
+         !is_by_operator(actors, object, edit)) ||
         g_str_has_prefix(edit->change.path, FIELD_ANNOTATIONS) ||
         (g_str_equal(edit->change.path, FIELD_PAUSED) && may_be_own_removal(actors, edit)))
         return NULL;
@@ -264,12 +282,25 @@ static const char *reverted_author(const Actors *actors, const History *history,
     return role == ROLE_AUTOSCALER || role == ROLE_DELIVERY ? NULL : reverted;
 }
 
+static const char *how_to_keep(RuleContext *context, const Side *side, const Edit *edit)
+{
+    const Actors *actors = context->options->actors;
+    if (is_by_operator(actors, side->object, edit))
+        return context_keep(
+            context,
+            g_strdup_printf("The operator writes this workload from %s: make the change there.",
+                            side->object->owner));
+    if (actors_stamp(actors, edit->change.path))
+        return actors_replace_advice(actors, edit->author.actor);
+    return "What Git says wins: make the change there, or suspend the sync before making it here.";
+}
+
 void rule_change_reverted(RuleContext *context, const Side *side)
 {
     const Actors *actors = context->options->actors;
     const History *history = side->object->history;
     for (guint i = history->edits->len; i-- > 0;) {
-        const char *reverted = reverted_author(actors, history, i);
+        const char *reverted = reverted_author(actors, side->object, i);
         if (!reverted)
             continue;
         const Edit *edit = each_at(history->edits, i);
@@ -283,10 +314,7 @@ void rule_change_reverted(RuleContext *context, const Side *side)
                          context_keep(context, change_text_field(edit->change.path)),
                          shown(edit->change.before), shown(edit->change.after));
         finding_advise(finding, "%s To see what was undone: `%s`.",
-                       restart ? actors_replace_advice(context->options->actors, edit->author.actor)
-                               : "What Git says wins: make the change there, or suspend the sync "
-                                 "before making it here.",
-                       context_action(context, "timeline"));
+                       how_to_keep(context, side, edit), context_action(context, "timeline"));
         return;
     }
 }

@@ -29,6 +29,7 @@ typedef struct {
     const char *context; /* For suggested commands; NULL leaves --context out. */
     /* The NAMEs that a command was given, or NULL. A Job among them has a row in any state. */
     const char *const *named;
+    bool replays; /* The observations come from a recording. */
 } ModelOptions;
 
 #define INDEX_OWNED "owned"   /* By the owner's uid: revisions and pods. */

@@ -115,14 +115,33 @@ Side *workload_join(Workload *workload, const Resource *resource, const char *na
     return gather_side(workload, workload_private(member)->own_kind, object);
 }
 
+static void ask_description(Store *store, HelmRevision *helm_revision)
+{
+    if (helm_revision->error || helm_revision->asked ||
+        !store_knows(store, &resource_secrets, helm_revision->meta.namespace))
+        return;
+    helm_revision->asked = true;
+    store->unanswered++;
+    g_ptr_array_add(store->fetch_requests, object_ref(helm_revision));
+}
+
 void gather_helm_error(Store *store, HelmRevision *newest)
 {
-    if (newest && g_str_equal(newest->status, "failed") && !newest->error && !newest->asked &&
-        store_knows(store, &resource_secrets, newest->meta.namespace)) {
-        newest->asked = true;
-        store->unanswered++;
-        g_ptr_array_add(store->fetch_requests, object_ref(newest));
-    }
+    if (newest && g_str_equal(newest->status, "failed"))
+        ask_description(store, newest);
+}
+
+/* Asks why a revision failed, and whether the one that replaced it is a rollback. A replay does not
+ * wait for that, since an older recording lacks the answers. */
+static void gather_helm_rollback(Store *store, const GPtrArray *helm_revisions)
+{
+    HelmRevision *failed = helm_revision_just_replaced(helm_revisions);
+    if (!failed || store->options.replays || store->now - failed->written > 2 * (Time)DAY)
+        return;
+    ask_description(store, failed);
+    HelmRevision *newest = each_last(helm_revisions);
+    if (!newest->is_rollback)
+        ask_description(store, newest);
 }
 
 static void gather_helm_revisions(Workload *workload)
@@ -134,6 +153,7 @@ static void gather_helm_revisions(Workload *workload)
         g_ptr_array_add(workload->helm_revisions, object_ref(helm_revision));
     g_ptr_array_sort(workload->helm_revisions, helm_revision_compare);
     gather_helm_error(store, each_last(workload->helm_revisions));
+    gather_helm_rollback(store, workload->helm_revisions);
 }
 
 static const Kind *running_kind(Workload *workload)

@@ -39,10 +39,24 @@ static void backends_free(gpointer data)
     g_free(data);
 }
 
+static void metric_free(gpointer data)
+{
+    CanaryMetric *metric = data;
+    g_free(metric->name);
+    g_free(metric->value);
+    g_free(metric->limit);
+    g_free(metric->result);
+    g_free(metric);
+}
+
 static void canary_free(CanaryProgress *canary)
 {
     g_free(canary->name);
     g_free(canary->phase);
+    g_free(canary->stable);
+    g_free(canary->candidate);
+    g_free(canary->next);
+    g_ptr_array_unref(canary->metrics);
     g_ptr_array_unref(canary->messages);
     g_free(canary);
 }
@@ -160,6 +174,7 @@ CanaryProgress *workload_set_canary(Workload *workload, const char *provider, co
                              .steps = -1,
                              .failed_checks = -1,
                              .threshold = -1,
+                             .metrics = g_ptr_array_new_with_free_func(metric_free),
                              .messages = g_ptr_array_new_with_free_func(object_unref)};
     workload->canary = g_memdup2(&canary, sizeof canary);
     return workload->canary;

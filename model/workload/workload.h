@@ -50,6 +50,14 @@ typedef struct {
         *template_source; /* Holds the template: `object`, unless the kind overrides it. */
 } Side;
 
+/* One metric by which a canary is judged. */
+typedef struct {
+    char *name;
+    char *value;  /* The last that was reported, or NULL. */
+    char *limit;  /* "at most 1", "passes if result[0] >= 0.95"; may be empty. */
+    char *result; /* Of the last check, in lower case: "passed", "failed"; or NULL. */
+} CanaryMetric;
+
 /* The progress of a canary. A number is -1 if it does not apply. */
 typedef struct {
     const char *provider; /* An actor id. */
@@ -63,6 +71,11 @@ typedef struct {
     int failed_checks;
     int threshold;
     GPtrArray *messages; /* The provider's Events, oldest first. */
+    char *stable;        /* The versions that are compared; both NULL while none are. */
+    char *candidate;
+    GPtrArray *metrics; /* CanaryMetric */
+    char *next;         /* What the provider does next, or NULL. */
+    Time next_at;       /* When it does so; 0 if that does not depend on the time. */
 } CanaryProgress;
 
 /* Whether the canary's provider has decided on the current template. */

@@ -92,6 +92,8 @@ static void quoted_values_are_cut_from_errors(void **state G_GNUC_UNUSED)
         {"patch: Invalid value: \"{\\\"p\\\":\\\"a: b\\\"}\": cannot unmarshal",
          "patch: Invalid value: [cut]: cannot unmarshal"},
         {"data[k]: Invalid value: hunter2: too short", "data[k]: Invalid value: [cut]: too short"},
+        {"spec.selector: Invalid value: v1.LabelSelector{A:\"b\"}: field is immutable",
+         "spec.selector: Invalid value: [cut]: field is immutable"},
         {"Invalid value: \"cut off in the midd", "Invalid value: [cut]"},
         {"Invalid value: map[string]string{\"p\":\"x: y\"}: bad", "Invalid value: [cut]"},
         {"Invalid value: \\\"nested: hunter2\\\": bad", "Invalid value: [cut]"},

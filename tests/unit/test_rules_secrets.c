@@ -342,6 +342,30 @@ static void rollback_fails_too(FakeCluster *cluster)
     story_release(cluster, 3, "failed");
 }
 
+static void fails_and_goes_on(FakeCluster *cluster, const char *status, const char *tag)
+{
+    install_release(cluster, "helm");
+    release(cluster, "helm", 2, WAITING("ErrImagePull"));
+    cluster_wait(cluster, MINUTE);
+    cluster->helm_error = "context deadline exceeded";
+    story_release(cluster, 2, "failed");
+    story_release(cluster, 3, status);
+    story_edit(cluster, "helm", story_image(tag));
+    cluster_roll(cluster, NULL);
+    story_release(cluster, 3, "deployed");
+}
+
+static void undone_by_atomic(FakeCluster *cluster)
+{
+    cluster->rolled_back = true;
+    fails_and_goes_on(cluster, "pending-rollback", "1");
+}
+
+static void upgraded_again_at_once(FakeCluster *cluster)
+{
+    fails_and_goes_on(cluster, "pending-upgrade", "3");
+}
+
 static void fails_inside_terraform(FakeCluster *cluster)
 {
     install_release(cluster, "terraform-provider-helm_v2.13.0_x5");
@@ -407,6 +431,9 @@ static void still_working(FakeCluster *cluster)
 }
 
 static const Story stories[] = {
+    {"an upgrade that --atomic undid stays visible", undone_by_atomic, "helm-failed", NULL,
+     "healthy", NULL, "v2 failed, and was rolled back: ", "was rolled back"},
+    {"a second upgrade is no rollback", upgraded_again_at_once, "", NULL, "healthy"},
     {"a rotation without a restart is likely stale", unnoticed, "stale-secret", NULL, "healthy", "",
      "warning likely: Secret creds seems to have changed"},
     {"digests name the key that changed", unnoticed_with_digests, "stale-secret", NULL, "healthy",

@@ -234,6 +234,38 @@ static void erased_restart(FakeCluster *cluster)
     write_and_roll(cluster, "kustomize-controller", story_annotation(RESTARTED, "null"));
 }
 
+static void under_an_operator(FakeCluster *cluster)
+{
+    story_install(cluster, "operator",
+                  "{'metadata':{'ownerReferences':[{'kind':'Prometheus','name':'main','uid':'p','"
+                  "controller':true}]}}");
+    cluster_open(cluster);
+}
+
+static void restart_erased_by_an_operator(FakeCluster *cluster)
+{
+    under_an_operator(cluster);
+    write_and_roll(cluster, "kubectl-rollout", story_annotation(RESTARTED, "'noon'"));
+    write_and_roll(cluster, "operator", story_annotation(RESTARTED, "null"));
+}
+
+static void operator_moves_on(FakeCluster *cluster)
+{
+    under_an_operator(cluster);
+    write_and_roll(cluster, "operator", story_image("2"));
+    write_and_roll(cluster, "operator", story_image("1"));
+}
+
+static void fight_by_removal(FakeCluster *cluster)
+{
+    plain(cluster);
+    for (int i = 0; i < 2; i++) {
+        write_and_roll(cluster, "placer",
+                       "{'spec':{'template':{'spec':{'priorityClassName':'high'}}}}");
+        write_and_roll(cluster, "", "{'spec':{'template':{'spec':{'priorityClassName':null}}}}");
+    }
+}
+
 static void reverted_hotfix(FakeCluster *cluster)
 {
     under_flux(cluster);
@@ -401,6 +433,12 @@ static const Story stories[] = {
      "scale hpa likely: replicas 3 → 1"},
     {"a restart that Flux erases is a reverted change", erased_restart,
      "annotation-stripped change-reverted", NULL, "healthy", "kubectl flux", "rollout flux likely"},
+    {"a restart that the operator erases is a reverted change", restart_erased_by_an_operator,
+     "annotation-stripped change-reverted", NULL, "healthy", "kubectl operator",
+     "from Prometheus main"},
+    {"harmless: an operator moves on, and back", operator_moves_on, "", NULL, "healthy"},
+    {"a side that only removes can fight", fight_by_removal, "write-fight", "", "healthy", NULL,
+     "placer and an unnamed writer"},
     {"a hotfix that Flux undoes is a reverted change", reverted_hotfix, "change-reverted", "",
      "healthy", "kubectl flux", "flux undid kubectl's change"},
     {"two hotfixes that Flux undoes at once are reverted", reverted_second_try, "change-reverted",

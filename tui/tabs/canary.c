@@ -49,6 +49,41 @@ static void draw_progress(LineWriter *writer, const Workload *workload)
     }
 }
 
+static void draw_metric(LineWriter *writer, const CanaryMetric *metric)
+{
+    bool bad = metric->result && !g_str_equal(metric->result, "passed");
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s: %s", metric->name,
+                    metric->value ? metric->value : "no value reported");
+    if (metric->result)
+        text_list(text, ", ", "%s", metric->result);
+    if (*metric->limit)
+        text_list(text, " ", "(%s)", metric->limit);
+    draw_label(writer, "metric");
+    writer_wrap(writer, bad ? STYLE_WARNING : STYLE_TEXT, text->str);
+}
+
+static void draw_analysis(const Ui *ui, LineWriter *writer, const CanaryProgress *canary)
+{
+    if (canary->candidate) {
+        g_autofree char *text =
+            g_strdup_printf("%s with the stable %s", canary->candidate, canary->stable);
+        draw_label(writer, "compares");
+        writer_wrap(writer, STYLE_TEXT, text);
+    }
+    EACH (const CanaryMetric, metric, canary->metrics)
+        draw_metric(writer, metric);
+    if (!canary->next)
+        return;
+    draw_label(writer, "next");
+    Time left = canary->next_at - ui->snapshot.now;
+    if (canary->next_at && left > 0)
+        writer_printf(writer, STYLE_STRONG, "in %s, ", text_span(left).text);
+    else if (canary->next_at)
+        writer_printf(writer, STYLE_STRONG, "due since %s, ", ui_clock(ui, canary->next_at).text);
+    writer_wrap(writer, STYLE_TEXT, canary->next);
+}
+
 static void draw_side(LineWriter *writer, const Workload *workload, const Side *side)
 {
     const Counts *counts = &side->counts;
@@ -76,6 +111,7 @@ static void draw(Ui *ui, const Workload *workload, Box box)
         return;
     }
     draw_progress(&writer, workload);
+    draw_analysis(ui, &writer, workload->canary);
     EACH (const Side, side, workload->sides)
         draw_side(&writer, workload, side);
     EACH_REVERSED (const Event, event, workload->canary->messages) {

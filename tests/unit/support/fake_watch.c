@@ -11,7 +11,10 @@ static void answer_fetch_requests(const FakeCluster *cluster, Fixture *fixture)
 {
     for (Object *secret_object; (secret_object = model_take_fetch_request(fixture->model));
          object_unref(secret_object)) {
-        g_autoptr(json_object) error = json_object_new_string(cluster->helm_error);
+        const char *success = cluster->rolled_back ? "Rollback to 1" : "Upgrade complete";
+        bool deployed = g_str_equal(((HelmRevision *)secret_object)->status, "deployed");
+        g_autoptr(json_object) error =
+            json_object_new_string(deployed ? success : cluster->helm_error);
         g_autofree char *record =
             g_strdup_printf("{\"info\":{\"description\":%s}}", json_object_to_json_string(error));
         g_autofree char *once = g_base64_encode((guchar *)record, strlen(record));

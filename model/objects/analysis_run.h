@@ -1,0 +1,20 @@
+/* An AnalysisRun of Argo Rollouts, found by the uid of its Rollout. */
+#pragma once
+
+#include "model/store/store.h"
+
+extern const Resource resource_analysisruns;
+
+/* The strings are interned. The last two are NULL until there is a measurement. */
+typedef struct {
+    char *name;
+    char *limit; /* Its conditions, in words; may be empty. */
+    char *value;
+    char *phase;
+} AnalysisMetric;
+
+typedef struct {
+    Object meta;
+    char *hash;         /* Interned: that of the revision that it judges. */
+    GPtrArray *metrics; /* AnalysisMetric */
+} AnalysisRun;
