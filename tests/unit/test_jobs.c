@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "app/commands/wait/gate.h"
+#include "app/common/gate.h"
 #include "app/common/workload_name.h"
 #include "model/objects/job.h"
 #include "model/workload/workload_private.h"
