@@ -1,0 +1,25 @@
+"""Jobs and CronJobs, under the real controllers."""
+
+import json
+
+POD = {"spec": {"restartPolicy": "Never", "containers": [{"name": "step", "image": "registry.test/web:1"}]}}
+
+
+def batch(kind, name, **spec):
+    return {"apiVersion": "batch/v1", "kind": kind, "metadata": {"name": name, "labels": {"team": "shop"}}, "spec": spec}
+
+
+def test_jobs_are_waited_for_by_name_and_never_changed(space, product):
+    space.apply(batch("Job", "done", completions=0, template=POD),
+                batch("Job", "slow", activeDeadlineSeconds=1, template=POD),
+                batch("CronJob", "report", schedule="0 0 29 2 *", jobTemplate={"spec": {"template": POD}}))
+    product.run("wait", "job/done")
+    assert "DeadlineExceeded" in product.run("wait", "job/slow", expect=1).stdout
+    assert "never finishes" in product.run("wait", "cronjob/report", expect=2).stderr
+    assert "no workload matches" in product.run("wait", "-l", "team=shop", expect=1).stderr
+
+    rows = json.loads(product.run("status", "-o", "json").stdout)["workloads"]
+    assert [(row["name"], row["state"]) for row in rows] == [("slow", "stuck"), ("report", "idle")]
+    assert "Job done succeeded" in product.run("status", "job", "done").stdout
+    refusal = product.run("rollback", "job/slow", "--yes", expect=1)
+    assert "make a new Job" in refusal.stdout + refusal.stderr
