@@ -28,6 +28,7 @@ librollscope_a_SOURCES += model/groups/release.c model/groups/release.h
 librollscope_a_SOURCES += model/groups/release_versions.c
 
 librollscope_a_SOURCES += model/history/attribution.c model/history/attribution.h
+librollscope_a_SOURCES += model/history/disruptions.c model/history/disruptions.h
 librollscope_a_SOURCES += model/history/edits.c model/history/edits.h
 librollscope_a_SOURCES += model/history/revision_result.c model/history/revision_result.h
 librollscope_a_SOURCES += model/history/revisions.c model/history/revisions.h
@@ -52,6 +53,7 @@ librollscope_a_SOURCES += model/kinds/statefulset.c
 librollscope_a_SOURCES += model/objects/analysis_run.c model/objects/analysis_run.h
 librollscope_a_SOURCES += model/objects/autoscaler.c model/objects/autoscaler.h
 librollscope_a_SOURCES += model/objects/config_object.c model/objects/config_object.h
+librollscope_a_SOURCES += model/objects/disruption.c model/objects/disruption.h
 librollscope_a_SOURCES += model/objects/event.c model/objects/event.h
 librollscope_a_SOURCES += model/objects/event_class.c model/objects/event_class.h
 librollscope_a_SOURCES += model/objects/helm_revision.c model/objects/helm_revision.h
@@ -84,7 +86,6 @@ librollscope_a_SOURCES += model/rules/capacity.c
 librollscope_a_SOURCES += model/rules/crash_log.c model/rules/crash_log.h
 librollscope_a_SOURCES += model/rules/helm.c
 librollscope_a_SOURCES += model/rules/jobs.c model/rules/jobs.h
-librollscope_a_SOURCES += model/rules/pods.c
 librollscope_a_SOURCES += model/rules/progress.c
 librollscope_a_SOURCES += model/rules/routes.c
 librollscope_a_SOURCES += model/rules/rule_context.c model/rules/rule_context.h
@@ -95,6 +96,13 @@ librollscope_a_SOURCES += model/rules/services.c
 librollscope_a_SOURCES += model/rules/serving.c
 librollscope_a_SOURCES += model/rules/stamps.c
 librollscope_a_SOURCES += model/rules/writes.c
+
+librollscope_a_SOURCES += model/rules/pods/diagnosis.c model/rules/pods/diagnosis.h
+librollscope_a_SOURCES += model/rules/pods/evictions.c
+librollscope_a_SOURCES += model/rules/pods/failing.c
+librollscope_a_SOURCES += model/rules/pods/nodes.c
+librollscope_a_SOURCES += model/rules/pods/sidecars.c
+librollscope_a_SOURCES += model/rules/pods/stalls.c
 
 librollscope_a_SOURCES += model/store/object.c model/store/object.h
 librollscope_a_SOURCES += model/store/selector_index.c model/store/selector_index.h

@@ -1,5 +1,6 @@
 #include "model/reconcile.h"
 
+#include "model/history/disruptions.h"
 #include "model/history/runs.h"
 #include "model/history/timeline_update.h"
 #include "model/rules/jobs.h"
@@ -28,6 +29,17 @@ static bool is_stalled(const RuleContext *context)
 {
     EACH (const Finding, finding, context->raised)
         if (finding_type(finding->code)->stalls)
+            return true;
+    return false;
+}
+
+/* Failing pods of a canary leave the side that serves as it was. */
+static bool is_degraded(const RuleContext *context)
+{
+    bool one_side = context->workload->edited == context->workload->serving;
+    EACH (const Finding, finding, context->raised)
+        if (finding_type(finding->code)->degrades &&
+            (one_side || !finding_type(finding->code)->stalls))
             return true;
     return false;
 }
@@ -62,11 +74,21 @@ static WorkloadState state_of(RuleContext *context)
         return STATE_PAUSED;
     if (!side->object->complete)
         return is_stalled(context) ? STATE_STUCK : STATE_ROLLING;
-    if ((short_of_pods && !starting) || raised_finding(context, FINDING_NO_ENDPOINTS))
+    if ((short_of_pods && !starting) || is_degraded(context))
         return STATE_DEGRADED;
     if (counts->available < counts->desired || (workload->canary && workload->canary->running))
         return is_stalled(context) ? STATE_STUCK : STATE_ROLLING;
     return counts->desired ? STATE_HEALTHY : STATE_IDLE;
+}
+
+/* Such pods can all be ready for a moment, which must not count as a completed rollout. */
+static bool has_restarting_pods(const RuleContext *context, int revision)
+{
+    EACH (const Finding, finding, context->raised)
+        if (finding->revision == revision && finding_type(finding->code)->stalls &&
+            finding_type(finding->code)->degrades)
+            return true;
+    return false;
 }
 
 static void record_result(const RuleContext *context, const Side *side)
@@ -76,8 +98,10 @@ static void record_result(const RuleContext *context, const Side *side)
         side->current ? history_record(side->object->history, side->current->object->number) : NULL;
     if (!record || !counts->desired || side->kind->runs_jobs)
         return;
-    if (side->object->complete && counts->available >= counts->desired &&
-        counts->updated_ready >= counts->desired) {
+    if (has_restarting_pods(context, record->number)) {
+        record->failed = true;
+    } else if (side->object->complete && counts->available >= counts->desired &&
+               counts->updated_ready >= counts->desired) {
         record->completed = true;
         record->failed = false;
     } else if (rules_has_failing_pods(side->current) ||
@@ -164,18 +188,20 @@ Time workload_evaluate(Workload *workload, Time now, bool loaded)
 {
     if (workload_private(workload)->parent || !workload->edited)
         return 0;
-    if (loaded && workload->kind->runs_jobs)
+    Time wake = 0;
+    if (loaded && workload->kind->runs_jobs) {
         runs_update(workload, now);
-    else if (loaded && !workload->deleted)
+    } else if (loaded && !workload->deleted) {
         timeline_update(workload, now);
+        wake = disruptions_update(workload, now);
+    }
     find_last_change(workload);
 
     /* The rules' clock stops while a source is stale. Otherwise a pod that was starting when the
      * connection broke would seem to be stuck. */
     workload->stale_since = stale_since(workload);
     g_autoptr(GPtrArray) raised = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
-    RuleContext context = {workload, store_options(workload_store(workload)), now,
-                           .raised = raised};
+    RuleContext context = {workload, store_options(workload_store(workload)), now, wake, raised};
     if (workload->stale_since)
         context.now =
             MIN(now, MAX(workload->stale_since, workload_private(workload)->evaluated_at));

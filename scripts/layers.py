@@ -33,6 +33,7 @@ MAY_INCLUDE = {
     "model/workload": "model/redact",
     "model/history": "model/workload",
     "model/rules": "model/history",
+    "model/rules/pods": "model/rules",
     "model/views": "model/groups",
     "model/groups": "model/rules",
     "model/actions": "model/views",

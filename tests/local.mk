@@ -30,6 +30,7 @@ unit_tests += tests/unit/test_recording
 unit_tests += tests/unit/test_redact
 unit_tests += tests/unit/test_redaction
 unit_tests += tests/unit/test_rollback
+unit_tests += tests/unit/test_rules_causes
 unit_tests += tests/unit/test_rules_pods
 unit_tests += tests/unit/test_rules_secrets
 unit_tests += tests/unit/test_rules_serving

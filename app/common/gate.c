@@ -259,6 +259,13 @@ static bool is_steady(const Side *side)
            counts->ready >= counts->desired && counts->available >= counts->desired;
 }
 
+/* Whether pods that are ready now are known to crash or be evicted again. */
+static bool will_recur(const Workload *workload)
+{
+    return own_finding(workload, FINDING_CRASH_LOOP) || own_finding(workload, FINDING_OOM_KILLED) ||
+           own_finding(workload, FINDING_EVICTION_LOOP);
+}
+
 static GateState report_progress(Gate *gate, const Workload *workload)
 {
     const CanaryProgress *canary = workload->canary;
@@ -311,6 +318,20 @@ static bool was_scaled_by_autoscaler(const Workload *workload)
     return false;
 }
 
+/* Whether a workload that is at zero was scaled down in the middle of its last rollout. Only then
+ * does the controller write to an old ReplicaSet at the same time as to the newest. */
+static bool was_stopped_midway(const Side *side)
+{
+    const RevisionRecord *record = history_record(side->object->history, current_number(side));
+    const Revision *newest = side->current ? side->current->object : NULL;
+    if (!record || newest->desired < 0 || newest->written <= record->time + 1)
+        return false;
+    EACH (const RevisionPods, revision, side->revisions)
+        if (revision != side->current && revision->object->written >= newest->written)
+            return true;
+    return false;
+}
+
 /* With zero replicas, a rollout is complete at once. That is a success only if the workload was at
  * zero from the start, or if its autoscaler scaled it to zero after its pods had become ready. */
 static GateState evaluate_count(Gate *gate, const Workload *workload)
@@ -326,7 +347,8 @@ static GateState evaluate_count(Gate *gate, const Workload *workload)
     const Finding *outage = active(workload, FINDING_OUTAGE);
     if (outage)
         return report(gate, GATE_FAILED, outage, "failed");
-    if (!gate->wanted_pods || (gate->proved_ready && was_scaled_by_autoscaler(workload)))
+    if ((!gate->wanted_pods && !was_stopped_midway(side)) ||
+        (gate->proved_ready && was_scaled_by_autoscaler(workload)))
         return GATE_OPEN;
     return report(gate, GATE_FAILED, NULL,
                   "failed: no pod is wanted any more, so this revision was not seen to stay ready");
@@ -401,7 +423,7 @@ GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 c
     if (restarted(gate, side))
         gate->steady.holds = false;
     bool steady = workload->verdict != VERDICT_PENDING && is_steady(side) &&
-                  !own_finding(workload, FINDING_NO_ENDPOINTS) &&
+                  !will_recur(workload) && !own_finding(workload, FINDING_NO_ENDPOINTS) &&
                   !view_has_stray_service(workload) && !view_lacks_named_port(workload, side);
     bool stable = has_lasted(&gate->steady, steady, clock, gate->rules.stable_for);
     if (!steady)

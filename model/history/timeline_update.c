@@ -33,6 +33,8 @@ static void add_pending_entries(Workload *workload, const Side *side)
 /* Skips the routine states of a starting pod, which end in "ready" or in a finding. */
 static bool deserves_entry(const Pod *pod)
 {
+    if (pod->disruption)
+        return false; /* disruptions.c adds a better entry. */
     return (pod->state != POD_STARTING && pod->state != POD_NOT_READY && pod->state != POD_GATED) ||
            pod->timeline_state == POD_READY + 1;
 }
@@ -59,6 +61,16 @@ static bool is_recent_entry(const Workload *workload, const char *message)
     return false;
 }
 
+/* A long chain of errors would be cut on the screen before its cause, which comes last. */
+static char *cause_first(const Event *event)
+{
+    enum { LONG_MESSAGE = 100 };
+    g_autofree char *cause = event_root_cause(event->message);
+    if (strlen(event->message) < LONG_MESSAGE || g_str_equal(cause, event->message))
+        return g_strdup(event->message);
+    return g_strdup_printf("%s (%s)", cause, event->reason);
+}
+
 /* Adds Warning Events, but skips recent duplicates: one cause repeats an Event for every pod. */
 static void add_warnings(Workload *workload, History *history, const Object *about)
 {
@@ -67,8 +79,8 @@ static void add_warnings(Workload *workload, History *history, const Object *abo
     EACH (const Event, event, events) {
         if (event_is(event, EVENT_MOUNT_NOT_FOUND))
             history->config_missing_at = MAX(history->config_missing_at, event->last);
-        const char *cause = pod ? event->message : event_refusal(event);
-        if (!event->warning || event_is(event, EVENT_SCHEDULING_FAILED) ||
+        g_autofree char *cause = pod ? cause_first(event) : g_strdup(event_refusal(event));
+        if (!event->warning || event->pod || event_is(event, EVENT_SCHEDULING_FAILED) ||
             is_recent_entry(workload, cause))
             continue;
         g_autofree char *summary = pod ? g_strdup_printf("pod %s: %s", about->name, cause)

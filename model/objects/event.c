@@ -1,5 +1,7 @@
 #include "model/objects/event.h"
 
+#include "model/objects/disruption.h"
+#include "model/objects/event_class.h"
 #include "model/store/store.h"
 #include "util/intern.h"
 #include "util/json_path.h"
@@ -9,6 +11,8 @@ static void event_clear(gpointer data)
     Event *event = data;
     intern_unref(event->reason);
     intern_unref(event->message);
+    intern_unref(event->component);
+    intern_unref(event->pod);
 }
 
 static char *intern_or_empty(json_object *redacted, const char *path)
@@ -30,20 +34,36 @@ static void read_times(Event *event, json_object *redacted)
     event->count = MAX(count, 1);
 }
 
+static void read_text(Event *event, json_object *redacted)
+{
+    const char *component = lookup_text(redacted, "reportingComponent");
+    component = component && *component ? component : lookup_text(redacted, "source.component");
+    event->component = component && *component ? intern_new(component) : NULL;
+    event->reason = intern_or_empty(redacted, "reason");
+    event->message = intern_or_empty(redacted, "message");
+    event->warning = lookup_is(redacted, "type", "Warning");
+}
+
 static Object *read_event(json_object *redacted)
 {
     const char *about = lookup_text(redacted, "involvedObject.uid");
-    bool warning = lookup_is(redacted, "type", "Warning");
-    /* Drops a pod's Normal Events, which are most of a cluster's and repeat the pod's status. */
-    if (!about || (!warning && lookup_is(redacted, "involvedObject.kind", "Pod")))
+    bool about_pod = lookup_is(redacted, "involvedObject.kind", "Pod");
+    /* These are most of a cluster's Events, and the pod's status says as much. */
+    if (about_pod ? text_among(lookup_text(redacted, "reason"),
+                               "Scheduled Pulling Pulled Created Started")
+                  : !about)
         return NULL;
-    Event *event =
-        object_new(sizeof *event, redacted, index_key(INDEX_EVENTS, NULL, about), event_clear);
-    event->reason = intern_or_empty(redacted, "reason");
-    event->message = intern_or_empty(redacted, "message");
-    event->warning = warning;
+    Event *event = object_new(sizeof *event, redacted,
+                              index_key(INDEX_EVENTS, NULL, about ? about : ""), event_clear);
+    read_text(event, redacted);
     read_times(event, redacted);
-    return &event->meta;
+    g_autoptr(Disruption) disruption = about_pod ? disruption_of_event(event) : NULL;
+    event->pod = disruption ? lookup_interned(redacted, "involvedObject.name") : NULL;
+    if (!about_pod || event->pod ||
+        (about && (event->warning || event_is(event, EVENT_KILLED_BY_PROBE))))
+        return &event->meta;
+    object_unref(event);
+    return NULL;
 }
 
 static void event_update(const Update *update)
@@ -51,6 +71,11 @@ static void event_update(const Update *update)
     Event *before = (Event *)update->before, *after = (Event *)update->after;
     if (!after)
         return;
+    if (after->pod) {
+        g_autofree char *owner = disruption_key_of_pod(after->pod);
+        store_add_key(update->store, &after->meta,
+                      index_key(INDEX_DISRUPTIONS, after->meta.namespace, owner));
+    }
     bool repeated = !before || before->count != after->count || before->last != after->last;
     after->watched = repeated ? update->watched : before->watched;
     after->on_timeline = !repeated && before->on_timeline;
@@ -79,7 +104,8 @@ const Resource resource_events = {
     .kind = "Event",
     .api = "/api/v1",
     .projection = PROJECT_IDENTITY
-    "deletionTimestamp},involvedObject{kind,uid},type,reason,message,count,firstTimestamp,"
+    "deletionTimestamp},involvedObject{kind,name,uid},source{component},reportingComponent,"
+    "type,reason,message,count,firstTimestamp,"
     "lastTimestamp,eventTime,series",
     .read = read_event,
     .update = event_update,

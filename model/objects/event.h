@@ -6,8 +6,10 @@
 
 typedef struct {
     Object meta;
-    char *reason;  /* Interned; never NULL. */
-    char *message; /* Interned; never NULL. */
+    char *reason;    /* Interned; never NULL. */
+    char *message;   /* Interned; never NULL. */
+    char *component; /* Interned. Who reported it; or NULL. */
+    char *pod;       /* Interned. The pod's name, if the Event reports its disruption; else NULL. */
     bool warning;
     int count;
     Time first;

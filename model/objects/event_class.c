@@ -14,6 +14,19 @@ static const struct {
 } classes[] = {
     {EVENT_PULL_FAILED, NULL, "Failed to pull image"},
     {EVENT_PROBE_FAILED, "Unhealthy"},
+    {EVENT_LIVENESS_FAILED, "Unhealthy", "Liveness probe"},
+    {EVENT_LIVENESS_FAILED, "Unhealthy", "Startup probe"},
+    {EVENT_KILLED_BY_PROBE, "Killing", " probe, will be restarted"},
+    {EVENT_START_FAILED, "Failed", "Error: failed to "},
+    {EVENT_START_FAILED, "Failed", "OCI runtime"},
+    {EVENT_START_FAILED, "Failed", "executable file"},
+    {EVENT_POST_START_FAILED, "FailedPostStartHook"},
+    {EVENT_SANDBOX_FAILED, "FailedCreatePodSandBox NetworkNotReady"},
+    {EVENT_NODE_NOT_READY, "NodeNotReady"},
+    {EVENT_EVICTED, "Evicted EvictedByVPA Descheduled ScaleDown"},
+    {EVENT_EVICTED, NULL, "by sigs.k8s.io/descheduler"},
+    {EVENT_PREEMPTED, "Preempted"},
+    {EVENT_TAINT_EVICTION, "TaintManagerEviction", "Marking for deletion"},
     {EVENT_VOLUME_FAILED, "FailedMount FailedAttachVolume FailedMapVolume"},
     {EVENT_MOUNT_NOT_FOUND, "FailedMount", "not found"},
     {EVENT_SCHEDULING_FAILED, "FailedScheduling"},
@@ -104,4 +117,61 @@ int event_scaled_to(const Event *event)
     if (!to || !event_is(event, EVENT_REPLICASET_SCALED))
         return -1;
     return (int)MIN(g_ascii_strtoull(to + strlen(" to "), NULL, 10), G_MAXINT);
+}
+
+bool event_says_image_absent(const char *message)
+{
+    return HAS_ANY(message, ": not found", "code = NotFound", "manifest unknown", "name unknown",
+                   "invalid reference format", "InvalidImageName", "couldn't parse image",
+                   "policy of Never", "no match for platform");
+}
+
+char *event_failing_registry(const char *message)
+{
+    static const char opening[] = "image \"";
+    const char *image = message ? strstr(message, opening) : NULL;
+    /* Some registries deny access to a repository that is merely misspelt. */
+    if (!image || event_says_image_absent(message) || HAS_ANY(message, "does not exist") ||
+        !HAS_ANY(message, "dial tcp", "no such host", "i/o timeout", "connection re",
+                 "tls: ", "x509: ", "oo Many Requests", "toomanyrequests", "Internal Server Error",
+                 "Bad Gateway", "Service Unavailable", "Gateway Time", "nauthorized",
+                 "authorization failed", "403 Forbidden"))
+        return NULL;
+    image += strlen(opening);
+    gsize length = strcspn(image, "/\"");
+    bool has_host = image[length] == '/' && strcspn(image, ".:") < length;
+    return has_host ? g_strndup(image, length) : g_strdup("docker.io");
+}
+
+bool event_says_try_again(const char *message)
+{
+    return HAS_ANY(message, "deadline exceeded", "timed out", "is reserved", "failed to sync",
+                   "context canceled", "already in use");
+}
+
+bool event_says_network_failed(const char *message)
+{
+    return HAS_ANY(message, "network", "Network");
+}
+
+char *event_volume_holder(const char *message)
+{
+    static const char opening[] = "already used by pod(s) ";
+    const char *pods = message ? strstr(message, opening) : NULL;
+    return pods ? g_strndup(pods + strlen(opening), strcspn(pods + strlen(opening), ", ")) : NULL;
+}
+
+char *event_root_cause(const char *message)
+{
+    static GRegex *openings;
+    if (!openings)
+        openings = g_regex_new(
+            "^(code = \\w+ desc = |(error|rpc error|ErrImagePull|"
+            "(back-off|failed to|unable to|couldn't parse|error during|OCI runtime|runc) "
+            "([^:\"]|\"[^\"]*\")*): )*(?=.)",
+            G_REGEX_CASELESS, 0, NULL);
+    char *cause = g_regex_replace_literal(openings, message, -1, 0, "", 0, NULL);
+    if (cause && g_str_has_suffix(cause, ": unknown"))
+        cause[strlen(cause) - strlen(": unknown")] = '\0';
+    return cause ? cause : g_strdup(message);
 }

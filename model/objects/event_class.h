@@ -7,6 +7,15 @@
 typedef enum {
     EVENT_PULL_FAILED,
     EVENT_PROBE_FAILED,
+    EVENT_LIVENESS_FAILED, /* Or the startup probe, which also kills. */
+    EVENT_KILLED_BY_PROBE,
+    EVENT_START_FAILED,
+    EVENT_POST_START_FAILED,
+    EVENT_SANDBOX_FAILED,
+    EVENT_NODE_NOT_READY,
+    EVENT_EVICTED,
+    EVENT_PREEMPTED,
+    EVENT_TAINT_EVICTION,
     EVENT_VOLUME_FAILED,
     EVENT_MOUNT_NOT_FOUND,
     EVENT_SCHEDULING_FAILED,
@@ -43,3 +52,19 @@ bool event_says_claim_unusable(const char *message);
 
 /* The count that a Deployment's ScalingReplicaSet Event scaled to, or -1. */
 int event_scaled_to(const Event *event);
+
+/* Whether an image's name is invalid, or the registry or the node says that there is no such image.
+ */
+bool event_says_image_absent(const char *message);
+/* The registry's host, if the registry itself fails or refuses the pull; else NULL. */
+char *event_failing_registry(const char *message);
+/* Whether a container's creation failed for a reason that usually passes, such as a timeout. */
+bool event_says_try_again(const char *message);
+/* Whether a sandbox failed for lack of a network. */
+bool event_says_network_failed(const char *message);
+/* The first pod that a Multi-Attach error names as the volume's holder, or NULL. */
+char *event_volume_holder(const char *message);
+
+/* The runtime's errors are chains in which each layer adds "failed to …: " in front. Returns what
+ * follows those openings. */
+char *event_root_cause(const char *message);

@@ -10,8 +10,6 @@
 /* A crashing container runs between back-offs, so only its restarts show that it is not
  * starting. */
 enum { RESTARTS_OF_A_LOOP = 2 };
-/* The kubelet resets a container's back-off after a run of this length. */
-enum { LONG_RUN = 10 * MINUTE };
 
 const char *pod_state_name(PodState state)
 {
@@ -60,14 +58,32 @@ char *pod_describe(const Pod *pod)
     return g_strconcat(pod_state_name(pod->state), pod->message ? ": " : NULL, pod->message, NULL);
 }
 
+char *container_exit_describe(const ContainerExit *exit)
+{
+    if (exit->out_of_memory)
+        return g_strdup_printf("container %s was killed (OOMKilled)", exit->container);
+    if (exit->never_started)
+        return g_strdup_printf("container %s could not be started", exit->container);
+    return g_strdup_printf("container %s exited with code %d", exit->container, exit->exit_code);
+}
+
+gint64 container_exit_run_time(const ContainerExit *exit)
+{
+    return exit->started > 0 ? MAX(exit->finished - exit->started, 0) : 0;
+}
+
 static void pod_clear(gpointer data)
 {
     Pod *pod = data;
     char *const strings[] = {pod->hash,   pod->node,      pod->containers, pod->sidecars,
-                             pod->builds, pod->container, pod->message};
+                             pod->builds, pod->container, pod->message,    pod->finalizers};
     for (guint i = 0; i < G_N_ELEMENTS(strings); i++)
         intern_unref(strings[i]);
     intern_unref(pod->ports);
+    if (pod->last_exit)
+        intern_unref(pod->last_exit->container);
+    g_free(pod->last_exit);
+    g_clear_pointer(&pod->disruption, disruption_free);
 }
 
 static void set_state(Pod *pod, PodState state, const char *message)
@@ -77,16 +93,52 @@ static void set_state(Pod *pod, PodState state, const char *message)
     pod->message = intern_new(message);
 }
 
-static void set_crashed(Pod *pod, const char *name, json_object *exit)
+static json_object *latest_exit(json_object *status)
 {
-    bool out_of_memory = lookup_is(exit, "reason", "OOMKilled");
-    g_autofree char *message = out_of_memory
-                                   ? g_strdup_printf("container %s was killed (OOMKilled)", name)
-                                   : g_strdup_printf("container %s exited with code %d", name,
-                                                     lookup_int(exit, "exitCode"));
-    Time began = lookup_time(exit, "startedAt");
-    pod->crashed_after_long_run = began && lookup_time(exit, "finishedAt") - began > LONG_RUN;
-    set_state(pod, out_of_memory ? POD_OOM_KILLED : POD_CRASHING, message);
+    json_object *ended = lookup(status, "state.terminated");
+    return ended ? ended : lookup(status, "lastState.terminated");
+}
+
+static void set_last_exit(Pod *pod, const char *name, json_object *status)
+{
+    json_object *ended = latest_exit(status);
+    pod->crashed_at = lookup_time(ended, "finishedAt");
+    pod->crash_is_current = lookup(status, "state.terminated") != NULL;
+    if (pod->last_exit)
+        intern_unref(pod->last_exit->container);
+    else
+        pod->last_exit = g_new(ContainerExit, 1);
+    *pod->last_exit = (ContainerExit){
+        .container = intern_new(name),
+        .exit_code = lookup_int(ended, "exitCode"),
+        .restarts = lookup_int(status, "restartCount"),
+        .out_of_memory = lookup_is(ended, "reason", "OOMKilled"),
+        .never_started = text_among(lookup_text(ended, "reason"), "StartError ContainerCannotRun"),
+        .started = lookup_time(ended, "startedAt"),
+        .finished = lookup_time(ended, "finishedAt"),
+        .running_since = lookup_time(status, "state.running.startedAt"),
+    };
+}
+
+static void set_crashed(Pod *pod, const char *name, json_object *status)
+{
+    set_last_exit(pod, name, status);
+    const ContainerExit *exit = pod->last_exit;
+    g_autofree char *message = container_exit_describe(exit);
+    set_state(pod,
+              exit->out_of_memory   ? POD_OOM_KILLED
+              : exit->never_started ? POD_START_FAILED
+                                    : POD_CRASHING,
+              message);
+}
+
+/* Keeps the latest exit among containers that run again, unless another container has a fault. */
+static void note_restart(Pod *pod, const char *name, json_object *status)
+{
+    json_object *ended = lookup(status, "lastState.terminated");
+    if (ended && !pod->container &&
+        (!pod->last_exit || lookup_time(ended, "finishedAt") > pod->last_exit->finished))
+        set_last_exit(pod, name, status);
 }
 
 /* Sets the pod's state and returns true if this container has a recognised fault. */
@@ -124,17 +176,15 @@ static bool diagnose_container(Pod *pod, const char *name, json_object *status, 
                       lookup_time(last, "finishedAt") >= pod->ready_changed;
     if (!ended && !restarting && !text_among(reason, "CrashLoopBackOff"))
         return false;
-    set_crashed(pod, name, ended ? ended : last);
-    pod->crashed_at = lookup_time(ended ? ended : last, "finishedAt");
-    pod->crash_is_current = ended != NULL;
+    set_crashed(pod, name, status);
     return true;
 }
 
 typedef struct {
     GString *names;
     GString *builds;
-    const char *unready;      /* The first container that runs and is not ready. */
-    const char *initialising; /* The plain init container that runs. */
+    const char *unready;       /* The first container that runs and is not ready. */
+    json_object *initialising; /* The status of the plain init container that runs. */
     bool waiting;
 } ContainerSummary;
 
@@ -153,6 +203,8 @@ static void summarise_containers(Pod *pod, ContainerSummary *summary, json_objec
         Time started = runs_once ? 0 : lookup_time(status, "state.running.startedAt");
         if (started && (!pod->started || started < pod->started))
             pod->started = started;
+        if (started)
+            note_restart(pod, name, status);
         if (lookup_bool(status, "ready") || pod->container)
             continue;
         if (diagnose_container(pod, name, status, runs_once))
@@ -162,7 +214,7 @@ static void summarise_containers(Pod *pod, ContainerSummary *summary, json_objec
         else if (!started && !runs_once)
             summary->waiting = true;
         else if (runs_once && lookup(status, "state.running"))
-            summary->initialising = name;
+            summary->initialising = status;
     }
 }
 
@@ -180,6 +232,9 @@ static void diagnose_pod(Pod *pod, json_object *redacted, const ContainerSummary
 {
     json_object *scheduled = lookup_condition(redacted, "PodScheduled");
     json_object *ready = lookup_condition(redacted, "Ready");
+    pod->waiting_since = lookup_time(scheduled, "lastTransitionTime");
+    pod->has_sandbox =
+        lookup_is(lookup_condition(redacted, "PodReadyToStartContainers"), "status", "True");
     if (lookup_is(scheduled, "reason", "SchedulingGated")) {
         g_autoptr(GString) gates = g_string_new(NULL);
         EACH_ITEM (gate, lookup(redacted, "spec.schedulingGates"))
@@ -189,10 +244,13 @@ static void diagnose_pod(Pod *pod, json_object *redacted, const ContainerSummary
     } else if (lookup_is(scheduled, "status", "False")) {
         set_state(pod, POD_UNSCHEDULABLE, lookup_text(scheduled, "message"));
     } else if (summary->initialising) {
+        pod->container = lookup_interned(summary->initialising, "name");
         g_autofree char *message =
-            g_strdup_printf("init container %s has not finished", summary->initialising);
+            g_strdup_printf("init container %s has not finished", pod->container);
         set_state(pod, POD_STARTING, message);
-        pod->container = intern_new(summary->initialising);
+        pod->initialising = true;
+        pod->waiting_since =
+            MAX(pod->waiting_since, lookup_time(summary->initialising, "state.running.startedAt"));
     } else if (summary->unready) {
         set_state(pod, POD_NOT_READY, NULL);
         pod->container = intern_new(summary->unready);
@@ -240,6 +298,14 @@ static void read_status(Pod *pod, json_object *redacted)
     pod->was_ready = pod->state != POD_READY && lost_readiness(pod, status);
 }
 
+static char *finalizers_of(json_object *metadata)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH_ITEM (name, lookup(metadata, "finalizers"))
+        text_list(names, ", ", "%s", json_object_get_string(name));
+    return names->len ? intern_new(names->str) : NULL;
+}
+
 static Object *read_pod(json_object *redacted)
 {
     json_object *owner = object_owner(redacted);
@@ -256,7 +322,9 @@ static Object *read_pod(json_object *redacted)
     Time deadline = lookup_time(metadata, "deletionTimestamp");
     pod->grace = lookup_int(metadata, "deletionGracePeriodSeconds");
     pod->deleted = deadline ? deadline - pod->grace : 0;
+    pod->finalizers = deadline ? finalizers_of(metadata) : NULL;
     read_status(pod, redacted);
+    pod->disruption = pod->state == POD_READY ? NULL : disruption_of_pod(redacted);
     return &pod->meta;
 }
 
@@ -270,6 +338,8 @@ static void pod_update(const Update *update)
             (before->state == POD_READY && after->state != POD_READY && pod_is_active(after));
     } else if (after && update->initial) {
         after->timeline_state = (int)after->state + 1;
+    } else if (!after && !update->initial && before->disruption) {
+        store_publish_deletion(update->before);
     } else if (!after && !update->initial && !before->of_job &&
                before->timeline_state != POD_TERMINATING + 1) {
         Author author = {ACTOR_UNKNOWN, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
@@ -290,11 +360,12 @@ const Resource resource_pods = {
     .kind = "Pod",
     .api = "/api/v1",
     .projection = PROJECT_IDENTITY
-    "ownerReferences{kind,uid,controller},deletionTimestamp,deletionGracePeriodSeconds,"
+    "ownerReferences{kind,uid,controller},deletionTimestamp,deletionGracePeriodSeconds,finalizers,"
     "labels{pod-template-hash,rollouts-pod-template-hash,controller-revision-hash}},"
     "spec{nodeName,schedulingGates,containers{ports{name,containerPort}},"
     "initContainers{name,restartPolicy,ports{name,containerPort}}},"
-    "status{phase,message,startTime,conditions{type,status,reason,message,lastTransitionTime},"
+    "status{phase,reason,message,startTime,"
+    "conditions{type,status,reason,message,lastTransitionTime},"
     "containerStatuses" PROJECT_CONTAINER_STATUS ",initContainerStatuses" PROJECT_CONTAINER_STATUS
     "}",
     .read = read_pod,

@@ -1,6 +1,7 @@
 /* A pod, reduced to what the rules and the screen need. */
 #pragma once
 
+#include "model/objects/disruption.h"
 #include "model/store/object.h"
 
 typedef enum {
@@ -23,6 +24,23 @@ typedef enum {
 /* "ready", "crash loop" */
 const char *pod_state_name(PodState state);
 
+/* The latest end of a container that should have kept running. */
+typedef struct {
+    char *container; /* Interned. */
+    int exit_code;
+    int restarts; /* Of this container. */
+    bool out_of_memory;
+    bool never_started; /* The runtime could not start its process. */
+    Time started;       /* These two are 0 if not known. */
+    Time finished;
+    Time running_since; /* When the container started again; 0 while it is not running. */
+} ContainerExit;
+
+/* "container app exited with code 1" */
+char *container_exit_describe(const ContainerExit *exit);
+/* The seconds that the container had run; 0 if not known. */
+gint64 container_exit_run_time(const ContainerExit *exit);
+
 /* All strings are interned, and may be NULL. */
 typedef struct {
     Object meta;
@@ -38,10 +56,16 @@ typedef struct {
     bool of_job;      /* A Job owns it, so its containers are meant to exit. */
     bool failed;      /* Its phase is Failed. */
     int restarts;
-    int readiness_losses;        /* Counts only the losses that were watched. */
-    bool was_ready;              /* The status shows that the pod was ready before. */
-    bool crashed_after_long_run; /* The crashed container had run for a long time. */
-    Time started; /* When the longest-running container started, and read its environment. */
+    int readiness_losses; /* Counts only the losses that were watched. */
+    bool was_ready;       /* The status shows that the pod was ready before. */
+    bool has_sandbox;     /* The kubelet has reported that its network and sandbox are set up. */
+    bool initialising;    /* `container` is a plain init container that is running. */
+    ContainerExit *last_exit; /* Or NULL. */
+    Disruption
+        *disruption;    /* Why the pod is being taken away, if not by its controller; or NULL. */
+    char *finalizers;   /* Their names, while they hold up the deletion. */
+    Time waiting_since; /* When it got its node, or when the running init container started. */
+    Time started;       /* When the longest-running container started, and read its environment. */
     Time ready_changed;
     Time crashed_at;       /* When the crashed instance of `container` ended. */
     bool crash_is_current; /* That instance is in `state`, not `lastState`: so not "previous". */

@@ -9,6 +9,9 @@ static const struct {
     Scope scope;
 } rules[] = {
     {rule_failing_pods, EVERY_SIDE},
+    {rule_node_lost, EVERY_SIDE},
+    {rule_eviction_loop, SERVING_SIDE},
+    {rule_sidecar_missing, EVERY_SIDE},
     {rule_replicaset_runaway, EVERY_SIDE},
     {rule_create_refused, EVERY_SIDE},
     {rule_deadline_exceeded, EVERY_SIDE},
@@ -33,6 +36,7 @@ static const struct {
     {rule_secret_recreated, EVERY_SIDE},
     {rule_helm_failed, EDITED_SIDE},
     {rule_helm_stuck, EDITED_SIDE},
+    {rule_pod_stalled, EVERY_SIDE},
 };
 
 void rules_apply(RuleContext *context)

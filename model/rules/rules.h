@@ -11,6 +11,11 @@ bool rules_pod_is_starting(RuleContext *context, const RevisionPods *revision, c
 /* Whether any of a revision's pods crashes or cannot start, however briefly so far. */
 bool rules_has_failing_pods(const RevisionPods *revision);
 
+/* Whether a starting pod cannot mount a Secret or ConfigMap, because that is absent. */
+bool rules_pod_lacks_config(RuleContext *context, const Pod *pod);
+/* Whether fewer pods exist than are wanted, not counting those that terminate or have finished. */
+bool rules_lacks_pods(const Side *side);
+
 /* Whether an unfinished rollout has stopped pods that served, as Recreate does. False for a first
  * rollout and for one from zero replicas. */
 bool rules_rollout_stopped_pods(const Side *side);
@@ -21,8 +26,13 @@ bool rules_fault_is_outage(RuleContext *context, const Side *side, const Pod *po
 /* Whether the server's refusal to create pods keeps a workload from serving at all. */
 bool rules_refusal_is_outage(const Side *side);
 
-/* pods.c */
+/* pods/ */
 void rule_failing_pods(RuleContext *context, const Side *side);
+void rule_node_lost(RuleContext *context, const Side *side);
+void rule_eviction_loop(RuleContext *context, const Side *side);
+void rule_sidecar_missing(RuleContext *context, const Side *side);
+/* Must run last, since it speaks only when no other rule has. */
+void rule_pod_stalled(RuleContext *context, const Side *side);
 
 /* progress.c */
 void rule_replicaset_runaway(RuleContext *context, const Side *side);

@@ -1,7 +1,11 @@
 /* Rules for outages, pods that are not yet available, and mixed images. */
 #include <string.h>
 
+#include "model/history/disruptions.h"
 #include "model/rules/rules.h"
+
+/* A controller replaces a pod this soon after its eviction. */
+enum { REPLACED_WITHIN = 5 };
 
 /* When the watched counts last fell to no ready pods while some were desired; or 0. */
 static Time watched_outage_start(const History *history)
@@ -40,7 +44,8 @@ bool rules_fault_is_outage(RuleContext *context, const Side *side, const Pod *po
         has_ready_pod(side))
         return false;
     if (rules_rollout_stopped_pods(side))
-        return pod_has_fault(pod) || pod->state == POD_UNSCHEDULABLE;
+        return pod_has_fault(pod) || pod->state == POD_UNSCHEDULABLE ||
+               rules_pod_lacks_config(context, pod);
     return pod_has_fault(pod) && context_grace_is_over(context, side->object->meta.created);
 }
 
@@ -65,6 +70,30 @@ static Time last_activity(const Side *side)
     return watched ? watched : last;
 }
 
+/* When the pods that served were taken away with no rollout, as by an eviction; or 0. */
+static Time pods_removed_at(RuleContext *context, const Side *side)
+{
+    const WorkloadObject *object = side->object;
+    const RevisionRecord *newest = each_last(object->history->records);
+    if (side->counts.ready || !side->current || !newest || !object->observed ||
+        newest->number != side->current->object->number ||
+        (newest->previous && !newest->completed && !object->complete))
+        return 0;
+    Time watched = watched_outage_start(object->history);
+    const Sample *before = watched ? history_sample_at(object->history, watched - 1) : NULL;
+    if (before)
+        return newest->completed && before->ready > 0 && before->desired > 0 ? watched : 0;
+    /* A late viewer goes by the eviction after which the present pods were made. */
+    Time oldest = context->now, removed = 0;
+    EACH (const Pod, pod, side->current->pods)
+        oldest = pod_is_active(pod) ? MIN(oldest, pod->meta.created) : oldest;
+    EACH (const PodDisruption, one, disruptions_of(context->workload))
+        if (one->disruption.time > newest->time &&
+            ABS(one->disruption.time - oldest) <= REPLACED_WITHIN)
+            removed = MAX(removed, one->disruption.time);
+    return removed;
+}
+
 /* When the outage began; 0 if there is none, or if starting pods may still end it. */
 static Time outage_since(RuleContext *context, const Side *side, int *pods)
 {
@@ -86,6 +115,9 @@ static Time outage_since(RuleContext *context, const Side *side, int *pods)
                 faulty = pod->meta.created;
         }
     }
+    Time removed = lost ? 0 : pods_removed_at(context, side);
+    if (removed)
+        return removed;
     if (!*pods)
         return !side->counts.ready && (rules_refusal_is_outage(side) ||
                                        context_grace_is_over(context, last_activity(side)))

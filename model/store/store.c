@@ -201,6 +201,15 @@ void store_note_release(Store *store, Object *record)
     g_ptr_array_add(store->release_records, object_ref(record));
 }
 
+void store_publish_deletion(Object *object)
+{
+    for (const GList *link = store_subscribers(object); link; link = link->next) {
+        Subscriber *subscriber = link->data;
+        if (subscriber->on_deletion)
+            subscriber->on_deletion(subscriber, object);
+    }
+}
+
 void store_keep_tombstone(Object *object, Time when)
 {
     object_unref(object->slot.bucket->tombstone);

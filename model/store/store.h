@@ -10,13 +10,15 @@
 #include "model/types/timeline_entry.h"
 
 /* A client that the store queues when the objects that it read change. A Subscriber is embedded in
- * a larger struct, which the two callbacks recover. */
+ * a larger struct, which the callbacks recover. */
 typedef struct Subscriber Subscriber;
 struct Subscriber {
     const char *uid;
     const char *namespace;
     void (*add_entry)(Subscriber *subscriber, const Entry *entry);
     void (*free)(Subscriber *subscriber);
+    /* Optional. Gets what store_publish_deletion() is given. */
+    void (*on_deletion)(Subscriber *subscriber, Object *object);
     /* Only the store uses the members below. */
     GPtrArray *subscriptions;
     bool dirty;
@@ -63,6 +65,9 @@ const GList *store_key_subscribers(const Store *store, const char *relation, con
 
 /* Passes `entry` to each subscriber to the first index key of `about`. */
 void store_publish(Store *store, const Object *about, const Entry *entry);
+/* Hands an object that is being deleted to the subscribers of its first key, which otherwise might
+ * never see its last version. */
+void store_publish_deletion(Object *object);
 
 /* Notes that the record of a release changed, for a release that no workload belongs to. */
 void store_note_release(Store *store, Object *record);

@@ -63,6 +63,7 @@ typedef struct {
     const char *title; /* "rolled twice", for the table. */
     Severity severity; /* The default, which a rule may override. */
     bool stalls;       /* A rollout cannot finish while this is active. */
+    bool degrades; /* While it is active, the workload is not healthy, even with all pods ready. */
 } FindingType;
 
 const FindingType *finding_type(FindingCode code);

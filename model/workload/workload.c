@@ -78,6 +78,14 @@ static void add_entry(Subscriber *subscriber, const Entry *entry)
     timeline_add(workload_of_subscriber(subscriber), entry);
 }
 
+static void keep_deleted_pod(Subscriber *subscriber, Object *pod)
+{
+    WorkloadPrivate *private = workload_private(workload_of_subscriber(subscriber));
+    if (!private->deleted_pods)
+    private->deleted_pods = g_ptr_array_new_with_free_func(object_unref);
+    g_ptr_array_add(private->deleted_pods, object_ref(pod));
+}
+
 static void workload_free(Subscriber *subscriber)
 {
     Workload *workload = workload_of_subscriber(subscriber);
@@ -91,6 +99,8 @@ static void workload_free(Subscriber *subscriber)
     object_unref(workload->stray_service);
     g_clear_pointer(&workload_private(workload)->routed, g_ptr_array_unref);
     object_unref(workload->deleted);
+    g_clear_pointer(&workload_private(workload)->deleted_pods, g_ptr_array_unref);
+    g_clear_pointer(&workload_private(workload)->disruptions, g_ptr_array_unref);
     g_ptr_array_unref(workload->sides);
     g_ptr_array_unref(workload->findings);
     g_ptr_array_unref(workload->timeline);
@@ -118,8 +128,8 @@ void workload_create(Store *store, const Kind *kind, const Object *object)
     workload->helm_revisions = g_ptr_array_new_with_free_func(object_unref);
     workload->services = g_ptr_array_new_with_free_func(backends_free);
     workload->aliases = digest_aliases_new();
-    private->subscriber =
-        (Subscriber){workload->uid, workload->namespace, add_entry, workload_free};
+    private->subscriber = (Subscriber){workload->uid, workload->namespace, add_entry, workload_free,
+                                       keep_deleted_pod};
     store_add_subscriber(store, &private->subscriber);
 }
 

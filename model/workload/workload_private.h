@@ -18,6 +18,9 @@ typedef struct {
     Time retired;                             /* When its row ended by Kind.row_until, or 0. */
     Membership *membership;                   /* Its place in model/groups/, or NULL. */
     void (*leave_groups)(Workload *workload); /* Frees `membership`. */
+    /* These two are NULL until they are needed. */
+    GPtrArray *deleted_pods; /* Pod: disrupted, and gone since the last reconcile. */
+    GPtrArray *disruptions;  /* PodDisruption, in no order; see history/disruptions.h. */
 } WorkloadPrivate;
 
 static inline WorkloadPrivate *workload_private(const Workload *workload)

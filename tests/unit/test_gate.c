@@ -242,6 +242,32 @@ static void a_crashing_revision_that_is_scaled_to_zero_fails(void **state)
                      GATE_FAILED);
 }
 
+static void a_revision_that_was_scaled_to_zero_midway_fails_a_later_wait(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->cluster, "helm", "{}");
+    story_edit(waiter->cluster, "helm", story_image("2"));
+    cluster_roll(waiter->cluster, WAITING("CrashLoopBackOff"));
+    cluster_wait(waiter->cluster, 10);
+    story_edit(waiter->cluster, "", "{'spec':{'replicas':0}}");
+    cluster_roll(waiter->cluster, NULL);
+    start_waiting(waiter);
+    assert_int_equal(after(waiter, STABLE_FOR), GATE_FAILED);
+}
+
+static void a_revision_that_was_scaled_to_zero_after_its_rollout_passes_a_later_wait(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->cluster, "helm", "{}");
+    story_edit(waiter->cluster, "helm", story_image("2"));
+    cluster_roll(waiter->cluster, NULL);
+    cluster_wait(waiter->cluster, 10);
+    story_edit(waiter->cluster, "", "{'spec':{'replicas':0}}");
+    cluster_roll(waiter->cluster, NULL);
+    start_waiting(waiter);
+    assert_int_equal(after(waiter, STABLE_FOR), GATE_OPEN);
+}
+
 static void a_ready_revision_that_is_autoscaled_to_zero_succeeds(void **state)
 {
     assert_int_equal(after_scale_to_zero(*state, "keda/scale", NULL), GATE_OPEN);
@@ -294,6 +320,8 @@ int main(void)
         GATE_TEST(an_undeclared_port_number_is_only_mentioned),
         GATE_TEST(a_deletion_that_a_finalizer_holds_fails),
         GATE_TEST(a_crashing_revision_that_is_scaled_to_zero_fails),
+        GATE_TEST(a_revision_that_was_scaled_to_zero_midway_fails_a_later_wait),
+        GATE_TEST(a_revision_that_was_scaled_to_zero_after_its_rollout_passes_a_later_wait),
         GATE_TEST(a_ready_revision_that_is_autoscaled_to_zero_succeeds),
         GATE_TEST(a_workload_that_was_meant_to_be_at_zero_succeeds),
         GATE_TEST(a_restart_that_is_undone_fails),

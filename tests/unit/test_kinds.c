@@ -50,10 +50,10 @@ static RawCluster *daemons(const char *max_unavailable, int dead, Time deadline)
 static void dead_nodes_block_a_daemonset_at_max_unavailable(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) room_left = daemons("'25%'", 2, FIXTURE_START - HOUR);
-    assert_codes(room_left, "");
+    assert_codes(room_left, "pod-stalled");
 
     g_autoptr(RawCluster) cluster = daemons("'15%'", 2, FIXTURE_START);
-    assert_codes(cluster, "");
+    assert_codes(cluster, "pod-stalled");
     fixture_wait(cluster->fixture, MINUTE);
     const Workload *web = raw_cluster_web(cluster);
     assert_contains(fixture_finding(web, FINDING_ROLLOUT_BLOCKED)->summary, "node-0, node-1");

@@ -1,0 +1,120 @@
+#include "model/objects/disruption.h"
+
+#include <string.h>
+
+#include "model/objects/event_class.h"
+#include "util/intern.h"
+#include "util/json_path.h"
+
+/* The API server cuts a generated name's prefix, so that five random characters fit. */
+enum { LONGEST_NAME = 63, LONGEST_PREFIX = 58 };
+
+static const struct {
+    const char *verb;
+    const char *actor; /* NULL where only an Event can say. */
+} types[] = {
+    [DISRUPTION_EVICTION] = {"was evicted"},
+    [DISRUPTION_DRAIN] = {"was evicted from a cordoned node"},
+    [DISRUPTION_NODE_PRESSURE] = {"was evicted", "kubelet"},
+    [DISRUPTION_STORAGE_LIMIT] = {"was evicted", "kubelet"},
+    [DISRUPTION_PREEMPTION] = {"was preempted", "scheduler"},
+    [DISRUPTION_REJECTION] = {"was rejected by its node", "kubelet"},
+    [DISRUPTION_TAINT] = {"was evicted from a node that is lost or tainted",
+                          "kube-controller-manager"},
+    [DISRUPTION_NODE_DELETED] = {"was lost with its node", "kube-controller-manager"},
+    [DISRUPTION_SHUTDOWN] = {"was stopped by its node's shutdown", "kubelet"},
+};
+
+/* The reasons of a DisruptionTarget condition or of a failed pod's status. The first match wins. */
+static const struct {
+    const char *reasons;
+    const char *phrase; /* Part of the message; NULL for any. */
+    DisruptionType type;
+    bool quoted; /* The message says more than the type does. */
+} statuses[] = {
+    {"EvictionByEvictionAPI", NULL, DISRUPTION_EVICTION},
+    {"PreemptionByScheduler PreemptionByKubeScheduler", NULL, DISRUPTION_PREEMPTION},
+    {"DeletionByTaintManager", NULL, DISRUPTION_TAINT},
+    {"DeletionByPodGC", NULL, DISRUPTION_NODE_DELETED},
+    {"TerminationByKubelet Terminated NodeShutdown Shutdown", "shut", DISRUPTION_SHUTDOWN},
+    {"TerminationByKubelet Preempting", "reempt", DISRUPTION_PREEMPTION, true},
+    {"Evicted", " exceed", DISRUPTION_STORAGE_LIMIT, true},
+    {"TerminationByKubelet Evicted", NULL, DISRUPTION_NODE_PRESSURE, true},
+    {"OutOfcpu OutOfmemory OutOfpods OutOfephemeral-storage UnexpectedAdmissionError NodeAffinity",
+     NULL, DISRUPTION_REJECTION, true},
+};
+
+static Disruption *disruption_new(DisruptionType type, Time time, const char *message)
+{
+    g_autofree char *trimmed = message ? g_strstrip(g_strdup(message)) : NULL;
+    Disruption disruption = {type, time, types[type].actor, intern_new(trimmed)};
+    return g_memdup2(&disruption, sizeof disruption);
+}
+
+void disruption_free(Disruption *disruption)
+{
+    intern_unref(disruption->message);
+    g_free(disruption);
+}
+
+static Disruption *from_status(const char *reason, const char *message, Time time)
+{
+    /* Older kubelets also say "exceeds its request" when it is the node that is short. */
+    bool node_short = message && strstr(message, "The node ");
+    for (guint i = 0; reason && i < G_N_ELEMENTS(statuses); i++)
+        if (text_among(reason, statuses[i].reasons) &&
+            (!statuses[i].phrase ||
+             (message && strstr(message, statuses[i].phrase) && !node_short)))
+            return disruption_new(statuses[i].type, time, statuses[i].quoted ? message : NULL);
+    return NULL;
+}
+
+Disruption *disruption_of_pod(json_object *redacted)
+{
+    bool ended = text_among(lookup_text(redacted, "status.phase"), "Failed Succeeded");
+    /* The condition is set before the deletion, which may yet be refused or called off. */
+    if (!ended && !lookup(redacted, "metadata.deletionTimestamp"))
+        return NULL;
+    json_object *target = lookup_condition(redacted, "DisruptionTarget");
+    if (lookup_is(target, "status", "True"))
+        return from_status(lookup_text(target, "reason"), lookup_text(target, "message"),
+                           lookup_time(target, "lastTransitionTime"));
+    Time time = MAX(lookup_time(lookup_condition(redacted, "Ready"), "lastTransitionTime"),
+                    lookup_time(redacted, "metadata.creationTimestamp"));
+    return from_status(lookup_text(redacted, "status.reason"),
+                       lookup_text(redacted, "status.message"), time);
+}
+
+Disruption *disruption_of_event(const Event *event)
+{
+    if (!g_strcmp0(event->component, "kubelet"))
+        return from_status(event->reason, event->message, event->last);
+    if (event_is(event, EVENT_PREEMPTED))
+        return disruption_new(DISRUPTION_PREEMPTION, event->last, NULL);
+    if (event_is(event, EVENT_TAINT_EVICTION))
+        return disruption_new(DISRUPTION_TAINT, event->last, NULL);
+    if (!event_is(event, EVENT_EVICTED))
+        return NULL;
+    Disruption *disruption = disruption_new(DISRUPTION_EVICTION, event->last, event->message);
+    disruption->actor = g_intern_string(event->component);
+    return disruption;
+}
+
+char *disruption_describe(const Disruption *disruption)
+{
+    return g_strconcat(types[disruption->type].verb, disruption->message ? ": " : NULL,
+                       disruption->message, NULL);
+}
+
+char *disruption_key_of_pod(const char *pod)
+{
+    const char *dash = strrchr(pod, '-');
+    gsize length = strlen(pod) == LONGEST_NAME || !dash ? LONGEST_PREFIX : (gsize)(dash + 1 - pod);
+    return g_strndup(pod, MIN(length, LONGEST_PREFIX));
+}
+
+char *disruption_key_of_owner(const char *owner)
+{
+    g_autofree char *prefix = g_strconcat(owner, "-", NULL);
+    return g_strndup(prefix, LONGEST_PREFIX);
+}
