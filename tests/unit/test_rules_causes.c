@@ -155,8 +155,10 @@ static void begin_deletion(FakeCluster *cluster, const char *pod, const char *fi
 static void held_by_finalizer(FakeCluster *cluster)
 {
     install(cluster, "{}");
+    story_edit(cluster, "helm", story_image("2"));
     begin_deletion(cluster, FIRST, "['example.test/backup']");
-    set_ready_count(cluster, 1);
+    cluster_delete(cluster, &resource_pods, "web-r1-001");
+    set_ready_count(cluster, 0);
     story_linger(cluster);
 }
 
@@ -317,8 +319,8 @@ static const Story stories[] = {
     {"harmless: an init container's grace counts from its start", init_starts, "", NULL, "rolling"},
     {"a held volume names the old pod and the way out", volume_held, "volume-stuck", NULL, "stuck",
      "helm", "The old pod " FIRST " keeps the volume"},
-    {"a pod that a finalizer holds is a stall", held_by_finalizer, "pod-stalled", NULL, "degraded",
-     "", "finalizer example.test/backup"},
+    {"Recreate stalls on a pod that a finalizer holds", held_by_finalizer, "outage pod-stalled",
+     NULL, "down", "", "finalizer example.test/backup"},
     {"harmless: a slow stop that holds nothing up", slow_to_stop_but_replaced, "", NULL, "healthy"},
     {"harmless: each pod is evicted once", each_pod_moves_once, "", NULL, "healthy", "",
      "pod karpenter seen: pod web-r1-x1 was evicted: Evicted pod: Underutilized",

@@ -9,6 +9,15 @@ bool rules_lacks_pods(const Side *side)
     return active < side->counts.desired;
 }
 
+/* A ReplicaSet replaces a terminating pod at once. Only Recreate waits for the old pods to go, and
+ * so do the kinds that reuse a pod's name or node. */
+static bool waits_for_terminating_pods(const Side *side)
+{
+    bool recreating =
+        !side->current || (!side->current->object->desired && !side->current->pods->len);
+    return rules_lacks_pods(side) && (side->kind->revisions != &resource_replicasets || recreating);
+}
+
 static bool is_explained(const RuleContext *context)
 {
     EACH (const Finding, finding, context->raised)
@@ -74,11 +83,11 @@ void rule_pod_stalled(RuleContext *context, const Side *side)
 {
     if (!workload_knows_pods(context->workload, side))
         return;
-    bool lacks_pods = rules_lacks_pods(side);
+    bool waits = waits_for_terminating_pods(side);
     EACH_REVERSED (const RevisionPods, revision, side->revisions) {
         EACH (const Pod, pod, revision->pods) {
             bool starting = pod->state == POD_STARTING || pod->state == POD_NODE_LOST;
-            if ((!starting && !(pod->deleted && lacks_pods)) || is_explained(context) ||
+            if ((!starting && !(pod->deleted && waits)) || is_explained(context) ||
                 pod_is_on_lost_node(context, pod))
                 continue;
             if (starting && context_grace_is_over(context, pod_start_allowed_from(revision, pod)))
