@@ -82,7 +82,7 @@ static void open_log(LastWords *words)
     const Pod *pod = words->pod;
     KubeLogSpec spec = {pod->meta.namespace,
                         pod->meta.name,
-                        pod->container,
+                        pod->last_exit->container,
                         words->previous,
                         .tail_lines = words->tail_lines,
                         .limit_bytes = MOST_BYTES};
@@ -98,7 +98,7 @@ static json_object *container_status(json_object *object, const Pod *pod)
     static const char *const lists[] = {"status.containerStatuses", "status.initContainerStatuses"};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         EACH_ITEM (status, lookup(object, lists[i]))
-            if (lookup_is(status, "name", pod->container))
+            if (lookup_is(status, "name", pod->last_exit->container))
                 return status;
     return NULL;
 }
@@ -143,7 +143,7 @@ LastWords *last_words_new(KubeClient *client, Pod *pod, LastWordsFunc done, void
                          pod,
                          done,
                          data,
-                         .previous = !pod->crash_is_current,
+                         .previous = !pod_crash_is_current(pod),
                          .tail_lines = TAIL_LINES,
                          .text = g_string_new(NULL)};
     g_autofree char *path = kube_path(resource_pods.api, pod->meta.namespace, resource_pods.plural,

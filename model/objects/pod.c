@@ -48,6 +48,11 @@ bool pod_was_ready(const Pod *pod)
            (pod->readiness_losses || pod->was_ready);
 }
 
+bool pod_crash_is_current(const Pod *pod)
+{
+    return pod->last_exit && pod->last_exit->is_current;
+}
+
 Time pod_unready_since(const Pod *pod)
 {
     return pod_was_ready(pod) ? pod->ready_changed : pod->meta.created;
@@ -102,8 +107,6 @@ static json_object *latest_exit(json_object *status)
 static void set_last_exit(Pod *pod, const char *name, json_object *status)
 {
     json_object *ended = latest_exit(status);
-    pod->crashed_at = lookup_time(ended, "finishedAt");
-    pod->crash_is_current = lookup(status, "state.terminated") != NULL;
     if (pod->last_exit)
         intern_unref(pod->last_exit->container);
     else
@@ -114,6 +117,7 @@ static void set_last_exit(Pod *pod, const char *name, json_object *status)
         .restarts = lookup_int(status, "restartCount"),
         .out_of_memory = lookup_is(ended, "reason", "OOMKilled"),
         .never_started = text_among(lookup_text(ended, "reason"), "StartError ContainerCannotRun"),
+        .is_current = lookup(status, "state.terminated") != NULL,
         .started = lookup_time(ended, "startedAt"),
         .finished = lookup_time(ended, "finishedAt"),
         .running_since = lookup_time(status, "state.running.startedAt"),
@@ -338,7 +342,7 @@ static void pod_update(const Update *update)
             (before->state == POD_READY && after->state != POD_READY && pod_is_active(after));
     } else if (after && update->initial) {
         after->timeline_state = (int)after->state + 1;
-    } else if (!after && !update->initial && before->disruption) {
+    } else if (!after && !update->initial && before->disruption && !before->of_job) {
         store_publish_deletion(update->before);
     } else if (!after && !update->initial && !before->of_job &&
                before->timeline_state != POD_TERMINATING + 1) {

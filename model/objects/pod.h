@@ -31,7 +31,8 @@ typedef struct {
     int restarts; /* Of this container. */
     bool out_of_memory;
     bool never_started; /* The runtime could not start its process. */
-    Time started;       /* These two are 0 if not known. */
+    bool is_current; /* It is in `state`, not `lastState`, so its log is not the "previous" one. */
+    Time started;    /* These two are 0 if not known. */
     Time finished;
     Time running_since; /* When the container started again; 0 while it is not running. */
 } ContainerExit;
@@ -67,11 +68,9 @@ typedef struct {
     Time waiting_since; /* When it got its node, or when the running init container started. */
     Time started;       /* When the longest-running container started, and read its environment. */
     Time ready_changed;
-    Time crashed_at;       /* When the crashed instance of `container` ended. */
-    bool crash_is_current; /* That instance is in `state`, not `lastState`: so not "previous". */
-    Time deleted;          /* When deletion was requested. */
-    int grace;             /* deletionGracePeriodSeconds */
-    int timeline_state;    /* The last PodState considered for the timeline, plus one; or 0. */
+    Time deleted;       /* When deletion was requested. */
+    int grace;          /* deletionGracePeriodSeconds */
+    int timeline_state; /* The last PodState considered for the timeline, plus one; or 0. */
 } Pod;
 
 /* Whether the pod is neither terminating nor finished, and so counts towards its workload. */
@@ -79,6 +78,9 @@ bool pod_is_active(const Pod *pod);
 
 /* Whether one of the pod's containers crashes or cannot start. */
 bool pod_has_fault(const Pod *pod);
+
+/* Whether a container has crashed, and the kubelet has not yet made that its previous instance. */
+bool pod_crash_is_current(const Pod *pod);
 
 /* Whether the pod is active and unready, and was ready before. */
 bool pod_was_ready(const Pod *pod);

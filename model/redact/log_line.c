@@ -15,7 +15,7 @@ char *log_line_container(const Pod *pod, const Template *template)
 
 bool log_line_crash_is_previous(const Pod *pod)
 {
-    return pod->restarts && !pod->crash_is_current &&
+    return pod->restarts && !pod_crash_is_current(pod) &&
            (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
 }
 

@@ -10,9 +10,9 @@ enum { LONGEST_BACK_OFF = 6 * MINUTE };
 static bool crashes_alike(const Pod *pod, const Pod *other)
 {
     return other == pod ||
-           (pod_is_active(other) && other->hash == pod->hash &&
-            other->container == pod->container &&
-            other->crashed_at + LONGEST_BACK_OFF >= pod->crashed_at &&
+           (pod_is_active(other) && other->hash == pod->hash && other->last_exit &&
+            other->last_exit->container == pod->last_exit->container &&
+            other->last_exit->finished + LONGEST_BACK_OFF >= pod->last_exit->finished &&
             (other->state == pod->state || !pod_has_fault(other) || !pod_has_fault(pod)));
 }
 
@@ -47,7 +47,7 @@ static char **earlier_lines(const Workload *workload, const Finding *finding)
 
 void finding_attach_crash_log(RuleContext *context, Finding *finding, const Pod *pod)
 {
-    if (!finding || !pod || !pod->container || finding->log || finding->awaited_log)
+    if (!finding || !pod || !pod->last_exit || finding->log || finding->awaited_log)
         return;
     Store *store = workload_store(context->workload);
     pod = followed_pod(store, pod);

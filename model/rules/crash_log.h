@@ -5,5 +5,5 @@
 #include "model/rules/rule_context.h"
 
 /* Sets the finding's `log` to the last lines known, and asks for those of the newest crash of
- * `Pod.container`. Call it after setting `Finding.revision`. Does nothing if `finding` is NULL. */
+ * `Pod.last_exit`. Call it after setting `Finding.revision`. Does nothing if `finding` is NULL. */
 void finding_attach_crash_log(RuleContext *context, Finding *finding, const Pod *pod);

@@ -80,7 +80,7 @@ static bool step_to_pod(Ui *ui, const Workload *workload, int distance)
     ui->logs.previous = pod && log_line_crash_is_previous(pod);
     if (pod && pod->container)
         g_clear_pointer(&ui->logs.container, g_free);
-    return ui->logs.previous || (pod && pod->crash_is_current);
+    return ui->logs.previous || (pod && pod_crash_is_current(pod));
 }
 
 static void begin(Ui *ui, const Workload *workload)

@@ -150,7 +150,7 @@ static void follow_container(LogTail *tail, const Pod *pod, const char *containe
 
 static bool has_run(const Pod *pod)
 {
-    return pod->started || pod->restarts || pod->crash_is_current;
+    return pod->started || pod->restarts || pod_crash_is_current(pod);
 }
 
 void log_tail_follow(LogTail *tail, const RevisionPods *revision)
