@@ -4,10 +4,10 @@
 
 enum { LONGEST_LINE = 1 << 16 };
 
-static json_object *read_lines(const char *name)
+static json_object *read_lines(const char *folder, const char *name)
 {
     g_autofree char *path =
-        g_strdup_printf("%s/tests/unit/controllers/%s.jsonl.gz", g_getenv("srcdir"), name);
+        g_strdup_printf("%s/tests/%s/%s.jsonl.gz", g_getenv("srcdir"), folder, name);
     gzFile file = gzopen(path, "r");
     assert_non_null(file);
     json_object *lines = json_object_new_array();
@@ -29,13 +29,23 @@ static const Resource *resource_of(json_object *line)
     return resource_named(lookup_text(line, "resource"));
 }
 
-Capture *capture_open(const char *name)
+static Capture *open_in(const char *folder, const char *name)
 {
     Capture *capture = g_new0(Capture, 1);
-    capture->lines = read_lines(name);
+    capture->lines = read_lines(folder, name);
     capture->watcher = new_viewer(lookup_long(lookup_item(capture->lines, 0), "time"));
     raw_cluster_sync(capture->watcher);
     return capture;
+}
+
+Capture *capture_open(const char *name)
+{
+    return open_in("unit/controllers", name);
+}
+
+Capture *capture_open_gitops(const char *name)
+{
+    return open_in("fixtures/gitops", name);
 }
 
 void capture_free(Capture *capture)
@@ -51,10 +61,11 @@ void capture_play_to(Capture *capture, const char *mark)
     while (capture->played < json_object_array_length(capture->lines)) {
         json_object *line = lookup_item(capture->lines, capture->played++);
         fixture_wait(watcher->fixture, MAX(lookup_long(line, "time") - watcher->fixture->now, 0));
-        if (lookup_is(line, "type", "DELETED"))
-            raw_cluster_delete(watcher, resource_of(line), lookup(line, "object"));
-        else if (lookup(line, "object"))
-            raw_cluster_put(watcher, resource_of(line), lookup(line, "object"));
+        const Resource *resource = resource_of(line);
+        if (resource && lookup_is(line, "type", "DELETED"))
+            raw_cluster_delete(watcher, resource, lookup(line, "object"));
+        else if (resource)
+            raw_cluster_put(watcher, resource, lookup(line, "object"));
         else if (mark && lookup_is(line, "mark", mark))
             return;
     }

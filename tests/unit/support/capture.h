@@ -13,6 +13,8 @@ typedef struct {
 } Capture;
 
 Capture *capture_open(const char *name);
+/* Opens a file in tests/fixtures/gitops/. Resources that the model does not read are skipped. */
+Capture *capture_open_gitops(const char *name);
 void capture_free(Capture *capture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Capture, capture_free)
 
