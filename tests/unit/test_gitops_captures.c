@@ -1,4 +1,4 @@
-/* Replays what the real Argo CD wrote.
+/* Replays what the real Argo CD and Flux's kustomize-controller wrote.
  *
  * Each moment is checked both for a viewer who watched and for one who starts just then. The bad
  * commit removes the variable LEGACY and adds MODERN, and the next commit only repairs the image.
@@ -59,6 +59,34 @@ static const Run runs[] = {
       {"suspended", STATE_HEALTHY, ""},
       {"resumed", STATE_HEALTHY, ""}},
      {"rollout argocd seen: revision 2: image web:1 → web:3\n"}},
+    {"flux-self-heal",
+     {{"good sync", STATE_HEALTHY, ""},
+      {"bad sync", STATE_STUCK, CRASHING},
+      {"rolled back", STATE_HEALTHY, ""},
+      {"healed", STATE_STUCK, REVERTED " " CRASHING},
+      {"next sync", STATE_HEALTHY, REVERTED},
+      {"redeployed", STATE_HEALTHY, REVERTED}},
+     {"rollout flux seen: revision 2: image web:1 → web:2\n",
+      "rollout rollscope seen: revision 4: image web:crash → web:2",
+      "flux undid rollscope's change\n",
+      "rollout flux seen: revision 5: image web:2 → web:crash; env LEGACY removed",
+      "rollout rollscope seen: revision 7: restart"}},
+    {"flux-suspended",
+     {{"good sync", STATE_HEALTHY, ""},
+      {"bad sync", STATE_STUCK, CRASHING},
+      {"rolled back", STATE_HEALTHY, ""},
+      {"suspended", STATE_HEALTHY, ""},
+      {"next sync", STATE_HEALTHY, AFTER_REPAIR}},
+     {"rollout rollscope seen: revision 4: image web:crash → web:2",
+      "rollout flux seen: revision 5: image web:2 → web:3; env LEGACY removed"}},
+    {"flux-failures",
+     {{"good sync", STATE_HEALTHY, ""},
+      {"invalid manifest", STATE_HEALTHY, ""},
+      {"unreadable manifest", STATE_HEALTHY, ""},
+      {"health check failed", STATE_STUCK, CRASHING},
+      {"next sync", STATE_HEALTHY, ""}},
+     {"rollout flux seen: revision 2: image web:1 → web:crash\n",
+      "rollout flux seen: revision 3: image web:crash → web:3\n"}},
 };
 
 static char *describe(const char *viewer, const Moment *moment)
@@ -131,6 +159,8 @@ static void preview_foretells_what_the_next_sync_leaves(void **state)
         {"argocd-self-heal", "argocd app set shop-", true},
         {"argocd-no-self-heal", "argocd app set shop-", true},
         {"argocd-server-side", "argocd app set shop-", false},
+        {"flux-self-heal", "flux suspend kustomization shop", false},
+        {"flux-suspended", "flux suspend kustomization shop", false},
     };
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Capture) capture = capture_open_gitops(cases[i].name);
