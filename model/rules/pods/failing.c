@@ -128,7 +128,9 @@ static void advise(RuleContext *context, Finding *finding, const ProblemText *pr
                     problem->command, context_shell_word(context, one->pod->meta.name));
     if (problem->flag && one->container)
         g_string_append_printf(advice, " -c %s", context_shell_word(context, one->container));
-    g_string_append_printf(advice, "%s`.", problem->flag ? problem->flag : "");
+    /* Just after a crash, the crashed instance is still the current one. */
+    bool has_flag = problem->flag && !pod_crash_is_current(one->pod);
+    g_string_append_printf(advice, "%s`.", has_flag ? problem->flag : "");
     finding_advise(finding, "%s%s%s", advice->str,
                    one->revision == side->current ? rules_rollback_advice(context) : "",
                    problem->prevention ? problem->prevention : "");
