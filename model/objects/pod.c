@@ -77,6 +77,12 @@ gint64 container_exit_run_time(const ContainerExit *exit)
     return exit->started > 0 ? MAX(exit->finished - exit->started, 0) : 0;
 }
 
+bool container_exit_follows_long_run(const ContainerExit *exit)
+{
+    /* The kubelet resets its back-off after ten minutes. Memory can take longer to fill. */
+    return container_exit_run_time(exit) > (gint64)(exit->out_of_memory ? 30 : 10) * MINUTE;
+}
+
 static void pod_clear(gpointer data)
 {
     Pod *pod = data;

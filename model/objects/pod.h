@@ -39,6 +39,8 @@ typedef struct {
 
 /* "container app exited with code 1" */
 char *container_exit_describe(const ContainerExit *exit);
+/* Whether the container had run for so long that this exit is not part of a loop. */
+bool container_exit_follows_long_run(const ContainerExit *exit);
 /* The seconds that the container had run; 0 if not known. */
 gint64 container_exit_run_time(const ContainerExit *exit);
 

@@ -10,9 +10,8 @@ enum {
     LOSSES_BEYOND_DOUBT = 3,
     /* A pod that loses readiness after longer than this is failing, not flapping. */
     NEW_FOR = 10 * MINUTE,
-    /* After a longer run, an exit is not part of a loop. Memory can take longer to fill. */
-    LONG_RUN = 10 * MINUTE,
-    LONG_RUN_TO_MEMORY_LIMIT = 30 * MINUTE,
+    /* The kubelet drops a busy pod's Events, so one can be this much older than what it reports. */
+    EVENT_LAG = 10 * MINUTE,
     /* A loop is over once the container has stayed up for this many of its runs, or this long. */
     RUNS_TO_RECOVER = 3,
     LEAST_RECOVERY = 30,
@@ -72,16 +71,11 @@ bool rules_pod_lacks_config(RuleContext *context, const Pod *pod)
 
 /* Containers that exit */
 
-static bool ran_long(const ContainerExit *exit)
-{
-    return container_exit_run_time(exit) >
-           (exit->out_of_memory ? LONG_RUN_TO_MEMORY_LIMIT : LONG_RUN);
-}
-
 /* Whether a container that runs again is still in its loop. It is often ready meanwhile. */
 static bool is_between_crashes(RuleContext *context, const ContainerExit *exit)
 {
-    if (!exit || !exit->running_since || exit->restarts < RESTARTS_OF_A_LOOP || ran_long(exit))
+    if (!exit || !exit->running_since || exit->restarts < RESTARTS_OF_A_LOOP ||
+        container_exit_follows_long_run(exit))
         return false;
     gint64 recovery = MAX(RUNS_TO_RECOVER * container_exit_run_time(exit), LEAST_RECOVERY);
     return !context_time_is_past(context, exit->running_since + recovery);
@@ -132,7 +126,7 @@ static PodProblem explain_exit(RuleContext *context, FailingPod *one)
         return PROBLEM_START_FAILED;
     }
     const Event *hook = event_latest(context_events(context, &pod->meta), EVENT_POST_START_FAILED);
-    if (hook && hook->last >= exit->started - LONG_RUN) {
+    if (hook && hook->last >= exit->started - EVENT_LAG) {
         one->message = context_keep(
             context, g_strdup_printf("the postStart hook of container %s failed", exit->container));
         return PROBLEM_START_FAILED;
@@ -157,9 +151,10 @@ static bool exits_have_lasted(RuleContext *context, const Pod *pod)
         return exit->running_since >= pod->meta.created + context->options->grace;
     /* Counts repeated crashes from the pod's creation, because a pod without a probe is briefly
      * ready after each restart. */
-    return context_grace_is_over(context, pod->restarts > 1 && !ran_long(exit)
-                                              ? pod->meta.created
-                                              : MAX(pod->ready_changed, pod->meta.created));
+    return context_grace_is_over(context,
+                                 pod->restarts > 1 && !container_exit_follows_long_run(exit)
+                                     ? pod->meta.created
+                                     : MAX(pod->ready_changed, pod->meta.created));
 }
 
 /* Other problems */
