@@ -14,6 +14,7 @@ librollscope_a_SOURCES += app/commands/action.c
 librollscope_a_SOURCES += app/commands/action_print.c app/commands/action_print.h
 librollscope_a_SOURCES += app/commands/action_prompt.c app/commands/action_prompt.h
 librollscope_a_SOURCES += app/commands/action_results.c app/commands/action_results.h
+librollscope_a_SOURCES += app/commands/changes.c
 librollscope_a_SOURCES += app/commands/commands.h
 librollscope_a_SOURCES += app/commands/completion.c
 librollscope_a_SOURCES += app/commands/dashboard.c

@@ -1,6 +1,8 @@
 #include "model/ingest.h"
 
+#include "model/history/changes.h"
 #include "model/store/store_private.h"
+#include "model/types/manifest.h"
 #include "model/workload/crash_logs.h"
 #include "model/workload/timeline.h"
 #include "model/workload/workload_private.h"
@@ -16,8 +18,10 @@ static void end_workload(const Update *update)
         entry_new(ENTRY_SCALE, update->time, author,
                   g_strdup_printf("%s %s was deleted", workload_private(workload)->own_kind->name,
                                   workload->name));
-    timeline_add(workload_private(workload)->parent ? workload_private(workload)->parent : workload,
-                 entry);
+    if (!update->initial) /* Otherwise its source was dropped, and it may still exist. */
+        timeline_add(workload_private(workload)->parent ? workload_private(workload)->parent
+                                                        : workload,
+                     entry);
     workload_clear_gathered(workload);
     WorkloadObject *last = (WorkloadObject *)update->before;
     /* With the "orphan" finalizer, the pods stay and keep serving. */
@@ -37,6 +41,7 @@ static void remove_object(Source *source, Update update, Object *object)
     update.before = object;
     if (source->resource->update)
         source->resource->update(&update);
+    changes_update(&update);
     if (resource_kind(source->resource))
         end_workload(&update);
     if (source->resource == &resource_pods)
@@ -59,6 +64,7 @@ static void put_object(Source *source, Update update, Object *before, Object *af
     store_index(update.store, after);
     if (source->resource->update)
         source->resource->update(&update);
+    changes_update(&update);
     if (before)
         store_unindex(update.store, before);
     g_hash_table_add(source->objects, after);
@@ -132,9 +138,12 @@ void ingest_observe(Store *store, Source *source, const Observation *observation
     } else if (lookup_text(metadata, "name")) {
         Object *after =
             type == OBSERVED_DELETION ? NULL : source->resource->read(observation->object);
+        if (after)
+            changes_prepare(after, source->resource, observation->object);
         if (known && !is_successor(known, after))
             remove_object(source, update, g_steal_pointer(&known));
-        if (known && source->resource->is_same && source->resource->is_same(known, after)) {
+        if (known && source->resource->is_same && source->resource->is_same(known, after) &&
+            manifest_equal(known->manifest, after->manifest)) {
             known->pass = source->pass;
             object_unref(after);
         } else if (after) {

@@ -28,6 +28,7 @@ librollscope_a_SOURCES += model/groups/release.c model/groups/release.h
 librollscope_a_SOURCES += model/groups/release_versions.c
 
 librollscope_a_SOURCES += model/history/attribution.c model/history/attribution.h
+librollscope_a_SOURCES += model/history/changes.c model/history/changes.h
 librollscope_a_SOURCES += model/history/disruptions.c model/history/disruptions.h
 librollscope_a_SOURCES += model/history/edits.c model/history/edits.h
 librollscope_a_SOURCES += model/history/revision_result.c model/history/revision_result.h
@@ -66,6 +67,7 @@ librollscope_a_SOURCES += model/objects/service.c model/objects/service.h
 librollscope_a_SOURCES += model/objects/workload_object.c model/objects/workload_object.h
 
 librollscope_a_SOURCES += model/objects/policy/budget.c model/objects/policy/budget.h
+librollscope_a_SOURCES += model/objects/policy/network_policy.c
 librollscope_a_SOURCES += model/objects/policy/route.c model/objects/policy/route.h
 
 librollscope_a_SOURCES += model/redact/command.c model/redact/command.h
@@ -104,6 +106,7 @@ librollscope_a_SOURCES += model/rules/pods/nodes.c
 librollscope_a_SOURCES += model/rules/pods/sidecars.c
 librollscope_a_SOURCES += model/rules/pods/stalls.c
 
+librollscope_a_SOURCES += model/store/change_log.c model/store/change_log.h
 librollscope_a_SOURCES += model/store/object.c model/store/object.h
 librollscope_a_SOURCES += model/store/selector_index.c model/store/selector_index.h
 librollscope_a_SOURCES += model/store/source.c model/store/source.h
@@ -117,6 +120,7 @@ librollscope_a_SOURCES += model/types/commit.c model/types/commit.h
 librollscope_a_SOURCES += model/types/fields.c model/types/fields.h
 librollscope_a_SOURCES += model/types/finding.c model/types/finding.h
 librollscope_a_SOURCES += model/types/history.c model/types/history.h
+librollscope_a_SOURCES += model/types/manifest.c model/types/manifest.h
 librollscope_a_SOURCES += model/types/observation.h
 librollscope_a_SOURCES += model/types/pod_template.c model/types/pod_template.h
 librollscope_a_SOURCES += model/types/release_ref.c model/types/release_ref.h
@@ -126,6 +130,7 @@ librollscope_a_SOURCES += model/types/token.c model/types/token.h
 
 librollscope_a_SOURCES += model/views/annotations.c model/views/annotations.h
 librollscope_a_SOURCES += model/views/cells.c model/views/cells.h
+librollscope_a_SOURCES += model/views/change_list.c model/views/change_list.h
 librollscope_a_SOURCES += model/views/configs.c model/views/configs.h
 librollscope_a_SOURCES += model/views/diff.c model/views/diff.h
 librollscope_a_SOURCES += model/views/merged_timeline.c model/views/merged_timeline.h

@@ -131,12 +131,16 @@ void model_observe(Model *model, const Observation *observation)
 {
     Source *source = source_of(model, observation);
     model->store->now = observation->time;
+    ChangeLog *changes = model->store->changes;
+    changes->began = changes->began ? changes->began : observation->time;
+    guint64 changes_version = changes->version;
     if (observation->type == OBSERVED_STATE)
         change_state(model, source, observation);
     else
         ingest_observe(model->store, source, observation);
-    /* A change raises the version later, and only if a workload subscribes to the object. */
-    model->version += observation->type != OBSERVED_CHANGE;
+    /* A change raises the version later, and only if a workload subscribes to the object,
+     * unless it entered the change log. */
+    model->version += observation->type != OBSERVED_CHANGE || changes->version != changes_version;
 }
 
 static int by_wake(gconstpointer one, gconstpointer other, gpointer data G_GNUC_UNUSED)
@@ -338,6 +342,11 @@ GPtrArray *model_timeline(const Model *model, const GPtrArray *workloads)
         g_ptr_array_add(entries, model->synced);
     g_ptr_array_sort(entries, entry_compare);
     return entries;
+}
+
+const ChangeLog *model_changes(const Model *model)
+{
+    return model->store->changes;
 }
 
 const GPtrArray *model_sources(const Model *model)

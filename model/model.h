@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/groups/release.h"
+#include "model/store/change_log.h"
 #include "model/types/observation.h"
 #include "model/workload/workload.h"
 
@@ -70,6 +71,9 @@ const Object *model_object(const Model *model, const Resource *resource, const c
 /* The entries of `workloads` (NULL for all) with the gaps and `synced`, oldest first. The caller
  * owns the array, whose items are valid until the next observation or reconcile. */
 GPtrArray *model_timeline(const Model *model, const GPtrArray *workloads);
+
+/* For views/change_list.h. */
+const ChangeLog *model_changes(const Model *model);
 
 const GPtrArray *model_sources(const Model *model); /* Source */
 const GPtrArray *model_gaps(const Model *model);    /* Entry, oldest first. */

@@ -15,7 +15,7 @@ static const Resource *const common[] = {
     &resource_pods,        &resource_events,
     &resource_nodes,       &resource_analysisruns,
     &resource_budgets,     &resource_ingresses,
-    &resource_httproutes,
+    &resource_httproutes,  &resource_networkpolicies,
 };
 
 const Kind *kind_at(guint index)

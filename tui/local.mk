@@ -4,6 +4,7 @@ librollscope_a_SOURCES += tui/frame.c tui/frame.h
 librollscope_a_SOURCES += tui/selection.c tui/selection.h
 librollscope_a_SOURCES += tui/ui.c tui/ui.h
 
+librollscope_a_SOURCES += tui/pages/changes.c
 librollscope_a_SOURCES += tui/pages/findings.c tui/pages/findings.h
 librollscope_a_SOURCES += tui/pages/help.c
 librollscope_a_SOURCES += tui/pages/page.c tui/pages/page.h

@@ -5,6 +5,7 @@
 
 ExitCode status_run(const Invocation *invocation);
 ExitCode timeline_run(const Invocation *invocation);
+ExitCode changes_run(const Invocation *invocation);
 ExitCode wait_run(const Invocation *invocation);
 ExitCode report_run(const Invocation *invocation);
 ExitCode record_run(const Invocation *invocation);

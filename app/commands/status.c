@@ -9,6 +9,7 @@
 
 #include "app/session/session_groups.h"
 #include "model/objects/job.h"
+#include "model/views/change_list.h"
 #include "model/workload/app_version.h"
 #include <stdio.h>
 
@@ -263,9 +264,13 @@ static void print_text(const Invocation *invocation, const Session *session,
     g_autofree char *where = namespaces_describe(session_namespaces(session));
     if (workloads->len)
         print_table(session, workloads);
+    else if (invocation->options.since)
+        printf("No workload%s in %s changed in the last %s.\n",
+               invocation->arguments[0] || invocation->options.selector ? " asked for" : "", where,
+               text_span(invocation->options.since).text);
     else
         printf("No workloads%s in %s.\n", invocation->options.selector ? " match -l" : "", where);
-    if (invocation->arguments[0])
+    if (invocation->arguments[0] && workloads->len)
         print_detail(workloads->pdata[0]);
 
     g_autoptr(GPtrArray) notes = sources_notes(session, invocation->settings);
@@ -302,6 +307,15 @@ static GPtrArray *choose(const Session *session, const char *name, GError **erro
     return only;
 }
 
+static void keep_changed(GPtrArray *workloads, Time since)
+{
+    guint kept = 0;
+    EACH (Workload, workload, workloads)
+        if (view_last_changed(workload) >= since)
+            workloads->pdata[kept++] = workload;
+    g_ptr_array_set_size(workloads, (int)kept);
+}
+
 ExitCode status_run(const Invocation *invocation)
 {
     const Options *options = &invocation->options;
@@ -320,6 +334,8 @@ ExitCode status_run(const Invocation *invocation)
         if (!incident_finding(incident, workloads->pdata[0]))
             g_ptr_array_remove(incidents, incident);
 
+    if (options->since)
+        keep_changed(workloads, session_since(session));
     if (options->output == OUTPUT_JSON)
         print_json(session, workloads, incidents);
     else

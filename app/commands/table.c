@@ -10,7 +10,7 @@ static const Command commands[] = {
      "-n shop,billing\n"
      "-A --read-only --context prod\n"
      "deployment/web --record tonight.rollscope"},
-    {"status", "[NAME]", status_run, FLAGS_FROM | FLAGS_CHECK, "Print the table once",
+    {"status", "[NAME]", status_run, FLAGS_FROM | FLAGS_SINCE | FLAGS_CHECK, "Print the table once",
      "With NAME, also says what serves, and gives each finding with its evidence and advice.",
      "status -A\n"
      "status web\n"
@@ -23,6 +23,14 @@ static const Command commands[] = {
      "timeline web --since 2h\n"
      "timeline -A --follow -o json\n"
      "timeline --from night.rollscope"},
+    {"changes", "[NAME]", changes_run, FLAGS_FROM | FLAGS_SINCE,
+     "List what was changed, and by whom",
+     "Lists each change that someone made, oldest first, and then what could not be seen. Without "
+     "--since it covers the last hour, or the whole of a recording. NAME keeps the changes to one "
+     "workload and to the objects that it uses.",
+     "changes\n"
+     "changes web --since 1d\n"
+     "changes --from night.rollscope -o json"},
     {"wait", "[NAME...]", wait_run, FLAGS_WAIT | FLAGS_TIMEOUT, "Wait for rollouts, in CI",
      "Succeeds once the current revision of every NAME, or of all that -l selects, is complete and "
      "has stayed ready. Fails early on a cause that will not pass by itself, and when someone else "

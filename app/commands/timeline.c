@@ -14,33 +14,13 @@ typedef struct {
     bool closed;
 } Printer;
 
-static void print_json(const Entry *entry)
-{
-    g_autoptr(json_object) object = json_object_new_object();
-    output_add_time(object, "time", entry->time);
-    output_add_text(object, "type", entry_type_name(entry->type));
-    output_add_text(object, "namespace", entry->namespace);
-    output_add_text(object, "workload", entry->workload);
-    output_add_text(object, "actor", entry->actor);
-    output_add_text(object, "certainty", certainty_name(entry->certainty));
-    output_add_text(object, "summary", entry->summary);
-    if (entry->type == ENTRY_ROLLOUT)
-        output_add_count(object, "revision", entry->revision);
-    if (entry->code)
-        output_add_text(object, "code", entry->code);
-    if (entry->incident)
-        output_add_text(object, "id", entry->incident);
-    if (entry->type == ENTRY_FINDING || entry->type == ENTRY_INCIDENT)
-        output_add_text(object, "severity", severity_name(entry->severity));
-    output_json(object, true);
-}
-
 static void print_entry(const Entry *entry, G_GNUC_UNUSED const Workload *workload, void *data)
 {
     Printer *printer = data;
     const Invocation *invocation = printer->invocation;
     if (invocation->options.output == OUTPUT_JSON) {
-        print_json(entry);
+        g_autoptr(json_object) object = output_entry_json(entry);
+        output_json(object, true);
     } else {
         g_autofree char *line =
             output_entry_text(invocation->settings, entry, !invocation->arguments[0]);

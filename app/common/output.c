@@ -114,6 +114,27 @@ char *output_incident_text(const Incident *incident, Time now)
     return g_string_free(text, FALSE);
 }
 
+json_object *output_entry_json(const Entry *entry)
+{
+    json_object *object = json_object_new_object();
+    output_add_time(object, "time", entry->time);
+    output_add_text(object, "type", entry_type_name(entry->type));
+    output_add_text(object, "namespace", entry->namespace);
+    output_add_text(object, "workload", entry->workload);
+    output_add_text(object, "actor", entry->actor);
+    output_add_text(object, "certainty", certainty_name(entry->certainty));
+    output_add_text(object, "summary", entry->summary);
+    if (entry->type == ENTRY_ROLLOUT)
+        output_add_count(object, "revision", entry->revision);
+    if (entry->code)
+        output_add_text(object, "code", entry->code);
+    if (entry->incident)
+        output_add_text(object, "id", entry->incident);
+    if (entry->type == ENTRY_FINDING || entry->type == ENTRY_INCIDENT)
+        output_add_text(object, "severity", severity_name(entry->severity));
+    return object;
+}
+
 char *output_entry_text(const Settings *settings, const Entry *entry, bool where)
 {
     g_autofree char *time = settings_format_time(settings, entry->time, OUTPUT_TIME);

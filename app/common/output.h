@@ -28,6 +28,7 @@ char *output_incident_text(const Incident *incident, Time now);
 /* Adds "context", which is null if `context` is empty. */
 void output_add_context(json_object *object, const char *context);
 
+json_object *output_entry_json(const Entry *entry);
 /* One line of a timeline, without a newline. `where` adds the namespace and the workload. */
 char *output_entry_text(const Settings *settings, const Entry *entry, bool where);
 

@@ -197,6 +197,11 @@ bool session_selects_all_of(const Session *session, const char *namespace)
             namespaces_contain((const char *const *)session->shown_namespaces, namespace));
 }
 
+bool session_selects_labels(const Session *session, const Fields *labels)
+{
+    return selector_matches(session->selector, labels);
+}
+
 GPtrArray *session_workloads(const Session *session)
 {
     g_autoptr(GPtrArray) all = model_workloads(session->core.model);

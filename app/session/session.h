@@ -68,6 +68,8 @@ Time session_since(const Session *session);
 bool session_selects(const Session *session, const Workload *workload);
 /* Whether there is no selector, and `namespace` is chosen or NULL. */
 bool session_selects_all_of(const Session *session, const char *namespace);
+/* Whether a workload with these labels of its own would match the selector. */
+bool session_selects_labels(const Session *session, const Fields *labels);
 /* The workloads that are selected, in the table's order. Valid as for model_workloads(). */
 GPtrArray *session_workloads(const Session *session);
 /* The one workload that NAME means; see name_resolve(). */

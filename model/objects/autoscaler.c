@@ -88,6 +88,7 @@ const Resource resource_autoscalers = {
                          ",managedFields{manager,time,subresource,fieldsV1{f:spec}}},spec,"
                          "status{conditions{type,status,reason,message,lastTransitionTime}}",
     .may_be_absent = true, /* Absent before Kubernetes 1.23. */
+    .has_manifest = true,
     .read = read_autoscaler,
     .is_same = is_same,
     .update = autoscaler_update,

@@ -5,6 +5,7 @@
 
 #include "model/objects/helm_revision.h"
 #include "model/objects/managed_fields.h"
+#include "model/store/change_log.h"
 #include "model/store/store.h"
 #include "model/types/token.h"
 #include "util/each.h"
@@ -270,6 +271,7 @@ static void publish_entry(const Update *update, const ConfigObject *config, cons
     Author author = {actor, update->watched ? CERTAINTY_SEEN : CERTAINTY_REBUILT};
     g_autoptr(Entry) entry = entry_about(config, update->time, author, what);
     store_publish(update->store, &config->meta, entry);
+    change_log_add_entry(update->store, &config->meta, entry);
 }
 
 static void update_from_previous(const ConfigObject *before, ConfigObject *after,
@@ -297,6 +299,7 @@ static void update_from_previous(const ConfigObject *before, ConfigObject *after
         g_autoptr(Entry) entry = entry_about(
             after, after->observed_at ? after->observed_at : after->changed, after->author, what);
         store_publish(update->store, &after->meta, entry);
+        change_log_add_entry(update->store, &after->meta, entry);
     }
 }
 

@@ -16,7 +16,6 @@ static void service_clear(gpointer data)
     g_clear_pointer(&service->former, g_array_unref);
     intern_unref(service->hash);
     g_array_unref(service->labels);
-    intern_unref(service->release);
     g_ptr_array_unref(service->ports);
 }
 
@@ -56,8 +55,6 @@ static Object *read_service(json_object *redacted)
     service->hash = revision_hash_in(map);
     service->labels = template_labels(lookup(redacted, "metadata.labels"));
     fields_sort(service->labels);
-    service->release =
-        intern_new(lookup_key(redacted, "metadata.annotations", "meta.helm.sh/release-name"));
     service->headless = lookup_is(redacted, "spec.clusterIP", "None");
     read_ports(service, redacted);
     return &service->meta;
@@ -95,9 +92,9 @@ static void carry_over_ports(const Service *before, Service *after)
 static void index_as_edited(Store *store, Service *service)
 {
     Object *object = &service->meta;
-    if (service->release)
+    if (object->release)
         store_add_key(store, object,
-                      index_key(INDEX_EDITED_SERVICES, object->namespace, service->release));
+                      index_key(INDEX_EDITED_SERVICES, object->namespace, object->release));
     EACH_FIELD (label, service->labels) {
         g_autofree char *name = service_label_name(label);
         if (name)
@@ -143,6 +140,7 @@ const Resource resource_services = {
     ",spec{selector,ports,type,clusterIP,externalName,sessionAffinity,"
     "externalTrafficPolicy,internalTrafficPolicy,trafficDistribution,loadBalancerSourceRanges,"
     "publishNotReadyAddresses}",
+    .has_manifest = true,
     .read = read_service,
     .update = service_update,
 };

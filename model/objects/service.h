@@ -4,7 +4,7 @@
 #include "model/store/object.h"
 #include "model/types/fields.h"
 
-/* Holds the Services whose selector may have been edited: by the name of their Helm release, and by
+/* Holds the Services whose selector may have been edited: by the name of their release, and by
  * each of their own labels that names an application, as service_label_name() spells it. */
 #define INDEX_EDITED_SERVICES "edited-services"
 
@@ -24,7 +24,6 @@ typedef struct {
     Time configured;  /* The latest time at which the selector can have been written. */
     char *hash;       /* Interned: the revision hash that the selector requires, or NULL. */
     Fields *labels;   /* Its own: labels[KEY]. */
-    char *release;    /* Interned: its Helm release, or NULL. */
     GPtrArray *ports; /* ServicePort */
     Time ports_written;
     bool headless;

@@ -17,7 +17,8 @@ static const char *const embedded_copies =
 /* The annotations kept on a Secret or ConfigMap, besides those in an actor's fingerprints. */
 static const char *const config_annotations =
     "helm.sh/hook helm.sh/hook-delete-policy flagger.app/config-tracking "
-    "reloader.stakater.com/match reloader.stakater.com/ignore";
+    "reloader.stakater.com/match reloader.stakater.com/ignore "
+    "meta.helm.sh/release-name argocd.argoproj.io/tracking-id";
 
 typedef void (*TextRule)(const Redactor *redactor, GString *out, const char *key,
                          const char *value);
@@ -139,6 +140,8 @@ static const struct {
     {"annotations", json_type_object, rewrite_map, append_annotation},
     {"labels", json_type_object, rewrite_map, append_label},
     {"selector", json_type_object, rewrite_map, append_label},
+    {"podSelector", json_type_object, rewrite_map, append_label},
+    {"namespaceSelector", json_type_object, rewrite_map, append_label},
     {"trackedConfigs", json_type_object, rewrite_map, append_whole},
     {"env", json_type_array, rewrite_pairs, append_variable},
     {"httpHeaders", json_type_array, rewrite_pairs, append_hidden},

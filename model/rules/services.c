@@ -83,12 +83,13 @@ static void add_other_workloads_evidence(RuleContext *context, Finding *finding)
 
 static const char *link_evidence(const Workload *workload, const Service *service)
 {
+    const char *release = service->meta.release;
     if (service->former)
         return "its selector was changed";
     if (g_str_equal(service->meta.name, workload->name))
         return "it has this workload's name";
-    return service->release && service->release == workload_object_release(workload->edited->object)
-               ? "it was edited, and belongs to this workload's Helm release"
+    return release && release == workload->edited->object->meta.release
+               ? "it was edited, and belongs to this workload's release"
                : "it was edited, and has this workload's labels";
 }
 

@@ -1,6 +1,7 @@
 #include "model/store/object.h"
 
 #include "model/store/store.h"
+#include "model/types/manifest.h"
 #include "util/intern.h"
 #include "util/json_path.h"
 
@@ -38,6 +39,8 @@ static void object_free(Object *object)
     intern_unref(object->namespace);
     g_free(object->name);
     g_free(object->uid);
+    intern_unref(object->release);
+    g_clear_pointer(&object->manifest, manifest_free);
     g_free(object->key);
     for (Slot *slot = object->slot.next, *next; slot; slot = next) {
         next = slot->next;

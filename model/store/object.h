@@ -20,6 +20,8 @@ struct Object {
     char *name;
     char *uid;
     Time created;
+    char *release; /* Interned: the release that its metadata names; set by changes_prepare(). */
+    struct Manifest *manifest; /* Only if the resource `has_manifest`. */
 
     /* Only the store uses the members below. */
     char *key; /* The index key, until the object is indexed; see store.h. */

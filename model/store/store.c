@@ -1,5 +1,6 @@
 #include "model/store/store.h"
 
+#include "model/store/change_log.h"
 #include "model/store/store_private.h"
 
 struct IndexBucket {
@@ -34,6 +35,7 @@ Store *store_new(const ModelOptions *options)
 {
     Store *store = g_new0(Store, 1);
     store->options = *options;
+    store->changes = change_log_new(options->actors);
     store->buckets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, bucket_free);
     store->sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
     store->subscribers = g_hash_table_new(g_str_hash, g_str_equal);
@@ -55,6 +57,7 @@ void store_free(Store *store)
     g_ptr_array_unref(store->selector_keys);
     g_ptr_array_unref(store->sources);
     g_hash_table_unref(store->buckets);
+    change_log_free(store->changes);
     g_free(store);
 }
 
@@ -151,6 +154,17 @@ const GPtrArray *store_siblings(const Object *object)
 const GList *store_subscribers(const Object *object)
 {
     return object->slot.bucket ? object->slot.bucket->subscribers.head : NULL;
+}
+
+GPtrArray *store_some_subscribers(const Object *object, guint limit)
+{
+    GPtrArray *found = g_ptr_array_new();
+    for (const Slot *slot = &object->slot; slot && slot->bucket; slot = slot->next)
+        for (GList *link = slot->bucket->subscribers.head; link && found->len < limit;
+             link = link->next)
+            if (!g_ptr_array_find(found, link->data, NULL))
+                g_ptr_array_add(found, link->data);
+    return found;
 }
 
 const GList *store_key_subscribers(const Store *store, const char *relation, const char *namespace,

@@ -12,6 +12,7 @@ struct Store {
     GQueue dirty;              /* Subscriber, through its `queue_link`. */
     GPtrArray *fetch_requests; /* HelmRevision, whose error is to be fetched. */
     guint unanswered;
+    struct ChangeLog *changes;
     GPtrArray *release_records; /* From store_note_release(), until model/groups/ takes them. */
     GHashTable *crash_logs;     /* A pod's uid → CrashLog; NULL until there is one. */
     GQueue crash_log_requests;  /* CrashLog, through its `in_queue`. */
@@ -26,6 +27,9 @@ void store_index(Store *store, Object *object);
 void store_unindex(Store *store, Object *object);
 /* Queues the subscribers to each of the object's index keys. */
 void store_touch(Store *store, const Object *object);
+
+/* At most `limit` subscribers to any of the object's index keys. The caller owns the array. */
+GPtrArray *store_some_subscribers(const Object *object, guint limit);
 
 /* Takes ownership of `subscriber`, and queues it. */
 void store_add_subscriber(Store *store, Subscriber *subscriber);

@@ -18,6 +18,7 @@ typedef struct Resource {
     /* For Secrets: the projection that --secrets=digest uses, which includes the data. */
     const char *projection_with_data;
     bool holds_data;    /* Redaction keeps only the metadata, and digests of the data. */
+    bool has_manifest;  /* Each edit of its spec is listed among the changes. */
     bool is_revision;   /* An object's template never changes. */
     bool may_be_absent; /* A cluster may lack this resource, as with a CRD. */
 
@@ -57,7 +58,8 @@ extern const Resource resource_replicasets, resource_controllerrevisions, resour
     resource_events, resource_autoscalers, resource_services, resource_secrets, resource_configmaps,
     resource_nodes;
 
-extern const Resource resource_budgets, resource_ingresses, resource_httproutes;
+extern const Resource resource_budgets, resource_ingresses, resource_httproutes,
+    resource_networkpolicies;
 
 /* Iterates over every resource, those of the workload kinds first. NULL past the last. */
 const Resource *resource_at(guint index);

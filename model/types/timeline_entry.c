@@ -9,8 +9,8 @@ const char *entry_type_name(EntryType type)
         [ENTRY_CANARY] = "canary",     [ENTRY_HELM] = "helm",
         [ENTRY_JOB] = "job",           [ENTRY_FINDING] = "finding",
         [ENTRY_CLEARED] = "cleared",   [ENTRY_GAP] = "gap",
-        [ENTRY_SYNCED] = "synced",     [ENTRY_INCIDENT] = "incident",
-        [ENTRY_RESOLVED] = "resolved",
+        [ENTRY_SYNCED] = "synced",     [ENTRY_OBJECT] = "object",
+        [ENTRY_INCIDENT] = "incident", [ENTRY_RESOLVED] = "resolved",
     };
     return names[type];
 }

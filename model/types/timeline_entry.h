@@ -20,6 +20,7 @@ typedef enum {
     ENTRY_RESOLVED,
     ENTRY_GAP,
     ENTRY_SYNCED,
+    ENTRY_OBJECT, /* A change to a Service, a route and so on; on no workload's timeline. */
 } EntryType;
 
 const char *entry_type_name(EntryType type);

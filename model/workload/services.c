@@ -87,7 +87,7 @@ static GPtrArray *edited_service_names(const Workload *workload)
         if (name)
             g_ptr_array_add(names, name);
     }
-    const char *release = workload_object_release(workload->edited->object);
+    const char *release = workload->edited->object->meta.release;
     if (release && !workload->services->len)
         g_ptr_array_add(names, g_strdup(release));
     return names;
@@ -201,7 +201,7 @@ static bool has_likelier_owner(const Workload *workload, const Service *service,
     return is_named_after_another(workload, service);
 }
 
-/* Finds a Service whose edit was not watched, by its Helm release or its own labels. */
+/* Finds a Service whose edit was not watched, by its release or its own labels. */
 static const Service *find_edited_stray(const Workload *workload)
 {
     const Side *side = workload->serving;

@@ -1,8 +1,10 @@
 #include "model/workload/timeline.h"
 
 #include "model/objects/event.h"
+#include "model/store/change_log.h"
 #include "model/store/store_private.h"
 #include "model/workload/workload_private.h"
+#include "util/intern.h"
 
 enum { MOST_ENTRIES = 160, MOST_POD_ENTRIES = 60 };
 
@@ -54,10 +56,51 @@ Entry *timeline_restore(Workload *workload, const Entry *entry)
     return kept;
 }
 
+/* Whether someone made the change, and it did not merely follow from another. A reloader's restart
+ * counts only if the Secret's change, from which it follows, cannot be seen. */
+static bool is_deliberate(const Store *store, const Object *object, const Entry *entry)
+{
+    if (entry->type != ENTRY_ROLLOUT && entry->type != ENTRY_SCALE && entry->type != ENTRY_PAUSE &&
+        entry->type != ENTRY_ANNOTATION && entry->type != ENTRY_CANARY && entry->type != ENTRY_JOB)
+        return false;
+    ActorRole role = actors_role(store_options(store)->actors, entry->actor);
+    if (role == ROLE_RELOADER)
+        return !store_knows(store, &resource_secrets, object->namespace);
+    return role != ROLE_AUTOSCALER && role != ROLE_DELIVERY &&
+           !g_str_equal(entry->actor, "kube-controller-manager");
+}
+
+void timeline_log_change(Store *store, const WorkloadObject *object, char *release,
+                         const Entry *entry)
+{
+    if (!is_deliberate(store, &object->meta, entry))
+        return;
+    LoggedChange *change = logged_change_new(&object->meta, entry);
+    if (release) {
+        intern_unref(change->release);
+        change->release = intern_ref(release);
+    }
+    change->entry.workload = change->name;
+    change->entry.uid = change->uid;
+    change->labels = g_array_ref(object->labels);
+    change_log_add(store, change);
+}
+
 void timeline_add(Workload *workload, const Entry *entry)
 {
-    if (!workload_private(workload)->parent)
-        store_announce(workload_store(workload), timeline_restore(workload, entry));
+    if (workload_private(workload)->parent)
+        return;
+    Entry *kept = timeline_restore(workload, entry);
+    const Kind *kind = workload_private(workload)->own_kind;
+    const WorkloadObject *object =
+        workload->edited ? workload->edited->object
+                         : each_at(workload_lookup(workload, kind->resource->plural,
+                                                   workload->namespace, workload->name),
+                                   0);
+    /* Of a Job, only its creation is a change: it ends and expires by itself. */
+    if (object && !kind->row_until)
+        timeline_log_change(workload_store(workload), object, workload->release.name, kept);
+    store_announce(workload_store(workload), kept);
 }
 
 GPtrArray *timeline_take_events(Workload *workload, const char *uid)

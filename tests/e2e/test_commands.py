@@ -171,3 +171,19 @@ def test_completion_offers_names_from_the_cluster_and_the_kubeconfig(space, prod
     # Completion gives a slow cluster up, and offers nothing.
     until(lambda: complete_in_bash(product, f"rollscope -n a,{space.name[:-1]}") == [f"a,{space.name}"], "namespace")
     until(lambda: complete_in_bash(product, f"rollscope -n {space.name} pause deploy/wo") == ["deploy/worker"], "name")
+
+
+def test_changes_outlive_a_deleted_workload_in_a_recording(space, product):
+    space.apply(deployment("cart", replicas=0), deployment("web", replicas=0))
+    viewer = product.following("--record", "day")
+    space.kubectl("delete", "deployment/cart")
+    viewer.expect(type="scale", workload="cart")
+    viewer.close()
+    recorded = entries(product.run("changes", "cart", "--from", "day", "-o", "json").stdout)
+    assert "deleted" in recorded[-1]["summary"]
+    assert {(line["object"], line["release"]) for line in recorded} == {("deployment/cart", None)}
+    late = product.run("changes").stdout
+    assert "deployment/web" in late and "deployment/cart" not in late and "deletions" in late
+    assert "not found" in product.run("changes", "cart", expect=1).stderr
+    assert names(product.status("--since", "1h")) == [(space.name, "web")]
+    until(lambda: "changed in the last" in product.run("status", "web", "--since", "1s").stdout, "no row")

@@ -25,7 +25,8 @@ WALK = [
     ("canary", ["Tab"]),
     ("findings", ["Escape", "f"]),
     ("merged-timeline", ["q", "a"]),
-    ("sources", ["a", "i"]),
+    ("changes", ["a", "w"]),
+    ("sources", ["q", "i"]),
     ("help", ["q", "?"]),
     ("filter", ["q", "/hook", "Enter"]),
 ]

@@ -343,7 +343,7 @@ static const Story stories[] = {
     {"harmless: equal bounds", pinned, ""},
 
     {"a selector broken earlier, in the same release", broken_in_the_release, "no-endpoints",
-     .says = "Helm release"},
+     .says = "this workload's release"},
     {"a selector broken earlier, with the same labels", broken_with_own_labels, "no-endpoints",
      .says = "has this workload's labels"},
     {"harmless: the release's Service for an operator's pods", service_for_an_operator, ""},

@@ -109,7 +109,7 @@ static void every_default_key_reaches_its_action(G_GNUC_UNUSED void **state)
     assert_int_equal(keymap_action(keymap, 'p', false), DO_PAUSE);
     assert_int_equal(keymap_action(keymap, 'p', true), DO_LOG_PREVIOUS);
     assert_int_equal(keymap_action(keymap, 'j', true), DO_DOWN);
-    assert_int_equal(keymap_action(keymap, 'w', false), DO_NOTHING);
+    assert_int_equal(keymap_action(keymap, 's', false), DO_NOTHING);
 }
 
 static void a_binding_replaces_keys_and_takes_them_from_others(G_GNUC_UNUSED void **state)

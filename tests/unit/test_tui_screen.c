@@ -216,6 +216,20 @@ static void a_narrow_table_keeps_the_finding_whole(G_GNUC_UNUSED void **state)
     SHOWS(((View){fixture, both, 60, 14}), "2 ✖ probe failing", "!REV");
 }
 
+static void a_release_opens_to_its_members_which_lead_to_a_workload(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_release(cluster, 1, "deployed");
+    story_install(cluster, "helm",
+                  "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}");
+    g_autoptr(Fixture) fixture = cluster_view_late(cluster);
+    SHOWS(((View){fixture, .keys = "w"}), "+ release/shop v1: deployed", "secret/creds was made",
+          "Not seen:", "!created");
+    SHOWS(((View){fixture, .keys = "wg\r"}), "- release/shop",
+          "deployment/web revision 1: created");
+    SHOWS(((View){fixture, .keys = "wg\rj\r"}), "Timeline", "!What changed");
+}
+
 static void a_failed_read_is_not_shown_as_yaml(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) fixture = fixture_of(failing_probe);
@@ -227,7 +241,7 @@ static void every_view_keeps_its_header_and_footer_at_any_size(G_GNUC_UNUSED voi
 {
     static const int sizes[][2] = {{60, 14}, {61, 17}, {80, 24}, {150, 14}, {200, 60}};
     static const char *const keys[] = {"",     "a",      "\rkk+",    "\r\tG", "dmj",
-                                       "f\tG", "\t\t\t", "\t\t\t\t", "iG"};
+                                       "f\tG", "\t\t\t", "\t\t\t\t", "iG",    "wkkG"};
     g_autoptr(Fixture) fixture = fixture_of(failing_probe);
     for (gsize size = 0; size < G_N_ELEMENTS(sizes); size++)
         for (gsize i = 0; i < G_N_ELEMENTS(keys); i++)
@@ -248,6 +262,7 @@ int main(void)
         cmocka_unit_test(the_timeline_shows_a_findings_title_not_a_cut_summary),
         cmocka_unit_test(stale_data_says_since_when_and_why),
         cmocka_unit_test(a_narrow_table_keeps_the_finding_whole),
+        cmocka_unit_test(a_release_opens_to_its_members_which_lead_to_a_workload),
         cmocka_unit_test(a_failed_read_is_not_shown_as_yaml),
         cmocka_unit_test(every_view_keeps_its_header_and_footer_at_any_size),
     };

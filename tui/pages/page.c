@@ -4,10 +4,7 @@
 #include "tui/widgets/widgets.h"
 
 static const Page *const pages[] = {
-    &page_help,
-    &page_findings,
-    &page_sources,
-    &page_yaml,
+    &page_help, &page_findings, &page_changes, &page_sources, &page_yaml,
 };
 
 const Page *page_for_key(KeyAction action)
@@ -31,6 +28,8 @@ void page_draw(Ui *ui, Box box)
     PageView *view = &ui->page;
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     widget_title(&head, STYLE_STRONG, view->title);
+    if (view->shown->prepare)
+        view->shown->prepare(ui, box);
     LineWriter writer = writer_scrolled(ui->canvas, box, &view->scroll);
     view->shown->draw(ui, selection_workload(ui), &writer);
     writer_finish(&writer, &view->scroll);
@@ -44,6 +43,6 @@ bool page_act(Ui *ui, KeyAction action)
         ui_close_page(ui);
         return true;
     }
-    return scroll_act(&ui->page.scroll, action) ||
-           (page->act && page->act(ui, selection_workload(ui), action));
+    return (page->act && page->act(ui, selection_workload(ui), action)) ||
+           scroll_act(&ui->page.scroll, action);
 }

@@ -17,10 +17,13 @@ struct Page {
     void (*draw)(const Ui *ui, const Workload *workload, LineWriter *writer);
     /* Optional. Returns false if the page has no use for the key. */
     bool (*act)(Ui *ui, const Workload *workload, KeyAction action);
+    /* Optional. Runs before each frame, and may scroll. `box` is where draw() will write. */
+    void (*prepare)(Ui *ui, Box box);
     /* Optional. Adds the page's own keys to the footer. */
     void (*draw_hints)(const Ui *ui, const Workload *workload, LineWriter *writer);
 };
 
+extern const Page page_changes;
 extern const Page page_help, page_findings, page_sources, page_yaml;
 
 /* Returns the page that `action` opens, or NULL. */

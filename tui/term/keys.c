@@ -29,6 +29,7 @@ static const Binding bindings[DO_COUNT] = {
     [DO_REVEAL] = {"reveal", "v", "reveal", "reveal values in a diff"},
     [DO_LOGS] = {"logs", "l", "logs", "logs"},
     [DO_YAML] = {"yaml", "y", "yaml", "YAML, masked"},
+    [DO_CHANGES] = {"changes", "w", "changes", "what changed"},
     [DO_SOURCES] = {"sources", "i", "sources", "what is being watched"},
     [DO_COPY] = {"copy", "c", "copy", "copy the name or command"},
     [DO_COPY_COMMAND] = {"copy-command", "C", "copy command", "copy a kubectl command"},

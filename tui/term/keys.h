@@ -31,6 +31,7 @@ typedef enum {
     DO_REVEAL,
     DO_LOGS,
     DO_YAML,
+    DO_CHANGES,
     DO_SOURCES,
     DO_COPY,
     DO_COPY_COMMAND,

@@ -84,7 +84,7 @@ static void hint_main(const Ui *ui, LineWriter *writer)
         ui_hint(ui, writer, DO_FINDINGS, NULL);
     if (ui->detail.open)
         return;
-    hint_each(ui, writer, (KeyAction[]){DO_OPEN, DO_NEXT_TAB, DO_FILTER, DO_DIFF, 0});
+    hint_each(ui, writer, (KeyAction[]){DO_OPEN, DO_NEXT_TAB, DO_FILTER, DO_CHANGES, DO_DIFF, 0});
     if (!in_logs && !ui_is_replay(ui))
         ui_hint(ui, writer, DO_LOGS, NULL);
     hint_each(ui, writer, (KeyAction[]){DO_MERGE, DO_TROUBLE, DO_SORT, DO_COMMAND, DO_QUIT, 0});

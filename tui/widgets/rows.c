@@ -2,6 +2,7 @@
 
 #include "tui/term/text_width.h"
 
+#include "model/views/change_list.h"
 #include <string.h>
 
 typedef struct {
@@ -71,15 +72,6 @@ static bool matches(char **filter, const char *words)
     return true;
 }
 
-static Time last_changed(const Workload *workload)
-{
-    const Time rolled = workload->last_change ? workload->last_change->time : 0;
-    EACH_REVERSED (const Entry, entry, workload->timeline)
-        if (entry->type != ENTRY_POD && entry->type < ENTRY_FINDING)
-            return MAX(entry->time, rolled);
-    return rolled;
-}
-
 /* Copies a workload into its row. Counts and times are negated, so that the largest and newest
  * sort first. */
 static void row_read(Row *row, const Workload *workload)
@@ -95,7 +87,7 @@ static void row_read(Row *row, const Workload *workload)
     row->keys[COLUMN_CHANGE] = workload->last_change ? -workload->last_change->time : 0;
     row->keys[COLUMN_FINDING] = workload_rank(workload);
     row->version = workload->version;
-    row->changed = last_changed(workload);
+    row->changed = view_last_changed(workload);
     row->troubled =
         workload->state < STATE_ROLLING || (worst && worst->severity >= SEVERITY_WARNING);
 

@@ -117,6 +117,7 @@ const Resource resource_budgets = {
     "expectedPods,conditions{type,lastTransitionTime}}",
     .may_be_absent = true,
     .optional = true,
+    .has_manifest = true,
     .read = read_budget,
     .update = budget_update,
 };

@@ -93,6 +93,7 @@ const Resource resource_ingresses = {
     ",spec{ingressClassName,defaultBackend,tls,rules{host,http{paths{pathType,backend}}}}",
     .may_be_absent = true,
     .optional = true,
+    .has_manifest = true,
     .read = read_ingress,
     .update = route_update,
 };
@@ -105,6 +106,7 @@ const Resource resource_httproutes = {
                                    "kind,namespace,name,port,weight}}}",
     .may_be_absent = true,
     .optional = true,
+    .has_manifest = true,
     .read = read_httproute,
     .update = route_update,
 };
