@@ -25,6 +25,7 @@ librollscope_a_SOURCES += app/commands/record.c
 librollscope_a_SOURCES += app/commands/report.c
 librollscope_a_SOURCES += app/commands/source_notes.c app/commands/source_notes.h
 librollscope_a_SOURCES += app/commands/status.c
+librollscope_a_SOURCES += app/commands/status_group.c app/commands/status_group.h
 librollscope_a_SOURCES += app/commands/table.c
 librollscope_a_SOURCES += app/commands/timeline.c
 

@@ -204,7 +204,7 @@ static guint reconcile_batch(Model *model, Time now, guint limit)
 static bool all_answered(const Model *model)
 {
     EACH (const Source, source, model->store->sources)
-        if (source->state == SOURCE_LOADING && !source->listed)
+        if (source->state == SOURCE_LOADING && !source->listed && !source->resource->home_namespace)
             return false;
     return model->store->sources->len && !model->store->unanswered;
 }

@@ -1,6 +1,7 @@
 /* The lists of kinds and resources, which workload/kind.h and types/resource.h declare. */
 #include "model/kinds/common.h"
 #include "model/objects/analysis_run.h"
+#include "model/objects/gitops.h"
 
 static const Kind *const kinds[] = {
     &kind_deployment, &kind_statefulset, &kind_daemonset, &kind_argo,
@@ -9,13 +10,15 @@ static const Kind *const kinds[] = {
 
 /* In the order of requests: what the table needs first, and the largest lists last. */
 static const Resource *const common[] = {
-    &resource_replicasets, &resource_controllerrevisions,
-    &resource_autoscalers, &resource_services,
-    &resource_secrets,     &resource_configmaps,
-    &resource_pods,        &resource_events,
-    &resource_nodes,       &resource_analysisruns,
-    &resource_budgets,     &resource_ingresses,
-    &resource_httproutes,  &resource_networkpolicies,
+    &resource_replicasets,  &resource_controllerrevisions,
+    &resource_autoscalers,  &resource_services,
+    &resource_secrets,      &resource_configmaps,
+    &resource_pods,         &resource_events,
+    &resource_nodes,        &resource_analysisruns,
+    &resource_budgets,      &resource_ingresses,
+    &resource_httproutes,   &resource_networkpolicies,
+    &resource_applications, &resource_kustomizations,
+    &resource_helmreleases,
 };
 
 const Kind *kind_at(guint index)

@@ -6,6 +6,7 @@ librollscope_a_SOURCES += tui/ui.c tui/ui.h
 
 librollscope_a_SOURCES += tui/pages/changes.c
 librollscope_a_SOURCES += tui/pages/findings.c tui/pages/findings.h
+librollscope_a_SOURCES += tui/pages/group.c tui/pages/group.h
 librollscope_a_SOURCES += tui/pages/help.c
 librollscope_a_SOURCES += tui/pages/page.c tui/pages/page.h
 librollscope_a_SOURCES += tui/pages/sources.c

@@ -2,6 +2,7 @@
 
 #include "tui/dispatch.h"
 #include "tui/frame.h"
+#include "tui/pages/group.h"
 #include "tui/pages/yaml.h"
 #include "tui/selection.h"
 #include "tui/tabs/logs.h"
@@ -166,6 +167,12 @@ void ui_select(Ui *ui, const char *uid, bool open)
 {
     selection_pin(ui, uid);
     ui->detail.open |= open;
+    ui_changed(ui);
+}
+
+void ui_show_group(Ui *ui, const Cause *cause, const char *release_id)
+{
+    group_page_open(ui, cause, release_id);
     ui_changed(ui);
 }
 

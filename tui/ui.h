@@ -120,6 +120,8 @@ void ui_say(Ui *ui, Severity severity, const char *format, ...) G_GNUC_PRINTF(3,
 void ui_ring(Ui *ui);
 
 void ui_select(Ui *ui, const char *uid, bool open);
+/* Opens the page of a release, which `release_id` names, or of a Secret, ConfigMap or node. */
+void ui_show_group(Ui *ui, const Cause *cause, const char *release_id);
 /* Selects the workload that was written to, and reports on it until its rollout has ended. */
 void ui_follow(Ui *ui, const char *uid, const char *message);
 /* Shows only the workloads that changed in the last `seconds`, or all of them if that is 0. */

@@ -67,6 +67,8 @@ static const char *conflict(const Invocation *invocation)
         return "--record needs --follow";
     if (options->kiosk && (options->record || command->traits & COMMAND_RECORDS))
         return "--kiosk writes no file, so it cannot record";
+    if (options->output == OUTPUT_WIDE && !(command->flags & FLAGS_CHECK))
+        return "only status has -o wide";
     if (options->output == OUTPUT_JSON && command->flags & FLAGS_SCREEN)
         return "the screen has no JSON form; use status or timeline";
     if (command->flags & FLAGS_WAIT && !invocation->arguments[0] && !options->selector)

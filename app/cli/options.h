@@ -5,7 +5,7 @@
 #include "app/session/options.h"
 #include "util/text.h"
 
-typedef enum { OUTPUT_TEXT, OUTPUT_JSON } OutputFormat;
+typedef enum { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_WIDE } OutputFormat;
 
 /* A string is NULL unless its flag was given. Spans are in seconds, and sizes in bytes. */
 typedef struct {

@@ -17,6 +17,7 @@ enum { TIMEOUT_MILLIS = 3000 };
 typedef struct {
     const char *typed;  /* What a candidate must start with. */
     const char *prefix; /* Goes before each candidate: "deploy/", or the "a," of a list. */
+    GHashTable *seen;   /* The releases offered so far; NULL unless releases are wanted. */
     int pending;        /* Lists that have not finished. */
 } Offer;
 
@@ -49,11 +50,35 @@ static void offer_flags(const Offer *to, const Command *command)
             offer(&(Offer){to->typed, "--"}, flag->name);
 }
 
+/* The release that a workload's labels or annotations name, or NULL. */
+static char *release_named_in(json_object *object)
+{
+    static const char *const marks[][2] = {
+        {"metadata.labels", "helm.toolkit.fluxcd.io/name"},
+        {"metadata.labels", "kustomize.toolkit.fluxcd.io/name"},
+        {"metadata.annotations", ARGOCD_TRACKING_ID},
+        {"metadata.labels", "argocd.argoproj.io/instance"},
+        {"metadata.annotations", "meta.helm.sh/release-name"},
+        {"metadata.labels", "kapp.k14s.io/app"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(marks); i++) {
+        const char *mark = lookup_key(object, marks[i][0], marks[i][1]);
+        g_autofree char *name = mark ? g_strndup(mark, strcspn(mark, ":")) : NULL;
+        if (name) /* Argo CD may write NAMESPACE_NAME. */
+            return g_strdup(strchr(name, '_') ? strchr(name, '_') + 1 : name);
+    }
+    return NULL;
+}
+
 static void on_object(G_GNUC_UNUSED KubeChange change, json_object *object, void *data)
 {
+    const Offer *to = data;
     const char *name = lookup_text(object, "metadata.name");
-    if (name)
-        offer(data, name);
+    char *release = to->seen ? release_named_in(object) : NULL;
+    if (release && g_hash_table_add(to->seen, release))
+        offer(to, release);
+    else if (name && !to->seen && !g_str_has_prefix(name, "sh.helm.release."))
+        offer(to, name);
 }
 
 static void on_status(G_GNUC_UNUSED const KubeWatchStatus *status, void *data)
@@ -88,11 +113,12 @@ static void offer_objects(Offer *to, KubeConfig *config, const GPtrArray *resour
 
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)kube_watch_free);
     EACH (const Resource, resource, resources) {
-        for (guint i = 0; namespaces ? namespaces[i] != NULL : !i; i++) {
+        for (guint i = 0; namespaces && !resource->cluster_scoped ? namespaces[i] != NULL : !i;
+             i++) {
             KubeWatchSpec spec = {resource->api,
                                   resource->plural,
-                                  namespaces ? namespaces[i] : NULL,
-                                  .projection = "metadata{name}",
+                                  namespaces && !resource->cluster_scoped ? namespaces[i] : NULL,
+                                  .projection = "metadata{name,labels," PROJECT_ANNOTATIONS "}",
                                   .metadata_only = true,
                                   .optional = true,
                                   .list_only = true};
@@ -136,15 +162,24 @@ static void offer_workloads(const char *typed, const Options *options)
     if (!config || !settings)
         return;
 
+    static const Resource *const of_group[] = {[CAUSE_SECRET] = &resource_secrets,
+                                               [CAUSE_CONFIGMAP] = &resource_configmaps,
+                                               [CAUSE_NODE] = &resource_nodes};
+    CauseType group = name_group(typed);
+    g_autoptr(GHashTable) seen = group == CAUSE_RELEASE
+                                     ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)
+                                     : NULL;
     g_autoptr(GPtrArray) resources = g_ptr_array_new();
     const Resource *resource;
     for (guint i = 0; (resource = resource_at(i)); i++)
-        if (name_may_be(typed, resource))
+        if (group == CAUSE_RELEASE ? name_may_be(NULL, resource)
+            : group                ? resource == of_group[group]
+                                   : name_may_be(typed, resource))
             g_ptr_array_add(resources, (gpointer)resource);
     g_autofree char *prefix = prefix_of(typed, '/');
     g_auto(GStrv) scope =
         namespaces_choose(options->all_namespaces, options->kube.namespace, settings, config);
-    offer_objects(&(Offer){typed, prefix}, config, resources, (const char *const *)scope);
+    offer_objects(&(Offer){typed, prefix, seen}, config, resources, (const char *const *)scope);
 }
 
 static const char *complete_value(const Flag *flag, const char *typed, const Options *options)

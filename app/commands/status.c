@@ -7,8 +7,10 @@
 #include "model/views/cells.h"
 #include "model/views/serving.h"
 
+#include "app/commands/status_group.h"
 #include "app/session/session_groups.h"
 #include "model/objects/job.h"
+#include "model/types/commit.h"
 #include "model/views/change_list.h"
 #include "model/workload/app_version.h"
 #include <stdio.h>
@@ -131,7 +133,7 @@ static json_object *workload_json(const Session *session, const Workload *worklo
 }
 
 static void print_json(const Session *session, const GPtrArray *workloads,
-                       const GPtrArray *incidents)
+                       const GPtrArray *incidents, const NamedGroup *group)
 {
     json_object *rows = json_object_new_array();
     EACH (const Workload, workload, workloads)
@@ -154,16 +156,18 @@ static void print_json(const Session *session, const GPtrArray *workloads,
     output_add_count(root, "version", JSON_VERSION);
     json_object_object_add(root, "workloads", rows);
     json_object_object_add(root, "incidents", standing);
+    if (group->type)
+        json_object_object_add(root, "group", status_group_json(group, workloads));
     json_object_object_add(root, "sources", sources);
     output_json(root, false);
 }
 
 static const char *const headings[] = {
-    "NAMESPACE", "NAME", "STATE",       "READY",   "AVAIL", "NEW",
-    "WANT",      "REV",  "LAST CHANGE", "FINDING", NULL,
+    "NAMESPACE",   "NAME",    "STATE", "READY",  "AVAIL",   "NEW",     "WANT", "REV",
+    "LAST CHANGE", "FINDING", "IMAGE", "COMMIT", "RELEASE", "CONTEXT", NULL,
 };
 
-enum { COLUMNS = G_N_ELEMENTS(headings) - 1 };
+enum { COLUMNS = G_N_ELEMENTS(headings) - 1, WIDE_COLUMNS = 4 };
 
 static char *state_cell(const Workload *workload)
 {
@@ -194,8 +198,10 @@ static char *finding_cell(const Finding *worst)
     return g_strconcat(severity_name(worst->severity), ": ", finding_type(worst->code)->code, NULL);
 }
 
-static char **row_cells(const Workload *workload, Time now)
+static char **row_cells(const Session *session, const Workload *workload)
 {
+    Time now = session_now(session);
+    g_autofree char *commit = workload_commit(workload);
     char *cells[COLUMNS + 1] = {
         g_strdup(workload->namespace),
         workload->edited->kind->is_default ? g_strdup(workload->name) : name_of(workload),
@@ -207,16 +213,20 @@ static char **row_cells(const Workload *workload, Time now)
         cell_text(workload, COLUMN_REVISION),
         change_cell(workload->last_change, now),
         finding_cell(workload_worst(workload)),
+        g_strdup(workload_image(workload) ? workload_image(workload) : "-"),
+        g_strndup(commit ? commit : "-", COMMIT_SHORT),
+        g_strdup(workload->release.name ? workload->release.name : "-"),
+        text_clean(*session_context(session) ? session_context(session) : "-", -1),
     };
     return g_memdup2(cells, sizeof cells);
 }
 
-static void print_table(const Session *session, const GPtrArray *workloads)
+static void print_table(const Session *session, const GPtrArray *workloads, bool wide)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_ptr_array_add(rows, g_strdupv((char **)headings));
     EACH (const Workload, workload, workloads)
-        g_ptr_array_add(rows, row_cells(workload, session_now(session)));
+        g_ptr_array_add(rows, row_cells(session, workload));
 
     int widths[COLUMNS] = {0};
     EACH (char *, cells, rows)
@@ -225,10 +235,11 @@ static void print_table(const Session *session, const GPtrArray *workloads)
 
     const char *const *scope = session_namespaces(session);
     int first = scope && !scope[1] ? 1 : 0;
+    int last = COLUMNS - 1 - (wide ? 0 : WIDE_COLUMNS);
     EACH (char *, cells, rows) {
-        for (int i = first; i < COLUMNS - 1; i++)
+        for (int i = first; i < last; i++)
             printf("%s%*s", cells[i], (int)(widths[i] + 2 - g_utf8_strlen(cells[i], -1)), "");
-        puts(cells[COLUMNS - 1]);
+        puts(cells[last]);
     }
 }
 
@@ -255,22 +266,25 @@ static void print_detail(const Workload *workload)
 }
 
 static void print_text(const Invocation *invocation, const Session *session,
-                       const GPtrArray *workloads, const GPtrArray *incidents)
+                       const GPtrArray *workloads, const GPtrArray *incidents,
+                       const NamedGroup *group)
 {
     EACH (const Incident, incident, incidents) {
         g_autofree char *text = output_incident_text(incident, session_now(session));
         printf("%s\n\n", text);
     }
     g_autofree char *where = namespaces_describe(session_namespaces(session));
-    if (workloads->len)
-        print_table(session, workloads);
+    if (group->type)
+        status_group_print(group, workloads, session_now(session));
+    else if (workloads->len)
+        print_table(session, workloads, invocation->options.output == OUTPUT_WIDE);
     else if (invocation->options.since)
         printf("No workload%s in %s changed in the last %s.\n",
                invocation->arguments[0] || invocation->options.selector ? " asked for" : "", where,
                text_span(invocation->options.since).text);
     else
         printf("No workloads%s in %s.\n", invocation->options.selector ? " match -l" : "", where);
-    if (invocation->arguments[0] && workloads->len)
+    if (invocation->arguments[0] && workloads->len && !group->type)
         print_detail(workloads->pdata[0]);
 
     g_autoptr(GPtrArray) notes = sources_notes(session, invocation->settings);
@@ -295,8 +309,13 @@ static bool check_evidence(const Session *session, const GPtrArray *workloads, b
     return !all || sources_check_default_kind(session, error);
 }
 
-static GPtrArray *choose(const Session *session, const char *name, GError **error)
+static GPtrArray *choose(const Session *session, const char *name, NamedGroup *group,
+                         GError **error)
 {
+    if (name_group(name))
+        return session_find_group(session, name, group, error)
+                   ? session_group_workloads(session, group)
+                   : NULL;
     if (!name)
         return session_workloads(session);
     Workload *workload = session_find(session, name, error);
@@ -323,7 +342,8 @@ ExitCode status_run(const Invocation *invocation)
     g_autoptr(Session) session = invocation_open_session(invocation, SESSION_ONCE, &error);
     if (!session || !session_load(session, &error))
         return error_report(error);
-    g_autoptr(GPtrArray) workloads = choose(session, invocation->arguments[0], &error);
+    NamedGroup group = {CAUSE_NONE};
+    g_autoptr(GPtrArray) workloads = choose(session, invocation->arguments[0], &group, &error);
     if (!workloads)
         return error_report(error);
 
@@ -331,15 +351,16 @@ ExitCode status_run(const Invocation *invocation)
         session_load_crash_logs(session, workloads);
     g_autoptr(GPtrArray) incidents = session_incidents(session);
     EACH_REVERSED (Incident, incident, invocation->arguments[0] ? incidents : NULL)
-        if (!incident_finding(incident, workloads->pdata[0]))
+        if (group.type ? !status_group_causes(&group, incident)
+                       : !incident_finding(incident, workloads->pdata[0]))
             g_ptr_array_remove(incidents, incident);
 
     if (options->since)
         keep_changed(workloads, session_since(session));
     if (options->output == OUTPUT_JSON)
-        print_json(session, workloads, incidents);
+        print_json(session, workloads, incidents, &group);
     else
-        print_text(invocation, session, workloads, incidents);
+        print_text(invocation, session, workloads, incidents, &group);
 
     if (options->check && (incidents->len || any_trouble(workloads)))
         return EXIT_FAILED;

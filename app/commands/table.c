@@ -11,7 +11,9 @@ static const Command commands[] = {
      "-A --read-only --context prod\n"
      "deployment/web --record tonight.rollscope"},
     {"status", "[NAME]", status_run, FLAGS_FROM | FLAGS_SINCE | FLAGS_CHECK, "Print the table once",
-     "With NAME, also says what serves, and gives each finding with its evidence and advice.",
+     "With NAME, also says what serves, and gives each finding with its evidence and advice. NAME "
+     "may also be release/shop, secret/creds, configmap/app or node/n1. Incidents stand above the "
+     "table.",
      "status -A\n"
      "status web\n"
      "status -l team=shop --check -o json"},

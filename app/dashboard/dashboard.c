@@ -10,6 +10,8 @@
 
 #include <stdio.h>
 
+#include "app/common/workload_name.h"
+#include "app/session/session_groups.h"
 #include "model/redact/scrub.h"
 
 enum { LAST_WRITE_SECONDS = 5 };
@@ -253,8 +255,16 @@ static void fail(Dashboard *dashboard, const GError *error)
 static void open_name(Dashboard *dashboard)
 {
     g_autoptr(GError) error = NULL;
-    const Workload *workload = session_find(dashboard->session, dashboard->name, &error);
-    if (workload) {
+    bool is_group = name_group(dashboard->name);
+    const Workload *workload =
+        is_group ? NULL : session_find(dashboard->session, dashboard->name, &error);
+    NamedGroup group;
+    if (is_group && session_find_group(dashboard->session, dashboard->name, &group, &error)) {
+        ui_show_group(dashboard->ui,
+                      &(Cause){group.type, (char *)group.namespace, (char *)group.name},
+                      group.release ? group.release->ref.id : NULL);
+        dashboard->name = NULL;
+    } else if (workload) {
         ui_select(dashboard->ui, workload->uid, true);
         dashboard->name = NULL;
     } else if (!dashboard->playback) {

@@ -17,6 +17,11 @@ typedef struct {
     bool list_begun;  /* A list has begun, and the model has not been notified. */
     bool listed;
     bool answered;
+    KubeWatchSpec spec;
+    char **apis;         /* The versions to try in turn, or NULL if there is only one. */
+    guint attempts;      /* How many of them the server lacks. */
+    KubeWatch *replaced; /* Waits to be freed outside its own callback. */
+    guint cleanup;
 } ResourceWatch;
 
 struct WatchSet {
@@ -141,6 +146,66 @@ static void check_first_status(WatchSet *watches, const ResourceWatch *resource_
         fail(watches, watches->refusal);
 }
 
+static void on_status(const KubeWatchStatus *status, void *data);
+static void add_watch(WatchSet *watches, const Resource *resource, const char *scope);
+
+static void start_watch(ResourceWatch *resource_watch)
+{
+    static const KubeWatchHandler handler = {on_list_begin, on_object, on_list_end, on_status};
+    resource_watch->watch = kube_watch_new(resource_watch->watches->spec.client,
+                                           &resource_watch->spec, &handler, resource_watch);
+}
+
+static gboolean free_replaced(gpointer data)
+{
+    ResourceWatch *resource_watch = data;
+    g_clear_pointer(&resource_watch->replaced, kube_watch_free);
+    resource_watch->cleanup = 0;
+    return G_SOURCE_REMOVE;
+}
+
+static void stop_watch(ResourceWatch *resource_watch)
+{
+    g_clear_pointer(&resource_watch->replaced, kube_watch_free);
+    resource_watch->replaced = g_steal_pointer(&resource_watch->watch);
+    if (!resource_watch->cleanup)
+        resource_watch->cleanup =
+            g_idle_add_full(G_PRIORITY_HIGH, free_replaced, resource_watch, NULL);
+}
+
+/* Moves on to the next API version, and returns false after the last. A lasting watch then returns
+ * to the newest, which is the one that a later installation would serve. */
+static bool try_older_api(ResourceWatch *resource_watch)
+{
+    guint count = resource_watch->apis ? g_strv_length(resource_watch->apis) : 0;
+    if (!count || resource_watch->attempts > count)
+        return false;
+    const char *older = resource_watch->apis[resource_watch->attempts++];
+    if (older || !resource_watch->spec.list_only) {
+        stop_watch(resource_watch);
+        resource_watch->spec.prefix = older ? older : resource_watch->resource->api;
+        start_watch(resource_watch);
+    }
+    return older;
+}
+
+/* For a role that may not read a GitOps resource in all namespaces. */
+static void watch_by_namespace(ResourceWatch *everywhere)
+{
+    WatchSet *watches = everywhere->watches;
+    const char *const *names = watches->spec.namespaces;
+    const char *home = everywhere->resource->home_namespace;
+    guint first = watches->resource_watches->len;
+    for (const char *const *name = names; name && *name; name++)
+        add_watch(watches, everywhere->resource, *name);
+    if (!names || !g_strv_contains(names, home))
+        add_watch(watches, everywhere->resource, home);
+    for (guint i = first; i < watches->resource_watches->len; i++)
+        observe(watches->resource_watches->pdata[i],
+                (Observation){OBSERVED_STATE, .state = SOURCE_LOADING});
+    stop_watch(everywhere);
+}
+
 static void on_status(const KubeWatchStatus *status, void *data)
 {
     static const SourceState states[] = {
@@ -150,6 +215,11 @@ static void on_status(const KubeWatchStatus *status, void *data)
     };
     ResourceWatch *resource_watch = data;
     WatchSet *watches = resource_watch->watches;
+    if (status->state == KUBE_WATCH_ABSENT && try_older_api(resource_watch))
+        return;
+    if (status->state == KUBE_WATCH_FORBIDDEN && resource_watch->resource->home_namespace &&
+        !resource_watch->scope && resource_watch->watch)
+        watch_by_namespace(resource_watch);
     if (!resource_watch->answered) {
         resource_watch->answered = true;
         watches->unanswered--;
@@ -165,7 +235,6 @@ static void on_status(const KubeWatchStatus *status, void *data)
 
 static void add_watch(WatchSet *watches, const Resource *resource, const char *scope)
 {
-    static const KubeWatchHandler handler = {on_list_begin, on_object, on_list_end, on_status};
     ResourceWatch *resource_watch = g_new(ResourceWatch, 1);
     *resource_watch = (ResourceWatch){watches, resource, scope};
     g_ptr_array_add(watches->resource_watches, resource_watch);
@@ -173,7 +242,8 @@ static void add_watch(WatchSet *watches, const Resource *resource, const char *s
     SecretsMode mode = resource->projection_with_data ? watches->spec.secrets : SECRETS_METADATA;
     if (mode == SECRETS_OFF)
         return;
-    KubeWatchSpec spec = {
+    resource_watch->apis = resource->older_apis ? g_strsplit(resource->older_apis, " ", -1) : NULL;
+    resource_watch->spec = (KubeWatchSpec){
         .prefix = resource->api,
         .plural = resource->plural,
         .namespace = scope,
@@ -184,7 +254,7 @@ static void add_watch(WatchSet *watches, const Resource *resource, const char *s
         .list_only = watches->spec.once,
         .latest = watches->spec.latest && name_may_be(NULL, resource),
     };
-    resource_watch->watch = kube_watch_new(watches->spec.client, &spec, &handler, resource_watch);
+    start_watch(resource_watch);
     watches->unanswered++;
     watches->kinds_unanswered += name_may_be(NULL, resource);
 }
@@ -193,6 +263,9 @@ static void resource_watch_free(gpointer data)
 {
     ResourceWatch *resource_watch = data;
     g_clear_pointer(&resource_watch->watch, kube_watch_free);
+    g_clear_pointer(&resource_watch->replaced, kube_watch_free);
+    g_clear_handle_id(&resource_watch->cleanup, g_source_remove);
+    g_strfreev(resource_watch->apis);
     g_free(resource_watch);
 }
 
@@ -204,7 +277,8 @@ WatchSet *watch_set_new(const WatchSetSpec *spec)
 
     const Resource *resource;
     for (guint i = 0; (resource = resource_at(i)); i++) {
-        const char *const *namespaces = resource->cluster_scoped ? NULL : spec->namespaces;
+        const char *const *namespaces =
+            resource->cluster_scoped || resource->home_namespace ? NULL : spec->namespaces;
         if (!namespaces)
             add_watch(watches, resource, NULL);
         for (const char *const *name = namespaces; name && *name; name++)

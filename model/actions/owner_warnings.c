@@ -1,4 +1,6 @@
 #include "model/actions/owner_warnings.h"
+#include "model/objects/gitops.h"
+#include "model/workload/workload_private.h"
 
 static const char *label(PlanBuilder *builder, const char *key)
 {
@@ -53,6 +55,34 @@ static GPtrArray *gitops_actors(PlanBuilder *builder, bool trust_argocd_tracking
     return found;
 }
 
+/* Returns the tool's object if it is current and decides what happens to this change; else NULL.
+ * Self-heal restores only fields that Git sets, which for certain includes those of a rollback. */
+static const GitOpsObject *deciding_gitops(PlanBuilder *builder, ReleaseKind kind)
+{
+    const Workload *workload = builder->workload;
+    const GitOpsObject *gitops = workload->gitops;
+    if (!gitops || gitops->ref.kind != kind ||
+        !object_is_current(workload_store(workload), &gitops->meta))
+        return NULL;
+    bool exempt = annotation(builder, "kustomize.toolkit.fluxcd.io/reconcile") ||
+                  label(builder, "kustomize.toolkit.fluxcd.io/reconcile") ||
+                  annotation(builder, "kustomize.toolkit.fluxcd.io/ssa") ||
+                  annotation(builder, "helm.toolkit.fluxcd.io/driftDetection") ||
+                  label(builder, "helm.toolkit.fluxcd.io/driftDetection");
+    bool undoes =
+        gitops->self_heal == SELF_HEAL_ON && builder->preview->type == ACTION_ROLLBACK && !exempt;
+    return undoes || gitops->self_heal == SELF_HEAL_OFF ? gitops : NULL;
+}
+
+static void warn_of_next_sync(PlanBuilder *builder, const GitOpsObject *gitops)
+{
+    plan_warn(
+        builder,
+        "%s %s owns it and %s, so this stays until its next sync. To make it last, change Git.",
+        release_kind_name(gitops->ref.kind), gitops->ref.name,
+        gitops->ref.kind == RELEASE_KUSTOMIZATION ? "is suspended" : "does not self-heal");
+}
+
 /* The name of the Argo CD Application. Before 3.0, Argo CD tracked objects by a label, and its
  * default label is one that Helm charts set too. */
 static char *argocd_application(PlanBuilder *builder)
@@ -64,7 +94,6 @@ static char *argocd_application(PlanBuilder *builder)
     return g_strdup(instance ? instance : label(builder, "app.kubernetes.io/instance"));
 }
 
-/* The Application is not read, so whether an ApplicationSet made it is not known. */
 static bool warn_of_argocd(PlanBuilder *builder)
 {
     g_autofree char *application = argocd_application(builder);
@@ -72,12 +101,26 @@ static bool warn_of_argocd(PlanBuilder *builder)
         return false;
     /* An Application outside Argo CD's own namespace is written as NAMESPACE_NAME. */
     const char *name = shell_word(builder, g_strdelimit(application, "_", '/'));
-    plan_warn(builder,
-              "Argo CD owns it, so this may be undone, within seconds if it self-heals. To make "
-              "it last, change Git, or first run `argocd app set %s --sync-policy none`. If an "
-              "ApplicationSet made the Application, it undoes that too, unless its "
-              "ignoreApplicationDifferences lists /spec/syncPolicy.",
-              name);
+    const GitOpsObject *gitops = deciding_gitops(builder, RELEASE_APPLICATION);
+    if (gitops && gitops->self_heal == SELF_HEAL_OFF)
+        warn_of_next_sync(builder, gitops);
+    else if (gitops)
+        plan_warn(builder,
+                  "Argo CD self-heals it, so this will be undone, usually within seconds. To make "
+                  "it last, "
+                  "change Git, or first run `argocd app set %s --sync-policy none`.%s",
+                  name,
+                  gitops->generated ? " Its ApplicationSet undoes that too, unless its "
+                                      "ignoreApplicationDifferences lists /spec/syncPolicy."
+                                    : "");
+    else
+        plan_warn(
+            builder,
+            "Argo CD owns it, so this may be undone, within seconds if it self-heals. To make "
+            "it last, change Git, or first run `argocd app set %s --sync-policy none`. If an "
+            "ApplicationSet made the Application, it undoes that too, unless its "
+            "ignoreApplicationDifferences lists /spec/syncPolicy.",
+            name);
     return true;
 }
 
@@ -90,10 +133,23 @@ static bool warn_of_flux(PlanBuilder *builder, const char *group, const char *ki
     if (!name)
         return false;
 
-    plan_warn(builder,
-              "Flux owns it, so this may be undone when it next reconciles. To make it last, "
-              "change Git, or first run `flux suspend %s %s%s`.",
-              kind, shell_word(builder, name), connection_flags(builder, "--context", namespace));
+    const GitOpsObject *gitops = deciding_gitops(
+        builder, g_str_equal(kind, "helmrelease") ? RELEASE_HELMRELEASE : RELEASE_KUSTOMIZATION);
+    if (gitops && gitops->self_heal == SELF_HEAL_OFF)
+        warn_of_next_sync(builder, gitops);
+    else if (gitops)
+        plan_warn(
+            builder,
+            "Flux owns it, so this will be undone when it next reconciles, within %s. To make it "
+            "last, change Git, or first run `flux suspend %s %s%s`.",
+            gitops->interval ? gitops->interval : "its interval", kind, shell_word(builder, name),
+            connection_flags(builder, "--context", namespace));
+    else
+        plan_warn(builder,
+                  "Flux owns it, so this may be undone when it next reconciles. To make it last, "
+                  "change Git, or first run `flux suspend %s %s%s`.",
+                  kind, shell_word(builder, name),
+                  connection_flags(builder, "--context", namespace));
     return true;
 }
 

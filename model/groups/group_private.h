@@ -53,3 +53,6 @@ static inline Group *release_group(const Release *release)
 
 /* Sets the summary and the advice of the group's incident. */
 void incident_describe(Group *group);
+
+/* False for a release that is gone, or that deploys only to namespaces which are not watched. */
+bool release_is_in_view(const Release *release);

@@ -4,6 +4,7 @@
 
 #include "model/groups/blame.h"
 #include "model/groups/group_private.h"
+#include "model/objects/job.h"
 #include "model/store/store_private.h"
 #include "model/workload/gather.h"
 
@@ -228,7 +229,9 @@ static void blame_release(Membership *membership)
         const RevisionRecord *record = blame_revision(workload, finding, known);
         if (record)
             membership->broken_by = record->number;
-        if (!blame_is_tool_report(finding->code) && (!record || explained))
+        const Job *job = job_of(workload->edited->object);
+        bool began_with_it = record || (job && job->hook && finding_type(finding->code)->stalls);
+        if (!blame_is_tool_report(finding->code) && (!began_with_it || explained))
             continue;
         Trouble *trouble = trouble_new(membership, membership->release, finding);
         trouble->version = record ? record->helm_revision : 0;
@@ -339,7 +342,7 @@ static void reconcile_group(Groups *groups, Group *group)
         set_standing(groups, group, standing);
     group->dirty = false;
     if (!standing && g_sequence_is_empty(group->troubles) &&
-        (!release || (!release->size && !release_newest_helm_revision(release))))
+        (!release || !release_is_in_view(release)))
         g_hash_table_remove(groups->all, group->id);
 }
 
@@ -349,6 +352,10 @@ static bool take_release_records(Groups *groups)
     GPtrArray *records = groups->store->release_records;
     bool any = records->len > 0;
     EACH (const Object, record, records) {
+        if (!secret_is_helm_revision(record)) {
+            mark(groups, group_of_release(groups, &((GitOpsObject *)record)->ref, true));
+            continue;
+        }
         ReleaseRef ref = {0};
         release_ref_set(&ref, RELEASE_HELM, record->namespace, ((HelmRevision *)record)->name);
         mark(groups, group_of_release(groups, &ref, false));

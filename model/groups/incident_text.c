@@ -133,6 +133,11 @@ static GString *release_title(const Group *group, bool failed)
         trouble && !blame_is_tool_report(trouble->code) && workload_has_row(trouble->workload)
             ? workload_commit(trouble->workload)
             : NULL;
+    const GitOpsObject *gitops = release_gitops(release);
+    if (failed && gitops && gitops->attempted && gitops->attempted != gitops->commit) {
+        g_free(commit);
+        commit = g_strdup(gitops->attempted);
+    }
     if (commit)
         g_string_append_printf(title, ", commit %.*s", COMMIT_SHORT, commit);
     return g_string_append_c(title, ')');
@@ -142,7 +147,8 @@ static GString *release_title(const Group *group, bool failed)
 static char *release_namespaces(const Group *group)
 {
     if (!group->release.size)
-        return g_strdup(group->release.ref.namespace);
+        return g_strdup(release_gitops(&group->release) ? release_gitops(&group->release)->target
+                                                        : group->release.ref.namespace);
     g_autoptr(GList) names =
         g_list_sort(g_hash_table_get_keys(group->namespaces), (GCompareFunc)g_strcmp0);
     GString *list = g_string_new(NULL);

@@ -1,6 +1,7 @@
 #include "model/groups/release.h"
 
 #include "model/groups/group_private.h"
+#include "model/objects/job.h"
 
 const Release *workload_release(const Workload *workload)
 {
@@ -57,16 +58,65 @@ const HelmRevision *release_newest_helm_revision(const Release *release)
     return newest;
 }
 
+const GitOpsObject *release_gitops(const Release *release)
+{
+    return each_at(
+        store_read(release_group(release)->store, NULL, INDEX_GITOPS, NULL, release->ref.id), 0);
+}
+
+bool release_is_in_view(const Release *release)
+{
+    const GitOpsObject *gitops = release_gitops(release);
+    return release->size || release_newest_helm_revision(release) ||
+           (gitops && gitops->target &&
+            store_source(release_group(release)->store, &resource_pods, gitops->target));
+}
+
+/* Helm puts no mark of the release on a hook, so one counts if it began during a revision. */
+static bool is_hook_of(const Release *release, const WorkloadObject *object)
+{
+    const Job *job = job_of(object);
+    if (job->release)
+        return release_has_name(release, job->release);
+    EACH (const HelmRevision, revision,
+          job->hook == HOOK_HELM ? stored_helm_revisions(release) : NULL)
+        if (object->meta.created >= revision->meta.created &&
+            (object->meta.created <= revision->written ||
+             g_str_has_prefix(revision->status, "pending")))
+            return true;
+    return false;
+}
+
+GPtrArray *release_hooks(const Release *release)
+{
+    const Group *group = release_group(release);
+    const GitOpsObject *gitops = release_gitops(release);
+    const char *own = gitops ? gitops->target : release->ref.helm_namespace;
+    g_autoptr(GList) namespaces = g_hash_table_get_keys(group->namespaces);
+    if (own && !g_hash_table_contains(group->namespaces, own))
+        namespaces = g_list_prepend(namespaces, (char *)own);
+    GPtrArray *hooks = g_ptr_array_new();
+    for (GList *namespace = namespaces; namespace; namespace = namespace->next)
+        EACH (WorkloadObject, object,
+              store_read(group->store, NULL, INDEX_HOOKS, namespace->data, ""))
+            if (is_hook_of(release, object))
+                g_ptr_array_add(hooks, object);
+    g_ptr_array_sort(hooks, object_compare);
+    return hooks;
+}
+
 char *release_failure(const Release *release, Time *since)
 {
     const HelmRevision *newest = release_newest_helm_revision(release);
-    /* Waits for the error, so that the incident is announced with it. */
-    if (!newest || !g_str_equal(newest->status, "failed") || !newest->error)
+    const GitOpsObject *gitops = release_is_in_view(release) ? release_gitops(release) : NULL;
+    /* Waits for Helm's error, so that the incident is announced with it. */
+    bool by_helm = newest && g_str_equal(newest->status, "failed") && newest->error;
+    if (!by_helm && !(gitops && gitops->error))
         return NULL;
     if (since)
-        *since = newest->meta.created;
+        *since = by_helm ? newest->meta.created : gitops->failed_at;
     DigestAliases *aliases = digest_aliases_new();
-    char *error = digest_aliases_show(aliases, newest->error, NULL);
+    char *error = digest_aliases_show(aliases, by_helm ? newest->error : gitops->error, NULL);
     digest_aliases_free(aliases);
     return error;
 }

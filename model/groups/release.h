@@ -7,6 +7,7 @@
 #pragma once
 
 #include "model/groups/incident.h"
+#include "model/objects/gitops.h"
 
 struct Release {
     ReleaseRef ref;
@@ -27,6 +28,10 @@ bool release_has_name(const Release *release, const char *name);
 GPtrArray *release_helm_revisions(const Release *release);
 /* The last of those, or NULL. Its status says whether Helm is still at work. */
 const HelmRevision *release_newest_helm_revision(const Release *release);
+/* Its Application, Kustomization or HelmRelease; NULL if there is none, or it cannot be read. */
+const GitOpsObject *release_gitops(const Release *release);
+/* WorkloadObject, for each Job that the tool ran as a hook and that still exists; by name. */
+GPtrArray *release_hooks(const Release *release);
 /* NULL unless the release's own tool reports it as failed. Then the tool's error, which is empty if
  * it is not known. Sets `since`, if that is not NULL. */
 char *release_failure(const Release *release, Time *since);

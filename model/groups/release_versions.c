@@ -154,6 +154,21 @@ static char *agreed_commit(const ReleaseVersion *version)
     return g_steal_pointer(&agreed);
 }
 
+/* The commit of the sync that was under way when `version` began, or NULL. */
+static char *synced_commit(const GitOpsObject *gitops, const ReleaseVersion *version)
+{
+    enum { CLOCK_SLACK = 2, LONGEST_SYNC = 10 * MINUTE };
+    const GitOpsSync *found = NULL;
+    for (guint i = 0; gitops && i < gitops->syncs->len; i++) {
+        const GitOpsSync *sync = &g_array_index(gitops->syncs, GitOpsSync, i);
+        if (sync->time <= version->time + CLOCK_SLACK &&
+            sync->time > version->time - LONGEST_SYNC &&
+            (!found || ABS(sync->time - version->time) <= ABS(found->time - version->time)))
+            found = sync;
+    }
+    return found ? g_strdup(found->commit) : NULL;
+}
+
 static char *label_of(const ReleaseVersion *version)
 {
     if (version->number)
@@ -199,7 +214,8 @@ GPtrArray *release_versions(const Release *release)
     else
         add_inferred_versions(versions, members);
     EACH (ReleaseVersion, version, versions) {
-        version->commit = agreed_commit(version);
+        version->commit = synced_commit(release_gitops(release), version);
+        version->commit = version->commit ? version->commit : agreed_commit(version);
         version->label = label_of(version);
         version->good = is_good(versions, version, members);
     }

@@ -36,6 +36,7 @@ static const struct {
     {rule_secret_recreated, EVERY_SIDE},
     {rule_helm_failed, EDITED_SIDE},
     {rule_helm_stuck, EDITED_SIDE},
+    {rule_sync, EDITED_SIDE},
     {rule_pod_stalled, EVERY_SIDE},
 };
 

@@ -78,6 +78,7 @@ void rule_secret_recreated(RuleContext *context, const Side *side);
 /* helm.c */
 void rule_helm_failed(RuleContext *context, const Side *side);
 void rule_helm_stuck(RuleContext *context, const Side *side);
+void rule_sync(RuleContext *context, const Side *side);
 
 /* Whether Reloader has paused the workload to batch changes, and is still likely to resume it. */
 bool rules_reloader_will_resume(RuleContext *context, const Side *side);

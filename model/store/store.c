@@ -246,6 +246,15 @@ const Source *store_source(const Store *store, const Resource *resource, const c
     return NULL;
 }
 
+bool object_is_current(const Store *store, const Object *object)
+{
+    EACH (const Source, source, store->sources)
+        if (source->resource == object->resource && source->state == SOURCE_LIVE &&
+            source_find(source, object->namespace, object->name))
+            return true;
+    return false;
+}
+
 bool store_knows(const Store *store, const Resource *resource, const char *namespace)
 {
     const Source *source = store_source(store, resource, namespace);

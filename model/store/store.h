@@ -77,6 +77,9 @@ void store_note_release(Store *store, Object *record);
 void store_keep_tombstone(Object *object, Time when);
 gpointer store_tombstone(const Object *successor, Time *when);
 
+/* Whether a live source holds the object. */
+bool object_is_current(const Store *store, const Object *object);
+
 /* The source that covers a namespace, or NULL. */
 const Source *store_source(const Store *store, const Resource *resource, const char *namespace);
 /* Whether the resource has been listed, so that an object missing from the store does not exist. */

@@ -1,5 +1,8 @@
 #include "model/views/cells.h"
 
+#include "model/types/commit.h"
+#include "model/types/token.h"
+#include "model/workload/app_version.h"
 #include <string.h>
 
 const char *const column_names[] = {"namespace", "name", "state",  "ready",   "avail", "new",
@@ -43,6 +46,22 @@ static char *state_text(const Workload *workload)
     return g_strconcat("canary", doubt, NULL);
 }
 
+char *cell_version(const Workload *workload)
+{
+    const char *image = workload_image(workload);
+    const char *digest = image ? strstr(image, "@sha256:") : NULL;
+    g_autofree char *tag = image_tag(image);
+    if (!tag)
+        return digest ? g_strdup_printf("@%.*s", COMMIT_SHORT, digest + strlen("@sha256:"))
+                      : g_strdup(image ? "latest" : "-");
+    g_autofree char *commit = commit_within(tag);
+    GString *version = g_string_new(tag);
+    if (commit)
+        g_string_erase(version, strstr(tag, commit) - tag + COMMIT_SHORT,
+                       (gssize)strlen(commit) - COMMIT_SHORT);
+    return g_string_free(version, FALSE);
+}
+
 const Counts *cell_newest_counts(const Workload *workload)
 {
     bool in_canary = workload->canary && workload->canary->running;
@@ -78,4 +97,19 @@ char *cell_text(const Workload *workload, Column column)
     default:
         return g_strdup(worst && column == COLUMN_FINDING ? finding_type(worst->code)->title : "");
     }
+}
+
+char *cell_search_words(const Workload *workload)
+{
+    g_autofree char *tag = image_tag(workload_image(workload));
+    g_autofree char *commit = workload_commit(workload);
+    GString *words = g_string_new(NULL);
+    g_string_printf(words, "%s %s %s", tag ? tag : "", commit ? commit : "",
+                    workload->release.name ? workload->release.name : "");
+    EACH_FIELD (field, workload->edited->object->labels) {
+        g_autofree char *key = field_key(field->path, "labels");
+        if (key && !token_find(field->value))
+            g_string_append_printf(words, " %s=%s", key, field->value);
+    }
+    return g_string_free(words, FALSE);
 }

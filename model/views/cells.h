@@ -27,3 +27,11 @@ char *cell_text(const Workload *workload, Column column);
 char *cell_actor(const char *actor, Certainty certainty);
 /* Returns the counts behind COLUMN_NEW: those of the canary while one runs. */
 const Counts *cell_newest_counts(const Workload *workload);
+
+/* Returns the main image's tag, with a long commit cut short; else the start of its digest, or "-".
+ */
+char *cell_version(const Workload *workload);
+
+/* Returns further words for the filter: the version, the commit, the release and KEY=VALUE labels.
+ */
+char *cell_search_words(const Workload *workload);

@@ -1,6 +1,8 @@
 #include "model/workload/app_version.h"
 
+#include "model/objects/gitops.h"
 #include "model/types/commit.h"
+#include "model/workload/release_marks.h"
 
 const char *workload_image(const Workload *workload)
 {
@@ -31,5 +33,13 @@ char *workload_commit(const Workload *workload)
     const WorkloadObject *object = workload->edited->object;
     char *commit = template_commit(workload->edited->template_source->template);
     commit = commit ? commit : commit_in_map(object->settings, FIELD_ANNOTATIONS);
-    return commit ? commit : commit_in_map(object->labels, "labels");
+    commit = commit ? commit : commit_in_map(object->labels, "labels");
+    /* After a manual change or a failed sync, the tool's commit may not be the one that runs. */
+    const GitOpsObject *gitops = workload->gitops;
+    const RevisionRecord *change = workload->last_change;
+    bool as_synced =
+        gitops && !gitops->error && !gitops->syncing && change &&
+        (release_made_revision(workload, change) ||
+         template_equal_but_stamps(change->previous, change->template, workload_actors(workload)));
+    return commit || !as_synced ? commit : g_strdup(gitops->commit);
 }

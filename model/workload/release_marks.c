@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/objects/gitops.h"
 #include "model/types/token.h"
 #include "model/workload/workload_private.h"
 
@@ -74,6 +75,21 @@ static void find_kapp(Workload *workload)
         release_ref_set(&workload->release, RELEASE_KAPP, NULL, id);
 }
 
+static void gather_gitops(Workload *workload)
+{
+    ReleaseRef *ref = &workload->release;
+    const GPtrArray *found =
+        ref->kind == RELEASE_HELMRELEASE
+            ? workload_subscribe(workload, resource_helmreleases.plural, ref->namespace, ref->name)
+        : ref->kind == RELEASE_KUSTOMIZATION || ref->kind == RELEASE_APPLICATION
+            ? workload_subscribe(workload, INDEX_GITOPS, NULL, ref->id)
+            : NULL;
+    object_unref(workload->gitops);
+    workload->gitops = object_ref(each_at(found, 0));
+    if (workload->gitops)
+        release_ref_copy(ref, &workload->gitops->ref);
+}
+
 void release_marks_gather(Workload *workload)
 {
     release_ref_clear(&workload->release);
@@ -82,6 +98,7 @@ void release_marks_gather(Workload *workload)
         !find_flux(workload, RELEASE_KUSTOMIZATION, "kustomize.toolkit.fluxcd.io") &&
         !find_application(workload) && !find_helm(workload))
         find_kapp(workload);
+    gather_gitops(workload);
 }
 
 /* A program with Helm built in writes under its own name, and so owns Helm's annotation. */

@@ -3,7 +3,7 @@
 
 #include "model/workload/workload.h"
 
-/* Sets Workload.release. Call it after the Helm revisions are gathered. */
+/* Sets Workload.release and Workload.gitops. Call it after the Helm revisions are gathered. */
 void release_marks_gather(Workload *workload);
 
 /* Whether the tool of the workload's release made this revision. */

@@ -26,6 +26,8 @@ void page_open(Ui *ui, const Page *page)
 void page_draw(Ui *ui, Box box)
 {
     PageView *view = &ui->page;
+    if (view->shown->update)
+        view->shown->update(ui);
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     widget_title(&head, STYLE_STRONG, view->title);
     if (view->shown->prepare)
@@ -39,7 +41,7 @@ void page_draw(Ui *ui, Box box)
 bool page_act(Ui *ui, KeyAction action)
 {
     const Page *page = ui->page.shown;
-    if (action == DO_BACK || action == DO_QUIT || action == page->key) {
+    if (action == DO_BACK || action == DO_QUIT || (page->key && action == page->key)) {
         ui_close_page(ui);
         return true;
     }

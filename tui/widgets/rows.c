@@ -96,11 +96,12 @@ static void row_read(Row *row, const Workload *workload)
         cells[column] = cell_text(workload, column);
         row->widths[column] = text_width(cells[column]);
     }
+    g_autofree char *more = cell_search_words(workload);
     g_free(row->words);
-    row->words =
-        g_strconcat(workload->namespace, "/", workload->name, " ", cells[COLUMN_NAME], " ",
-                    workload->edited->kind->name, " ", cells[COLUMN_STATE], " ",
-                    cells[COLUMN_FINDING], " ", worst ? finding_type(worst->code)->code : "", NULL);
+    row->words = g_strconcat(workload->namespace, "/", workload->name, " ", cells[COLUMN_NAME], " ",
+                             workload->edited->kind->name, " ", cells[COLUMN_STATE], " ",
+                             cells[COLUMN_FINDING], " ",
+                             worst ? finding_type(worst->code)->code : "", " ", more, NULL);
     for (Column column = 0; column < COLUMN_COUNT; column++)
         g_free(cells[column]);
 }

@@ -1,0 +1,149 @@
+#include "tui/pages/group.h"
+
+#include "model/views/group.h"
+#include "tui/pages/page.h"
+#include "tui/selection.h"
+#include "tui/widgets/widgets.h"
+
+typedef struct {
+    Cause cause;
+    char *release_id;
+    GPtrArray *lines; /* GroupLine */
+    Throttle throttle;
+    char *uid;     /* The workload under the cursor, or NULL. */
+    int cursor_at; /* The screen line that it was last drawn on. */
+} GroupState;
+
+static void state_free(gpointer data)
+{
+    GroupState *state = data;
+    g_free(state->cause.namespace);
+    g_free(state->cause.name);
+    g_free(state->release_id);
+    g_clear_pointer(&state->lines, g_ptr_array_unref);
+    g_free(state->uid);
+    g_free(state);
+}
+
+static void update(Ui *ui)
+{
+    GroupState *state = ui->page.state;
+    if (state->lines && !ui_is_due(ui, &state->throttle, true))
+        return;
+    gint64 began = g_get_monotonic_time();
+    const Model *model = ui->snapshot.model;
+    const Cause *cause = &state->cause;
+    NamedGroup group = {cause->type, cause->namespace, cause->name,
+                        model_release(model, state->release_id),
+                        cause->type == CAUSE_NODE     ? &resource_nodes
+                        : cause->type == CAUSE_SECRET ? &resource_secrets
+                                                      : &resource_configmaps};
+    if (!state->release_id)
+        group.object = model_object(model, group.resource, cause->namespace, cause->name);
+    g_autoptr(GPtrArray) workloads = model_workloads(model);
+    if (cause->type == CAUSE_NODE)
+        g_ptr_array_sort(workloads, workload_compare);
+    g_clear_pointer(&state->lines, g_ptr_array_unref);
+    state->lines = state->release_id && !group.release
+                       ? g_ptr_array_new()
+                       : view_group(&group, workloads, ui->snapshot.now);
+    ui_mark_done(ui, &state->throttle, began);
+}
+
+static void draw_line(GroupState *state, const GroupLine *line, LineWriter *writer)
+{
+    if (line->type == LINE_TITLE)
+        writer_line(writer);
+    writer_line(writer);
+    if (line->type == LINE_ROW && line->uid && !g_strcmp0(line->uid, state->uid)) {
+        writer_shade(writer, STYLE_SELECTION);
+        state->cursor_at = writer->lines - 1;
+    }
+    Style style = line->severity == SEVERITY_ERROR     ? STYLE_ERROR
+                  : line->severity == SEVERITY_WARNING ? STYLE_WARNING
+                                                       : STYLE_TEXT;
+    if (line->type == LINE_TEXT)
+        writer_wrap(writer, style, line->text);
+    else
+        writer_put(writer,
+                   line->type == LINE_TITLE     ? STYLE_STRONG
+                   : line->type == LINE_HEADING ? STYLE_HEADING
+                                                : style,
+                   line->text);
+}
+
+static void draw(const Ui *ui, G_GNUC_UNUSED const Workload *workload, LineWriter *writer)
+{
+    GroupState *state = ui->page.state;
+    EACH (const GroupLine, line, state->lines)
+        draw_line(state, line, writer);
+    if (!each_at(state->lines, 0))
+        writer_paragraph(writer, STYLE_DIM, "This release is no longer there.");
+}
+
+/* Moves to the next workload's row in that direction. Returns false if there is none. */
+static bool move_cursor(Ui *ui, GroupState *state, int step)
+{
+    g_autoptr(GPtrArray) uids = g_ptr_array_new();
+    int at = -1;
+    EACH (const GroupLine, line, state->lines) {
+        if (line->type != LINE_ROW || !line->uid)
+            continue;
+        at = g_strcmp0(line->uid, state->uid) ? at : (int)uids->len;
+        g_ptr_array_add(uids, line->uid);
+    }
+    const char *next = each_at(uids, (guint)(at + step));
+    if (!next)
+        return false;
+    g_free(state->uid);
+    state->uid = g_strdup(next);
+    LineWriter trial = writer_trial(ui->canvas, ui->page.width);
+    draw(ui, NULL, &trial);
+    scroll_show(&ui->page.scroll, state->cursor_at, trial.lines, ui->page.scroll.height);
+    return true;
+}
+
+static bool act(Ui *ui, G_GNUC_UNUSED const Workload *workload, KeyAction action)
+{
+    GroupState *state = ui->page.state;
+    if (action == DO_DOWN || action == DO_UP)
+        return move_cursor(ui, state, action == DO_DOWN ? 1 : -1);
+    if (action != DO_OPEN || !model_workload(ui->snapshot.model, state->uid))
+        return false;
+    selection_pin(ui, state->uid);
+    ui_close_page(ui);
+    ui->detail.open = true;
+    return true;
+}
+
+static void draw_hints(const Ui *ui, G_GNUC_UNUSED const Workload *workload, LineWriter *writer)
+{
+    if (((GroupState *)ui->page.state)->uid)
+        ui_hint(ui, writer, DO_OPEN, "open");
+}
+
+static void open_page(Ui *ui, G_GNUC_UNUSED const Workload *workload)
+{
+    ui->page.state = g_new0(GroupState, 1);
+    ui->page.free_state = state_free;
+}
+
+static const Page page_group = {
+    .open = open_page, .update = update, .draw = draw, .act = act, .draw_hints = draw_hints};
+
+void group_page_open(Ui *ui, const Cause *cause, const char *release_id)
+{
+    page_open(ui, &page_group);
+    GroupState *state = ui->page.state;
+    state->cause = (Cause){cause->type, g_strdup(cause->namespace), g_strdup(cause->name)};
+    state->release_id = g_strdup(release_id);
+    ui->page.title = g_strconcat(cause_type_name(cause->type), "/", cause->name, NULL);
+}
+
+bool group_page_open_incident(Ui *ui, const Incident *incident)
+{
+    if (incident->cause.type > CAUSE_NODE)
+        return false;
+    group_page_open(ui, &incident->cause, incident->release ? incident->id : NULL);
+    return true;
+}
