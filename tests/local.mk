@@ -18,6 +18,7 @@ unit_tests += tests/unit/test_cron
 unit_tests += tests/unit/test_duration
 unit_tests += tests/unit/test_gate
 unit_tests += tests/unit/test_gitops_captures
+unit_tests += tests/unit/test_groups
 unit_tests += tests/unit/test_handback
 unit_tests += tests/unit/test_invocation
 unit_tests += tests/unit/test_jobs

@@ -29,7 +29,8 @@ static void multiply(FakeCluster *cluster, guint count)
             g_autofree char *uid = g_strdup_printf("\"uid\": \"%u-", i);
             g_string_replace(copy, "\"web", name, 0);
             g_string_replace(copy, "\"uid\": \"", uid, 0);
-            WatchEvent twin = {event->resource, event->type, event->time, json_tokener_parse(copy->str)};
+            WatchEvent twin = {event->resource, event->type, event->time,
+                               json_tokener_parse(copy->str)};
             g_ptr_array_insert(cluster->log, (int)event_index, g_memdup2(&twin, sizeof twin));
             cluster->opening += event_index < opening;
         }
@@ -69,7 +70,8 @@ static Fixture *expect(FakeCluster *cluster, guint workloads, const char *incide
 {
     multiply(cluster, workloads);
     for (guint32 seed = 0; seed < 4; seed++) {
-        g_autoptr(Fixture) other = seed ? cluster_view_shuffled(cluster, seed, false) : cluster_view_late(cluster);
+        g_autoptr(Fixture) other =
+            seed ? cluster_view_shuffled(cluster, seed, false) : cluster_view_late(cluster);
         assert_incidents(other, incidents);
     }
     Fixture *live = cluster_view_live(cluster);
@@ -84,7 +86,8 @@ static void bad_versions_are_one_incident(void **state G_GNUC_UNUSED)
     ship(cluster, 3, "3", CRASH);
     g_autoptr(Fixture) live = expect(cluster, 3, "release/helm/shop/shop 3");
     const Workload *web = fixture_workload(live, "web");
-    assert_string_equal(workload_incident(web)->summary, "release shop v3 (helm): crash loop on 3 of its 3 workloads");
+    assert_string_equal(workload_incident(web)->summary,
+                        "release shop v3 (helm): crash loop on 3 of its 3 workloads");
     g_autoptr(GPtrArray) versions = release_versions(workload_release(web));
     assert_int_equal(release_last_good(versions)->number, 1);
     MemberRevision ran = release_member_revision(versions, release_last_good(versions), web);
@@ -132,7 +135,8 @@ static void later_trouble_is_not_the_release(void **state G_GNUC_UNUSED)
 static void a_secret_groups_its_stale_readers(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = installed();
-    cluster_patch(cluster, &resource_secrets, "creds", "kubectl-edit", "{'data':{'PASSWORD':'Mg=='}}");
+    cluster_patch(cluster, &resource_secrets, "creds", "kubectl-edit",
+                  "{'data':{'PASSWORD':'Mg=='}}");
     story_linger(cluster);
     g_autoptr(Fixture) live = expect(cluster, 2, "secret/shop/creds 2");
     g_autoptr(GPtrArray) all = model_workloads(live->model);
@@ -145,10 +149,12 @@ static void a_quota_wins_over_the_release(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = installed();
     ship(cluster, 2, "2", UNREADY);
-    cluster_patch(cluster, &resource_replicasets, cluster_replicaset(cluster), "kube-controller-manager/status",
-                  "{'status':{'conditions':[{'type':'ReplicaFailure','reason':'FailedCreate','message':"
-                  "'forbidden: exceeded quota: tight, requested: pods=1','lastTransitionTime':'%s'}]}}",
-                  fixture_time(cluster->now).text);
+    cluster_patch(
+        cluster, &resource_replicasets, cluster_replicaset(cluster),
+        "kube-controller-manager/status",
+        "{'status':{'conditions':[{'type':'ReplicaFailure','reason':'FailedCreate','message':"
+        "'forbidden: exceeded quota: tight, requested: pods=1','lastTransitionTime':'%s'}]}}",
+        fixture_time(cluster->now).text);
     story_linger(cluster);
     fixture_free(expect(cluster, 2, "quota/shop/tight 2"));
 }
@@ -160,7 +166,8 @@ static void sync_application(Fixture *fixture, const char *phase, const char *st
         "{'server':'https://kubernetes.default.svc','namespace':'shop'},'syncPolicy':{'automated':"
         "{'selfHeal':true}}},'status':{'sync':{'status':'%s','revision':'" NEW "'},'history':"
         "[{'revision':'" OLD "'}],'operationState':{'phase':'%s','syncResult':{'revision':'" NEW
-        "'},'message':'refused: {env: hunter2}'}}}", status, phase);
+        "'},'message':'refused: {env: hunter2}'}}}",
+        status, phase);
     fixture_observe(fixture, OBSERVED_CHANGE, &resource_applications, object);
     fixture_reconcile(fixture);
 }
@@ -176,7 +183,8 @@ static void a_failed_sync_stands_until_one_succeeds(void **state G_GNUC_UNUSED)
     sync_application(fixture, "Failed", "OutOfSync");
     sync_application(fixture, "Running", "OutOfSync");
     assert_incidents(fixture, "release/application/shop 1");
-    assert_string_equal(workload_incident(web)->summary, "release shop (argocd, commit 2222222) failed: refused: …");
+    assert_string_equal(workload_incident(web)->summary,
+                        "release shop (argocd, commit 2222222) failed: refused: …");
     fixture_finding(web, FINDING_SYNC_FAILED);
     sync_application(fixture, "Succeeded", "Synced");
     assert_incidents(fixture, "");
@@ -188,9 +196,11 @@ static void a_failed_sync_stands_until_one_succeeds(void **state G_GNUC_UNUSED)
 static void a_dependency_holds_and_does_not_fail(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = cluster_new();
-    story_install(cluster, "kustomize-controller", "{'metadata':{'labels':{'kustomize.toolkit.fluxcd.io/name':'apps'}}}");
+    story_install(cluster, "kustomize-controller",
+                  "{'metadata':{'labels':{'kustomize.toolkit.fluxcd.io/name':'apps'}}}");
     cluster_patch(cluster, &resource_kustomizations, "apps", "",
-                  "{'status':{'conditions':[{'type':'Ready','status':'False','reason':'DependencyNotReady'}]}}");
+                  "{'status':{'conditions':[{'type':'Ready','status':'False','reason':'"
+                  "DependencyNotReady'}]}}");
     g_autoptr(Fixture) fixture = cluster_view_late(cluster);
     g_autofree char *codes = fixture_codes(fixture_workload(fixture, "web"));
     assert_string_equal(codes, "sync-held");
