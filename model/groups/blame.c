@@ -77,12 +77,30 @@ static bool never_rolled_out(const Side *side, const RevisionRecord *record)
     return older_pods && !record->completed;
 }
 
+/* Whether every unready pod of the revision, of which there is one, lost its readiness late. A
+ * finding about a crash may be dated by the pod's creation even so. */
+static bool failed_only_later(const Side *side, Time deadline)
+{
+    bool any = false;
+    EACH (const Pod, pod, side_new_pods(side)) {
+        if (!pod_is_active(pod) || pod->state == POD_READY)
+            continue;
+        if (pod->ready_changed <= deadline)
+            return false;
+        any = true;
+    }
+    return any;
+}
+
 static bool began_with(const Side *side, const RevisionRecord *record, Time since)
 {
     /* A first revision that once worked replaced nothing better. */
     if (record->number == 1 && record->completed)
         return false;
-    return since <= record->time + FOLLOWS_WITHIN + record->template->startup_seconds ||
+    Time deadline = record->time + FOLLOWS_WITHIN + record->template->startup_seconds;
+    const RevisionRecord *newest = each_last(side->object->history->records);
+    return (since <= deadline &&
+            !failed_only_later(side, deadline + newest->time - record->time)) ||
            never_rolled_out(side, record);
 }
 
