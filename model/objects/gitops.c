@@ -109,7 +109,8 @@ static Object *application_read(json_object *redacted)
     json_object *automated = lookup_map(redacted, "spec.syncPolicy.automated");
     bool automatic =
         automated && (!lookup(automated, "enabled") || lookup_bool(automated, "enabled"));
-    bool certain = !object->error && !lookup_item(lookup(redacted, "spec.ignoreDifferences"), 0);
+    bool certain = !object->error && !object->syncing &&
+                   !lookup_item(lookup(redacted, "spec.ignoreDifferences"), 0);
     if (automatic && lookup_bool(automated, "selfHeal"))
         object->self_heal = certain ? SELF_HEAL_ON : SELF_HEAL_UNCERTAIN;
     if (!automatic && !object->syncing && lookup_is(redacted, "status.sync.status", "OutOfSync"))
