@@ -3,10 +3,7 @@ librollscope_a_SOURCES += model/model.c model/model.h
 librollscope_a_SOURCES += model/reconcile.c model/reconcile.h
 librollscope_a_SOURCES += model/registry.c
 
-librollscope_a_SOURCES += model/actions/batch_preview.c model/actions/batch_preview.h
-librollscope_a_SOURCES += model/actions/batch_request.c model/actions/batch_request.h
 librollscope_a_SOURCES += model/actions/config_check.c model/actions/config_check.h
-librollscope_a_SOURCES += model/actions/disruption.c model/actions/disruption.h
 librollscope_a_SOURCES += model/actions/fieldset.c model/actions/fieldset.h
 librollscope_a_SOURCES += model/actions/handback.c model/actions/handback.h
 librollscope_a_SOURCES += model/actions/leftovers.c model/actions/leftovers.h
@@ -18,6 +15,13 @@ librollscope_a_SOURCES += model/actions/plan_builder.c model/actions/plan_builde
 librollscope_a_SOURCES += model/actions/preview.c model/actions/preview.h
 librollscope_a_SOURCES += model/actions/stamps.c model/actions/stamps.h
 librollscope_a_SOURCES += model/actions/template_patch.c model/actions/template_patch.h
+
+librollscope_a_SOURCES += model/actions/batch/batch_preview.c model/actions/batch/batch_preview.h
+librollscope_a_SOURCES += model/actions/batch/batch_request.c model/actions/batch/batch_request.h
+librollscope_a_SOURCES += model/actions/batch/disruption.c model/actions/batch/disruption.h
+librollscope_a_SOURCES += model/actions/batch/group_request.c model/actions/batch/group_request.h
+librollscope_a_SOURCES += model/actions/batch/release_rollback.c model/actions/batch/release_rollback.h
+librollscope_a_SOURCES += model/actions/batch/unrestored.c model/actions/batch/unrestored.h
 
 librollscope_a_SOURCES += model/groups/blame.c model/groups/blame.h
 librollscope_a_SOURCES += model/groups/group_private.h

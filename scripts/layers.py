@@ -12,7 +12,7 @@ from pathlib import Path
 MODEL_API = ("model/model.h model/types/*.h model/objects/*.h model/redact/*.h model/views/*.h "
              "model/groups/incident.h model/groups/release.h model/workload/app_version.h "
              "model/workload/workload.h model/actions/plan.h model/actions/preview.h model/actions/patch.h "
-             "model/actions/batch_preview.h model/actions/batch_request.h "
+             "model/actions/batch/*.h "
              "model/actions/handback.h model/history/revision_result.h")
 CLIENT_API = "kubeclient/client.h kubeclient/request.h kubeclient/error.h kubeclient/backoff.h"
 SCREEN_PARTS = "tui/widgets tui/context.h tui/selection.h tui/views/*.h tui/tabs/*.h tui/pages/*.h"
@@ -37,6 +37,7 @@ MAY_INCLUDE = {
     "model/views": "model/groups",
     "model/groups": "model/rules",
     "model/actions": "model/views",
+    "model/actions/batch": "model/actions",
     "model/kinds": "model/actions",
     "model": "model/kinds",
     "tui/term": "",

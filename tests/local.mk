@@ -10,6 +10,7 @@ libtesting_a_SOURCES += tests/unit/support/story.c tests/unit/support/story.h
 unit_tests += tests/unit/test_actions
 unit_tests += tests/unit/test_analysis
 unit_tests += tests/unit/test_attribution
+unit_tests += tests/unit/test_batch
 unit_tests += tests/unit/test_changes
 unit_tests += tests/unit/test_controllers
 unit_tests += tests/unit/test_crash_lines

@@ -2,7 +2,7 @@
  * out. The screen runs on GLib's default main context. */
 #pragma once
 
-#include "model/actions/batch_preview.h"
+#include "model/actions/batch/batch_preview.h"
 #include "model/model.h"
 #include "tui/term/keys.h"
 #include "tui/term/theme.h"
@@ -60,7 +60,7 @@ typedef enum {
     INTENT_YAML,       /* workload; text: a pod, or NULL. Answer with ui_show_text(). */
     INTENT_LOGS,       /* workload, logs: the streams that should be open now; NULL for none. */
 
-    INTENT_ACT,    /* workloads, request */
+    INTENT_ACT,    /* request; and workloads, or else group with release if it is one. */
     INTENT_CHOOSE, /* number: a revision. */
     INTENT_FORCE,
     INTENT_REVEAL,  /* number: 1 for on, 0 for off. */
@@ -79,6 +79,8 @@ typedef struct {
     gint64 number;
     const Workload *workload;
     const GPtrArray *workloads;
+    const Cause *group;
+    const Release *release;
     ActionRequest request;
     const GPtrArray *logs; /* LogTarget */
 } Intent;

@@ -80,8 +80,9 @@ static RestartState evaluate(RestartWait *wait, const Workload *workload, Action
     if (workload_is_pending(workload) && wait->text)
         return RESTART_PENDING;
     if (!wait->gate && !workload_is_pending(workload) && has_write(workload, write)) {
+        gint64 stable_for = workload->serving->counts.desired ? STABLE_SECONDS : 0;
         wait->gate =
-            gate_new(workload, &(GateRules){STABLE_SECONDS, wait->limits.grace, on_report, wait});
+            gate_new(workload, &(GateRules){stable_for, wait->limits.grace, on_report, wait});
         wait->same_template = template_equal(wait->before, workload->edited->object->template);
     }
     GateState gate = wait->gate ? gate_evaluate(wait->gate, workload, now, clock) : GATE_PENDING;

@@ -4,6 +4,9 @@
 #include "app/commands/action_results.h"
 #include "app/commands/commands.h"
 #include "app/common/interrupt.h"
+#include "app/common/workload_name.h"
+#include "app/session/session_groups.h"
+#include "model/actions/batch/group_request.h"
 
 enum { LAST_WRITE_SECONDS = 3 };
 
@@ -161,9 +164,22 @@ static ExitCode run_to_end(const Run *run)
     }
 }
 
+static BatchRequest *find_group(const Session *session, const char *name,
+                                const ActionRequest *request, GError **error)
+{
+    NamedGroup group;
+    if (!session_find_group(session, name, &group, error))
+        return NULL;
+    g_autoptr(GPtrArray) workloads = model_workloads(session_model(session));
+    return group_request_new(&(Cause){group.type, (char *)group.namespace, (char *)group.name},
+                             group.release, workloads, request);
+}
+
 static BatchRequest *find_targets(const Session *session, char **names,
                                   const ActionRequest *request, GError **error)
 {
+    if (name_group(*names))
+        return find_group(session, *names, request, error);
     g_autoptr(GPtrArray) workloads = g_ptr_array_new();
     for (; *names; names++) {
         Workload *workload = session_find(session, *names, error);
@@ -172,6 +188,25 @@ static BatchRequest *find_targets(const Session *session, char **names,
         g_ptr_array_add(workloads, workload);
     }
     return batch_request_new(request, workloads);
+}
+
+static bool check_groups(char **names, const ActionRequest *request, GError **error)
+{
+    for (char **name = names; *name; name++) {
+        if (!name_group(*name))
+            continue;
+        if (!group_has_action(name_group(*name), request->type))
+            return error_set(error, APP_ERROR_USAGE, "%s has no %s. %s", *name,
+                             action_name(request->type), group_actions_text);
+        if (names[1])
+            return error_set(error, APP_ERROR_USAGE,
+                             "%s stands for several workloads, so it must be the only NAME", *name);
+        if (request->revision)
+            return error_set(
+                error, APP_ERROR_USAGE,
+                "--to-revision is for one workload; a release goes back to its last good version");
+    }
+    return true;
 }
 
 ExitCode action_run(const Invocation *invocation)
@@ -184,8 +219,11 @@ ExitCode action_run(const Invocation *invocation)
     while (!g_str_equal(action_name(request.type), invocation->command->name))
         request.type++;
 
-    bool waits = request.type == ACTION_REDEPLOY && names[1] && !options->dry_run;
     g_autoptr(GError) error = NULL;
+    if (!check_groups(names, &request, &error))
+        return error_report(error);
+    bool waits =
+        request.type == ACTION_REDEPLOY && (names[1] || name_group(*names)) && !options->dry_run;
     g_autoptr(Session) session =
         invocation_open_session(invocation, waits ? SESSION_FOLLOW : SESSION_ONCE, &error);
     if (!session || !session_load(session, &error))

@@ -78,6 +78,9 @@ void action_print_several(FILE *out, const BatchPreview *batch)
         fputc('\n', out);
     EACH (const char, outcome, batch->summary->refusal ? NULL : batch->outcomes)
         fprintf(out, "%s\n", outcome);
+    /* With no member to write, the notes are what explains the refusal. */
+    EACH (const char, note, batch->members->len ? NULL : batch->notes)
+        fprintf(out, "Warning: %s\n", note);
     print_consequences(out, batch->summary);
 }
 

@@ -51,16 +51,20 @@ static const Command commands[] = {
      "Restart the pods, by a rollout",
      "Writes the same annotation as kubectl rollout restart. Refused while the workload is paused, "
      "unless it is an Argo Rollout. Several go one at a time: each has until --timeout to be "
-     "available again, and the first failure stops the rest.",
+     "available again, and the first failure stops the rest. secret/NAME and configmap/NAME "
+     "restart the readers that still have the old value.",
      "redeploy web\n"
+     "redeploy secret/db-creds\n"
      "redeploy api web worker --timeout 5m\n"
      "redeploy sts/db --dry-run"},
     {"rollback", "NAME...", action_run, FLAGS_WRITE | FLAGS_ROLLBACK,
      "Go back to an earlier revision",
      "By default to the newest revision that differs in more than restart stamps, did complete, "
-     "and was not backed out of. Keeps today's stamps and replica count.",
+     "and was not backed out of. Keeps today's stamps and replica count. release/NAME takes the "
+     "members that differ back to the release's last good version.",
      "rollback web --dry-run\n"
      "rollback api web\n"
+     "rollback release/shop\n"
      "rollback web --to-revision 12 --yes"},
     {"promote", "NAME...", action_run, FLAGS_WRITE | FLAGS_PROMOTE, "Move a canary on",
      "Does what is safe in the canary's present phase, or refuses with the reason.",

@@ -12,6 +12,7 @@
 
 #include "app/common/workload_name.h"
 #include "app/session/session_groups.h"
+#include "model/actions/batch/group_request.h"
 #include "model/redact/scrub.h"
 
 enum { LAST_WRITE_SECONDS = 5 };
@@ -58,7 +59,11 @@ static void on_batch(Batch *batch, void *data)
 static void begin_batch(Dashboard *dashboard, const Intent *intent)
 {
     const Options *options = &dashboard->invocation->options;
-    BatchRequest *request = batch_request_new(&intent->request, intent->workloads);
+    g_autoptr(GPtrArray) all =
+        intent->group ? model_workloads(session_model(dashboard->session)) : NULL;
+    BatchRequest *request =
+        intent->group ? group_request_new(intent->group, intent->release, all, &intent->request)
+                      : batch_request_new(&intent->request, intent->workloads);
     dashboard->batch =
         batch_begin(dashboard->session, request, (RestartLimits){options->grace, options->timeout},
                     on_batch, dashboard);

@@ -63,7 +63,12 @@ static void a_kind_may_stand_apart_from_its_name(G_GNUC_UNUSED void **state)
     assert_null(one.arguments[1]);
     assert_true(parse(&several, "rollscope wait ds web", NULL));
     assert_string_equal(several.arguments[1], "web");
-    assert_false(parse(&two, "rollscope rollback api web", NULL));
+    assert_true(parse(&two, "rollscope rollback api web", NULL));
+    assert_string_equal(two.arguments[1], "web");
+    g_auto(Invocation) three;
+    assert_true(parse(&three, "rollscope pause sts db cache", NULL));
+    assert_string_equal(three.arguments[1], "sts/cache");
+    assert_null(three.arguments[2]);
 }
 
 static void a_boolean_flag_takes_an_explicit_value(G_GNUC_UNUSED void **state)

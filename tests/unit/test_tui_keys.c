@@ -110,6 +110,10 @@ static void every_default_key_reaches_its_action(G_GNUC_UNUSED void **state)
     assert_int_equal(keymap_action(keymap, 'p', true), DO_LOG_PREVIOUS);
     assert_int_equal(keymap_action(keymap, 'j', true), DO_DOWN);
     assert_int_equal(keymap_action(keymap, 's', false), DO_NOTHING);
+    assert_int_equal(keymap_action(keymap, ' ', false), DO_PLAY);
+    assert_true(keymap_marks_row(keymap, ' '));
+    assert_true(keymap_bind(keymap, "open", "Space", NULL));
+    assert_false(keymap_marks_row(keymap, ' '));
 }
 
 static void a_binding_replaces_keys_and_takes_them_from_others(G_GNUC_UNUSED void **state)

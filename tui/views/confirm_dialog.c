@@ -1,5 +1,6 @@
 #include "tui/views/confirm_dialog.h"
 
+#include "model/actions/batch/group_request.h"
 #include "tui/views/marks.h"
 #include "tui/views/member_list.h"
 #include "tui/views/prompt.h"
@@ -27,6 +28,19 @@ void dialog_begin_marked(Ui *ui, KeyAction action)
             request.type = write_for_key(workload, action);
     ui->dialog = (Dialog){0};
     ui_intend(ui, &(Intent){INTENT_ACT, .workloads = workloads, .request = request});
+}
+
+void dialog_begin_group(Ui *ui, const Cause *group, const Release *release, ActionType type)
+{
+    if (ui_is_replay(ui)) {
+        ui_say(ui, SEVERITY_INFO, "This is a recording: it has no actions.");
+    } else if (!group_has_action(group->type, type) || (group->type == CAUSE_RELEASE && !release)) {
+        ui_say(ui, SEVERITY_INFO, "A %s has no %s. %s", cause_type_name(group->type),
+               action_name(type), group_actions_text);
+    } else {
+        ui->dialog = (Dialog){0};
+        ui_intend(ui, &(Intent){INTENT_ACT, .group = group, .release = release, .request = {type}});
+    }
 }
 
 /* Returns the preview that the body shows: the summary of several, or the member that is picked. */

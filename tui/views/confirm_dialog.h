@@ -7,6 +7,14 @@
 void dialog_begin(Ui *ui, const Workload *workload, ActionType type);
 /* The same for the marked rows, and a key from DO_PAUSE to DO_RETRY. */
 void dialog_begin_marked(Ui *ui, KeyAction action);
+/* The same for a group. For an incident's row, call
+ *
+ *     dialog_begin_group(ui, &incident->cause, incident->release, ACTION_ROLLBACK);
+ *
+ * ACTION_ROLLBACK takes a release back to its last good version, and ACTION_REDEPLOY restarts the
+ * stale readers of a Secret or ConfigMap; `release` is NULL for those. Any other action, and any in
+ * a replay, only gets a notice. For a key's hint, ask group_has_action() in group_request.h. */
+void dialog_begin_group(Ui *ui, const Cause *group, const Release *release, ActionType type);
 
 /* Draws the dialog along the bottom of `box`, as tall as its contents need. */
 void dialog_draw(Ui *ui, Box box);

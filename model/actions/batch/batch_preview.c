@@ -1,8 +1,8 @@
-#include "model/actions/batch_preview.h"
+#include "model/actions/batch/batch_preview.h"
 
 #include <string.h>
 
-#include "model/actions/disruption.h"
+#include "model/actions/batch/disruption.h"
 #include "model/views/cells.h"
 
 enum { MOST_REFUSALS = 4, MIN_TEXT_WIDTH = 30 };

@@ -27,6 +27,9 @@ void batch_request_free(BatchRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BatchRequest, batch_request_free)
 
 void batch_request_add(BatchRequest *request, const Workload *workload, int revision);
+/* Adds a sentence to the refusal, which stays forceable only while each of its sentences is. */
+void batch_request_refuse(BatchRequest *request, bool forceable, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 void batch_request_warn(BatchRequest *request, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* False for one workload that was named by itself, which has no preview but its own. */

@@ -1,7 +1,7 @@
 /* What an action on several workloads would do, and later what it has done, ready to show. */
 #pragma once
 
-#include "model/actions/batch_request.h"
+#include "model/actions/batch/batch_request.h"
 
 typedef enum {
     MEMBER_CHECKING,

@@ -1,4 +1,4 @@
-#include "model/actions/batch_request.h"
+#include "model/actions/batch/batch_request.h"
 
 enum { MOST_NAMED = 6 };
 
@@ -38,6 +38,17 @@ void batch_request_add(BatchRequest *request, const Workload *workload, int revi
 {
     BatchTarget target = {g_strdup(workload->uid), revision};
     g_ptr_array_add(request->targets, g_memdup2(&target, sizeof target));
+}
+
+void batch_request_refuse(BatchRequest *request, bool forceable, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *earlier = request->refusal;
+    request->refusal = earlier ? g_strjoin(" ", earlier, reason, NULL) : g_steal_pointer(&reason);
+    request->forceable = forceable && (!earlier || request->forceable);
 }
 
 void batch_request_warn(BatchRequest *request, const char *format, ...)

@@ -1,0 +1,97 @@
+#include "model/actions/batch/group_request.h"
+
+#include "model/actions/batch/release_rollback.h"
+#include "model/views/readers.h"
+
+const char group_actions_text[] =
+    "A release can be rolled back, and the readers of a Secret or ConfigMap can be redeployed.";
+
+bool group_has_action(CauseType group, ActionType type)
+{
+    if (group == CAUSE_RELEASE)
+        return type == ACTION_ROLLBACK;
+    return (group == CAUSE_SECRET || group == CAUSE_CONFIGMAP) && type == ACTION_REDEPLOY;
+}
+
+static void warn_of_readers(BatchRequest *batch, const GPtrArray *readers, ReaderState state,
+                            const char *why)
+{
+    g_autoptr(GPtrArray) left = g_ptr_array_new();
+    EACH (const Reader, reader, readers)
+        if (reader->state == state && !reader->workload->kind->runs_jobs)
+            g_ptr_array_add(left, reader->workload->name);
+    g_autofree char *names = batch_list_names(left);
+    if (left->len)
+        batch_request_warn(batch, "Left alone, %s: %s.", why, names);
+}
+
+static void add_stale_readers(BatchRequest *batch, const GPtrArray *readers, bool single)
+{
+    EACH (const Reader, reader, readers) {
+        const Workload *workload = reader->workload;
+        if (reader->state == READER_STALE && !workload->kind->runs_jobs &&
+            (workload->serving->counts.desired == 1) == single)
+            batch_request_add(batch, workload, 0);
+    }
+}
+
+static void choose_readers(BatchRequest *batch, const Cause *group, const GPtrArray *workloads)
+{
+    const Resource *resource =
+        group->type == CAUSE_SECRET ? &resource_secrets : &resource_configmaps;
+    g_autoptr(GPtrArray) readers = view_readers(workloads, resource, group->namespace, group->name);
+    batch->title = g_strdup_printf("Redeploy the stale readers of %s/%s",
+                                   cause_type_name(group->type), group->name);
+    /* Single replicas go last, so that a bad value is found by a workload with pods to spare. */
+    add_stale_readers(batch, readers, false);
+    add_stale_readers(batch, readers, true);
+    warn_of_readers(batch, readers, READER_RESTARTING, "since a restart is already on its way");
+    warn_of_readers(batch, readers, READER_UNKNOWN, "since it is not known whether they are stale");
+
+    const Reader *worst = each_at(readers, 0);
+    if (!worst)
+        batch_request_refuse(batch, false, "No workload reads it.");
+    else if (worst->state == READER_MISSING)
+        batch_request_refuse(batch, false, "It does not exist, so no restart would help.");
+    else if (!batch->targets->len)
+        batch_request_refuse(batch, false, "%s",
+                             batch->warnings->len
+                                 ? "No reader is known to need a restart."
+                                 : "No reader needs a restart to get its current value.");
+}
+
+/* A kind that cannot be listed may hide members of the group. */
+static void warn_of_unread_kinds(BatchRequest *batch, const GPtrArray *workloads)
+{
+    const BatchTarget *first = each_at(batch->targets, 0);
+    const Workload *member = NULL;
+    EACH (const Workload, workload, first ? workloads : NULL)
+        member = g_str_equal(workload->uid, first->uid) ? workload : member;
+
+    g_autoptr(GPtrArray) unread = g_ptr_array_new();
+    const Kind *kind;
+    for (guint i = 0; member && (kind = kind_at(i)); i++) {
+        const Source *source = workload_source(member, kind->resource);
+        if (source && !source->listed && source->state != SOURCE_ABSENT && !kind->runs_jobs &&
+            !kind->claims)
+            g_ptr_array_add(unread, (char *)kind->resource->plural);
+    }
+    g_autofree char *names = batch_list_names(unread);
+    if (unread->len)
+        batch_request_warn(batch, "Any %s among them are left out, since those cannot be read.",
+                           names);
+}
+
+BatchRequest *group_request_new(const Cause *group, const Release *release,
+                                const GPtrArray *workloads, const ActionRequest *request)
+{
+    BatchRequest *batch = batch_request_new(request, NULL);
+    batch->name = g_strdup(group->name);
+    batch->namespace = g_strdup(group->namespace ? group->namespace : "");
+    if (release)
+        release_rollback_choose(batch, release);
+    else
+        choose_readers(batch, group, workloads);
+    warn_of_unread_kinds(batch, workloads);
+    return batch;
+}

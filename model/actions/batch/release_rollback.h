@@ -1,0 +1,9 @@
+/* Takes a release back to its last good version. */
+#pragma once
+
+#include "model/actions/batch/batch_request.h"
+#include "model/groups/release.h"
+
+/* Sets the request's title, adds each member that differs from that version with the revision that
+ * it had then, and warns of what the rollback does not restore. */
+void release_rollback_choose(BatchRequest *batch, const Release *release);
