@@ -127,6 +127,9 @@ static void check_metrics(RuleContext *context, const Side *side, const Autoscal
         return; /* The lack of metrics is then a mere effect. */
     /* After a scale from zero, the condition has the time at which scaling was disabled. */
     Time since = MAX(autoscaler->state_since, first_ready_pod(side));
+    /* Most rollouts leave an autoscaler without metrics for a moment. */
+    if (!context_grace_is_over(context, since))
+        return;
     Finding *finding =
         raise_finding(context, FINDING_AUTOSCALER_BLOCKED, since,
                       "Autoscaler %s has no metrics, so it cannot scale", autoscaler->meta.name);

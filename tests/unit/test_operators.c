@@ -16,11 +16,10 @@ typedef struct {
     const char *watched[6], *rebuilt[4]; /* Parts of the timeline. */
 } Run;
 
-/* The cluster had no metrics server, so its autoscaler had no metrics. */
 static const Moment doppler[] = {
-    {"first stamp", "autoscaler-blocked"},
-    {"rotated", "autoscaler-blocked"},
-    {"forced", "annotation-stripped autoscaler-blocked double-rollout replicas-reset"},
+    {"first stamp", ""},
+    {"rotated", ""},
+    {"forced", "annotation-stripped double-rollout replicas-reset"},
     {NULL},
 };
 
