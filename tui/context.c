@@ -162,7 +162,7 @@ ActionType write_for_key(const Workload *workload, KeyAction action)
         [DO_REDEPLOY] = ACTION_REDEPLOY, [DO_PROMOTE] = ACTION_PROMOTE,
         [DO_ABORT] = ACTION_ABORT,       [DO_RETRY] = ACTION_RETRY,
     };
-    return action == DO_PAUSE && workload->paused ? ACTION_RESUME : types[action];
+    return action == DO_PAUSE && workload && workload->paused ? ACTION_RESUME : types[action];
 }
 
 void ui_hint_key(LineWriter *writer, const char *key, const char *label, bool usable)

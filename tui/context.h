@@ -34,6 +34,7 @@ typedef struct {
     GSource *source;   /* Becomes ready when the next frame is due. */
     gint64 not_before; /* Monotonic time. Only a key causes an earlier frame. */
     bool defer_work;   /* This frame answers a key or is slow already, so throttled work waits. */
+    bool borders;      /* The parts of the main screen have borders. */
     bool too_small;    /* The window shows only a message about its size. */
 } FrameState;
 
@@ -42,12 +43,20 @@ typedef struct {
     Throttle throttle;
     Arrangement arrangement;
     Scroll scroll;
+    bool full;            /* The table has the whole screen. */
+    GPtrArray *incidents; /* The ids of the incidents that show, the worst first. */
+    int incident_total;   /* Includes those that the filter hides. */
+    Severity worst;       /* Of all incidents and rows. */
+    Scroll incident_scroll;
+    int width; /* In the last frame. */
 } TableView;
 
 typedef struct {
-    char *uid;    /* NULL if no workload is selected. */
-    int position; /* The index of the selected row. */
-    bool pinned;  /* False until the user picks a row; until then the top row is selected. */
+    /* NULL if no workload is selected. On an incident, the workload that the tabs show. */
+    char *uid;
+    char *incident; /* The id of the incident under the cursor, or NULL. */
+    int position;   /* The index of the selected row. Incidents count back from -1. */
+    bool pinned;    /* False until the user picks a row; until then the worst is selected. */
 } Selection;
 
 /* The tabs under the table. */
@@ -130,6 +139,12 @@ typedef struct {
     Time busy_at; /* When the rollout was last seen in progress. */
 } Following;
 
+/* What a screen that nobody attends needs. */
+typedef struct {
+    gint64 pressed_at; /* The monotonic time of the last key; 0 once the screen has returned. */
+    gint64 since;      /* The arrangement's `since` before the first key. */
+} Wall;
+
 struct Ui {
     UiOptions options;
     UiHandler handler;
@@ -152,6 +167,7 @@ struct Ui {
     Dialog dialog;
     Notice notice;
     Following following;
+    Wall wall;
 };
 
 /* Schedules a frame for the monotonic `time`, unless an earlier one is scheduled. */
@@ -191,7 +207,7 @@ void ui_close_page(Ui *ui);
 /* Returns the index of the last entry that is not after the cursor, or -1. */
 int cursor_entry_index(const DetailCursor *cursor, const GPtrArray *entries);
 
-/* Returns what a key from DO_PAUSE to DO_RETRY would do to this workload. */
+/* Returns what a key from DO_PAUSE to DO_RETRY would do to this workload, which may be NULL. */
 ActionType write_for_key(const Workload *workload, KeyAction action);
 
 /* Draws a hint such as "u roll back", unless the line has no room for it. */

@@ -5,6 +5,7 @@
 #include "tui/tabs/tab.h"
 #include "tui/views/colon_commands.h"
 #include "tui/views/confirm_dialog.h"
+#include "tui/views/incidents.h"
 #include "tui/views/marks.h"
 #include "tui/views/prompt.h"
 #include "tui/views/table.h"
@@ -120,8 +121,8 @@ static bool act_on_workload(Ui *ui, const Workload *workload, KeyAction action)
 
 /* Keys about the table */
 
-/* Handles Esc, which undoes one thing at a time: the detail, the marks, the tab, the filter, and
- * last the zoom. */
+/* Handles Esc, which undoes one thing at a time: the detail, the marks, the tab, the filter, the
+ * full table, and last the zoom. */
 static void go_back(Ui *ui)
 {
     Arrangement *arrangement = &ui->table.arrangement;
@@ -139,6 +140,8 @@ static void go_back(Ui *ui)
         g_free(arrangement->filter);
         *arrangement = (Arrangement){.sort = arrangement->sort, .reversed = arrangement->reversed};
         selection_rearrange(ui);
+    } else if (ui->table.full) {
+        ui->table.full = false;
     } else {
         selection_stop_following(ui);
         ui->timeline.zoom = 0;
@@ -167,6 +170,12 @@ static void act_on_table(Ui *ui, KeyAction action)
     } else if (action == DO_FILTER) {
         ui->detail.open = false;
         table_open_filter(ui);
+    } else if (action == DO_FULL_TABLE) {
+        ui->table.full = ui->detail.open || !ui->table.full;
+        ui->detail.open = false;
+        ui_show_tab(ui, TAB_TIMELINE);
+        ui->timeline.show_merged = false;
+        ui->cursor.time = 0;
     } else if (action == DO_ALL_NAMESPACES) {
         commands_toggle_namespaces(ui);
     } else if (action == DO_TROUBLE || action == DO_SORT || action == DO_REVERSE) {
@@ -216,14 +225,20 @@ static void act(Ui *ui, KeyAction action)
 
     int distance = scroll_distance(action, ui->table.scroll.height);
     const Workload *workload = selection_workload(ui);
+    const Incident *incident = selection_incident(ui);
+    TabId tab = ui->detail.tab;
     if (is_write(action) && marks_apply(ui))
         dialog_begin_marked(ui, action);
     else if (distance && !ui->detail.open)
         selection_move(ui, distance);
-    else if (workload && act_on_workload(ui, workload, action))
+    else if ((incident && incident_act(ui, incident, action)) ||
+             (workload && act_on_workload(ui, workload, action)))
         ui->selection.pinned = true;
     else
         act_on_table(ui, action);
+    /* A key that picks a tab must show it. */
+    ui->table.full &= ui->detail.open || action == DO_BACK || action == DO_FULL_TABLE ||
+                      (tab == ui->detail.tab && action != DO_MERGE);
 }
 
 void dispatch_key(Ui *ui, const KeyEvent *event)

@@ -9,13 +9,19 @@
 #include "tui/views/confirm_dialog.h"
 #include "tui/views/footer.h"
 #include "tui/views/header.h"
+#include "tui/views/incidents.h"
 #include "tui/views/table.h"
+#include "tui/widgets/panel.h"
 #include "tui/widgets/widgets.h"
 
 enum {
     MIN_WIDTH = 60,
     MIN_HEIGHT = 14,
-    MIN_DETAIL = 10,
+    MIN_DETAIL = 8,
+    USUAL_ROWS = 8,
+    MIN_TIMELINE = 9,    /* The lines that a timeline under an incident needs. */
+    BORDERS_WIDTH = 100, /* From this width and height, the parts have borders. */
+    BORDERS_HEIGHT = 30,
     TWO_PANES_WIDTH = 150, /* From this width, the findings are beside the tab. */
 };
 
@@ -47,9 +53,7 @@ static void draw_serving(const Ui *ui, const Workload *workload, LineWriter *wri
 
 static void draw_side_pane(const Ui *ui, const Workload *workload, Box box)
 {
-    canvas_fill(ui->canvas, (Box){box.x, box.y, 1, box.height}, (Ink){STYLE_BORDER},
-                canvas_glyph(ui->canvas, GLYPH_DIVIDER));
-    LineWriter writer = writer_on(ui->canvas, box_cut_right(&box, box.width - 1));
+    LineWriter writer = writer_on(ui->canvas, box);
     g_autoptr(GPtrArray) sentences = serving_sentences(ui, workload);
     EACH (const char, sentence, sentences)
         writer_paragraph(&writer, serving_style(workload), sentence);
@@ -85,40 +89,131 @@ static void draw_serving_and_findings(Ui *ui, const Workload *workload, Box *box
     findings_draw_brief(workload, &brief, lines);
 }
 
+/* Draws a border round `box`, or else only a rule above it, and returns the inside. */
+static Box enclose(const Ui *ui, Box box, const char *title)
+{
+    if (ui->frame.borders)
+        return panel_draw(ui->canvas, box, STYLE_BORDER, title);
+    LineWriter writer = writer_on(ui->canvas, box_cut_top(&box, 1));
+    if (title)
+        widget_title(&writer, STYLE_STRONG, title);
+    else
+        writer_rule(&writer);
+    return box;
+}
+
+/* Cuts the pane beside the tab off `box`, and returns its inside. */
+static Box cut_side_pane(const Ui *ui, Box *box, const char *title)
+{
+    Box pane = enclose(ui, box_cut_right(box, box->width * 2 / 5), title);
+    if (ui->frame.borders)
+        return pane;
+    canvas_fill(ui->canvas, (Box){pane.x, pane.y, 1, pane.height}, (Ink){STYLE_BORDER},
+                canvas_glyph(ui->canvas, GLYPH_DIVIDER));
+    return box_cut_right(&pane, pane.width - 1);
+}
+
+/* Draws the incident, and under it the example's timeline if that has room. */
+static void draw_incident_tab(Ui *ui, const Incident *incident, const Workload *example, Box box)
+{
+    incident_draw(ui, incident, example, &box);
+    if (box.height < MIN_TIMELINE)
+        return;
+    LineWriter writer = writer_on(ui->canvas, box_cut_top(&box, 1));
+    widget_title(&writer, STYLE_TEXT, example->name);
+    tab_timeline.draw(ui, example, box);
+}
+
 static void draw_detail(Ui *ui, const Workload *workload, Box box)
 {
-    tab_draw_bar(ui, workload, box_cut_top(&box, 1));
     /* Logs and the merged timeline get the whole box. They need the room, and do not go stale
      * with this workload. */
     bool whole =
         ui->detail.tab == TAB_LOGS || (ui->detail.tab == TAB_TIMELINE && ui->timeline.show_merged);
+    const Incident *incident = whole ? NULL : selection_incident(ui);
+    g_autofree char *title = incident ? incident_title(incident) : NULL;
+    bool two_panes = !whole && box.width >= TWO_PANES_WIDTH;
+    Box side = two_panes ? cut_side_pane(ui, &box, title ? title : "Findings") : (Box){0};
+    Box bar = {box.x + 1, box.y, box.width - 2, 1};
+    box = enclose(ui, box, NULL);
+    tab_draw_bar(ui, workload, two_panes ? NULL : title, bar);
+
     Style before = canvas_override_style(ui->canvas, workload->stale_since && !whole ? STYLE_STALE
                                                                                      : STYLE_TEXT);
-    if (!whole && box.width >= TWO_PANES_WIDTH)
-        draw_side_pane(ui, workload, box_cut_right(&box, box.width * 2 / 5));
-    else if (!whole)
-        draw_serving_and_findings(ui, workload, &box);
-    tab_of(ui->detail.tab)->draw(ui, workload, box);
+    if (incident && !two_panes && ui->detail.tab == TAB_TIMELINE) {
+        draw_incident_tab(ui, incident, workload, box);
+    } else {
+        if (two_panes && incident)
+            incident_draw(ui, incident, workload, &side);
+        else if (two_panes)
+            draw_side_pane(ui, workload, side);
+        else if (!whole)
+            draw_serving_and_findings(ui, workload, &box);
+        tab_of(ui->detail.tab)->draw(ui, workload, box);
+    }
     canvas_restore_style(ui->canvas, before);
+}
+
+/* Cuts `lines` off the top of `box` for a list, with a border if there are borders. */
+static Box cut_list(const Ui *ui, Box *box, int lines, const char *title, bool has_cursor)
+{
+    if (!ui->frame.borders)
+        return box_cut_top(box, lines);
+    return panel_draw(ui->canvas, box_cut_top(box, lines + 2),
+                      has_cursor ? STYLE_FOCUS : STYLE_BORDER, title);
+}
+
+static void draw_incidents(Ui *ui, Box *box)
+{
+    int most = MAX(box->height / (ui->table.full ? 3 : 7), 1);
+    int count = MIN((int)ui->table.incidents->len, most);
+    if (count)
+        incidents_draw_rows(ui, cut_list(ui, box, count, "Incidents", ui->selection.incident));
+}
+
+/* The table gets its usual rows as soon as the detail has its minimum, and then about half. */
+static int rows_in(const Ui *ui, Box box)
+{
+    int lines = box.height - table_height(ui, 0) - 2 * ui->frame.borders;
+    if (ui->table.full)
+        return lines;
+    int share = MAX(MIN(USUAL_ROWS, lines - MIN_DETAIL), (lines - MIN_DETAIL) / 2);
+    return MIN(rows_count(ui->table.rows), MAX(share, 2));
 }
 
 static void draw_workloads(Ui *ui, Box box)
 {
     const Workload *workload = selection_workload(ui);
-    if (!rows_count(ui->table.rows) && !(ui->detail.open && workload)) {
+    const Incident *incident = selection_incident(ui);
+    if (ui->detail.open && workload) {
+        table_draw(ui, box_cut_top(&box, table_height(ui, 1)));
+        draw_detail(ui, workload, box);
+        return;
+    }
+    draw_incidents(ui, &box);
+    if (rows_count(ui->table.rows)) {
+        int lines = table_height(ui, rows_in(ui, box));
+        table_draw(ui, cut_list(ui, &box, lines, "Workloads", !ui->selection.incident));
+    } else if (!incident) {
         table_explain_emptiness(ui, box);
         return;
     }
-    /* The table gets half of the lines beyond the detail's minimum. */
-    int share = MAX((box.height - MIN_DETAIL) / 2, 2);
-    int rows = ui->detail.open ? 1 : MIN(rows_count(ui->table.rows), share);
-    table_draw(ui, box_cut_top(&box, table_height(ui, rows)));
-    if (workload)
+    if (!box.height)
+        return;
+    if (workload) {
         draw_detail(ui, workload, box);
+    } else if (incident) {
+        g_autofree char *title = incident_title(incident);
+        box = enclose(ui, box, title);
+        incident_draw(ui, incident, NULL, &box);
+    }
 }
 
 static void draw_screen(Ui *ui, Box screen)
 {
+    /* The open detail has no borders, so that its text can be selected with the mouse. */
+    ui->frame.borders =
+        screen.width >= BORDERS_WIDTH && screen.height >= BORDERS_HEIGHT && !ui->detail.open;
     header_draw(ui, &screen);
     Box last_line = footer_draw_status(ui, &screen);
     Style before = canvas_override_style(ui->canvas, ui->snapshot.preview ? STYLE_DIM : STYLE_TEXT);

@@ -13,6 +13,54 @@ static void choose(Ui *ui, const char *uid)
     ui->logs.open = false;
 }
 
+static void choose_incident(Ui *ui, const char *id)
+{
+    char *copy = g_strdup(id);
+    g_free(ui->selection.incident);
+    ui->selection.incident = copy;
+}
+
+static int incident_count(const Ui *ui)
+{
+    return (int)ui->table.incidents->len;
+}
+
+/* Returns the workload that stands for an incident: its worst, but the selected one for as long as
+ * that belongs to it, so that a log does not jump to another. */
+static const char *incident_example(const Ui *ui, const char *id)
+{
+    const Incident *incident = model_incident(ui->snapshot.model, id);
+    const Workload *selected = selection_workload(ui);
+    if (!incident)
+        return NULL;
+    if (selected && !g_strcmp0(id, ui->selection.incident) &&
+        incident_finding(incident, selected) && ui->selection.pinned)
+        return selected->uid;
+    g_autoptr(GPtrArray) workloads = incident_workloads(incident);
+    EACH (const Workload, workload, workloads)
+        if (rows_position(ui->table.rows, workload->uid) >= 0)
+            return workload->uid;
+    return NULL;
+}
+
+static void choose_position(Ui *ui, int position)
+{
+    position = MAX(MIN(position, rows_count(ui->table.rows) - 1), -incident_count(ui));
+    const char *id =
+        position < 0 ? ui->table.incidents->pdata[incident_count(ui) + position] : NULL;
+    ui->selection.position = position;
+    choose(ui, id ? incident_example(ui, id) : rows_at(ui->table.rows, position));
+    choose_incident(ui, id);
+}
+
+const Incident *selection_incident(const Ui *ui)
+{
+    bool on_entry = ui->timeline.show_merged && ui->cursor.time;
+    return ui->detail.open || ui->page.shown || on_entry
+               ? NULL
+               : model_incident(ui->snapshot.model, ui->selection.incident);
+}
+
 const Workload *selection_workload(const Ui *ui)
 {
     return ui->selection.uid ? model_workload(ui->snapshot.model, ui->selection.uid) : NULL;
@@ -52,6 +100,32 @@ GPtrArray *selection_shown(const Ui *ui)
     return workloads;
 }
 
+/* An incident shows with any of its workloads. One that has none shows unless labels select. */
+static void list_incident(Ui *ui, const Incident *incident)
+{
+    g_autoptr(GPtrArray) workloads = incident_workloads(incident);
+    bool counts = !workloads->len && !ui->options.selector;
+    bool shows = counts && rows_filter_matches(ui->table.rows, incident->summary);
+    EACH (const Workload, workload, workloads) {
+        counts = counts || ui->handler.selects(workload, ui->handler.data);
+        shows = shows || rows_position(ui->table.rows, workload->uid) >= 0;
+    }
+    if (shows)
+        g_ptr_array_add(ui->table.incidents, g_strdup(incident->id));
+    ui->table.incident_total += counts;
+    ui->table.worst = MAX(ui->table.worst, counts ? incident->severity : SEVERITY_NONE);
+}
+
+static void update_incidents(Ui *ui)
+{
+    g_ptr_array_set_size(ui->table.incidents, 0);
+    ui->table.incident_total = 0;
+    ui->table.worst = rows_worst(ui->table.rows);
+    g_autoptr(GPtrArray) incidents = model_incidents(ui->snapshot.model);
+    EACH (const Incident, incident, incidents)
+        list_incident(ui, incident);
+}
+
 static void update_rows(Ui *ui)
 {
     if (!ui_is_due(ui, &ui->table.throttle, ui->table.arrangement.since != 0))
@@ -59,14 +133,56 @@ static void update_rows(Ui *ui)
     gint64 began = g_get_monotonic_time();
     g_autoptr(GPtrArray) workloads = model_workloads(ui->snapshot.model);
     rows_update(ui->table.rows, workloads, ui->snapshot.now);
+    update_incidents(ui);
     ui_mark_done(ui, &ui->table.throttle, began);
+}
+
+/* Returns the position of the first incident, unless the first workload is in worse trouble. */
+static int worst_position(const Ui *ui)
+{
+    const Incident *incident = model_incident(ui->snapshot.model, each_at(ui->table.incidents, 0));
+    const Workload *first = model_workload(ui->snapshot.model, rows_at(ui->table.rows, 0));
+    return incident && (!first || rows_trouble(first) <= incident->severity) ? -incident_count(ui)
+                                                                             : 0;
+}
+
+/* Keeps the cursor on the incident that the user picked. Returns false if that has no row now,
+ * which leaves the cursor with the incident's workload. */
+static bool stay_on_incident(Ui *ui)
+{
+    const Model *model = ui->snapshot.model;
+    bool stands = model_incident(model, ui->selection.incident) != NULL;
+    bool reading = ui->detail.open || ui->page.shown || ui->snapshot.preview;
+    guint index;
+    if (stands && g_ptr_array_find_with_equal_func(ui->table.incidents, ui->selection.incident,
+                                                   g_str_equal, &index)) {
+        ui->selection.position = (int)index - incident_count(ui);
+        if (!reading || !selection_workload(ui))
+            choose_position(ui, ui->selection.position);
+        ui->detail.open &= ui->selection.uid != NULL;
+        return true;
+    }
+    /* After a seek, the incident may not have loaded yet. */
+    if (!model_synced(model))
+        return true;
+    if (!stands && !reading && !ui_is_replay(ui) && !model_stale_since(model))
+        ui_say(ui, SEVERITY_INFO, "The selected incident is no longer listed.");
+    choose_incident(ui, NULL);
+    ui->selection.pinned = ui->selection.uid != NULL;
+    return false;
 }
 
 void selection_update(Ui *ui)
 {
     update_rows(ui);
+    if (ui->selection.pinned && ui->selection.incident && stay_on_incident(ui))
+        return;
+    if (!ui->selection.pinned) {
+        choose_position(ui, worst_position(ui));
+        return;
+    }
     bool exists = selection_workload(ui) != NULL;
-    if (ui->selection.pinned && !exists) {
+    if (!exists) {
         /* After a seek, the workload may not have loaded yet. */
         if (!model_synced(ui->snapshot.model))
             return;
@@ -77,16 +193,13 @@ void selection_update(Ui *ui)
         ui->detail.open = false;
     }
 
-    int position = ui->selection.pinned ? rows_position(ui->table.rows, ui->selection.uid) : 0;
+    int position = exists ? rows_position(ui->table.rows, ui->selection.uid) : -1;
     /* A workload that the user is reading stays selected, even if the filter now hides its
      * row. */
     if (position < 0 && exists && (ui->detail.open || ui->page.shown || ui->snapshot.preview))
         return;
-    if (position < 0 || (ui->selection.pinned && !exists))
-        position = MAX(MIN(ui->selection.position, rows_count(ui->table.rows) - 1), 0);
-    ui->selection.position = position;
-    choose(ui, rows_at(ui->table.rows, position));
-    ui->selection.pinned &= selection_workload(ui) != NULL;
+    choose_position(ui, position < 0 ? MAX(ui->selection.position, 0) : position);
+    ui->selection.pinned = selection_workload(ui) || ui->selection.incident;
 }
 
 void selection_rearrange(Ui *ui)
@@ -98,17 +211,16 @@ void selection_rearrange(Ui *ui)
 
 void selection_move(Ui *ui, int distance)
 {
-    if (!rows_count(ui->table.rows))
+    if (!rows_count(ui->table.rows) && !incident_count(ui))
         return;
-    ui->selection.position =
-        CLAMP(ui->selection.position + distance, 0, rows_count(ui->table.rows) - 1);
-    choose(ui, rows_at(ui->table.rows, ui->selection.position));
+    choose_position(ui, ui->selection.position + distance);
     ui->selection.pinned = true;
 }
 
 void selection_pin(Ui *ui, const char *uid)
 {
     choose(ui, uid);
+    choose_incident(ui, NULL);
     ui->selection.pinned = ui->table.throttle.forced = true;
 }
 
@@ -122,6 +234,7 @@ void selection_stop_following(Ui *ui)
 void selection_clear(Ui *ui)
 {
     choose(ui, NULL);
+    choose_incident(ui, NULL);
     selection_stop_following(ui);
     ui->selection.pinned = ui->detail.open = false;
 }

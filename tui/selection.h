@@ -1,4 +1,5 @@
-/* Tracks the selected workload by uid, so that the cursor stays on it when the rows move. */
+/* Tracks the selected incident or workload by its id, so that the cursor stays on it when the rows
+ * move. */
 #pragma once
 
 #include "tui/context.h"
@@ -13,7 +14,10 @@ void selection_pin(Ui *ui, const char *uid);
 void selection_clear(Ui *ui);
 void selection_stop_following(Ui *ui);
 
-/* Returns the selected workload, or NULL. */
+/* Returns the incident that the keys act on, or NULL. In the open detail and on a page they act on
+ * what is shown there. */
+const Incident *selection_incident(const Ui *ui);
+/* Returns the selected workload, or the one that stands for the selected incident, or NULL. */
 const Workload *selection_workload(const Ui *ui);
 /* Returns the workload that the keys from DO_PAUSE to DO_RETRY would write to, or NULL. In the
  * merged timeline, this is the workload of the entry under the cursor. */

@@ -8,6 +8,7 @@
 #include "tui/tabs/logs.h"
 #include "tui/views/marks.h"
 #include "tui/views/prompt.h"
+#include "tui/wall.h"
 
 enum { FRAME_PAUSE_MS = 20 };
 
@@ -19,7 +20,9 @@ static void draw(Ui *ui)
     if (terminal_is_lent(ui->terminal))
         return;
     ui_refresh_snapshot(ui);
+    wall_return(ui, g_get_monotonic_time());
     selection_update(ui);
+    wall_set_title(ui);
     logs_update(ui);
     if (ui->handler.shows && selection_workload(ui))
         ui->handler.shows(selection_workload(ui), ui->handler.data);
@@ -47,6 +50,7 @@ static void on_pressed(const GArray *events, void *data)
 {
     Ui *ui = data;
     ui_refresh_snapshot(ui);
+    ui->wall.pressed_at = g_get_monotonic_time();
     for (guint i = 0; i < events->len && !terminal_is_lent(ui->terminal); i++)
         dispatch_key(ui, &g_array_index(events, KeyEvent, i));
     ui->frame.defer_work = true;
@@ -96,6 +100,7 @@ Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
     ui->zone = options->utc ? g_time_zone_new_utc() : g_time_zone_new_local();
     ui->canvas = canvas_new(options->theme);
     ui->table.arrangement.sort = COLUMN_FINDING;
+    ui->table.incidents = g_ptr_array_new_with_free_func(g_free);
     ui->prompt.text = g_string_new(NULL);
     ui->logs.buffer = log_buffer_new();
     ui->frame.source = g_source_new(&frame_funcs, sizeof(GSource));
@@ -121,6 +126,7 @@ void ui_free(Ui *ui)
     logs_clear(&ui->logs);
     log_buffer_free(ui->logs.buffer);
     rows_free(ui->table.rows);
+    g_ptr_array_unref(ui->table.incidents);
     g_clear_pointer(&ui->timeline.merged, merged_timeline_free);
     g_time_zone_unref(ui->zone);
     g_string_free(ui->prompt.text, TRUE);
@@ -190,6 +196,8 @@ void ui_follow(Ui *ui, const char *uid, const char *message)
 void ui_show_since(Ui *ui, gint64 seconds)
 {
     ui->table.arrangement.since = seconds;
+    if (!ui->wall.pressed_at)
+        ui->wall.since = seconds;
     selection_rearrange(ui);
 }
 

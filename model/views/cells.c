@@ -5,8 +5,8 @@
 #include "model/workload/app_version.h"
 #include <string.h>
 
-const char *const column_names[] = {"namespace", "name", "state",  "ready",   "avail", "new",
-                                    "want",      "rev",  "change", "finding", NULL};
+const char *const column_names[] = {"namespace", "name", "state",   "ready",  "avail",   "new",
+                                    "want",      "rev",  "version", "change", "finding", NULL};
 
 static char *count_text(int count)
 {
@@ -88,6 +88,8 @@ char *cell_text(const Workload *workload, Column column)
         g_autofree char *total = count_text(cell_newest_counts(workload)->updated);
         return g_strconcat(ready, "/", total, NULL);
     }
+    case COLUMN_VERSION:
+        return cell_version(workload);
     case COLUMN_WANTED:
         return count_text(counts->desired);
     case COLUMN_REVISION:

@@ -13,6 +13,7 @@ typedef enum {
     COLUMN_NEW,
     COLUMN_WANTED,
     COLUMN_REVISION,
+    COLUMN_VERSION,
     COLUMN_CHANGE,
     COLUMN_FINDING, /* The default sort order. */
     COLUMN_COUNT,

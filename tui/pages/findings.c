@@ -61,7 +61,7 @@ static bool drop_command(GString *advice)
 }
 
 /* Drops whole commands until the advice fits, since a user might run a truncated command. */
-static void draw_advice_within(LineWriter *writer, const char *advice, int lines)
+void findings_draw_advice(LineWriter *writer, const char *advice, int lines)
 {
     g_autoptr(GString) text = g_string_new(advice);
     int commands = 0, line = 0;
@@ -112,7 +112,7 @@ static void draw_worst(LineWriter *writer, const Finding *worst, int lines, int 
     if (log_lines)
         draw_log_line(writer, worst->log[0], true, log_lines);
     if (advises && (!log_lines || writer->lines + kept < lines))
-        draw_advice_within(writer, worst->advice, lines - writer->lines - kept);
+        findings_draw_advice(writer, worst->advice, lines - writer->lines - kept);
 }
 
 void findings_draw_brief(const Workload *workload, LineWriter *writer, int lines)

@@ -31,10 +31,12 @@ static char *bar_title(const Ui *ui, const Workload *workload, int room)
     if (ui_spans_namespaces(ui) &&
         (int)(strlen(workload->namespace) + strlen(workload->name)) < room)
         return g_strconcat(workload->namespace, "/", workload->name, NULL);
+    if ((int)strlen(workload->name) > room)
+        return short_names_fit(rows_names(ui->table.rows), workload->name, room);
     return g_strdup(workload->name);
 }
 
-void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
+void tab_draw_bar(const Ui *ui, const Workload *workload, const char *incident, Box box)
 {
     enum { MIN_NAME = 8, PADDING = 6 };
     LineWriter writer = writer_on(ui->canvas, box);
@@ -44,11 +46,12 @@ void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
     bool fit = writer_room(&writer) - all - PADDING >= MIN_NAME;
     int tabs = fit ? all : (int)strlen(tab_of(ui->detail.tab)->name) + 2;
 
-    writer_rule(&writer);
-    writer.x++;
+    writer_line(&writer);
     writer_put(&writer, STYLE_TEXT, " ");
     int room = writer_room(&writer) - tabs - PADDING / 2;
-    g_autofree char *name = bar_title(ui, workload, room);
+    g_autofree char *name = incident && ui->detail.tab == TAB_TIMELINE
+                                ? g_strdup(incident)
+                                : bar_title(ui, workload, room);
     writer_name(&writer, STYLE_STRONG, MIN(writer_measure(&writer, name), room), name);
     writer.x--;
     writer_put(&writer, STYLE_TEXT, " ");
@@ -58,7 +61,8 @@ void tab_draw_bar(const Ui *ui, const Workload *workload, Box box)
         if (id != ui->detail.tab && (!fit || !ui_has_tab(ui, workload, id)))
             continue;
         writer_put(&writer, STYLE_TEXT, " ");
-        writer_put(&writer, id == ui->detail.tab ? STYLE_TAB : STYLE_DIM, tab_of(id)->name);
+        writer_put(&writer, id == ui->detail.tab ? STYLE_TAB : STYLE_DIM,
+                   incident && id == TAB_TIMELINE ? "Incident" : tab_of(id)->name);
         writer_put(&writer, STYLE_TEXT, " ");
     }
 }

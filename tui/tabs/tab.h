@@ -18,4 +18,5 @@ extern const Tab tab_timeline, tab_pods, tab_revisions, tab_annotations, tab_sec
 const Tab *tab_of(TabId id);
 /* Shows the next or previous tab that is offered for this workload. */
 void tab_cycle(Ui *ui, const Workload *workload, int direction);
-void tab_draw_bar(const Ui *ui, const Workload *workload, Box box);
+/* Draws the name and the tabs over a rule. Given an incident's title, the first tab is its own. */
+void tab_draw_bar(const Ui *ui, const Workload *workload, const char *incident, Box box);

@@ -22,6 +22,7 @@ static const Binding bindings[DO_COUNT] = {
     [DO_TROUBLE] = {"trouble", "t", "trouble", "only trouble"},
     [DO_SORT] = {"sort", "o", "sort", "sort by the next column"},
     [DO_REVERSE] = {"reverse", "O", NULL, "reverse the order"},
+    [DO_FULL_TABLE] = {"full-table", "z", "full table", "only the table, and back"},
 
     [DO_FINDINGS] = {"findings", "f", "findings", "all findings, in full", "Look"},
     [DO_DIFF] = {"diff", "d", "diff", "revisions and their diff"},

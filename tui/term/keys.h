@@ -24,6 +24,7 @@ typedef enum {
     DO_TROUBLE,
     DO_SORT,
     DO_REVERSE,
+    DO_FULL_TABLE,
 
     DO_FINDINGS,
     DO_DIFF,

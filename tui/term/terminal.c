@@ -13,6 +13,11 @@
 
 #define PASTE_ON "\033[?2004h"
 #define PASTE_OFF "\033[?2004l"
+#define SAVE_TITLE "\033[22;2t"
+/* The title is first emptied, so that a terminal that saves none is not left with a stale count. */
+#define RESTORE_TITLE "\033]2;\033\\\033[23;2t"
+
+enum { LONGEST_TITLE = 160 };
 
 static const int caught_signals[] = {SIGWINCH, SIGTSTP, SIGCONT, SIGTERM, SIGHUP, SIGINT, SIGQUIT};
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP};
@@ -36,6 +41,8 @@ struct Terminal {
     guint reading;
     guint signals;
     guint quiet;
+    bool has_title;
+    char *title; /* What was sent last, or NULL. */
 };
 
 static void send_text(const char *text)
@@ -109,7 +116,7 @@ static void take(Terminal *terminal)
     nonl();
     curs_set(0);
     fit_window();
-    send_text(PASTE_ON);
+    send_text(terminal->has_title ? PASTE_ON SAVE_TITLE : PASTE_ON);
     terminal->input = input_new();
     terminal->reading = g_unix_fd_add_full(
         G_PRIORITY_HIGH, STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, on_readable, terminal, NULL);
@@ -127,7 +134,8 @@ void terminal_lend(Terminal *terminal)
         erase();
         refresh();
     }
-    send_text(PASTE_OFF);
+    send_text(terminal->has_title ? PASTE_OFF RESTORE_TITLE : PASTE_OFF);
+    g_clear_pointer(&terminal->title, g_free);
     endwin();
     signal_state.interrupted = false;
     signal_state.held = false;
@@ -270,10 +278,19 @@ static SCREEN *open_screen(const char *term, bool true_color)
     return screen;
 }
 
-static void prepare_crash_cleanup(void)
+/* Consoles and serial terminals have no title, and would print it. */
+static bool has_title(const char *term)
+{
+    return g_regex_match_simple("^(xterm|tmux|screen|rxvt|alacritty|foot|kitty|wezterm|ghostty|"
+                                "konsole|gnome|vte|putty|mintty|st-)",
+                                term, 0, 0);
+}
+
+static void prepare_crash_cleanup(const Terminal *terminal)
 {
     const char *capabilities[] = {"sgr0", "cnorm", tigetstr("rmcup") ? "rmcup" : "clear"};
-    g_strlcpy(signal_state.leave, PASTE_OFF, sizeof signal_state.leave);
+    g_strlcpy(signal_state.leave, terminal->has_title ? PASTE_OFF RESTORE_TITLE : PASTE_OFF,
+              sizeof signal_state.leave);
     for (gsize i = 0; i < G_N_ELEMENTS(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (!sequence)
@@ -307,7 +324,8 @@ Terminal *terminal_open(const TerminalOptions *options, const TerminalHandler *h
         terminal_close(terminal);
         return NULL;
     }
-    prepare_crash_cleanup();
+    terminal->has_title = has_title(term);
+    prepare_crash_cleanup(terminal);
     typeahead(-1);
     leaveok(stdscr, TRUE);
     idlok(stdscr, TRUE);
@@ -329,6 +347,20 @@ void terminal_copy(G_GNUC_UNUSED const Terminal *terminal, const char *text)
     g_autofree char *encoded = g_base64_encode((const guchar *)text, strlen(text));
     g_autofree char *sequence = g_strconcat("\033]52;c;", encoded, "\a", NULL);
     send_text(sequence);
+}
+
+void terminal_set_title(Terminal *terminal, const char *text)
+{
+    g_autofree char *title = g_strndup(text, LONGEST_TITLE);
+    for (char *at = title; *at; at++)
+        if (!g_ascii_isprint(*at))
+            *at = '?';
+    if (!terminal->has_title || terminal_is_lent(terminal) || !g_strcmp0(title, terminal->title))
+        return;
+    g_autofree char *sequence = g_strconcat("\033]2;", title, "\033\\", NULL);
+    send_text(sequence);
+    g_free(terminal->title);
+    terminal->title = g_steal_pointer(&title);
 }
 
 void terminal_ring(const Terminal *terminal)

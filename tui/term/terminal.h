@@ -39,3 +39,6 @@ void terminal_reset(Terminal *terminal);
  * request. */
 void terminal_copy(const Terminal *terminal, const char *text);
 void terminal_ring(const Terminal *terminal);
+
+/* Sends only printable ASCII. The title from before comes back when the terminal is given up. */
+void terminal_set_title(Terminal *terminal, const char *text);

@@ -21,6 +21,7 @@ static const char *const style_names[STYLE_COUNT + 1] = {
     [STYLE_TITLE] = "title",
     [STYLE_HEADING] = "heading",
     [STYLE_BORDER] = "border",
+    [STYLE_FOCUS] = "focus",
     [STYLE_BAR] = "bar",
     [STYLE_SELECTION] = "selection",
     [STYLE_TAB] = "tab",
@@ -44,17 +45,35 @@ static const char *const style_names[STYLE_COUNT + 1] = {
 };
 
 static const char *const glyph_names[GLYPH_BAR_1 + 2] = {
-    [GLYPH_POINTER] = "pointer", [GLYPH_LIVE] = "live",       [GLYPH_LOADING] = "loading",
-    [GLYPH_GOOD] = "good",       [GLYPH_INFO] = "info",       [GLYPH_WARNING] = "warning",
-    [GLYPH_ERROR] = "error",     [GLYPH_ROLLOUT] = "rollout", [GLYPH_CHANGE] = "change",
-    [GLYPH_REBUILT] = "rebuilt", [GLYPH_UNKNOWN] = "unknown", [GLYPH_RULE] = "rule",
-    [GLYPH_DIVIDER] = "divider", [GLYPH_TRACK] = "track",     [GLYPH_CURSOR] = "cursor",
-    [GLYPH_ABOVE] = "above",     [GLYPH_BELOW] = "below",     [GLYPH_PLAYING] = "playing",
-    [GLYPH_PAUSED] = "paused",   [GLYPH_ZERO] = "zero",       [GLYPH_BAR_1] = "bars",
+    [GLYPH_POINTER] = "pointer",
+    [GLYPH_LIVE] = "live",
+    [GLYPH_LOADING] = "loading",
+    [GLYPH_GOOD] = "good",
+    [GLYPH_INFO] = "info",
+    [GLYPH_WARNING] = "warning",
+    [GLYPH_ERROR] = "error",
+    [GLYPH_ROLLOUT] = "rollout",
+    [GLYPH_CHANGE] = "change",
+    [GLYPH_REBUILT] = "rebuilt",
+    [GLYPH_UNKNOWN] = "unknown",
+    [GLYPH_RULE] = "rule",
+    [GLYPH_DIVIDER] = "divider",
+    [GLYPH_TRACK] = "track",
+    [GLYPH_CURSOR] = "cursor",
+    [GLYPH_ABOVE] = "above",
+    [GLYPH_BELOW] = "below",
+    [GLYPH_PLAYING] = "playing",
+    [GLYPH_PAUSED] = "paused",
+    [GLYPH_ZERO] = "zero",
+    [GLYPH_TOP_LEFT] = "top-left",
+    [GLYPH_TOP_RIGHT] = "top-right",
+    [GLYPH_BOTTOM_LEFT] = "bottom-left",
+    [GLYPH_BOTTOM_RIGHT] = "bottom-right",
+    [GLYPH_BAR_1] = "bars",
 };
 
 /* In the order of Glyph. */
-static const char ascii_glyphs[GLYPH_COUNT + 1] = ">*o+i!X#o~.-|=|^v>=_,,--==##";
+static const char ascii_glyphs[GLYPH_COUNT + 1] = ">*o+i!X#o~.-|=|^v>=_++++,,--==##";
 
 /* In the order of LookFlag. */
 static const char *const flag_names[] = {"bold", "dim", "italic", "underline", "reverse", NULL};

@@ -11,6 +11,7 @@ typedef enum {
     STYLE_TITLE,
     STYLE_HEADING,
     STYLE_BORDER,
+    STYLE_FOCUS,
     STYLE_BAR,
     STYLE_SELECTION,
     STYLE_TAB,
@@ -55,6 +56,10 @@ typedef enum {
     GLYPH_PLAYING,
     GLYPH_PAUSED,
     GLYPH_ZERO,
+    GLYPH_TOP_LEFT,
+    GLYPH_TOP_RIGHT,
+    GLYPH_BOTTOM_LEFT,
+    GLYPH_BOTTOM_RIGHT,
     GLYPH_BAR_1, /* One to eight eighths of a cell. */
     GLYPH_BAR_8 = GLYPH_BAR_1 + 7,
     GLYPH_COUNT,

@@ -4,6 +4,7 @@
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
 #include "tui/views/confirm_dialog.h"
+#include "tui/views/incidents.h"
 #include "tui/views/marks.h"
 #include "tui/views/prompt.h"
 #include "tui/widgets/widgets.h"
@@ -56,6 +57,20 @@ static void hint_writes(const Ui *ui, LineWriter *writer, KeyAction first)
         hint_write(ui, writer, workload, action);
 }
 
+static void hint_incident(const Ui *ui, LineWriter *writer, const Workload *example)
+{
+    incident_hint_write(ui, selection_incident(ui), writer);
+    ui_hint(ui, writer, DO_OPEN, NULL);
+    if (example && !ui_is_replay(ui))
+        ui_hint(ui, writer, DO_LOGS, NULL);
+    hint_each(ui, writer, (KeyAction[]){DO_CHANGES, DO_FILTER, 0});
+    if (!ui->table.full)
+        ui_hint(ui, writer, DO_FULL_TABLE, NULL);
+    if (example)
+        hint_each(ui, writer, (KeyAction[]){DO_NEXT_TAB, DO_FINDINGS, DO_DIFF, 0});
+    hint_each(ui, writer, (KeyAction[]){DO_TROUBLE, DO_COMMAND, DO_QUIT, 0});
+}
+
 static void hint_main(const Ui *ui, LineWriter *writer)
 {
     const Workload *workload = selection_workload(ui);
@@ -67,6 +82,12 @@ static void hint_main(const Ui *ui, LineWriter *writer)
     if (ui_is_replay(ui)) {
         ui_hint(ui, writer, DO_PLAY, ui->snapshot.replay.playing ? "pause" : NULL);
         hint_each(ui, writer, (KeyAction[]){DO_NEXT_FINDING, DO_SEEK_BACK, DO_FASTER, 0});
+    }
+    if (ui->table.full && !ui->detail.open)
+        ui_hint(ui, writer, DO_FULL_TABLE, "show detail");
+    if (selection_incident(ui) && !in_logs) {
+        hint_incident(ui, writer, workload);
+        return;
     }
     if (!workload) {
         hint_each(ui, writer, (KeyAction[]){DO_COMMAND, DO_ALL_NAMESPACES, DO_SOURCES, DO_QUIT, 0});
@@ -84,6 +105,8 @@ static void hint_main(const Ui *ui, LineWriter *writer)
         ui_hint(ui, writer, DO_FINDINGS, NULL);
     if (ui->detail.open)
         return;
+    if (!ui->table.full && rows_count(ui->table.rows) > ui->table.scroll.height)
+        ui_hint(ui, writer, DO_FULL_TABLE, NULL);
     hint_each(ui, writer, (KeyAction[]){DO_OPEN, DO_NEXT_TAB, DO_FILTER, DO_CHANGES, DO_DIFF, 0});
     if (!in_logs && !ui_is_replay(ui))
         ui_hint(ui, writer, DO_LOGS, NULL);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_SCOPE = 60, STALE_LINES = 2 };
+enum { MAX_SCOPE = 60, STALE_LINES = 2, BRIEFEST = 3, ROOM_FOR_NAME = 26 };
 
 char *header_sources(const Ui *ui, SourceState state, bool only_workloads)
 {
@@ -96,7 +96,9 @@ static char *describe_scope(const Ui *ui, int room)
 
 static void draw_scope(const Ui *ui, LineWriter *writer)
 {
-    writer_put(writer, STYLE_TITLE, "rollscope  ");
+    /* Which cluster this is matters more than the program's name. */
+    if (writer_room(writer) >= ROOM_FOR_NAME)
+        writer_put(writer, STYLE_TITLE, "rollscope  ");
     int room = writer_room(writer) - (int)strlen(" / ");
     g_autofree char *scope = describe_scope(ui, room - (int)strlen(ui->snapshot.context));
     draw_context(ui, writer, MAX(room - writer_measure(writer, scope), room / 2));
@@ -106,10 +108,56 @@ static void draw_scope(const Ui *ui, LineWriter *writer)
         g_autofree char *selector = text_clean(ui->options.selector, -1);
         writer_printf(writer, STYLE_TEXT, "  -l %s", selector);
     }
-    g_autofree char *absent = header_sources(ui, SOURCE_ABSENT, false);
-    g_autofree char *remark = absent ? g_strconcat("   absent: ", absent, NULL) : NULL;
-    if (writer_measure(writer, remark) <= writer_room(writer))
-        writer_put(writer, STYLE_DIM, remark);
+}
+
+char *header_trouble(const Ui *ui, int brevity)
+{
+    int incidents = ui->table.incident_total, troubled = rows_troubled(ui->table.rows);
+    int total = rows_total(ui->table.rows);
+    GString *text = g_string_new(NULL);
+    if (incidents && (brevity < BRIEFEST || !troubled))
+        g_string_printf(text, "%d incident%s", incidents, text_plural(incidents));
+    if (troubled)
+        text_list(text, ", ", "%d of %d", troubled, total);
+    else if (!incidents)
+        g_string_printf(text, "%d", total);
+    if (troubled ? brevity < 2 : !incidents)
+        g_string_append_printf(text, " workload%s", text_plural(total));
+    if (troubled && !brevity)
+        g_string_append(text, " in trouble");
+    return g_string_free(text, FALSE);
+}
+
+/* A calm count gets its tick only if everything is known. */
+static void draw_trouble(const Ui *ui, LineWriter *writer, int brevity)
+{
+    const Model *model = ui->snapshot.model;
+    Severity worst = ui->table.worst;
+    bool known = model_synced(model) && !model_stale_since(model) &&
+                 !any_source(ui, SOURCE_FORBIDDEN) && !any_source(ui, SOURCE_LOADING);
+    if (!worst && (!rows_total(ui->table.rows) || brevity == BRIEFEST))
+        return;
+    g_autofree char *text = header_trouble(ui, brevity);
+    if (worst || known)
+        widget_severity_sign(writer, worst);
+    writer_put(writer, worst ? widget_severity_style(worst) : STYLE_DIM, text);
+    writer->x++;
+}
+
+/* Cuts the count off the right of `line`, in as many words as leave the scope whole. */
+static void place_trouble(const Ui *ui, Box *line)
+{
+    LineWriter scope = writer_trial(ui->canvas, G_MAXSHORT), trial;
+    draw_scope(ui, &scope);
+    int brevity = -1;
+    do {
+        trial = writer_trial(ui->canvas, line->width);
+        draw_trouble(ui, &trial, ++brevity);
+    } while (brevity < BRIEFEST && scope.x + 1 + trial.x > line->width);
+    LineWriter writer = writer_on(ui->canvas, box_cut_right(line, trial.x > 1 ? trial.x : 0));
+    writer_line(&writer);
+    writer_shade(&writer, STYLE_BAR);
+    draw_trouble(ui, &writer, brevity);
 }
 
 static void draw_bar(const Ui *ui, Box line)
@@ -120,6 +168,7 @@ static void draw_bar(const Ui *ui, Box line)
     writer_line(&status);
     writer_shade(&status, STYLE_BAR);
     draw_status(ui, &status);
+    place_trouble(ui, &line);
 
     LineWriter scope = writer_on(ui->canvas, line);
     writer_line(&scope);

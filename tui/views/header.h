@@ -10,3 +10,6 @@ void header_draw(Ui *ui, Box *screen);
 char *header_sources(const Ui *ui, SourceState state, bool only_workloads);
 /* Returns the first message among the sources in `state`, or NULL. */
 const char *header_reason(const Ui *ui, SourceState state);
+
+/* Returns "2 incidents, 8 of 31 workloads in trouble", or fewer words for a `brevity` above 0. */
+char *header_trouble(const Ui *ui, int brevity);

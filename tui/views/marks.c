@@ -10,6 +10,26 @@ void marks_toggle(Ui *ui, const Workload *workload)
         marks_clear(ui);
 }
 
+static bool is_marked(const Ui *ui, const Workload *workload)
+{
+    return ui->marks && g_hash_table_contains(ui->marks, workload->uid);
+}
+
+void marks_toggle_all(Ui *ui, const GPtrArray *workloads)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    bool all_marked = true;
+    EACH (Workload, workload, workloads) {
+        if (rows_position(ui->table.rows, workload->uid) < 0)
+            continue;
+        g_ptr_array_add(shown, workload);
+        all_marked &= is_marked(ui, workload);
+    }
+    EACH (const Workload, workload, shown)
+        if (all_marked || !is_marked(ui, workload))
+            marks_toggle(ui, workload);
+}
+
 void marks_clear(Ui *ui)
 {
     g_clear_pointer(&ui->marks, g_hash_table_unref);

@@ -4,6 +4,8 @@
 #include "tui/context.h"
 
 void marks_toggle(Ui *ui, const Workload *workload);
+/* Marks those of `workloads` that have a row, or unmarks them if all are marked. */
+void marks_toggle_all(Ui *ui, const GPtrArray *workloads);
 void marks_clear(Ui *ui);
 
 /* Returns whether the keys that write are for the marked rows now. In the detail and on a page

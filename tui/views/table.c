@@ -6,81 +6,10 @@
 #include "tui/widgets/widgets.h"
 
 #include "tui/views/marks.h"
+#include "tui/views/table_layout.h"
 #include <string.h>
 
-enum { AGE_WIDTH = 4, SIGN_WIDTH = 2, NARROW = 78, ROOMY = 110 };
-
-static const struct {
-    const char *heading;
-    bool numeric;
-    int min_width; /* The minimum width, or 0 if the column never shrinks. */
-} columns[COLUMN_COUNT] = {
-    [COLUMN_NAMESPACE] = {"NAMESPACE", .min_width = 6},
-    [COLUMN_NAME] = {"NAME", .min_width = 10},
-    [COLUMN_STATE] = {"STATE"},
-    [COLUMN_READY] = {"READY", true},
-    [COLUMN_AVAILABLE] = {"AVAIL", true},
-    [COLUMN_NEW] = {"NEW", true},
-    [COLUMN_WANTED] = {"WANT", true},
-    [COLUMN_REVISION] = {"REV", true},
-    [COLUMN_CHANGE] = {"LAST CHANGE", .min_width = AGE_WIDTH},
-    [COLUMN_FINDING] = {"FINDING", .min_width = 9},
-};
-
-typedef struct {
-    int widths[COLUMN_COUNT]; /* 0 for a hidden column. */
-    int gap;                  /* Extra space between columns. */
-} Layout;
-
-static int spare_room(const Layout *layout, int room)
-{
-    for (Column column = 0; column < COLUMN_COUNT; column++)
-        room -= layout->widths[column] ? layout->widths[column] + 1 + layout->gap : 0;
-    return room + 1 + layout->gap;
-}
-
-static void shrink(Layout *layout, int room, Column column, int min_width)
-{
-    int *width = &layout->widths[column];
-    *width = MIN(*width, MAX(min_width, *width + spare_room(layout, room)));
-}
-
-static void leave_out(Layout *layout, int room, Column column)
-{
-    if (room < NARROW && spare_room(layout, room) < 0)
-        layout->widths[column] = 0;
-}
-
-static Layout lay_out(const Ui *ui, int room)
-{
-    Layout layout = {.gap = room >= ROOMY};
-    int *widths = layout.widths;
-    for (Column column = 0; column < COLUMN_COUNT; column++)
-        widths[column] =
-            MAX(rows_width(ui->table.rows, column), (int)strlen(columns[column].heading));
-    /* STATE fits every ordinary state, so that a change of state does not move the columns. */
-    widths[COLUMN_STATE] = MAX(widths[COLUMN_STATE], (int)strlen("degraded"));
-    widths[COLUMN_NAME] = MAX(widths[COLUMN_NAME], layout.gap * columns[COLUMN_NAME].min_width);
-    widths[COLUMN_FINDING] = MAX(rows_width(ui->table.rows, COLUMN_FINDING) + SIGN_WIDTH,
-                                 columns[COLUMN_FINDING].min_width);
-    widths[COLUMN_NAMESPACE] *= ui_spans_namespaces(ui);
-
-    /* Spare width goes to LAST CHANGE up to a limit, and the rest to the finding's summary. */
-    int spare = MAX(spare_room(&layout, room), 0);
-    int change = MIN(spare, CLAMP(spare / 3, 24, 40));
-    widths[COLUMN_CHANGE] += change;
-    widths[COLUMN_FINDING] += spare - change;
-
-    shrink(&layout, room, COLUMN_CHANGE, columns[COLUMN_CHANGE].min_width);
-    shrink(&layout, room, COLUMN_NAMESPACE, room / 7);
-    shrink(&layout, room, COLUMN_NAME, room / 4);
-    leave_out(&layout, room, COLUMN_REVISION);
-    leave_out(&layout, room, COLUMN_CHANGE);
-    shrink(&layout, room, COLUMN_NAMESPACE, columns[COLUMN_NAMESPACE].min_width);
-    shrink(&layout, room, COLUMN_NAME, columns[COLUMN_NAME].min_width);
-    shrink(&layout, room, COLUMN_FINDING, columns[COLUMN_FINDING].min_width);
-    return layout;
-}
+enum { AGE_WIDTH = 4 };
 
 static void draw_heading(const Ui *ui, LineWriter *writer, const Layout *layout, bool scrolls)
 {
@@ -89,16 +18,16 @@ static void draw_heading(const Ui *ui, LineWriter *writer, const Layout *layout,
     marks_draw(ui, writer, NULL);
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         int width = layout->widths[column];
-        const char *heading = columns[column].heading;
+        const char *heading = column_heading(column);
         if (!width)
             continue;
         if (width < (int)strlen(heading))
-            heading = column == COLUMN_CHANGE ? " AGE" : "NS";
+            heading = "NS";
         if (column == COLUMN_NAME && scrolls && (int)strlen(counted) <= width)
             heading = counted;
         bool sorted = column == ui->table.arrangement.sort && column != COLUMN_FINDING;
         writer_cell(writer, sorted ? STYLE_TAB : STYLE_HEADING,
-                    columns[column].numeric ? -width : width, heading);
+                    column_is_numeric(column) ? -width : width, heading);
         writer->x += layout->gap;
     }
 }
@@ -159,7 +88,9 @@ static Style cell_style(const Workload *workload, Column column, const char *tex
     int count = column == COLUMN_READY ? counts->ready : counts->available;
     if (column == COLUMN_STATE)
         return g_str_has_prefix(text, "canary") ? STYLE_BUSY : widget_state_style(workload->state);
-    if (column == COLUMN_NAMESPACE || *text == '?')
+    if (column == COLUMN_NAME && rows_trouble(workload))
+        return STYLE_STRONG;
+    if (column == COLUMN_NAMESPACE || column == COLUMN_REVISION || *text == '?')
         return STYLE_DIM;
     if ((column == COLUMN_READY || column == COLUMN_AVAILABLE) && count < counts->desired)
         return count ? STYLE_WARNING : STYLE_ERROR;
@@ -174,7 +105,7 @@ static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
     writer_line(writer);
     if (!workload)
         return;
-    if (!ui->detail.open && !g_strcmp0(workload->uid, ui->selection.uid))
+    if (!ui->detail.open && !ui->selection.incident && !g_strcmp0(workload->uid, ui->selection.uid))
         writer_shade(writer, STYLE_SELECTION);
     marks_draw(ui, writer, workload->uid);
     Style before =
@@ -183,9 +114,11 @@ static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
         int width = layout->widths[column];
         if (!width)
             continue;
-        g_autofree char *text = cell_text(workload, column);
+        g_autofree char *text = column == COLUMN_NAME
+                                    ? rows_short_name(ui->table.rows, workload, width)
+                                    : rows_cell(workload, column);
         Style style = cell_style(workload, column, text);
-        if (columns[column].numeric)
+        if (column_is_numeric(column))
             writer_cell(writer, style, -width, text);
         else
             writer_name(writer, style, width, text);
@@ -234,7 +167,7 @@ int table_height(const Ui *ui, int rows)
 void table_draw(Ui *ui, Box box)
 {
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, table_height(ui, 0)));
-    Layout layout = lay_out(ui, writer_room(&head) - marks_width(ui));
+    Layout layout = table_lay_out(ui, writer_room(&head) - marks_width(ui));
     if (shows_arrangement(ui))
         draw_arrangement(ui, &head);
     draw_heading(ui, &head, &layout, !ui->detail.open && rows_count(ui->table.rows) > box.height);
@@ -249,7 +182,7 @@ void table_draw(Ui *ui, Box box)
      * there. */
     if (ui->selection.position < box.height)
         ui->table.scroll.top = 0;
-    scroll_show(&ui->table.scroll, ui->selection.position, count, box.height);
+    scroll_show(&ui->table.scroll, MAX(ui->selection.position, 0), count, box.height);
     LineWriter writer = writer_scrolled(ui->canvas, box, &ui->table.scroll);
     writer.lines = writer.top;
     while (writer.lines < MIN(count, writer.top + box.height))

@@ -187,12 +187,17 @@ void writer_cell(LineWriter *writer, Style style, int width, const char *text)
 void writer_name(LineWriter *writer, Style style, int width, const char *name)
 {
     int kept = width - writer_measure(writer, "…");
-    if (writer_measure(writer, name) <= width || kept < 2 || !g_str_is_ascii(name)) {
+    if (writer_measure(writer, name) <= width || kept < 2) {
         writer_cell(writer, style, width, name);
         return;
     }
+    g_autofree char *copy = NULL;
+    name = displayable(writer, name, &copy);
+    const char *tail = name;
+    while (text_width(tail) > (kept + 1) / 2)
+        tail = g_utf8_next_char(tail);
     g_autofree char *shortened =
-        g_strdup_printf("%.*s…%s", kept / 2, name, name + strlen(name) - (kept + 1) / 2);
+        g_strdup_printf("%.*s…%s", (int)text_fit(name, kept / 2), name, tail);
     writer_cell(writer, style, width, shortened);
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     char *uid;
     char *namespace;
     char *name;
+    char *name_cell;
+    char *version_cell;
     char *words; /* The text that the filter searches. */
     guint64 version;
     guint pass;
@@ -16,7 +18,7 @@ typedef struct {
     int widths[COLUMN_COUNT];
     Time changed;
     bool selected;
-    bool troubled;
+    Severity trouble;
     bool matches;
     GSequenceIter *iter; /* NULL while the row is hidden. */
 } Row;
@@ -30,6 +32,9 @@ struct Rows {
     GSequence *shown;
     guint pass;
     int total;
+    int troubled;
+    Severity worst;
+    ShortNames *names; /* Made when first asked for, and dropped when other rows show. */
     int widths[COLUMN_COUNT];
 };
 
@@ -41,6 +46,8 @@ static void row_free(gpointer data)
     g_free(row->uid);
     g_free(row->namespace);
     g_free(row->name);
+    g_free(row->name_cell);
+    g_free(row->version_cell);
     g_free(row->words);
     g_free(row);
 }
@@ -53,7 +60,9 @@ static int row_compare(gconstpointer first, gconstpointer second, gpointer data)
     Column sort = arrangement->sort;
     if (one->keys[sort] != other->keys[sort])
         return one->keys[sort] < other->keys[sort] ? -1 : 1;
-    int order = sort == COLUMN_NAME ? strcmp(one->name, other->name) : 0;
+    int order = sort == COLUMN_NAME      ? strcmp(one->name, other->name)
+                : sort == COLUMN_VERSION ? strverscmp(one->version_cell, other->version_cell)
+                                         : 0;
     if (!order)
         order = strcmp(one->namespace, other->namespace);
     if (!order)
@@ -72,6 +81,26 @@ static bool matches(char **filter, const char *words)
     return true;
 }
 
+Severity rows_trouble(const Workload *workload)
+{
+    const Finding *worst = workload_worst(workload);
+    Severity severity = worst ? worst->severity : SEVERITY_NONE;
+    if (workload->state == STATE_DOWN)
+        return SEVERITY_ERROR;
+    if (severity >= SEVERITY_WARNING)
+        return severity;
+    return workload->state < STATE_ROLLING ? SEVERITY_WARNING : SEVERITY_NONE;
+}
+
+char *rows_cell(const Workload *workload, Column column)
+{
+    if (column != COLUMN_READY)
+        return cell_text(workload, column);
+    g_autofree char *ready = cell_text(workload, COLUMN_READY);
+    g_autofree char *wanted = cell_text(workload, COLUMN_WANTED);
+    return g_strconcat(ready, "/", wanted, NULL);
+}
+
 /* Copies a workload into its row. Counts and times are negated, so that the largest and newest
  * sort first. */
 static void row_read(Row *row, const Workload *workload)
@@ -88,12 +117,11 @@ static void row_read(Row *row, const Workload *workload)
     row->keys[COLUMN_FINDING] = workload_rank(workload);
     row->version = workload->version;
     row->changed = view_last_changed(workload);
-    row->troubled =
-        workload->state < STATE_ROLLING || (worst && worst->severity >= SEVERITY_WARNING);
+    row->trouble = rows_trouble(workload);
 
     char *cells[COLUMN_COUNT];
     for (Column column = 0; column < COLUMN_COUNT; column++) {
-        cells[column] = cell_text(workload, column);
+        cells[column] = rows_cell(workload, column);
         row->widths[column] = text_width(cells[column]);
     }
     g_autofree char *more = cell_search_words(workload);
@@ -102,6 +130,8 @@ static void row_read(Row *row, const Workload *workload)
                              workload->edited->kind->name, " ", cells[COLUMN_STATE], " ",
                              cells[COLUMN_FINDING], " ",
                              worst ? finding_type(worst->code)->code : "", " ", more, NULL);
+    g_free(row->version_cell);
+    row->version_cell = g_steal_pointer(&cells[COLUMN_VERSION]);
     for (Column column = 0; column < COLUMN_COUNT; column++)
         g_free(cells[column]);
 }
@@ -116,13 +146,15 @@ static Row *row_for(Rows *rows, const Workload *workload)
         row->uid = g_strdup(workload->uid);
         row->namespace = g_strdup(workload->namespace);
         row->name = g_strdup(workload->name);
+        row->name_cell = cell_text(workload, COLUMN_NAME);
         g_hash_table_insert(rows->by_uid, row->uid, row);
     }
     gint64 key = row->keys[rows->arrangement.sort];
     row_read(row, workload);
     row->selected = rows->selects(workload, rows->data);
     row->matches = matches(rows->filter, row->words);
-    if (row->iter && key != row->keys[rows->arrangement.sort])
+    if (row->iter &&
+        (key != row->keys[rows->arrangement.sort] || rows->arrangement.sort == COLUMN_VERSION))
         g_sequence_sort_changed(row->iter, row_compare, &rows->arrangement);
     return row;
 }
@@ -130,14 +162,18 @@ static Row *row_for(Rows *rows, const Workload *workload)
 static void show_or_hide_row(Rows *rows, Row *row, Time now)
 {
     const Arrangement *arrangement = &rows->arrangement;
-    bool shows = row->selected && row->matches && (row->troubled || !arrangement->only_trouble) &&
+    bool shows = row->selected && row->matches && (row->trouble || !arrangement->only_trouble) &&
                  (!arrangement->since || row->changed >= now - arrangement->since);
+    if (shows != (row->iter != NULL))
+        g_clear_pointer(&rows->names, short_names_free);
     if (shows && !row->iter)
         row->iter = g_sequence_insert_sorted(rows->shown, row, row_compare, &rows->arrangement);
     else if (!shows)
         g_clear_pointer(&row->iter, g_sequence_remove);
 
     rows->total += row->selected;
+    rows->troubled += row->selected && row->trouble;
+    rows->worst = MAX(rows->worst, row->selected ? row->trouble : SEVERITY_NONE);
     for (Column column = 0; shows && column < COLUMN_COUNT; column++)
         rows->widths[column] = MAX(rows->widths[column], row->widths[column]);
 }
@@ -150,15 +186,18 @@ static gboolean is_gone(G_GNUC_UNUSED gpointer uid, gpointer row, gpointer rows)
 void rows_update(Rows *rows, const GPtrArray *workloads, Time now)
 {
     rows->pass++;
-    rows->total = 0;
+    rows->total = rows->troubled = 0;
+    rows->worst = SEVERITY_NONE;
     memset(rows->widths, 0, sizeof rows->widths);
     EACH (const Workload, workload, workloads) {
         Row *row = row_for(rows, workload);
         row->pass = rows->pass;
         show_or_hide_row(rows, row, now);
     }
-    if (g_hash_table_size(rows->by_uid) > workloads->len)
+    if (g_hash_table_size(rows->by_uid) > workloads->len) {
         g_hash_table_foreach_remove(rows->by_uid, is_gone, rows);
+        g_clear_pointer(&rows->names, short_names_free);
+    }
 }
 
 bool arrangement_hides(const Arrangement *arrangement)
@@ -198,6 +237,7 @@ void rows_free(Rows *rows)
 {
     g_hash_table_unref(rows->by_uid);
     g_sequence_free(rows->shown);
+    g_clear_pointer(&rows->names, short_names_free);
     g_strfreev(rows->filter);
     g_free(rows);
 }
@@ -228,4 +268,41 @@ int rows_position(const Rows *rows, const char *uid)
 int rows_width(const Rows *rows, Column column)
 {
     return rows->widths[column];
+}
+
+int rows_troubled(const Rows *rows)
+{
+    return rows->troubled;
+}
+
+Severity rows_worst(const Rows *rows)
+{
+    return rows->worst;
+}
+
+bool rows_filter_matches(const Rows *rows, const char *text)
+{
+    return matches(rows->filter, text);
+}
+
+static void add_name(gpointer row, gpointer names)
+{
+    g_ptr_array_add(names, ((Row *)row)->name_cell);
+}
+
+const ShortNames *rows_names(Rows *rows)
+{
+    if (!rows->names) {
+        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        g_sequence_foreach(rows->shown, add_name, names);
+        rows->names = short_names_new(names);
+    }
+    return rows->names;
+}
+
+char *rows_short_name(Rows *rows, const Workload *workload, int width)
+{
+    g_autofree char *name = cell_text(workload, COLUMN_NAME);
+    bool fits = MAX(rows->widths[COLUMN_NAME], text_width(name)) <= width;
+    return fits ? g_steal_pointer(&name) : short_names_fit(rows_names(rows), name, width);
 }

@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "model/views/cells.h"
+#include "tui/widgets/short_names.h"
 
 typedef struct {
     /* Words that must all occur in the namespace, name, kind, state or worst finding. A word
@@ -39,3 +40,18 @@ const char *rows_at(const Rows *rows, int position);
 int rows_position(const Rows *rows, const char *uid);
 /* Returns the width of the widest cell in a column, over the rows that are not hidden. */
 int rows_width(const Rows *rows, Column column);
+
+/* Both include the hidden rows. */
+int rows_troubled(const Rows *rows);
+Severity rows_worst(const Rows *rows);
+bool rows_filter_matches(const Rows *rows, const char *text);
+
+/* Returns the names of the rows that show, valid until the next update. */
+const ShortNames *rows_names(Rows *rows);
+/* Returns the NAME cell, without shared words if some name is wider than `width`. */
+char *rows_short_name(Rows *rows, const Workload *workload, int width);
+
+/* Returns SEVERITY_ERROR or SEVERITY_WARNING for a workload in trouble, else SEVERITY_NONE. */
+Severity rows_trouble(const Workload *workload);
+/* Like cell_text(), but READY is "ready/wanted", since the dashboard has no column WANT. */
+char *rows_cell(const Workload *workload, Column column);
