@@ -67,6 +67,9 @@ char *container_exit_describe(const ContainerExit *exit)
 {
     if (exit->out_of_memory)
         return g_strdup_printf("container %s was killed (OOMKilled)", exit->container);
+    if (exit->exit_code == EXIT_CODE_UNKNOWN)
+        return g_strdup_printf("container %s has restarted %d times", exit->container,
+                               exit->restarts);
     if (exit->never_started)
         return g_strdup_printf("container %s could not be started", exit->container);
     return g_strdup_printf("container %s exited with code %d", exit->container, exit->exit_code);
@@ -143,12 +146,20 @@ static void set_crashed(Pod *pod, const char *name, json_object *status)
 }
 
 /* Keeps the latest exit among containers that run again, unless another container has a fault. */
-static void note_restart(Pod *pod, const char *name, json_object *status)
+static void note_restart(Pod *pod, const char *name, json_object *status, Time started)
 {
-    json_object *ended = lookup(status, "lastState.terminated");
-    if (ended && !pod->container &&
-        (!pod->last_exit || lookup_time(ended, "finishedAt") > pod->last_exit->finished))
-        set_last_exit(pod, name, status);
+    int restarts = lookup_int(status, "restartCount");
+    if (restarts <= 0 || pod->container ||
+        (pod->last_exit && started <= pod->last_exit->running_since))
+        return;
+    set_last_exit(pod, name, status);
+    if (latest_exit(status))
+        return;
+    /* The kubelet drops `lastState` when it removes the dead container, which it often does while
+     * the next one runs. The average time between restarts then stands for the last run. */
+    pod->last_exit->exit_code = EXIT_CODE_UNKNOWN;
+    pod->last_exit->finished = started;
+    pod->last_exit->started = started - (started - pod->meta.created) / restarts;
 }
 
 /* Sets the pod's state and returns true if this container has a recognised fault. */
@@ -214,7 +225,7 @@ static void summarise_containers(Pod *pod, ContainerSummary *summary, json_objec
         if (started && (!pod->started || started < pod->started))
             pod->started = started;
         if (started)
-            note_restart(pod, name, status);
+            note_restart(pod, name, status, started);
         if (lookup_bool(status, "ready") || pod->container)
             continue;
         if (diagnose_container(pod, name, status, runs_once))
@@ -338,11 +349,26 @@ static Object *read_pod(json_object *redacted)
     return &pod->meta;
 }
 
+/* Keeps the details of an exit that was watched, when the kubelet no longer reports them. */
+static void carry_over_exit(const ContainerExit *before, ContainerExit *after)
+{
+    if (!before || !after || after->exit_code != EXIT_CODE_UNKNOWN ||
+        before->container != after->container ||
+        before->restarts + !before->running_since != after->restarts)
+        return;
+    ContainerExit running = *after;
+    *after = *before;
+    after->restarts = running.restarts;
+    after->running_since = running.running_since;
+    after->is_current = false;
+}
+
 static void pod_update(const Update *update)
 {
     Pod *before = (Pod *)update->before, *after = (Pod *)update->after;
     if (after && before) {
         after->timeline_state = before->timeline_state;
+        carry_over_exit(before->last_exit, after->last_exit);
         after->readiness_losses =
             before->readiness_losses +
             (before->state == POD_READY && after->state != POD_READY && pod_is_active(after));

@@ -24,11 +24,14 @@ typedef enum {
 /* "ready", "crash loop" */
 const char *pod_state_name(PodState state);
 
+enum { EXIT_CODE_UNKNOWN = -1 };
+
 /* The latest end of a container that should have kept running. */
 typedef struct {
     char *container; /* Interned. */
-    int exit_code;
-    int restarts; /* Of this container. */
+    int exit_code; /* EXIT_CODE_UNKNOWN if the kubelet has dropped it; the times are then estimates.
+                    */
+    int restarts;  /* Of this container. */
     bool out_of_memory;
     bool never_started; /* The runtime could not start its process. */
     bool is_current; /* It is in `state`, not `lastState`, so its log is not the "previous" one. */

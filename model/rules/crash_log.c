@@ -47,7 +47,8 @@ static char **earlier_lines(const Workload *workload, const Finding *finding)
 
 void finding_attach_crash_log(RuleContext *context, Finding *finding, const Pod *pod)
 {
-    if (!finding || !pod || !pod->last_exit || finding->log || finding->awaited_log)
+    if (!finding || !pod || !pod->last_exit || pod->last_exit->exit_code == EXIT_CODE_UNKNOWN ||
+        finding->log || finding->awaited_log)
         return;
     Store *store = workload_store(context->workload);
     pod = followed_pod(store, pod);

@@ -259,6 +259,23 @@ static bool is_by_operator(const Actors *actors, const WorkloadObject *object, c
     return !g_strcmp0(edit->author.actor, workload_object_operator(object, actors));
 }
 
+/* Whether the write of the edit at `index` also gave a new value to a field that `author` had set.
+ * It then brings a later commit, such as the fix, and not the state that `author` had left. */
+static bool brings_new_version(const History *history, guint index, const char *author)
+{
+    const Edit *edit = each_at(history->edits, index);
+    EACH (const Edit, other, history->edits) {
+        if (other->time != edit->time || !g_str_equal(other->author.actor, edit->author.actor) ||
+            g_str_has_prefix(other->change.path, FIELD_WORKLOAD))
+            continue;
+        const Edit *before = history_edit_before(history, other_index, other->change.path);
+        if (before && g_str_equal(before->author.actor, author) &&
+            !reversed_by(history, other_index))
+            return true;
+    }
+    return false;
+}
+
 /* The author of the change that a GitOps controller's or the operator's edit reverts, or NULL. */
 static const char *reverted_author(const Actors *actors, const WorkloadObject *object, guint index)
 {
@@ -276,7 +293,7 @@ static const char *reverted_author(const Actors *actors, const WorkloadObject *o
                                ? edit->displaced
                                : NULL;
     if (!reverted || g_str_equal(reverted, ACTOR_UNKNOWN) ||
-        g_str_equal(reverted, edit->author.actor))
+        g_str_equal(reverted, edit->author.actor) || brings_new_version(history, index, reverted))
         return NULL;
     ActorRole role = actors_role(actors, reverted);
     return role == ROLE_AUTOSCALER || role == ROLE_DELIVERY ? NULL : reverted;

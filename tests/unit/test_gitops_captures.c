@@ -19,8 +19,6 @@ typedef struct {
 
 #define CRASHING "crash-loop"
 #define REVERTED "change-reverted"
-/* A new commit after a rollback is reported as change-reverted, although it repairs the fault. */
-#define AFTER_REPAIR NULL
 
 static const Run runs[] = {
     {"argocd-self-heal",
@@ -38,14 +36,14 @@ static const Run runs[] = {
      {{"good sync", STATE_HEALTHY, ""},
       {"bad sync", STATE_STUCK, CRASHING},
       {"rolled back", STATE_HEALTHY, ""},
-      {"next sync", STATE_HEALTHY, AFTER_REPAIR}},
+      {"next sync", STATE_HEALTHY, ""}},
      {"rollout rollscope seen: revision 4: image web:crash → web:2",
       "rollout argocd seen: revision 5: image web:2 → web:3; env MODERN added\n"}},
     {"argocd-server-side",
      {{"good sync", STATE_HEALTHY, ""},
       {"bad sync", STATE_STUCK, CRASHING},
       {"rolled back", STATE_HEALTHY, ""},
-      {"next sync", STATE_HEALTHY, AFTER_REPAIR}},
+      {"next sync", STATE_HEALTHY, ""}},
      {"rollout rollscope seen: revision 4: image web:crash → web:2",
       "rollout argocd seen: revision 5: image web:2 → web:3; env LEGACY removed"}},
     /* None of these failures reaches the Deployment, and the hook's pod is not one of its own. */
@@ -76,7 +74,7 @@ static const Run runs[] = {
       {"bad sync", STATE_STUCK, CRASHING},
       {"rolled back", STATE_HEALTHY, ""},
       {"suspended", STATE_HEALTHY, ""},
-      {"next sync", STATE_HEALTHY, AFTER_REPAIR}},
+      {"next sync", STATE_HEALTHY, ""}},
      {"rollout rollscope seen: revision 4: image web:crash → web:2",
       "rollout flux seen: revision 5: image web:2 → web:3; env LEGACY removed"}},
     {"flux-failures",

@@ -72,6 +72,8 @@ static void raise_starting(RuleContext *context, const RevisionPods *revision, c
     finding->revision = revision->object->number;
     finding_evidence(finding, "pod %s%s%s: neither its status nor an Event gives a reason",
                      pod->meta.name, pod->node ? " on " : "", pod->node ? pod->node : "");
+    if (pod->containers)
+        finding_evidence(finding, "its containers are %s", pod->containers);
     finding_advise(finding,
                    "A large image or a slow volume can take this long. See what it is doing: `%s "
                    "describe pod %s`.",
