@@ -88,6 +88,8 @@ static void read_application_sync(GitOpsObject *object, json_object *redacted)
     json_object *unreadable = lookup_condition(redacted, "ComparisonError");
     if (unreadable)
         set_failure(object, unreadable, "lastTransitionTime");
+    else if (object->syncing && lookup_int(operation, "retryCount")) /* Retries take minutes. */
+        set_failure(object, operation, "startedAt");
     else if (text_among(phase, "Failed Error") && !outdated)
         set_failure(object, operation, "finishedAt");
 }
@@ -245,7 +247,7 @@ const Resource resource_applications = {
     "ownerReferences{kind}},"
     "spec{destination{name,server,namespace},syncPolicy{automated{enabled,selfHeal}},"
     "ignoreDifferences{kind}},status{controllerNamespace,sync{status,revision,revisions},"
-    "history{revision,revisions,deployStartedAt},operationState{phase,message,startedAt,"
+    "history{revision,revisions,deployStartedAt},operationState{phase,retryCount,message,startedAt,"
     "finishedAt,syncResult{revision,revisions}}," PROJECT_CONDITIONS "}",
     "Application",
     .home_namespace = "argocd",

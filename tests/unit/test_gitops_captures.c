@@ -18,6 +18,8 @@ typedef struct {
 } Run;
 
 #define CRASHING "crash-loop"
+#define FAILED "sync-failed"
+#define HELD "sync-held"
 #define REVERTED "change-reverted"
 
 static const Run runs[] = {
@@ -50,11 +52,11 @@ static const Run runs[] = {
     {"argocd-failures",
      {{"good sync", STATE_HEALTHY, ""},
       {"hook running", STATE_HEALTHY, ""},
-      {"hook failed", STATE_HEALTHY, ""},
-      {"retrying", STATE_HEALTHY, ""},
-      {"invalid manifest", STATE_HEALTHY, ""},
-      {"unreadable manifest", STATE_HEALTHY, ""},
-      {"suspended", STATE_HEALTHY, ""},
+      {"hook failed", STATE_HEALTHY, FAILED},
+      {"retrying", STATE_HEALTHY, FAILED},
+      {"invalid manifest", STATE_HEALTHY, FAILED},
+      {"unreadable manifest", STATE_HEALTHY, FAILED},
+      {"suspended", STATE_HEALTHY, FAILED " " HELD},
       {"resumed", STATE_HEALTHY, ""}},
      {"rollout argocd seen: revision 2: image web:1 → web:3\n"}},
     {"flux-self-heal",
@@ -72,16 +74,16 @@ static const Run runs[] = {
     {"flux-suspended",
      {{"good sync", STATE_HEALTHY, ""},
       {"bad sync", STATE_STUCK, CRASHING},
-      {"rolled back", STATE_HEALTHY, ""},
-      {"suspended", STATE_HEALTHY, ""},
+      {"rolled back", STATE_HEALTHY, HELD},
+      {"suspended", STATE_HEALTHY, HELD},
       {"next sync", STATE_HEALTHY, ""}},
      {"rollout rollscope seen: revision 4: image web:crash → web:2",
       "rollout flux seen: revision 5: image web:2 → web:3; env LEGACY removed"}},
     {"flux-failures",
      {{"good sync", STATE_HEALTHY, ""},
-      {"invalid manifest", STATE_HEALTHY, ""},
-      {"unreadable manifest", STATE_HEALTHY, ""},
-      {"health check failed", STATE_STUCK, CRASHING},
+      {"invalid manifest", STATE_HEALTHY, FAILED},
+      {"unreadable manifest", STATE_HEALTHY, FAILED},
+      {"health check failed", STATE_STUCK, CRASHING " " FAILED},
       {"next sync", STATE_HEALTHY, ""}},
      {"rollout flux seen: revision 2: image web:1 → web:crash\n",
       "rollout flux seen: revision 3: image web:crash → web:3\n"}},
@@ -90,13 +92,13 @@ static const Run runs[] = {
 static char *describe(const char *viewer, const Moment *moment)
 {
     return g_strdup_printf("%s, %s: %s, [%s]", moment->mark, viewer,
-                           workload_state_name(moment->state), moment->codes ? moment->codes : "?");
+                           workload_state_name(moment->state), moment->codes);
 }
 
 static void check(const RawCluster *cluster, const char *viewer, const Moment *moment)
 {
     const Workload *web = raw_cluster_web(cluster);
-    g_autofree char *codes = moment->codes ? fixture_codes(web) : NULL;
+    g_autofree char *codes = fixture_codes(web);
     g_autofree char *found = describe(viewer, &(Moment){moment->mark, web->state, codes});
     g_autofree char *expected = describe(viewer, moment);
     assert_string_equal(found, expected);
@@ -155,8 +157,8 @@ static void preview_foretells_what_the_next_sync_leaves(void **state)
         bool left;
     } cases[] = {
         {"argocd-self-heal", "argocd app set shop-", true},
-        {"argocd-no-self-heal", "argocd app set shop-", true},
-        {"argocd-server-side", "argocd app set shop-", false},
+        {"argocd-no-self-heal", "does not self-heal", true},
+        {"argocd-server-side", "does not self-heal", false},
         {"flux-self-heal", "flux suspend kustomization shop", false},
         {"flux-suspended", "flux suspend kustomization shop", false},
     };
