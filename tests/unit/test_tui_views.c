@@ -39,6 +39,7 @@ static GPtrArray *stubs(int count)
             .uid = name,
             .namespace = (char *)"shop",
             .name = name,
+            .kind = kind_at(0),
             .edited = &stub->side,
             .serving = &stub->side,
             .state = STATE_HEALTHY,
