@@ -5,6 +5,11 @@ librollscope_a_SOURCES += app/action/handback.c app/action/handback.h
 librollscope_a_SOURCES += app/action/restart_wait.c app/action/restart_wait.h
 librollscope_a_SOURCES += app/action/write_log.c app/action/write_log.h
 
+librollscope_a_SOURCES += app/alerts/alerts.c app/alerts/alerts.h
+librollscope_a_SOURCES += app/alerts/notifier.c app/alerts/notifier.h
+librollscope_a_SOURCES += app/alerts/shell_queue.c app/alerts/shell_queue.h
+librollscope_a_SOURCES += app/alerts/tracker.c app/alerts/tracker.h
+
 librollscope_a_SOURCES += app/cli/command.c app/cli/command.h
 librollscope_a_SOURCES += app/cli/flags.c app/cli/flags.h
 librollscope_a_SOURCES += app/cli/invocation.c app/cli/invocation.h

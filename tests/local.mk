@@ -8,6 +8,7 @@ libtesting_a_SOURCES += tests/unit/support/scripted_server.c tests/unit/support/
 libtesting_a_SOURCES += tests/unit/support/story.c tests/unit/support/story.h
 
 unit_tests += tests/unit/test_actions
+unit_tests += tests/unit/test_alerts
 unit_tests += tests/unit/test_analysis
 unit_tests += tests/unit/test_attribution
 unit_tests += tests/unit/test_batch

@@ -12,6 +12,8 @@ static const Flag flags[] = {
      "7d", "1s"},
     {"max-size", 0, FLAGS_RETENTION, VALUE_SIZE, AT(max_size), "SIZE",
      "How large a recording may grow", "1GiB", "128KiB"},
+    {"notify", 0, FLAGS_NOTIFY, VALUE_TEXT, AT(notify), "COMMAND",
+     "Run this when trouble begins or ends, with a line of JSON on its input"},
     {"from", 0, FLAGS_FROM, VALUE_TEXT, AT(from), "FILE", "Read a recording, not the cluster"},
     {"since", 0, FLAGS_SINCE, VALUE_SPAN, AT(since), "SPAN",
      "Only what changed this recently, such as 30m"},

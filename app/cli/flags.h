@@ -19,6 +19,8 @@ typedef enum {
     FLAGS_ROLLBACK = 1 << 11,
     FLAGS_PROMOTE = 1 << 12,
     FLAGS_TIMEOUT = 1 << 13,
+    FLAGS_NOTIFY = 1 << 14,
+    FLAGS_CONTEXTS = 1 << 15, /* Has no flag of its own: --context may name several. */
 } FlagGroup;
 
 typedef enum {

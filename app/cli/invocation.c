@@ -69,6 +69,10 @@ static const char *conflict(const Invocation *invocation)
         return "--kiosk writes no file, so it cannot record";
     if (options->output == OUTPUT_WIDE && !(command->flags & FLAGS_CHECK))
         return "only status has -o wide";
+    if (options->notify && command->flags & FLAGS_FOLLOW && !options->follow)
+        return "--notify needs --follow";
+    if (options->kiosk && options->notify)
+        return "--kiosk runs no command, so it cannot notify";
     if (options->output == OUTPUT_JSON && command->flags & FLAGS_SCREEN)
         return "the screen has no JSON form; use status or timeline";
     if (command->flags & FLAGS_WAIT && !invocation->arguments[0] && !options->selector)

@@ -26,6 +26,7 @@ typedef struct {
     gboolean version;
 
     char *theme;
+    char *notify;
     char *record;
     gint64 keep;
     gint64 max_size;

@@ -3,6 +3,7 @@
 #include "app/commands/source_notes.h"
 #include "app/common/interrupt.h"
 
+#include "app/alerts/notifier.h"
 #include <stdio.h>
 
 static void on_failed(const GError *error, void *data)
@@ -31,6 +32,7 @@ ExitCode record_run(const Invocation *invocation)
     if (!session)
         return error_report(error);
 
+    g_autoptr(Notifier) notifier = notifier_new(session, NULL, invocation->options.notify);
     g_autoptr(Interrupt) interrupt = interrupt_new();
     session_add_listener(session, &(SessionListener){.failed = on_failed, .data = &error});
     for (bool announced = false; !interrupt->received && !error && session_recording(session);) {

@@ -2,7 +2,8 @@
 #include "app/commands/commands.h"
 
 static const Command commands[] = {
-    {"", "[NAME]", dashboard_live_run, FLAGS_SCREEN | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_SINCE,
+    {"", "[NAME]", dashboard_live_run,
+     FLAGS_SCREEN | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_NOTIFY | FLAGS_SINCE,
      "Open the dashboard",
      "Shows whether each workload is really serving, who restarted it and why, and lets you go "
      "back safely. NAME opens one workload; it is web, deployment/web, sts/db and so on. Press ? "
@@ -18,7 +19,7 @@ static const Command commands[] = {
      "status web\n"
      "status -l team=shop --check -o json"},
     {"timeline", "[NAME]", timeline_run,
-     FLAGS_FROM | FLAGS_SINCE | FLAGS_FOLLOW | FLAGS_RECORD | FLAGS_RETENTION,
+     FLAGS_FROM | FLAGS_SINCE | FLAGS_FOLLOW | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_NOTIFY,
      "Print the history as lines",
      "Prints the past as far as it can be rebuilt, the findings that stand, and then a line that "
      "says synced. With -o json, each line is one object.",
@@ -77,10 +78,12 @@ static const Command commands[] = {
      "For an Argo Rollout: starts the update again, with the same template, from its first step.",
      "retry checkout"},
 
-    {"record", "FILE", record_run, FLAGS_RETENTION, "Record the cluster until stopped",
+    {"record", "FILE", record_run, FLAGS_RETENTION | FLAGS_NOTIFY,
+     "Record the cluster until stopped",
      "Appends what it observes to FILE, free of secrets, for replay, status, timeline and report "
      "to read later, or meanwhile.",
      "record night.rollscope -n shop\n"
+     "record night.rollscope --notify ./page-me\n"
      "record /var/lib/rollscope/prod.rollscope -A --keep 3d --max-size 500MiB",
      COMMAND_RECORDS},
     {"replay", "FILE", replay_run, FLAGS_SCREEN | FLAGS_SINCE, "Play a recording on the screen",

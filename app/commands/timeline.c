@@ -5,6 +5,7 @@
 #include "app/common/output.h"
 #include "app/session/timeline_stream.h"
 
+#include "app/alerts/notifier.h"
 #include <stdio.h>
 
 typedef struct {
@@ -59,6 +60,8 @@ ExitCode timeline_run(const Invocation *invocation)
     g_autoptr(TimelineStream) stream =
         timeline_stream_new(session, invocation->arguments[0], print_entry, &printer);
     session_add_listener(session, &(SessionListener){.changed = mark_gap_end, .data = &printer});
+    g_autoptr(Notifier) notifier =
+        notifier_new(session, invocation->arguments[0], invocation->options.notify);
     if (!timeline_stream_load(stream, &error))
         return error_report(error);
     sources_print_notes(session, invocation->settings);

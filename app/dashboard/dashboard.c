@@ -10,6 +10,7 @@
 
 #include <stdio.h>
 
+#include "app/alerts/notifier.h"
 #include "app/common/workload_name.h"
 #include "app/session/session_groups.h"
 #include "model/actions/batch/group_request.h"
@@ -288,14 +289,10 @@ static void on_changed(void *data)
     ui_changed(dashboard->ui);
 }
 
-static void on_entry(const Entry *entry, void *data)
+static void ring_bell(const Alert *alert, void *data)
 {
     const Dashboard *dashboard = data;
-    if (!dashboard->invocation->settings->bell || dashboard->playback ||
-        entry->type != ENTRY_FINDING || entry->severity != SEVERITY_ERROR)
-        return;
-    const Workload *workload = model_workload(session_model(dashboard->session), entry->uid);
-    if (workload && session_selects(dashboard->session, workload))
+    if (alert->event == ALERT_RAISED && alert->severity == SEVERITY_ERROR && !alert->known)
         ui_ring(dashboard->ui);
 }
 
@@ -341,11 +338,18 @@ static void reclaim_terminal(void *data)
 static void run(Dashboard *dashboard)
 {
     SessionListener *listener = session_add_listener(
-        dashboard->session, &(SessionListener){on_changed, on_entry, on_reset, on_failed, on_notice,
+        dashboard->session, &(SessionListener){on_changed, NULL, on_reset, on_failed, on_notice,
                                                lend_terminal, reclaim_terminal, dashboard});
-    ui_show_since(dashboard->ui, dashboard->invocation->options.since);
+    const Invocation *invocation = dashboard->invocation;
+    g_autoptr(Notifier) notifier =
+        notifier_new(dashboard->session, NULL, invocation->options.notify);
+    Alerts *bell = invocation->settings->bell
+                       ? alerts_new(dashboard->session, NULL, ring_bell, dashboard)
+                       : NULL;
+    ui_show_since(dashboard->ui, invocation->options.since);
     while (!dashboard->done)
         g_main_context_iteration(NULL, TRUE);
+    g_clear_pointer(&bell, alerts_free);
     session_remove_listener(dashboard->session, listener);
     drop_requests(dashboard);
     g_clear_pointer(&dashboard->ui, ui_free);

@@ -114,6 +114,11 @@ void session_remove_listener(Session *session, SessionListener *listener)
     core_remove_listener(&session->core, listener);
 }
 
+void session_notice(const Session *session, const char *text)
+{
+    core_notice(&session->core, text);
+}
+
 /* Plays a recording to its end. History is skipped unless a listener wants the entries. */
 static void play_to_end(Session *session)
 {

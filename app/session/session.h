@@ -44,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 SessionListener *session_add_listener(Session *session, const SessionListener *listener);
 void session_remove_listener(Session *session, SessionListener *listener);
 
+/* Gives the listeners a `notice`. */
+void session_notice(const Session *session, const char *text);
+
 /* Runs the main context until every source has answered, or the session has failed. */
 bool session_load(Session *session, GError **error);
 

@@ -1,0 +1,17 @@
+/* --notify: gives each of a session's alerts to the user's command, as one line of JSON. A failure
+ * of the command becomes a notice of the session. */
+#pragma once
+
+#include "app/alerts/alerts.h"
+
+typedef struct Notifier Notifier;
+
+/* Returns NULL if `command` is NULL. `name` is as for alerts_new(). */
+Notifier *notifier_new(Session *session, const char *name, const char *command);
+/* Runs the main context briefly for the notices that are still queued. Call it before
+ * session_free(). */
+void notifier_free(Notifier *notifier);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Notifier, notifier_free)
+
+/* The command's input, with its newline. */
+char *notifier_line(const Alert *alert);

@@ -1,0 +1,68 @@
+/* Decides when trouble is worth an alert. It holds new trouble so that it can be grouped, and
+ * resolves only what has stayed away while the cluster was followed. It has no clock of its own. */
+#pragma once
+
+#include "model/types/finding.h"
+
+enum {
+    ALERT_HOLD = 5,        /* Seconds for which trouble must last before it is raised. */
+    ALERT_SETTLE = 20,     /* And for which it must stay away before it is resolved. */
+    ALERT_BLIND_HOLD = 10, /* The same two for a lost connection. */
+    ALERT_BLIND_SETTLE = 5,
+    /* What comes back within this time of being resolved must then stay away this long. */
+    ALERT_RELAPSE = 5 * MINUTE,
+};
+
+typedef enum { ALERT_RAISED, ALERT_RESOLVED, ALERT_BLIND, ALERT_SEEING } AlertEvent;
+
+/* Valid during the callback only. */
+typedef struct {
+    AlertEvent event;
+    const char *id;
+    const char *context;
+    Time time;
+    Time lasted; /* In seconds, for ALERT_RESOLVED and ALERT_SEEING. */
+    Severity severity;
+    const char *summary;
+    const GPtrArray *workloads; /* "namespace/name", sorted. */
+    /* The trouble stood when watching began, or one of its workloads has had an alert as severe. */
+    bool known;
+} Alert;
+
+typedef void (*AlertFunc)(const Alert *alert, void *data);
+
+/* An incident, or one workload's warnings and errors. */
+typedef struct {
+    char *id;
+    char *namespace; /* Or NULL. */
+    char *summary;
+    Severity severity;
+    bool is_incident;
+    GPtrArray *symptoms;
+} Problem;
+
+/* Copies the strings. */
+Problem *problem_new(const char *id, const char *namespace, const char *summary, Severity severity);
+/* Adds one finding of the workload whose own Problem has the id `workload`. */
+void problem_add(Problem *problem, const char *workload, const char *namespace, const char *name,
+                 const Finding *finding);
+void problem_free(gpointer problem);
+
+/* All that is wrong in one context at one time. */
+typedef struct {
+    Time now;
+    const char *context;
+    const char *const *namespaces; /* Those that are watched; NULL for all. */
+    bool first;                    /* These are the first problems since watching began. */
+    const char *blind;             /* Why the cluster cannot be followed, or NULL. */
+    const GPtrArray *problems;     /* The incidents first; NULL until the model has synced. */
+} Survey;
+
+typedef struct Tracker Tracker;
+
+Tracker *tracker_new(AlertFunc alert, void *data);
+void tracker_free(Tracker *tracker);
+
+/* Returns whether time alone may bring an alert, so that the caller should survey again soon.
+ * Trouble in other contexts and namespaces is left as it stands. */
+bool tracker_update(Tracker *tracker, const Survey *survey);

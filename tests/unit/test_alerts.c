@@ -1,0 +1,178 @@
+/* When trouble becomes an alert, and how --notify delivers it. */
+#include "app/alerts/notifier.h"
+#include "app/alerts/shell_queue.h"
+#include "tests/unit/support/model_fixture.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* A step is "SECONDS WORD...". A letter is a workload that crashes, or in upper case one with a
+ * warning. "+ab" is an incident of a and b, "blind" a lost connection, and "away" another
+ * namespace. The alerts are written as "SECOND event id;", with a * for what is known. */
+typedef struct {
+    const char *name;
+    const char *steps;
+    const char *alerts;
+} Tale;
+
+static const Tale tales[] = {
+    {"one workload", "1;9 a;30", "6 raised a;30 resolved a;"},
+    {"a moment's trouble", "1;3 a;60", ""},
+    {"trouble at the start", "9 a", "5 raised a*;"},
+    {"a staggered incident", "1;4 a;9 +ab a b;9 +abc a b c;30", "10 raised i;43 resolved i;"},
+    {"an incident that mends one by one", "1;9 +ab a b;99 b;30", "6 raised i;129 resolved i;"},
+    {"an incident after its first workload", "1;9 a;40 +ab a b;30",
+     "6 raised a;15 raised i*;70 resolved a;70 resolved i;"},
+    {"an incident that ends before it is raised", "1;2 +ab a b;9 b", "8 raised b;"},
+    {"a member's lasting warning is its own", "1;9 +ab a b;30 B",
+     "6 raised i;15 raised b;30 resolved i;"},
+    {"a warning's incident hides no error", "1;9 +AB A B;9 +AB a B", "6 raised i;15 raised a;"},
+    {"a mended member breaks again", "1;9 +abc a b c;30 +ab a b;9 +ab a b c",
+     "6 raised i;45 raised c;"},
+    {"a warning becomes an error", "9 A;9 a;9 A;9 a", "5 raised a*;14 raised a;"},
+    {"quick flapping", "1;9 a;15;9 a;15;9 a;30", "6 raised a;78 resolved a;"},
+    {"slow flapping", "1;9 a;60;9 a;60;9 a;400",
+     "6 raised a;30 resolved a;75 raised a;448 resolved a;"},
+    {"a short gap", "1;5 blind;60", ""},
+    {"no all-clear while blind", "1;9 a;99 blind;40",
+     "6 raised a;20 blind connection;114 seeing connection;134 resolved a;"},
+    {"no all-clear for what is not watched", "1;9 a;99 away;9 a", "6 raised a;"},
+};
+
+static const Finding crash = {FINDING_CRASH_LOOP, SEVERITY_ERROR};
+static const Finding stale = {FINDING_STALE_SECRET, SEVERITY_WARNING};
+
+static Problem *problem_of(const char *word)
+{
+    bool incident = *word == '+';
+    const Finding *finding = g_ascii_isupper(word[incident]) ? &stale : &crash;
+    g_autofree char *letters = g_ascii_strdown(word + incident, -1);
+    Problem *problem = problem_new(incident ? "i" : letters, "shop", "it broke", finding->severity);
+    problem->is_incident = incident;
+    for (const char *letter = letters; *letter; letter++) {
+        char name[] = {*letter, '\0'};
+        problem_add(problem, name, "shop", name, finding);
+    }
+    return problem;
+}
+
+static void write_down(const Alert *alert, void *text)
+{
+    static const char *const events[] = {"raised", "resolved", "blind", "seeing"};
+    g_string_append_printf(text, "%d %s %s%s;", (int)(alert->time - FIXTURE_START),
+                           events[alert->event], alert->id,
+                           alert->event == ALERT_RAISED && alert->known ? "*" : "");
+}
+
+static void tell(void **state)
+{
+    static const char *const elsewhere[] = {"billing", NULL};
+    const Tale *tale = *state;
+    g_autoptr(GString) told = g_string_new(NULL);
+    Tracker *tracker = tracker_new(write_down, told);
+    Time now = FIXTURE_START;
+    g_auto(GStrv) steps = g_strsplit(tale->steps, ";", -1);
+    for (char **step = steps; *step; step++) {
+        g_auto(GStrv) words = g_strsplit(*step, " ", -1);
+        g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(problem_free);
+        Survey survey = {.context = "prod", .problems = problems};
+        for (char **word = words + 1; *word; word++) {
+            if (g_str_equal(*word, "blind"))
+                survey.blind = "no answer";
+            else if (g_str_equal(*word, "away"))
+                survey.namespaces = elsewhere;
+            else
+                g_ptr_array_add(problems, problem_of(*word));
+        }
+        for (Time end = now + g_ascii_strtoll(words[0], NULL, 10); now < end; now++) {
+            survey.now = now;
+            survey.first = now == FIXTURE_START;
+            tracker_update(tracker, &survey);
+        }
+    }
+    tracker_free(tracker);
+    assert_string_equal(told->str, tale->alerts);
+}
+
+static void text_from_the_cluster_mentions_nobody(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *line = notifier_line(&(Alert){ALERT_RESOLVED, "node/n1", "prod", FIXTURE_START,
+                                                   90, SEVERITY_ERROR, "<!channel>\n\"x\""});
+    assert_string_equal(
+        line, "{\"event\":\"resolved\",\"id\":\"node/n1\",\"time\":\"2023-11-14T22:13:20Z\","
+              "\"context\":\"prod\",\"severity\":\"error\",\"text\":\"resolved in prod after 90s: "
+              "‹!channel› \\\"x\\\"\",\"workloads\":[]}\n");
+}
+
+static void note_failure(const char *problem, void *text)
+{
+    g_string_append_printf(text, "%s;", problem);
+}
+
+/* Returns the failures. */
+static char *deliver(const char *command, guint timeout, const char *const *texts)
+{
+    GString *failures = g_string_new(NULL);
+    ShellQueue *queue =
+        shell_queue_new(&(ShellQueueSpec){command, timeout, 2, note_failure, failures});
+    for (; *texts; texts++)
+        shell_queue_add(queue, *texts);
+    while (shell_queue_length(queue))
+        g_main_context_iteration(NULL, TRUE);
+    shell_queue_free(queue);
+    return g_string_free(failures, FALSE);
+}
+
+enum { PATIENT = 60 * 1000 };
+
+static void a_full_queue_drops_the_oldest_and_keeps_the_order(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *failures =
+        deliver("cat >&2; exit 3", PATIENT, (const char *[]){"a", "b", "c", "$(d)", "e", NULL});
+    assert_string_equal(failures, "is too slow, so the oldest notices are being dropped;"
+                                  "failed with exit code 3: a;failed with exit code 3: $(d);"
+                                  "failed with exit code 3: e;");
+}
+
+static void a_long_text_arrives_whole_and_need_not_be_read(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *text = g_strnfill(1000000, 'x');
+    const char *texts[] = {text, NULL};
+    g_autofree char *read = deliver("test $(wc -c) -eq 1000000", PATIENT, texts);
+    g_autofree char *unread = deliver("true", PATIENT, texts);
+    g_autofree char *stuck = deliver("sleep 600 | sleep 600", 1, texts);
+    assert_string_equal(read, "");
+    assert_string_equal(unread, "");
+    assert_contains(stuck, "was stopped after");
+}
+
+static void the_command_has_no_terminal_and_no_descriptor(G_GNUC_UNUSED void **state)
+{
+    int opened = open("/dev/null", O_RDONLY);
+    assert_int_equal(dup2(opened, 9), 9);
+    g_autofree char *failures = deliver("! (: <&9) && ! (: </dev/tty) && ! test -t 1 -o -t 2",
+                                        PATIENT, (const char *[]){"a", NULL});
+    g_autofree char *noisy =
+        deliver("printf '\\033[2Jx' >&2; exit 1", PATIENT, (const char *[]){"a", NULL});
+    close(9);
+    close(opened);
+    assert_string_equal(failures, "");
+    assert_string_equal(noisy, "failed with exit code 1: \uFFFD[2Jx;");
+}
+
+int main(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    struct CMUnitTest timing[G_N_ELEMENTS(tales)];
+    for (gsize i = 0; i < G_N_ELEMENTS(tales); i++)
+        timing[i] = (struct CMUnitTest){tales[i].name, tell, .initial_state = (void *)&tales[i]};
+    const struct CMUnitTest delivery[] = {
+        cmocka_unit_test(text_from_the_cluster_mentions_nobody),
+        cmocka_unit_test(a_full_queue_drops_the_oldest_and_keeps_the_order),
+        cmocka_unit_test(a_long_text_arrives_whole_and_need_not_be_read),
+        cmocka_unit_test(the_command_has_no_terminal_and_no_descriptor),
+    };
+    return cmocka_run_group_tests(timing, NULL, NULL) +
+           cmocka_run_group_tests(delivery, NULL, NULL);
+}
