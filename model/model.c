@@ -213,8 +213,9 @@ static void become_synced(Model *model, Time now)
 {
     model->phase = PHASE_SYNCED;
     model->version++;
-    Entry *synced = entry_new(ENTRY_SYNCED, now, (Author){ACTOR_SELF, CERTAINTY_SEEN},
-                              g_strdup("what is above was rebuilt; what follows is watched"));
+    Entry *synced =
+        entry_new(ENTRY_SYNCED, now, (Author){ACTOR_SELF, CERTAINTY_SEEN},
+                  g_strdup("watching began; the above comes from the cluster's records"));
     model->store->listener = model->listener;
     model->store->listener_data = model->listener_data;
     store_announce(model->store, synced);

@@ -71,6 +71,7 @@ typedef struct {
     Time time;           /* The position on the timeline, or 0 for now. */
     guint64 entry_order; /* Chooses among the entries of that second. */
     char *pod;           /* The picked pod, or NULL. */
+    int config;          /* The index of the picked Secret or ConfigMap. */
     int revision;        /* The picked revision, or 0 for the newest. */
     int marked_revision; /* The revision that the diff starts from, or 0. */
     Scroll list_scroll;  /* Scrolls the list of revisions. */

@@ -6,7 +6,7 @@
 
 static void print_choices(FILE *out, const Preview *preview, Time now)
 {
-    fprintf(out, "\n  %4s  %-5s %-13s %-11s %s\n", "REV", "AGE", "BY", "FARED", "CHANGE");
+    fprintf(out, "\n  %4s  %-5s %-13s %-11s %s\n", "REV", "AGE", "BY", "OUTCOME", "CHANGE");
     EACH (RollbackChoice, choice, preview->choices) {
         fprintf(out, "%c %4d  %-5s %-13s %-11s %s%s\n",
                 choice->revision == preview->revision ? '>' : ' ', choice->revision,

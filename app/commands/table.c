@@ -21,7 +21,8 @@ static const Command commands[] = {
     {"timeline", "[NAME]", timeline_run,
      FLAGS_FROM | FLAGS_SINCE | FLAGS_FOLLOW | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_NOTIFY,
      "Print the history as lines",
-     "Prints the past as far as it can be rebuilt, the findings that stand, and then a line that "
+     "Prints the past as far as the cluster's records tell it, the findings that stand, and then a "
+     "line that "
      "says synced. With -o json, each line is one object.",
      "timeline web --since 2h\n"
      "timeline -A --follow -o json\n"

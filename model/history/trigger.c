@@ -66,20 +66,21 @@ static char *explain_version(Workload *workload, const History *history, Revisio
     bool untouched = record->trigger == TRIGGER_NONE && config && config->version != stamp->after;
     record->trigger = TRIGGER_UNKNOWN;
     if (!former)
-        return g_strdup_printf("first stamp for Secret %s (%s)", use->name, stamp->after);
+        return g_strdup_printf("first restart stamp for Secret %s (%s)", use->name, stamp->after);
     if (former == stamp->after) {
         record->trigger = TRIGGER_NONE;
-        return g_strdup_printf("stamp put back; Secret %s has not changed", use->name);
+        return g_strdup_printf("restart stamp put back; Secret %s has not changed", use->name);
     }
     if (!tokens_differ(former, stamp->after))
-        return g_strdup_printf("stamp for Secret %s; whether it changed is not known", use->name);
+        return g_strdup_printf("restart stamp for Secret %s; whether it changed is not known",
+                               use->name);
     if (untouched || (config && config->data_unchanged && config->version == stamp->after)) {
         record->trigger = TRIGGER_NONE;
-        return g_strdup_printf("stamp %s → %s; the data of Secret %s has not changed", former,
-                               stamp->after, use->name);
+        return g_strdup_printf("restart stamp %s → %s; the data of Secret %s has not changed",
+                               former, stamp->after, use->name);
     }
     record->trigger = TRIGGER_CONFIG;
-    return g_strdup_printf("stamp %s → %s, because Secret %s changed", former, stamp->after,
+    return g_strdup_printf("restart stamp %s → %s, because Secret %s changed", former, stamp->after,
                            use->name);
 }
 
@@ -133,7 +134,7 @@ static char *explain_restart(Workload *workload, const History *history, Revisio
         return g_strdup("restart");
     if (former_value(history, record, stamp->path) == stamp->after) {
         record->trigger = TRIGGER_NONE;
-        return g_strdup("stamp put back; what it stands for has not changed");
+        return g_strdup("restart stamp put back; what it stands for has not changed");
     }
     g_autofree char *variable = field_variable(stamp->path);
     use = use_named_in(record->template, variable, variable_ending);
@@ -141,10 +142,10 @@ static char *explain_restart(Workload *workload, const History *history, Revisio
         return g_strdup_printf("restart for %s %s, whose change is not on record",
                                use->resource->kind, use->name);
     if (!stamp->before)
-        return g_strdup("first stamp");
+        return g_strdup("first restart stamp");
     return g_strdup(record->trigger == TRIGGER_NONE
-                        ? "new stamp; no Secret or ConfigMap has changed"
-                        : "new stamp; its cause is not known");
+                        ? "new restart stamp; no Secret or ConfigMap has changed"
+                        : "new restart stamp; its cause is not known");
 }
 
 static char *explain_change(Workload *workload, const History *history, RevisionRecord *record,

@@ -179,13 +179,14 @@ static void check_reload(RuleContext *context, const Side *side, const ConfigUse
     }
     g_ptr_array_remove(context->raised, other); /* This finding replaces the milder one. */
     Finding *finding =
-        harmless ? raise_finding(context, FINDING_RESTART_BLOCKED, changed_at,
-                                 "The pods have the new %s %s, but %s's stamp still lags: its "
-                                 "restart does not get through",
-                                 kind, use->name, reloader->id)
-                 : raise_finding(context, FINDING_RESTART_BLOCKED, changed_at,
-                                 "%s %s changed, and the restart that %s should make never came",
-                                 kind, use->name, reloader->id);
+        harmless
+            ? raise_finding(context, FINDING_RESTART_BLOCKED, changed_at,
+                            "The pods have the new %s %s, but %s's restart stamp still lags: its "
+                            "restart does not get through",
+                            kind, use->name, reloader->id)
+            : raise_finding(context, FINDING_RESTART_BLOCKED, changed_at,
+                            "%s %s changed, and the restart that %s should make never came", kind,
+                            use->name, reloader->id);
     finding->severity = harmless ? SEVERITY_WARNING : SEVERITY_ERROR;
     if (!harmless)
         blame_config(finding, config);
@@ -286,15 +287,16 @@ void rule_secret_recreated(RuleContext *context, const Side *side)
     if (finding && harmed)
         finding->severity = SEVERITY_WARNING;
     blame_config(finding, newest);
-    finding_evidence(finding, "it was absent for %s",
+    finding_evidence(finding, "it was missing for %s",
                      text_span(newest->recreated - newest->absent_since).text);
     const char *policy = fields_get(newest->annotations, "helm.sh/hook-delete-policy");
     if (fields_get(newest->annotations, "helm.sh/hook"))
         finding_evidence(finding, "it is a Helm hook, with the delete policy %s",
                          policy ? policy : "before-hook-creation");
-    finding_advise(finding,
-                   "A pod that starts while it is absent fails. Update it in place (in a chart: as "
-                   "an ordinary object, not a hook). To see it: `%s describe %s %s`.",
-                   context_command(context, "kubectl"), newest->meta.resource->plural,
-                   context_shell_word(context, newest->meta.name));
+    finding_advise(
+        finding,
+        "A pod that starts while it is missing fails. Update it in place (in a chart: as "
+        "an ordinary object, not a hook). To see it: `%s describe %s %s`.",
+        context_command(context, "kubectl"), newest->meta.resource->plural,
+        context_shell_word(context, newest->meta.name));
 }

@@ -50,7 +50,7 @@ void rule_double_rollout(RuleContext *context, const Side *side)
         const char *owner = stamper ? stamper->id : second->author.actor;
         Finding *finding =
             raise_for_past_change(context, FINDING_DOUBLE_ROLLOUT, second->time,
-                                  "One change rolled twice: %s dropped %s's stamp, and "
+                                  "One change rolled twice: %s dropped %s's restart stamp, and "
                                   "putting it back carried no new secret",
                                   remover, owner);
         if (finding)

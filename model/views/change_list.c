@@ -268,7 +268,7 @@ GPtrArray *change_list_limits(const ChangeLog *log, const GPtrArray *sources, co
     g_autofree char *when =
         now - log->began >= MINUTE
             ? g_strdup_printf("Before the last %s", text_span(now - log->began).text)
-            : g_strdup("In what is rebuilt");
+            : g_strdup("Before watching began");
     if (since < log->began)
         g_ptr_array_add(limits, g_strconcat(when,
                                             ": deletions, old values, and all but each "

@@ -19,9 +19,10 @@ static void describe_config(ConfigRow *row, const Workload *workload, const Conf
     row->created = config->meta.created;
     row->changed = config->changed;
     row->author = config->author;
+    row->stale_before = config_changed_for(config, use);
     int doubtful = 0;
     EACH (const RevisionPods, revision, workload->serving->revisions) {
-        row->stale_pods += revision_pods_older_than(revision, config_changed_for(config, use));
+        row->stale_pods += revision_pods_older_than(revision, row->stale_before);
         doubtful += revision_pods_older_than(revision, config->refreshed);
     }
     if (!row->at_start)
@@ -47,4 +48,13 @@ GPtrArray *view_configs(const Workload *workload)
         g_ptr_array_add(rows, g_memdup2(&row, sizeof row));
     }
     return rows;
+}
+
+bool view_pod_is_stale(const GPtrArray *configs, const Pod *pod)
+{
+    EACH (const ConfigRow, row, configs)
+        if (row->freshness == FRESHNESS_STALE && pod_is_active(pod) && pod->started &&
+            pod->started < row->stale_before)
+            return true;
+    return false;
 }

@@ -23,7 +23,11 @@ typedef struct {
     Author author;
     ConfigFreshness freshness;
     int stale_pods;
+    Time stale_before; /* If it is stale: the pods that started before this have the old value. */
 } ConfigRow;
 
 /* ConfigRow, for each Secret and ConfigMap that the serving template reads. */
 GPtrArray *view_configs(const Workload *workload);
+
+/* Returns whether the pod has an old value of one of `configs`, which view_configs() gave. */
+bool view_pod_is_stale(const GPtrArray *configs, const Pod *pod);

@@ -85,10 +85,10 @@ char *view_history_extent(const Workload *workload, Time now)
         return g_strdup("Watched since it was created");
     GString *line = g_string_new(NULL);
     if (now - history->since >= MINUTE)
-        g_string_printf(line, "Watched for %s; the rest is rebuilt",
+        g_string_printf(line, "Watched for %s; the rest is rebuilt from the cluster's records",
                         text_span(now - history->since).text);
     else
-        g_string_assign(line, "The past is rebuilt");
+        g_string_assign(line, "The past is rebuilt from the cluster's records");
     if (!workload_knows(workload, workload->edited->kind->revisions))
         g_string_append_printf(line, " without %s", workload->edited->kind->revisions->plural);
     else if (oldest && oldest->number > 1)

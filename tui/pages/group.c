@@ -1,8 +1,10 @@
 #include "tui/pages/group.h"
 
+#include "model/actions/batch/group_request.h"
 #include "model/views/group.h"
 #include "tui/pages/page.h"
 #include "tui/selection.h"
+#include "tui/views/confirm_dialog.h"
 #include "tui/widgets/widgets.h"
 
 typedef struct {
@@ -108,6 +110,11 @@ static bool act(Ui *ui, G_GNUC_UNUSED const Workload *workload, KeyAction action
     GroupState *state = ui->page.state;
     if (action == DO_DOWN || action == DO_UP)
         return move_cursor(ui, state, action == DO_DOWN ? 1 : -1);
+    if (action >= DO_PAUSE && action <= DO_RETRY) {
+        dialog_begin_group(ui, &state->cause, model_release(ui->snapshot.model, state->release_id),
+                           write_for_key(NULL, action));
+        return true;
+    }
     if (action != DO_OPEN || !model_workload(ui->snapshot.model, state->uid))
         return false;
     selection_pin(ui, state->uid);
@@ -118,8 +125,15 @@ static bool act(Ui *ui, G_GNUC_UNUSED const Workload *workload, KeyAction action
 
 static void draw_hints(const Ui *ui, G_GNUC_UNUSED const Workload *workload, LineWriter *writer)
 {
-    if (((GroupState *)ui->page.state)->uid)
+    const GroupState *state = ui->page.state;
+    if (state->uid)
         ui_hint(ui, writer, DO_OPEN, "open");
+    if (ui_is_replay(ui) || ui->snapshot.read_only)
+        return;
+    if (group_has_action(state->cause.type, ACTION_ROLLBACK))
+        ui_hint(ui, writer, DO_ROLLBACK, "roll back the release");
+    if (group_has_action(state->cause.type, ACTION_REDEPLOY))
+        ui_hint(ui, writer, DO_REDEPLOY, "redeploy the stale ones");
 }
 
 static void open_page(Ui *ui, G_GNUC_UNUSED const Workload *workload)

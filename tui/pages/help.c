@@ -17,7 +17,7 @@ static const struct {
 } legend[] = {
     {GLYPH_ROLLOUT, "a rollout began"},
     {GLYPH_CHANGE, "some other change"},
-    {GLYPH_REBUILT, "rebuilt, not watched"},
+    {GLYPH_REBUILT, "from records, not seen live"},
     {GLYPH_UNKNOWN, "not observed, in the chart"},
 };
 
@@ -58,7 +58,9 @@ static GArray *list_items(const Ui *ui)
             legend[i].text);
     add(items, g_strdup("?"), "not known, or only likely");
     add(items, g_strdup("stamp"), "set only to restart pods");
-    add(items, g_strdup("#1 #2"), "a masked stamp's values");
+    add(items, g_strdup("#1 #2"), "stand for hidden values");
+    add(items, g_strdup("…name"), "shared words are left out");
+    add(items, g_strdup("READY"), "pods: ready/wanted");
     add(items, g_strdup("AVAIL"), "ready for minReadySeconds");
     add(items, g_strdup("NEW"), "newest pods: ready/total");
     return items;

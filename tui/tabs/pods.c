@@ -6,6 +6,7 @@
 #include "tui/tabs/tab.h"
 #include "tui/widgets/widgets.h"
 
+#include "model/views/configs.h"
 #include <string.h>
 
 enum { STATE_WIDTH = 14, RESTARTS_WIDTH = 8, AGE_WIDTH = 4, REASON_LINES = 3 };
@@ -88,14 +89,20 @@ static void draw_revision(LineWriter *writer, const Workload *workload,
 }
 
 static void draw_pod(const Ui *ui, LineWriter *writer, const Workload *workload, const Pod *pod,
-                     int name_width, bool picked)
+                     int name_width, bool picked, bool stale)
 {
     if (writer_line(writer)) {
         if (picked)
             writer_shade(writer, STYLE_SELECTION);
-        writer->x += 2;
+        if (stale)
+            widget_severity_sign(writer, SEVERITY_WARNING);
+        else
+            writer->x += 2;
         writer_name(writer, STYLE_TEXT, name_width, pod->meta.name);
-        writer_cell(writer, style_of(pod), STATE_WIDTH, pod_state_name(pod->state));
+        if (stale && pod->state == POD_READY)
+            writer_cell(writer, STYLE_WARNING, STATE_WIDTH, "ready, stale");
+        else
+            writer_cell(writer, style_of(pod), STATE_WIDTH, pod_state_name(pod->state));
         widget_count_cell(writer, pod->restarts ? STYLE_WARNING : STYLE_DIM, RESTARTS_WIDTH,
                           pod->restarts);
         writer_cell(writer, STYLE_DIM, -AGE_WIDTH, ui_age(ui, pod->meta.created).text);
@@ -114,13 +121,15 @@ static void draw_pod(const Ui *ui, LineWriter *writer, const Workload *workload,
 static void draw_list(const Ui *ui, const Workload *workload, const GArray *pods,
                       LineWriter *writer, int name_width, Scroll *scroll)
 {
+    g_autoptr(GPtrArray) configs = view_configs(workload);
     int picked = ui->detail.open ? MAX(pods_picked(ui, pods), 0) : -1;
     for (int i = 0; i < (int)pods->len; i++) {
         const ListedPod *listed = &g_array_index(pods, ListedPod, i);
         int first_line = writer->lines;
         if (!i || listed->revision != listed[-1].revision)
             draw_revision(writer, workload, listed->revision);
-        draw_pod(ui, writer, workload, listed->pod, name_width, i == picked);
+        draw_pod(ui, writer, workload, listed->pod, name_width, i == picked,
+                 view_pod_is_stale(configs, listed->pod));
         if (scroll && i == picked) {
             scroll_show(scroll, writer->lines - 1, G_MAXINT, scroll->height);
             scroll_show(scroll, first_line, G_MAXINT, scroll->height);
@@ -130,9 +139,26 @@ static void draw_list(const Ui *ui, const Workload *workload, const GArray *pods
         scroll->lines = writer->lines;
 }
 
+/* Says what the sign before a stale pod means. */
+static void explain_stale(const Ui *ui, const Workload *workload, Box *box)
+{
+    g_autoptr(GPtrArray) configs = view_configs(workload);
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH (const ConfigRow, row, configs)
+        if (row->freshness == FRESHNESS_STALE)
+            text_list(names, ", ", "%s %s", row->kind, row->name);
+    if (!names->len)
+        return;
+    LineWriter writer = writer_on(ui->canvas, box_cut_top(box, 1));
+    writer_line(&writer);
+    widget_severity_sign(&writer, SEVERITY_WARNING);
+    writer_printf(&writer, STYLE_DIM, "marks pods that started before a change to %s", names->str);
+}
+
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
     g_autoptr(GArray) pods = pods_list(workload);
+    explain_stale(ui, workload, &box);
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     if (!pods->len) {
         bool known = workload_knows(workload, &resource_pods);

@@ -1,6 +1,8 @@
 #include "tui/tabs/timeline.h"
 
 #include "model/views/serving.h"
+#include "tui/pages/group.h"
+#include "tui/pages/page.h"
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
 #include "tui/views/chart.h"
@@ -292,6 +294,38 @@ static void step_columns(Ui *ui, int direction)
     ui->cursor.entry_order = G_MAXUINT64;
 }
 
+/* Goes to what the entry under the cursor is about. From the merged timeline, that is its
+ * workload. */
+static void open_entry(Ui *ui, const Workload *workload)
+{
+    static const TabId tabs[ENTRY_FINDING] = {
+        [ENTRY_ROLLOUT] = TAB_REVISIONS, [ENTRY_ANNOTATION] = TAB_ANNOTATIONS,
+        [ENTRY_SECRET] = TAB_SECRETS,    [ENTRY_POD] = TAB_PODS,
+        [ENTRY_CANARY] = TAB_CANARY,     [ENTRY_JOB] = TAB_PODS,
+    };
+    g_autoptr(GPtrArray) entries = entries_of(ui, workload);
+    const Entry *entry = each_at(entries, cursor_entry_index(&ui->cursor, entries));
+    const Release *release = workload_release(workload);
+    if (!entry || !model_workload(ui->snapshot.model, entry->uid))
+        return;
+    if (ui->timeline.show_merged) {
+        selection_pin(ui, entry->uid);
+        ui->timeline.show_merged = false;
+        ui->cursor.time = 0;
+    } else if (entry->type == ENTRY_FINDING) {
+        page_open(ui, &page_findings);
+    } else if (entry->type == ENTRY_HELM && release) {
+        group_page_open(
+            ui, &(Cause){CAUSE_RELEASE, (char *)release->ref.namespace, (char *)release->ref.name},
+            release->ref.id);
+    } else if (entry->type < ENTRY_FINDING) {
+        ui_show_tab(ui, tabs[entry->type]);
+        if (entry->type == ENTRY_ROLLOUT &&
+            history_record(workload->edited->object->history, entry->revision))
+            ui->cursor.revision = entry->revision;
+    }
+}
+
 static bool act(Ui *ui, const Workload *workload, KeyAction action)
 {
     int distance = scroll_distance(action, ui->cursor.scroll.height);
@@ -302,6 +336,8 @@ static bool act(Ui *ui, const Workload *workload, KeyAction action)
     else if (action == DO_ZOOM_IN || action == DO_ZOOM_OUT)
         ui->timeline.step = ui->timeline.zoom =
             chart_data_zoom(ui->timeline.step, action == DO_ZOOM_IN ? -1 : 1);
+    else if (action == DO_OPEN && ui->detail.open && ui->cursor.time)
+        open_entry(ui, workload);
     else if (action == DO_BACK && ui->cursor.time)
         ui->cursor.time = 0;
     else

@@ -11,7 +11,7 @@ static const Binding bindings[DO_COUNT] = {
     [DO_PAGE_UP] = {"page-up", "PgUp Ctrl-B", NULL, "a page up"},
     [DO_TOP] = {"top", "g Home", NULL, "to the top"},
     [DO_BOTTOM] = {"bottom", "G End", NULL, "to the bottom"},
-    [DO_OPEN] = {"open", "Enter", "open", "open the detail"},
+    [DO_OPEN] = {"open", "Enter", "open", "open what the cursor is on"},
     [DO_BACK] = {"back", "Esc", "back", "go back, or clear"},
     [DO_NEXT_TAB] = {"next-tab", "Tab", "tabs", "next tab"},
     [DO_PREVIOUS_TAB] = {"previous-tab", "Shift-Tab", NULL, "previous tab"},
@@ -35,7 +35,7 @@ static const Binding bindings[DO_COUNT] = {
     [DO_COPY] = {"copy", "c", "copy", "copy the name or command"},
     [DO_COPY_COMMAND] = {"copy-command", "C", "copy command", "copy a kubectl command"},
 
-    [DO_LEFT] = {"left", "Left", "scrub", "earlier; the previous pod", "Timeline"},
+    [DO_LEFT] = {"left", "Left", "time", "earlier; the previous pod", "Timeline"},
     [DO_RIGHT] = {"right", "Right", NULL, "later; the next pod"},
     [DO_ZOOM_IN] = {"zoom-in", "+ =", "zoom", "zoom in"},
     [DO_ZOOM_OUT] = {"zoom-out", "-", NULL, "zoom out"},

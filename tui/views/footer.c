@@ -95,6 +95,8 @@ static void hint_main(const Ui *ui, LineWriter *writer)
     }
     if (in_logs && ui->logs.search)
         ui_hint(ui, writer, DO_LOG_NEXT_MATCH, "match");
+    if (ui->detail.open && ui->detail.tab == TAB_TIMELINE && ui->cursor.time)
+        ui_hint(ui, writer, DO_OPEN, NULL);
     if (ui->detail.open && !in_logs)
         ui_hint(ui, writer, DO_NEXT_TAB, NULL);
     if (ui->detail.open || in_logs)
@@ -175,11 +177,26 @@ static const Workload *followed_workload(Ui *ui)
     return NULL;
 }
 
+/* A canary that was stopped leaves its workload `stuck`, which is no news after an abort. */
+static bool is_canary_stopped(const Workload *workload)
+{
+    return workload->canary && !workload->canary->running &&
+           workload->verdict == VERDICT_REJECTED && workload->state != STATE_DOWN;
+}
+
+static char *describe_progress(const Workload *workload)
+{
+    bool stopped = is_canary_stopped(workload);
+    g_autofree char *state = cell_text(workload, COLUMN_STATE);
+    g_autofree char *pods = rows_cell(workload, stopped ? COLUMN_READY : COLUMN_NEW);
+    return stopped ? g_strdup_printf("The canary is stopped, %s pods ready.", pods)
+                   : g_strdup_printf("Now %s, %s new pods ready.", state, pods);
+}
+
 static void draw_following(const Ui *ui, LineWriter *writer, const Workload *workload)
 {
-    g_autofree char *state = cell_text(workload, COLUMN_STATE);
-    g_autofree char *pods = cell_text(workload, COLUMN_NEW);
-    g_autofree char *progress = g_strdup_printf("Now %s, %s new pods ready.", state, pods);
+    g_autofree char *progress = describe_progress(workload);
+    Style style = is_canary_stopped(workload) ? STYLE_STRONG : widget_state_style(workload->state);
     writer_line(writer);
     writer_sign(writer, STYLE_GOOD, GLYPH_GOOD);
     int indent = writer->x;
@@ -189,8 +206,7 @@ static void draw_following(const Ui *ui, LineWriter *writer, const Workload *wor
         writer->x = indent - 1;
     }
     writer->x++;
-    writer_put(writer, workload->stale_since ? STYLE_STALE : widget_state_style(workload->state),
-               progress);
+    writer_put(writer, workload->stale_since ? STYLE_STALE : style, progress);
 }
 
 static void draw_status(Ui *ui, LineWriter *writer)

@@ -166,13 +166,15 @@ static void draw_remedy(const Detail *detail, LineWriter *writer, int lines)
 
 static void draw_impact(const Detail *detail, LineWriter *writer, int lines)
 {
-    int ready = 0, wanted = 0, down = 0;
+    int ready = 0, wanted = 0, old = 0, down = 0;
     EACH (const Workload, workload, detail->workloads) {
         const Counts *counts = &workload->serving->counts;
         if (counts->ready < 0 || counts->desired < 0 || workload->kind->runs_jobs)
             return;
         ready += MIN(counts->ready, counts->desired);
         wanted += counts->desired;
+        if (counts->updated_ready >= 0)
+            old += MAX(MIN(counts->ready, counts->desired) - counts->updated_ready, 0);
         down += workload->state == STATE_DOWN;
     }
     if (!wanted)
@@ -181,6 +183,10 @@ static void draw_impact(const Detail *detail, LineWriter *writer, int lines)
     if (down)
         g_string_printf(text, "%d workload%s down", down, down == 1 ? " is" : "s are");
     text_list(text, "; ", "%d of %d wanted pods are ready", ready, wanted);
+    if (old && old == ready)
+        g_string_append(text, ", all of older revisions");
+    else if (old)
+        g_string_append_printf(text, ", %d of older revisions", old);
     begin_fact(writer, "impact");
     writer_flow(writer,
                 down             ? STYLE_ERROR
@@ -200,7 +206,7 @@ static void draw_change(const Detail *detail, LineWriter *writer, int lines)
     if (change->time)
         writer_printf(writer, STYLE_TEXT, "%s ago ", ui_age(detail->ui, change->time).text);
     if (*actor && !g_str_equal(actor, ACTOR_UNKNOWN))
-        writer_printf(writer, STYLE_ACTOR, "%s: ", actor);
+        writer_printf(writer, STYLE_ACTOR, "by %s: ", actor);
     writer_flow(writer, STYLE_TEXT, change->summary, indent, lines);
 }
 

@@ -81,7 +81,7 @@ void widget_diff(LineWriter *writer, const GPtrArray *diff)
     EACH (const DiffLine, line, diff) {
         writer_paragraph(writer, STYLE_STRONG, line->path);
         if (line->stamp)
-            writer_put(writer, STYLE_DIM, "  (a stamp)");
+            writer_put(writer, STYLE_DIM, "  (a stamp: set only to restart the pods)");
         draw_value(writer, STYLE_REMOVED, "  - ", line->before);
         draw_value(writer, STYLE_ADDED, "  + ", line->after);
     }
