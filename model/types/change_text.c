@@ -164,8 +164,7 @@ char *change_text_brief(const Template *before, const Template *after, const Act
         return change_text_field(first->path);
     if (!stamp || !stamp->after)
         return g_strdup(stamp ? "stamp removed" : "template");
-    return g_strdup(actors_stamp(actors, stamp->path)->role == ROLE_BY_HAND ? "restart"
-                                                                            : "restart stamp");
+    return g_strdup("restart");
 }
 
 static void append_setting(GString *text, const char *key, const char *value)

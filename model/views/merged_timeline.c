@@ -71,7 +71,8 @@ static const char *summary_without_revision(const Entry *entry)
 }
 
 /* Returns a key made of the type, the actor and the summary's first clause without digits. So
- * "stamp #1 → #2" groups with "stamp #4 → #5", but one tool's unrelated rollouts stay apart. */
+ * "restart stamp #1 → #2" groups with "restart stamp #4 → #5", but one tool's unrelated rollouts
+ * stay apart. */
 static char *group_key(const Entry *entry)
 {
     GString *key = g_string_new(NULL);

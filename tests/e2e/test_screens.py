@@ -1,4 +1,4 @@
-"""Golden screens: the demo recording at a fixed time, compared with the text files in tests/screens/.
+"""Golden screens: recordings at a fixed time, compared with the text files in tests/screens/.
 
 `./dev screens` rewrites the files, so that a change to the screen can be reviewed as a diff.
 """
@@ -66,5 +66,17 @@ def test_each_tab_and_page_looks_as_it_did(offline, size):
     terminal.expect("REPLAY")
     press(terminal, ["Space", ":seek 2100-01-01 00:00", "Enter"])
     for name, keys in WALK:
+        press(terminal, keys)
+        compare(terminal, ROOT / f"tests/screens/{size[0]}x{size[1]}/{name}.txt")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 40)], ids=str)
+def test_an_incident_looks_as_it_did(offline, size):
+    """The recording has 40 workloads with long names, a release that crashes, and a changed Secret."""
+    offline.env["TZ"] = "UTC"
+    terminal = offline.dashboard("replay", str(ROOT / "tests/fixtures/incident.rollscope"), "--grace=3s", size=size)
+    terminal.expect("REPLAY")
+    press(terminal, ["Space", ":seek 2100-01-01 00:00", "Enter"])
+    for name, keys in [("incident", []), ("full-table", ["z"])]:
         press(terminal, keys)
         compare(terminal, ROOT / f"tests/screens/{size[0]}x{size[1]}/{name}.txt")

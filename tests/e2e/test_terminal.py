@@ -45,6 +45,13 @@ def test_the_terminal_is_restored_on_exit(product, end):
     assert_given_back(terminal)
 
 
+def test_the_title_is_set_and_then_restored(product):
+    terminal = product.terminal(["sh", "-c", r'printf "\033]2;before\007"; "$@"; read -r _', "-", *product.command()])
+    until(lambda: "rollscope" in terminal.query("pane_title"), "the title")
+    terminal.press("q")
+    until(lambda: terminal.query("pane_title") == "before", "the title from before")
+
+
 def test_the_dashboard_suspends_and_resumes_at_the_new_size(product):
     terminal, _ = in_shell(product)
     terminal.press("C-z")

@@ -14,29 +14,6 @@
     "'restartCount':3,'state':{'waiting':{'reason':'CrashLoopBackOff'}},"                          \
     "'lastState':{'terminated':{'exitCode':1}}"
 
-/* Repeats the log for `count` workloads in all, by renaming everything that belongs to web. */
-static void multiply(FakeCluster *cluster, guint count)
-{
-    g_autoptr(GPtrArray) log = cluster->log;
-    guint opening = cluster->opening;
-    cluster->log = g_ptr_array_copy(log, NULL, NULL);
-    g_ptr_array_set_free_func(log, NULL);
-    EACH_REVERSED (const WatchEvent, event, log) {
-        const char *text = json_object_to_json_string(event->object);
-        for (guint i = 1; i < count && event->resource != &resource_secrets; i++) {
-            g_autoptr(GString) copy = g_string_new(text);
-            g_autofree char *name = g_strdup_printf("\"w%u", i);
-            g_autofree char *uid = g_strdup_printf("\"uid\": \"%u-", i);
-            g_string_replace(copy, "\"web", name, 0);
-            g_string_replace(copy, "\"uid\": \"", uid, 0);
-            WatchEvent twin = {event->resource, event->type, event->time,
-                               json_tokener_parse(copy->str)};
-            g_ptr_array_insert(cluster->log, (int)event_index, g_memdup2(&twin, sizeof twin));
-            cluster->opening += event_index < opening;
-        }
-    }
-}
-
 static FakeCluster *installed(void)
 {
     FakeCluster *cluster = cluster_new();
@@ -68,7 +45,7 @@ static void assert_incidents(const Fixture *fixture, const char *expected)
 /* Checks a live viewer, a late one and shuffled ones, and returns the live one. */
 static Fixture *expect(FakeCluster *cluster, guint workloads, const char *incidents)
 {
-    multiply(cluster, workloads);
+    cluster_multiply(cluster, workloads);
     for (guint32 seed = 0; seed < 4; seed++) {
         g_autoptr(Fixture) other =
             seed ? cluster_view_shuffled(cluster, seed, false) : cluster_view_late(cluster);

@@ -439,7 +439,7 @@ static const Story stories[] = {
     {"digests name the key that changed", unnoticed_with_digests, "stale-secret", NULL, "healthy",
      "", "secret kubectl seen: Secret creds changed: PASSWORD"},
     {"a restart clears a stale Secret", restarted_after, "", NULL, "healthy", "rollscope",
-     "cleared: stale secret"},
+     "cleared: stale config"},
     {"harmless: a label", labelled, "", NULL, "healthy"},
     {"harmless if watched: a label by the data's owner", labelled_by_its_owner, "", "stale-secret",
      "healthy"},

@@ -3,6 +3,7 @@
 #include "tui/dispatch.h"
 #include "tui/frame.h"
 #include "tui/selection.h"
+#include "tui/wall.h"
 
 #include <curses.h>
 #include <fcntl.h>
@@ -15,18 +16,26 @@ typedef struct {
     int width, height;
     const char *keys;
     const char *yaml_error;
+    bool read_only;
+    int idle_seconds; /* How long the screen is left alone after the keys. */
+    GString *asked;   /* Gets a line for each action that the screen asks for. */
 } View;
 
 static void describe(UiSnapshot *snapshot, void *data)
 {
     static const char *const no_contexts[] = {NULL};
     const View *view = data;
-    *snapshot = (UiSnapshot){view->fixture->model, view->fixture->now, "prod", no_contexts,
-                             view->namespaces};
+    *snapshot = (UiSnapshot){view->fixture->model, view->fixture->now, "prod",
+                             no_contexts,          view->namespaces,   view->read_only};
 }
 
-static void carry_out(G_GNUC_UNUSED const Intent *intent, G_GNUC_UNUSED void *data)
+static void carry_out(const Intent *intent, void *data)
 {
+    const View *view = data;
+    const Workload *workload = each_at(intent->workloads, 0);
+    if (intent->type == INTENT_ACT && view->asked)
+        g_string_append_printf(view->asked, "%s %s\n", action_name(intent->request.type),
+                               workload ? workload->name : intent->group->name);
 }
 
 static bool selects(G_GNUC_UNUSED const Workload *workload, G_GNUC_UNUSED void *data)
@@ -76,6 +85,12 @@ static char *render(View view)
         dispatch_key(ui, &(KeyEvent){.key = *key, .alone = true});
         if (view.yaml_error)
             ui_show_error(ui, view.yaml_error);
+    }
+    if (view.idle_seconds) {
+        ui->wall.pressed_at = 1;
+        wall_return(ui, 1 + view.idle_seconds * G_TIME_SPAN_SECOND);
+        selection_update(ui);
+        frame_draw(ui);
     }
     char *screen = read_screen();
     ui_free(ui);
@@ -157,9 +172,9 @@ static void further_findings_are_named_and_past_ones_stay(G_GNUC_UNUSED void **s
 {
     g_autoptr(Fixture) fixture = fixture_of(stripped_stamp);
     SHOWS((View){fixture}, "\n ▲ One change rolled twice", "\n ▲ helm removed", "helm◆",
-          "stamp      ▲ rolled twice");
+          "doppler: restart ▲ rolled twice");
     fixture_wait(fixture, 2 * HOUR);
-    SHOWS((View){fixture}, "Earlier: One change rolled twice", "no new secret", "!stamp      ▲");
+    SHOWS((View){fixture}, "Earlier: One change rolled twice", "no new secret", "✔ 1 workload");
 }
 
 static void the_footer_offers_only_what_works(G_GNUC_UNUSED void **state)
@@ -213,7 +228,7 @@ static void a_narrow_table_keeps_the_finding_whole(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) fixture = fixture_of(failing_probe);
     const char *both[] = {"a", "shop", NULL};
-    SHOWS(((View){fixture, both, 60, 14}), "2 ✖ probe failing", "!REV");
+    SHOWS(((View){fixture, both, 60, 14}), " ✖ probe failing", "!REV");
 }
 
 static void a_release_opens_to_its_members_which_lead_to_a_workload(G_GNUC_UNUSED void **state)
@@ -250,6 +265,104 @@ static void every_view_keeps_its_header_and_footer_at_any_size(G_GNUC_UNUSED voi
     SHOWS(((View){fixture, NULL, 59, 14, "\r"}), "too small", "!live");
 }
 
+/* Twelve workloads of one release, and the Secret that they read. */
+static Fixture *shop_after(const char *container, bool secret_changes)
+{
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_release(cluster, 1, "deployed");
+    story_install(cluster, "helm",
+                  "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}");
+    cluster_wait(cluster, HOUR);
+    cluster_open(cluster);
+    story_release(cluster, 2, "deployed");
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, container);
+    story_release(cluster, 1, "superseded");
+    story_linger(cluster);
+    if (secret_changes)
+        cluster_patch(cluster, &resource_secrets, "creds", "kubectl-edit",
+                      "{'data':{'PASSWORD':'Mg=='}}");
+    story_linger(cluster);
+    cluster_multiply(cluster, 12);
+    return cluster_view_live(cluster);
+}
+
+static void assert_asks(Fixture *fixture, const char *keys, const char *expected)
+{
+    g_autoptr(GString) asked = g_string_new(NULL);
+    g_free(render((View){fixture, .keys = keys, .asked = asked}));
+    assert_string_equal(asked->str, expected);
+}
+
+static void the_cursor_starts_on_the_incident_which_names_its_key(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) fixture = shop_after(UNREADY, false);
+    SHOWS((View){fixture}, "1 incident, 12 of 12", "\n▸✖ release shop v2", "\n w6 ", "!\n w7 ",
+          " u  roll the release back to v1", "24 of 24 wanted pods are ready, all of older");
+    SHOWS(((View){fixture, .keys = "\r"}), "─ release/shop ─", "u roll back the release");
+    SHOWS(((View){fixture, .keys = "\t"}), "▸✖ release", "─ w1 ─", "RESTARTS");
+    SHOWS(((View){fixture, .keys = "/nothing\r"}), "1 incident, 12 of 12", "!release shop");
+    SHOWS(((View){fixture, .keys = " "}), "12 marked");
+    SHOWS(((View){fixture, NULL, 120, 40}), "╭─ Incidents ─", "╭─ Workloads ─", "─ w1 ─");
+    for (int height = 14; height < 34; height++)
+        SHOWS(((View){fixture, NULL, height % 2 ? 60 : 160, height}), "▸✖ release", "12 of 12",
+              "roll the release back", "? help \n");
+}
+
+static void a_key_acts_on_what_the_cursor_is_on(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) release = shop_after(UNREADY, false);
+    assert_asks(release, "u", "rollback shop\n");
+    assert_asks(release, "Ggu", "rollback shop\n");
+    assert_asks(release, "\ru", "rollback shop\n");
+    assert_asks(release, "ju", "rollback w1\n");
+    assert_asks(release, "du", "rollback w1\n");
+    assert_asks(release, "d\033u", "rollback shop\n");
+    assert_asks(release, "rp", "");
+    g_autoptr(Fixture) secret = shop_after(NULL, true);
+    assert_asks(secret, "r", "redeploy creds\n");
+    assert_asks(secret, "jr", "redeploy w1\n");
+    assert_asks(secret, "u", "");
+}
+
+static void one_key_gives_the_table_the_screen(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) fixture = shop_after(UNREADY, false);
+    SHOWS(((View){fixture, .keys = "z"}), "release shop v2", "\n web ", "!Pods");
+    SHOWS(((View){fixture, .keys = "zz"}), "Pods");
+    SHOWS(((View){fixture, .keys = "z\033"}), "Pods");
+    SHOWS(((View){fixture, .keys = "z\t"}), "RESTARTS");
+    SHOWS(((View){fixture, .keys = "zj\r\033"}), "\n web ", "!Pods");
+}
+
+static void only_stale_pods_are_marked(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) stale = shop_after(NULL, true), current = shop_after(NULL, false);
+    SHOWS(((View){stale, .keys = "j\t"}), "ready, stale", "a change to Secret creds");
+    SHOWS(((View){current, .keys = "\t"}), "RESTARTS", "!stale", "✔ 12 workloads");
+}
+
+static void enter_opens_what_a_line_is_about(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) fixture = fixture_of(failing_probe);
+    SHOWS(((View){fixture, .keys = "\rg\r"}), "revision 1, the oldest");
+    SHOWS(((View){fixture, .keys = "\rk\r"}), "Findings of shop/web");
+    SHOWS(((View){fixture, .keys = "a\rk\r"}), "─ web ─", "!all workloads");
+    SHOWS(((View){fixture, .keys = "\r\t\t\t\t\r"}), "─ secret/creds ─");
+}
+
+static void a_read_only_screen_returns_to_the_trouble(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) fixture = shop_after(UNREADY, false);
+    View view = {fixture, .keys = "/web\rG?", .read_only = true, .idle_seconds = 60};
+    SHOWS(view, "▸✖ release shop", "\n w1 ", "!Help for");
+    view.idle_seconds = 59;
+    SHOWS(view, "Help for");
+    SHOWS(((View){fixture, .keys = "?", .idle_seconds = 60}), "Help for");
+    g_autoptr(Fixture) calm = shop_after(NULL, false);
+    SHOWS(((View){calm, .keys = "?", .read_only = true, .idle_seconds = 60}), "Help for");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +378,12 @@ int main(void)
         cmocka_unit_test(a_release_opens_to_its_members_which_lead_to_a_workload),
         cmocka_unit_test(a_failed_read_is_not_shown_as_yaml),
         cmocka_unit_test(every_view_keeps_its_header_and_footer_at_any_size),
+        cmocka_unit_test(the_cursor_starts_on_the_incident_which_names_its_key),
+        cmocka_unit_test(a_key_acts_on_what_the_cursor_is_on),
+        cmocka_unit_test(one_key_gives_the_table_the_screen),
+        cmocka_unit_test(only_stale_pods_are_marked),
+        cmocka_unit_test(enter_opens_what_a_line_is_about),
+        cmocka_unit_test(a_read_only_screen_returns_to_the_trouble),
     };
     g_setenv("LC_ALL", "C.UTF-8", TRUE);
     g_setenv("TERM", "xterm", TRUE);

@@ -11,6 +11,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "tui/widgets/short_names.h"
 #include <cmocka.h>
 
 static void characters_take_none_one_or_two_columns(G_GNUC_UNUSED void **state)
@@ -97,6 +98,37 @@ static void the_log_buffer_is_bounded_and_counts_dropped_lines(G_GNUC_UNUSED voi
     assert_true(buffer->lines->len * 16000 <= LOG_BUFFER_MAX_BYTES);
 }
 
+static void names_lose_only_shared_words_and_stay_apart(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *names;
+        int width;
+        const char *shortened;
+    } cases[] = {
+        {"acme-shop-cart acme-shop-search", 16, "acme-shop-cart acme-shop-search"},
+        {"acme-shop-cart acme-shop-search", 15, "…shop-cart …shop-search"},
+        {"acme-shop-cart sts/acme-shop-db", 8, "…cart sts/…db"},
+        {"cart-prod-eu search-prod-eu", 8, "cart… search…"},
+        {"acme-cart-api acme-search-api redis", 13, "acme-cart-api …search-api redis"},
+        {"acme-cart-api acme-cart-db acme-web-api acme-web-db", 4, "…api …db …web… …web-db"},
+        {"acme-api acme-acme-api", 4, "acme… acme-acme…"},
+        {"acme-shop-cart acme-shop-cart", 4, "acme-shop-cart acme-shop-cart"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(GStrv) words = g_strsplit(cases[i].names, " ", -1);
+        g_autoptr(GPtrArray) all = g_ptr_array_new();
+        for (char **word = words; *word; word++)
+            g_ptr_array_add(all, *word);
+        g_autoptr(ShortNames) names = short_names_new(all);
+        for (char **word = words; *word; word++) {
+            g_autofree char *whole = *word;
+            *word = short_names_fit(names, whole, cases[i].width);
+        }
+        g_autofree char *shortened = g_strjoinv(" ", words);
+        assert_string_equal(shortened, cases[i].shortened);
+    }
+}
+
 int main(void)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -104,6 +136,7 @@ int main(void)
         cmocka_unit_test(characters_take_none_one_or_two_columns),
         cmocka_unit_test(a_wrapped_command_means_the_same_at_every_width),
         cmocka_unit_test(a_short_flag_stays_with_its_value),
+        cmocka_unit_test(names_lose_only_shared_words_and_stay_apart),
         cmocka_unit_test(logs_merge_by_time),
         cmocka_unit_test(a_log_line_cannot_control_the_terminal),
         cmocka_unit_test(the_log_buffer_is_bounded_and_counts_dropped_lines),

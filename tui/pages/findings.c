@@ -11,8 +11,13 @@ static void draw_summary(LineWriter *writer, const Finding *finding, int lines)
 {
     writer_line(writer);
     widget_severity_sign(writer, finding->severity);
-    widget_prose(writer, finding->severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_STRONG,
-                 finding->summary, lines);
+    Style style = finding->severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_STRONG;
+    const char *text = finding->summary;
+    if (lines == 1 && widget_summary_within(writer, text) != text) {
+        text = widget_summary_within(writer, text);
+        writer_printf(writer, style, "%s: ", finding_type(finding->code)->title);
+    }
+    widget_prose(writer, style, text, lines);
 }
 
 static void draw_log_line(LineWriter *writer, const char *text, bool first, int lines)

@@ -27,7 +27,7 @@ static void state_free(gpointer data)
     g_free(state);
 }
 
-static void update(Ui *ui)
+static void prepare(Ui *ui, G_GNUC_UNUSED Box box)
 {
     GroupState *state = ui->page.state;
     if (state->lines && !ui_is_due(ui, &state->throttle, true))
@@ -143,7 +143,7 @@ static void open_page(Ui *ui, G_GNUC_UNUSED const Workload *workload)
 }
 
 static const Page page_group = {
-    .open = open_page, .update = update, .draw = draw, .act = act, .draw_hints = draw_hints};
+    .open = open_page, .prepare = prepare, .draw = draw, .act = act, .draw_hints = draw_hints};
 
 void group_page_open(Ui *ui, const Cause *cause, const char *release_id)
 {

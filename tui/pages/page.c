@@ -26,8 +26,6 @@ void page_open(Ui *ui, const Page *page)
 void page_draw(Ui *ui, Box box)
 {
     PageView *view = &ui->page;
-    if (view->shown->update)
-        view->shown->update(ui);
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, 1));
     widget_title(&head, STYLE_STRONG, view->title);
     if (view->shown->prepare)

@@ -13,8 +13,6 @@ struct Page {
 
     /* Sets ui->page.title, and ui->page.state if the page keeps any. */
     void (*open)(Ui *ui, const Workload *workload);
-    /* Optional. Brings the state up to date, before each frame. */
-    void (*update)(Ui *ui);
     /* Here and below, `workload` is the selected one, and may be NULL. */
     void (*draw)(const Ui *ui, const Workload *workload, LineWriter *writer);
     /* Optional. Returns false if the page has no use for the key. */

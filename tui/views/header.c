@@ -97,7 +97,9 @@ static char *describe_scope(const Ui *ui, int room)
 static void draw_scope(const Ui *ui, LineWriter *writer)
 {
     /* Which cluster this is matters more than the program's name. */
-    if (writer_room(writer) >= ROOM_FOR_NAME)
+    g_autofree char *whole = describe_scope(ui, MAX_SCOPE);
+    int needed = (int)(strlen("rollscope   / ") + strlen(ui->snapshot.context) + strlen(whole));
+    if (writer_room(writer) >= MIN(needed, ROOM_FOR_NAME))
         writer_put(writer, STYLE_TITLE, "rollscope  ");
     int room = writer_room(writer) - (int)strlen(" / ");
     g_autofree char *scope = describe_scope(ui, room - (int)strlen(ui->snapshot.context));

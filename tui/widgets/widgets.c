@@ -46,6 +46,12 @@ void widget_finding_title(LineWriter *writer, const Finding *finding)
                finding_type(finding->code)->title);
 }
 
+const char *widget_summary_within(const LineWriter *writer, const char *summary)
+{
+    const char *colon = strstr(summary, ": ");
+    return colon && writer_measure(writer, summary) > writer_room(writer) ? colon + 2 : summary;
+}
+
 void widget_actor_cell(LineWriter *writer, int width, const char *actor, Certainty certainty)
 {
     g_autofree char *text = cell_actor(actor, certainty);

@@ -58,6 +58,10 @@ const char *cluster_replicaset(const FakeCluster *cluster);
 
 /* Viewers, in fake_watch.c. */
 
+/* Repeats the log for `count` workloads in all, web, w1, w2 and so on, by renaming everything that
+ * belongs to web. */
+void cluster_multiply(FakeCluster *cluster, guint count);
+
 /* A model that started at cluster_open(), and saw every event in order. */
 Fixture *cluster_view_live(const FakeCluster *cluster);
 /* A model that starts now. */

@@ -134,3 +134,25 @@ Fixture *cluster_view_shuffled(const FakeCluster *cluster, guint32 seed, bool lo
     fixture_wait(fixture, cluster->now - fixture->now);
     return fixture;
 }
+
+void cluster_multiply(FakeCluster *cluster, guint count)
+{
+    g_autoptr(GPtrArray) log = cluster->log;
+    guint opening = cluster->opening;
+    cluster->log = g_ptr_array_copy(log, NULL, NULL);
+    g_ptr_array_set_free_func(log, NULL);
+    EACH_REVERSED (const WatchEvent, event, log) {
+        const char *text = json_object_to_json_string(event->object);
+        for (guint i = 1; i < count && event->resource != &resource_secrets; i++) {
+            g_autoptr(GString) copy = g_string_new(text);
+            g_autofree char *name = g_strdup_printf("\"w%u", i);
+            g_autofree char *uid = g_strdup_printf("\"uid\": \"%u-", i);
+            g_string_replace(copy, "\"web", name, 0);
+            g_string_replace(copy, "\"uid\": \"", uid, 0);
+            WatchEvent twin = {event->resource, event->type, event->time,
+                               json_tokener_parse(copy->str)};
+            g_ptr_array_insert(cluster->log, (int)event_index, g_memdup2(&twin, sizeof twin));
+            cluster->opening += event_index < opening;
+        }
+    }
+}
