@@ -16,6 +16,8 @@ enum { NOW = 1000000 };
 typedef struct {
     Workload workload;
     Side side;
+    WorkloadObject object;
+    Template template;
 } Stub;
 
 static void stub_free(gpointer data)
@@ -34,7 +36,8 @@ static GPtrArray *stubs(int count)
     for (int i = 0; i < count; i++) {
         Stub *stub = g_new0(Stub, 1);
         char *name = g_strdup_printf("w%05d", i);
-        stub->side.kind = kind_at(0);
+        stub->object.template = &stub->template;
+        stub->side = (Side){&stub->object, kind_at(0), .template_source = &stub->object};
         stub->workload = (Workload){
             .uid = name,
             .namespace = (char *)"shop",
