@@ -22,7 +22,7 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [get, list, watch]
-  # The rest is optional: without it there are fewer findings, and no warning.
+  # These are optional: without them there are fewer findings, and no warning.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, watch]

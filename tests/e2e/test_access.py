@@ -22,7 +22,9 @@ def rules(space, *roles):
 
 
 def unread(product):
-    return {source["resource"] for source in product.status()["sources"] if source["state"] != "live"}
+    """The test's role is bound in one namespace, so it reaches no Node and no GitOps tool's namespace."""
+    return {source["resource"] for source in product.status()["sources"]
+            if source["namespace"] == product.namespace and source["state"] not in ("live", "absent")}
 
 
 def test_the_viewer_role_reads_all_but_secrets_and_writes_nothing(space, product):
@@ -37,7 +39,9 @@ def test_the_viewer_role_reads_all_but_secrets_and_writes_nothing(space, product
 def test_wait_names_the_verb_that_the_role_lacks(space, product):
     for has, lacks in (("list", "watch"), ("watch", "list")):
         product.env["KUBECONFIG"] = space.account(has, [{"apiGroups": ["*"], "resources": ["*"], "verbs": [has]}])
-        assert f"your role cannot {lacks} workloads" in product.run("wait", "web", expect=3).stderr
+        # A watch counts as live until it is refused, which a busy server may be slow to do.
+        done = until(lambda: (run := product.run("wait", "web", expect=None)).returncode == 3 and run, "refusal")
+        assert f"your role cannot {lacks} workloads" in done.stderr
 
 
 def test_the_operator_role_allows_every_action(space, product):

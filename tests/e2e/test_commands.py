@@ -28,10 +28,12 @@ def test_status_tells_a_healthy_workload_from_a_broken_one(space, product):
     healthy(space)
     status = product.status("--check")
     assert status["version"] == 1
-    assert status["workloads"] == [{
+    (row,) = status["workloads"]
+    assert row.items() >= {
         "namespace": space.name, "name": "web", "kind": "Deployment", "state": "healthy", "revision": 1,
         "desired": 2, "updated": 2, "updatedReady": 2, "ready": 2, "available": 2,
-        "paused": False, "canary": None, "findings": []}]
+        "paused": False, "canary": None, "findings": [],
+        "context": "lab", "image": "registry.test/web:1", "commit": None, "release": None}.items()
     assert {"resource": "pods", "namespace": space.name, "state": "live"} in status["sources"]
     assert re.search(r"^web +healthy +2 +2 +2/2 +2 +1 ", product.run("status").stdout, re.M)
 

@@ -49,7 +49,8 @@ def stir(space):
 
 
 def read_every_tab(screen):
-    shown = ""
+    shown = screen.screen()
+    screen.press("G")  # Past any incident, to the workload.
     for key, text in (("Enter", "Timeline"), ("Tab", "NODE"), ("Tab", "API_KEY"), ("Tab", "checksum/creds"),
                       ("Tab", "applied"), ("f", "Findings"), ("Escape", "applied"), ("y", "apiVersion")):
         screen.press(key)
