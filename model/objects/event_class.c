@@ -135,7 +135,7 @@ char *event_failing_registry(const char *message)
         !HAS_ANY(message, "dial tcp", "no such host", "i/o timeout", "connection re",
                  "tls: ", "x509: ", "oo Many Requests", "toomanyrequests", "Internal Server Error",
                  "Bad Gateway", "Service Unavailable", "Gateway Time", "nauthorized",
-                 "authorization failed", "403 Forbidden"))
+                 "authorization failed"))
         return NULL;
     image += strlen(opening);
     gsize length = strcspn(image, "/\"");

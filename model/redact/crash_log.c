@@ -53,9 +53,29 @@ static gsize known_token_at(const char *text, const char *at)
     return 0;
 }
 
+/* Hides the forms in which programs print a secret without `=` or `:` before it. Each alternative
+ * of the pattern ends in the secret, which starts at \K. */
+static char *hide_by_form(const char *text)
+{
+#define SECRET_NAME "[\\w.-]{0,40}(?:passw(?:or)?d|pass|pwd|secret|token|api[_-]?key|credentials?)"
+    static const char pattern[] =
+        "--" SECRET_NAME "['\"]?,? +['\"]?\\K[^\\s'\",\\]]+"          /* '--password', 'X' */
+        "|\\b(?:mysql\\w*|mariadb\\S*) [^\\n]{0,200}?(?<= )-p\\K\\S+" /* mysql -pX */
+        "|<" SECRET_NAME ">\\K[^<]+"                                  /* <password>X */
+        "|\\b" SECRET_NAME "\\(['\"]\\K[^'\"]+"                       /* Password("X") */
+        "|(?:hooks\\.slack\\.com/services|discord(?:app)?\\.com/api/webhooks|"
+        "webhook\\.office\\.com|api\\.telegram\\.org)/\\K[^\\s'\"]+";
+    static GRegex *forms;
+    if (!forms)
+        forms = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
+    char *hidden = g_regex_replace_literal(forms, text, -1, 0, "[hidden]", 0, NULL);
+    return hidden ? hidden : g_strdup("[hidden]");
+}
+
 static char *mask(const char *text)
 {
-    g_autofree char *hidden = text_hide_credentials(text);
+    g_autofree char *by_key = text_hide_credentials(text);
+    g_autofree char *hidden = hide_by_form(by_key);
     GString *out = g_string_new(NULL);
     for (const char *at = hidden; *at;) {
         gsize length = known_token_at(hidden, at);
@@ -132,10 +152,32 @@ static void resolve_headings(const GPtrArray *lines)
     }
 }
 
+/* Replaces each private key in PEM form. It goes first, since a key spans many lines. */
+static char *without_private_keys(const char *text)
+{
+    static const char label[] = "PRIVATE KEY-----";
+    GString *out = g_string_new(NULL);
+    for (const char *at; (at = strstr(text, label));) {
+        const char *body = at + strlen(label), *end = strstr(body, label);
+        const char *line = at;
+        while (line > text && line[-1] != '\n')
+            line--;
+        /* The log's tail may begin in the middle of a key. */
+        if (!g_strstr_len(line, at - line, "-----BEGIN")) {
+            text = body;
+            continue;
+        }
+        g_string_append(g_string_append_len(out, text, body - text), " [hidden]");
+        text = end ? end + strlen(label) : "";
+    }
+    return g_string_free(g_string_append(out, text), FALSE);
+}
+
 static GPtrArray *read_lines(const char *text)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(line_free);
-    g_auto(GStrv) raw = g_strsplit(text, "\n", -1);
+    g_autofree char *safe = without_private_keys(text);
+    g_auto(GStrv) raw = g_strsplit(safe, "\n", -1);
     for (char **one = raw; *one; one++) {
         g_autofree char *clean = log_line_clean(*one, strlen(*one));
         LogFields fields;

@@ -101,9 +101,11 @@ static void set_refusal_cause(Finding *finding, const char *namespace, const cha
         return;
     g_autofree char *webhook = g_match_info_fetch(match, 1);
     g_autofree char *quota = g_match_info_fetch(match, 2);
-    if (*webhook)
+    /* A policy engine serves many policies through one webhook, so its denials may be unrelated. */
+    bool many_policies = strstr(webhook, "gatekeeper") || strstr(webhook, "kyverno");
+    if (*webhook && (!many_policies || strstr(message, "failed calling webhook")))
         finding_set_cause(finding, CAUSE_WEBHOOK, NULL, webhook);
-    else
+    else if (!*webhook)
         finding_set_cause(finding, CAUSE_QUOTA, namespace, quota);
 }
 

@@ -287,6 +287,11 @@ static void secrets_and_control_characters_go(G_GNUC_UNUSED void **state)
         "{\"level\":\"fatal\",\"msg\":\"sent {\\\"token\\\":\\\"hush\\\"}\"}",
         "{\"settings\":{\"password\":\"hush\"}}",
         "level=fatal msg=\"no login\" api_key=hush",
+        "CalledProcessError: Command '['psql', '--password', 'hush']' returned 1",
+        "FATAL: mysql -uroot -phush failed",
+        "FATAL: bad <password>hush</password>",
+        "FATAL: Config { password: Password(\"hush\") } is invalid",
+        "FATAL: POST https://hooks.slack.com/services/T0/B0/hush failed",
     };
     for (gsize i = 0; i < G_N_ELEMENTS(logs); i++) {
         g_auto(GStrv) lines = crash_log_pick(logs[i]);
@@ -295,6 +300,22 @@ static void secrets_and_control_characters_go(G_GNUC_UNUSED void **state)
     }
     assert_picks("\033[31mFATAL\033[0m: a\033]0;\xff\r\n", "FATAL: a\uFFFD]0;\uFFFD");
     assert_picks("{\"msg\":\"a\\u001bb\",\"\\u001b\":1}", "a\uFFFDb \uFFFD=1");
+}
+
+static void a_private_key_goes_whole(G_GNUC_UNUSED void **state)
+{
+    static const char *const logs[] = {
+        "FATAL: bad key\n-----BEGIN EC PRIVATE KEY-----\nhush\nhush\n-----END EC PRIVATE "
+        "KEY-----\n",
+        "FATAL: bad key\n-----BEGIN PRIVATE KEY-----\nhush\n",
+        "hush\n-----END PRIVATE KEY-----\nbad key\n",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(logs); i++) {
+        g_auto(GStrv) lines = crash_log_pick(logs[i]);
+        g_autofree char *all = g_strjoinv("\n", lines);
+        assert_contains(all, "bad key");
+        assert_null(strstr(all, "hush"));
+    }
 }
 
 static void a_long_line_keeps_both_ends(G_GNUC_UNUSED void **state)
@@ -313,6 +334,7 @@ int main(void)
         cmocka_unit_test(the_first_line_explains),
         cmocka_unit_test(related_lines_follow),
         cmocka_unit_test(secrets_and_control_characters_go),
+        cmocka_unit_test(a_private_key_goes_whole),
         cmocka_unit_test(a_long_line_keeps_both_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -369,6 +369,7 @@ static void only_a_registry_that_fails_itself_is_a_cause(G_GNUC_UNUSED void **st
     g_autofree char *hub =
         event_failing_registry("Failed to pull image \"team/web:2\": 429 Too Many Requests");
     assert_string_equal(down, "r.test:5000");
+    assert_null(event_failing_registry("Failed to pull image \"r.test/wbe:2\": 403 Forbidden"));
     assert_string_equal(hub, "docker.io");
     assert_null(
         event_failing_registry("Failed to pull image \"r.test/web:2\": r.test/web:2: not found"));
