@@ -227,13 +227,14 @@ def test_what_an_earlier_version_kept_in_clear_is_hidden(offline):
     assert of_type(told(offline), "finding", "code") == of_type(told(offline, source=FIXTURE), "finding", "code")
 
 
-def test_the_demo_holds_its_incidents_and_plays(offline):
-    timeline = told(offline, source=ROOT / "app/recording/demo.rollscope")
+def test_a_stored_recording_holds_its_incidents_and_plays(offline):
+    source = ROOT / "tests/fixtures/incidents.rollscope"
+    timeline = told(offline, source=source)
     found = {(entry["namespace"], entry["code"]) for entry in timeline if entry["type"] == "finding"}
     assert {("forced-upgrade", "double-rollout"), ("skipped-analysis", "promoted-unready"),
             ("rejected-restart", "restart-blocked"), ("hook-exists", "helm-hook-conflict"),
             ("hook-recreated", "secret-recreated")} <= found
-    offline.dashboard("demo").expect("rolled twice")
+    offline.dashboard("replay", str(source)).expect("rolled twice")
 
 
 def test_the_recorders_manifest_is_accepted(space):

@@ -62,7 +62,7 @@ def compare(terminal, path):
 @pytest.mark.parametrize("size", SIZES, ids=str)
 def test_each_tab_and_page_looks_as_it_did(offline, size):
     offline.env["TZ"] = "UTC"
-    terminal = offline.dashboard("demo", size=size)
+    terminal = offline.dashboard("replay", str(ROOT / "tests/fixtures/incidents.rollscope"), size=size)
     terminal.expect("REPLAY")
     press(terminal, ["Space", ":seek 2100-01-01 00:00", "Enter"])
     for name, keys in WALK:

@@ -102,7 +102,7 @@ static void next_finding_stops_only_at_what_is_selected(G_GNUC_UNUSED void **sta
 {
     g_auto(Invocation) invocation;
     invoke(&invocation, "rollscope demo -n hook-exists");
-    invocation.options.from = in_source("app/recording/demo.rollscope");
+    invocation.options.from = in_source("tests/fixtures/incidents.rollscope");
     g_autoptr(Session) session = invocation_open_session(&invocation, SESSION_FOLLOW, NULL);
     Playback *playback = session_playback(session);
 
