@@ -35,6 +35,7 @@ librollscope_a_SOURCES += model/history/attribution.c model/history/attribution.
 librollscope_a_SOURCES += model/history/changes.c model/history/changes.h
 librollscope_a_SOURCES += model/history/disruptions.c model/history/disruptions.h
 librollscope_a_SOURCES += model/history/edits.c model/history/edits.h
+librollscope_a_SOURCES += model/history/pod_samples.c model/history/pod_samples.h
 librollscope_a_SOURCES += model/history/revision_result.c model/history/revision_result.h
 librollscope_a_SOURCES += model/history/revisions.c model/history/revisions.h
 librollscope_a_SOURCES += model/history/runs.c model/history/runs.h

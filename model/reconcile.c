@@ -1,6 +1,7 @@
 #include "model/reconcile.h"
 
 #include "model/history/disruptions.h"
+#include "model/history/pod_samples.h"
 #include "model/history/runs.h"
 #include "model/history/timeline_update.h"
 #include "model/rules/jobs.h"
@@ -216,6 +217,7 @@ Time workload_evaluate(Workload *workload, Time now, bool loaded)
         EACH (const Side, side, workload->sides)
             record_result(&context, side);
         replace_findings(workload, raised, now);
+        pod_samples_update(workload, now);
         check_row(&context);
         workload->evaluated = true;
     }

@@ -20,6 +20,7 @@ ANSI = ("#000000 #e0525b #3fa856 #c4950f #4b8be0 #b563d1 #2aa5b3 #c5c8ce "
 # Drawn as rectangles, since fonts leave seams: the top and the height, as parts of a cell.
 BARS = {**{glyph: (1 - (n + 1) / 8, (n + 1) / 8) for n, glyph in enumerate("▁▂▃▄▅▆▇█")},
         "─": (9 / HEIGHT, 1 / HEIGHT), "━": (8 / HEIGHT, 3 / HEIGHT)}
+SHADES = {"░": .25, "▒": .5}
 BOLD, DIM, ITALIC, UNDERLINE, REVERSE = 1, 2, 3, 4, 7
 TOKEN = re.compile(r"\x1b\[([0-9;:]*)m|(\n)|( +|[!-~]+|([^\x00-\x7f])\4*)")
 
@@ -78,7 +79,9 @@ def draw(text: str, column: int, row: int, pen: Pen, default: tuple[str, str]) -
         yield f'<rect x="{x}" y="{y}" width="{width}" height="{HEIGHT}" fill="{paper}"/>'
     if UNDERLINE in pen.modes:
         yield f'<rect x="{x}" y="{y + HEIGHT - 2}" width="{width}" height="1" {fill}/>'
-    if text[0] in BARS:
+    if text[0] in SHADES:
+        yield f'<rect x="{x}" y="{y}" width="{width}" height="{HEIGHT}" fill="{ink}" opacity="{SHADES[text[0]]}"/>'
+    elif text[0] in BARS:
         top, height = (part * HEIGHT for part in BARS[text[0]])
         yield f'<rect x="{x}" y="{y + top:g}" width="{width}" height="{height:g}" {fill}/>'
     elif text.strip():

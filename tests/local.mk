@@ -13,6 +13,7 @@ unit_tests += tests/unit/test_analysis
 unit_tests += tests/unit/test_attribution
 unit_tests += tests/unit/test_batch
 unit_tests += tests/unit/test_changes
+unit_tests += tests/unit/test_chart
 unit_tests += tests/unit/test_controllers
 unit_tests += tests/unit/test_crash_lines
 unit_tests += tests/unit/test_crash_logs

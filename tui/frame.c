@@ -6,6 +6,7 @@
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
 #include "tui/tabs/timeline.h"
+#include "tui/views/chart.h"
 #include "tui/views/confirm_dialog.h"
 #include "tui/views/footer.h"
 #include "tui/views/header.h"
@@ -113,15 +114,18 @@ static Box cut_side_pane(const Ui *ui, Box *box, const char *title)
     return box_cut_right(&pane, pane.width - 1);
 }
 
-/* Draws the incident, and under it the example's timeline if that has room. */
+/* Draws the incident, and under it the example's timeline, or its chart, if that has room. */
 static void draw_incident_tab(Ui *ui, const Incident *incident, const Workload *example, Box box)
 {
     incident_draw(ui, incident, example, &box);
-    if (box.height < MIN_TIMELINE)
+    if (box.height <= CHART_MIN_HEIGHT)
         return;
     LineWriter writer = writer_on(ui->canvas, box_cut_top(&box, 1));
     widget_title(&writer, STYLE_TEXT, example->name);
-    tab_timeline.draw(ui, example, box);
+    if (box.height < MIN_TIMELINE)
+        chart_draw_alone(ui, example, box);
+    else
+        tab_timeline.draw(ui, example, box);
 }
 
 static void draw_detail(Ui *ui, const Workload *workload, Box box)

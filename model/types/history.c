@@ -58,6 +58,7 @@ static void history_clear(gpointer data)
     g_ptr_array_unref(history->writes);
     g_ptr_array_unref(history->pending_entries);
     g_array_unref(history->samples);
+    g_clear_pointer(&history->pod_samples, g_array_unref);
 }
 
 void history_unref(History *history)
@@ -124,6 +125,36 @@ void history_add_sample(History *history, Sample sample)
     if (last && last->time >= sample.time) {
         sample.time = last->time;
         if (samples->len == 1 || !is_dip(last - 1, last, &sample)) {
+            *last = sample;
+            return;
+        }
+    }
+    if (samples->len == MOST_SAMPLES)
+        g_array_remove_index(samples, 0);
+    g_array_append_val(samples, sample);
+}
+
+static bool same_pods(const PodSample *a, const PodSample *b)
+{
+    return a->old_ready == b->old_ready && a->new_ready == b->new_ready &&
+           a->new_unready == b->new_unready && a->revision == b->revision &&
+           a->failing == b->failing && a->error == b->error && a->rebuilt == b->rebuilt &&
+           a->old_unknown == b->old_unknown;
+}
+
+/* Keeps the same samples of one second as history_add_sample(). */
+void history_add_pod_sample(History *history, PodSample sample)
+{
+    if (!history->pod_samples)
+        history->pod_samples = g_array_new(FALSE, FALSE, sizeof(PodSample));
+    GArray *samples = history->pod_samples;
+    PodSample *last = samples->len ? &g_array_index(samples, PodSample, samples->len - 1) : NULL;
+    if (last && same_pods(last, &sample))
+        return;
+    if (last && last->time >= sample.time) {
+        sample.time = last->time;
+        if (samples->len == 1 ||
+            pod_sample_ready(last) >= MIN(pod_sample_ready(last - 1), pod_sample_ready(&sample))) {
             *last = sample;
             return;
         }

@@ -58,11 +58,36 @@ typedef struct {
     int available;
 } Sample;
 
+/* The pods by revision. "New" is the revision that was the newest at the time. */
+typedef struct {
+    Time time;
+    guint16 old_ready;
+    guint16 new_ready;
+    guint16 new_unready;
+    guint16 revision : 12;   /* From pod_sample_revision(). */
+    guint16 failing : 1;     /* The unready pods are not merely starting. */
+    guint16 error : 1;       /* The workload has an error. */
+    guint16 rebuilt : 1;     /* Counts only the pods that were left when watching began. */
+    guint16 old_unknown : 1; /* Rebuilt, and old pods may have run that are gone. */
+} PodSample;
+
+/* The low bits of a revision's number, which are enough to tell it from its neighbours. */
+static inline guint pod_sample_revision(int number)
+{
+    return (guint)number & 0xfff;
+}
+
+static inline int pod_sample_ready(const PodSample *sample)
+{
+    return sample->old_ready + sample->new_ready;
+}
+
 typedef struct {
     Time since;                 /* When the object was first seen. Anything earlier is rebuilt. */
     GPtrArray *records;         /* RevisionRecord, by number. */
     GPtrArray *edits;           /* Edit */
     GArray *samples;            /* Sample; each holds until the next. */
+    GArray *pod_samples;        /* PodSample, likewise; NULL rather than empty. */
     GPtrArray *writes;          /* Write */
     GPtrArray *pending_entries; /* Entry; not yet on the workload's timeline. */
     int floor; /* Revisions up to this number are handled, and may have been dropped. */
@@ -79,6 +104,7 @@ void history_add_record(History *history, RevisionRecord *record);
 void history_add_edit(History *history, const Edit *edit);
 void history_add_write(History *history, Write *write);
 void history_add_sample(History *history, Sample sample);
+void history_add_pod_sample(History *history, PodSample sample);
 
 /* The last edit of `path` before the one at `index`, or NULL. */
 const Edit *history_edit_before(const History *history, guint index, const char *path);

@@ -203,6 +203,16 @@ static void a_shared_chart_mark_names_its_first_and_last_actor(G_GNUC_UNUSED voi
     SHOWS(((View){fixture, .keys = "----"}), "helm◆argo");
 }
 
+static void the_chart_tells_old_from_new_and_says_what_is_rebuilt(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    failing_probe(cluster);
+    g_autoptr(Fixture) live = cluster_view_live(cluster), late = cluster_view_late(cluster);
+    SHOWS((View){live}, "✖ 2 failing", "old ▇▇▇", "2 of 2", "╵22:1", "!····");
+    SHOWS(((View){live, .height = 40}), "▒▒▒ ▒ 2 old", "░░░", "█ 0 new");
+    SHOWS((View){late}, "~ rebuilt", "░░✖", "◆helm", "!····");
+}
+
 static void the_timeline_shows_a_findings_title_not_a_cut_summary(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) fixture = fixture_of(failing_probe);
@@ -371,6 +381,7 @@ int main(void)
         cmocka_unit_test(further_findings_are_named_and_past_ones_stay),
         cmocka_unit_test(the_footer_offers_only_what_works),
         cmocka_unit_test(namespaces_that_do_not_fit_are_counted),
+        cmocka_unit_test(the_chart_tells_old_from_new_and_says_what_is_rebuilt),
         cmocka_unit_test(a_shared_chart_mark_names_its_first_and_last_actor),
         cmocka_unit_test(the_timeline_shows_a_findings_title_not_a_cut_summary),
         cmocka_unit_test(stale_data_says_since_when_and_why),

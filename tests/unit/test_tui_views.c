@@ -210,7 +210,8 @@ static void a_watched_change_gets_a_fine_scale_even_if_no_count_moves(G_GNUC_UNU
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(Sample));
     g_array_append_vals(samples, &(Sample){NOW - 30, 2, 2, 2}, 1);
     assert_int_equal(chart_data_choose_step(samples, NOW - 10, NOW, 63), 1);
-    assert_int_equal(chart_data_choose_step(samples, NOW - 40, NOW, 63), 15);
+    assert_int_equal(chart_data_choose_step(samples, NOW - 40, NOW, 63), 1);
+    assert_int_equal(chart_data_choose_step(samples, NOW - DAY, NOW, 63), 15);
 }
 
 static void a_long_merged_timeline_keeps_its_newest_entries(G_GNUC_UNUSED void **state)

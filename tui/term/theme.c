@@ -59,6 +59,9 @@ static const char *const glyph_names[GLYPH_BAR_1 + 2] = {
     [GLYPH_RULE] = "rule",
     [GLYPH_DIVIDER] = "divider",
     [GLYPH_TRACK] = "track",
+    [GLYPH_TICK] = "tick",
+    [GLYPH_POD_OLD] = "pod-old",
+    [GLYPH_POD_STARTING] = "pod-starting",
     [GLYPH_CURSOR] = "cursor",
     [GLYPH_ABOVE] = "above",
     [GLYPH_BELOW] = "below",
@@ -73,7 +76,7 @@ static const char *const glyph_names[GLYPH_BAR_1 + 2] = {
 };
 
 /* In the order of Glyph. */
-static const char ascii_glyphs[GLYPH_COUNT + 1] = ">*o+i!X#o~.-|=|^v>=_++++,,--==##";
+static const char ascii_glyphs[GLYPH_COUNT + 1] = ">*o+i!X#o~.-|=|%:|^v>=_++++,,--==##";
 
 /* In the order of LookFlag. */
 static const char *const flag_names[] = {"bold", "dim", "italic", "underline", "reverse", NULL};

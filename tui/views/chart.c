@@ -1,25 +1,20 @@
 #include "tui/views/chart.h"
 
-#include "tui/widgets/chart_data.h"
+#include "tui/views/chart_pods.h"
 #include "tui/widgets/widgets.h"
 
 #include <string.h>
 
-enum { LABEL_WIDTH = 9, VALUE_WIDTH = 4, EIGHTHS = 8, MIN_BOX = 7, TALL_BOX = 24 };
-
-typedef struct {
-    Ui *ui;
-    LineWriter writer;
-    Window window;
-    int cursor; /* The cursor's column, or -1. */
-    int rows;   /* The height of each series. */
-    int scale;  /* The count that a full bar stands for. */
-} Chart;
-
-typedef struct {
-    int count; /* -1 if the count is not known. */
-    Style style;
-} Bar;
+enum {
+    MIN_BOX = 7,
+    AXIS_BOX = 9,   /* From this height, the times have a line of their own. */
+    STACK_BOX = 13, /* From this height, the pods are stacked. */
+    SPACED_BOX = 20,
+    MAX_ROWS = 10,
+    MIN_COLUMNS = 8,
+    MAX_ROLLOUT_STEP = 20 * MINUTE,
+    RELATED_WITHIN = 5 * MINUTE,
+};
 
 /* The first and last of the most important entries in a column. */
 typedef struct {
@@ -36,116 +31,35 @@ typedef struct {
 
 static int columns_in(Box box)
 {
-    return box.width - LABEL_WIDTH - VALUE_WIDTH - 4;
+    return box.width - CHART_LEFT - CHART_LEGEND_WIDTH - 2;
 }
 
 static int rows_in(Box box)
 {
-    return box.height >= TALL_BOX ? 2 : 1;
+    return box.height < STACK_BOX ? CHART_LANES : CLAMP(box.height / 3, CHART_LANES + 2, MAX_ROWS);
 }
 
 int chart_height(Box box)
 {
-    /* Three series and the line of marks. A tall chart also has a blank line under it. */
-    return box.height < MIN_BOX ? 0 : 3 * rows_in(box) + 1 + (rows_in(box) > 1);
+    /* The pods, the available ones and the marks; with room, the times and a blank line. */
+    return box.height < MIN_BOX
+               ? 0
+               : rows_in(box) + 2 + (box.height >= AXIS_BOX) + (box.height >= SPACED_BOX);
 }
 
-static Chart chart_on(Ui *ui, Box box, gint64 chosen_step)
+/* The chart has no columns for the time before `known`, unless the cursor is there. */
+static Chart chart_on(Ui *ui, Box box, gint64 chosen_step, Time known)
 {
     /* Keep the time scale while the cursor is in the past, so that the chart does not jump. */
     if (ui->timeline.zoom || !ui->cursor.time || !ui->timeline.step)
         ui->timeline.step = ui->timeline.zoom ? ui->timeline.zoom : chosen_step;
-    Window window =
-        window_at(ui->snapshot.now, ui->cursor.time, ui->timeline.step, columns_in(box));
+    gint64 step = ui->timeline.step, columns = columns_in(box);
+    if (!ui->cursor.time || ui->cursor.time >= known)
+        columns = CLAMP(ui->snapshot.now / step - known / step + 1, MIN_COLUMNS, columns);
+    Window window = window_at(ui->snapshot.now, ui->cursor.time, step, (int)columns);
     return (Chart){ui,           writer_on(ui->canvas, box),
                    window,       window_column(&window, ui->cursor.time),
                    rows_in(box), 1};
-}
-
-/* Returns a bar's height in eighths of a cell. The top eighth stays empty, to separate the
- * series. Any count below the scale gets a shorter bar, so that one missing pod in a hundred
- * shows. */
-static int eighths_of(const Chart *chart, int count)
-{
-    int full = chart->rows * EIGHTHS - 1;
-    if (count >= chart->scale)
-        return full;
-    return CLAMP((int)((gint64)count * full / chart->scale), count > 0, full - 1);
-}
-
-static void draw_bar(Chart *chart, Bar bar, int row, bool at_cursor)
-{
-    LineWriter *writer = &chart->writer;
-    int eighths = MIN(eighths_of(chart, bar.count) - row * EIGHTHS, EIGHTHS);
-    if (at_cursor)
-        writer_glyph(writer, STYLE_KEY, GLYPH_CURSOR);
-    else if (bar.count > 0 && eighths > 0)
-        writer_glyph(writer, bar.style, GLYPH_BAR_1 + eighths - 1);
-    else if (row)
-        writer->x++;
-    else if (bar.count < 0)
-        writer_glyph(writer, STYLE_BORDER, GLYPH_UNKNOWN);
-    else
-        writer_glyph(writer, bar.style, GLYPH_ZERO);
-}
-
-/* Writes "not observed" over the leading unknown columns, if there are enough of them. */
-static void explain_unknown(Chart *chart, const Bar *bars)
-{
-    static const char text[] = " not observed ";
-    int unknown = 0;
-    while (unknown < chart->window.columns && bars[unknown].count < 0 && unknown != chart->cursor)
-        unknown++;
-    chart->writer.x = LABEL_WIDTH + 4;
-    if (unknown > (int)strlen(text) + 4)
-        writer_put(&chart->writer, STYLE_DIM, text);
-}
-
-static void draw_series(Chart *chart, const char *label, const Bar *bars, int value)
-{
-    LineWriter *writer = &chart->writer;
-    for (int row = chart->rows - 1; row >= 0; row--) {
-        writer_line(writer);
-        writer_cell(writer, STYLE_HEADING, LABEL_WIDTH, row ? "" : label);
-        for (int i = 0; i < chart->window.columns; i++)
-            draw_bar(chart, bars[i], row, i == chart->cursor);
-    }
-    writer->x++;
-    widget_count_cell(writer, STYLE_STRONG, VALUE_WIDTH, value);
-}
-
-static Bar bar_against(int count, int desired)
-{
-    return (Bar){count, count >= desired ? STYLE_CHART_MET
-                        : count          ? STYLE_CHART_SHORT
-                                         : STYLE_ERROR};
-}
-
-static void draw_counts(Chart *chart, const Workload *workload)
-{
-    int columns = chart->window.columns;
-    g_autofree Sample *samples =
-        chart_data_columns(&chart->window, workload->serving->object->history->samples,
-                           model_gaps(chart->ui->snapshot.model));
-    g_autofree Bar *bars = g_new(Bar, 3 * columns);
-    Bar *wanted = bars, *ready = wanted + columns, *available = ready + columns;
-    for (int i = 0; i < columns; i++) {
-        chart->scale = MAX(chart->scale, MAX(samples[i].desired, samples[i].ready));
-        wanted[i] = (Bar){samples[i].desired, STYLE_CHART_WANTED};
-        ready[i] = bar_against(samples[i].ready, samples[i].desired);
-        available[i] = bar_against(samples[i].available, samples[i].desired);
-    }
-
-    const Counts *counts = &workload->serving->counts;
-    Sample shown = {0, counts->desired, counts->ready, counts->available};
-    if (chart->cursor >= 0)
-        shown = samples[chart->cursor];
-    else if (workload->stale_since)
-        shown = (Sample){0, -1, -1, -1};
-    draw_series(chart, "want", wanted, shown.desired);
-    draw_series(chart, "ready", ready, shown.ready);
-    explain_unknown(chart, ready);
-    draw_series(chart, "avail", available, shown.available);
 }
 
 /* Ranks the entries that compete for a column's mark. An entry with weight 0 gets no mark. */
@@ -222,31 +136,40 @@ static void label_rollout(Track *track, int column, const Mark *mark)
 
 /* Labels rollouts before other changes, and newer marks before older ones, since space may run
  * out. */
-static void draw_labels(Chart *chart, const Mark *marks, int left)
+static void draw_labels(Track *track, const Mark *marks, int columns)
 {
-    int columns = chart->window.columns;
-    g_autofree bool *taken = g_new0(bool, columns + VALUE_WIDTH);
-    Track track = {&chart->writer, left, columns + VALUE_WIDTH, taken};
-    for (int i = 0; i < columns; i++)
-        taken[i] = marks[i].last || i == chart->cursor;
     for (int i = columns - 1; i >= 0; i--)
         if (marks[i].last && marks[i].last->type == ENTRY_ROLLOUT)
-            label_rollout(&track, i, &marks[i]);
+            label_rollout(track, i, &marks[i]);
     for (int i = columns - 1; i >= 0; i--) {
         if (!marks[i].last || marks[i].last->type == ENTRY_ROLLOUT)
             continue;
         g_autofree char *label = label_of(marks[i].last);
-        label_after(&track, i, label, false);
+        label_after(track, i, label, false);
     }
 }
 
-/* Draws the line of marks. Its heading is the cursor's time, or else the duration that the chart
- * covers. */
-static void draw_track(Chart *chart, const GPtrArray *entries)
+/* Writes a tick and the time at each round time, wherever the line has room for them. */
+static void draw_times(const Chart *chart, Track *track)
 {
     const Window *window = &chart->window;
-    LineWriter *writer = &chart->writer;
-    g_autofree Mark *marks = g_new0(Mark, window->columns);
+    gint64 tick = chart_data_tick(window->step, sizeof "14:02:30");
+    const char *format = tick < MINUTE ? "%T" : tick < DAY ? "%R" : "%b %d";
+    for (Time time = (window->start + tick - 1) / tick * tick;
+         window_column(window, time) >= 0 && time <= chart->ui->snapshot.now; time += tick) {
+        ClockText text = ui_format_time(chart->ui, time, format);
+        int column = window_column(window, time);
+        if (!claim(track, column, writer_measure(track->writer, text.text) + 2))
+            continue;
+        track->writer->x = track->left + column;
+        writer_glyph(track->writer, STYLE_DIM, GLYPH_TICK);
+        writer_put(track->writer, STYLE_DIM, text.text);
+    }
+}
+
+static Mark *marks_in(const Window *window, const GPtrArray *entries)
+{
+    Mark *marks = g_new0(Mark, window->columns);
     EACH (const Entry, entry, entries) {
         int column = window_column(window, entry->time), weight = mark_weight(entry);
         if (column < 0 || !weight)
@@ -256,15 +179,30 @@ static void draw_track(Chart *chart, const GPtrArray *entries)
         if (weight >= mark_weight(marks[column].last))
             marks[column].last = entry;
     }
+    return marks;
+}
 
+/* Draws the line of marks, and the times under it or, in a short box, between the marks. Its
+ * heading is the cursor's time, or else the duration that the chart covers. */
+static void draw_track(Chart *chart, const GPtrArray *entries)
+{
+    const Window *window = &chart->window;
+    LineWriter *writer = &chart->writer;
+    g_autofree Mark *marks = marks_in(window, entries);
     g_autofree char *span =
         g_strconcat("last ", text_span(window->columns * window->step).text, NULL);
     Time cursor = chart->ui->cursor.time;
     writer_line(writer);
-    writer_cell(writer, cursor ? STYLE_KEY : STYLE_HEADING, LABEL_WIDTH,
-                cursor ? ui_format_time(chart->ui, cursor, "%T").text : span);
-    int left = writer->x;
+    writer_cell(writer, cursor ? STYLE_KEY : STYLE_HEADING, -CHART_LABEL_WIDTH,
+                cursor ? ui_format_time(chart->ui, cursor, "%T").text
+                : (int)strlen(span) > CHART_LABEL_WIDTH ? span + strlen("last ")
+                                                        : span);
+
+    int room = window->columns + CHART_LEGEND_WIDTH;
+    g_autofree bool *taken = g_new0(bool, room);
+    Track track = {writer, writer->x, room, taken};
     for (int i = 0; i < window->columns; i++) {
+        taken[i] = marks[i].last || i == chart->cursor;
         if (marks[i].last)
             draw_mark(writer, marks[i].last);
         else if (i == chart->cursor)
@@ -272,12 +210,12 @@ static void draw_track(Chart *chart, const GPtrArray *entries)
         else
             writer_glyph(writer, STYLE_BORDER, GLYPH_TRACK);
     }
-    draw_labels(chart, marks, left);
-}
-
-static void finish(Chart *chart, Box *box)
-{
-    box_cut_top(box, chart->writer.lines + (chart->rows > 1));
+    draw_labels(&track, marks, window->columns);
+    if (writer->box.height >= AXIS_BOX) {
+        writer_line(writer);
+        memset(taken, false, room);
+    }
+    draw_times(chart, &track);
 }
 
 static Time last_marked(const Workload *workload)
@@ -288,16 +226,74 @@ static Time last_marked(const Workload *workload)
     return 0;
 }
 
+/* When the oldest sample of either kind was taken. */
+static Time known_since(const History *history, Time now)
+{
+    Time since = history->samples->len ? g_array_index(history->samples, Sample, 0).time : now;
+    return history->pod_samples ? MIN(since, g_array_index(history->pod_samples, PodSample, 0).time)
+                                : since;
+}
+
+/* When the rollouts that belong in the picture began: the newest, and those that came right before
+ * it, as a bad release comes before its rollback. */
+static Time rollouts_start(const History *history, Time now)
+{
+    Time start = now;
+    EACH_REVERSED (const RevisionRecord, record, history->records) {
+        if (start < now && (start - record->time > RELATED_WITHIN || !record->previous))
+            break;
+        start = MIN(start, record->time);
+    }
+    return start;
+}
+
+/* Goes back to the start of rollouts that are recent or unfinished, and no further than what is
+ * known. */
+static gint64 choose_step(const Workload *workload, Time now, Time known, int columns)
+{
+    const WorkloadObject *object = workload->serving->object;
+    gint64 step =
+        chart_data_choose_step(object->history->samples, last_marked(workload), now, columns);
+    Time start = workload->kind->runs_jobs ? now : rollouts_start(object->history, now);
+    while ((!object->complete || now - start < 2 * RELATED_WITHIN) && step < MAX_ROLLOUT_STEP &&
+           now - start > step * columns * 9 / 10)
+        step = chart_data_zoom(step, 1);
+    while (step > 1 && now - known < chart_data_zoom(step, -1) * columns)
+        step = chart_data_zoom(step, -1);
+    return step;
+}
+
+void chart_draw_alone(Ui *ui, const Workload *workload, Box box)
+{
+    Time now = ui->snapshot.now, known = known_since(workload->serving->object->history, now);
+    Chart chart = chart_on(ui, box, choose_step(workload, now, known, columns_in(box)), known);
+    chart_draw_pods(&chart, workload);
+    draw_track(&chart, workload->timeline);
+}
+
 void chart_draw(Ui *ui, const Workload *workload, Box *box)
 {
     if (box->height < MIN_BOX)
         return;
-    gint64 step = chart_data_choose_step(workload->serving->object->history->samples,
-                                         last_marked(workload), ui->snapshot.now, columns_in(*box));
-    Chart chart = chart_on(ui, *box, step);
-    draw_counts(&chart, workload);
-    draw_track(&chart, workload->timeline);
-    finish(&chart, box);
+    chart_draw_alone(ui, workload, *box);
+    box_cut_top(box, chart_height(*box));
+}
+
+/* Returns how many rollouts began in each column, or -1 in a gap, and sets the chart's scale. */
+static int *count_rollouts(Chart *chart, const GArray *rollouts)
+{
+    int *counts = g_new(int, chart->window.columns);
+    for (int i = 0; i < chart->window.columns; i++)
+        counts[i] = -window_in_gap(&chart->window, i, model_gaps(chart->ui->snapshot.model));
+    chart->scale = MERGED_GROUP_SIZE;
+    for (guint i = 0; i < rollouts->len; i++) {
+        int column = window_column(&chart->window, g_array_index(rollouts, Time, i));
+        if (column < 0)
+            continue;
+        counts[column] = MAX(counts[column], 0) + 1;
+        chart->scale = MAX(chart->scale, counts[column]);
+    }
+    return counts;
 }
 
 void chart_draw_merged(Ui *ui, const MergedTimeline *merged, Box *box)
@@ -308,23 +304,20 @@ void chart_draw_merged(Ui *ui, const MergedTimeline *merged, Box *box)
                       ? g_array_index(merged->rollouts, Time, merged->rollouts->len - 1)
                       : 0;
     Chart chart = chart_on(
-        ui, *box, chart_data_choose_step(NULL, newest, ui->snapshot.now, columns_in(*box)));
-    chart.rows++;
-    g_autofree Bar *bars = g_new0(Bar, chart.window.columns);
-    const GPtrArray *gaps = model_gaps(ui->snapshot.model);
-    for (int i = 0; i < chart.window.columns; i++)
-        bars[i] = (Bar){window_in_gap(&chart.window, i, gaps) ? -1 : 0, STYLE_BORDER};
-    int total = 0;
-    for (guint i = 0; i < merged->rollouts->len; i++) {
-        int column = window_column(&chart.window, g_array_index(merged->rollouts, Time, i));
-        if (column < 0)
-            continue;
-        bars[column] = (Bar){MAX(bars[column].count, 0) + 1, STYLE_BUSY};
-        chart.scale = MAX(chart.scale, MAX(bars[column].count, MERGED_GROUP_SIZE));
-        total++;
+        ui, *box, chart_data_choose_step(NULL, newest, ui->snapshot.now, columns_in(*box)), 0);
+    g_autofree int *counts = count_rollouts(&chart, merged->rollouts);
+    g_autofree ChartCell *cells = g_new(ChartCell, chart.window.columns);
+    int rows = MIN(chart.rows, CHART_LANES + 1), total = 0;
+    for (int row = rows - 1; row >= 0; row--) {
+        for (int i = 0; i < chart.window.columns; i++)
+            cells[i] =
+                chart_bar(&chart, counts[i] ? STYLE_BUSY : STYLE_BORDER, counts[i], row, rows);
+        chart_draw_line(&chart, row ? NULL : "rollouts", cells);
     }
-    draw_series(&chart, "rollouts", bars, chart.cursor < 0 ? total : bars[chart.cursor].count);
+    for (int i = 0; i < chart.window.columns; i++)
+        total += MAX(counts[i], 0);
+    widget_count_cell(&chart.writer, STYLE_STRONG, 4,
+                      chart.cursor < 0 ? total : counts[chart.cursor]);
     draw_track(&chart, merged->entries);
-    chart.rows--;
-    finish(&chart, box);
+    box_cut_top(box, chart.writer.lines + (box->height >= SPACED_BOX));
 }

@@ -65,13 +65,11 @@ gint64 chart_data_choose_step(const GArray *samples, Time last_change, Time now,
     Time end = 0, start = last_burst(samples, &end);
     /* A rollout that is stuck from its start changes no count, so use the time of the change. */
     bool watched = samples && samples->len && last_change > g_array_index(samples, Sample, 0).time;
-    if (watched && last_change - end > QUIET_TIME)
+    if ((watched || !start) && last_change - end > QUIET_TIME)
         start = end = last_change;
     gint64 step = !start ? IDLE_STEP : now - end > QUIET_TIME ? QUIET_STEP : steps[0];
-    if (!start)
-        start = last_change;
     gint64 reach = (gint64)columns * 9 / 10;
-    if (now - (end ? end : start) > MAX_CHOSEN_STEP * reach)
+    if (now - end > MAX_CHOSEN_STEP * reach)
         return IDLE_STEP;
     while (step < MAX_CHOSEN_STEP && now - start > step * reach)
         step = chart_data_zoom(step, 1);
@@ -102,4 +100,71 @@ Sample *chart_data_columns(const Window *window, const GArray *samples, const GP
         columns[i] = next && !window_in_gap(window, i, gaps) ? lowest : (Sample){from, -1, -1, -1};
     }
     return columns;
+}
+
+static void merge_pods(PodSample *column, const PodSample *sample)
+{
+    PodSample before = *column;
+    if (!before.time || pod_sample_ready(sample) <= pod_sample_ready(&before))
+        *column = *sample;
+    const PodSample *failed = sample->failing ? sample : &before;
+    if (failed->failing) {
+        column->failing = true;
+        column->new_unready = failed->new_unready;
+    }
+}
+
+PodSample *chart_data_pods(const Window *window, const GArray *samples, const GPtrArray *gaps)
+{
+    PodSample *columns = g_new0(PodSample, window->columns);
+    const PodSample *all = samples ? (const PodSample *)(gconstpointer)samples->data : NULL;
+    guint next = 0;
+    for (int i = 0; samples && i < window->columns; i++) {
+        Time from = window->start + i * window->step, to = from + window->step;
+        PodSample *column = &columns[i];
+        while (next < samples->len && all[next].time < from)
+            next++;
+        if (next && (next == samples->len || all[next].time > from))
+            merge_pods(column, &all[next - 1]);
+        for (; next < samples->len && all[next].time < to; next++)
+            merge_pods(column, &all[next]);
+        if (window_in_gap(window, i, gaps)) {
+            *column = (PodSample){0};
+        } else if (column->revision != all[samples->len - 1].revision && !column->old_ready) {
+            column->old_ready = column->new_ready;
+            column->new_ready = 0;
+        }
+    }
+    return columns;
+}
+
+int chart_data_rows(int count, int scale, int rows)
+{
+    return count <= 0 ? 0 : MAX((int)(((gint64)count * rows + scale / 2) / scale), 1);
+}
+
+Stack chart_data_stack(const PodSample *pods, int scale, int rows)
+{
+    int ready = pod_sample_ready(pods), has_new = pods->new_ready > 0,
+        has_unready = pods->new_unready > 0;
+    Stack stack;
+    stack.old_ready =
+        MIN(chart_data_rows(pods->old_ready, scale, rows), rows - has_new - has_unready);
+    stack.new_ready = has_new ? CLAMP(chart_data_rows(ready, scale, rows), stack.old_ready + 1,
+                                      rows - has_unready)
+                              : stack.old_ready;
+    stack.new_unready = has_unready ? CLAMP(chart_data_rows(ready + pods->new_unready, scale, rows),
+                                            stack.new_ready + 1, rows)
+                                    : stack.new_ready;
+    return stack;
+}
+
+gint64 chart_data_tick(gint64 step, int width)
+{
+    static const gint64 ticks[] = {15,          30,   MINUTE,   2 * MINUTE, 5 * MINUTE, 15 * MINUTE,
+                                   30 * MINUTE, HOUR, 2 * HOUR, 6 * HOUR,   DAY};
+    for (gsize i = 0; i < G_N_ELEMENTS(ticks); i++)
+        if (ticks[i] >= step * (width + 4))
+            return ticks[i];
+    return 2 * DAY;
 }

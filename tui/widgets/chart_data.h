@@ -28,3 +28,20 @@ gint64 chart_data_choose_step(const GArray *samples, Time last_change, Time now,
 /* Returns each column's lowest counts, so that a brief dip stays visible, or -1 for a column
  * that was not fully observed. The caller frees the array. */
 Sample *chart_data_columns(const Window *window, const GArray *samples, const GPtrArray *gaps);
+/* Returns each column's sample with the fewest ready pods, with any failure in the column, or a
+ * time of 0 where nothing is known. Once a revision that has since been replaced has finished its
+ * rollout, its pods count as old. `samples` may be NULL. The caller frees the array. */
+PodSample *chart_data_pods(const Window *window, const GArray *samples, const GPtrArray *gaps);
+
+/* The row above each band of a stacked column, from the bottom. */
+typedef struct {
+    int old_ready, new_ready, new_unready;
+} Stack;
+
+/* Returns the rows that `count` fills, if `scale` fills them all. */
+int chart_data_rows(int count, int scale, int rows);
+/* Gives each band that has a pod at least one of `rows`, which must be three or more. */
+Stack chart_data_stack(const PodSample *pods, int scale, int rows);
+
+/* Returns a round number of seconds between the axis's labels, which are `width` columns wide. */
+gint64 chart_data_tick(gint64 step, int width);
