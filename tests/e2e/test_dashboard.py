@@ -16,7 +16,7 @@ SMALL = (80, 24)
 
 
 def selected(screen, name):
-    screen.expect(re.compile(rf"^▸{name} ", re.M))
+    screen.expect(re.compile(rf"^│?▸{name} ", re.M))
 
 
 def press_alone(screen, key, pause=0.1):
@@ -193,10 +193,10 @@ def test_stale_data_never_looks_live_and_contexts_switch(space, product):
 
     relay.refusing = True
     relay.cut()
-    stale = screen.expect(re.compile(r"STALE.*\n.*stale since (.*\n)+▸web +healthy\?"))
+    stale = screen.expect(re.compile(r"STALE.*\n.*stale since (.*\n)+│▸web +healthy\?"))
     assert "● live" not in stale
     relay.refusing = False
-    screen.expect(re.compile(r"● live(.*\n)+▸web +healthy "))
+    screen.expect(re.compile(r"● live(.*\n)+│▸web +healthy "))
 
 
 def test_text_from_the_cluster_stays_text_and_keeps_its_columns(space, product):
@@ -321,7 +321,7 @@ def test_a_canary_shows_its_progress_and_is_aborted_and_retried(space, product):
     screen = product.dashboard()
     screen.expect("P promote  A abort")
     screen.press("BTab", "BTab")
-    screen.expect(re.compile(r"phase +Paused.*\n traffic .* 20%"))
+    screen.expect(re.compile(r"phase +Paused.*\n│ traffic .* 20%"))
     screen.press("A")
     screen.expect(re.compile(r"Abort rollout/web(.*\n)+.* y  confirm"))
     press_alone(screen, "y")

@@ -17,7 +17,7 @@ SIZES = [(80, 24), (200, 50)]
 # The keys of each screen are pressed on the screen before it.
 WALK = [
     ("table", []),
-    ("timeline", ["Enter"]),
+    ("timeline", ["j", "Enter"]),
     ("pods", ["Tab"]),
     ("revisions", ["Tab"]),
     ("annotations", ["Tab"]),

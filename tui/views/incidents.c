@@ -198,7 +198,9 @@ static void draw_impact(const Detail *detail, LineWriter *writer, int lines)
 static void draw_change(const Detail *detail, LineWriter *writer, int lines)
 {
     const RevisionRecord *change = detail->example ? detail->example->last_change : NULL;
-    if (!detail->incident->release || !change || !change->summary)
+    /* A release that failed may not have reached this workload, whose last change is then older. */
+    if (!detail->incident->release || !detail->finding || !change || !change->summary ||
+        detail->finding->revision != change->number)
         return;
     g_autofree char *actor = cell_actor(change->author.actor, change->author.certainty);
     begin_fact(writer, "changed");
