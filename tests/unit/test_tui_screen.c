@@ -317,6 +317,9 @@ static void the_cursor_starts_on_the_incident_which_names_its_key(G_GNUC_UNUSED 
     for (int height = 14; height < 34; height++)
         SHOWS(((View){fixture, NULL, height % 2 ? 60 : 160, height}), "▸✖ release", "12 of 12",
               "roll the release back", "? help \n");
+    fixture_set_state(fixture, &resource_pods, SOURCE_STALE);
+    fixture_reconcile(fixture);
+    SHOWS((View){fixture}, "STALE", "\n As of ");
 }
 
 static void a_key_acts_on_what_the_cursor_is_on(G_GNUC_UNUSED void **state)

@@ -119,6 +119,16 @@ static void begin_fact(LineWriter *writer, const char *label)
     writer_cell(writer, STYLE_DIM, LABEL_WIDTH, label);
 }
 
+/* Stale data gets words too, since not every terminal can dim text. */
+static void draw_staleness(const Detail *detail, LineWriter *writer, G_GNUC_UNUSED int lines)
+{
+    if (!detail->example || !detail->example->stale_since)
+        return;
+    writer_line(writer);
+    writer_printf(writer, STYLE_TEXT, "As of %s",
+                  ui_clock(detail->ui, detail->example->stale_since).text);
+}
+
 /* Repeats the summary only if the incident's row, which is as wide as the screen, has cut it. */
 static void draw_summary(const Detail *detail, LineWriter *writer, int lines)
 {
@@ -232,8 +242,8 @@ static const struct {
     void (*draw)(const Detail *detail, LineWriter *writer, int lines);
     int rank;
 } parts[] = {
-    {draw_summary, 1}, {draw_cause, 0},     {draw_log, 0},    {draw_impact, 2},
-    {draw_change, 3},  {draw_workloads, 4}, {draw_remedy, 0},
+    {draw_staleness, 0}, {draw_summary, 1}, {draw_cause, 0},     {draw_log, 0},
+    {draw_impact, 2},    {draw_change, 3},  {draw_workloads, 4}, {draw_remedy, 0},
 };
 
 static void draw_parts(const Detail *detail, LineWriter *writer, int rank, int lines)
