@@ -370,6 +370,6 @@ def test_a_forced_rollback_keeps_to_the_revision_that_was_refused(space, product
     screen.press("u")
     screen.expect(re.compile(r"to revision 1(.*\n)+.*F force"))
     healthy(space, deployment("web", "registry.test/web:3", replicas=0))
-    screen.expect("web:3")
+    screen.expect("image 3")
     screen.press("F")
     assert "to revision 1" in screen.expect(" y  confirm")
