@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-    ROOMY = 110,      /* From this width, columns are two spaces apart. */
-    CHANGE_WIDTH = 9, /* Holds "100s helm". */
+    ROOMY = 110,       /* From this width, columns are two spaces apart. */
+    CHANGE_WIDTH = 12, /* Holds "100s kubectl". */
     SHARED_WORDS = -1,
 };
 
