@@ -7,19 +7,22 @@ from collections.abc import Iterator
 from bench import real, replayed
 from bench.probes import Figure
 from bench.samples import templates
+from bench.shape_table import SHAPES
+from bench.shapes import shapes
 from lab.cluster import Client
 from lab.control_plane import cluster_at, unwind_on_signals
-from lab.fill import fill
+from lab.fill import fill, nodes_reporting
 
 REAL = {"k9s": real.k9s, "api-cost": real.api_cost}
 REPLAYED = {"growth": replayed.growth, "storm": replayed.storm, "event-rate": replayed.event_rate,
-            "long-run": replayed.long_run, "slow-link": replayed.slow_link, "recording": replayed.recording}
+            "long-run": replayed.long_run, "slow-link": replayed.slow_link, "recording": replayed.recording,
+            "slow-disk": replayed.slow_disk}
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__,
                                      formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    names = [*REAL, *REPLAYED]
+    names = [*REAL, *REPLAYED, "shapes"]
     parser.add_argument("names", nargs="*", default=names, metavar="NAME", help="what to measure")
     parser.add_argument("--workloads", type=int, default=1000, help="Deployments, of ten pods each")
     parser.add_argument("--most-workloads", type=int, default=15000, help="the larger size in growth")
@@ -28,6 +31,10 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=15, help="how long an idle program is watched")
     parser.add_argument("--cluster", metavar="FOLDER", help="of a running ./dev lab up, which k9s and api-cost "
                         "need filled by ./dev lab fill; without it, a throwaway cluster")
+    parser.add_argument("--shape", action="append", choices=SHAPES, metavar="SHAPE",
+                        help=f"in shapes, only this one of {', '.join(SHAPES)}")
+    parser.add_argument("--baseline", metavar="PROGRAM", help="a build of commit 9df5ae1; growth and event-rate "
+                        "then also compare with it")
     args = parser.parse_args()
     if unknown := set(args.names) - set(names):
         parser.error(f"no measurement {unknown.pop()}: choose from {', '.join(names)}")
@@ -47,17 +54,22 @@ def report(name: str, figures: Iterator[Figure]) -> list[str]:
 
 def on_real(client: Client, args: argparse.Namespace) -> list[str]:
     names = [name for name in REAL if name in args.names]
-    if names and not args.cluster:
+    if not names:
+        return []
+    if not args.cluster:
         fill(client, args.workloads)
-    return [miss for name in names for miss in report(name, REAL[name](client, args))]
+    with nodes_reporting(client):
+        return [miss for name in names for miss in report(name, REAL[name](client, args))]
 
 
 def main(args: argparse.Namespace) -> int:
     unwind_on_signals()
     sys.setswitchinterval(0.0005)  # The replay server's threads must not delay the timing of a key.
-    with cluster_at(args.cluster) as client:
-        samples = templates(client)
-        missed = on_real(client, args)
+    missed = report("shapes", shapes(args)) if "shapes" in args.names else []
+    if set(args.names) != {"shapes"}:
+        with cluster_at(args.cluster) as client:
+            samples = templates(client)
+            missed += on_real(client, args)
     for name, measure in REPLAYED.items():
         missed += report(name, measure(samples, args)) if name in args.names else []
     print("\n  ".join(["Missed:", *missed]) if missed else "Every goal is met.")

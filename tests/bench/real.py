@@ -20,7 +20,7 @@ from lab.terminal import Terminal
 from lab.workloads import READER, Namespace, deployment
 
 LISTS = ("/apis/apps/v1/deployments", "/apis/apps/v1/replicasets", "/api/v1/pods", "/api/v1/events", "/api/v1/secrets")
-SHARE_OF_K9S = {"first rows, s": 0.15, "peak memory, MiB": 0.2, "idle CPU, %": 0.05, "change to screen, s": 0.1}
+SHARE_OF_K9S = {"first rows, s": 0.06, "peak memory, MiB": 0.1, "idle CPU, %": 0.02, "change to screen, s": 0.02}
 REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 MOVES = 5
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
@@ -87,7 +87,7 @@ def k9s(client: Client, sizes: Sizes) -> Iterator[Figure]:
             yield from compare(name, mine, "k9s", other, share)
         bare = statistics.median(seconds(lambda: download(client)) for _ in range(3))
         status = statistics.median(seconds(lambda: product.run("status", "-A")) for _ in range(3))
-        yield from compare("everything loaded, s", status, "bare download", bare, 1.3)
+        yield from compare("everything loaded, s", status, "bare download", bare, 1.1)
 
 
 @contextmanager

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import os
 import statistics
+import subprocess
 import tempfile
 import time
 from argparse import Namespace as Sizes
@@ -17,31 +19,38 @@ from bench.probes import Figure, Pty, await_idle, cpu_seconds, memory_mib, secon
 from bench.replay import SLOWEST_LOAD, Replay
 from bench.samples import Templates
 from lab.fill import PODS_EACH
-from lab.product import Product
+from lab.product import PROGRAM, Product
 
 LINEAR = 1.2  # What noise may add to the cost of a pod before growth is called worse than linear.
 CHURNING = 200  # Workloads in a long run: few, so that each one's history fills up.
 ALTERNATE_SCREEN = "\x1b[?1049h"
+SLOW_DISK = """
+#include <unistd.h>
+int fsync(int fd) { return usleep(300000); }
+int fdatasync(int fd) { return fsync(fd); }
+"""
 
 
 @contextmanager
-def serving(templates: Templates, workloads: int) -> Iterator[tuple[Replay, Product]]:
+def serving(templates: Templates, workloads: int, program: str = PROGRAM) -> Iterator[tuple[Replay, Product]]:
     with tempfile.TemporaryDirectory() as folder:
         kubeconfig = Path(folder, "kubeconfig")
         with closing(Replay(PrintedCluster(templates, workloads), kubeconfig)) as replay:
             with closing(Product(Path(folder), str(kubeconfig))) as product:
                 del product.env["G_SLICE"]
+                product.program = os.path.abspath(program)
                 yield replay, product
 
 
 @contextmanager
-def dashboard(templates: Templates, workloads: int) -> Iterator[tuple[Replay, Pty]]:
+def dashboard(templates: Templates, workloads: int, program: str = PROGRAM) -> Iterator[tuple[Replay, Pty]]:
     """With everything loaded, and at rest."""
-    with serving(templates, workloads) as (replay, product), closing(Pty(product.command("-A"), product.env)) as pty:
-        pty.expect("svc-")
-        replay.await_loaded()
-        await_idle(pty.pid)
-        yield replay, pty
+    with serving(templates, workloads, program) as (replay, product):
+        with closing(Pty(product.command("-A"), product.env)) as pty:
+            pty.expect("svc-")
+            replay.await_loaded()
+            await_idle(pty.pid)
+            yield replay, pty
 
 
 def churn(replay: Replay, events: int) -> int:
@@ -51,13 +60,16 @@ def churn(replay: Replay, events: int) -> int:
     return replay.send(change for _ in rounds for change in replay.cluster.restart_all())
 
 
+def load_seconds(templates: Templates, workloads: int, program: str = PROGRAM) -> float:
+    with serving(templates, workloads, program) as (_, product):
+        return statistics.median(seconds(lambda: product.run("status", "-A", seconds=SLOWEST_LOAD)) for _ in range(3))
+
+
 def growth(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
     small, large = sizes.most_workloads // 4, sizes.most_workloads
     took, peak = {}, {}
     for count in (small, large):
-        with serving(templates, count) as (_, product):
-            took[count] = statistics.median(
-                seconds(lambda: product.run("status", "-A", seconds=SLOWEST_LOAD)) for _ in range(3))
+        took[count] = load_seconds(templates, count)
         with dashboard(templates, count) as (_, pty):
             peak[count] = memory_mib(pty.pid)
         yield Figure(f"status -A on {count * PODS_EACH} pods, s", took[count])
@@ -65,20 +77,28 @@ def growth(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
     yield Figure("time for each pod, large / small", took[large] / took[small] * small / large, most=LINEAR)
     yield Figure("memory for each pod, large / small", peak[large] / peak[small] * small / large, most=LINEAR)
     yield Figure("each further pod, with its Event and its share of a workload, KiB",
-                 (peak[large] - peak[small]) * 1024 / ((large - small) * PODS_EACH), most=1.5)
+                 (peak[large] - peak[small]) * 1024 / ((large - small) * PODS_EACH), most=1.0)
+    if sizes.baseline:
+        yield Figure("status -A on the larger, against the baseline",
+                     took[large] / load_seconds(templates, large, sizes.baseline), most=0.5)
 
 
-def key_delays(pty: Pty, during: str, work: Callable[[], object]) -> Iterator[Figure]:
+def time_keys(pty: Pty, work: Callable[[], object], keys: str = ":") -> list[float]:
     """Retypes a letter at the `:` prompt. Nothing else on the screen is Cyrillic, so its echo is the answer."""
     delays: list[float] = []
     with ThreadPoolExecutor(1) as pool:
-        working, keys = pool.submit(work), ":"
+        working = pool.submit(work)
         while not (delays and working.done()):
             letter = "жф"[len(delays) % 2]
             delays.append(1000 * seconds(lambda: pty.expect(letter, keys + letter)))
             keys = "\x7f"
             time.sleep(0.01)
         working.result()
+    return delays
+
+
+def key_delays(pty: Pty, during: str, work: Callable[[], object]) -> Iterator[Figure]:
+    delays = time_keys(pty, work)
     yield Figure(f"a key {during}, 99th percentile of {len(delays)}, ms",
                  sorted(delays)[len(delays) * 99 // 100], most=30)
 
@@ -92,12 +112,21 @@ def storm(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
         yield from key_delays(pty, "while every workload restarts", lambda: replay.send(replay.cluster.restart_all()))
 
 
-def event_rate(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
-    with dashboard(templates, sizes.workloads) as (replay, pty):
+def events_a_second(templates: Templates, sizes: Sizes, program: str = PROGRAM) -> tuple[float, float]:
+    """By the clock, which the replay server can limit, and by the program's own CPU."""
+    with dashboard(templates, sizes.workloads, program) as (replay, pty):
         started, cpu = time.monotonic(), cpu_seconds(pty.pid)
         events = churn(replay, sizes.events // 5)
-        yield Figure(f"events a second, over {events}", events / (time.monotonic() - started), least=20000)
-        yield Figure("events a second of the program's own CPU", events / (cpu_seconds(pty.pid) - cpu))
+        return events / (time.monotonic() - started), events / (cpu_seconds(pty.pid) - cpu)
+
+
+def event_rate(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
+    by_clock, by_cpu = events_a_second(templates, sizes)
+    yield Figure("events a second", by_clock, least=20000)
+    yield Figure("events a second of the program's own CPU", by_cpu)
+    if sizes.baseline:
+        yield Figure("events a second, against the baseline",
+                     by_clock / events_a_second(templates, sizes, sizes.baseline)[0], least=2)
 
 
 def long_run(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
@@ -125,12 +154,32 @@ def slow_link(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
         yield Figure("the whole screen (Ctrl-L), bytes", whole, least=2 * move)
 
 
-def seek(pty: Pty, moment: float) -> float:
-    """The letter typed after it is echoed only when the seek is done."""
-    took = seconds(lambda: pty.expect("ж", time.strftime(":seek %H:%M:%S\r:ж", time.localtime(moment))))
+def slow_disk(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
+    with serving(templates, sizes.workloads) as (replay, product):
+        library = product.home / "slow_disk.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=SLOW_DISK, text=True, check=True)
+        command = product.command("-A", "--record", str(product.home / "bench.rollscope"))
+        with closing(Pty(command, {**product.env, "LD_PRELOAD": str(library)})) as pty:
+            pty.expect("svc-")
+            replay.await_loaded()
+            await_idle(pty.pid)
+
+            def restart_slowly() -> None:
+                changes = replay.cluster.restart_all()
+                for _ in range(20):
+                    replay.send(itertools.islice(changes, 1000))
+                    time.sleep(0.5)
+            yield from key_delays(pty, "while recording to a slow disk", restart_slowly)
+
+
+def seek(pty: Pty, moment: float) -> tuple[float, float]:
+    """The CPU seconds of a seek, and the slowest echo of a key meanwhile in milliseconds."""
+    before = cpu_seconds(pty.pid)
+    pty.expect("ю", ":ю")
+    pty.press(time.strftime("\x7fseek %H:%M:%S", time.localtime(moment)))
+    echoes = time_keys(pty, lambda: await_idle(pty.pid), "\r:")
     pty.press("\x7f\r")
-    await_idle(pty.pid)
-    return took
+    return cpu_seconds(pty.pid) - before, max(echoes)
 
 
 def recording(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
@@ -144,6 +193,8 @@ def recording(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
         yield Figure(f"a recording of {events} observations, MiB", file.stat().st_size / 2**20)
         with closing(Pty(product.command("replay", str(file)), product.env)) as pty:
             yield Figure("replay, to the first rows, s", seconds(lambda: pty.expect("svc-")), most=2)
-            yield Figure("the slowest of five seeks, s", max(seek(pty, moment) for moment in moments), most=2)
+            costs, echoes = zip(*(seek(pty, moment) for moment in moments))
+            yield Figure("the slowest of five seeks, CPU s", max(costs), most=2)
+            yield Figure("the slowest key during those seeks, ms", max(echoes), most=30)
         yield Figure("status --from, which reads to the end, s",
                      seconds(lambda: product.run("status", "-A", "--from", str(file), seconds=SLOWEST_LOAD)))

@@ -1,9 +1,13 @@
-"""Fills a cluster with idle, healthy Deployments of ten production-sized pods each."""
+"""Fills a cluster with idle, healthy Deployments of ten production-sized pods each, their Services and nodes."""
 
 from __future__ import annotations
 
+import itertools
+import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from lab.cluster import STRATEGIC, Client, Json, until
 from lab.node import START_SECONDS, container_status, stamp
@@ -11,12 +15,60 @@ from lab.workloads import deployment, secret
 
 PODS_EACH = 10
 PER_NAMESPACE = 50
+NODES = 200
+REPORT_SECONDS = 10  # For each node: as often as a kubelet looks at its status.
+
+
+def chart_labels(name: str) -> dict[str, str]:
+    """Those of `helm create`, in which every install of a chart has the same name."""
+    return {"app.kubernetes.io/instance": name, "app.kubernetes.io/name": "shop"}
+
+
+def chart_service(name: str) -> Json:
+    """Headless, so that the cluster's range of addresses sets no limit."""
+    return {"metadata": {"name": name, "labels": chart_labels(name)},
+            "spec": {"clusterIP": "None", "selector": chart_labels(name), "ports": [{"port": 5002}]}}
+
+
+def node_conditions() -> list[Json]:
+    states = {"MemoryPressure": "False", "DiskPressure": "False", "PIDPressure": "False", "Ready": "True"}
+    return [{"type": kind, "status": status, "lastHeartbeatTime": stamp()} for kind, status in states.items()]
+
+
+def add_nodes(client: Client) -> None:
+    """Their taint keeps the scheduler's pods on the simulated node."""
+    images = [{"names": [f"registry.test/shop/svc-{n}@sha256:{n:064x}"], "sizeBytes": 10**8} for n in range(50)]
+    for number in range(NODES):
+        client.call("POST", "/api/v1/nodes", {
+            "metadata": {"name": f"idle-{number}"}, "spec": {"taints": [{"key": "idle", "effect": "NoSchedule"}]},
+            "status": {"conditions": node_conditions(), "images": images}}, agent="kubelet")
+
+
+@contextmanager
+def nodes_reporting(client: Client) -> Iterator[None]:
+    """The nodes of a filled cluster renew their heartbeats, one after another."""
+    done = threading.Event()
+
+    def report() -> None:
+        for number in itertools.cycle(range(NODES)):
+            if done.wait(REPORT_SECONDS / NODES):
+                return
+            client.call("PATCH", f"/api/v1/nodes/idle-{number}/status", {"status": {"conditions": node_conditions()}},
+                        agent="kubelet", content_type=STRATEGIC)
+
+    with ThreadPoolExecutor(1) as pool:
+        reporting = pool.submit(report)
+        try:
+            yield
+        finally:
+            done.set()
+        reporting.result()
 
 
 def service(name: str) -> Json:
     item = deployment(name, f"registry.test/shop/{name}:1.42.0", replicas=PODS_EACH, secret=name)
     template = item["spec"]["template"]
-    template["metadata"]["labels"].update({"app.kubernetes.io/name": name, "team": "shop", "tier": "web"})
+    template["metadata"]["labels"].update({**chart_labels(name), "team": "shop", "tier": "web"})
     template["metadata"]["annotations"] = {"prometheus.io/scrape": "true", "checksum/config": "5d" * 32}
     probe = {"httpGet": {"path": "/health", "port": 5002}, "periodSeconds": 30}
     template["spec"]["containers"][0].update(
@@ -38,14 +90,17 @@ def fill(client: Client, count: int) -> None:
             "containerStatuses": [container_status(c, born) for c in pod["spec"]["containers"]],
         }}, agent="kubelet", content_type=STRATEGIC)
 
+    add_nodes(client)
     for first in range(0, count, PER_NAMESPACE):
         namespace = f"fill-{first // PER_NAMESPACE}"
         names = [f"svc-{n}" for n in range(first, min(count, first + PER_NAMESPACE))]
         client.call("POST", "/api/v1/namespaces", {"metadata": {"name": namespace}})
-        for name in names:
+        for number, name in enumerate(names, first):
             client.call("POST", f"/api/v1/namespaces/{namespace}/secrets", secret(name, {"TOKEN": name * 40}))
             item = service(name)
-            item["spec"]["template"]["spec"]["nodeName"] = "idle"  # The simulated node has nothing to track.
+            # Not the simulated node, which then has nothing to track.
+            item["spec"]["template"]["spec"]["nodeName"] = f"idle-{number % NODES}"
+            client.call("POST", f"/api/v1/namespaces/{namespace}/services", chart_service(name), agent="helm")
             client.call("POST", f"/apis/apps/v1/namespaces/{namespace}/deployments", item, agent="helm")
 
         def all_pods(namespace: str = namespace, wanted: int = len(names) * PODS_EACH) -> list[Json]:

@@ -1,0 +1,133 @@
+"""Looks for costs that grow faster than the cluster: each shape is served at a size N, and at ten times that."""
+
+from __future__ import annotations
+
+import base64
+import http.server
+import itertools
+import json
+import re
+import tempfile
+import threading
+from argparse import Namespace as Sizes
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
+from urllib.parse import parse_qs, urlsplit
+
+from bench.probes import Figure, Pty, await_idle, cpu_seconds, memory_mib
+from bench.shape_objects import Cluster
+from bench.shape_table import SHAPES
+from lab.cluster import Json, until
+from lab.product import Product
+
+GROWTH = 10
+WORST_RATIO = 15
+NOISE_SECONDS = 0.3  # A ratio is not judged if even the larger run is shorter than this.
+PATIENCE = 120
+LAST_LISTS = {"pods", "events", "secrets", "replicasets", "deployments", "jobs", "nodes", "services"}
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Server
+
+    def chunk(self, text: str) -> None:
+        """An empty one ends the reply."""
+        data = text.encode()
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+
+    def do_GET(self) -> None:
+        url = urlsplit(self.path)
+        resource, scoped = url.path.rpartition("/")[2], re.search("/namespaces/([^/]+)/", url.path)
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        if "watch" in parse_qs(url.query):
+            self.send_watch(resource)
+        elif resource == "version":
+            self.chunk('{"major":"1","minor":"34"}')
+        elif resource.startswith("sh.helm.release."):
+            record = base64.b64encode(b'{"info":{"description":"Upgrade failed: timed out"}}')
+            self.chunk(json.dumps({"data": {"release": base64.b64encode(record).decode()}}))
+        else:
+            self.send_list(self.server.cluster.items(resource, scoped[1] if scoped else None))
+        self.chunk("")
+
+    def send_watch(self, resource: str) -> None:
+        self.server.watched.add(resource)
+        self.server.closing.wait()
+
+    def send_list(self, items: Iterator[Json]) -> None:
+        self.chunk('{"kind":"List","apiVersion":"v1","metadata":{"resourceVersion":"1"},"items":[')
+        separator = ""
+        while batch := list(itertools.islice(items, 64)):
+            self.chunk(separator + json.dumps(batch, separators=(",", ":"))[1:-1])
+            separator = ","
+        self.chunk("]}")
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+class Server(http.server.ThreadingHTTPServer):
+    """Serves from its making until the end of its `with` block."""
+
+    request_queue_size = 1024
+
+    def __init__(self, cluster: Cluster, kubeconfig: Path) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.cluster = cluster
+        self.closing = threading.Event()
+        self.watched: set[str] = set()
+        self.contexts = [f"shapes-{n}" for n in range(cluster.contexts)]
+        kubeconfig.write_text(json.dumps({
+            "contexts": [{"name": name, "context": {"cluster": "shapes"}} for name in self.contexts],
+            "clusters": [{"name": "shapes", "cluster": {"server": f"http://127.0.0.1:{self.server_port}"}}]}))
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def server_close(self) -> None:
+        self.closing.set()
+        self.shutdown()
+        super().server_close()
+
+
+def children_cpu() -> float:
+    usage = getrusage(RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(cluster: Cluster) -> tuple[float, float, float]:
+    """The CPU seconds of `status`, and the CPU seconds and peak MiB of a dashboard that loads the cluster."""
+    with tempfile.TemporaryDirectory() as folder, Server(cluster, Path(folder, "kubeconfig")) as server:
+        with closing(Product(Path(folder), str(Path(folder, "kubeconfig")))) as product:
+            del product.env["G_SLICE"]
+            flags = [*cluster.scope, "--context", ",".join(server.contexts)]
+            before = children_cpu()
+            table = product.run("status", *flags, seconds=PATIENCE).stdout
+            status = children_cpu() - before
+            rows = len(re.findall(r"\bsvc-\d+ .*", table))
+            due = cluster.contexts * sum(workload.kind != "Job" for workload in cluster.workloads)
+            if rows < due:
+                raise RuntimeError(f"status printed {rows} of {due} rows")
+            with closing(Pty(product.command(*flags), product.env)) as pty:
+                until(lambda: LAST_LISTS <= server.watched, "watch of every resource", PATIENCE, 0.05)
+                await_idle(pty.pid)
+                return status, cpu_seconds(pty.pid), memory_mib(pty.pid)
+
+
+def shapes(sizes: Sizes) -> Iterator[Figure]:
+    for name in sizes.shape or SHAPES:
+        size, unit, build = SHAPES[name]
+        small, large = measure(build(size)), measure(build(size * GROWTH))
+        print(f"  {name}: {size} and {size * GROWTH} {unit}", flush=True)
+        for what, less, more in zip(("status, CPU s", "dashboard, CPU s", "dashboard, MiB"), small, large):
+            yield Figure(f"  {name}, {what}: {less:.2f} and {more:.2f}",
+                         more / max(less, NOISE_SECONDS / WORST_RATIO), most=WORST_RATIO)
