@@ -56,6 +56,7 @@ librollscope_a_SOURCES += app/dashboard/yaml.c app/dashboard/yaml.h
 librollscope_a_SOURCES += app/recording/codec.c app/recording/codec.h
 librollscope_a_SOURCES += app/recording/file.c app/recording/file.h
 librollscope_a_SOURCES += app/recording/format.c app/recording/format.h
+librollscope_a_SOURCES += app/recording/journal.c app/recording/journal.h
 librollscope_a_SOURCES += app/recording/reader.c app/recording/reader.h
 librollscope_a_SOURCES += app/recording/recorder.c app/recording/recorder.h
 librollscope_a_SOURCES += app/recording/snapshot_index.c app/recording/snapshot_index.h

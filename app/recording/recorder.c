@@ -1,96 +1,135 @@
 #include "app/recording/recorder.h"
 
-#include "app/common/error.h"
-#include "app/recording/codec.h"
+#include "app/recording/journal.h"
 #include "app/recording/snapshot_index.h"
-#include "app/recording/writer.h"
-#include "model/redact/redact.h"
-#include "util/each.h"
+#include "model/store/source.h"
 #include "util/json_path.h"
 
-#include "model/model.h"
+#include <pthread.h>
+#include <signal.h>
 #include <string.h>
 
 enum {
     FLUSH_MILLIS = 500,
-    HEARTBEAT_SECONDS = 5, /* How often an idle run updates its end time. */
-    SNAPSHOT_ROWS = 4096,  /* Rows between snapshots, unless age or size needs one sooner. */
-    SLICES = 8,            /* Pruning drops about this fraction of a recording at once, or less. */
-    LONGEST_DICTIONARY = 8192,
+    /* Beyond this the caller waits, since a recording must not have holes. */
+    LARGEST_BACKLOG = 32 * 1024 * 1024,
 };
 
+typedef enum { TASK_START_RUN, TASK_OBSERVE, TASK_RECONCILE, TASK_FLUSH, TASK_CLOSE } TaskType;
+
+/* The arguments of one call to the journal. A task owns its strings. */
 typedef struct {
-    const Resource *resource;
-    char *scope;
-    gint64 id;
-    char *dictionary;
-    SnapshotIndex *snapshots;
-} RecordedSource;
+    TaskType type;
+    Time now;
+    guint limit;
+    char *context;
+    char *server;
+    char *namespaces;
+    PrintedObservation observation;
+} Task;
 
 struct Recorder {
     RecorderSpec spec;
-    RecordingWriter *writer;
-    Codec *codec;
+    Journal *journal; /* Only the thread uses it. */
+    GThread *thread;
+    GAsyncQueue *tasks;
     guint timer;
+
+    GMutex lock; /* For the members below. */
+    GCond progress;
+    gsize backlog; /* The bytes of the tasks that are not done. */
     GError *error;
-
-    GPtrArray *sources;
-    bool begun;   /* The run has its first row. */
-    bool listed;  /* The run has more than source states. */
-    bool pending; /* Rows wait for a commit. */
-    Time heartbeat_at;
-
-    /* Since the last base. */
-    Time base_time;
-    gint64 rows;
-    gint64 bytes;
 };
 
-static void recorded_source_free(gpointer data)
+static gsize task_size(const Task *task)
 {
-    RecordedSource *source = data;
-    snapshot_index_free(source->snapshots);
-    g_free(source->dictionary);
-    g_free(source->scope);
-    g_free(source);
+    return sizeof *task + (task->observation.body ? strlen(task->observation.body) : 0);
 }
 
-static RecordedSource *find_source(Recorder *recorder, const Resource *resource, const char *scope)
+static void task_free(Task *task)
 {
-    EACH (RecordedSource, source, recorder->sources)
-        if (source->resource == resource && !g_strcmp0(source->scope, scope))
-            return source;
-
-    RecordedSource *source = g_new(RecordedSource, 1);
-    gint64 id = recording_writer_add_source(recorder->writer, resource->plural, scope);
-    *source = (RecordedSource){resource, g_strdup(scope), id, .snapshots = snapshot_index_new()};
-    g_ptr_array_add(recorder->sources, source);
-    return source;
+    g_free(task->context);
+    g_free(task->server);
+    g_free(task->namespaces);
+    g_free(task->observation.scope);
+    g_free(task->observation.body);
+    g_free(task->observation.key);
+    g_free(task);
 }
 
-static gint64 add_row(Recorder *recorder, int type, Time time, gint64 subject, GBytes *body)
+static void perform(Journal *journal, const Task *task, GError **error)
 {
-    enum { ROW_OVERHEAD = 32 };
-    recorder->pending = true;
-    recorder->rows++;
-    recorder->bytes += ROW_OVERHEAD + (body ? g_bytes_get_size(body) : 0);
-    return recording_writer_add_row(recorder->writer, type, time, subject, body);
+    switch (task->type) {
+    case TASK_START_RUN:
+        journal_start_run(journal, task->now, task->context, task->server, task->namespaces);
+        break;
+    case TASK_OBSERVE:
+        journal_observe(journal, &task->observation);
+        break;
+    case TASK_RECONCILE:
+        journal_reconcile(journal, task->now, task->limit);
+        break;
+    case TASK_FLUSH:
+        journal_flush(journal, task->now, error);
+        break;
+    case TASK_CLOSE:
+        journal_close(journal, task->now);
+        break;
+    }
 }
 
-static void add_base(Recorder *recorder, int type, Time time, GBytes *members)
+static gpointer perform_tasks(gpointer data)
 {
-    add_row(recorder, type, time, REDACT_VERSION, members);
-    recorder->base_time = time;
-    recorder->rows = recorder->bytes = 0;
+    Recorder *recorder = data;
+    for (bool closed = false; !closed;) {
+        Task *task = g_async_queue_pop(recorder->tasks);
+        g_autoptr(GError) error = NULL;
+        perform(recorder->journal, task, &error);
+        closed = task->type == TASK_CLOSE;
+
+        g_mutex_lock(&recorder->lock);
+        recorder->backlog -= task_size(task);
+        if (!recorder->error)
+            recorder->error = g_steal_pointer(&error);
+        g_cond_signal(&recorder->progress);
+        g_mutex_unlock(&recorder->lock);
+        task_free(task);
+    }
+    return NULL;
 }
 
-static const char *compact(json_object *object)
+/* Queues a task, and waits until at most `backlog` bytes are left to do. */
+static void submit(Recorder *recorder, const Task *task, gsize backlog)
 {
-    return json_object_to_json_string_ext(object,
-                                          JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+    g_mutex_lock(&recorder->lock);
+    recorder->backlog += task_size(task);
+    g_async_queue_push(recorder->tasks, g_memdup2(task, sizeof *task));
+    while (recorder->backlog > backlog)
+        g_cond_wait(&recorder->progress, &recorder->lock);
+    g_mutex_unlock(&recorder->lock);
 }
 
-static GBytes *pack_state(Recorder *recorder, const Observation *observation)
+static Time read_clock(const Recorder *recorder)
+{
+    return recorder->spec.now(recorder->spec.data);
+}
+
+void recorder_start_run(Recorder *recorder, const char *context, const char *server,
+                        const char *const *namespaces)
+{
+    Task task = {TASK_START_RUN, read_clock(recorder), .context = g_strdup(context),
+                 .server = g_strdup(server),
+                 .namespaces = namespaces ? g_strjoinv(",", (char **)namespaces) : NULL};
+    submit(recorder, &task, LARGEST_BACKLOG);
+}
+
+static char *print_json(json_object *object)
+{
+    const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+    return g_strdup(json_object_to_json_string_ext(object, flags));
+}
+
+static char *print_state(const Observation *observation)
 {
     g_autoptr(json_object) body = json_object_new_object();
     json_object_object_add(body, "state",
@@ -98,163 +137,83 @@ static GBytes *pack_state(Recorder *recorder, const Observation *observation)
     json_object_object_add(body, "since", json_object_new_int64(observation->since));
     if (observation->message)
         json_object_object_add(body, "message", json_object_new_string(observation->message));
-    return codec_pack(recorder->codec, compact(body), NULL);
-}
-
-static GBytes *pack_object(Recorder *recorder, RecordedSource *source, json_object *object)
-{
-    const char *text = compact(object);
-    if (!source->dictionary) {
-        g_autofree char *start = g_strndup(text, LONGEST_DICTIONARY);
-        source->dictionary = g_utf8_make_valid(start, -1);
-        recording_writer_set_dictionary(recorder->writer, source->id, source->dictionary);
-    }
-    return codec_pack(recorder->codec, text, source->dictionary);
+    return print_json(body);
 }
 
 void recorder_observe(Recorder *recorder, const Observation *observation)
 {
-    if (!recorder->begun)
-        add_base(recorder, ROW_RUN, observation->time, NULL);
-    recorder->begun = true;
-    recorder->listed |= observation->type != OBSERVED_STATE;
-
-    RecordedSource *source = find_source(recorder, observation->resource, observation->scope);
-    g_autoptr(GBytes) body = NULL;
-    if (observation->type == OBSERVED_STATE)
-        body = pack_state(recorder, observation);
-    else if (observation->object)
-        body = pack_object(recorder, source, observation->object);
-    gint64 row = add_row(recorder, observation->type, observation->time, source->id, body);
-    snapshot_index_note(source->snapshots, observation, row);
-}
-
-static bool snapshot_due(const Recorder *recorder, Time now)
-{
-    guint objects = 0;
-    EACH (const RecordedSource, source, recorder->sources) {
-        if (snapshot_index_is_listing(source->snapshots))
-            return false;
-        objects += snapshot_index_size(source->snapshots);
+    PrintedObservation printed = {observation->type, observation->time, observation->resource,
+                                  g_strdup(observation->scope)};
+    if (observation->type == OBSERVED_STATE) {
+        printed.body = print_state(observation);
+    } else {
+        printed.body = observation->object ? print_json(observation->object) : NULL;
+        printed.key = snapshot_index_key(observation->object);
     }
-    return recorder->rows >= MAX(SNAPSHOT_ROWS, objects / 8) ||
-           recorder->bytes >= recorder->spec.max_size / SLICES ||
-           now - recorder->base_time > MIN(recorder->spec.keep / SLICES, HOUR);
-}
-
-static void take_snapshot(Recorder *recorder, Time now)
-{
-    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(gint64));
-    EACH (const RecordedSource, source, recorder->sources)
-        snapshot_index_list_rows(source->snapshots, rows);
-
-    g_autoptr(GString) text = g_string_new("[");
-    for (guint i = 0; i < rows->len; i++)
-        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, i ? "," : "",
-                               g_array_index(rows, gint64, i));
-    g_string_append_c(text, ']');
-    g_autoptr(GBytes) members = codec_pack(recorder->codec, text->str, NULL);
-    add_base(recorder, ROW_SNAPSHOT, now, members);
+    submit(recorder, &(Task){TASK_OBSERVE, .observation = printed}, LARGEST_BACKLOG);
 }
 
 void recorder_reconcile(Recorder *recorder, Time now, guint limit)
 {
-    add_row(recorder, ROW_RECONCILE, now, limit, NULL);
-    if (snapshot_due(recorder, now))
-        take_snapshot(recorder, now);
+    submit(recorder, &(Task){TASK_RECONCILE, now, limit}, LARGEST_BACKLOG);
 }
 
-static bool too_large(const Recorder *recorder)
+/* Reports the first flush that failed, which is this one only if `backlog` is 0. */
+static bool flush(Recorder *recorder, gsize backlog, GError **error)
 {
-    /* Two slices are left for the write-ahead log, and for rows that arrive before the next
-     * check. */
-    return recording_writer_size(recorder->writer) >
-           recorder->spec.max_size / SLICES * (SLICES - 2);
-}
-
-static void prune(Recorder *recorder, Time now)
-{
-    while (recording_writer_prune(recorder->writer,
-                                  too_large(recorder) ? now : now - recorder->spec.keep))
-        continue;
-    if (recording_writer_size(recorder->writer) > recorder->spec.max_size)
-        error_set(&recorder->error, APP_ERROR_CONFIG,
-                  "the cluster's present state alone does not fit in %s; raise --max-size",
-                  recorder->spec.path);
-}
-
-static void flush(Recorder *recorder, bool always)
-{
-    if (recorder->error || !recorder->listed)
-        return;
-    Time now = recorder->spec.now(recorder->spec.data);
-    bool heartbeat_due = ABS(now - recorder->heartbeat_at) >= HEARTBEAT_SECONDS;
-    if (!always && !heartbeat_due && !recorder->pending)
-        return;
-
-    /* Snapshot an idle cluster too, because old rows can be pruned only up to a later base row. */
-    if (heartbeat_due && !recorder->pending && recorder->rows && snapshot_due(recorder, now))
-        take_snapshot(recorder, now);
-    prune(recorder, now);
-    if (recorder->error || !recording_writer_commit(recorder->writer, now, &recorder->error))
-        return;
-    recorder->pending = false;
-    if (heartbeat_due) {
-        recorder->heartbeat_at = now;
-        recording_writer_checkpoint(recorder->writer);
-    }
+    submit(recorder, &(Task){TASK_FLUSH, read_clock(recorder)}, backlog);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    if (recorder->error)
+        g_propagate_error(error, g_error_copy(recorder->error));
+    return !recorder->error;
 }
 
 bool recorder_flush(Recorder *recorder, GError **error)
 {
-    flush(recorder, false);
-    if (!recorder->error)
-        recording_writer_check_file(recorder->writer, &recorder->error);
-    if (recorder->error)
-        g_propagate_error(error, g_error_copy(recorder->error));
-    return !recorder->error;
+    return flush(recorder, 0, error);
 }
 
 static gboolean on_timer(gpointer data)
 {
     Recorder *recorder = data;
     g_autoptr(GError) error = NULL;
-    if (!recorder_flush(recorder, &error))
+    if (!flush(recorder, LARGEST_BACKLOG, &error))
         recorder->spec.stopped(error, recorder->spec.data);
     return G_SOURCE_CONTINUE;
 }
 
-void recorder_start_run(Recorder *recorder, const char *context, const char *server,
-                        const char *const *namespaces)
+/* The thread blocks every signal, so that handlers still interrupt the main loop. */
+static void start_thread(Recorder *recorder)
 {
-    flush(recorder, true);
-    recording_writer_rollback(recorder->writer);
-    g_ptr_array_set_size(recorder->sources, 0);
-    recorder->begun = recorder->listed = false;
-
-    g_autofree char *list = namespaces ? g_strjoinv(",", (char **)namespaces) : NULL;
-    recording_writer_add_run(recorder->writer, context, server, list);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    recorder->thread = g_thread_new("recorder", perform_tasks, recorder);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 Recorder *recorder_new(const RecorderSpec *spec, GError **error)
 {
-    RecordingWriter *writer = recording_writer_open(spec->path, spec->max_size, error);
-    if (!writer)
+    Journal *journal = journal_new(spec, error);
+    if (!journal)
         return NULL;
     Recorder *recorder = g_new(Recorder, 1);
-    *recorder = (Recorder){*spec, writer, codec_new()};
-    recorder->sources = g_ptr_array_new_with_free_func(recorded_source_free);
+    *recorder = (Recorder){*spec, journal, .tasks = g_async_queue_new()};
+    g_mutex_init(&recorder->lock);
+    g_cond_init(&recorder->progress);
+    start_thread(recorder);
     recorder->timer = g_timeout_add(FLUSH_MILLIS, on_timer, recorder);
     return recorder;
 }
 
 void recorder_free(Recorder *recorder)
 {
-    flush(recorder, true);
     g_source_remove(recorder->timer);
-    recording_writer_close(recorder->writer);
-    codec_free(recorder->codec);
-    g_ptr_array_unref(recorder->sources);
+    submit(recorder, &(Task){TASK_CLOSE, read_clock(recorder)}, 0);
+    g_thread_join(recorder->thread);
+    g_async_queue_unref(recorder->tasks);
+    g_cond_clear(&recorder->progress);
+    g_mutex_clear(&recorder->lock);
     g_clear_error(&recorder->error);
     g_free(recorder);
 }

@@ -1,5 +1,6 @@
 /* Writes observations, and the points at which the model was reconciled, to a recording. The
- * recorder commits twice a second, takes snapshots, and prunes. */
+ * recorder commits twice a second, takes snapshots, and prunes. A thread does the writing, so a
+ * call waits for the disk only if that has fallen far behind. */
 #pragma once
 
 #include "model/types/observation.h"
@@ -27,5 +28,5 @@ void recorder_start_run(Recorder *recorder, const char *context, const char *ser
 void recorder_observe(Recorder *recorder, const Observation *observation);
 void recorder_reconcile(Recorder *recorder, Time now, guint limit);
 
-/* Commits and prunes now, as the recorder's timer does. */
+/* Commits and prunes now, as the recorder's timer does, and waits until that is done. */
 bool recorder_flush(Recorder *recorder, GError **error);

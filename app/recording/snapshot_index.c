@@ -44,28 +44,27 @@ static gboolean is_unlisted(G_GNUC_UNUSED gpointer key, gpointer value, gpointer
     return object_rows->object < snapshots->list_begin;
 }
 
-static void note_object(SnapshotIndex *snapshots, const Observation *observation, gint64 row)
+static void note_object(SnapshotIndex *snapshots, ObservationType type, const char *key, gint64 row)
 {
-    g_autofree char *key = snapshot_index_key(observation->object);
     ObjectRows *object_rows = g_hash_table_lookup(snapshots->objects, key);
-    if (observation->type == OBSERVED_DELETION) {
+    if (type == OBSERVED_DELETION) {
         g_hash_table_remove(snapshots->objects, key);
-    } else if (observation->type == OBSERVED_HELM_ERROR ||
-               observation->type == OBSERVED_CRASH_LOG) {
+    } else if (type == OBSERVED_HELM_ERROR ||
+               type == OBSERVED_CRASH_LOG) {
         if (object_rows)
             object_rows->fetched = row;
     } else {
         if (!object_rows) {
             object_rows = g_new0(ObjectRows, 1);
-            g_hash_table_insert(snapshots->objects, g_steal_pointer(&key), object_rows);
+            g_hash_table_insert(snapshots->objects, g_strdup(key), object_rows);
         }
         object_rows->object = row;
     }
 }
 
-void snapshot_index_note(SnapshotIndex *snapshots, const Observation *observation, gint64 row)
+void snapshot_index_note(SnapshotIndex *snapshots, ObservationType type, const char *key, gint64 row)
 {
-    switch (observation->type) {
+    switch (type) {
     case OBSERVED_STATE:
         *(snapshots->first_state ? &snapshots->last_state : &snapshots->first_state) = row;
         snapshots->listing = false;
@@ -80,7 +79,7 @@ void snapshot_index_note(SnapshotIndex *snapshots, const Observation *observatio
         g_hash_table_foreach_remove(snapshots->objects, is_unlisted, snapshots);
         break;
     default:
-        note_object(snapshots, observation, row);
+        note_object(snapshots, type, key, row);
     }
 }
 

@@ -9,7 +9,8 @@ typedef struct SnapshotIndex SnapshotIndex;
 SnapshotIndex *snapshot_index_new(void);
 void snapshot_index_free(SnapshotIndex *snapshots);
 
-void snapshot_index_note(SnapshotIndex *snapshots, const Observation *observation, gint64 row);
+/* `key` is from snapshot_index_key(), and is needed only for a row about an object. */
+void snapshot_index_note(SnapshotIndex *snapshots, ObservationType type, const char *key, gint64 row);
 
 guint snapshot_index_size(const SnapshotIndex *snapshots);
 /* Whether a list is under way, during which it is not known which objects are gone. */
