@@ -189,7 +189,7 @@ static bool act_on_replay(Ui *ui, KeyAction action)
 {
     const Replay *replay = &ui->snapshot.replay;
     gint64 jump = MAX((replay->last - replay->first) / SEEK_STEPS, MIN_SEEK_SECONDS);
-    Time now = ui->snapshot.now;
+    Time now = replay->seeking_to ? replay->seeking_to : ui->snapshot.now;
     const Intent intents[] = {
         {INTENT_PLAY, .number = !replay->playing},   {INTENT_SPEED, .number = replay->speed * 2},
         {INTENT_SPEED, .number = replay->speed / 2}, {INTENT_SEEK, .number = now - jump},

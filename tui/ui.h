@@ -23,6 +23,7 @@ typedef struct {
     Time last;
     int speed; /* 0 unless this is a replay. */
     bool playing;
+    Time seeking_to; /* Where a seek that is under way will end, or 0. */
 } Replay;
 
 /* The owner's state. All pointers are borrowed, so the screen asks for a new snapshot before

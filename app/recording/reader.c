@@ -306,21 +306,35 @@ GPtrArray *recording_reader_read(RecordingReader *reader, gint64 first, int coun
     return whole ? g_steal_pointer(&rows) : NULL;
 }
 
-GPtrArray *recording_reader_read_members(RecordingReader *reader, const RecordingRow *snapshot,
-                                         GError **error)
+GArray *recording_reader_member_ids(RecordingReader *reader, const RecordingRow *snapshot,
+                                    GError **error)
 {
     g_autofree char *text = recording_reader_text(reader, snapshot, error);
-    if (!text || !acquire(reader, error))
+    if (!text)
         return NULL;
-    g_autoptr(json_object) ids = json_tokener_parse(text);
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(free_row);
-    bool whole = json_object_is_type(ids, json_type_array) ||
-                 recording_reader_refuse(reader, snapshot, error);
+    g_autoptr(json_object) list = json_tokener_parse(text);
+    if (!json_object_is_type(list, json_type_array)) {
+        recording_reader_refuse(reader, snapshot, error);
+        return NULL;
+    }
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(gint64));
+    for (size_t i = 0; i < json_object_array_length(list); i++) {
+        gint64 id = json_object_get_int64(json_object_array_get_idx(list, i));
+        g_array_append_val(ids, id);
+    }
+    return ids;
+}
 
+GPtrArray *recording_reader_read_members(RecordingReader *reader, const RecordingRow *snapshot,
+                                         const gint64 *ids, guint count, GError **error)
+{
+    if (!acquire(reader, error))
+        return NULL;
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(free_row);
+    bool whole = true;
     sqlite3_exec(reader->db, "BEGIN", NULL, NULL, NULL);
-    for (size_t i = 0; whole && i < json_object_array_length(ids); i++) {
-        gint64 id = json_object_get_int64(json_object_array_get_idx(ids, i));
-        whole = read_range(reader, id, id, snapshot->id, rows, error);
+    for (guint i = 0; whole && i < count; i++) {
+        whole = read_range(reader, ids[i], ids[i], snapshot->id, rows, error);
         if (whole && !((const RecordingRow *)each_last(rows))->source)
             whole = recording_reader_refuse(reader, snapshot, error);
     }

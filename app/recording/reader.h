@@ -49,9 +49,12 @@ gint64 recording_reader_last_id(const RecordingReader *reader);
  * APP_ERROR_NOT_FOUND if the recorder has pruned them: recording_reader_bases() then starts later.
  */
 GPtrArray *recording_reader_read(RecordingReader *reader, gint64 first, int count, GError **error);
-/* The rows that a snapshot lists. Fails as recording_reader_read() does. */
+/* The ids of the rows that a snapshot lists, as gint64; NULL on failure. */
+GArray *recording_reader_member_ids(RecordingReader *reader, const RecordingRow *snapshot,
+                                    GError **error);
+/* Reads `count` of those rows. Fails as recording_reader_read() does. */
 GPtrArray *recording_reader_read_members(RecordingReader *reader, const RecordingRow *snapshot,
-                                         GError **error);
+                                         const gint64 *ids, guint count, GError **error);
 
 /* A row's body, as JSON text. */
 char *recording_reader_text(RecordingReader *reader, const RecordingRow *row, GError **error);

@@ -4,7 +4,7 @@
 
 enum {
     TICK_MILLIS = 50,
-    SLICE_MICROS = 15 * 1000, /* How long a tick may play before keys are read. */
+    SLICE_MICROS = 10 * 1000, /* How long a tick may play before keys are read. */
 };
 
 struct Playback {
@@ -15,6 +15,7 @@ struct Playback {
 
     bool playing;
     bool searching; /* playback_next_finding() is under way. */
+    Time seeking_to; /* Or 0. */
     int speed;
     gint64 position; /* Microseconds on the recording's clock. */
     gint64 ticked;   /* Monotonic. */
@@ -42,7 +43,7 @@ static void resume_here(Playback *playback)
 static void on_entry(const Entry *entry, gpointer data)
 {
     Playback *playback = data;
-    if (playback->searching && !playback->found && entry->type == ENTRY_FINDING &&
+    if (playback->searching && !playback->seeking_to && !playback->found && entry->type == ENTRY_FINDING &&
         entry->severity >= SEVERITY_WARNING && playback->selects(entry, playback->data))
         playback->found = g_strdup(entry->uid);
 }
@@ -62,6 +63,16 @@ static Time destination(Playback *playback, gint64 clock)
     return playback->position / G_USEC_PER_SEC;
 }
 
+static void continue_seek(Playback *playback)
+{
+    gint64 deadline = g_get_monotonic_time() + SLICE_MICROS;
+    while (playback->seeking_to && g_get_monotonic_time() < deadline)
+        if (!player_step(playback->player, playback->seeking_to))
+            playback->seeking_to = 0;
+    resume_here(playback);
+    core_changed(playback->core);
+}
+
 static gboolean tick(gpointer data)
 {
     Playback *playback = data;
@@ -72,6 +83,10 @@ static gboolean tick(gpointer data)
     bool behind = true;
 
     playback->timer = 0;
+    if (playback->seeking_to) {
+        continue_seek(playback);
+        return G_SOURCE_REMOVE;
+    }
     while (behind && g_get_monotonic_time() < clock + SLICE_MICROS) {
         behind = player_step(player, destination(playback, clock));
         moved |= behind;
@@ -113,12 +128,13 @@ void playback_free(Playback *playback)
 PlaybackState playback_state(const Playback *playback)
 {
     return (PlaybackState){player_first(playback->player), player_last(playback->player),
-                           playback->playing || playback->searching, playback->speed};
+                           playback->playing || playback->searching, playback->speed, playback->seeking_to};
 }
 
 void playback_play(Playback *playback, bool playing)
 {
-    if (playing && player_now(playback->player) >= player_last(playback->player))
+    Time now = playback->seeking_to ? playback->seeking_to : player_now(playback->player);
+    if (playing && now >= player_last(playback->player))
         playback_seek(playback, 0);
     playback->playing = playing;
     playback->searching = false;
@@ -138,10 +154,8 @@ void playback_seek(Playback *playback, Time time)
     playback->searching = false;
     time = CLAMP(time, player_first(player), player_last(player));
     player_skip_towards(player, time);
-    while (player_step(player, time))
-        continue;
-    resume_here(playback);
-    core_changed(playback->core);
+    playback->seeking_to = MAX(time, 1);
+    continue_seek(playback);
 }
 
 void playback_next_finding(Playback *playback)

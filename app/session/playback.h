@@ -9,6 +9,7 @@ typedef struct {
     Time last;
     bool playing;
     int speed; /* Recorded seconds per real second. */
+    Time seeking_to; /* Where a seek that is under way will end, or 0. */
 } PlaybackState;
 
 enum { PLAYBACK_MAX_SPEED = 1024 };
@@ -21,7 +22,7 @@ void playback_play(Playback *playback, bool playing);
 void playback_set_speed(Playback *playback, int speed);
 
 /* Clamps `time` to the recording. May replace the model, and call the listeners' `reset` before
- * returning. */
+ * returning. A long seek goes on in the main loop, and only another seek cancels it. */
 void playback_seek(Playback *playback, Time time);
 
 /* Plays ahead to the next warning or error, or to the end, and pauses there. The main loop keeps

@@ -8,6 +8,9 @@
 
 enum {
     BATCH_ROWS = 512,
+    /* The most that one step does of a snapshot or a frame: a few milliseconds. */
+    STEP_ROWS = 64,
+    STEP_WORKLOADS = 100,
     /* A skip starts from an earlier snapshot, to observe more history, as long as no more than this
      * many rows have to be played. */
     HISTORY_ROWS = 13000,
@@ -33,6 +36,12 @@ struct Player {
     bool run_ended;
     Time reconciled_at;
     Time now;
+
+    /* What the last step left unfinished. */
+    Time frame_time;              /* Of the frame's latest row; 0 between frames. */
+    const RecordingRow *snapshot; /* In `batch`; or NULL. */
+    GArray *members;              /* The ids of the snapshot's rows. */
+    guint members_loaded;
 };
 
 static const RecordingRow *base_at(const Player *player, guint index)
@@ -70,6 +79,9 @@ static void start_model(Player *player, const RecordingRun *run)
 static void rewind_to(Player *player, const RecordingRow *base)
 {
     g_clear_pointer(&player->batch, g_ptr_array_unref);
+    g_clear_pointer(&player->members, g_array_unref);
+    player->snapshot = NULL;
+    player->frame_time = 0;
     player->next_id = base->id;
     player->now = player->reconciled_at = base->time;
     start_model(player, base->run);
@@ -88,6 +100,7 @@ void player_free(Player *player)
 {
     g_clear_pointer(&player->batch, g_ptr_array_unref);
     g_clear_pointer(&player->tokens, token_map_free);
+    g_clear_pointer(&player->members, g_array_unref);
     recording_reader_free(player->reader);
     g_free(player);
 }
@@ -184,26 +197,44 @@ static bool observe(Player *player, const RecordingRow *row, int type, Time time
     return true;
 }
 
-static void reconcile(Player *player, Time time, guint limit)
+/* Returns whether every workload is up to date. */
+static bool reconcile(Player *player, Time time, guint limit)
 {
     player->reconciled_at = time;
     player->now = MAX(player->now, time);
-    model_reconcile(player->core->model, time, limit);
+    bool done = model_reconcile(player->core->model, time, limit);
     /* The recording already holds the answers to these requests. */
     for (Object *release; (release = model_take_fetch_request(player->core->model));)
         object_unref(release);
+    return done;
 }
 
-static bool load_snapshot(Player *player, const RecordingRow *snapshot, GError **error)
+static void begin_snapshot(Player *player, const RecordingRow *snapshot, GError **error)
 {
-    g_autoptr(GPtrArray) rows = recording_reader_read_members(player->reader, snapshot, error);
+    player->members = recording_reader_member_ids(player->reader, snapshot, error);
+    player->members_loaded = 0;
+    player->snapshot = player->members ? snapshot : NULL;
+}
+
+static void continue_snapshot(Player *player, GError **error)
+{
+    const RecordingRow *snapshot = player->snapshot;
+    guint count = MIN(player->members->len - player->members_loaded, STEP_ROWS);
+    if (!count) {
+        if (reconcile(player, snapshot->time, STEP_WORKLOADS)) {
+            g_clear_pointer(&player->members, g_array_unref);
+            player->snapshot = NULL;
+        }
+        return;
+    }
+    const gint64 *ids = &g_array_index(player->members, gint64, player->members_loaded);
+    player->members_loaded += count;
+    g_autoptr(GPtrArray) rows =
+        recording_reader_read_members(player->reader, snapshot, ids, count, error);
     EACH (const RecordingRow, row, rows)
         if (!observe(player, row, is_object(row->type) ? OBSERVED_LISTED : row->type,
                      snapshot->time, error))
-            return false;
-    if (rows)
-        reconcile(player, snapshot->time, 0);
-    return rows != NULL;
+            return;
 }
 
 /* Passes a run's initial lists, up to the run's next base row, to the token map. Read errors are
@@ -265,13 +296,20 @@ static void begin_run(Player *player, const RecordingRow *row)
     learn_tokens(player, row->id + 1, false);
 }
 
-/* Plays rows up to the next reconcile, or to the end of their run. */
+/* Plays rows up to the next reconcile, or to the end of their run. A long frame takes several
+ * calls. */
 static void play_frame(Player *player, GError **error)
 {
-    Time time = player->now;
+    Time time = MAX(player->now, player->frame_time);
+    player->frame_time = 0;
+    guint played = 0;
     for (const RecordingRow *row = peek(player, error); row; row = peek(player, error)) {
         if (row->run != player->run && !player->run_ended)
             break;
+        if (played++ == STEP_ROWS) {
+            player->frame_time = MAX(time, 1);
+            return;
+        }
         player->taken++;
         player->next_id++;
         time = MAX(time, row->time);
@@ -284,7 +322,7 @@ static void play_frame(Player *player, GError **error)
         }
         if (row->type == ROW_SNAPSHOT) {
             if (player->fresh)
-                load_snapshot(player, row, error);
+                begin_snapshot(player, row, error);
             return;
         }
         if (row->source && !observe(player, row, row->type, row->time, error))
@@ -296,6 +334,10 @@ static void play_frame(Player *player, GError **error)
 
 static bool step(Player *player, Time until, GError **error)
 {
+    if (player->snapshot || player->frame_time) {
+        (player->snapshot ? continue_snapshot : play_frame)(player, error);
+        return true;
+    }
     const RecordingRow *row = peek(player, error);
     if (*error)
         return false;

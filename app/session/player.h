@@ -18,8 +18,8 @@ Time player_first(const Player *player);
 Time player_last(const Player *player);
 Time player_now(const Player *player);
 
-/* Plays up to the next reconcile. If there is none by `until`, moves the clock to `until` and
- * returns false. The caller calls core_changed(). */
+/* Plays towards the next reconcile, for a few milliseconds at most. If there is none by `until`,
+ * moves the clock to `until` and returns false. The caller calls core_changed(). */
 bool player_step(Player *player, Time until);
 
 /* Starts a new model from a snapshot shortly before `time`, if that is needed or saves work.

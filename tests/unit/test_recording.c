@@ -121,6 +121,18 @@ static Session *open_recording(const Fixture *fixture, const char *path, Session
     return session_new(&(SessionOptions){mode, fixture->settings, .from = path}, NULL);
 }
 
+static void finish_seek(const Playback *playback)
+{
+    while (playback_state(playback).seeking_to)
+        g_main_context_iteration(NULL, TRUE);
+}
+
+static void seek(Playback *playback, Time time)
+{
+    playback_seek(playback, time);
+    finish_seek(playback);
+}
+
 static void assert_shows(const Session *session, Time time)
 {
     const Workload *web = session_find(session, "web", NULL);
@@ -142,16 +154,43 @@ static void a_seek_lands_exactly_and_starts_nearby(void **state)
     g_autoptr(Session) session = open_recording(fixture, fixture->path, SESSION_FOLLOW);
     Playback *playback = session_playback(session);
 
-    playback_seek(playback, START + 8500);
+    seek(playback, START + 8500);
     assert_shows(session, START + 8500);
     assert_true(seen_since(session) > START);
 
-    playback_seek(playback, START + 10);
+    seek(playback, START + 10);
     assert_shows(session, START + 10);
     assert_int_equal(seen_since(session), START);
 
-    playback_seek(playback, G_MAXINT);
+    seek(playback, G_MAXINT);
     assert_shows(session, START + 9000);
+}
+
+/* Both the first frame and the snapshots are longer than a player's step. */
+static void a_seek_in_many_steps_loses_nothing_and_yields_to_the_next(void **state)
+{
+    enum { IDLE = 300 };
+    Fixture *fixture = *state;
+    start(fixture, "prod", 7 * DAY, 1 << 30);
+    for (int i = 0; i < IDLE; i++) {
+        g_autofree char *json =
+            g_strdup_printf("{'metadata':{'namespace':'shop','name':'idle-%d','uid':'%d'}}", i, i);
+        put(fixture, "deployments", (Observation){OBSERVED_CHANGE}, json);
+    }
+    pass(fixture, 9000);
+    g_autoptr(Session) session = open_recording(fixture, fixture->path, SESSION_FOLLOW);
+    Playback *playback = session_playback(session);
+
+    const Time seeks[][2] = {{START + 8900, START + 10}, {START + 4000, START + 8500}};
+    for (guint i = 0; i < G_N_ELEMENTS(seeks); i++) {
+        playback_seek(playback, seeks[i][0]);
+        playback_seek(playback, seeks[i][1]);
+        playback_play(playback, false);
+        finish_seek(playback);
+        assert_shows(session, seeks[i][1]);
+        g_autoptr(GPtrArray) workloads = model_workloads(session_model(session));
+        assert_int_equal(workloads->len, IDLE + 1);
+    }
 }
 
 static void pruning_by_age_keeps_a_base(void **state)
@@ -168,7 +207,7 @@ static void pruning_by_age_keeps_a_base(void **state)
     g_autoptr(Session) session = open_recording(fixture, fixture->path, SESSION_FOLLOW);
     Time first = playback_state(session_playback(session)).first;
     assert_in_range(fixture->now - first, 400, 460);
-    playback_seek(session_playback(session), first);
+    seek(session_playback(session), first);
     assert_shows(session, first);
     assert_true(model_synced(session_model(session))); /* So the release's error was kept. */
     const Source *secrets = model_sources(session_model(session))->pdata[1];
@@ -194,7 +233,7 @@ static void pruning_by_size_goes_on_under_a_reader(void **state)
         assert_in_range(size_of(fixture->path, "") + size_of(fixture->path, "-wal"), 1, LIMIT);
     }
 
-    playback_seek(session_playback(session), START + 2000);
+    seek(session_playback(session), START + 2000);
     assert_shows(session, START + 2000);
     assert_true(playback_state(session_playback(session)).first > START);
 }
@@ -212,16 +251,16 @@ static void a_restart_leaves_a_gap_and_another_context_a_new_model(void **state)
     pass(fixture, 10);
 
     g_autoptr(Session) session = open_recording(fixture, fixture->path, SESSION_FOLLOW);
-    playback_seek(session_playback(session), START + 50);
+    seek(session_playback(session), START + 50);
     assert_int_equal(model_stale_since(session_model(session)), START + 10);
-    playback_seek(session_playback(session), START + 115);
+    seek(session_playback(session), START + 115);
     assert_shows(session, START + 115);
     const Entry *gap = each_last(model_gaps(session_model(session)));
     assert_int_equal(gap->time, START + 10);
     assert_int_equal(gap->until, START + 110);
     assert_string_equal(session_context(session), "prod");
 
-    playback_seek(session_playback(session), START + 130);
+    seek(session_playback(session), START + 130);
     assert_string_equal(session_context(session), "test");
     assert_int_equal(model_gaps(session_model(session))->len, 0);
 }
@@ -265,13 +304,13 @@ static void a_recorder_that_stops_under_a_replay_leaves_one_whole_file(void **st
     start(fixture, "prod", DAY, 1 << 30);
     pass(fixture, 1000);
     g_autoptr(Session) replay = open_recording(fixture, fixture->path, SESSION_FOLLOW);
-    playback_seek(session_playback(replay), START + 5);
+    seek(session_playback(replay), START + 5);
     pass(fixture, 2);
     g_clear_pointer(&fixture->recorder, recorder_free);
 
     assert_int_equal(count_files(fixture), 1);
     assert_ends_at(fixture, fixture->path, START + 1002);
-    playback_seek(session_playback(replay), START + 1000);
+    seek(session_playback(replay), START + 1000);
     assert_shows(replay, START + 1000);
 }
 
@@ -451,6 +490,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RECORDING_TEST(a_seek_lands_exactly_and_starts_nearby),
+        RECORDING_TEST(a_seek_in_many_steps_loses_nothing_and_yields_to_the_next),
         RECORDING_TEST(pruning_by_age_keeps_a_base),
         RECORDING_TEST(pruning_by_size_goes_on_under_a_reader),
         RECORDING_TEST(a_restart_leaves_a_gap_and_another_context_a_new_model),

@@ -183,7 +183,7 @@ static void draw_progress(const Ui *ui, LineWriter *writer)
     const Replay *replay = &ui->snapshot.replay;
     bool ended = !replay->playing && ui->snapshot.now >= replay->last;
     g_autofree char *mode = g_strdup_printf("%s %dx",
-                                            replay->playing ? "playing"
+                                            replay->seeking_to ? "seeking" : replay->playing ? "playing"
                                             : ended         ? "ended"
                                                             : "paused",
                                             replay->speed);
