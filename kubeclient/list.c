@@ -57,7 +57,7 @@ static void on_received(const char *bytes, size_t length, void *data)
     kube_framer_feed(list->framer, bytes, length);
     for (json_object *item; list->transfer && (item = kube_framer_next(list->framer, &error));) {
         list->handler->item(item, list->data);
-        json_object_put(item);
+        kube_framer_recycle(list->framer, item);
     }
     if (error)
         fail(list, error);

@@ -15,6 +15,7 @@ typedef struct {
 /* Each callback may free the list. */
 typedef struct {
     void (*begin)(void *data); /* called again if the list has to start over */
+    /* The next item overwrites this one, so keep no reference to it or to a part of it. */
     void (*item)(json_object *item, void *data);
     /* On success, `version` is the resourceVersion from which to watch. */
     void (*end)(const KubeOutcome *outcome, const char *version, void *data);

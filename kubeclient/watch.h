@@ -45,6 +45,7 @@ typedef enum { KUBE_LISTED, KUBE_ADDED, KUBE_MODIFIED, KUBE_DELETED } KubeChange
  * `apiVersion`. */
 typedef struct {
     void (*list_begin)(void *data);
+    /* The next object overwrites this one, so keep no reference to it or to a part of it. */
     void (*object)(KubeChange change, json_object *object, void *data);
     void (*list_end)(void *data);
     /* Called when the state or the error's code changes. */

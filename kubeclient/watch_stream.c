@@ -64,10 +64,11 @@ static void on_received(const char *bytes, size_t length, void *data)
     g_autoptr(GError) error = NULL;
     kube_framer_feed(stream->framer, bytes, length);
     while (stream->framer && !error) {
-        g_autoptr(KubeJson) event = kube_framer_next(stream->framer, &error);
+        json_object *event = kube_framer_next(stream->framer, &error);
         if (!event)
             break;
         dispatch(stream, event, &error);
+        kube_framer_recycle(stream->framer, event);
     }
     if (error)
         stream->handler->ended(&(KubeOutcome){.reply.error = error, .retry_after = -1},

@@ -29,6 +29,7 @@ unit_tests += tests/unit/test_kinds
 unit_tests += tests/unit/test_kube_config
 unit_tests += tests/unit/test_kube_framing
 unit_tests += tests/unit/test_kube_request
+unit_tests += tests/unit/test_kube_scan
 unit_tests += tests/unit/test_kube_watch
 unit_tests += tests/unit/test_model
 unit_tests += tests/unit/test_operators

@@ -4,24 +4,28 @@
 
 #include "util/intern.h"
 
-/* Searches linearly, which is faster than hashing because these maps have few members. */
-static json_object *member_named(json_object *map, const char *name, gsize length)
+/* Finds the member that the first name in *path names, and moves *path past that name. Searches
+ * linearly, which is faster than hashing because these maps have few members. */
+static json_object *take_member(json_object *map, const char **path)
 {
-    EACH_MEMBER (member, map) {
-        const char *key = member_key(member);
-        if (*key == *name && !strncmp(key, name, length) && !key[length])
+    const struct lh_table *table = json_object_get_object(map);
+    for (const struct lh_entry *member = table ? table->head : NULL; member;
+         member = member->next) {
+        const char *key = member_key(member), *name = *path;
+        for (; *key && *key == *name && *key != '.'; key++)
+            name++;
+        if (!*key && (!*name || *name == '.')) {
+            *path = *name ? name + 1 : NULL;
             return member_value(member);
+        }
     }
     return NULL;
 }
 
 json_object *lookup(json_object *root, const char *path)
 {
-    while (root && path) {
-        const char *dot = strchr(path, '.');
-        root = member_named(root, path, dot ? (gsize)(dot - path) : strlen(path));
-        path = dot ? dot + 1 : NULL;
-    }
+    while (root && path)
+        root = take_member(root, &path);
     return root;
 }
 
@@ -61,9 +65,21 @@ bool lookup_bool(json_object *root, const char *path)
 
 Time lookup_time(json_object *root, const char *path)
 {
+    /* GLib's parser is slow, and an object repeats the same time in many members. */
+    static _Thread_local struct {
+        char text[sizeof "2026-03-01T14:02:31.000000Z"];
+        Time time;
+    } last;
     const char *text = lookup_text(root, path);
-    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
-    return time ? g_date_time_to_unix(time) : 0;
+    if (!text || g_str_equal(text, last.text))
+        return text ? last.time : 0;
+    g_autoptr(GDateTime) parsed = g_date_time_new_from_iso8601(text, NULL);
+    Time time = parsed ? g_date_time_to_unix(parsed) : 0;
+    if (strlen(text) < sizeof last.text) {
+        g_strlcpy(last.text, text, sizeof last.text);
+        last.time = time;
+    }
+    return time;
 }
 
 const char *lookup_key(json_object *root, const char *path, const char *key)

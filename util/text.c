@@ -25,8 +25,15 @@ static gsize allowed_length(const char *at, const char *end)
 bool text_is_clean(const char *text, gsize length)
 {
     const char *end = text + length;
+    /* Nearly all text is printable ASCII. Any other byte sets a high bit in one of these terms. */
+    const guint64 ones = G_MAXUINT64 / 0xff;
+    for (guint64 word; (gsize)(end - text) >= sizeof word; text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        if ((word | (word + ones) | (word - ' ' * ones)) & 0x80 * ones)
+            break;
+    }
     while (text < end && *text >= ' ' && *text <= '~')
-        text++; /* Fast path: nearly all text is printable ASCII. */
+        text++;
     for (gsize step; text < end; text += step)
         if (!(step = allowed_length(text, end)))
             return false;
@@ -110,6 +117,11 @@ void text_list(GString *list, const char *separator, const char *format, ...)
     va_start(arguments, format);
     g_string_append_vprintf(list, format, arguments);
     va_end(arguments);
+}
+
+void text_list_word(GString *list, const char *separator, const char *word)
+{
+    g_string_append(list->len ? g_string_append(list, separator) : list, word);
 }
 
 int text_compare(gconstpointer one, gconstpointer other)

@@ -37,6 +37,7 @@ bool text_among(const char *word, const char *words);
 
 /* Appends to a list, after `separator` unless the list is empty. */
 void text_list(GString *list, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void text_list_word(GString *list, const char *separator, const char *word);
 
 /* For g_ptr_array_sort() on an array of strings. */
 int text_compare(gconstpointer one, gconstpointer other);

@@ -19,6 +19,7 @@ struct KubeFramer {
     size_t start; /* the offset of the first byte not yet consumed */
     bool waiting; /* the value at `start` is incomplete */
     KubeSkip skip;
+    json_object *spare; /* a tree for the next value to overwrite, or NULL */
 
     json_object *name; /* of the list's member that comes next */
     json_object *metadata;
@@ -43,6 +44,7 @@ void kube_framer_free(KubeFramer *framer)
     if (!framer)
         return;
     g_string_free(framer->buffer, TRUE);
+    json_object_put(framer->spare);
     json_object_put(framer->name);
     json_object_put(framer->metadata);
     g_free(framer);
@@ -76,13 +78,15 @@ static KubeScan read_value(KubeFramer *framer, const KubeProjection *projection,
         return result;
 
     size_t used = 0;
-    result = kube_scan_read(projection, text, length, &used, value);
+    result = kube_scan_overwrite(projection, text, length, &used, &framer->spare);
     if (result == KUBE_SCAN_INCOMPLETE && framer->waiting)
         return KUBE_SCAN_MALFORMED;
     framer->waiting = result == KUBE_SCAN_INCOMPLETE;
     framer->skip = (KubeSkip){0};
-    if (result == KUBE_SCAN_DONE)
+    if (result == KUBE_SCAN_DONE) {
         framer->start += used;
+        *value = g_steal_pointer(&framer->spare);
+    }
     return result;
 }
 
@@ -170,6 +174,14 @@ json_object *kube_framer_next(KubeFramer *framer, GError **error)
     if (result != KUBE_SCAN_DONE && result != KUBE_SCAN_INCOMPLETE)
         kube_scan_set_error(result, error);
     return object;
+}
+
+void kube_framer_recycle(KubeFramer *framer, json_object *object)
+{
+    if (framer && !framer->spare)
+        framer->spare = object;
+    else
+        json_object_put(object);
 }
 
 bool kube_framer_finish(const KubeFramer *framer, GError **error)

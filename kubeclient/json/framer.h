@@ -21,6 +21,9 @@ void kube_framer_feed(KubeFramer *framer, const char *bytes, size_t length);
 /* Returns the next item or event, which the caller releases. Returns NULL when more bytes are
  * needed, or on an error, after which the framer must not be used. */
 json_object *kube_framer_next(KubeFramer *framer, GError **error);
+/* Takes back a result of kube_framer_next(), to build the next one in. No reference to it or to a
+ * part of it may remain. `framer` may be NULL. */
+void kube_framer_recycle(KubeFramer *framer, json_object *object);
 
 /* Checks that the stream may end here: after a whole list, or between events. */
 bool kube_framer_finish(const KubeFramer *framer, GError **error);

@@ -3,6 +3,9 @@
 #include "kubeclient/error.h"
 
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 typedef struct {
     const char *at;
@@ -14,19 +17,22 @@ enum { PLAIN, QUOTE, OPEN, CLOSE };
 static const unsigned char ROLES[256] = {
     ['"'] = QUOTE, ['{'] = OPEN, ['['] = OPEN, ['}'] = CLOSE, [']'] = CLOSE};
 
-/* Returns a string's closing quote, or NULL. The backward search for backslashes cannot leave the
- * buffer, since the opening quote lies before `at`. */
+/* The search for backslashes cannot leave the buffer, since an opening quote or bracket lies before
+ * `quote`. */
+static inline bool is_escaped(const char *quote)
+{
+    const char *backslashes = quote;
+    while (backslashes[-1] == '\\')
+        backslashes--;
+    return (quote - backslashes) % 2;
+}
+
+/* Returns a string's closing quote, or NULL. */
 static inline const char *find_quote(const char *at, const char *end)
 {
-    while ((at = memchr(at, '"', (size_t)(end - at)))) {
-        const char *backslashes = at;
-        while (backslashes[-1] == '\\')
-            backslashes--;
-        if ((at - backslashes) % 2 == 0)
-            return at;
+    while ((at = memchr(at, '"', (size_t)(end - at))) && is_escaped(at))
         at++;
-    }
-    return NULL;
+    return at;
 }
 
 static KubeScan skip_scalar(KubeSkip *skip, const char *text, size_t length)
@@ -39,12 +45,81 @@ static KubeScan skip_scalar(KubeSkip *skip, const char *text, size_t length)
     return KUBE_SCAN_INCOMPLETE;
 }
 
+#ifdef __SSE2__
+static inline unsigned bits_of(__m128i bytes, char wanted)
+{
+    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)));
+}
+
+/* Passes 16 bytes at a time, up to the block in which the value ends or nests too deep. Most of an
+ * object is skipped, and its strings are too short for memchr() to pay. */
+static void skip_blocks(KubeSkip *skip, const char *text, size_t length, int max_depth)
+{
+    KubeSkip done = *skip;
+    for (; done.offset + sizeof(__m128i) <= length; done.offset += sizeof(__m128i)) {
+        const char *at = text + done.offset;
+        __m128i bytes = _mm_loadu_si128((const void *)at);
+        unsigned quotes = bits_of(bytes, '"');
+        unsigned suspects = quotes & bits_of(_mm_loadu_si128((const void *)(at - 1)), '\\');
+        for (; suspects; suspects &= suspects - 1)
+            if (is_escaped(at + __builtin_ctz(suspects)))
+                quotes ^= suspects & -suspects;
+        /* A byte is in a string if an odd number of quotes precede it. */
+        unsigned inside = quotes ^ done.in_string;
+        inside ^= inside << 1;
+        inside ^= inside << 2;
+        inside ^= inside << 4;
+        inside ^= inside << 8;
+
+        __m128i folded = _mm_or_si128(bytes, _mm_set1_epi8('{' - '['));
+        unsigned opens = bits_of(folded, '{');
+        int depth = done.depth;
+        for (unsigned left = (opens | bits_of(folded, '}')) & ~inside; left; left &= left - 1) {
+            depth += opens & left & -left ? 1 : -1;
+            if (depth == 0 || depth > max_depth) {
+                *skip = done;
+                return;
+            }
+        }
+        done.depth = depth;
+        done.in_string = inside >> 15 & 1;
+    }
+    *skip = done;
+}
+#else
+#define skip_blocks(skip, text, length, max_depth) ((void)0)
+#endif
+
+static inline const char *find_quote_or_backslash(const char *at, const char *end)
+{
+#ifdef __SSE2__
+    for (; end - at >= (ptrdiff_t)sizeof(__m128i); at += sizeof(__m128i)) {
+        __m128i bytes = _mm_loadu_si128((const void *)at);
+        unsigned found = bits_of(bytes, '"') | bits_of(bytes, '\\');
+        if (found)
+            return at + __builtin_ctz(found);
+    }
+#endif
+    for (; at < end; at++)
+        if (*at == '"' || *at == '\\')
+            return at;
+    return NULL;
+}
+
 static KubeScan skip_within(KubeSkip *skip, const char *text, size_t length, int max_depth)
 {
     if (length == 0)
         return KUBE_SCAN_INCOMPLETE;
     if (ROLES[(unsigned char)*text] != QUOTE && ROLES[(unsigned char)*text] != OPEN)
         return skip_scalar(skip, text, length);
+
+    if (ROLES[(unsigned char)*text] == OPEN) {
+        if (max_depth < 1)
+            return KUBE_SCAN_TOO_DEEP;
+        if (!skip->offset)
+            *skip = (KubeSkip){.offset = 1, .depth = 1};
+        skip_blocks(skip, text, length, max_depth);
+    }
 
     const char *end = text + length;
     int depth = skip->depth;
@@ -129,16 +204,36 @@ static bool is_small_integer(const char *text, size_t length)
     return length < sizeof "999999999999999999";
 }
 
+static void replace(json_object **value, json_object *fresh)
+{
+    json_object_put(*value);
+    *value = fresh;
+}
+
+static void set_string(json_object **value, const char *text, int length)
+{
+    /* json_object_get_string_len() is 0 for any other type. */
+    if (length && json_object_get_string_len(*value) == length)
+        json_object_set_string_len(*value, text, length);
+    else
+        replace(value, json_object_new_string_len(text, length));
+}
+
 static KubeScan read_scalar(Reader *reader, json_object **value)
 {
     const char *text = reader->at;
+    const char *stop = *text == '"' ? find_quote_or_backslash(text + 1, reader->end) : NULL;
+    if (stop && *stop == '"') {
+        reader->at = stop + 1;
+        set_string(value, text + 1, (int)(stop - text - 1));
+        return KUBE_SCAN_DONE;
+    }
     KubeScan result = skip_value(reader);
     size_t length = (size_t)(reader->at - text);
     if (result != KUBE_SCAN_DONE)
         return result;
-    if (*text == '"' && !memchr(text, '\\', length))
-        *value = json_object_new_string_len(text + 1, (int)length - 2);
-    else if (is_word(text, length, "true") || is_word(text, length, "false"))
+    replace(value, NULL);
+    if (is_word(text, length, "true") || is_word(text, length, "false"))
         *value = json_object_new_boolean(*text == 't');
     else if (is_small_integer(text, length))
         *value = json_object_new_int64(g_ascii_strtoll(text, NULL, 10));
@@ -156,12 +251,32 @@ static bool keeps(const KubeProjection *projection, const char *name, size_t len
     if (!projection)
         return true;
     for (const KubeProjection *member = projection->members; member; member = member->next) {
-        if (member->name_length == length && memcmp(member->name, name, length) == 0) {
+        if (member->name_length == length && *member->name == *name &&
+            memcmp(member->name, name, length) == 0) {
             *inner = member;
             return !member->dropped;
         }
     }
     return projection->keeps_others;
+}
+
+/* An object or array that is being overwritten. All from the position on is left from before. */
+typedef struct {
+    json_object *node;
+    struct lh_entry *member;
+    size_t index;
+} Target;
+
+static void drop_leftovers(Target *target, bool is_object)
+{
+    while (target->member) {
+        struct lh_entry *leftover = target->member;
+        target->member = leftover->next;
+        lh_table_delete_entry(json_object_get_object(target->node), leftover);
+    }
+    size_t length = is_object ? 0 : json_object_array_length(target->node);
+    if (length > target->index)
+        json_object_array_del_idx(target->node, target->index, length - target->index);
 }
 
 static void add_member(json_object *object, const char *name, size_t length, json_object *value)
@@ -174,11 +289,17 @@ static void add_member(json_object *object, const char *name, size_t length, jso
     json_object_object_add(object, key, value);
 }
 
+static bool has_name(const struct lh_entry *member, const char *name, size_t length)
+{
+    const char *key = lh_entry_k(member);
+    return strlen(key) == length && memcmp(key, name, length) == 0;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): KUBE_MAX_NESTING bounds it. */
 static KubeScan read_value(Reader *reader, const KubeProjection *projection, json_object **value);
 
 static KubeScan read_named(Reader *reader, const KubeProjection *projection, const char *name,
-                           size_t length, json_object *object)
+                           size_t length, Target *target)
 {
     KubeScan result = expect(reader, ':');
     if (result != KUBE_SCAN_DONE)
@@ -186,47 +307,80 @@ static KubeScan read_named(Reader *reader, const KubeProjection *projection, con
     const KubeProjection *inner = NULL;
     if (!keeps(projection, name, length, &inner))
         return skip_value(reader);
+
+    struct lh_entry *member = target->member;
+    if (member &&
+        ((inner && lh_entry_k(member) == inner->name) || has_name(member, name, length))) {
+        json_object *value = lh_entry_v(member);
+        result = read_value(reader, inner, &value);
+        member->v = value;
+        target->member = member->next;
+        return result;
+    }
+    /* Members must stay in the order of the text, so none of the others can be kept. */
+    drop_leftovers(target, true);
     json_object *value = NULL;
     result = read_value(reader, inner, &value);
     if (inner)
-        json_object_object_add_ex(object, inner->name, value, JSON_C_OBJECT_KEY_IS_CONSTANT);
+        json_object_object_add_ex(target->node, inner->name, value, JSON_C_OBJECT_KEY_IS_CONSTANT);
     else
-        add_member(object, name, length, value);
+        add_member(target->node, name, length, value);
     return result;
 }
 
-static KubeScan read_member(Reader *reader, const KubeProjection *projection, json_object *object)
+/* Unescapes a short name whose only escapes are quotes, as in managedFields: k:{\"name\":\"app\"}.
+ * Returns the new length, or 0 for any other name. */
+static size_t unescape_quotes(const char *name, size_t length, char *out, size_t room)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < length; i++) {
+        if (used == room || !g_ascii_isprint(name[i]) || (name[i] == '\\' && name[++i] != '"'))
+            return 0;
+        out[used++] = name[i];
+    }
+    return used;
+}
+
+static KubeScan read_member(Reader *reader, const KubeProjection *projection, Target *target)
 {
     if (*reader->at != '"')
         return KUBE_SCAN_MALFORMED;
     const char *name = reader->at + 1;
-    const char *quote = find_quote(name, reader->end);
+    const char *stop = find_quote_or_backslash(name, reader->end);
+    const char *quote = stop && *stop != '"' ? find_quote(stop, reader->end) : stop;
     if (!quote)
         return KUBE_SCAN_INCOMPLETE;
     size_t length = (size_t)(quote - name);
     reader->at = quote + 1;
-    if (!memchr(name, '\\', length))
-        return read_named(reader, projection, name, length, object);
+    if (quote == stop)
+        return read_named(reader, projection, name, length, target);
+    char plain[96];
+    size_t plain_length = unescape_quotes(name, length, plain, sizeof plain);
+    if (plain_length)
+        return read_named(reader, projection, plain, plain_length, target);
 
     json_object *unescaped = NULL;
     KubeScan result = parse_unusual(name - 1, length + 2, &unescaped);
     if (result == KUBE_SCAN_DONE) {
         name = json_object_get_string(unescaped);
-        result = read_named(reader, projection, name, strlen(name), object);
+        result = read_named(reader, projection, name, strlen(name), target);
     }
     json_object_put(unescaped);
     return result;
 }
 
-static KubeScan read_item(Reader *reader, const KubeProjection *projection, json_object *array)
+static KubeScan read_item(Reader *reader, const KubeProjection *projection, Target *target)
 {
-    json_object *item = NULL;
+    struct array_list *items = json_object_get_array(target->node);
+    if (target->index == items->length)
+        json_object_array_add(target->node, NULL);
+    json_object *item = items->array[target->index];
     KubeScan result = read_value(reader, projection, &item);
-    json_object_array_add(array, item);
+    items->array[target->index++] = item;
     return result;
 }
 
-/* Sets *value even on failure, so that the caller can release what was built. */
+/* Overwrites or replaces *value, which may be NULL. It stays a valid tree even on failure. */
 static KubeScan read_value(Reader *reader, const KubeProjection *projection, json_object **value)
 {
     if (ROLES[(unsigned char)*reader->at] != OPEN)
@@ -235,16 +389,19 @@ static KubeScan read_value(Reader *reader, const KubeProjection *projection, jso
         return KUBE_SCAN_TOO_DEEP;
 
     bool is_object = *reader->at++ == '{';
-    *value = is_object ? json_object_new_object() : json_object_new_array_ext(4);
+    if (json_object_get_type(*value) != (is_object ? json_type_object : json_type_array))
+        replace(value, is_object ? json_object_new_object() : json_object_new_array_ext(4));
+    Target target = {*value, is_object ? json_object_get_object(*value)->head : NULL};
     for (bool first = true; advance(reader); first = false) {
         if (*reader->at == (is_object ? '}' : ']')) {
             reader->at++;
             reader->depth--;
+            drop_leftovers(&target, is_object);
             return KUBE_SCAN_DONE;
         }
         KubeScan result = first ? KUBE_SCAN_DONE : expect(reader, ',');
         if (result == KUBE_SCAN_DONE)
-            result = (is_object ? read_member : read_item)(reader, projection, *value);
+            result = (is_object ? read_member : read_item)(reader, projection, &target);
         if (result != KUBE_SCAN_DONE)
             return result;
     }
@@ -252,20 +409,25 @@ static KubeScan read_value(Reader *reader, const KubeProjection *projection, jso
 }
 /* NOLINTEND(misc-no-recursion) */
 
-KubeScan kube_scan_read(const KubeProjection *projection, const char *text, size_t length,
-                        size_t *used, json_object **value)
+KubeScan kube_scan_overwrite(const KubeProjection *projection, const char *text, size_t length,
+                             size_t *used, json_object **value)
 {
     Reader reader = {.at = text, .end = text + MIN(length, KUBE_MAX_OBJECT_BYTES)};
-    *value = NULL;
     KubeScan result =
         advance(&reader) ? read_value(&reader, projection, value) : KUBE_SCAN_INCOMPLETE;
     *used = (size_t)(reader.at - text);
-    if (result != KUBE_SCAN_DONE) {
-        json_object_put(*value);
-        *value = NULL;
-    }
     bool over = result == KUBE_SCAN_INCOMPLETE && length > KUBE_MAX_OBJECT_BYTES;
     return over ? KUBE_SCAN_TOO_LARGE : result;
+}
+
+KubeScan kube_scan_read(const KubeProjection *projection, const char *text, size_t length,
+                        size_t *used, json_object **value)
+{
+    *value = NULL;
+    KubeScan result = kube_scan_overwrite(projection, text, length, used, value);
+    if (result != KUBE_SCAN_DONE)
+        replace(value, NULL);
+    return result;
 }
 
 void kube_scan_set_error(KubeScan result, GError **error)

@@ -39,6 +39,12 @@ KubeScan kube_scan_skip(KubeSkip *skip, const char *text, size_t length);
 KubeScan kube_scan_read(const KubeProjection *projection, const char *text, size_t length,
                         size_t *used, json_object **value);
 
+/* As kube_scan_read(), but reuses the nodes of *value, which is NULL or a tree that nothing else
+ * refers to. The objects of one resource are alike, so this allocates little. The caller releases
+ * *value whatever the result; after a failure its content means nothing. */
+KubeScan kube_scan_overwrite(const KubeProjection *projection, const char *text, size_t length,
+                             size_t *used, json_object **value);
+
 /* Sets an error for any result but KUBE_SCAN_DONE. The message never quotes the text, which may be
  * a Secret. */
 void kube_scan_set_error(KubeScan result, GError **error);

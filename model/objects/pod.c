@@ -217,9 +217,11 @@ static void summarise_containers(Pod *pod, ContainerSummary *summary, json_objec
         if (!name)
             continue;
         bool runs_once = init && !text_among(name, pod->sidecars);
-        text_list(summary->names, " ", "%s", name);
-        if (build && *build)
-            text_list(summary->builds, " ", "%s=%s", name, build);
+        text_list_word(summary->names, " ", name);
+        if (build && *build) {
+            text_list_word(summary->builds, " ", name);
+            text_list_word(summary->builds, "=", build);
+        }
         pod->restarts = MIN(pod->restarts + lookup_int(status, "restartCount"), G_MAXINT / 8);
         Time started = runs_once ? 0 : lookup_time(status, "state.running.startedAt");
         if (started && (!pod->started || started < pod->started))

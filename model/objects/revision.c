@@ -88,11 +88,7 @@ static Revision *read_revision(json_object *redacted, const char *template_path)
 
 Revision *revision_of_job(const Object *job, Template *template, int number)
 {
-    Revision *revision = g_new0(Revision, 1);
-    revision->meta = (Object){job->resource,          intern_ref(job->namespace),
-                              g_strdup(job->name),    g_strdup(job->uid),
-                              job->created,           .references = 1,
-                              .clear = revision_clear};
+    Revision *revision = object_new_for(sizeof *revision, job, revision_clear);
     revision->number = number;
     revision->template = template_ref(template);
     return revision;

@@ -6,13 +6,21 @@ enum {
     HASH_LENGTH = TOKEN_LENGTH - TOKEN_PREFIX_LENGTH - TOKEN_RUN_LENGTH,
     REMEMBERED_BYTES = 4 << 20, /* Per table. Older literals can no longer be revealed. */
     ENTRY_BYTES = 96,           /* The approximate overhead of one table entry. */
+    RECENT_LITERALS = 512,
 };
+
+/* Each version of a workload and of its ReplicaSets repeats the same values, and a hash is slow. */
+typedef struct {
+    char value[64];
+    char token[TOKEN_LENGTH + 1];
+} RecentLiteral;
 
 struct Mask {
     GHmac *keyed; /* Has the key and no data. Each hash starts from a copy. */
     char run[TOKEN_RUN_LENGTH + 1];
     GHashTable *literals, *older_literals; /* Token → value. */
     gsize literal_bytes;
+    RecentLiteral recent[RECENT_LITERALS]; /* By the value's g_str_hash(). */
 };
 
 /* Writes an HMAC of `value` with the letters g to z only, so that neither a person nor
@@ -73,8 +81,17 @@ void mask_append_digest(Mask *mask, GString *out, const char *value, gsize lengt
 void mask_append_literal(Mask *mask, GString *out, const char *value)
 {
     gsize length = strlen(value);
-    append_token(mask, out, TOKEN_LITERAL, value, length);
+    RecentLiteral *recent = &mask->recent[g_str_hash(value) % RECENT_LITERALS];
+    bool known = length && g_str_equal(recent->value, value);
+    if (known)
+        g_string_append(out, recent->token);
+    else
+        append_token(mask, out, TOKEN_LITERAL, value, length);
     const char *token = out->str + out->len - TOKEN_LENGTH;
+    if (!known && length < sizeof recent->value) {
+        g_strlcpy(recent->value, value, sizeof recent->value);
+        g_strlcpy(recent->token, token, sizeof recent->token);
+    }
     if (!mask->literals || g_hash_table_contains(mask->literals, token))
         return;
     if (mask->literal_bytes > REMEMBERED_BYTES) {

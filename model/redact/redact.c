@@ -48,7 +48,8 @@ static void rewrite(const Redactor *redactor, const char *key, json_object *valu
 
 static bool has_clean_key(json_object *map, const struct lh_entry *member)
 {
-    if (text_is_clean(member_key(member), strlen(member_key(member))))
+    /* A constant key is one of the program's own, from a projection. */
+    if (member->k_is_constant || text_is_clean(member_key(member), strlen(member_key(member))))
         return true;
     json_object_object_del(map, member_key(member));
     return false;
@@ -169,11 +170,23 @@ static const struct {
     {"config", json_type_object, rewrite_all, append_setting},
 };
 
+/* The rules whose name starts as `name` does, as one bit for each. Every member is looked up. */
+static guint64 candidate_rules(const char *name)
+{
+    G_STATIC_ASSERT(G_N_ELEMENTS(rules) <= 64);
+    static guint64 by_initial[256];
+    if (!by_initial[(guchar)*rules[0].name])
+        for (guint i = 0; i < G_N_ELEMENTS(rules); i++)
+            by_initial[(guchar)*rules[i].name] |= (guint64)1 << i;
+    return by_initial[(guchar)*name];
+}
+
 static void redact_member(const Redactor *redactor, const char *name, json_object *value)
 {
-    json_type type = json_object_get_type(value);
-    for (guint i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (rules[i].type == type && *rules[i].name == *name && g_str_equal(rules[i].name, name)) {
+    for (guint64 left = candidate_rules(name); left; left &= left - 1) {
+        int i = __builtin_ctzll(left);
+        if (rules[i].name[1] == name[1] && g_str_equal(rules[i].name, name) &&
+            json_object_is_type(value, rules[i].type)) {
             rules[i].walk(redactor, value, rules[i].rule);
             return;
         }
@@ -183,13 +196,14 @@ static void redact_member(const Redactor *redactor, const char *name, json_objec
 
 static void redact_value(const Redactor *redactor, json_object *value)
 {
-    if (json_object_is_type(value, json_type_string)) {
+    json_type type = json_object_get_type(value);
+    if (type == json_type_string) {
         if (!redactor->again)
             redact_string(value);
-    } else if (json_object_is_type(value, json_type_array)) {
+    } else if (type == json_type_array) {
         for (size_t i = 0; i < json_object_array_length(value); i++)
             redact_value(redactor, json_object_array_get_idx(value, i));
-    } else {
+    } else if (type == json_type_object) {
         EACH_MEMBER (member, value)
             if (has_clean_key(value, member))
                 redact_member(redactor, member_key(member), member_value(member));

@@ -4,6 +4,7 @@
 #include "model/types/manifest.h"
 #include "util/intern.h"
 #include "util/json_path.h"
+#include <string.h>
 
 static const char *text_or_empty(json_object *metadata, const char *name)
 {
@@ -11,17 +12,34 @@ static const char *text_or_empty(json_object *metadata, const char *name)
     return text ? text : "";
 }
 
+static Object *allocate(gsize size, const char *name, const char *uid, GDestroyNotify clear)
+{
+    gsize name_size = strlen(name) + 1, uid_size = strlen(uid) + 1;
+    Object *object = memset(g_malloc(size + name_size + uid_size), 0, size);
+    object->name = memcpy((char *)object + size, name, name_size);
+    object->uid = memcpy(object->name + name_size, uid, uid_size);
+    object->references = 1;
+    object->clear = clear;
+    return object;
+}
+
 gpointer object_new(gsize size, json_object *redacted, char *key, GDestroyNotify clear)
 {
     json_object *metadata = lookup(redacted, "metadata");
-    Object *object = g_malloc0(size);
+    Object *object =
+        allocate(size, text_or_empty(metadata, "name"), text_or_empty(metadata, "uid"), clear);
     object->namespace = intern_new(text_or_empty(metadata, "namespace"));
-    object->name = g_strdup(text_or_empty(metadata, "name"));
-    object->uid = g_strdup(text_or_empty(metadata, "uid"));
     object->created = lookup_time(metadata, "creationTimestamp");
     object->key = key;
-    object->references = 1;
-    object->clear = clear;
+    return object;
+}
+
+gpointer object_new_for(gsize size, const Object *original, GDestroyNotify clear)
+{
+    Object *object = allocate(size, original->name, original->uid, clear);
+    object->resource = original->resource;
+    object->namespace = intern_ref(original->namespace);
+    object->created = original->created;
     return object;
 }
 
@@ -37,8 +55,6 @@ static void object_free(Object *object)
     if (object->clear)
         object->clear(object);
     intern_unref(object->namespace);
-    g_free(object->name);
-    g_free(object->uid);
     intern_unref(object->release);
     g_clear_pointer(&object->manifest, manifest_free);
     g_free(object->key);

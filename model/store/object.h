@@ -17,7 +17,7 @@ typedef struct Slot {
 struct Object {
     const Resource *resource;
     char *namespace; /* Interned. */
-    char *name;
+    char *name;      /* This and `uid` lie at the end of the object's own allocation. */
     char *uid;
     Time created;
     char *release; /* Interned: the release that its metadata names; set by changes_prepare(). */
@@ -34,6 +34,8 @@ struct Object {
 /* Allocates `size` zeroed bytes that start with an Object. Takes ownership of `key`. `clear` frees
  * the members that the larger struct adds. */
 gpointer object_new(gsize size, struct json_object *redacted, char *key, GDestroyNotify clear);
+/* As object_new(), for an object that stands for `original` and is never indexed. */
+gpointer object_new_for(gsize size, const Object *original, GDestroyNotify clear);
 gpointer object_ref(gpointer object);
 void object_unref(gpointer object);
 

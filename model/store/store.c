@@ -2,13 +2,14 @@
 
 #include "model/store/change_log.h"
 #include "model/store/store_private.h"
+#include <string.h>
 
 struct IndexBucket {
-    char *key;
     GPtrArray *objects; /* NULL until the first object is added. */
     GQueue subscribers;
     Object *tombstone;
     Time deleted_at;
+    char key[];
 };
 
 /* Holds its own link in the bucket's subscribers, so that unsubscribing needs no search. */
@@ -25,7 +26,6 @@ char *index_key(const char *relation, const char *namespace, const char *name)
 static void bucket_free(gpointer data)
 {
     IndexBucket *bucket = data;
-    g_free(bucket->key);
     g_clear_pointer(&bucket->objects, g_ptr_array_unref);
     object_unref(bucket->tombstone);
     g_free(bucket);
@@ -66,17 +66,15 @@ const ModelOptions *store_options(const Store *store)
     return &store->options;
 }
 
-/* Finds or creates the bucket for `key`. Takes ownership of `key`. */
-static IndexBucket *bucket_at(Store *store, char *key)
+/* Finds or creates the bucket for `key`. */
+static IndexBucket *bucket_at(Store *store, const char *key)
 {
     IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
-    if (bucket) {
-        g_free(key);
+    if (bucket)
         return bucket;
-    }
-    bucket = g_new0(IndexBucket, 1);
-    bucket->key = key;
-    g_hash_table_insert(store->buckets, key, bucket);
+    gsize size = strlen(key) + 1;
+    bucket = g_malloc0(sizeof *bucket + size);
+    g_hash_table_insert(store->buckets, memcpy(bucket->key, key, size), bucket);
     return bucket;
 }
 
@@ -95,6 +93,7 @@ static void mark_subscribers(Store *store, const IndexBucket *bucket)
 static void fill_slot(Store *store, Object *object, Slot *slot, char *key)
 {
     IndexBucket *bucket = slot->bucket = bucket_at(store, key);
+    g_free(key);
     if (!bucket->objects)
         bucket->objects = g_ptr_array_sized_new(1);
     slot->position = bucket->objects->len;
@@ -183,7 +182,7 @@ const GPtrArray *store_read(Store *store, Subscriber *subscriber, const char *re
         const IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
         return bucket ? bucket->objects : NULL;
     }
-    IndexBucket *bucket = bucket_at(store, g_steal_pointer(&key));
+    IndexBucket *bucket = bucket_at(store, key);
     Subscription *subscription = g_new(Subscription, 1);
     *subscription = (Subscription){{.data = subscriber}, bucket};
     g_queue_push_tail_link(&bucket->subscribers, &subscription->link);
@@ -293,11 +292,18 @@ static int by_uid(gconstpointer one, gconstpointer other)
 
 void store_mark_all(Store *store, const char *namespace)
 {
+    if (store->dirty.length == g_hash_table_size(store->subscribers))
+        return;
+    g_autoptr(GList) wanted = NULL;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, store->subscribers);
+    for (Subscriber *subscriber; g_hash_table_iter_next(&iterator, NULL, (gpointer *)&subscriber);)
+        if (!subscriber->dirty && (!namespace || g_str_equal(namespace, subscriber->namespace)))
+            wanted = g_list_prepend(wanted, subscriber);
     /* Sorts by uid, so that a replay does not depend on the hash table's order. */
-    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(store->subscribers), by_uid);
-    for (GList *item = all; item; item = item->next)
-        if (!namespace || g_str_equal(namespace, ((Subscriber *)item->data)->namespace))
-            store_mark(store, item->data);
+    wanted = g_list_sort(wanted, by_uid);
+    for (GList *item = wanted; item; item = item->next)
+        store_mark(store, item->data);
 }
 
 Subscriber *store_next_dirty(Store *store)

@@ -4,6 +4,7 @@
 #include "util/each.h"
 #include "util/intern.h"
 #include "util/json_path.h"
+#include <string.h>
 
 const char *template_list_key(const char *list)
 {
@@ -241,8 +242,10 @@ static void list_ports(GString *list, json_object *containers)
     EACH_ITEM (container, containers) {
         EACH_ITEM (port, lookup(container, "ports")) {
             if (lookup_text(port, "name"))
-                text_list(list, " ", "%s", lookup_text(port, "name"));
-            text_list(list, " ", "%d", lookup_int(port, "containerPort"));
+                text_list_word(list, " ", lookup_text(port, "name"));
+            char number[16];
+            g_snprintf(number, sizeof number, "%d", lookup_int(port, "containerPort"));
+            text_list_word(list, " ", number);
         }
     }
 }
@@ -253,6 +256,53 @@ char *template_ports(json_object *spec)
     list_ports(list, lookup(spec, "containers"));
     list_ports(list, lookup(spec, "initContainers"));
     return list->len ? intern_new(list->str) : NULL;
+}
+
+/* Every template, so that a workload and its revisions share one copy. */
+static GHashTable *shared_templates;
+
+/* Template.hash leaves out masked values, in which alone many templates differ. */
+static guint exact_hash(gconstpointer key)
+{
+    guint hash = ((const Template *)key)->hash;
+    EACH_FIELD (field, ((const Template *)key)->fields)
+        hash = hash * 31 + g_direct_hash(field->value);
+    return hash;
+}
+
+static bool uses_are_identical(const GPtrArray *one, const GPtrArray *other)
+{
+    EACH (const ConfigUse, a, one) {
+        const ConfigUse *b = each_at(other, a_index);
+        if (!b || a->resource != b->resource || a->name != b->name || a->at_start != b->at_start ||
+            a->required != b->required || g_strcmp0(a->keys, b->keys) != 0)
+            return false;
+    }
+    return one->len == other->len;
+}
+
+static gboolean are_identical(gconstpointer one, gconstpointer other)
+{
+    const Template *a = one, *b = other;
+    guint count = a->fields->len;
+    return count == b->fields->len &&
+           (!count || memcmp(a->fields->data, b->fields->data, count * sizeof(Field)) == 0) &&
+           a->container == b->container && a->image == b->image && a->ports == b->ports &&
+           a->startup_seconds == b->startup_seconds && uses_are_identical(a->uses, b->uses);
+}
+
+/* Takes ownership of `template`. */
+static Template *share(Template *template)
+{
+    if (!shared_templates)
+        shared_templates = g_hash_table_new(exact_hash, are_identical);
+    Template *known = g_hash_table_lookup(shared_templates, template);
+    if (!known) {
+        g_hash_table_add(shared_templates, template);
+        return template;
+    }
+    template_unref(template);
+    return template_ref(known);
 }
 
 Template *template_new(json_object *redacted)
@@ -272,7 +322,7 @@ Template *template_new(json_object *redacted)
         template->hash = template->hash * 31 + g_direct_hash(field->path) +
                          (token ? 0 : g_direct_hash(field->value));
     }
-    return template;
+    return share(template);
 }
 
 Template *template_ref(Template *template)
@@ -283,6 +333,8 @@ Template *template_ref(Template *template)
 static void template_clear(gpointer data)
 {
     Template *template = data;
+    if (g_hash_table_lookup(shared_templates, template) == template)
+        g_hash_table_remove(shared_templates, template);
     g_array_unref(template->fields);
     g_ptr_array_unref(template->uses);
     intern_unref(template->container);

@@ -95,7 +95,9 @@ static Object *read_budget(json_object *redacted)
     fields_sort(selector);
     Budget *budget = object_new(sizeof *budget, redacted, key_of(redacted, selector), budget_clear);
     budget->selector = selector;
-    budget->expressions = json_object_get(lookup(redacted, "spec.selector.matchExpressions"));
+    json_object *expressions = lookup(redacted, "spec.selector.matchExpressions");
+    if (expressions)
+        json_object_deep_copy(expressions, &budget->expressions, NULL);
     budget->rule = rule_of(lookup(redacted, "spec"));
     read_status(budget, redacted);
     return &budget->meta;
