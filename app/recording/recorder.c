@@ -2,7 +2,7 @@
 
 #include "app/recording/journal.h"
 #include "app/recording/snapshot_index.h"
-#include "model/store/source.h"
+#include "model/model.h"
 #include "util/json_path.h"
 
 #include <pthread.h>
