@@ -93,7 +93,7 @@ char *view_history_extent(const Workload *workload, Time now)
         g_string_append_printf(line, " without %s", workload->edited->kind->revisions->plural);
     else if (oldest && oldest->number > 1)
         g_string_append_printf(line, " back to revision %d", oldest->number);
-    g_string_append(line, ": counts, older Events and some authors are gone");
+    g_string_append(line, ": deleted pods, old Events and some authors are gone");
     return g_string_free(line, FALSE);
 }
 

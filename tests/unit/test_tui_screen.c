@@ -200,7 +200,7 @@ static void namespaces_that_do_not_fit_are_counted(G_GNUC_UNUSED void **state)
 static void a_shared_chart_mark_names_its_first_and_last_actor(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) fixture = fixture_of(quick_succession);
-    SHOWS(((View){fixture, .keys = "----"}), "helm◆argo");
+    SHOWS(((View){fixture, .keys = "------"}), "helm◆argo");
 }
 
 static void the_chart_tells_old_from_new_and_says_what_is_rebuilt(G_GNUC_UNUSED void **state)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    MIN_BOX = 7,
+    MIN_BOX = 6,
     AXIS_BOX = 9,   /* From this height, the times have a line of their own. */
     STACK_BOX = 13, /* From this height, the pods are stacked. */
     SPACED_BOX = 20,
@@ -153,7 +153,7 @@ static void draw_labels(Track *track, const Mark *marks, int columns)
 static void draw_times(const Chart *chart, Track *track)
 {
     const Window *window = &chart->window;
-    gint64 tick = chart_data_tick(window->step, sizeof "14:02:30");
+    gint64 tick = chart_data_tick(window->step, sizeof "14:02:30" - 1);
     const char *format = tick < MINUTE ? "%T" : tick < DAY ? "%R" : "%b %d";
     for (Time time = (window->start + tick - 1) / tick * tick;
          window_column(window, time) >= 0 && time <= chart->ui->snapshot.now; time += tick) {

@@ -2,7 +2,8 @@
 
 #include "util/each.h"
 
-static const gint64 steps[] = {1, 2, 5, 15, 30, MINUTE, 5 * MINUTE, 20 * MINUTE, 3 * HOUR};
+static const gint64 steps[] = {1,  2,      3,          5,          10,          15,
+                               30, MINUTE, 2 * MINUTE, 5 * MINUTE, 20 * MINUTE, 3 * HOUR};
 
 enum {
     QUIET_TIME = MINUTE,
