@@ -1,4 +1,7 @@
-"""Draws the output of `tmux capture-pane -p -e -N`, read from standard input, as SVG or PNG."""
+"""Draws the output of `tmux capture-pane -p -e -N`, read from standard input, as SVG or PNG.
+
+Several captures, with form feeds between them, become the frames of an animated SVG.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 WIDTH, HEIGHT, MARGIN = 9, 19, 12  # Pixels: of a cell, and around the screen.
+FRAME_SECONDS = 0.4
 DARK = ("#d4d7dd", "#16181d")
 LIGHT = ("#24272e", "#ffffff")
 ANSI = ("#000000 #e0525b #3fa856 #c4950f #4b8be0 #b563d1 #2aa5b3 #c5c8ce "
@@ -89,7 +93,8 @@ def draw(text: str, column: int, row: int, pen: Pen, default: tuple[str, str]) -
         yield f'<text x="{x}" y="{y + 14}" textLength="{width}" {fill}>{html.escape(text)}</text>'
 
 
-def svg(capture: str, default: tuple[str, str]) -> str:
+def shapes_of(capture: str, default: tuple[str, str]) -> tuple[list[str], int, int]:
+    """A screen's shapes, and its columns and rows."""
     shapes: list[str] = []
     pen, row, column, widest = Pen(), 0, 0, 0
     for parameters, newline, text, _ in TOKEN.findall(capture):
@@ -101,12 +106,37 @@ def svg(capture: str, default: tuple[str, str]) -> str:
             widest = max(widest, column)
         else:
             pen = restyle(pen, parameters)
-    width, height = widest * WIDTH + 2 * MARGIN, row * HEIGHT + 2 * MARGIN
+    return shapes, widest, row
+
+
+def animate(frames: list[list[str]]) -> Iterator[str]:
+    """Writes each shape once, in a group that shows during its frames. A still viewer gets the middle frame."""
+    shown_in: dict[str, set[int]] = {}
+    for number, shapes in enumerate(frames):
+        for shape in shapes:
+            shown_in.setdefault(shape, set()).add(number)
+    groups: dict[tuple[bool, tuple[int, ...]], list[str]] = {}
+    for shape, numbers in shown_in.items():
+        is_paper = shape.startswith("<rect") and "opacity" not in shape
+        groups.setdefault((not is_paper, tuple(sorted(numbers))), []).append(shape)
+    for (_, shown), shapes in sorted(groups.items()):
+        states = ["inline" if number in shown else "none" for number in range(len(frames))]
+        changes = [number for number, state in enumerate(states) if not number or state != states[number - 1]]
+        yield (f'<g display="{states[len(frames) // 2]}"><animate attributeName="display" calcMode="discrete" '
+               f'dur="{len(frames) * FRAME_SECONDS:g}s" repeatCount="indefinite" '
+               f'values="{";".join(states[number] for number in changes)}" '
+               f'keyTimes="{";".join(f"{number / len(frames):.3g}" for number in changes)}"/>{"".join(shapes)}</g>')
+
+
+def svg(captures: str, default: tuple[str, str]) -> str:
+    frames, widths, heights = zip(*(shapes_of(capture, default) for capture in captures.split("\f")))
+    width, height = max(widths) * WIDTH + 2 * MARGIN, max(heights) * HEIGHT + 2 * MARGIN
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-size="14.95" shape-rendering="crispEdges" '
         'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace">',
-        f'<rect width="{width}" height="{height}" fill="{default[1]}"/>', *shapes, "</svg>\n"])
+        f'<rect width="{width}" height="{height}" fill="{default[1]}"/>',
+        *(animate(list(frames)) if len(frames) > 1 else frames[0]), "</svg>\n"])
 
 
 def main() -> None:

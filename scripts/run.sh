@@ -52,7 +52,7 @@ picture() {
 screenshot() {
     need test
     build
-    (ROLLSCOPE_TEST_PROGRAM=$PWD/build/rollscope in_lab lab.screenshot) >build/screen.txt
+    (ROLLSCOPE_TEST_PROGRAM=$PWD/build/rollscope exec_python lab.screenshot) >build/screen.txt
     picture "$PWD/docs/screen.svg" <build/screen.txt
 }
 

@@ -64,7 +64,8 @@ static void copy_command(Ui *ui, const Workload *workload)
 static bool needs_cluster(KeyAction action)
 {
     const Page *page = page_for_key(action);
-    return is_write(action) || action == DO_LOGS || (page && page->needs_cluster);
+    return (is_write(action) && action != DO_ROLLBACK) || action == DO_LOGS ||
+           (page && page->needs_cluster);
 }
 
 /* Handles the keys that start a write or open a page, and refuses those that a replay lacks. */

@@ -6,6 +6,7 @@
 #include "tui/selection.h"
 #include "tui/tabs/tab.h"
 #include "tui/tabs/timeline.h"
+#include "tui/views/caption.h"
 #include "tui/views/chart.h"
 #include "tui/views/confirm_dialog.h"
 #include "tui/views/footer.h"
@@ -118,9 +119,9 @@ static Box cut_side_pane(const Ui *ui, Box *box, const char *title)
 static void draw_incident_tab(Ui *ui, const Incident *incident, const Workload *example, Box box)
 {
     incident_draw(ui, incident, example, &box);
-    if (box.height <= CHART_MIN_HEIGHT)
+    if (box.height < CHART_MIN_HEIGHT)
         return;
-    LineWriter writer = writer_on(ui->canvas, box_cut_top(&box, 1));
+    LineWriter writer = writer_on(ui->canvas, box_cut_top(&box, box.height > CHART_MIN_HEIGHT));
     widget_title(&writer, STYLE_TEXT, example->name);
     if (box.height < MIN_TIMELINE)
         chart_draw_alone(ui, example, box);
@@ -220,6 +221,7 @@ static void draw_screen(Ui *ui, Box screen)
         screen.width >= BORDERS_WIDTH && screen.height >= BORDERS_HEIGHT && !ui->detail.open;
     header_draw(ui, &screen);
     Box last_line = footer_draw_status(ui, &screen);
+    caption_draw(ui, &screen);
     Style before = canvas_override_style(ui->canvas, ui->snapshot.preview ? STYLE_DIM : STYLE_TEXT);
     if (ui->page.shown)
         page_draw(ui, screen);

@@ -30,6 +30,7 @@ librollscope_a_SOURCES += tui/term/terminal.c tui/term/terminal.h
 librollscope_a_SOURCES += tui/term/text_width.c tui/term/text_width.h
 librollscope_a_SOURCES += tui/term/theme.c tui/term/theme.h
 
+librollscope_a_SOURCES += tui/views/caption.c tui/views/caption.h
 librollscope_a_SOURCES += tui/views/chart.c tui/views/chart.h
 librollscope_a_SOURCES += tui/views/chart_pods.c tui/views/chart_pods.h
 librollscope_a_SOURCES += tui/views/colon_commands.c tui/views/colon_commands.h

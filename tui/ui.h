@@ -104,6 +104,7 @@ typedef struct {
     const char *selector; /* Shown in the header. May be NULL. */
     bool utc;
     bool kiosk;
+    bool captions; /* Says what to look at, for the demo. */
 } UiOptions;
 
 typedef struct Ui Ui;

@@ -158,7 +158,8 @@ static void show_plan(Action *action)
     action->preview->needs_name = session_protected(action->session);
     if (action->preview->revision)
         action->input.previewed = action->preview->revision;
-    notify(action, action->preview->refusal ? ACTION_REFUSED : ACTION_READY);
+    bool refused = action->preview->refusal || action->input.recorded;
+    notify(action, refused ? ACTION_REFUSED : ACTION_READY);
 }
 
 static void refuse(Action *action, const char *reason)
@@ -387,9 +388,10 @@ static gboolean advance(gpointer data)
     action->timer = 0;
     Workload *workload = model_workload(session_model(action->session), action->uid);
 
-    if (!session_client(action->session)) {
+    action->input.recorded = !session_client(action->session);
+    if (action->input.recorded && action->input.request.type != ACTION_ROLLBACK) {
         refuse(action, "This is a recording, which cannot be changed.");
-    } else if (session_read_only(action->session)) {
+    } else if (!action->input.recorded && session_read_only(action->session)) {
         refuse(action, "rollscope is read-only here, by --read-only, --kiosk or the settings.");
     } else if (!workload) {
         refuse(action, "It has been deleted. One made under its name is another object.");

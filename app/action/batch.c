@@ -85,13 +85,16 @@ static void show_previews(Batch *batch)
 {
     g_clear_error(&batch->error);
     EACH (const Member, member, batch->members) {
-        bool ready = action_state(member->action) == ACTION_READY;
+        bool ready = action_state(member->action) == ACTION_READY ||
+                     (!session_client(batch->session) && !action_preview(member->action)->refusal);
         set_member(member, ready ? MEMBER_READY : MEMBER_REFUSED, NULL);
         keep_error(batch, member);
     }
     batch_preview_summarize(batch->several, batch->request);
     batch->step = STEP_PREVIEW;
-    batch->state = batch->several->summary->refusal ? ACTION_REFUSED : ACTION_READY;
+    /* The preview of a recording has no refusal, and can never be confirmed. */
+    bool refused = batch->several->summary->refusal || !session_client(batch->session);
+    batch->state = refused ? ACTION_REFUSED : ACTION_READY;
 }
 
 static gboolean on_nothing_to_check(gpointer data)

@@ -96,7 +96,9 @@ static const Command commands[] = {
      "report web > incident.md\n"
      "report web --from night.rollscope --since 12h"},
     {"demo", "", demo_run, FLAGS_SCREEN | FLAGS_SINCE, "Play a built-in recording",
-     "Replays several incidents, recorded on a real control plane. Needs no cluster.", "demo"},
+     "Replays a shop's bad release and two other incidents, with captions. It was recorded on a "
+     "real control plane, and needs no cluster.",
+     "demo"},
     {"help", "[COMMAND]", help_run, 0, "Show a command's flags and examples", "The same as --help.",
      "help wait", COMMAND_NO_SETTINGS},
 

@@ -366,7 +366,9 @@ ExitCode dashboard_run(const Invocation *invocation, Session *session, const cha
     if (dashboard_load_theme(invocation, &theme, &dashboard.error))
         dashboard.ui = ui_new(
             &(UiOptions){&theme, invocation->settings->keymap, options->selector,
-                         invocation->settings->utc, options->kiosk},
+                         invocation->settings->utc, options->kiosk,
+                         .captions =
+                             invocation->command && g_str_equal(invocation->command->name, "demo")},
             &(UiHandler){take_snapshot, carry_out, selects, allows, &dashboard, fetch_crash_logs},
             &dashboard.error);
     if (dashboard.ui)

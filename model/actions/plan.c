@@ -1,6 +1,7 @@
 #include "model/actions/plan.h"
 
 #include "model/actions/owner_warnings.h"
+#include "model/actions/template_patch.h"
 #include "model/workload/workload_private.h"
 
 Object *plan_target(const Workload *workload, ActionType type, const char **subresource)
@@ -40,6 +41,11 @@ static void fill_plan(PlanBuilder *builder)
     if (!handler->plan) {
         plan_refuse(builder, "A %s has no %s. %s", kind->name, action_name(type),
                     handler->alternative ? handler->alternative : "That is for canaries.");
+        return;
+    }
+
+    if (builder->input->recorded) {
+        template_patch_describe_rollback(builder);
         return;
     }
 

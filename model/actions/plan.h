@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *raw; /* The uid of each wanted Object → its raw JSON, or NULL after a 404. */
     const Redactor *redactor;
     bool reveal;   /* The diff shows literal values. */
+    bool recorded; /* There is no cluster, so a rollback is only described, from the model. */
     int previewed; /* The revision last previewed. It is kept even if the suggestion changes. */
 } PlanInput;
 

@@ -199,6 +199,22 @@ static bool restore(PlanBuilder *builder, const RollbackOptions *options,
     return true;
 }
 
+/* Returns the revision to go back to, and names it in the preview; or refuses and returns NULL. */
+static const RollbackChoice *choose(PlanBuilder *builder, const Template *current_template)
+{
+    const RollbackChoice *choice = list_choices(builder, current_template);
+    if (!choice) {
+        refuse_for_lack_of_choice(builder);
+        return NULL;
+    }
+
+    Preview *preview = builder->preview;
+    g_autofree char *title = preview->title;
+    preview->title = g_strdup_printf("%s to revision %d", title, choice->revision);
+    preview->revision = choice->revision;
+    return choice;
+}
+
 bool template_patch_rollback(PlanBuilder *builder, const RollbackOptions *options)
 {
     const RevisionPods *current = builder->workload->edited->current;
@@ -207,15 +223,26 @@ bool template_patch_rollback(PlanBuilder *builder, const RollbackOptions *option
             ? template_ref(current->object->template)
             : plan_template(builder, lookup_map(builder->raw, "spec.template"));
 
-    const RollbackChoice *choice = list_choices(builder, current_template);
-    if (!choice) {
-        refuse_for_lack_of_choice(builder);
-        return false;
-    }
+    const RollbackChoice *choice = choose(builder, current_template);
+    return choice && restore(builder, options, choice, current_template);
+}
 
-    Preview *preview = builder->preview;
-    g_autofree char *title = preview->title;
-    preview->title = g_strdup_printf("%s to revision %d", title, choice->revision);
-    preview->revision = choice->revision;
-    return restore(builder, options, choice, current_template);
+void template_patch_describe_rollback(PlanBuilder *builder)
+{
+    const Side *side = builder->workload->edited;
+    const Template *current =
+        side->current ? side->current->object->template : side->template_source->template;
+    const RollbackChoice *choice = choose(builder, current);
+    if (!choice)
+        return;
+    plan_add_diff(builder, current, side_revision(side, choice->revision)->object->template);
+    /* A rollback keeps today's stamps. */
+    GPtrArray *diff = builder->preview->diff;
+    for (guint i = diff->len; i-- > 0;)
+        if (((const DiffLine *)diff->pdata[i])->stamp)
+            g_ptr_array_remove_index(diff, i);
+    if (!diff->len)
+        plan_refuse(builder, "It has that template already.");
+    plan_outcome(builder, "Taken from the recording, so nothing can be written. On a cluster, the "
+                          "preview is also checked with the server, and may warn or refuse.");
 }

@@ -21,5 +21,8 @@ typedef struct {
  * keeping the current stamps. Returns false if no change was planned. */
 bool template_patch_rollback(PlanBuilder *builder, const RollbackOptions *options);
 
+/* Shows the same choice and diff from the model alone, for a recording. It makes no patch. */
+void template_patch_describe_rollback(PlanBuilder *builder);
+
 /* For a kind with spec.paused: refuses, and returns true, if `object` has it set. */
 bool template_patch_refuse_paused(PlanBuilder *builder, json_object *object);

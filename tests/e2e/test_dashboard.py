@@ -275,7 +275,7 @@ def test_a_recording_shows_in_the_header_and_replays_without_actions(space, prod
     screen.press(">", "]", "]", "]", "]", "]", "]")
     screen.expect("✖ image pull")
     screen.expect("2x")
-    screen.press("u")
+    screen.press("r")
     screen.expect("it has no actions")
     assert b"live" not in screen.written()
 

@@ -237,6 +237,25 @@ def test_a_stored_recording_holds_its_incidents_and_plays(offline):
     offline.dashboard("replay", str(source)).expect("rolled twice")
 
 
+def test_the_demo_leads_from_a_crash_to_a_preview_that_writes_nothing(offline):
+    timeline = told(offline, source=ROOT / "app/recording/demo.rollscope")
+    found = {(entry["workload"], entry["code"]) for entry in timeline if entry["type"] == "finding"}
+    assert {("cart", "crash-loop"), ("payments", "stale-secret"), ("search", "double-rollout")} <= found
+    terminal = offline.dashboard("demo", size=(80, 24))
+    terminal.expect("DEMO")
+    terminal.press("n")
+    terminal.expect("1 incident")
+    terminal.press("]")
+    terminal.expect('FATAL: column "coupon_id" does not exist')
+    terminal.expect("u preview the rollback")
+    terminal.press("g", "u")
+    screen = terminal.expect("nothing can be written")
+    assert "PREVIEW ONLY" in screen and "Roll back release/storefront to v1" in screen
+    assert "2.14.0 → 2.13.2" in screen and "confirm" not in screen
+    terminal.press("y", "j")
+    terminal.expect("+ registry.test/shop/cart:2.13.2")
+
+
 def test_the_recorders_manifest_is_accepted(space):
     manifest = (ROOT / "deploy/recorder.yaml").read_text().replace("namespace: rollscope", f"namespace: {space.name}")
     space.kubectl("label", "namespace", space.name, "pod-security.kubernetes.io/warn=restricted")

@@ -1,4 +1,6 @@
-"""Records the incidents that `rollscope demo` replays, into the file that is named."""
+"""Records the shop that `rollscope demo` replays, into the file that is named."""
+
+from __future__ import annotations
 
 import os
 import sqlite3
@@ -9,32 +11,111 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from lab.cluster import Json, next_second, until
 from lab.control_plane import cluster_at, unwind_on_signals
-from lab.incidents import begin
+from lab.incidents import DOPPLER, FIRST, PASSWORD, restamp, sync_secret
+from lab.node import Node, container_status
 from lab.product import Product
-from lab.workloads import Namespace
+from lab.workloads import Namespace, deployment, secret
 
-# Each has a namespace of its name, and they happen in this order.
-PROGRAMME = ("forced-upgrade", "skipped-analysis", "rejected-restart", "hook-exists", "hook-recreated")
-SECONDS_BETWEEN = 3
-SECONDS_AFTER = 90  # The default --grace, so that every finding comes due.
+NODE = "pool-a-7xk2"
+TAINT = {"key": "demo", "effect": "NoSchedule"}
+START_SECONDS = 2
+STOREFRONT = {"frontend": 4, "checkout": 4, "cart": 3}
+GOOD, BAD = "2.13.2", "2.14.0"
+CRASHING = (f"checkout:{BAD}", f"cart:{BAD}")
+CRASH_LOG = ["connected to postgres at orders-db:5432", "preparing statements",
+             'FATAL: column "coupon_id" does not exist']
+KEY_READERS = {"payments": "1.8.3", "refunds": "0.9.1"}
+# Seconds from the start of the recording.
+RELEASE_AT, FORCED_UPGRADE_AT, ROLLBACK_AT, END_AT = 3, 35, 75, 100
+ROTATION_BEFORE = 60  # So that the default --grace is over after the release has failed.
+
+
+class ShopNode(Node):
+    """A node for the shop alone, on which pods take a while to start and the bad version crashes."""
+
+    def status(self, container: Json, born: float, config_error: str | None, flapped: bool) -> Json:
+        behaviour = {**container, "image": ":crash"} if container["image"].endswith(CRASHING) else container
+        return {**container_status(behaviour, born + START_SECONDS), "image": container["image"]}
+
+    def log(self, pods: list[Json], container: str) -> list[str]:
+        crashes = any(pod["spec"]["containers"][0]["image"].endswith(CRASHING) for pod in pods)
+        return CRASH_LOG if crashes else super().log(pods, container)
+
+
+def service(name: str, version: str, replicas: int, reads: str | None = None, annotations: Json = None) -> Json:
+    item = deployment(name, f"registry.test/shop/{name}:{version}", replicas=replicas, secret=reads,
+                      annotations=annotations)
+    item["spec"]["strategy"] = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+    item["spec"]["template"]["spec"].update(nodeSelector={"kubernetes.io/hostname": NODE}, tolerations=[TAINT])
+    return item
+
+
+def release_storefront(shop: Namespace, version: str) -> None:
+    shop.helm("storefront", [service(name, version, replicas) for name, replicas in STOREFRONT.items()])
+
+
+def release_search(shop: Namespace, version: str, *flags: str) -> None:
+    """Doppler's operator restarts the pods whenever its annotation is missing."""
+    shop.helm("search", [service("search", version, 2, "creds", {"secrets.doppler.com/reload": "true"})], *flags)
+    shop.settle("search")
+    next_second()
+    restamp(shop, DOPPLER, "search")
+    shop.settle("search")
+
+
+def set_payment_keys(shop: Namespace, value: str) -> None:
+    shop.apply(secret("payment-keys", {"API_KEY": value}))
+
+
+def open_shop(shop: Namespace) -> None:
+    set_payment_keys(shop, PASSWORD)
+    sync_secret(shop, DOPPLER, FIRST)
+    with ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(release_storefront, shop, GOOD), pool.submit(release_search, shop, "5.1.0")]
+        shop.apply(*(service(name, version, 2, "payment-keys") for name, version in KEY_READERS.items()))
+        for job in jobs:
+            job.result()
+    for name in (*STOREFRONT, *KEY_READERS):
+        shop.settle(name)
+
+
+def play(shop: Namespace, product: Product) -> None:
+    start = time.monotonic()
+
+    def at(seconds: int) -> None:
+        time.sleep(max(start + seconds - time.monotonic(), 0))
+
+    at(RELEASE_AT)
+    release_storefront(shop, BAD)
+    at(FORCED_UPGRADE_AT)
+    release_search(shop, "5.2.0", "--force")
+    at(ROLLBACK_AT)
+    product.run("rollback", "release/storefront", "--yes")
+    for name in STOREFRONT:
+        shop.settle(name)
+    at(END_AT)
 
 
 def record(target: Path) -> None:
     with ExitStack() as stack:
         client = stack.enter_context(cluster_at(os.environ.get("ROLLSCOPE_TEST_CLUSTER")))
-        spaces = [stack.enter_context(closing(Namespace(client, name))) for name in PROGRAMME]
-        with ThreadPoolExecutor(len(PROGRAMME)) as pool:
-            incidents = list(pool.map(begin, spaces, PROGRAMME))
+        until(lambda: not client.get("/api/v1/namespaces?fieldSelector=metadata.name%3Dshop")["items"],
+              "end of an earlier namespace shop")
+        ShopNode(client, NODE, [TAINT]).start()
+        stack.callback(client.call, "DELETE", f"/api/v1/nodes/{NODE}")
+        shop = stack.enter_context(closing(Namespace(client, "shop")))
+        stack.callback(shop.kubectl, "delete", "deployments", "--all", "--cascade=foreground", "--timeout=60s")
+        open_shop(shop)
+        set_payment_keys(shop, PASSWORD + "2")
+        time.sleep(ROTATION_BEFORE)
 
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        with closing(Product(folder, client.kubeconfig)) as product:
-            recorder = product.start("record", "demo.rollscope", "-n", ",".join(PROGRAMME))
+        with closing(Product(folder, client.kubeconfig, shop.name)) as product:
+            recorder = product.start("record", "demo.rollscope", "--crash-logs=keep")
             recorder.wait(lambda: "Recording" in recorder.stderr(), "start of the recording")
-            for happen in incidents:
-                time.sleep(SECONDS_BETWEEN)
-                happen()
-            time.sleep(SECONDS_AFTER)
+            play(shop, product)
 
         with closing(sqlite3.connect(product.home / "demo.rollscope", isolation_level=None)) as recording:
             recording.executescript("UPDATE runs SET context = 'demo'; VACUUM")

@@ -63,18 +63,18 @@ def sync_secret(space: Namespace, keys: tuple[str, str], version: str) -> None:
         space.client.call("PUT", f"{space.core}/secrets/creds", body, agent="manager")
 
 
-def restamp(space: Namespace, keys: tuple[str, str], *, old_client: bool = False) -> None:
+def restamp(space: Namespace, keys: tuple[str, str], name: str = "web", *, old_client: bool = False) -> None:
     """Doppler's and Infisical's restart: copy the Secret's version onto the Deployment, by PUT."""
     version = space.client.get(f"{space.core}/secrets/creds")["metadata"]["annotations"][keys[1]]
     while True:
-        live = space.read("web")
+        live = space.read(name)
         template = live["spec"]["template"]
         for meta in (live["metadata"], template["metadata"]):
             meta.setdefault("annotations", {})[keys[0]] = version
         for container in template["spec"].get("initContainers", []) if old_client else []:
             container.pop("restartPolicy", None)
         try:
-            space.client.call("PUT", f"{space.apps}/deployments/web", live, agent="manager")
+            space.client.call("PUT", f"{space.apps}/deployments/{name}", live, agent="manager")
             return
         except ApiError as error:
             if error.status != 409:

@@ -59,8 +59,8 @@ def container_status(container: Json, born: float, config_error: str | None = No
 
 
 class Node:
-    def __init__(self, client: Client) -> None:
-        self.client = client
+    def __init__(self, client: Client, name: str = NAME, taints: Json = None) -> None:
+        self.client, self.name, self.taints = client, name, taints
         self.pods: dict[str, Json] = {}
         self._born: dict[str, float] = {}
         self._alone_since: dict[str, float] = {}
@@ -69,8 +69,8 @@ class Node:
 
     def start(self) -> None:
         room = {"cpu": "64", "memory": "256Gi", "pods": "1000"}
-        meta = {"name": NAME, "labels": {"kubernetes.io/hostname": NAME}}
-        self.client.call("POST", "/api/v1/nodes", {"metadata": meta, "status": {
+        meta = {"name": self.name, "labels": {"kubernetes.io/hostname": self.name}}
+        self.client.call("POST", "/api/v1/nodes", {"metadata": meta, "spec": {"taints": self.taints}, "status": {
             "capacity": room, "allocatable": room,
             "conditions": [{"type": "Ready", "status": "True"}],
             "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
@@ -78,11 +78,18 @@ class Node:
         for loop in (self._follow, self._reconcile):
             threading.Thread(target=loop, daemon=True).start()
 
+    def status(self, container: Json, born: float, config_error: str | None, flapped: bool) -> Json:
+        return container_status(container, born, config_error, flapped)
+
+    def log(self, pods: list[Json], container: str) -> list[str]:
+        """The first lines of a container's log. `pods` has its pod, unless that is gone."""
+        return [f"{container} listening on :5002"]
+
     def _follow(self) -> None:
         while True:
             try:
                 self.pods = {}
-                for event in self.client.watch(f"/api/v1/pods?fieldSelector=spec.nodeName={NAME}"
+                for event in self.client.watch(f"/api/v1/pods?fieldSelector=spec.nodeName={self.name}"
                                                "&resourceVersion=0"):
                     pod = event["object"]
                     if event["type"] == "DELETED":
@@ -137,7 +144,7 @@ class Node:
         launched = pod["status"].get("phase") == "Running"
         errors = [None if launched else self._config_error(meta["namespace"], container)
                   for container in spec["containers"]]
-        main = [container_status(container, born, error, self._flapped(pod))
+        main = [self.status(container, born, error, self._flapped(pod))
                 for container, error in zip(spec["containers"], errors)]
         init = [container_status(c, born) for c in spec.get("initContainers", [])]
         for container, status in zip(spec.get("initContainers", []), init):
@@ -173,7 +180,7 @@ class Node:
                                "namespace": meta["namespace"], "uid": meta["uid"]},
             "type": "Warning", "reason": reason, "message": message, "count": 1,
             "firstTimestamp": stamp(), "lastTimestamp": stamp(),
-            "source": {"component": "kubelet", "host": NAME}}, agent="kubelet")
+            "source": {"component": "kubelet", "host": self.name}}, agent="kubelet")
 
     def _serve_logs(self) -> int:
         node = self
@@ -190,7 +197,7 @@ class Node:
                 self.send_response(200)
                 try:
                     self.end_headers()
-                    self.wfile.write(f"{prefix}{container} listening on :5002\n".encode())
+                    self.wfile.write("".join(f"{prefix}{line}\n" for line in node.log(pods, container)).encode())
                     while follow and pods and pods[0]["metadata"]["uid"] in node.pods:
                         self.wfile.write(f"{prefix}GET /health 200\n".encode() * (2000 if chatty else 0))
                         time.sleep(0.02)

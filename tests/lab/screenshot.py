@@ -1,42 +1,52 @@
-"""Prints the dashboard, with its colours, as it looks at the end of forced-upgrade."""
+"""Prints the frames of the README's animation: the demo's screen, with form feeds between."""
 
-import os
+import re
 import sys
 import tempfile
-import time
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from lab.cluster import until
-from lab.control_plane import cluster_at, unwind_on_signals
-from lab.incidents import begin
 from lab.product import Product
-from lab.workloads import Namespace, deployment
+from lab.terminal import Terminal
 
-NEIGHBOURS = {"checkout": 3, "search": 6, "worker": 2}
-SECONDS_BEFORE, SECONDS_AFTER = 80, 20  # Of quiet, which fill the chart.
-
-
-def capture() -> str:
-    with ExitStack() as stack:
-        client = stack.enter_context(cluster_at(os.environ.get("ROLLSCOPE_TEST_CLUSTER")))
-        until(lambda: not client.get("/api/v1/namespaces?fieldSelector=metadata.name%3Dshop")["items"],
-              "end of an earlier namespace shop")
-        space = stack.enter_context(closing(Namespace(client, "shop")))
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        for name, replicas in NEIGHBOURS.items():
-            space.helm(name, [deployment(name, f"registry.test/{name}:4.2", replicas=replicas)])
-        happen = begin(space, "forced-upgrade")
-        product = stack.enter_context(closing(Product(folder, client.kubeconfig, space.name)))
-        dashboard = product.dashboard(size=(120, 30))
-        dashboard.expect("healthy")
-        time.sleep(SECONDS_BEFORE)
-        happen()
-        dashboard.press("g")
-        dashboard.expect("twice")
-        time.sleep(SECONDS_AFTER)
-        return dashboard.screen(colours=True)
+SIZE = (110, 38)
+HOLD = 8  # The frames for which a screen that is meant to be read stays.
 
 
-unwind_on_signals()
-sys.stdout.buffer.write(capture().encode())
+def command(dashboard: Terminal, text: str) -> None:
+    dashboard.type(f":{text}")
+    dashboard.expect(f":{text}")
+    dashboard.press("Enter")
+    dashboard.expect_gone(f":{text}")
+
+
+def frames(dashboard: Terminal) -> Iterator[str]:
+    header = dashboard.expect("REPLAY")
+    dashboard.press("Space")
+    first, last = (datetime.strptime(time, "%H:%M:%S") for time in re.findall(r"[0-9:]{8}", header.split("\n")[1]))
+
+    def play(start: int, end: int, step: int) -> Iterator[str]:
+        for second in range(start, end, step):
+            command(dashboard, f"seek {first + timedelta(seconds=second):%H:%M:%S}")
+            yield dashboard.screen(colours=True)
+
+    def hold(text: str) -> list[str]:
+        dashboard.expect(text)
+        return [dashboard.screen(colours=True)] * HOLD
+
+    yield from play(1, 64, 3)
+    yield from hold("FATAL")
+    dashboard.press("u")
+    yield from hold("nothing can be written")
+    dashboard.press("Escape")
+    dashboard.expect_gone("PREVIEW ONLY")
+    dashboard.press("/", "frontend", "Enter")
+    yield from play(76, (last - first).seconds - 2, 2)
+    yield from hold("rolled the release back")
+
+
+with tempfile.TemporaryDirectory() as folder, closing(Product(Path(folder))) as product:
+    product.env["TZ"] = "UTC"
+    sys.stdout.buffer.write("\f".join(frames(product.dashboard("demo", size=SIZE))).encode())

@@ -32,7 +32,7 @@ void dialog_begin_marked(Ui *ui, KeyAction action)
 
 void dialog_begin_group(Ui *ui, const Cause *group, const Release *release, ActionType type)
 {
-    if (ui_is_replay(ui)) {
+    if (ui_is_replay(ui) && type != ACTION_ROLLBACK) {
         ui_say(ui, SEVERITY_INFO, "This is a recording: it has no actions.");
     } else if (!group_has_action(group->type, type) || (group->type == CAUSE_RELEASE && !release)) {
         ui_say(ui, SEVERITY_INFO, "A %s has no %s. %s", cause_type_name(group->type),
@@ -63,12 +63,16 @@ static int chosen_index(const Ui *ui)
     return -1;
 }
 
-static void draw_context_and_namespace(const Preview *preview, LineWriter *writer)
+static void draw_context_and_namespace(const Preview *preview, bool recorded, LineWriter *writer)
 {
     g_autofree char *context = text_clean(preview->context, -1);
     writer_line(writer);
     if (preview->needs_name) {
         writer_put(writer, STYLE_ALARM, " PROTECTED ");
+        writer->x++;
+    }
+    if (recorded) {
+        writer_put(writer, STYLE_BADGE, " PREVIEW ONLY ");
         writer->x++;
     }
     if (*context) {
@@ -93,7 +97,7 @@ static void draw_head(const Ui *ui, LineWriter *writer)
     }
     if (ui->dialog.reveal)
         writer_put(writer, STYLE_ALARM, " VALUES REVEALED ");
-    draw_context_and_namespace(preview, writer);
+    draw_context_and_namespace(preview, ui_is_replay(ui), writer);
 }
 
 static void draw_choices(Ui *ui, Box box)

@@ -12,8 +12,9 @@ void dialog_begin_marked(Ui *ui, KeyAction action);
  *     dialog_begin_group(ui, &incident->cause, incident->release, ACTION_ROLLBACK);
  *
  * ACTION_ROLLBACK takes a release back to its last good version, and ACTION_REDEPLOY restarts the
- * stale readers of a Secret or ConfigMap; `release` is NULL for those. Any other action, and any in
- * a replay, only gets a notice. For a key's hint, ask group_has_action() in group_request.h. */
+ * stale readers of a Secret or ConfigMap; `release` is NULL for those. Any other action, and a
+ * redeploy in a replay, only gets a notice. For a key's hint, ask group_has_action() in
+ * group_request.h. */
 void dialog_begin_group(Ui *ui, const Cause *group, const Release *release, ActionType type);
 
 /* Draws the dialog along the bottom of `box`, as tall as its contents need. */
