@@ -24,6 +24,14 @@ static bool has_fault(const RevisionPods *revision)
     return false;
 }
 
+static bool is_stalled(const Workload *workload)
+{
+    EACH (const Finding, finding, workload->findings)
+        if (!finding->aged && finding_type(finding->code)->stalls)
+            return true;
+    return false;
+}
+
 static PodSample present_sample(const Workload *workload, const RevisionPods *newest, Time now)
 {
     const Finding *worst = workload_worst(workload);
@@ -38,8 +46,7 @@ static PodSample present_sample(const Workload *workload, const RevisionPods *ne
         .revision = pod_sample_revision(newest->object->number),
         .error = worst && worst->severity == SEVERITY_ERROR,
     };
-    sample.failing =
-        sample.new_unready && (has_fault(newest) || (worst && finding_type(worst->code)->stalls));
+    sample.failing = sample.new_unready && (has_fault(newest) || is_stalled(workload));
     return sample;
 }
 
