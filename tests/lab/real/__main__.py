@@ -23,6 +23,8 @@ def parse() -> argparse.Namespace:
                        ("capture", "play the stories, and rewrite tests/fixtures/kubelet/")):
         command = commands.add_parser(name, help=text)
         command.add_argument("--cluster", type=Path, metavar="FOLDER", help="use the cluster that `up` runs there")
+        command.add_argument("--jobs", type=int, default=6, metavar="N",
+                             help="cases to play at once (default: 6, for two idle processors)")
         command.add_argument("cases", nargs="*", metavar="CASE", help="by default, all")
     commands.choices["check"].add_argument("--transcripts", type=Path, metavar="FOLDER",
                                            help="keep what rollscope said of each story there")
@@ -49,7 +51,7 @@ def main(args: argparse.Namespace) -> int:
         return 0
     with real_lab_at(args.cluster) as client:
         play = partial(check, args.transcripts) if args.command == "check" else partial(capture, Journal(client))
-        return play_all(client, play, args.cases)
+        return play_all(client, play, args.cases, max(args.jobs, 1))
 
 
 try:

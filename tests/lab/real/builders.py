@@ -56,7 +56,7 @@ def inside(space: Namespace, script: str) -> str:
     return space.kubectl("exec", "deployment/web", "-c", "app", "--", *shell(script), check=False).stdout
 
 
-def shown(space: Namespace, pattern: str, seconds: float = 120) -> None:
+def shown(space: Namespace, pattern: str, seconds: float = 300) -> None:
     """Waits until the pods or their Events show the fault, so that a case cannot judge one that never came."""
     def said() -> str:
         return json.dumps([[pod["status"] for pod in space.pods()], space.client.get(f"{space.core}/events")])
@@ -64,7 +64,12 @@ def shown(space: Namespace, pattern: str, seconds: float = 120) -> None:
 
 
 def settle(space: Namespace, kind: str = "deployment") -> None:
-    space.kubectl("rollout", "status", f"{kind}/web", "--timeout=110s")
+    def complete() -> bool:
+        live = space.client.get(f"{space.apps}/{kind}s/web")
+        counts = [live["status"].get(count) for count in ("replicas", "updatedReplicas", "availableReplicas")]
+        return (live["status"].get("observedGeneration") == live["metadata"]["generation"]
+                and set(counts) == {live["spec"]["replicas"]})
+    until(complete, "complete rollout", 300, every=0.5)
 
 
 def healthy(space: Namespace, *objects: Json) -> None:

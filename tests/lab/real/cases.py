@@ -17,7 +17,6 @@ Steps = Generator[None, None, None]
 Case = Callable[[Namespace, Product], None]
 Play = Callable[[str, Namespace], None]
 ANY = ".+"
-AT_ONCE = 6
 SETTLE_SECONDS = 7  # From a story's last step until a finding is due: the grace period, and a little.
 
 
@@ -71,12 +70,12 @@ def attempt(client: Client, play: Play, name: str) -> str | None:
     return None
 
 
-def play_all(client: Client, play: Play, names: list[str]) -> int:
+def play_all(client: Client, play: Play, names: list[str], jobs: int) -> int:
     """Plays each in a namespace of its own; returns the exit code."""
     failed = []
     for alone in (False, True):
         batch = [name for name in names if (name in STORIES and STORIES[name].alone) == alone]
-        with ThreadPoolExecutor(1 if alone else AT_ONCE) as pool:
+        with ThreadPoolExecutor(1 if alone else jobs) as pool:
             for name, fault in zip(batch, pool.map(partial(attempt, client, play), batch)):
                 print(f"{name}: {fault or 'ok'}", flush=True)
                 failed += [name] if fault else []

@@ -21,13 +21,15 @@ from lab.cluster import Client, until
 from lab.control_plane import ControlPlane, free_ports
 from lab.real.downloads import BUSYBOX, FILES, copy, fetch_guest, run, write
 from lab.real.images import publish
+from lab.workloads import Namespace
 
 NAME = "localhost"
+START_SECONDS = 400
 HOSTS = {"api.lab.test": "10.0.2.100", "registry.test": "10.0.2.101", "private.test": "10.0.2.102"}
 
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
-export PATH=/bin
+export PATH=/bin GOGC=400
 mount -t proc proc /proc
 mount -t sysfs sys /sys
 mount -t devtmpfs dev /dev
@@ -37,7 +39,7 @@ mount --make-rshared /
 ip link set lo up
 ip link set eth0 up
 ip address add 10.0.2.15/24 dev eth0
-containerd --config=/etc/containerd.toml &
+containerd --config=/etc/containerd.toml --log-level=warn &
 until [ -S /run/containerd/containerd.sock ]; do sleep 1; done
 kubelet --config=/etc/kubelet.json --kubeconfig=/etc/kubeconfig --hostname-override=localhost --node-ip=10.0.2.15 &
 wait
@@ -116,10 +118,10 @@ class RealCluster(ControlPlane):
         ways_out = "".join(f",guestfwd=tcp:{HOSTS[host]}:{6443 if host.startswith('api') else 5000}"
                            f"-cmd:{BUSYBOX} nc 127.0.0.1 {port}" for host, port in self.ports.items())
         self._commands["guest"] = [
-            str(shutil.which("qemu-system-x86_64")), "-accel", "tcg,thread=multi", "-cpu", "max", "-smp", "2",
+            str(shutil.which("qemu-system-x86_64")), "-accel", "tcg,thread=multi", "-cpu", "Nehalem", "-smp", "2",
             "-m", "3G", "-nodefaults", "-display", "none", "-serial", "file:console.log", "-no-reboot",
             "-kernel", str(next(FILES.glob("boot/vmlinuz*"))), "-initrd", str(FILES / "boot/initrd"),
-            "-append", "console=ttyS0 quiet mitigations=off panic=-1",
+            "-append", "console=ttyS0 quiet mitigations=off tsc=reliable panic=-1",
             "-drive", "file=disk.img,format=raw,if=virtio,cache=unsafe",
             "-device", "virtio-net-pci,netdev=net,romfile=",
             "-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{kubelet_port}-:{kubelet_port}{ways_out}"]
@@ -134,6 +136,16 @@ def node_ready(client: Client) -> bool:
         (condition["type"], condition["status"]) == ("Ready", "True") for condition in node["status"]["conditions"])
 
 
+def pull_images(client: Client) -> None:
+    """The first pulls are slow, and slower still when every story asks for them at once."""
+    space = Namespace(client, "first-pull")
+    containers = [{"name": f"web-{tag}", "image": f"registry.test/web:{tag}", "command": ["true"]} for tag in "12"]
+    pod = {"metadata": {"name": "pull"}, "spec": {"restartPolicy": "Never", "containers": containers}}
+    until(lambda: client.call("POST", f"{space.core}/pods", pod), "service account")
+    until(lambda: space.pods()[0]["status"]["phase"] == "Succeeded", "finished pod", START_SECONDS, every=1)
+    space.close()
+
+
 @contextmanager
 def real_lab(home: Path) -> Iterator[Client]:
     """A whole cluster, whose files are in the new folder `home`."""
@@ -144,7 +156,8 @@ def real_lab(home: Path) -> Iterator[Client]:
             cluster.start(name)
         write(home / "guest.pid", str(cluster.guest_pid()))
         publish(f"http://127.0.0.1:{cluster.ports['registry.test']}", BUSYBOX)
-        until(lambda: node_ready(cluster.client), f"ready node (see {home}/console.log)", 240, every=1)
+        until(lambda: node_ready(cluster.client), f"ready node (see {home}/console.log)", START_SECONDS, every=1)
+        pull_images(cluster.client)
         yield cluster.client
     finally:
         cluster.close()
