@@ -5,6 +5,7 @@ from __future__ import annotations
 import subprocess
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -55,6 +56,17 @@ def case(body: Case) -> None:
     CASES[body.__name__.replace("_", "-")] = body
 
 
+def clear(space: Namespace) -> None:
+    """Waits for the pods to stop: an emulated node that falls behind never catches up."""
+    def empty() -> bool:
+        space.client.call("DELETE", f"{space.core}/pods?gracePeriodSeconds=1")
+        return not space.pods()
+
+    space.close()
+    with suppress(TimeoutError):
+        until(empty, "end of the pods", every=2)
+
+
 def attempt(client: Client, play: Play, name: str) -> str | None:
     """Returns what went wrong."""
     space = Namespace.fresh(client, "shop")  # Messages quote it, so the case's name would match the due words.
@@ -66,7 +78,7 @@ def attempt(client: Client, play: Play, name: str) -> str | None:
     except (*TRANSIENT, ValueError, LookupError, RuntimeError, subprocess.SubprocessError) as error:
         return f"the case did not play: {type(error).__name__}: {error}"
     finally:
-        space.close()
+        clear(space)
     return None
 
 
