@@ -35,9 +35,9 @@ ROTATION_BEFORE = 60  # So that the default --grace is over after the release ha
 class ShopNode(Node):
     """A node for the shop alone, on which pods take a while to start and the bad version crashes."""
 
-    def status(self, container: Json, born: float, config_error: str | None, flapped: bool) -> Json:
+    def status(self, meta: Json, container: Json, born: float, config_error: str | None, flapped: bool) -> Json:
         behaviour = {**container, "image": ":crash"} if container["image"].endswith(CRASHING) else container
-        return {**container_status(behaviour, born + START_SECONDS), "image": container["image"]}
+        return {**container_status(meta, behaviour, born + START_SECONDS), "image": container["image"]}
 
     def log(self, pods: list[Json], container: str) -> list[str]:
         crashes = any(pod["spec"]["containers"][0]["image"].endswith(CRASHING) for pod in pods)

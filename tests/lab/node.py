@@ -2,13 +2,17 @@
 
     :crash    CrashLoopBackOff        :missing  ImagePullBackOff     :oom  OOMKilled, then back-off
     :unready  never passes its probe  :flap     ready until its rollout is done, then not
-    :chatty   ready, endless log      any other tag: ready after half a second
+    :chatty   ready, endless log      :exited   has just crashed, and the previous log is gone
+    any other tag: ready after half a second
 
 A pod whose environment names an absent Secret or key waits in CreateContainerConfigError.
+The wording is a real kubelet's, from tests/fixtures/kubelet/. A real crash loop goes round through
+running, terminated and waiting; here each tag stays in one state, so that a test can rely on it.
 """
 
 from __future__ import annotations
 
+import hashlib
 import http.server
 import ssl
 import threading
@@ -31,7 +35,35 @@ def tag(container: Json) -> str:
     return str(container["image"].rpartition(":")[2])
 
 
-def container_status(container: Json, born: float, config_error: str | None = None,
+def pod_id(meta: Json) -> str:
+    return f"{meta['name']}_{meta['namespace']}({meta['uid']})"
+
+
+def pull_error(image: str) -> str:
+    return (f'rpc error: code = NotFound desc = failed to pull and unpack image "{image}": '
+            f'failed to resolve reference "{image}": {image}: not found')
+
+
+def crashed(meta: Json, container: Json, born: float) -> Json:
+    """The status members of a container that crashes every three seconds, up to six restarts."""
+    restarts = min(6, 1 + int((time.time() - born) / 3))
+    code, reason = (137, "OOMKilled") if tag(container) == "oom" else (1, "Error")
+
+    def ended(run: int) -> Json:
+        began = born + max(0, 3 * (run - 1))
+        digest = hashlib.sha256(f"{meta['uid']} {container['name']} {run}".encode()).hexdigest()
+        return {"terminated": {"exitCode": code, "reason": reason, "startedAt": stamp(began),
+                               "finishedAt": stamp(began), "containerID": f"containerd://{digest}"}}
+
+    if tag(container) == "exited":
+        return {"restartCount": restarts, "state": ended(restarts), "lastState": ended(restarts - 1)}
+    delay = ("10s", "20s", "40s", "1m20s", "2m40s", "5m0s")[restarts - 1]
+    message = f"back-off {delay} restarting failed container={container['name']} pod={pod_id(meta)}"
+    return {"restartCount": restarts, "lastState": ended(restarts),
+            "state": {"waiting": {"reason": "CrashLoopBackOff", "message": message}}}
+
+
+def container_status(meta: Json, container: Json, born: float, config_error: str | None = None,
                      flapped: bool = False) -> Json:
     age = time.time() - born
     status: Json = {"name": container["name"], "image": container["image"], "imageID": "",
@@ -41,21 +73,77 @@ def container_status(container: Json, born: float, config_error: str | None = No
     elif age < START_SECONDS:
         status["state"] = {"waiting": {"reason": "ContainerCreating"}}
     elif tag(container) == "missing":
-        status["state"] = {"waiting": {"reason": "ImagePullBackOff",
-                                       "message": f'Back-off pulling image "{container["image"]}"'}}
-    elif tag(container) in ("crash", "oom"):
-        code, reason = (137, "OOMKilled") if tag(container) == "oom" else (1, "Error")
-        status["restartCount"] = min(6, 1 + int(age / 3))
-        status["state"] = {"waiting": {"reason": "CrashLoopBackOff",
-                                       "message": "back-off 10s restarting failed container"}}
-        status["lastState"] = {"terminated": {"exitCode": code, "reason": reason,
-                                              "startedAt": stamp(born), "finishedAt": stamp(born + 1)}}
+        message = f'Back-off pulling image "{container["image"]}": ErrImagePull: {pull_error(container["image"])}'
+        status["state"] = {"waiting": {"reason": "ImagePullBackOff", "message": message}}
+    elif tag(container) in ("crash", "oom", "exited"):
+        status.update(crashed(meta, container, born))
     else:
         status["state"] = {"running": {"startedAt": stamp(born)}}
         status["started"] = True
         status["ready"] = not (tag(container) == "unready"
                                or (tag(container) == "flap" and flapped))
     return status
+
+
+def warning(meta: Json, status: Json) -> tuple[str, str] | None:
+    """The reason and message of the Event that goes with a container's status."""
+    waiting = status["state"].get("waiting", {})
+    if status["started"] and not status["ready"]:
+        return "Unhealthy", "Readiness probe failed: /tmp/healthy is absent"
+    if status["restartCount"]:
+        return "BackOff", f"Back-off restarting failed container {status['name']} in pod {pod_id(meta)}"
+    if waiting.get("reason") == "ImagePullBackOff":
+        return "Failed", f'Failed to pull image "{status["image"]}": {pull_error(status["image"])}'
+    if waiting.get("reason") == "CreateContainerConfigError":
+        return "Failed", f"Error: {waiting['message']}"
+    return None
+
+
+def ready_conditions(spec: Json, statuses: list[Json]) -> tuple[Json, Json]:
+    """ContainersReady and Ready, without their type and time. In a patch, None removes a member."""
+    unready = " ".join(status["name"] for status in statuses if not status["ready"])
+    if unready:
+        both = {"status": "False", "reason": "ContainersNotReady",
+                "message": f"containers with unready status: [{unready}]"}
+        return both, both
+    ready = {"status": "True", "reason": None, "message": None}
+    gates = ", ".join(f'corresponding condition of pod readiness gate "{gate["conditionType"]}" does not exist.'
+                      for gate in spec.get("readinessGates", []))
+    return ready, {"status": "False", "reason": "ReadinessGatesNotReady", "message": gates} if gates else ready
+
+
+def final_status(status: Json) -> Json:
+    """What a deleted pod reports once its containers have stopped."""
+    def stopped(container: Json) -> Json:
+        running = container["state"].get("running")
+        ended = running and {"terminated": {"exitCode": 0, "reason": "Completed", "finishedAt": stamp(), **running}}
+        return {**container, "ready": False, "started": False, "state": ended or container["state"]}
+
+    containers = status.get("containerStatuses", [])
+    succeeded = containers and all("running" in container["state"] for container in containers)
+    return {"phase": "Succeeded" if succeeded else "Failed", "containerStatuses": list(map(stopped, containers)),
+            "conditions": [{"type": name, "status": "False", "reason": "PodCompleted" if succeeded else "PodFailed",
+                            "message": None, "lastTransitionTime": stamp()} for name in ("ContainersReady", "Ready")]}
+
+
+def log_refusal(pod: Json, name: str, previous: bool) -> tuple[int, str] | None:
+    """The status and body of a reply that is not the container's log."""
+    status = container_named(pod, name)
+    where = f'container "{name}" in pod "{pod["metadata"]["name"]}"'
+    last, waiting = status.get("lastState", {}).get("terminated"), status.get("state", {}).get("waiting")
+    if previous and not last:
+        return 400, f"previous terminated {where} not found"
+    if previous and "terminated" in status["state"]:
+        return 200, f"unable to retrieve container logs for {last['containerID']}"
+    if waiting and not last:
+        why = "trying and failing to pull image" if waiting["reason"] == "ImagePullBackOff" else waiting["reason"]
+        return 400, f"{where} is waiting to start: {why}"
+    return None
+
+
+def container_named(pod: Json, name: str) -> Json:
+    statuses = [*pod["status"].get("containerStatuses", []), *pod["status"].get("initContainerStatuses", [])]
+    return next((status for status in statuses if status["name"] == name), {})
 
 
 class Node:
@@ -65,7 +153,8 @@ class Node:
         self._born: dict[str, float] = {}
         self._alone_since: dict[str, float] = {}
         self._reported: dict[str, Json] = {}
-        self._ready_since: dict[str, tuple[bool, str]] = {}
+        self._ready_since: dict[str, tuple[str, str]] = {}
+        self._warned: set[tuple[str, str, str]] = set()
 
     def start(self) -> None:
         room = {"cpu": "64", "memory": "256Gi", "pods": "1000"}
@@ -78,8 +167,8 @@ class Node:
         for loop in (self._follow, self._reconcile):
             threading.Thread(target=loop, daemon=True).start()
 
-    def status(self, container: Json, born: float, config_error: str | None, flapped: bool) -> Json:
-        return container_status(container, born, config_error, flapped)
+    def status(self, meta: Json, container: Json, born: float, config_error: str | None, flapped: bool) -> Json:
+        return container_status(meta, container, born, config_error, flapped)
 
     def log(self, pods: list[Json], container: str) -> list[str]:
         """The first lines of a container's log. `pods` has its pod, unless that is gone."""
@@ -138,15 +227,17 @@ class Node:
         meta, spec = pod["metadata"], pod["spec"]
         uid, path = meta["uid"], f"/api/v1/namespaces/{meta['namespace']}/pods/{meta['name']}"
         if "deletionTimestamp" in meta:
+            if pod["status"].get("phase") not in ("Succeeded", "Failed"):
+                self._report(path, final_status(pod["status"]))
             self.client.call("DELETE", path + "?gracePeriodSeconds=0", agent="kubelet")
             return
         born = self._born.setdefault(uid, time.time())
         launched = pod["status"].get("phase") == "Running"
         errors = [None if launched else self._config_error(meta["namespace"], container)
                   for container in spec["containers"]]
-        main = [self.status(container, born, error, self._flapped(pod))
+        main = [self.status(meta, container, born, error, self._flapped(pod))
                 for container, error in zip(spec["containers"], errors)]
-        init = [container_status(c, born) for c in spec.get("initContainers", [])]
+        init = [container_status(meta, c, born) for c in spec.get("initContainers", [])]
         for container, status in zip(spec.get("initContainers", []), init):
             if container.get("restartPolicy") != "Always" and status["ready"]:
                 status["state"] = {"terminated": {"exitCode": 0, "reason": "Completed"}}
@@ -154,30 +245,32 @@ class Node:
         if self._reported.get(uid) == main + init:
             return
         running = all(s["started"] or s["restartCount"] for s in main)
-        containers_ready = all(s["ready"] for s in main + init)
-        ready = containers_ready and not spec.get("readinessGates")
-        if self._ready_since.get(uid, (None, ""))[0] != ready:
-            self._ready_since[uid] = (ready, stamp())
+        containers_ready, ready = ready_conditions(spec, main + init)
+        if self._ready_since.get(uid, ("", ""))[0] != ready["status"]:
+            self._ready_since[uid] = (ready["status"], stamp())
         since = self._ready_since[uid][1]
-        self.client.call("PATCH", path + "/status", {"status": {
+        self._report(path, {
             "phase": "Running" if running else "Pending", "startTime": stamp(born),
             "containerStatuses": main, "initContainerStatuses": init,
-            "conditions": [
-                {"type": "ContainersReady", "status": str(containers_ready), "lastTransitionTime": since},
-                {"type": "Ready", "status": str(ready), "lastTransitionTime": since,
-                 "reason": None if ready else
-                 "ReadinessGatesNotReady" if containers_ready else "ContainersNotReady"}],
-        }}, agent="kubelet", content_type=STRATEGIC)
+            "conditions": [{"type": "ContainersReady", **containers_ready, "lastTransitionTime": since},
+                           {"type": "Ready", **ready, "lastTransitionTime": since}]})
         self._reported[uid] = main + init
-        for status in main + init:
-            if status["started"] and not status["ready"]:
-                self._warn(meta, "Unhealthy", "Readiness probe failed: /tmp/healthy is absent")
+        for field, statuses in (("containers", main), ("initContainers", init)):
+            for status in statuses:
+                if found := warning(meta, status):
+                    self._warn(meta, f"spec.{field}{{{status['name']}}}", *found)
 
-    def _warn(self, meta: Json, reason: str, message: str) -> None:
+    def _report(self, path: str, status: Json) -> None:
+        self.client.call("PATCH", path + "/status", {"status": status}, agent="kubelet", content_type=STRATEGIC)
+
+    def _warn(self, meta: Json, field_path: str, reason: str, message: str) -> None:
+        if (key := (meta["uid"], field_path, message)) in self._warned:
+            return
+        self._warned.add(key)
         self.client.call("POST", f"/api/v1/namespaces/{meta['namespace']}/events", {
             "metadata": {"name": f"{meta['name']}.{uuid.uuid4().hex[:16]}"},
             "involvedObject": {"apiVersion": "v1", "kind": "Pod", "name": meta["name"],
-                               "namespace": meta["namespace"], "uid": meta["uid"]},
+                               "namespace": meta["namespace"], "uid": meta["uid"], "fieldPath": field_path},
             "type": "Warning", "reason": reason, "message": message, "count": 1,
             "firstTimestamp": stamp(), "lastTimestamp": stamp(),
             "source": {"component": "kubelet", "host": self.name}}, agent="kubelet")
@@ -188,17 +281,23 @@ class Node:
         class Logs(http.server.BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 url = urlsplit(self.path)
-                _, _, _, name, container = url.path.split("/")
+                _, _, namespace, name, container = url.path.split("/")
                 query = parse_qs(url.query)
                 follow = query.get("follow") == ["true"]
-                prefix = f"{stamp()} " if query.get("timestamps") == ["true"] else ""
-                pods = [p for p in list(node.pods.values()) if p["metadata"]["name"] == name]
+                prefix = f"{stamp()[:-1]}.{time.time_ns() % 10**9:09}Z " if query.get("timestamps") == ["true"] else ""
+                pods = [p for p in list(node.pods.values())
+                        if (p["metadata"]["namespace"], p["metadata"]["name"]) == (namespace, name)]
+                refusal = log_refusal(pods[0], container, query.get("previous") == ["true"]) if pods else None
+                ended = pods and container_named(pods[0], container).get("restartCount")
                 chatty = any(tag(c) == "chatty" for p in pods for c in p["spec"]["containers"])
-                self.send_response(200)
+                self.send_response(refusal[0] if refusal else 200)
                 try:
                     self.end_headers()
+                    if refusal:
+                        self.wfile.write(refusal[1].encode())
+                        return
                     self.wfile.write("".join(f"{prefix}{line}\n" for line in node.log(pods, container)).encode())
-                    while follow and pods and pods[0]["metadata"]["uid"] in node.pods:
+                    while follow and not ended and pods and pods[0]["metadata"]["uid"] in node.pods:
                         self.wfile.write(f"{prefix}GET /health 200\n".encode() * (2000 if chatty else 0))
                         time.sleep(0.02)
                 except OSError:
