@@ -17,9 +17,9 @@ static json_object *read_lines(const char *folder, const char *name)
     return lines;
 }
 
-static RawCluster *new_viewer(Time now)
+static RawCluster *new_viewer(const Capture *capture, Time now)
 {
-    RawCluster *cluster = raw_cluster_new();
+    RawCluster *cluster = raw_cluster_new_with_grace(capture->grace);
     cluster->fixture->now = now;
     return cluster;
 }
@@ -29,23 +29,29 @@ static const Resource *resource_of(json_object *line)
     return resource_named(lookup_text(line, "resource"));
 }
 
-static Capture *open_in(const char *folder, const char *name)
+static Capture *open_in(const char *folder, const char *name, gint64 grace)
 {
     Capture *capture = g_new0(Capture, 1);
     capture->lines = read_lines(folder, name);
-    capture->watcher = new_viewer(lookup_long(lookup_item(capture->lines, 0), "time"));
+    capture->grace = grace;
+    capture->watcher = new_viewer(capture, lookup_long(lookup_item(capture->lines, 0), "time"));
     raw_cluster_sync(capture->watcher);
     return capture;
 }
 
 Capture *capture_open(const char *name)
 {
-    return open_in("unit/controllers", name);
+    return open_in("unit/controllers", name, CLUSTER_GRACE);
 }
 
 Capture *capture_open_gitops(const char *name)
 {
-    return open_in("fixtures/gitops", name);
+    return open_in("fixtures/gitops", name, CLUSTER_GRACE);
+}
+
+Capture *capture_open_kubelet(const char *name, gint64 grace)
+{
+    return open_in("fixtures/kubelet", name, grace);
 }
 
 void capture_free(Capture *capture)
@@ -55,18 +61,36 @@ void capture_free(Capture *capture)
     g_free(capture);
 }
 
-void capture_play_to(Capture *capture, const char *mark)
+static json_object *next_line(const Capture *capture)
+{
+    return json_object_array_get_idx(capture->lines, capture->played);
+}
+
+bool capture_step(Capture *capture)
 {
     RawCluster *watcher = capture->watcher;
-    while (capture->played < json_object_array_length(capture->lines)) {
-        json_object *line = lookup_item(capture->lines, capture->played++);
-        fixture_wait(watcher->fixture, MAX(lookup_long(line, "time") - watcher->fixture->now, 0));
-        const Resource *resource = resource_of(line);
-        if (resource && lookup_is(line, "type", "DELETED"))
-            raw_cluster_delete(watcher, resource, lookup(line, "object"));
-        else if (resource)
-            raw_cluster_put(watcher, resource, lookup(line, "object"));
-        else if (mark && lookup_is(line, "mark", mark))
+    json_object *line = next_line(capture);
+    if (!line)
+        return false;
+    if (lookup_long(line, "time") > watcher->fixture->now) {
+        fixture_wait(watcher->fixture, 1);
+        return true;
+    }
+    capture->played++;
+    const Resource *resource = resource_of(line);
+    if (resource && lookup_is(line, "type", "DELETED"))
+        raw_cluster_delete(watcher, resource, lookup(line, "object"));
+    else if (resource)
+        raw_cluster_put(watcher, resource, lookup(line, "object"));
+    return true;
+}
+
+void capture_play_to(Capture *capture, const char *mark)
+{
+    for (json_object *line; (line = next_line(capture));) {
+        while (next_line(capture) == line)
+            capture_step(capture);
+        if (mark && lookup_is(line, "mark", mark))
             return;
     }
     if (mark)
@@ -75,7 +99,7 @@ void capture_play_to(Capture *capture, const char *mark)
 
 RawCluster *capture_late_viewer(const Capture *capture)
 {
-    RawCluster *late = new_viewer(capture->watcher->fixture->now);
+    RawCluster *late = new_viewer(capture, capture->watcher->fixture->now);
     EACH_ITEM (line, capture->lines) {
         const char *uid = lookup_text(line, "object.metadata.uid");
         json_object *object = uid ? g_hash_table_lookup(capture->watcher->raw, uid) : NULL;

@@ -7,8 +7,13 @@ static void json_free(gpointer object)
 
 RawCluster *raw_cluster_new(void)
 {
+    return raw_cluster_new_with_grace(CLUSTER_GRACE);
+}
+
+RawCluster *raw_cluster_new_with_grace(gint64 grace)
+{
     RawCluster *cluster = g_new0(RawCluster, 1);
-    cluster->fixture = fixture_new_with_grace(CLUSTER_GRACE);
+    cluster->fixture = fixture_new_with_grace(grace);
     cluster->raw = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, json_free);
     return cluster;
 }

@@ -13,6 +13,7 @@ typedef struct {
 } RawCluster;
 
 RawCluster *raw_cluster_new(void);
+RawCluster *raw_cluster_new_with_grace(gint64 grace);
 void raw_cluster_free(RawCluster *cluster);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RawCluster, raw_cluster_free)
 
