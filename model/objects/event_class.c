@@ -126,6 +126,11 @@ bool event_says_image_absent(const char *message)
                    "policy of Never", "no match for platform");
 }
 
+bool event_says_pull_forbidden(const char *message)
+{
+    return HAS_ANY(message, "policy of Never");
+}
+
 char *event_failing_registry(const char *message)
 {
     static const char opening[] = "image \"";

@@ -56,6 +56,8 @@ int event_scaled_to(const Event *event);
 /* Whether an image's name is invalid, or the registry or the node says that there is no such image.
  */
 bool event_says_image_absent(const char *message);
+/* Whether the image is not on the node, and its imagePullPolicy is Never. */
+bool event_says_pull_forbidden(const char *message);
 /* The registry's host, if the registry itself fails or refuses the pull; else NULL. */
 char *event_failing_registry(const char *message);
 /* Whether a container's creation failed for a reason that usually passes, such as a timeout. */

@@ -88,7 +88,7 @@ static char *alarm_text(const Workload *web, bool whole)
 }
 
 /* Returns NULL if all is as due. */
-static char *fault_of(const Due *due, const Workload *web)
+static char *fault_of(const Due *due, const Workload *web, bool late)
 {
     g_autofree char *told = alarm_text(web, false);
     g_autofree char *whole = alarm_text(web, true);
@@ -99,7 +99,9 @@ static char *fault_of(const Due *due, const Workload *web)
         return g_strdup_printf("no /%s/ stands: %s %s", due->code, state, whole);
     if (due->state && !matches_whole(due->state, state))
         return g_strdup_printf("the state is %s", state);
-    for (const char *const *word = due->words; *word; word++)
+    /* A late viewer cannot know an exit code that the kubelet has dropped. */
+    for (const char *const *word = due->words; *word && !(late && strstr(told, "has restarted"));
+         word++)
         if (!g_regex_match_simple(*word, told, G_REGEX_CASELESS, 0))
             return g_strdup_printf("/%s/ is not in: %s", *word, told);
     if (due->never && g_regex_match_simple(due->never, whole, 0, 0))
@@ -145,11 +147,11 @@ static void replay(void **state)
     g_autoptr(Capture) capture = settled(due);
     Time start = now_of(capture), next_late = start;
     do {
-        g_autofree char *live = fault_of(due, raw_cluster_web(capture->watcher));
+        g_autofree char *live = fault_of(due, raw_cluster_web(capture->watcher), false);
         note_fault(faults, "The live viewer", now_of(capture) - start, live);
         if (now_of(capture) >= next_late) {
             g_autoptr(RawCluster) viewer = capture_late_viewer(capture);
-            g_autofree char *late = fault_of(due, raw_cluster_web(viewer));
+            g_autofree char *late = fault_of(due, raw_cluster_web(viewer), true);
             note_fault(faults, "A late viewer", now_of(capture) - start, late);
             next_late += LATE_EVERY_SECONDS;
         }

@@ -123,7 +123,10 @@ static void advise(RuleContext *context, Finding *finding, const ProblemText *pr
     if (advise_on_held_volume(context, finding, side, one))
         return;
     g_autoptr(GString) advice = g_string_new(NULL);
-    const char *fix = waits_for_a_claim(one->pod) ? CHECK_CLAIM : problem->advice;
+    const char *fix = waits_for_a_claim(one->pod) ? CHECK_CLAIM
+                      : event_says_pull_forbidden(one->message)
+                          ? "Put the image on the node, or change imagePullPolicy"
+                          : problem->advice;
     g_string_printf(advice, "%s: `%s %s %s", fix, context_command(context, "kubectl"),
                     problem->command, context_shell_word(context, one->pod->meta.name));
     if (problem->flag && one->container)

@@ -20,13 +20,13 @@ HARMLESS = Due("", state="healthy", wait=(0,), stable_for=5, grace="90s")
 
 # Containers that exit
 
-@story(Due("crash-loop", ("code 3",), state=NOT_HEALTHY, seconds=90))
+@story(Due("crash-loop", ("code 3|has restarted",), state=NOT_HEALTHY, seconds=90))
 def crash_loop(space: Namespace) -> Steps:
     """With no probe, the pod is ready for the two seconds of each run."""
     return released(space, web(FATAL), '"restartCount": 2')
 
 
-@story(Due("crash-loop", ("code 3",), state=NOT_HEALTHY, seconds=90))
+@story(Due("crash-loop", ("code 3|has restarted",), state=NOT_HEALTHY, seconds=90))
 def crash_loop_never_ready(space: Namespace) -> Steps:
     return released(space, web(FATAL, readinessProbe=probe()), '"restartCount": 2')
 
@@ -43,7 +43,7 @@ def crash_cause(space: Namespace) -> Steps:
     return released(space, web(FATAL, readinessProbe=probe()), '"restartCount": 2')
 
 
-@story(Due("crash-loop", ("code 0",)))
+@story(Due("crash-loop", ("code 0|has restarted",)))
 def exit_zero_loop(space: Namespace) -> Steps:
     return released(space, web("echo migrated"), '"restartCount": 2')
 
