@@ -19,6 +19,7 @@ librollscope_a_SOURCES += app/commands/action.c
 librollscope_a_SOURCES += app/commands/action_print.c app/commands/action_print.h
 librollscope_a_SOURCES += app/commands/action_prompt.c app/commands/action_prompt.h
 librollscope_a_SOURCES += app/commands/action_results.c app/commands/action_results.h
+librollscope_a_SOURCES += app/commands/answers.c app/commands/answers.h
 librollscope_a_SOURCES += app/commands/changes.c
 librollscope_a_SOURCES += app/commands/commands.h
 librollscope_a_SOURCES += app/commands/completion.c
@@ -73,6 +74,7 @@ librollscope_a_SOURCES += app/session/playback.c app/session/playback.h
 librollscope_a_SOURCES += app/session/player.c app/session/player.h
 librollscope_a_SOURCES += app/session/session.c app/session/session.h
 librollscope_a_SOURCES += app/session/session_groups.c app/session/session_groups.h
+librollscope_a_SOURCES += app/session/session_set.c app/session/session_set.h
 librollscope_a_SOURCES += app/session/timeline_stream.c app/session/timeline_stream.h
 librollscope_a_SOURCES += app/session/watch_set.c app/session/watch_set.h
 

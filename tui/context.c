@@ -20,11 +20,29 @@ void ui_changed(Ui *ui)
     ui_draw_by(ui, ui->frame.not_before);
 }
 
+int ui_cluster_count(const Ui *ui)
+{
+    return MAX(ui->snapshot.cluster_count, 1);
+}
+
+const Model *ui_model(const Ui *ui, int cluster)
+{
+    return ui->snapshot.cluster_count ? ui->snapshot.clusters[cluster].model : ui->snapshot.model;
+}
+
+static guint64 total_version(const Ui *ui)
+{
+    guint64 version = 0;
+    for (int cluster = 0; cluster < ui_cluster_count(ui); cluster++)
+        version += model_version(ui_model(ui, cluster));
+    return version;
+}
+
 bool ui_is_due(Ui *ui, const Throttle *throttle, bool each_second)
 {
     if (throttle->forced)
         return true;
-    if (throttle->version == model_version(ui->snapshot.model) &&
+    if (throttle->version == total_version(ui) &&
         (!each_second || throttle->time == ui->snapshot.now))
         return false;
     if (!ui->frame.defer_work && g_get_monotonic_time() >= throttle->not_before)
@@ -37,7 +55,7 @@ void ui_mark_done(Ui *ui, Throttle *throttle, gint64 began)
 {
     gint64 now = g_get_monotonic_time();
     ui->frame.defer_work |= now - began > LONG_WORK_MS * G_TIME_SPAN_MILLISECOND;
-    *throttle = (Throttle){model_version(ui->snapshot.model), ui->snapshot.now,
+    *throttle = (Throttle){total_version(ui), ui->snapshot.now,
                            now + MIN(THROTTLE_FACTOR * (now - began), G_TIME_SPAN_SECOND)};
 }
 
@@ -47,6 +65,8 @@ void ui_refresh_snapshot(Ui *ui)
 {
     ui->snapshot = (UiSnapshot){0};
     ui->handler.describe(&ui->snapshot, ui->handler.data);
+    if (ui->table.rows)
+        rows_use_cluster(ui->table.rows, ui->snapshot.cluster);
 }
 
 void ui_intend(Ui *ui, const Intent *intent)
@@ -70,7 +90,14 @@ bool ui_is_replay(const Ui *ui)
 
 bool ui_spans_namespaces(const Ui *ui)
 {
-    return !ui->snapshot.namespaces || ui->snapshot.namespaces[1];
+    const char *const *own = ui->snapshot.namespaces;
+    if (!own || own[1])
+        return true;
+    for (int i = 0; i < ui->snapshot.cluster_count; i++)
+        if (!ui->snapshot.clusters[i].namespaces ||
+            !g_strv_equal(own, ui->snapshot.clusters[i].namespaces))
+            return true;
+    return false;
 }
 
 /* Times */

@@ -43,10 +43,11 @@ typedef struct {
     Throttle throttle;
     Arrangement arrangement;
     Scroll scroll;
-    bool full;            /* The table has the whole screen. */
-    GPtrArray *incidents; /* The ids of the incidents that show, the worst first. */
-    int incident_total;   /* Includes those that the filter hides. */
-    Severity worst;       /* Of all incidents and rows. */
+    bool full;                 /* The table has the whole screen. */
+    GPtrArray *incidents;      /* The ids of the incidents that show, the worst first. */
+    GArray *incident_clusters; /* The index of the cluster of each. */
+    int incident_total;        /* Includes those that the filter hides. */
+    Severity worst;            /* Of all incidents and rows. */
     Scroll incident_scroll;
     int width; /* In the last frame. */
 } TableView;
@@ -138,6 +139,7 @@ typedef struct {
     char *uid;
     char *message;
     Time busy_at; /* When the rollout was last seen in progress. */
+    int cluster;
 } Following;
 
 /* What a screen that nobody attends needs. */
@@ -159,6 +161,7 @@ struct Ui {
     TableView table;
     Selection selection;
     GHashTable *marks; /* The uids of the marked rows; NULL if there is none. */
+    int marks_cluster; /* All marked rows are in this cluster. */
     DetailView detail;
     DetailCursor cursor;
     TimelineView timeline;
@@ -187,6 +190,9 @@ void ui_intend(Ui *ui, const Intent *intent);
 bool ui_may_reveal(Ui *ui);
 bool ui_is_replay(const Ui *ui);
 bool ui_spans_namespaces(const Ui *ui);
+/* The clusters that share the table. There is at least one. */
+int ui_cluster_count(const Ui *ui);
+const Model *ui_model(const Ui *ui, int cluster);
 
 typedef struct {
     char text[32];

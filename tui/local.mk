@@ -33,6 +33,7 @@ librollscope_a_SOURCES += tui/term/theme.c tui/term/theme.h
 librollscope_a_SOURCES += tui/views/caption.c tui/views/caption.h
 librollscope_a_SOURCES += tui/views/chart.c tui/views/chart.h
 librollscope_a_SOURCES += tui/views/chart_pods.c tui/views/chart_pods.h
+librollscope_a_SOURCES += tui/views/clusters.c tui/views/clusters.h
 librollscope_a_SOURCES += tui/views/colon_commands.c tui/views/colon_commands.h
 librollscope_a_SOURCES += tui/views/confirm_dialog.c tui/views/confirm_dialog.h
 librollscope_a_SOURCES += tui/views/footer.c tui/views/footer.h

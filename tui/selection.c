@@ -20,6 +20,34 @@ static void choose_incident(Ui *ui, const char *id)
     ui->selection.incident = copy;
 }
 
+void selection_enter_cluster(Ui *ui, int cluster)
+{
+    if (cluster < 0 || cluster == ui->snapshot.cluster)
+        return;
+    choose(ui, NULL);
+    choose_incident(ui, NULL);
+    g_clear_pointer(&ui->timeline.merged, merged_timeline_free);
+    ui_intend(ui, &(Intent){INTENT_CLUSTER, .number = cluster});
+}
+
+int selection_incident_cluster(const Ui *ui, guint index)
+{
+    return g_array_index(ui->table.incident_clusters, int, index);
+}
+
+const Workload *selection_row(const Ui *ui, int position)
+{
+    int cluster = rows_cluster_at(ui->table.rows, position);
+    return cluster < 0 ? NULL
+                       : model_workload(ui_model(ui, cluster), rows_at(ui->table.rows, position));
+}
+
+const Incident *selection_incident_row(const Ui *ui, guint index)
+{
+    const char *id = each_at(ui->table.incidents, index);
+    return id ? model_incident(ui_model(ui, selection_incident_cluster(ui, index)), id) : NULL;
+}
+
 static int incident_count(const Ui *ui)
 {
     return (int)ui->table.incidents->len;
@@ -48,6 +76,12 @@ static void choose_position(Ui *ui, int position)
     position = MAX(MIN(position, rows_count(ui->table.rows) - 1), -incident_count(ui));
     const char *id =
         position < 0 ? ui->table.incidents->pdata[incident_count(ui) + position] : NULL;
+    int cluster = id ? selection_incident_cluster(ui, (guint)(incident_count(ui) + position))
+                     : rows_cluster_at(ui->table.rows, position);
+    /* A preview or a page stays with its cluster, whatever moves behind it. */
+    if (cluster >= 0 && cluster != ui->snapshot.cluster && (ui->snapshot.preview || ui->page.shown))
+        return;
+    selection_enter_cluster(ui, cluster);
     ui->selection.position = position;
     choose(ui, id ? incident_example(ui, id) : rows_at(ui->table.rows, position));
     choose_incident(ui, id);
@@ -92,7 +126,7 @@ char *selection_object(const Ui *ui, const Workload *workload)
 GPtrArray *selection_shown(const Ui *ui)
 {
     GPtrArray *workloads = model_workloads(ui->snapshot.model);
-    if (rows_count(ui->table.rows) == (int)workloads->len)
+    if (ui_cluster_count(ui) == 1 && rows_count(ui->table.rows) == (int)workloads->len)
         return workloads;
     for (guint i = workloads->len; i--;)
         if (rows_position(ui->table.rows, ((Workload *)workloads->pdata[i])->uid) < 0)
@@ -101,17 +135,19 @@ GPtrArray *selection_shown(const Ui *ui)
 }
 
 /* An incident shows with any of its workloads. One that has none shows unless labels select. */
-static void list_incident(Ui *ui, const Incident *incident)
+static void list_incident(Ui *ui, const Incident *incident, int cluster)
 {
     g_autoptr(GPtrArray) workloads = incident_workloads(incident);
     bool counts = !workloads->len && !ui->options.selector;
     bool shows = counts && rows_filter_matches(ui->table.rows, incident->summary);
     EACH (const Workload, workload, workloads) {
         counts = counts || ui->handler.selects(workload, ui->handler.data);
-        shows = shows || rows_position(ui->table.rows, workload->uid) >= 0;
+        shows = shows || rows_position_in(ui->table.rows, cluster, workload->uid) >= 0;
     }
-    if (shows)
+    if (shows) {
         g_ptr_array_add(ui->table.incidents, g_strdup(incident->id));
+        g_array_append_val(ui->table.incident_clusters, cluster);
+    }
     ui->table.incident_total += counts;
     ui->table.worst = MAX(ui->table.worst, counts ? incident->severity : SEVERITY_NONE);
 }
@@ -121,9 +157,15 @@ static void update_incidents(Ui *ui)
     g_ptr_array_set_size(ui->table.incidents, 0);
     ui->table.incident_total = 0;
     ui->table.worst = rows_worst(ui->table.rows);
-    g_autoptr(GPtrArray) incidents = model_incidents(ui->snapshot.model);
+    g_array_set_size(ui->table.incident_clusters, 0);
+    g_autoptr(GPtrArray) incidents = g_ptr_array_new();
+    for (int cluster = 0; cluster < ui_cluster_count(ui); cluster++)
+        g_ptr_array_extend_and_steal(incidents, model_incidents(ui_model(ui, cluster)));
+    g_ptr_array_sort(incidents, incident_compare);
     EACH (const Incident, incident, incidents)
-        list_incident(ui, incident);
+        for (int cluster = 0; cluster < ui_cluster_count(ui); cluster++)
+            if (model_incident(ui_model(ui, cluster), incident->id) == incident)
+                list_incident(ui, incident, cluster);
 }
 
 static void update_rows(Ui *ui)
@@ -131,8 +173,14 @@ static void update_rows(Ui *ui)
     if (!ui_is_due(ui, &ui->table.throttle, ui->table.arrangement.since != 0))
         return;
     gint64 began = g_get_monotonic_time();
-    g_autoptr(GPtrArray) workloads = model_workloads(ui->snapshot.model);
-    rows_update(ui->table.rows, workloads, ui->snapshot.now);
+    int count = ui_cluster_count(ui);
+    g_autofree RowCluster *clusters = g_new(RowCluster, count);
+    for (int i = 0; i < count; i++)
+        clusters[i] = (RowCluster){count > 1 ? ui->snapshot.clusters[i].name : "",
+                                   model_workloads(ui_model(ui, i))};
+    rows_update_clusters(ui->table.rows, clusters, count, ui->snapshot.now);
+    for (int i = 0; i < count; i++)
+        g_ptr_array_unref(clusters[i].workloads);
     update_incidents(ui);
     ui_mark_done(ui, &ui->table.throttle, began);
 }
@@ -140,10 +188,19 @@ static void update_rows(Ui *ui)
 /* Returns the position of the first incident, unless the first workload is in worse trouble. */
 static int worst_position(const Ui *ui)
 {
-    const Incident *incident = model_incident(ui->snapshot.model, each_at(ui->table.incidents, 0));
-    const Workload *first = model_workload(ui->snapshot.model, rows_at(ui->table.rows, 0));
+    const Incident *incident = selection_incident_row(ui, 0);
+    const Workload *first = selection_row(ui, 0);
     return incident && (!first || rows_trouble(first) <= incident->severity) ? -incident_count(ui)
                                                                              : 0;
+}
+
+static bool find_selected_incident(const Ui *ui, guint *index)
+{
+    for (*index = 0; *index < ui->table.incidents->len; ++*index)
+        if (selection_incident_cluster(ui, *index) == ui->snapshot.cluster &&
+            g_str_equal(ui->table.incidents->pdata[*index], ui->selection.incident))
+            return true;
+    return false;
 }
 
 /* Keeps the cursor on the incident that the user picked. Returns false if that has no row now,
@@ -154,8 +211,7 @@ static bool stay_on_incident(Ui *ui)
     bool stands = model_incident(model, ui->selection.incident) != NULL;
     bool reading = ui->detail.open || ui->page.shown || ui->snapshot.preview;
     guint index;
-    if (stands && g_ptr_array_find_with_equal_func(ui->table.incidents, ui->selection.incident,
-                                                   g_str_equal, &index)) {
+    if (stands && find_selected_incident(ui, &index)) {
         ui->selection.position = (int)index - incident_count(ui);
         if (!reading || !selection_workload(ui))
             choose_position(ui, ui->selection.position);

@@ -12,6 +12,12 @@ void selection_move(Ui *ui, int distance);
 /* Selects a workload, and keeps it selected when another takes its row. */
 void selection_pin(Ui *ui, const char *uid);
 void selection_clear(Ui *ui);
+/* Has the snapshot describe another cluster, in which nothing is selected yet. */
+void selection_enter_cluster(Ui *ui, int cluster);
+/* The workload or incident of a row, from the row's own cluster; or NULL. */
+const Workload *selection_row(const Ui *ui, int position);
+const Incident *selection_incident_row(const Ui *ui, guint index);
+int selection_incident_cluster(const Ui *ui, guint index);
 void selection_stop_following(Ui *ui);
 
 /* Returns the incident that the keys act on, or NULL. In the open detail and on a page they act on

@@ -101,6 +101,7 @@ Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
     ui->canvas = canvas_new(options->theme);
     ui->table.arrangement.sort = COLUMN_FINDING;
     ui->table.incidents = g_ptr_array_new_with_free_func(g_free);
+    ui->table.incident_clusters = g_array_new(FALSE, FALSE, sizeof(int));
     ui->prompt.text = g_string_new(NULL);
     ui->logs.buffer = log_buffer_new();
     ui->frame.source = g_source_new(&frame_funcs, sizeof(GSource));
@@ -127,6 +128,7 @@ void ui_free(Ui *ui)
     log_buffer_free(ui->logs.buffer);
     rows_free(ui->table.rows);
     g_ptr_array_unref(ui->table.incidents);
+    g_array_unref(ui->table.incident_clusters);
     g_clear_pointer(&ui->timeline.merged, merged_timeline_free);
     g_time_zone_unref(ui->zone);
     g_string_free(ui->prompt.text, TRUE);
@@ -142,6 +144,7 @@ void ui_reset(Ui *ui)
     g_clear_pointer(&ui->table.rows, rows_free);
     g_clear_pointer(&ui->timeline.merged, merged_timeline_free);
     ui->table.rows = rows_new(ui->handler.selects, ui->handler.data);
+    rows_use_cluster(ui->table.rows, ui->snapshot.cluster);
     selection_rearrange(ui);
     /* In a replay, a reset is a seek. The workloads are the same, so the selection stays. */
     if (!ui_is_replay(ui)) {
@@ -178,6 +181,7 @@ void ui_select(Ui *ui, const char *uid, bool open)
 
 void ui_show_group(Ui *ui, const Cause *cause, const char *release_id)
 {
+    ui_refresh_snapshot(ui);
     group_page_open(ui, cause, release_id);
     ui_changed(ui);
 }
@@ -186,7 +190,7 @@ void ui_follow(Ui *ui, const char *uid, const char *message)
 {
     selection_stop_following(ui);
     Time now = ui->snapshot.now;
-    ui->following = (Following){g_strdup(uid), text_clean(message, -1), now};
+    ui->following = (Following){g_strdup(uid), text_clean(message, -1), now, ui->snapshot.cluster};
     ui_select(ui, uid, false);
     ui->detail.tab = TAB_TIMELINE;
     ui->detail.open = ui->timeline.show_merged = false;

@@ -26,6 +26,13 @@ typedef struct {
     Time seeking_to; /* Where a seek that is under way will end, or 0. */
 } Replay;
 
+/* One of several contexts that share the table. */
+typedef struct {
+    const Model *model;
+    const char *name;              /* Fit to show. */
+    const char *const *namespaces; /* NULL for all. */
+} UiCluster;
+
 /* The owner's state. All pointers are borrowed, so the screen asks for a new snapshot before
  * each frame and key. */
 typedef struct {
@@ -43,6 +50,11 @@ typedef struct {
     const BatchPreview *several; /* Set if `preview` sums up several members. */
     PreviewStage stage;
     const char *message; /* About the preview, or NULL. */
+
+    /* With several contexts, all of the above describes the one that INTENT_CLUSTER chose. */
+    const UiCluster *clusters;
+    int cluster_count; /* 0 with one context. */
+    int cluster;
 } UiSnapshot;
 
 typedef struct {
@@ -57,6 +69,7 @@ typedef enum {
     INTENT_QUIT,
     INTENT_NAMESPACES, /* text: "a,b", or NULL for all. */
     INTENT_CONTEXT,    /* text */
+    INTENT_CLUSTER,    /* number: the index of the selected row's cluster. */
     INTENT_SINCE,      /* text: a duration. Answer with ui_show_since(). */
     INTENT_YAML,       /* workload; text: a pod, or NULL. Answer with ui_show_text(). */
     INTENT_LOGS,       /* workload, logs: the streams that should be open now; NULL for none. */

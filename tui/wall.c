@@ -1,6 +1,7 @@
 #include "tui/wall.h"
 
 #include "tui/selection.h"
+#include "tui/views/clusters.h"
 #include "tui/views/header.h"
 #include "tui/views/marks.h"
 #include "tui/views/prompt.h"
@@ -30,9 +31,7 @@ void wall_return(Ui *ui, gint64 now)
 void wall_set_title(const Ui *ui)
 {
     g_autofree char *trouble = ui->table.worst ? header_trouble(ui, 0) : NULL;
-    const char *state = ui_is_replay(ui)                        ? "REPLAY - "
-                        : model_stale_since(ui->snapshot.model) ? "STALE - "
-                                                                : "";
+    const char *state = ui_is_replay(ui) ? "REPLAY - " : clusters_any_stale(ui) ? "STALE - " : "";
     g_autofree char *title = g_strconcat(state, trouble ? trouble : "", trouble ? " - " : "",
                                          "rollscope ", ui->snapshot.context, NULL);
     terminal_set_title(ui->terminal, g_strchomp(title));

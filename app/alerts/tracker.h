@@ -46,7 +46,7 @@ Problem *problem_new(const char *id, const char *namespace, const char *summary,
 /* Adds one finding of the workload whose own Problem has the id `workload`. */
 void problem_add(Problem *problem, const char *workload, const char *namespace, const char *name,
                  const Finding *finding);
-void problem_free(gpointer problem);
+void problem_free(gpointer data);
 
 /* All that is wrong in one context at one time. */
 typedef struct {

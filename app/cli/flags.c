@@ -66,7 +66,8 @@ static const Flag flags[] = {
 
     {"kubeconfig", 0, FLAGS_CONNECTION, VALUE_TEXT, AT(kube.kubeconfig), "FILE",
      "The kubeconfig to read"},
-    {"context", 0, FLAGS_CONNECTION, VALUE_TEXT, AT(kube.context), "CONTEXT", "Its context to use"},
+    {"context", 0, FLAGS_CONNECTION, VALUE_TEXT, AT(kube.context), "CONTEXT",
+     "Its context to use; a,b for the dashboard, status, timeline and changes"},
     {"cluster", 0, FLAGS_CONNECTION, VALUE_TEXT, AT(kube.cluster), "CLUSTER", "Its cluster to use"},
     {"user", 0, FLAGS_CONNECTION, VALUE_TEXT, AT(kube.user), "USER", "Its user to use"},
     {"server", 's', FLAGS_CONNECTION, VALUE_TEXT, AT(kube.server), "URL", "The API server"},

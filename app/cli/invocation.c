@@ -4,6 +4,7 @@
 #include "app/common/workload_name.h"
 #include "util/each.h"
 
+#include "app/session/session_set.h"
 #include <string.h>
 
 static const char *title(const Command *command)
@@ -80,6 +81,18 @@ static const char *conflict(const Invocation *invocation)
     return NULL;
 }
 
+static bool check_contexts(const Invocation *invocation, GError **error)
+{
+    const Command *command = invocation->command;
+    if (command->flags & (FLAGS_CONTEXTS | FLAGS_SCREEN) || invocation->options.from)
+        return true;
+    g_auto(GStrv) names = contexts_named(&invocation->options.kube);
+    return !names || !names[1] ||
+           error_set(error, APP_ERROR_USAGE,
+                     "%s takes one context, and --context names %u; run it once for each",
+                     command->name, g_strv_length(names));
+}
+
 static bool check_flags(const Invocation *invocation, const GPtrArray *given, GError **error)
 {
     EACH (const Flag, flag, given)
@@ -122,7 +135,8 @@ bool invocation_parse(Invocation *invocation, char **argv, GError **error)
 
     if (invocation->options.help || invocation->options.version)
         return true;
-    return check_arguments(invocation, error) && check_flags(invocation, given, error);
+    return check_arguments(invocation, error) && check_flags(invocation, given, error) &&
+           check_contexts(invocation, error);
 }
 
 void invocation_clear(Invocation *invocation)
@@ -165,4 +179,10 @@ Session *invocation_open_session(const Invocation *invocation, SessionMode mode,
 {
     SessionOptions options = invocation_session_options(invocation, mode);
     return session_new(&options, error);
+}
+
+GPtrArray *invocation_open_sessions(const Invocation *invocation, SessionMode mode, GError **error)
+{
+    SessionOptions options = invocation_session_options(invocation, mode);
+    return session_set_new(&options, error);
 }

@@ -22,3 +22,5 @@ void invocation_clear(Invocation *invocation);
 SessionOptions invocation_session_options(const Invocation *invocation, SessionMode mode);
 /* Calls session_new() with those options. */
 Session *invocation_open_session(const Invocation *invocation, SessionMode mode, GError **error);
+/* Calls session_set_new() with them, for a command with FLAGS_CONTEXTS. */
+GPtrArray *invocation_open_sessions(const Invocation *invocation, SessionMode mode, GError **error);

@@ -6,49 +6,61 @@
 #include "app/common/workload_name.h"
 #include "model/views/change_list.h"
 
+#include "app/commands/answers.h"
+#include "app/session/session_set.h"
 #include <stdio.h>
 #include <string.h>
 
 enum { DEFAULT_SPAN = HOUR, WIDEST_OBJECT = 48, MEMBER_INDENT = 2 };
 
+/* One context's changes. */
 typedef struct {
     const Settings *settings;
     const Session *session;
     const char *name; /* Or NULL. */
     bool with_namespace;
-    int actor_width;
-    int object_width;
+    Time since;
+    GPtrArray *lines; /* ChangeLine */
 } Listing;
 
 typedef struct {
+    int context;
+    int actor;
+    int object;
+} Widths;
+
+typedef struct {
+    const Listing *listing;
     const LoggedChange *change;
-    const char *release;
-} JsonLine;
+    const ChangeLine *line; /* The line that `change` heads or belongs to. */
+} Item;
 
 static int by_time(gconstpointer one, gconstpointer other)
 {
-    Time a = ((const JsonLine *)one)->change->entry.time,
-         b = ((const JsonLine *)other)->change->entry.time;
+    Time a = ((const Item *)one)->change->entry.time, b = ((const Item *)other)->change->entry.time;
     return (a > b) - (a < b);
 }
 
 /* The lines do not nest, so a release's members take their own places in time. */
-static void print_json(const GPtrArray *lines)
+static void print_json(const GPtrArray *listings)
 {
-    g_autoptr(GArray) flat = g_array_new(FALSE, FALSE, sizeof(JsonLine));
-    EACH (const ChangeLine, line, lines) {
-        const char *release = line->members ? line->change->release : NULL;
-        if (line->change != each_at(line->members, 0))
-            g_array_append_vals(flat, &(JsonLine){line->change, release}, 1);
-        EACH (const LoggedChange, member, line->members)
-            g_array_append_vals(flat, &(JsonLine){member, release}, 1);
+    g_autoptr(GArray) flat = g_array_new(FALSE, FALSE, sizeof(Item));
+    EACH (const Listing, listing, listings) {
+        EACH (const ChangeLine, line, listing->lines) {
+            if (line->change != each_at(line->members, 0))
+                g_array_append_vals(flat, &(Item){listing, line->change, line}, 1);
+            EACH (const LoggedChange, member, line->members)
+                g_array_append_vals(flat, &(Item){listing, member, line}, 1);
+        }
     }
     g_array_sort(flat, by_time);
     for (guint i = 0; i < flat->len; i++) {
-        const JsonLine *line = &g_array_index(flat, JsonLine, i);
-        g_autoptr(json_object) object = output_entry_json(&line->change->entry);
-        output_add_text(object, "object", line->change->object);
-        output_add_text(object, "release", line->release);
+        const Item *item = &g_array_index(flat, Item, i);
+        g_autoptr(json_object) object = output_entry_json(&item->change->entry);
+        output_add_text(object, "object", item->change->object);
+        output_add_text(object, "release",
+                        item->line->members ? item->line->change->release : NULL);
+        output_add_context(object, session_context(item->listing->session));
         output_json(object, true);
     }
 }
@@ -61,46 +73,61 @@ static char *object_cell(const Listing *listing, const LoggedChange *change, con
                            qualified ? " " : "", object);
 }
 
-static void measure(Listing *listing, const LoggedChange *change, const char *object, int indent)
+static void measure(Widths *widths, const Listing *listing, const LoggedChange *change,
+                    const char *object, int indent)
 {
     g_autofree char *cell = object_cell(listing, change, object, indent);
-    listing->object_width = CLAMP((int)strlen(cell), listing->object_width, WIDEST_OBJECT);
-    listing->actor_width = MAX(listing->actor_width, (int)strlen(change->entry.actor));
+    widths->object = CLAMP((int)strlen(cell), widths->object, WIDEST_OBJECT);
+    widths->actor = MAX(widths->actor, (int)strlen(change->entry.actor));
 }
 
-static void print_line(const Listing *listing, const LoggedChange *change, const char *object,
-                       const char *summary, int indent)
+static void print_line(const Widths *widths, const Listing *listing, const LoggedChange *change,
+                       const char *object, const char *summary, int indent)
 {
     const Entry *entry = &change->entry;
     g_autofree char *time = settings_format_time(listing->settings, entry->time, OUTPUT_TIME);
     g_autofree char *cell = object_cell(listing, change, object, indent);
-    printf("%s  %-*s  %-*s  %s", time, listing->actor_width, entry->actor, listing->object_width,
-           cell, summary);
+    if (session_label(listing->session))
+        printf("%-*s  ", widths->context, session_label(listing->session));
+    printf("%s  %-*s  %-*s  %s", time, widths->actor, entry->actor, widths->object, cell, summary);
     if (entry->certainty != CERTAINTY_SEEN)
         printf(" (%s)", certainty_name(entry->certainty));
     putchar('\n');
 }
 
-static void print_text(Listing *listing, const GPtrArray *lines)
+static void print_text(const GPtrArray *listings, Widths widths)
 {
-    EACH (const ChangeLine, line, lines) {
-        measure(listing, line->change, line->object, 0);
-        EACH (const LoggedChange, member, line->members)
-            measure(listing, member, member->object, MEMBER_INDENT);
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
+    EACH (const Listing, listing, listings) {
+        EACH (const ChangeLine, line, listing->lines) {
+            g_array_append_vals(items, &(Item){listing, line->change, line}, 1);
+            measure(&widths, listing, line->change, line->object, 0);
+            EACH (const LoggedChange, member, line->members)
+                measure(&widths, listing, member, member->object, MEMBER_INDENT);
+        }
     }
-    EACH (const ChangeLine, line, lines) {
-        print_line(listing, line->change, line->object, line->summary, 0);
-        EACH (const LoggedChange, member, line->members)
-            print_line(listing, member, member->object, change_list_summary(member), MEMBER_INDENT);
+    if (listings->len > 1)
+        g_array_sort(items, by_time);
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = &g_array_index(items, Item, i);
+        print_line(&widths, item->listing, item->change, item->line->object, item->line->summary,
+                   0);
+        EACH (const LoggedChange, member, item->line->members)
+            print_line(&widths, item->listing, member, member->object, change_list_summary(member),
+                       MEMBER_INDENT);
     }
-    g_autofree char *where = namespaces_describe(session_namespaces(listing->session));
-    if (!lines->len)
-        printf("No changes were found in %s.\n", where);
+    EACH (const Listing, listing, listings) {
+        g_autofree char *where = session_describe_scope(listing->session);
+        if (!listing->lines->len)
+            printf("No changes were found in %s.\n", where);
+    }
     putchar('\n');
 }
 
-static void print_limits(const Listing *listing, Time since, FILE *stream)
+static void print_limits(const Listing *listing, FILE *stream)
 {
+    const char *label = session_label(listing->session);
+    Time since = listing->since;
     const Model *model = session_model(listing->session);
     Time now = session_now(listing->session);
     g_autoptr(GPtrArray) limits = change_list_limits(model_changes(model), model_sources(model),
@@ -108,7 +135,7 @@ static void print_limits(const Listing *listing, Time since, FILE *stream)
     g_autofree char *start = settings_format_time(listing->settings, since, OUTPUT_TIME);
     g_autofree char *end = settings_format_time(listing->settings, now, OUTPUT_TIME);
     fflush(stdout);
-    fputs("Not seen:\n", stream);
+    fprintf(stream, "Not seen%s%s:\n", label ? " in " : "", label ? label : "");
     if (since)
         fprintf(stream, "  - Anything before %s; a longer --since reaches further back.\n", start);
     if (!session_client(listing->session))
@@ -155,31 +182,60 @@ static void ignore_entry(const Entry *entry G_GNUC_UNUSED, void *data G_GNUC_UNU
 {
 }
 
-ExitCode changes_run(const Invocation *invocation)
+static void listing_free(gpointer data)
+{
+    Listing *listing = data;
+    g_ptr_array_unref(listing->lines);
+    g_free(listing);
+}
+
+static Listing *listing_new(const Invocation *invocation, Session *session, GError **error)
 {
     const Options *options = &invocation->options;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = invocation_open_session(invocation, SESSION_ONCE, &error);
-    if (!session)
-        return error_report(error);
     session_add_listener(session, &(SessionListener){.entry = ignore_entry});
-    if (!session_load(session, &error))
-        return error_report(error);
+    if (!session_load(session, error))
+        return NULL;
 
     const char *const *namespaces = session_namespaces(session);
     Listing listing = {invocation->settings, session, invocation->arguments[0],
                        .with_namespace = !namespaces || namespaces[1]};
-    Time since = options->since || options->from ? session_since(session)
-                                                 : session_now(session) - DEFAULT_SPAN;
+    listing.since = options->since || options->from ? session_since(session)
+                                                    : session_now(session) - DEFAULT_SPAN;
     g_autoptr(GPtrArray) selected = options->selector ? session_workloads(session) : NULL;
-    g_autoptr(GPtrArray) lines =
-        find_lines(&listing, (ChangeFilter){since, namespaces, selected, keeps, &listing}, &error);
-    if (!lines)
+    listing.lines = find_lines(
+        &listing, (ChangeFilter){listing.since, namespaces, selected, keeps, &listing}, error);
+    return listing.lines ? g_memdup2(&listing, sizeof listing) : NULL;
+}
+
+ExitCode changes_run(const Invocation *invocation)
+{
+    bool json = invocation->options.output == OUTPUT_JSON;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) sessions = invocation_open_sessions(invocation, SESSION_ONCE, &error);
+    if (!sessions)
         return error_report(error);
-    if (options->output == OUTPUT_JSON)
-        print_json(lines);
-    else
-        print_text(&listing, lines);
-    print_limits(&listing, since, options->output == OUTPUT_JSON ? stderr : stdout);
-    return sources_failed(session, true) ? EXIT_UNAVAILABLE : EXIT_DONE;
+
+    session_set_wait(sessions);
+    Answers answers = {0};
+    g_autoptr(GPtrArray) listings = g_ptr_array_new_with_free_func(listing_free);
+    EACH (Session, session, sessions) {
+        Listing *listing = listing_new(invocation, session, &error);
+        if (listing)
+            g_ptr_array_add(listings, listing);
+        else
+            answers_fail(&answers, session, g_steal_pointer(&error));
+    }
+    answers.given = listings->len;
+    if (json)
+        print_json(listings);
+    else if (listings->len)
+        print_text(listings, (Widths){session_set_name_width(sessions)});
+
+    bool incomplete = false;
+    EACH (const Listing, listing, listings) {
+        print_limits(listing, json ? stderr : stdout);
+        incomplete |= sources_failed(listing->session, true);
+    }
+    ExitCode code = answers_finish(&answers);
+    return incomplete ? EXIT_UNAVAILABLE : code;
 }

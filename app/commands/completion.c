@@ -6,6 +6,7 @@
 #include "kubeclient/watch.h"
 #include "tui/term/theme.h"
 
+#include "app/session/session_set.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -134,7 +135,10 @@ static void offer_objects(Offer *to, KubeConfig *config, const GPtrArray *resour
 static KubeConfig *load_config(const Options *options)
 {
     KubeOverrides overrides = options->kube;
+    g_auto(GStrv) contexts = contexts_named(&overrides);
     overrides.namespace = NULL;
+    if (contexts)
+        overrides.context = contexts[0];
     return kube_config_load(&overrides, NULL);
 }
 
@@ -195,12 +199,11 @@ static const char *complete_value(const Flag *flag, const char *typed, const Opt
         g_auto(GStrv) names = theme_names(folder);
         offer_all(&to, (const char *const *)names);
     } else if (flag == flag_named("context")) {
-        /* Naming a server lets the kubeconfig load without a current context. No request is
-         * sent. */
-        KubeOverrides overrides = {options->kube.kubeconfig, .server = (char *)"http://localhost"};
-        g_autoptr(KubeConfig) config = kube_config_load(&overrides, NULL);
-        if (config)
-            offer_all(&to, kube_config_contexts(config));
+        g_auto(GStrv) names = kube_config_list_contexts(&options->kube);
+        g_autofree char *prefix = prefix_of(typed, ',');
+        offer_all(&to, (const char *const *)names);
+        if (*prefix)
+            offer_all(&(Offer){typed, prefix}, (const char *const *)names);
     }
     return g_strcmp0(flag->value, "FILE") ? OFFER_NO_FILES : OFFER_FILES;
 }

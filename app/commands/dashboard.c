@@ -14,14 +14,14 @@ static const struct {
 };
 
 /* Opens the screen on `made`, or reports `why` if `made` is NULL. Takes ownership of both. */
-static ExitCode show(const Invocation *invocation, Session *made, GError *why, const char *name)
+static ExitCode show(const Invocation *invocation, GPtrArray *made, GError *why, const char *name)
 {
-    g_autoptr(Session) session = made;
+    g_autoptr(GPtrArray) sessions = made;
     g_autoptr(GError) error = why;
-    if (session && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-        return dashboard_run(invocation, session, name);
+    if (sessions && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+        return dashboard_run(invocation, sessions, name);
 
-    if (session)
+    if (sessions)
         error_set(&error, APP_ERROR_USAGE,
                   "the screen needs a terminal (with ssh, add -t); for text, use `%s status` or "
                   "`%s timeline`",
@@ -35,15 +35,19 @@ static ExitCode show(const Invocation *invocation, Session *made, GError *why, c
 ExitCode dashboard_live_run(const Invocation *invocation)
 {
     GError *error = NULL;
-    Session *session = invocation_open_session(invocation, SESSION_FOLLOW, &error);
-    return show(invocation, session, error, invocation->arguments[0]);
+    GPtrArray *sessions = invocation_open_sessions(invocation, SESSION_FOLLOW, &error);
+    return show(invocation, sessions, error, invocation->arguments[0]);
 }
 
 static ExitCode show_recording(const Invocation *invocation, RecordingReader *reader, GError *why)
 {
     SessionOptions options = invocation_session_options(invocation, SESSION_FOLLOW);
     Session *session = reader ? session_new_replay(&options, reader, &why) : NULL;
-    return show(invocation, session, why, NULL);
+    GPtrArray *sessions =
+        session ? g_ptr_array_new_with_free_func((GDestroyNotify)session_free) : NULL;
+    if (session)
+        g_ptr_array_add(sessions, session);
+    return show(invocation, sessions, why, NULL);
 }
 
 ExitCode replay_run(const Invocation *invocation)

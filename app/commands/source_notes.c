@@ -55,15 +55,16 @@ GPtrArray *sources_notes(const Session *session, const Settings *settings)
 {
     static const SourceState states[] = {SOURCE_STALE, SOURCE_FORBIDDEN, SOURCE_OFF};
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    const char *label = session_label(session);
     if (!session_client(session)) {
         g_autofree char *end =
             settings_format_time(settings, session_now(session), OUTPUT_TIME " %Z");
         g_ptr_array_add(notes, g_strdup_printf("From a recording that ends at %s.", end));
     }
     for (gsize i = 0; i < G_N_ELEMENTS(states); i++) {
-        char *note = describe(session, states[i]);
+        g_autofree char *note = describe(session, states[i]);
         if (note)
-            g_ptr_array_add(notes, note);
+            g_ptr_array_add(notes, g_strconcat(label ? label : "", label ? ": " : "", note, NULL));
     }
     return notes;
 }

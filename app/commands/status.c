@@ -7,8 +7,10 @@
 #include "model/views/cells.h"
 #include "model/views/serving.h"
 
+#include "app/commands/answers.h"
 #include "app/commands/status_group.h"
 #include "app/session/session_groups.h"
+#include "app/session/session_set.h"
 #include "model/objects/job.h"
 #include "model/types/commit.h"
 #include "model/views/change_list.h"
@@ -16,6 +18,51 @@
 #include <stdio.h>
 
 enum { JSON_VERSION = 1, LONGEST_CHANGE = 40 };
+
+/* What one context answers. */
+typedef struct {
+    Session *session;
+    NamedGroup group;
+    GPtrArray *workloads;
+    GPtrArray *incidents;
+} Part;
+
+typedef struct {
+    const Session *session;
+    const Workload *workload;
+    const int *twins_rank; /* The lowest rank of this workload in any context. */
+} Row;
+
+static int row_compare(gconstpointer one, gconstpointer other)
+{
+    const Row *a = one, *b = other;
+    int order = *a->twins_rank - *b->twins_rank;
+    if (!order)
+        order = g_strcmp0(a->workload->namespace, b->workload->namespace);
+    return order ? order : g_strcmp0(a->workload->name, b->workload->name);
+}
+
+/* Of several contexts, the rows of one workload stand together, in the contexts' order. */
+static GArray *list_rows(const GPtrArray *parts)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_autoptr(GHashTable) ranks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    EACH (const Part, part, parts) {
+        EACH (const Workload, workload, part->workloads) {
+            g_autofree char *key = g_strconcat(workload->namespace, "/", workload->name, NULL);
+            int own = workload_rank(workload), *rank = g_hash_table_lookup(ranks, key);
+            if (!rank) {
+                rank = g_memdup2(&own, sizeof own);
+                g_hash_table_insert(ranks, g_steal_pointer(&key), rank);
+            }
+            *rank = MIN(*rank, own);
+            g_array_append_vals(rows, &(Row){part->session, workload, rank}, 1);
+        }
+    }
+    if (parts->len > 1)
+        g_array_sort(rows, row_compare);
+    return rows;
+}
 
 static void add_time_or_null(json_object *object, const char *key, Time time)
 {
@@ -132,42 +179,63 @@ static json_object *workload_json(const Session *session, const Workload *worklo
     return object;
 }
 
-static void print_json(const Session *session, const GPtrArray *workloads,
-                       const GPtrArray *incidents, const NamedGroup *group)
+static json_object *sources_json(const GPtrArray *sessions)
 {
-    json_object *rows = json_object_new_array();
-    EACH (const Workload, workload, workloads)
-        json_object_array_add(rows, workload_json(session, workload));
+    json_object *sources = json_object_new_array();
+    EACH (const Session, session, sessions) {
+        EACH (const Source, source, model_sources(session_model(session))) {
+            json_object *object = json_object_new_object();
+            output_add_text(object, "resource", source->resource->plural);
+            output_add_text(object, "namespace", source->scope);
+            output_add_text(object, "state", source_state_name(source->state));
+            output_add_context(object, session_context(session));
+            json_object_array_add(sources, object);
+        }
+    }
+    return sources;
+}
+
+static void print_json(const GPtrArray *sessions, const GPtrArray *parts)
+{
+    json_object *workloads = json_object_new_array();
+    g_autoptr(GArray) rows = list_rows(parts);
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        json_object_array_add(workloads, workload_json(row->session, row->workload));
+    }
 
     json_object *standing = json_object_new_array();
-    EACH (const Incident, incident, incidents)
-        json_object_array_add(standing, output_incident_json(incident, session_context(session)));
-
-    json_object *sources = json_object_new_array();
-    EACH (const Source, source, model_sources(session_model(session))) {
-        json_object *object = json_object_new_object();
-        output_add_text(object, "resource", source->resource->plural);
-        output_add_text(object, "namespace", source->scope);
-        output_add_text(object, "state", source_state_name(source->state));
-        json_object_array_add(sources, object);
+    g_autoptr(json_object) groups = json_object_new_array();
+    EACH (const Part, part, parts) {
+        const char *context = session_context(part->session);
+        EACH (const Incident, incident, part->incidents)
+            json_object_array_add(standing, output_incident_json(incident, context));
+        if (!part->group.type)
+            continue;
+        json_object *group = status_group_json(&part->group, part->workloads);
+        output_add_context(group, context);
+        json_object_array_add(groups, group);
     }
 
     g_autoptr(json_object) root = json_object_new_object();
     output_add_count(root, "version", JSON_VERSION);
-    json_object_object_add(root, "workloads", rows);
+    json_object_object_add(root, "workloads", workloads);
     json_object_object_add(root, "incidents", standing);
-    if (group->type)
-        json_object_object_add(root, "group", status_group_json(group, workloads));
-    json_object_object_add(root, "sources", sources);
+    if (json_object_array_length(groups) && sessions->len > 1)
+        json_object_object_add(root, "groups", json_object_get(groups));
+    else if (json_object_array_length(groups))
+        json_object_object_add(root, "group",
+                               json_object_get(json_object_array_get_idx(groups, 0)));
+    json_object_object_add(root, "sources", sources_json(sessions));
     output_json(root, false);
 }
 
 static const char *const headings[] = {
-    "NAMESPACE",   "NAME",    "STATE", "READY",  "AVAIL",   "NEW",     "WANT", "REV",
-    "LAST CHANGE", "FINDING", "IMAGE", "COMMIT", "RELEASE", "CONTEXT", NULL,
+    "NAMESPACE",   "NAME",    "STATE", "READY",  "AVAIL",   "NEW",     "WANT",    "REV",
+    "LAST CHANGE", "FINDING", "IMAGE", "COMMIT", "RELEASE", "CONTEXT", "VERSION", NULL,
 };
 
-enum { COLUMNS = G_N_ELEMENTS(headings) - 1, WIDE_COLUMNS = 4 };
+enum { COLUMNS = G_N_ELEMENTS(headings) - 1 };
 
 static char *state_cell(const Workload *workload)
 {
@@ -217,29 +285,63 @@ static char **row_cells(const Session *session, const Workload *workload)
         g_strndup(commit ? commit : "-", COMMIT_SHORT),
         g_strdup(workload->release.name ? workload->release.name : "-"),
         text_clean(*session_context(session) ? session_context(session) : "-", -1),
+        cell_version(workload),
     };
     return g_memdup2(cells, sizeof cells);
 }
 
-static void print_table(const Session *session, const GPtrArray *workloads, bool wide)
+static bool spans_namespaces(const GPtrArray *parts)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    g_ptr_array_add(rows, g_strdupv((char **)headings));
-    EACH (const Workload, workload, workloads)
-        g_ptr_array_add(rows, row_cells(session, workload));
+    const char *const *first = session_namespaces(((Part *)parts->pdata[0])->session);
+    EACH (const Part, part, parts) {
+        const char *const *scope = session_namespaces(part->session);
+        if (!scope || scope[1] || !g_strv_equal(scope, first))
+            return true;
+    }
+    return false;
+}
+
+/* Returns the indexes in `headings` of the columns to print, from left to right. */
+static GArray *choose_columns(const GPtrArray *parts, bool wide)
+{
+    bool several = session_label(((Part *)parts->pdata[0])->session) != NULL;
+    g_autofree char *wanted = g_strconcat(
+        several ? "CONTEXT," : "", spans_namespaces(parts) ? "NAMESPACE," : "",
+        "NAME,STATE,READY,AVAIL,NEW,WANT,REV,", several ? "VERSION," : "", "LAST CHANGE,FINDING",
+        wide ? ",IMAGE,COMMIT,RELEASE" : "", wide && !several ? ",CONTEXT" : "", NULL);
+    g_auto(GStrv) names = g_strsplit(wanted, ",", -1);
+    GArray *columns = g_array_new(FALSE, FALSE, sizeof(int));
+    for (char **name = names; *name; name++)
+        for (int i = 0; i < COLUMNS; i++)
+            if (g_str_equal(*name, headings[i]))
+                g_array_append_val(columns, i);
+    return columns;
+}
+
+static void print_table(const GPtrArray *parts, bool wide)
+{
+    g_autoptr(GArray) rows = list_rows(parts);
+    if (!rows->len)
+        return;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_ptr_array_add(lines, g_strdupv((char **)headings));
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        g_ptr_array_add(lines, row_cells(row->session, row->workload));
+    }
 
     int widths[COLUMNS] = {0};
-    EACH (char *, cells, rows)
+    EACH (char *, cells, lines)
         for (int i = 0; i < COLUMNS; i++)
             widths[i] = MAX(widths[i], g_utf8_strlen(cells[i], -1));
 
-    const char *const *scope = session_namespaces(session);
-    int first = scope && !scope[1] ? 1 : 0;
-    int last = COLUMNS - 1 - (wide ? 0 : WIDE_COLUMNS);
-    EACH (char *, cells, rows) {
-        for (int i = first; i < last; i++)
+    g_autoptr(GArray) columns = choose_columns(parts, wide);
+    EACH (char *, cells, lines) {
+        for (guint place = 0; place + 1 < columns->len; place++) {
+            int i = g_array_index(columns, int, place);
             printf("%s%*s", cells[i], (int)(widths[i] + 2 - g_utf8_strlen(cells[i], -1)), "");
-        puts(cells[last]);
+        }
+        puts(cells[g_array_index(columns, int, columns->len - 1)]);
     }
 }
 
@@ -265,31 +367,43 @@ static void print_detail(const Workload *workload)
         puts("\nNo findings.");
 }
 
-static void print_text(const Invocation *invocation, const Session *session,
-                       const GPtrArray *workloads, const GPtrArray *incidents,
-                       const NamedGroup *group)
+/* Prints what follows the table for one context. */
+static void print_part(const Invocation *invocation, const Part *part)
 {
-    EACH (const Incident, incident, incidents) {
-        g_autofree char *text = output_incident_text(incident, session_now(session));
-        printf("%s\n\n", text);
-    }
-    g_autofree char *where = namespaces_describe(session_namespaces(session));
-    if (group->type)
-        status_group_print(group, workloads, session_now(session));
-    else if (workloads->len)
-        print_table(session, workloads, invocation->options.output == OUTPUT_WIDE);
-    else if (invocation->options.since)
+    const Options *options = &invocation->options;
+    const char *name = invocation->arguments[0], *label = session_label(part->session);
+    g_autofree char *where = session_describe_scope(part->session);
+    if (label && name)
+        printf("\nIn %s:\n", label);
+    if (part->group.type)
+        status_group_print(&part->group, part->workloads, session_now(part->session));
+    else if (part->workloads->len && name)
+        print_detail(part->workloads->pdata[0]);
+    else if (!part->workloads->len && options->since)
         printf("No workload%s in %s changed in the last %s.\n",
-               invocation->arguments[0] || invocation->options.selector ? " asked for" : "", where,
-               text_span(invocation->options.since).text);
-    else
-        printf("No workloads%s in %s.\n", invocation->options.selector ? " match -l" : "", where);
-    if (invocation->arguments[0] && workloads->len && !group->type)
-        print_detail(workloads->pdata[0]);
+               name || options->selector ? " asked for" : "", where,
+               text_span(options->since).text);
+    else if (!part->workloads->len)
+        printf("No workloads%s in %s.\n", options->selector ? " match -l" : "", where);
 
-    g_autoptr(GPtrArray) notes = sources_notes(session, invocation->settings);
+    g_autoptr(GPtrArray) notes = sources_notes(part->session, invocation->settings);
     EACH (const char, note, notes)
         printf("%s%s\n", note_index ? "" : "\n", note);
+}
+
+static void print_text(const Invocation *invocation, const GPtrArray *parts)
+{
+    EACH (const Part, part, parts) {
+        const char *label = session_label(part->session);
+        EACH (const Incident, incident, part->incidents) {
+            g_autofree char *text = output_incident_text(incident, session_now(part->session));
+            printf("%s%s%s\n\n", label ? label : "", label ? ": " : "", text);
+        }
+    }
+    if (!name_group(invocation->arguments[0]))
+        print_table(parts, invocation->options.output == OUTPUT_WIDE);
+    EACH (const Part, part, parts)
+        print_part(invocation, part);
 }
 
 static bool any_trouble(const GPtrArray *workloads)
@@ -335,42 +449,76 @@ static void keep_changed(GPtrArray *workloads, Time since)
     g_ptr_array_set_size(workloads, (int)kept);
 }
 
+static void part_free(gpointer data)
+{
+    Part *part = data;
+    g_ptr_array_unref(part->workloads);
+    g_ptr_array_unref(part->incidents);
+    g_free(part);
+}
+
+static Part *part_new(const Invocation *invocation, Session *session, GError **error)
+{
+    const char *name = invocation->arguments[0];
+    Part part = {session};
+    if (!session_load(session, error))
+        return NULL;
+    part.workloads = choose(session, name, &part.group, error);
+    if (!part.workloads)
+        return NULL;
+
+    if (invocation->options.output == OUTPUT_JSON || name)
+        session_load_crash_logs(session, part.workloads);
+    part.incidents = session_incidents(session);
+    EACH_REVERSED (Incident, incident, name ? part.incidents : NULL)
+        if (part.group.type ? !status_group_causes(&part.group, incident)
+                            : !incident_finding(incident, part.workloads->pdata[0]))
+            g_ptr_array_remove(part.incidents, incident);
+    if (invocation->options.since)
+        keep_changed(part.workloads, session_since(session));
+    return g_memdup2(&part, sizeof part);
+}
+
+static bool check_complete(const Invocation *invocation, const Part *part, GError **error)
+{
+    bool check = invocation->options.check, all = !invocation->arguments[0];
+    /* With a list missing, both an all-clear and a table of all workloads could be wrong. */
+    if ((check || all) && sources_failed(part->session, !check))
+        return error_set(error, APP_ERROR_CONFIG,
+                         "the server did not give every list, so this is incomplete; try again");
+    return !check || check_evidence(part->session, part->workloads, all, error);
+}
+
 ExitCode status_run(const Invocation *invocation)
 {
-    const Options *options = &invocation->options;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Session) session = invocation_open_session(invocation, SESSION_ONCE, &error);
-    if (!session || !session_load(session, &error))
-        return error_report(error);
-    NamedGroup group = {CAUSE_NONE};
-    g_autoptr(GPtrArray) workloads = choose(session, invocation->arguments[0], &group, &error);
-    if (!workloads)
+    g_autoptr(GPtrArray) sessions = invocation_open_sessions(invocation, SESSION_ONCE, &error);
+    if (!sessions)
         return error_report(error);
 
-    if (options->output == OUTPUT_JSON || invocation->arguments[0])
-        session_load_crash_logs(session, workloads);
-    g_autoptr(GPtrArray) incidents = session_incidents(session);
-    EACH_REVERSED (Incident, incident, invocation->arguments[0] ? incidents : NULL)
-        if (group.type ? !status_group_causes(&group, incident)
-                       : !incident_finding(incident, workloads->pdata[0]))
-            g_ptr_array_remove(incidents, incident);
-
-    if (options->since)
-        keep_changed(workloads, session_since(session));
-    if (options->output == OUTPUT_JSON)
-        print_json(session, workloads, incidents, &group);
-    else
-        print_text(invocation, session, workloads, incidents, &group);
-
-    if (options->check && (incidents->len || any_trouble(workloads)))
-        return EXIT_FAILED;
-    /* With a list missing, both an all-clear and a table of all workloads could be wrong. */
-    if ((options->check || !invocation->arguments[0]) && sources_failed(session, !options->check)) {
-        error_set(&error, APP_ERROR_CONFIG,
-                  "the server did not give every list, so this is incomplete; try again");
-        return error_report(error);
+    session_set_wait(sessions);
+    Answers answers = {0};
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
+    EACH (Session, session, sessions) {
+        Part *part = part_new(invocation, session, &error);
+        if (part)
+            g_ptr_array_add(parts, part);
+        else
+            answers_fail(&answers, session, g_steal_pointer(&error));
     }
-    if (options->check && !check_evidence(session, workloads, !invocation->arguments[0], &error))
-        return error_report(error);
-    return EXIT_DONE;
+    answers.given = parts->len;
+    if (parts->len && invocation->options.output == OUTPUT_JSON)
+        print_json(sessions, parts);
+    else if (parts->len)
+        print_text(invocation, parts);
+
+    bool troubled = false;
+    EACH (const Part, part, parts) {
+        if (invocation->options.check && (part->incidents->len || any_trouble(part->workloads)))
+            troubled = true;
+        else if (!check_complete(invocation, part, &error))
+            answers_fail(&answers, part->session, g_steal_pointer(&error));
+    }
+    ExitCode code = answers_finish(&answers);
+    return code == EXIT_DONE && troubled ? EXIT_FAILED : code;
 }

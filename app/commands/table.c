@@ -3,7 +3,7 @@
 
 static const Command commands[] = {
     {"", "[NAME]", dashboard_live_run,
-     FLAGS_SCREEN | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_NOTIFY | FLAGS_SINCE,
+     FLAGS_CONTEXTS | FLAGS_SCREEN | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_NOTIFY | FLAGS_SINCE,
      "Open the dashboard",
      "Shows whether each workload is really serving, who restarted it and why, and lets you go "
      "back safely. NAME opens one workload; it is web, deployment/web, sts/db and so on. Press ? "
@@ -11,15 +11,18 @@ static const Command commands[] = {
      "-n shop,billing\n"
      "-A --read-only --context prod\n"
      "deployment/web --record tonight.rollscope"},
-    {"status", "[NAME]", status_run, FLAGS_FROM | FLAGS_SINCE | FLAGS_CHECK, "Print the table once",
+    {"status", "[NAME]", status_run, FLAGS_CONTEXTS | FLAGS_FROM | FLAGS_SINCE | FLAGS_CHECK,
+     "Print the table once",
      "With NAME, also says what serves, and gives each finding with its evidence and advice. NAME "
      "may also be release/shop, secret/creds, configmap/app or node/n1. Incidents stand above the "
      "table.",
      "status -A\n"
      "status web\n"
+     "status web --context eu,us\n"
      "status -l team=shop --check -o json"},
     {"timeline", "[NAME]", timeline_run,
-     FLAGS_FROM | FLAGS_SINCE | FLAGS_FOLLOW | FLAGS_RECORD | FLAGS_RETENTION | FLAGS_NOTIFY,
+     FLAGS_CONTEXTS | FLAGS_FROM | FLAGS_SINCE | FLAGS_FOLLOW | FLAGS_RECORD | FLAGS_RETENTION |
+         FLAGS_NOTIFY,
      "Print the history as lines",
      "Prints the past as far as the cluster's records tell it, the findings that stand, and then a "
      "line that "
@@ -27,7 +30,7 @@ static const Command commands[] = {
      "timeline web --since 2h\n"
      "timeline -A --follow -o json\n"
      "timeline --from night.rollscope"},
-    {"changes", "[NAME]", changes_run, FLAGS_FROM | FLAGS_SINCE,
+    {"changes", "[NAME]", changes_run, FLAGS_CONTEXTS | FLAGS_FROM | FLAGS_SINCE,
      "List what was changed, and by whom",
      "Lists each change that someone made, oldest first, and then what could not be seen. Without "
      "--since it covers the last hour, or the whole of a recording. NAME keeps the changes to one "

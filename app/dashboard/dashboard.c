@@ -18,22 +18,49 @@
 
 enum { LAST_WRITE_SECONDS = 5 };
 
+typedef struct Dashboard Dashboard;
+
+/* What the dashboard keeps for each context. */
 typedef struct {
-    const Invocation *invocation;
+    Dashboard *dashboard;
     Session *session;
+    SessionListener *listener;
+    bool failed;
+    bool has_terminal; /* Its credential plugin has. */
+
+    /* Each of these may be NULL. */
+    Notifier *notifier;
+    Alerts *bell;
+    ActionAccess *access;
+} Cluster;
+
+struct Dashboard {
+    const Invocation *invocation;
+    Session *session;   /* That of the selected row. */
     Playback *playback; /* Or NULL. */
     Ui *ui;             /* NULL once the screen has closed. */
     const char *name;   /* The NAME that is yet to be opened, or NULL. */
     bool switched;      /* The user has gone to another context or namespace. */
     bool done;
     GError *error;
+    GPtrArray *clusters;
+    UiCluster *shown; /* What the snapshot says of each. */
 
     /* Each of these may be NULL. */
-    ActionAccess *access;
     Batch *batch;
     DashboardLogs *logs;
     DashboardYaml *yaml;
-} Dashboard;
+};
+
+/* Compares pointers, since two contexts may show the same uids. */
+static Cluster *cluster_of(const Dashboard *dashboard, const Workload *workload)
+{
+    EACH (Cluster, cluster, dashboard->clusters)
+        if (dashboard->clusters->len == 1 ||
+            model_workload(session_model(cluster->session), workload->uid) == workload)
+            return cluster;
+    return NULL;
+}
 
 static void redraw(void *data)
 {
@@ -49,7 +76,10 @@ static void on_batch(Batch *batch, void *data)
     if (!dashboard->ui)
         return;
     if (batch_state(batch) == ACTION_DONE) {
-        ui_follow(dashboard->ui, batch_uid(batch, 0), batch_message(batch));
+        const char *label = session_label(dashboard->session);
+        g_autofree char *message =
+            g_strconcat(label ? label : "", label ? ": " : "", batch_message(batch), NULL);
+        ui_follow(dashboard->ui, batch_uid(batch, 0), message);
         /* The dialog stays until a failure of the second patch has been read. */
         if (!batch_hand_back_failed(batch))
             g_clear_pointer(&dashboard->batch, batch_free);
@@ -60,6 +90,10 @@ static void on_batch(Batch *batch, void *data)
 static void begin_batch(Dashboard *dashboard, const Intent *intent)
 {
     const Options *options = &dashboard->invocation->options;
+    EACH (const Workload, workload, intent->workloads) {
+        const Cluster *cluster = cluster_of(dashboard, workload);
+        g_return_if_fail(cluster && cluster->session == dashboard->session);
+    }
     g_autoptr(GPtrArray) all =
         intent->group ? model_workloads(session_model(dashboard->session)) : NULL;
     BatchRequest *request =
@@ -137,6 +171,14 @@ static void take_snapshot(UiSnapshot *snapshot, void *data)
         .recording = session_recording(session) != NULL,
         .mask = reveals ? session_redactor(session)->mask : NULL,
     };
+    EACH (const Cluster, cluster, session_label(session) ? dashboard->clusters : NULL) {
+        dashboard->shown[snapshot->cluster_count++] =
+            (UiCluster){session_model(cluster->session), session_label(cluster->session),
+                        session_namespaces(cluster->session)};
+        snapshot->clusters = dashboard->shown;
+        if (cluster->session == session)
+            snapshot->cluster = (int)cluster_index;
+    }
     if (dashboard->playback) {
         PlaybackState state = playback_state(dashboard->playback);
         snapshot->replay = (Replay){state.first, state.last, state.speed, state.playing, state.seeking_to};
@@ -151,24 +193,40 @@ static void take_snapshot(UiSnapshot *snapshot, void *data)
 
 static bool selects(const Workload *workload, void *data)
 {
-    const Dashboard *dashboard = data;
-    return session_selects(dashboard->session, workload);
+    const Cluster *cluster = cluster_of(data, workload);
+    return cluster && session_selects(cluster->session, workload);
 }
 
 static bool allows(const Workload *workload, ActionType type, void *data)
 {
-    Dashboard *dashboard = data;
-    if (!dashboard->access)
-        dashboard->access = action_access_new(dashboard->session, redraw, dashboard);
-    return action_access_allows(dashboard->access, workload, type);
+    Cluster *cluster = cluster_of(data, workload);
+    if (cluster && !cluster->access)
+        cluster->access = action_access_new(cluster->session, redraw, data);
+    return cluster && action_access_allows(cluster->access, workload, type);
 }
 
 /* Cancels the requests to the cluster or namespace that is being left. */
 static void drop_requests(Dashboard *dashboard)
 {
-    g_clear_pointer(&dashboard->access, action_access_free);
     g_clear_pointer(&dashboard->logs, dashboard_logs_free);
     g_clear_pointer(&dashboard->yaml, dashboard_yaml_free);
+}
+
+/* A preview stays with its cluster. */
+static void enter_cluster(Dashboard *dashboard, const Cluster *cluster)
+{
+    if (dashboard->batch || cluster->session == dashboard->session)
+        return;
+    drop_requests(dashboard);
+    dashboard->session = cluster->session;
+}
+
+static bool switch_namespaces(const Dashboard *dashboard, const char *namespaces, GError **error)
+{
+    EACH (const Cluster, cluster, dashboard->clusters)
+        if (!session_switch_namespaces(cluster->session, namespaces, error))
+            return false;
+    return true;
 }
 
 static void switch_scope(Dashboard *dashboard, const Intent *intent)
@@ -176,7 +234,7 @@ static void switch_scope(Dashboard *dashboard, const Intent *intent)
     g_autoptr(GError) error = NULL;
     if (intent->type == INTENT_CONTEXT
             ? session_switch_context(dashboard->session, intent->text, &error)
-            : session_switch_namespaces(dashboard->session, intent->text, &error)) {
+            : switch_namespaces(dashboard, intent->text, &error)) {
         dashboard->switched = true;
         dashboard->name = NULL;
     } else {
@@ -220,6 +278,9 @@ static void carry_out(const Intent *intent, void *data)
     case INTENT_CONTEXT:
         switch_scope(dashboard, intent);
         break;
+    case INTENT_CLUSTER:
+        enter_cluster(dashboard, dashboard->clusters->pdata[intent->number]);
+        break;
     case INTENT_SINCE:
         show_since(dashboard, intent->text);
         break;
@@ -257,31 +318,48 @@ static void fail(Dashboard *dashboard, const GError *error)
     dashboard->done = true;
 }
 
-/* Opens NAME. In a recording a missing workload is no error, since it may appear later. */
-static void open_name(Dashboard *dashboard)
+static bool open_name_in(Dashboard *dashboard, const Cluster *cluster, GError **error)
 {
-    g_autoptr(GError) error = NULL;
     bool is_group = name_group(dashboard->name);
     const Workload *workload =
-        is_group ? NULL : session_find(dashboard->session, dashboard->name, &error);
+        is_group ? NULL : session_find(cluster->session, dashboard->name, error);
     NamedGroup group;
-    if (is_group && session_find_group(dashboard->session, dashboard->name, &group, &error)) {
+    if (is_group ? !session_find_group(cluster->session, dashboard->name, &group, error)
+                 : !workload)
+        return false;
+    dashboard->name = NULL;
+    if (dashboard->batch)
+        return true;
+    enter_cluster(dashboard, cluster);
+    if (workload)
+        ui_select(dashboard->ui, workload->uid, true);
+    else
         ui_show_group(dashboard->ui,
                       &(Cause){group.type, (char *)group.namespace, (char *)group.name},
                       group.release ? group.release->ref.id : NULL);
-        dashboard->name = NULL;
-    } else if (workload) {
-        ui_select(dashboard->ui, workload->uid, true);
-        dashboard->name = NULL;
-    } else if (!dashboard->playback) {
-        fail(dashboard, error);
+    return true;
+}
+
+/* Opens NAME in the first cluster that answers with it. In a recording a missing workload is no
+ * error, since it may appear later. */
+static void open_name(Dashboard *dashboard)
+{
+    g_autoptr(GError) error = NULL;
+    bool waiting = dashboard->playback != NULL;
+    EACH (const Cluster, cluster, dashboard->clusters) {
+        if (!model_synced(session_model(cluster->session)))
+            waiting = true;
+        else if (open_name_in(dashboard, cluster, error ? NULL : &error))
+            return;
     }
+    if (!waiting)
+        fail(dashboard, error);
 }
 
 static void on_changed(void *data)
 {
-    Dashboard *dashboard = data;
-    if (dashboard->name && model_synced(session_model(dashboard->session)))
+    Dashboard *dashboard = ((Cluster *)data)->dashboard;
+    if (dashboard->name)
         open_name(dashboard);
     g_autofree char *found = dashboard->playback ? playback_take_found(dashboard->playback) : NULL;
     if (found)
@@ -298,18 +376,24 @@ static void ring_bell(const Alert *alert, void *data)
 
 static void on_reset(void *data)
 {
-    Dashboard *dashboard = data;
-    drop_requests(dashboard);
-    ui_reset(dashboard->ui);
+    Cluster *cluster = data;
+    g_clear_pointer(&cluster->access, action_access_free);
+    drop_requests(cluster->dashboard);
+    ui_reset(cluster->dashboard->ui);
 }
 
-/* Ends the program only if the first connection fails. The screen shows any other failure, since
- * the user can switch to another namespace or context. */
+/* Ends the program only if the first connection fails, in every context. The screen shows any other
+ * failure, since the user can switch to another namespace or context. */
 static void on_failed(const GError *error, void *data)
 {
-    Dashboard *dashboard = data;
-    EACH (const Source, source, model_sources(session_model(dashboard->session)))
+    Cluster *cluster = data;
+    Dashboard *dashboard = cluster->dashboard;
+    EACH (const Source, source, model_sources(session_model(cluster->session)))
         if (source->state == SOURCE_FORBIDDEN && !source->resource->optional)
+            return;
+    cluster->failed = true;
+    EACH (const Cluster, other, dashboard->clusters)
+        if (!other->failed)
             return;
     if (!dashboard->switched)
         fail(dashboard, error);
@@ -317,51 +401,78 @@ static void on_failed(const GError *error, void *data)
 
 static void on_notice(const char *text, void *data)
 {
-    const Dashboard *dashboard = data;
-    ui_say(dashboard->ui, SEVERITY_WARNING, "%s", text);
+    const Cluster *cluster = data;
+    ui_say(cluster->dashboard->ui, SEVERITY_WARNING, "%s", text);
 }
 
 static bool lend_terminal(void *data)
 {
-    const Dashboard *dashboard = data;
-    if (!dashboard->invocation->options.kiosk)
-        ui_lend_terminal(dashboard->ui);
-    return !dashboard->invocation->options.kiosk;
+    Cluster *cluster = data;
+    const Dashboard *dashboard = cluster->dashboard;
+    if (dashboard->invocation->options.kiosk)
+        return false;
+    cluster->has_terminal = true;
+    ui_lend_terminal(dashboard->ui);
+    return true;
 }
 
 static void reclaim_terminal(void *data)
 {
-    const Dashboard *dashboard = data;
-    ui_reclaim_terminal(dashboard->ui);
+    Cluster *cluster = data;
+    cluster->has_terminal = false;
+    EACH (const Cluster, other, cluster->dashboard->clusters)
+        if (other->has_terminal)
+            return;
+    ui_reclaim_terminal(cluster->dashboard->ui);
+}
+
+static void attach(Cluster *cluster)
+{
+    const Invocation *invocation = cluster->dashboard->invocation;
+    cluster->listener = session_add_listener(
+        cluster->session, &(SessionListener){on_changed, NULL, on_reset, on_failed, on_notice,
+                                             lend_terminal, reclaim_terminal, cluster});
+    cluster->notifier = notifier_new(cluster->session, NULL, invocation->options.notify);
+    if (invocation->settings->bell)
+        cluster->bell = alerts_new(cluster->session, NULL, ring_bell, cluster->dashboard);
+}
+
+static void detach(Cluster *cluster)
+{
+    session_remove_listener(cluster->session, cluster->listener);
+    g_clear_pointer(&cluster->bell, alerts_free);
+    g_clear_pointer(&cluster->access, action_access_free);
 }
 
 static void run(Dashboard *dashboard)
 {
-    SessionListener *listener = session_add_listener(
-        dashboard->session, &(SessionListener){on_changed, NULL, on_reset, on_failed, on_notice,
-                                               lend_terminal, reclaim_terminal, dashboard});
-    const Invocation *invocation = dashboard->invocation;
-    g_autoptr(Notifier) notifier =
-        notifier_new(dashboard->session, NULL, invocation->options.notify);
-    Alerts *bell = invocation->settings->bell
-                       ? alerts_new(dashboard->session, NULL, ring_bell, dashboard)
-                       : NULL;
-    ui_show_since(dashboard->ui, invocation->options.since);
+    EACH (Cluster, cluster, dashboard->clusters)
+        attach(cluster);
+    ui_show_since(dashboard->ui, dashboard->invocation->options.since);
     while (!dashboard->done)
         g_main_context_iteration(NULL, TRUE);
-    g_clear_pointer(&bell, alerts_free);
-    session_remove_listener(dashboard->session, listener);
+    EACH (Cluster, cluster, dashboard->clusters)
+        detach(cluster);
     drop_requests(dashboard);
     g_clear_pointer(&dashboard->ui, ui_free);
     if (dashboard->batch)
         finish_writing(dashboard->batch);
     g_clear_pointer(&dashboard->batch, batch_free);
+    EACH (Cluster, cluster, dashboard->clusters)
+        g_clear_pointer(&cluster->notifier, notifier_free);
 }
 
-ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name)
+ExitCode dashboard_run(const Invocation *invocation, const GPtrArray *sessions, const char *name)
 {
     const Options *options = &invocation->options;
-    Dashboard dashboard = {invocation, session, session_playback(session), .name = name};
+    g_autoptr(GPtrArray) clusters = g_ptr_array_new_with_free_func(g_free);
+    g_autofree UiCluster *shown = g_new(UiCluster, sessions->len);
+    Session *first = sessions->pdata[0];
+    Dashboard dashboard = {
+        invocation,           first,         session_playback(first), .name = name,
+        .clusters = clusters, .shown = shown};
+    EACH (Session, session, sessions)
+        g_ptr_array_add(clusters, g_memdup2(&(Cluster){&dashboard, session}, sizeof(Cluster)));
     Theme theme;
     if (dashboard_load_theme(invocation, &theme, &dashboard.error))
         dashboard.ui = ui_new(

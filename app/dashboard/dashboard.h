@@ -4,6 +4,6 @@
 
 #include "app/cli/invocation.h"
 
-/* Shows `session`, which has not started to run, until the user quits. `name` is the NAME to open,
- * or NULL. The caller checks that there is a terminal, and frees the session. */
-ExitCode dashboard_run(const Invocation *invocation, Session *session, const char *name);
+/* Shows `sessions`, which have not started to run, until the user quits. `name` is the NAME to
+ * open, or NULL. The caller checks that there is a terminal, and frees the sessions. */
+ExitCode dashboard_run(const Invocation *invocation, const GPtrArray *sessions, const char *name);

@@ -8,6 +8,7 @@ void core_init(SessionCore *core, const SessionOptions *options)
         .options = {.actors = options->settings->actors,
                     .grace = options->grace,
                     .named = options->named},
+        .one_of_several = options->one_of_several,
         .listeners = g_ptr_array_new_with_free_func(g_free),
     };
 }
@@ -93,7 +94,9 @@ void core_fail(SessionCore *core, const GError *error)
 
 void core_notice(const SessionCore *core, const char *text)
 {
-    g_autofree char *clean = text_clean(text, -1);
+    g_autofree char *labelled =
+        core->one_of_several ? g_strconcat(core->context, ": ", text, NULL) : NULL;
+    g_autofree char *clean = text_clean(labelled ? labelled : text, -1);
     bool delivered = false;
     EACH (const SessionListener, listener, core->listeners) {
         if (listener->notice) {

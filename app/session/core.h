@@ -9,6 +9,7 @@ typedef struct SessionCore {
     ModelOptions options;
     char *context;
     char *clean_context;
+    bool one_of_several;
     char **namespaces;
     GPtrArray *listeners; /* SessionListener */
     GError *failure;

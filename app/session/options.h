@@ -29,6 +29,7 @@ typedef struct {
     gint64 grace;
     gint64 since; /* 0 for no bound. */
 
+    bool one_of_several; /* Other sessions show other contexts beside this one. */
     bool read_only;
     bool fixed_context;    /* session_switch_context() is refused. */
     bool may_reveal;       /* The mask keeps literal values, so that the user can reveal them. */

@@ -273,6 +273,11 @@ const char *session_context(const Session *session)
     return session->core.context;
 }
 
+const char *session_label(const Session *session)
+{
+    return session->options.one_of_several ? session->core.clean_context : NULL;
+}
+
 const char *const *session_contexts(const Session *session)
 {
     static const char *const none[] = {NULL};
@@ -316,6 +321,9 @@ bool session_switch_context(Session *session, const char *context, GError **erro
         return error_set(error, APP_ERROR_FAILED, "a recording has no other context");
     if (session->options.fixed_context)
         return error_set(error, APP_ERROR_FAILED, "--kiosk allows no switch of context");
+    if (session->options.one_of_several)
+        return error_set(error, APP_ERROR_FAILED,
+                         "several contexts are shown; to see one alone, filter by its name");
     return live_switch_context(session->live, context, error);
 }
 

@@ -85,6 +85,8 @@ const Redactor *session_redactor(const Session *session);
 
 /* The context's name, or "". Pass the name through text_clean() before showing it. */
 const char *session_context(const Session *session);
+/* The same, fit to show, if the session is one of several; else NULL. */
+const char *session_label(const Session *session);
 /* NULL-terminated; empty for a recording. */
 const char *const *session_contexts(const Session *session);
 /* NULL-terminated, or NULL for all namespaces. */

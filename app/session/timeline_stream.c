@@ -59,8 +59,11 @@ static bool find(TimelineStream *stream)
         stream->skips_jobs = !workload->kind->runs_jobs;
         return true;
     }
-    if (!session_client(stream->session) &&
-        g_error_matches(stream->error, APP_ERROR, APP_ERROR_NOT_FOUND))
+    /* NAME may yet appear in a recording, or in one of several clusters. */
+    bool absent = g_error_matches(stream->error, APP_ERROR, APP_ERROR_NOT_FOUND);
+    bool unread = g_error_matches(stream->error, APP_ERROR, APP_ERROR_CONFIG);
+    if (session_label(stream->session) ? absent || unread
+                                       : absent && !session_client(stream->session))
         g_clear_error(&stream->error);
     return !stream->error;
 }

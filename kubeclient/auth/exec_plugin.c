@@ -17,6 +17,7 @@
 
 #define QUOTED_STDERR 400
 #define SLOW_SECONDS 5
+#define TURN_MILLIS 20
 
 typedef struct {
     int fd;
@@ -37,6 +38,9 @@ struct KubeExecPlugin {
     const char *killed_because;
 };
 
+/* The plugin that may read the terminal. Those of other clients wait for their turn. */
+static const KubeExecPlugin *prompting;
+
 static bool borrow_terminal(KubeExecPlugin *plugin)
 {
     const KubeClientOptions *options = plugin->options;
@@ -52,6 +56,8 @@ static void finish(KubeExecPlugin *plugin, const KubeExecCredential *credential,
     if (plugin->has_terminal && plugin->options->reclaim_terminal)
         plugin->options->reclaim_terminal(plugin->options->data);
     plugin->has_terminal = false;
+    if (prompting == plugin)
+        prompting = NULL;
     plugin->done(credential, error, plugin->data);
 }
 
@@ -230,8 +236,14 @@ static gboolean start(gpointer data)
         finish(plugin, NULL, error);
         return G_SOURCE_REMOVE;
     }
-    bool interactive =
-        exec->prompt != KUBE_PROMPT_NEVER && isatty(STDIN_FILENO) && borrow_terminal(plugin);
+    bool may_prompt = exec->prompt != KUBE_PROMPT_NEVER && isatty(STDIN_FILENO);
+    if (may_prompt && prompting) {
+        plugin->timer = g_timeout_add(TURN_MILLIS, start, plugin);
+        return G_SOURCE_REMOVE;
+    }
+    bool interactive = may_prompt && borrow_terminal(plugin);
+    if (interactive)
+        prompting = plugin;
     if (!interactive && exec->prompt == KUBE_PROMPT_ALWAYS)
         fail(plugin, "needs a terminal", "run this in one, or change its interactiveMode");
     else if (spawn(plugin, interactive, &error))
@@ -264,6 +276,8 @@ static void reap(G_GNUC_UNUSED GPid pid, G_GNUC_UNUSED int status, G_GNUC_UNUSED
 
 void kube_exec_plugin_free(KubeExecPlugin *plugin)
 {
+    if (prompting == plugin)
+        prompting = NULL;
     if (plugin->pid) {
         kill(plugin->pid, SIGKILL);
         /* Keep the child watch, so that GLib reaps the killed process. */

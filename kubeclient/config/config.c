@@ -186,13 +186,25 @@ static bool add_default_files(KubeFiles *files, GError **error)
     return true;
 }
 
+static bool add_files(KubeFiles *files, const KubeOverrides *overrides, GError **error)
+{
+    const char *path = kube_setting(overrides->kubeconfig, NULL, NULL);
+    return path ? kube_files_add(files, path, error) : add_default_files(files, error);
+}
+
 KubeConfig *kube_config_load(const KubeOverrides *overrides, GError **error)
 {
     g_autoptr(KubeFiles) files = kube_files_new();
-    const char *path = kube_setting(overrides->kubeconfig, NULL, NULL);
-    if (!(path ? kube_files_add(files, path, error) : add_default_files(files, error)))
+    if (!add_files(files, overrides, error))
         return NULL;
     return kube_config_resolve(files, overrides, SERVICE_ACCOUNT, error);
+}
+
+char **kube_config_list_contexts(const KubeOverrides *overrides)
+{
+    g_autoptr(KubeFiles) files = kube_files_new();
+    return add_files(files, overrides, NULL) ? kube_files_names(files, KUBE_CONTEXTS)
+                                             : g_new0(char *, 1);
 }
 
 static void config_clear(gpointer data)

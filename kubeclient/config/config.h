@@ -40,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeConfig, kube_config_unref)
 
 /* Every context of the merged files, sorted, NULL-terminated. */
 const char *const *kube_config_contexts(const KubeConfig *config);
+/* The same without choosing one; empty if the files cannot be read. The caller frees the list. */
+char **kube_config_list_contexts(const KubeOverrides *overrides);
 /* The chosen context; "" when there is none, as in a pod or with --server alone. */
 const char *kube_config_context(const KubeConfig *config);
 /* The flag's namespace, else the context's or the pod's, else "default". */

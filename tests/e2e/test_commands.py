@@ -34,7 +34,7 @@ def test_status_tells_a_healthy_workload_from_a_broken_one(space, product):
         "desired": 2, "updated": 2, "updatedReady": 2, "ready": 2, "available": 2,
         "paused": False, "canary": None, "findings": [],
         "context": "lab", "image": "registry.test/web:1", "commit": None, "release": None}.items()
-    assert {"resource": "pods", "namespace": space.name, "state": "live"} in status["sources"]
+    assert {"resource": "pods", "namespace": space.name, "state": "live", "context": "lab"} in status["sources"]
     assert re.search(r"^web +healthy +2 +2 +2/2 +2 +1 ", product.run("status").stdout, re.M)
 
     set_image(space, "missing")

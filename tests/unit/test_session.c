@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "app/session/session_set.h"
 #include <cmocka.h>
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
@@ -90,6 +91,45 @@ static void connection_flags_stay_with_their_context(G_GNUC_UNUSED void **state)
     assert_string_equal(kube_config_server(live_config(live)), "https://other.test");
     live_free(live);
     core_clear(&core);
+}
+
+static void a_comma_in_a_known_name_does_not_split_it(G_GNUC_UNUSED void **state)
+{
+    static const char *const known[] = {"a", "b", "a,b", "c,d", NULL};
+    static const char *const cases[][2] = {
+        {"a,b", "a,b"}, {"b,a", "b|a"}, {"a,c,d,b", "a|c,d|b"}, {"a,bb", "a|bb"}, {",b,,b,", "b"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(GStrv) names = contexts_split(cases[i][0], known);
+        g_autofree char *joined = g_strjoinv("|", names);
+        assert_string_equal(joined, cases[i][1]);
+    }
+}
+
+static void each_of_several_contexts_has_its_own_guards(G_GNUC_UNUSED void **state)
+{
+    g_auto(Invocation) invocation;
+    invoke(&invocation, "rollscope --context prod-eu,staging-a");
+    g_autoptr(GPtrArray) sessions = invocation_open_sessions(&invocation, SESSION_FOLLOW, NULL);
+    Session *prod = sessions->pdata[0], *staging = sessions->pdata[1];
+    assert_true(session_read_only(prod) && !session_protected(prod));
+    assert_true(!session_read_only(staging) && session_protected(staging));
+    assert_ptr_not_equal(session_redactor(prod)->mask, session_redactor(staging)->mask);
+    assert_false(session_switch_context(prod, "dev", NULL));
+}
+
+static void one_cluster_s_flags_are_refused_with_several(G_GNUC_UNUSED void **state)
+{
+    static const char *const flags[] = {"--token t", "--user u", "--server https://x.test",
+                                        "--insecure-skip-tls-verify", "--record f"};
+    for (gsize i = 0; i < G_N_ELEMENTS(flags); i++) {
+        g_autofree char *line = g_strconcat("rollscope --context dev,prod-eu ", flags[i], NULL);
+        g_autoptr(GError) error = NULL;
+        g_auto(Invocation) invocation;
+        invoke(&invocation, line);
+        assert_null(invocation_open_sessions(&invocation, SESSION_FOLLOW, &error));
+        assert_true(g_error_matches(error, APP_ERROR, APP_ERROR_USAGE));
+    }
 }
 
 static void play_out(const Playback *playback)
@@ -188,6 +228,9 @@ int main(void)
         cmocka_unit_test(no_switch_lifts_read_only),
         cmocka_unit_test(a_kiosk_cannot_switch_context),
         cmocka_unit_test(connection_flags_stay_with_their_context),
+        cmocka_unit_test(a_comma_in_a_known_name_does_not_split_it),
+        cmocka_unit_test(each_of_several_contexts_has_its_own_guards),
+        cmocka_unit_test(one_cluster_s_flags_are_refused_with_several),
         cmocka_unit_test(next_finding_stops_only_at_what_is_selected),
         cmocka_unit_test(two_sessions_each_call_only_their_own_two_listeners),
     };

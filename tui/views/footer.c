@@ -168,7 +168,7 @@ static const Workload *followed_workload(Ui *ui)
 {
     Following *following = &ui->following;
     const Workload *workload =
-        following->uid ? model_workload(ui->snapshot.model, following->uid) : NULL;
+        following->uid ? model_workload(ui_model(ui, following->cluster), following->uid) : NULL;
     if (workload && (!is_rollout_over(workload) || workload->stale_since))
         following->busy_at = ui->snapshot.now;
     if (workload && ui->snapshot.now - following->busy_at <= LINGER_SECONDS)

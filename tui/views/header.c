@@ -2,6 +2,7 @@
 
 #include "tui/widgets/widgets.h"
 
+#include "tui/views/clusters.h"
 #include <string.h>
 
 enum { MAX_SCOPE = 60, STALE_LINES = 2, BRIEFEST = 3, ROOM_FOR_NAME = 26 };
@@ -133,10 +134,8 @@ char *header_trouble(const Ui *ui, int brevity)
 /* A calm count gets its tick only if everything is known. */
 static void draw_trouble(const Ui *ui, LineWriter *writer, int brevity)
 {
-    const Model *model = ui->snapshot.model;
     Severity worst = ui->table.worst;
-    bool known = model_synced(model) && !model_stale_since(model) &&
-                 !any_source(ui, SOURCE_FORBIDDEN) && !any_source(ui, SOURCE_LOADING);
+    bool known = clusters_all_known(ui);
     if (!worst && (!rows_total(ui->table.rows) || brevity == BRIEFEST))
         return;
     g_autofree char *text = header_trouble(ui, brevity);
@@ -230,7 +229,8 @@ void header_draw(Ui *ui, Box *screen)
     if (ui_is_replay(ui))
         draw_progress(ui, &writer);
     Time stale_since = model_stale_since(ui->snapshot.model);
-    if (stale_since)
+    clusters_draw_states(ui, &writer);
+    if (stale_since && !ui->snapshot.cluster_count)
         draw_stale(ui, &writer, stale_since);
     g_autofree char *forbidden = header_sources(ui, SOURCE_FORBIDDEN, false);
     if (forbidden) {

@@ -3,6 +3,7 @@
 #include "tui/pages/findings.h"
 #include "tui/pages/group.h"
 #include "tui/selection.h"
+#include "tui/views/clusters.h"
 #include "tui/views/confirm_dialog.h"
 #include "tui/views/marks.h"
 #include "tui/widgets/widgets.h"
@@ -33,20 +34,22 @@ void incidents_draw_rows(Ui *ui, Box box)
     int picked = ui->selection.incident ? count + ui->selection.position : -1;
     scroll_show(&ui->table.incident_scroll, MAX(picked, 0), count, box.height);
     LineWriter writer = writer_scrolled(ui->canvas, box, &ui->table.incident_scroll);
-    Style before = canvas_override_style(
-        ui->canvas, model_stale_since(ui->snapshot.model) ? STYLE_STALE : STYLE_TEXT);
     EACH (const char, id, ui->table.incidents) {
-        const Incident *incident = model_incident(ui->snapshot.model, id);
+        const Incident *incident = selection_incident_row(ui, id_index);
+        int cluster = selection_incident_cluster(ui, id_index);
         if (!writer_line(&writer) || !incident)
             continue;
         if ((int)id_index == picked)
             writer_shade(&writer, STYLE_SELECTION);
+        Style before = canvas_override_style(
+            ui->canvas, model_stale_since(ui_model(ui, cluster)) ? STYLE_STALE : STYLE_TEXT);
+        clusters_draw_cell(ui, &writer, cluster);
         draw_row(ui, &writer, incident, 1);
         g_autofree char *age = g_strconcat("  for ", ui_age(ui, incident->since).text, NULL);
         if (incident->since && writer_measure(&writer, age) <= writer_room(&writer))
             writer_put(&writer, STYLE_DIM, age);
+        canvas_restore_style(ui->canvas, before);
     }
-    canvas_restore_style(ui->canvas, before);
     writer_finish(&writer, &ui->table.incident_scroll);
 }
 

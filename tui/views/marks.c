@@ -1,7 +1,15 @@
 #include "tui/views/marks.h"
+#include "tui/selection.h"
 
 void marks_toggle(Ui *ui, const Workload *workload)
 {
+    if (ui->marks && ui->marks_cluster != ui->snapshot.cluster) {
+        ui_say(ui, SEVERITY_WARNING,
+               "The marked rows are in %s, and one write cannot span contexts.",
+               ui->snapshot.clusters[ui->marks_cluster].name);
+        return;
+    }
+    ui->marks_cluster = ui->snapshot.cluster;
     if (!ui->marks)
         ui->marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!g_hash_table_remove(ui->marks, workload->uid))
@@ -54,6 +62,8 @@ GPtrArray *marks_workloads(Ui *ui)
     guint marked = g_hash_table_size(ui->marks);
     GHashTableIter iterator;
     gpointer uid;
+    bool elsewhere = ui->marks_cluster != ui->snapshot.cluster;
+    selection_enter_cluster(ui, ui->marks_cluster);
     g_hash_table_iter_init(&iterator, ui->marks);
     while (g_hash_table_iter_next(&iterator, &uid, NULL)) {
         Workload *workload = model_workload(ui->snapshot.model, uid);
@@ -64,6 +74,8 @@ GPtrArray *marks_workloads(Ui *ui)
     }
     if (workloads->len == marked) {
         g_ptr_array_sort_with_data(workloads, compare_rows, ui->table.rows);
+        if (elsewhere)
+            selection_pin(ui, ((Workload *)workloads->pdata[0])->uid);
         return g_steal_pointer(&workloads);
     }
     ui_say(ui, SEVERITY_WARNING, "A marked workload is gone. Still marked: %u.", workloads->len);

@@ -5,6 +5,7 @@
 #include "tui/views/prompt.h"
 #include "tui/widgets/widgets.h"
 
+#include "tui/views/clusters.h"
 #include "tui/views/marks.h"
 #include "tui/views/table_layout.h"
 #include <string.h>
@@ -16,6 +17,7 @@ static void draw_heading(const Ui *ui, LineWriter *writer, const Layout *layout,
     g_autofree char *counted = g_strdup_printf("NAME (%d)", rows_count(ui->table.rows));
     writer_line(writer);
     marks_draw(ui, writer, NULL);
+    clusters_draw_cell(ui, writer, -1);
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         int width = layout->widths[column];
         const char *heading = column_heading(column);
@@ -100,14 +102,15 @@ static Style cell_style(const Workload *workload, Column column, const char *tex
 }
 
 static void draw_row(const Ui *ui, LineWriter *writer, const Layout *layout,
-                     const Workload *workload)
+                     const Workload *workload, int cluster)
 {
     writer_line(writer);
     if (!workload)
         return;
-    if (!ui->detail.open && !ui->selection.incident && !g_strcmp0(workload->uid, ui->selection.uid))
+    if (!ui->detail.open && !ui->selection.incident && workload == selection_workload(ui))
         writer_shade(writer, STYLE_SELECTION);
-    marks_draw(ui, writer, workload->uid);
+    marks_draw(ui, writer, cluster == ui->marks_cluster ? workload->uid : NULL);
+    clusters_draw_cell(ui, writer, cluster);
     Style before =
         canvas_override_style(ui->canvas, workload->stale_since ? STYLE_STALE : STYLE_TEXT);
     for (Column column = 0; column < COLUMN_CHANGE; column++) {
@@ -167,14 +170,14 @@ int table_height(const Ui *ui, int rows)
 void table_draw(Ui *ui, Box box)
 {
     LineWriter head = writer_on(ui->canvas, box_cut_top(&box, table_height(ui, 0)));
-    Layout layout = table_lay_out(ui, writer_room(&head) - marks_width(ui));
+    Layout layout = table_lay_out(ui, writer_room(&head) - marks_width(ui) - clusters_width(ui));
     if (shows_arrangement(ui))
         draw_arrangement(ui, &head);
     draw_heading(ui, &head, &layout, !ui->detail.open && rows_count(ui->table.rows) > box.height);
 
     if (ui->detail.open) {
         LineWriter writer = writer_on(ui->canvas, box);
-        draw_row(ui, &writer, &layout, selection_workload(ui));
+        draw_row(ui, &writer, &layout, selection_workload(ui), ui->snapshot.cluster);
         return;
     }
     int count = rows_count(ui->table.rows);
@@ -186,8 +189,8 @@ void table_draw(Ui *ui, Box box)
     LineWriter writer = writer_scrolled(ui->canvas, box, &ui->table.scroll);
     writer.lines = writer.top;
     while (writer.lines < MIN(count, writer.top + box.height))
-        draw_row(ui, &writer, &layout,
-                 model_workload(ui->snapshot.model, rows_at(ui->table.rows, writer.lines)));
+        draw_row(ui, &writer, &layout, selection_row(ui, writer.lines),
+                 rows_cluster_at(ui->table.rows, writer.lines));
     writer.lines = count;
     writer_finish(&writer, &ui->table.scroll);
 }

@@ -7,6 +7,8 @@
 
 typedef struct {
     char *uid;
+    int cluster;
+    int rank; /* Its own; with several clusters, keys[COLUMN_FINDING] is the lowest of its twins. */
     char *namespace;
     char *name;
     char *name_cell;
@@ -28,7 +30,8 @@ struct Rows {
     void *data;
     Arrangement arrangement;
     char **filter;
-    GHashTable *by_uid;
+    GHashTable *by_uid; /* A set of Row, by cluster and uid. */
+    int cluster;
     GSequence *shown;
     guint pass;
     int total;
@@ -52,6 +55,22 @@ static void row_free(gpointer data)
     g_free(row);
 }
 
+static guint row_hash(gconstpointer row)
+{
+    return g_str_hash(((const Row *)row)->uid);
+}
+
+static gboolean row_equal(gconstpointer one, gconstpointer other)
+{
+    const Row *a = one, *b = other;
+    return a->cluster == b->cluster && g_str_equal(a->uid, b->uid);
+}
+
+static Row *row_find(const Rows *rows, int cluster, const char *uid)
+{
+    return uid ? g_hash_table_lookup(rows->by_uid, &(Row){(char *)uid, cluster}) : NULL;
+}
+
 static int row_compare(gconstpointer first, gconstpointer second, gpointer data)
 {
     const Arrangement *arrangement = data;
@@ -67,6 +86,10 @@ static int row_compare(gconstpointer first, gconstpointer second, gpointer data)
         order = strcmp(one->namespace, other->namespace);
     if (!order)
         order = strcmp(one->name, other->name);
+    if (!order && sort == COLUMN_FINDING)
+        order = one->rank - other->rank;
+    if (!order)
+        order = one->cluster - other->cluster;
     return order ? order : strcmp(one->uid, other->uid);
 }
 
@@ -103,7 +126,7 @@ char *rows_cell(const Workload *workload, Column column)
 
 /* Copies a workload into its row. Counts and times are negated, so that the largest and newest
  * sort first. */
-static void row_read(Row *row, const Workload *workload)
+static void row_read(Row *row, const Workload *workload, const char *cluster)
 {
     const Counts *counts = &workload->serving->counts;
     const Finding *worst = workload_worst(workload);
@@ -114,7 +137,7 @@ static void row_read(Row *row, const Workload *workload)
     row->keys[COLUMN_WANTED] = -counts->desired;
     row->keys[COLUMN_REVISION] = -workload->revision;
     row->keys[COLUMN_CHANGE] = workload->last_change ? -workload->last_change->time : 0;
-    row->keys[COLUMN_FINDING] = workload_rank(workload);
+    row->keys[COLUMN_FINDING] = row->rank = workload_rank(workload);
     row->version = workload->version;
     row->changed = view_last_changed(workload);
     row->trouble = rows_trouble(workload);
@@ -126,31 +149,32 @@ static void row_read(Row *row, const Workload *workload)
     }
     g_autofree char *more = cell_search_words(workload);
     g_free(row->words);
-    row->words = g_strconcat(workload->namespace, "/", workload->name, " ", cells[COLUMN_NAME], " ",
-                             workload->edited->kind->name, " ", cells[COLUMN_STATE], " ",
-                             cells[COLUMN_FINDING], " ",
-                             worst ? finding_type(worst->code)->code : "", " ", more, NULL);
+    row->words = g_strconcat(
+        workload->namespace, "/", workload->name, " ", cells[COLUMN_NAME], " ",
+        workload->edited->kind->name, " ", cells[COLUMN_STATE], " ", cells[COLUMN_FINDING], " ",
+        worst ? finding_type(worst->code)->code : "", " ", more, " ", cluster, NULL);
     g_free(row->version_cell);
     row->version_cell = g_steal_pointer(&cells[COLUMN_VERSION]);
     for (Column column = 0; column < COLUMN_COUNT; column++)
         g_free(cells[column]);
 }
 
-static Row *row_for(Rows *rows, const Workload *workload)
+static Row *row_for(Rows *rows, const Workload *workload, int cluster, const char *cluster_name)
 {
-    Row *row = g_hash_table_lookup(rows->by_uid, workload->uid);
+    Row *row = row_find(rows, cluster, workload->uid);
     if (row && row->version == workload->version)
         return row;
     if (!row) {
         row = g_new0(Row, 1);
         row->uid = g_strdup(workload->uid);
+        row->cluster = cluster;
         row->namespace = g_strdup(workload->namespace);
         row->name = g_strdup(workload->name);
         row->name_cell = cell_text(workload, COLUMN_NAME);
-        g_hash_table_insert(rows->by_uid, row->uid, row);
+        g_hash_table_add(rows->by_uid, row);
     }
     gint64 key = row->keys[rows->arrangement.sort];
-    row_read(row, workload);
+    row_read(row, workload, cluster_name);
     row->selected = rows->selects(workload, rows->data);
     row->matches = matches(rows->filter, row->words);
     if (row->iter &&
@@ -183,21 +207,70 @@ static gboolean is_gone(G_GNUC_UNUSED gpointer uid, gpointer row, gpointer rows)
     return ((Row *)row)->pass != ((Rows *)rows)->pass;
 }
 
-void rows_update(Rows *rows, const GPtrArray *workloads, Time now)
+static guint twin_hash(gconstpointer data)
+{
+    const Row *row = data;
+    return g_str_hash(row->namespace) * 31 + g_str_hash(row->name);
+}
+
+static gboolean twin_equal(gconstpointer one, gconstpointer other)
+{
+    const Row *a = one, *b = other;
+    return g_str_equal(a->namespace, b->namespace) && g_str_equal(a->name, b->name);
+}
+
+static void find_worst_twin(gpointer data, gpointer worst_twins)
+{
+    const Row *row = data, *worst = g_hash_table_lookup(worst_twins, data);
+    if (!worst || row->rank < worst->rank)
+        g_hash_table_add(worst_twins, data);
+}
+
+static void take_worst_rank(gpointer row, gpointer worst_twins)
+{
+    ((Row *)row)->keys[COLUMN_FINDING] = ((Row *)g_hash_table_lookup(worst_twins, row))->rank;
+}
+
+/* Twins are the rows of one workload in several clusters. All sort where the worst would. */
+static void join_twins(Rows *rows)
+{
+    g_autoptr(GHashTable) worst_twins = g_hash_table_new(twin_hash, twin_equal);
+    g_sequence_foreach(rows->shown, find_worst_twin, worst_twins);
+    g_sequence_foreach(rows->shown, take_worst_rank, worst_twins);
+    g_sequence_sort(rows->shown, row_compare, &rows->arrangement);
+}
+
+void rows_update_clusters(Rows *rows, const RowCluster *clusters, int count, Time now)
 {
     rows->pass++;
     rows->total = rows->troubled = 0;
     rows->worst = SEVERITY_NONE;
     memset(rows->widths, 0, sizeof rows->widths);
-    EACH (const Workload, workload, workloads) {
-        Row *row = row_for(rows, workload);
-        row->pass = rows->pass;
-        show_or_hide_row(rows, row, now);
+    guint seen = 0;
+    for (int i = 0; i < count; i++) {
+        seen += clusters[i].workloads->len;
+        EACH (const Workload, workload, clusters[i].workloads) {
+            Row *row = row_for(rows, workload, i, clusters[i].name);
+            row->pass = rows->pass;
+            show_or_hide_row(rows, row, now);
+        }
     }
-    if (g_hash_table_size(rows->by_uid) > workloads->len) {
+    if (g_hash_table_size(rows->by_uid) > seen) {
         g_hash_table_foreach_remove(rows->by_uid, is_gone, rows);
         g_clear_pointer(&rows->names, short_names_free);
     }
+    if (count > 1)
+        join_twins(rows);
+}
+
+void rows_update(Rows *rows, const GPtrArray *workloads, Time now)
+{
+    rows_update_clusters(rows, &(RowCluster){"", (GPtrArray *)workloads}, 1, now);
+}
+
+void rows_use_cluster(Rows *rows, int cluster)
+{
+    rows->cluster = cluster;
 }
 
 bool arrangement_hides(const Arrangement *arrangement)
@@ -228,7 +301,7 @@ Rows *rows_new(RowSelector selects, void *data)
 {
     Rows *rows = g_new(Rows, 1);
     *rows = (Rows){selects, data, {.sort = COLUMN_FINDING}};
-    rows->by_uid = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, row_free);
+    rows->by_uid = g_hash_table_new_full(row_hash, row_equal, row_free, NULL);
     rows->shown = g_sequence_new(NULL);
     return rows;
 }
@@ -259,10 +332,22 @@ const char *rows_at(const Rows *rows, int position)
     return ((Row *)g_sequence_get(g_sequence_get_iter_at_pos(rows->shown, position)))->uid;
 }
 
+int rows_cluster_at(const Rows *rows, int position)
+{
+    if (position < 0 || position >= rows_count(rows))
+        return -1;
+    return ((Row *)g_sequence_get(g_sequence_get_iter_at_pos(rows->shown, position)))->cluster;
+}
+
+int rows_position_in(const Rows *rows, int cluster, const char *uid)
+{
+    const Row *row = row_find(rows, cluster, uid);
+    return row && row->iter ? g_sequence_iter_get_position(row->iter) : -1;
+}
+
 int rows_position(const Rows *rows, const char *uid)
 {
-    const Row *row = uid ? g_hash_table_lookup(rows->by_uid, uid) : NULL;
-    return row && row->iter ? g_sequence_iter_get_position(row->iter) : -1;
+    return rows_position_in(rows, rows->cluster, uid);
 }
 
 int rows_width(const Rows *rows, Column column)

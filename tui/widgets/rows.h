@@ -32,6 +32,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 void rows_arrange(Rows *rows, const Arrangement *arrangement);
 void rows_update(Rows *rows, const GPtrArray *workloads, Time now);
 
+/* The workloads of one of several contexts, whose uids may repeat those of another. */
+typedef struct {
+    const char *name; /* The filter finds the rows by it too. */
+    GPtrArray *workloads;
+} RowCluster;
+
+/* Like rows_update(). In the default order, the rows of one workload stand together. */
+void rows_update_clusters(Rows *rows, const RowCluster *clusters, int count, Time now);
+/* Chooses the cluster in which rows_position() looks. */
+void rows_use_cluster(Rows *rows, int cluster);
+/* Returns the index of the row's cluster, or -1 if there is no such row. */
+int rows_cluster_at(const Rows *rows, int position);
+int rows_position_in(const Rows *rows, int cluster, const char *uid);
+
 int rows_count(const Rows *rows);
 int rows_total(const Rows *rows); /* Includes the hidden rows. */
 /* Returns the row's uid, valid until the next update; NULL if there is no such row. */
