@@ -28,15 +28,25 @@ librollscope_a_SOURCES += app/commands/dispatch.c app/commands/dispatch.h
 librollscope_a_SOURCES += app/commands/help.c app/commands/help.h
 librollscope_a_SOURCES += app/commands/manual.c
 librollscope_a_SOURCES += app/commands/record.c
-librollscope_a_SOURCES += app/commands/report.c
 librollscope_a_SOURCES += app/commands/source_notes.c app/commands/source_notes.h
 librollscope_a_SOURCES += app/commands/status.c
 librollscope_a_SOURCES += app/commands/status_group.c app/commands/status_group.h
 librollscope_a_SOURCES += app/commands/table.c
 librollscope_a_SOURCES += app/commands/timeline.c
 
+librollscope_a_SOURCES += app/commands/report/causes.c app/commands/report/causes.h
+librollscope_a_SOURCES += app/commands/report/group_report.c
+librollscope_a_SOURCES += app/commands/report/past.c app/commands/report/past.h
+librollscope_a_SOURCES += app/commands/report/report.c app/commands/report/report.h
+librollscope_a_SOURCES += app/commands/report/troubles.c app/commands/report/troubles.h
+librollscope_a_SOURCES += app/commands/report/workload_report.c
+
 librollscope_a_SOURCES += app/commands/wait/log_tail.c app/commands/wait/log_tail.h
 librollscope_a_SOURCES += app/commands/wait/recheck.c app/commands/wait/recheck.h
+librollscope_a_SOURCES += app/commands/wait/release_gate.c app/commands/wait/release_gate.h
+librollscope_a_SOURCES += app/commands/wait/result.c app/commands/wait/result.h
+librollscope_a_SOURCES += app/commands/wait/summary.c app/commands/wait/summary.h
+librollscope_a_SOURCES += app/commands/wait/targets.c app/commands/wait/targets.h
 librollscope_a_SOURCES += app/commands/wait/wait.c
 
 librollscope_a_SOURCES += app/common/error.c app/common/error.h

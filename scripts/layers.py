@@ -54,6 +54,7 @@ MAY_INCLUDE = {
     "app/cli": "app/session",
     "app/dashboard": "app/action app/alerts app/cli tui/ui.h tui/term/theme.h",
     "app/commands": "app/dashboard app/commands/wait tui/term/input.h",
+    "app/commands/report": "app/dashboard app/commands",
     "app/commands/wait": "app/dashboard app/commands",
     "app": "app/commands",
 }

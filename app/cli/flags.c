@@ -26,6 +26,8 @@ static const Flag flags[] = {
     {"logs", 0, FLAGS_WAIT, VALUE_NONE, AT(logs), NULL, "Print the new pods' logs meanwhile"},
     {"log-limit", 0, FLAGS_WAIT, VALUE_SIZE, AT(log_limit), "SIZE",
      "The most that --logs prints in all", "1MiB"},
+    {"summary", 0, FLAGS_WAIT, VALUE_TEXT, AT(summary), "FILE",
+     "Also append the summary, as Markdown"},
 
     {"dry-run", 0, FLAGS_WRITE, VALUE_NONE, AT(dry_run), NULL, "Show the preview, and stop"},
     {"yes", 'y', FLAGS_WRITE, VALUE_NONE, AT(yes), NULL, "Do not ask before writing"},

@@ -68,6 +68,8 @@ static const char *conflict(const Invocation *invocation)
         return "--record needs --follow";
     if (options->kiosk && (options->record || command->traits & COMMAND_RECORDS))
         return "--kiosk writes no file, so it cannot record";
+    if (options->kiosk && options->summary)
+        return "--kiosk writes no file, so it takes no --summary";
     if (options->output == OUTPUT_WIDE && !(command->flags & FLAGS_CHECK))
         return "only status has -o wide";
     if (options->notify && command->flags & FLAGS_FOLLOW && !options->follow)

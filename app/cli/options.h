@@ -40,6 +40,7 @@ typedef struct {
     gint64 stable_for;
     gboolean logs;
     gint64 log_limit;
+    char *summary;
 
     gboolean dry_run;
     gboolean yes;

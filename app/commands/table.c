@@ -41,8 +41,10 @@ static const Command commands[] = {
     {"wait", "[NAME...]", wait_run, FLAGS_WAIT | FLAGS_TIMEOUT, "Wait for rollouts, in CI",
      "Succeeds once the current revision of every NAME, or of all that -l selects, is complete and "
      "has stayed ready. Fails early on a cause that will not pass by itself, and when someone else "
-     "replaces the revision. For a canary, waits for the verdict on this change.",
+     "replaces the revision. For a canary, waits for the verdict on this change. For release/NAME, "
+     "follows its tool and its hooks, then its workloads. Ends with a summary.",
      "wait web worker --timeout 5m\n"
+     "wait release/shop --summary \"$GITHUB_STEP_SUMMARY\"\n"
      "wait -l app.kubernetes.io/instance=shop --stable-for 1m --logs"},
 
     {"pause", "NAME...", action_run, FLAGS_WRITE, "Pause a rollout",
@@ -93,11 +95,13 @@ static const Command commands[] = {
     {"replay", "FILE", replay_run, FLAGS_SCREEN | FLAGS_SINCE, "Play a recording on the screen",
      "The dashboard, with play, pause, speed, seek and next finding, and with no actions.",
      "replay night.rollscope"},
-    {"report", "NAME", report_run, FLAGS_FROM | FLAGS_SINCE, "Write an incident report",
-     "Prints what happened, the findings, the timeline and the diffs, in Markdown that is safe to "
-     "paste into a ticket.",
+    {"report", "[NAME]", report_run, FLAGS_FROM | FLAGS_SINCE, "Write an incident report",
+     "Prints what happened, the change behind it, who was hit and for how long, what was done, and "
+     "when it recovered, in Markdown that is safe to paste into a ticket. NAME is a workload, or "
+     "release/, secret/, configmap/ or node/ and a name. Without NAME, covers the namespace.",
      "report web > incident.md\n"
-     "report web --from night.rollscope --since 12h"},
+     "report release/shop\n"
+     "report -n shop --from night.rollscope --since 12h"},
     {"demo", "", demo_run, FLAGS_SCREEN | FLAGS_SINCE, "Play a built-in recording",
      "Replays a shop's bad release and two other incidents, with captions. It was recorded on a "
      "real control plane, and needs no cluster.",

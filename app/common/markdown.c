@@ -51,3 +51,30 @@ void markdown_append(GString *out, const char *text)
     }
     append_words(out, text, strlen(text));
 }
+
+void markdown_line(GString *out, const char *lead, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_string_append(out, lead);
+    markdown_append(out, text);
+    g_string_append_c(out, '\n');
+}
+
+void markdown_row(GString *out, ...)
+{
+    va_list cells;
+    va_start(cells, out);
+    for (const char *text; (text = va_arg(cells, const char *));) {
+        /* A bar ends a cell even within a code span, and renderers differ on how to escape it. */
+        g_autoptr(GString) cell = g_string_new(text);
+        g_string_replace(cell, "|", "¦", 0);
+        g_string_append(out, "| ");
+        markdown_append(out, cell->str);
+        g_string_append_c(out, ' ');
+    }
+    va_end(cells);
+    g_string_append(out, "|\n");
+}

@@ -122,3 +122,20 @@ const RevisionRecord *blame_revision(const Workload *workload, const Finding *fi
                ? newest
                : NULL;
 }
+
+const RevisionRecord *blame_any_revision(const Workload *workload, const Finding *finding)
+{
+    CauseType cause = finding->cause.type;
+    if (workload->kind->runs_jobs || !a_template_can_cause(finding->code) || cause == CAUSE_NODE ||
+        cause == CAUSE_WEBHOOK || cause == CAUSE_REGISTRY)
+        return NULL;
+    const Side *side = workload->edited;
+    const History *history = side->object->history;
+    const RevisionRecord *record = finding->revision && workload->sides->len == 1
+                                       ? history_record(history, finding->revision)
+                                       : record_at(history, finding->since);
+    const RevisionRecord *content = before_restarts(workload, record);
+    if (content && began_with(side, content, finding->since))
+        return content;
+    return record && began_with(side, record, finding->since) ? record : NULL;
+}

@@ -12,3 +12,5 @@ bool blame_is_tool_report(FindingCode code);
  * the number of the last result, or 0: that revision stays the cause while the trouble lasts,
  * although restarts move the finding's time. */
 const RevisionRecord *blame_revision(const Workload *workload, const Finding *finding, int known);
+/* The revision with which `finding` began, whoever made it; or NULL. */
+const RevisionRecord *blame_any_revision(const Workload *workload, const Finding *finding);

@@ -1,0 +1,328 @@
+#include "app/commands/wait/release_gate.h"
+
+#include "model/objects/job.h"
+#include "model/types/commit.h"
+#include "model/workload/release_marks.h"
+
+/* Seconds after the tool was last seen at work. */
+enum {
+    MEMBERS_SETTLE = 1, /* Until then, a member that the tool removed may still be shown. */
+    WRITES_ARRIVE = 10, /* Until then, a write by the tool is part of the awaited version. */
+};
+
+struct ReleaseGate {
+    const Model *model;
+    GateRules rules;
+    char *id;
+    int number; /* The awaited Helm revision; 0 if there is none, or if Flux decides. */
+    Time started;
+    Time busy_at;     /* When the tool was last seen at work, or 0. */
+    Time hooks_since; /* Older hooks belong to earlier versions. */
+    Time stale_since;
+    GateState state;
+    const char *unseen;
+    char *version;
+    char *failure;
+    char *last_line;
+};
+
+ReleaseGate *release_gate_new(const Model *model, const Release *release, const GateRules *rules,
+                              Time now)
+{
+    ReleaseGate *gate = g_new(ReleaseGate, 1);
+    *gate = (ReleaseGate){model, *rules, g_strdup(release->ref.id), .started = now};
+    return gate;
+}
+
+void release_gate_free(ReleaseGate *gate)
+{
+    g_free(gate->id);
+    g_free(gate->version);
+    g_free(gate->failure);
+    g_free(gate->last_line);
+    g_free(gate);
+}
+
+/* Reports a line of progress unless it repeats the last one, and returns `state`. */
+G_GNUC_PRINTF(3, 4)
+static GateState report(ReleaseGate *gate, GateState state, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    char *line = g_strconcat(state == GATE_FAILED ? "failed: " : "", text, NULL);
+    if (g_strcmp0(line, gate->last_line))
+        gate->rules.report(line, NULL, gate->rules.data);
+    g_free(gate->last_line);
+    gate->last_line = line;
+    if (state == GATE_FAILED)
+        gate->failure = g_steal_pointer(&text);
+    return state;
+}
+
+/* WorkloadObject. `helm test` runs its hooks after a deploy, and apart from it. */
+static GPtrArray *current_hooks(const ReleaseGate *gate, const Release *release)
+{
+    g_autoptr(GPtrArray) all = release_hooks(release);
+    GPtrArray *hooks = g_ptr_array_new();
+    EACH (WorkloadObject, hook, all) {
+        const char *events = job_of(hook)->hook_events;
+        if (hook->meta.created >= gate->hooks_since &&
+            !(events && g_str_has_prefix(events, "test")))
+            g_ptr_array_add(hooks, hook);
+    }
+    return hooks;
+}
+
+static const char *hook_in_phase(const ReleaseGate *gate, const Release *release, JobPhase phase)
+{
+    g_autoptr(GPtrArray) hooks = current_hooks(gate, release);
+    EACH (const WorkloadObject, hook, hooks)
+        if (job_of(hook)->phase == phase)
+            return hook->meta.name;
+    return NULL;
+}
+
+static GateState fail(ReleaseGate *gate, const Release *release, const char *error,
+                      const char *sequel)
+{
+    const char *failed = hook_in_phase(gate, release, JOB_FAILED);
+    const char *hook = failed ? failed : hook_in_phase(gate, release, JOB_RUNNING);
+    DigestAliases *aliases = digest_aliases_new();
+    g_autofree char *shown = digest_aliases_show(aliases, error, NULL);
+    digest_aliases_free(aliases);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (hook)
+        g_string_printf(text, "hook job/%s %s", hook, failed ? "failed" : "did not finish");
+    text_list(text, "; ", "%s %s%s", release_kind_tool(release->ref.kind),
+              *shown ? "says: " : "gave up, and its error could not be read", shown);
+    return report(gate, GATE_FAILED, "%s%s", text->str, sequel);
+}
+
+static GateState report_work(ReleaseGate *gate, const Release *release, const char *work, Time now)
+{
+    const char *hook = hook_in_phase(gate, release, JOB_RUNNING);
+    gate->busy_at = now;
+    return report(gate, GATE_PENDING, "%s%s%s", work, hook ? "; waiting for hook job/" : "",
+                  hook ? hook : "");
+}
+
+static void set_version(ReleaseGate *gate, char *version)
+{
+    g_free(gate->version);
+    gate->version = version;
+}
+
+/* The revision that the wait is about. After `--atomic`, that is the one before the rollback. */
+static const HelmRevision *awaited_revision(ReleaseGate *gate, const GPtrArray *revisions)
+{
+    const HelmRevision *newest = each_last(revisions);
+    const HelmRevision *undone =
+        newest->is_rollback ? helm_revision_just_replaced(revisions) : NULL;
+    if (!gate->number)
+        gate->number = (undone ? undone : newest)->number;
+    EACH (const HelmRevision, revision, revisions)
+        if (revision->number == gate->number)
+            return revision;
+    return NULL;
+}
+
+static GateState evaluate_helm_status(ReleaseGate *gate, const Release *release,
+                                      const HelmRevision *revision, Time now)
+{
+    g_autofree char *text = g_strdup_printf("v%d is %s", revision->number, revision->status);
+    if (g_str_equal(revision->status, "deployed"))
+        return report(gate, GATE_OPEN, "%s", text);
+    if (g_str_equal(revision->status, "failed"))
+        return revision->error ? fail(gate, release, revision->error, "") : GATE_PENDING;
+    if (g_str_has_prefix(revision->status, "uninstall"))
+        return report(gate, GATE_FAILED, "%s", text);
+    return report_work(gate, release, text, now);
+}
+
+static GateState evaluate_helm(ReleaseGate *gate, const Release *release, Time now)
+{
+    g_autoptr(GPtrArray) revisions = release_helm_revisions(release);
+    const HelmRevision *newest = each_last(revisions), *awaited = awaited_revision(gate, revisions);
+    set_version(gate, g_strdup_printf("v%d", gate->number));
+    gate->hooks_since = (awaited ? awaited : newest)->meta.created;
+    if (awaited == newest)
+        return evaluate_helm_status(gate, release, awaited, now);
+
+    const char *how = newest->is_rollback ? "rolled it back" : "replaced it";
+    if (!awaited || !g_str_equal(awaited->status, "failed"))
+        return report(gate, GATE_FAILED, "v%d %s", newest->number, how);
+    if (awaited->asked && !awaited->error)
+        return GATE_PENDING;
+    g_autofree char *sequel = g_strdup_printf("; v%d %s", newest->number, how);
+    return fail(gate, release, awaited->error ? awaited->error : "", sequel);
+}
+
+static Time last_sync(const ReleaseGate *gate, const GitOpsObject *gitops)
+{
+    Time last = 0;
+    for (guint i = 0; i < gitops->syncs->len; i++)
+        last = MAX(last, g_array_index(gitops->syncs, GitOpsSync, i).time);
+    return last ? last : gate->started;
+}
+
+static GateState evaluate_gitops(ReleaseGate *gate, const Release *release, Time now)
+{
+    const GitOpsObject *gitops = release_gitops(release);
+    const HelmRevision *helm = release_newest_helm_revision(release);
+    const char *commit = gitops->syncing || gitops->error ? gitops->attempted : gitops->commit;
+    set_version(gate,
+                helm ? g_strdup_printf("v%d", helm->number) : g_strndup(commit, COMMIT_SHORT));
+    gate->hooks_since = helm ? helm->meta.created : last_sync(gate, gitops);
+    if (gitops->syncing)
+        return report_work(gate, release, "it is syncing", now);
+    if (gitops->error)
+        return fail(gate, release, gitops->error, "");
+    if (gitops->held)
+        return report(gate, GATE_PENDING, "it %s", gitops->held);
+    if (helm)
+        return evaluate_helm_status(gate, release, helm, now);
+    if (!gitops->commit && !release->size)
+        return report_work(gate, release, "it has yet to sync", now);
+    return report(gate, GATE_OPEN, "it has synced%s%s", commit ? " commit " : "",
+                  commit ? gate->version : "");
+}
+
+static const Source *source_of(const ReleaseGate *gate, const Resource *resource,
+                               const char *namespace)
+{
+    EACH (const Source, source, model_sources(gate->model))
+        if (source->resource == resource &&
+            (!source->scope || !g_strcmp0(source->scope, namespace)))
+            return source;
+    return NULL;
+}
+
+static const char *why_unseen(const ReleaseGate *gate, const ReleaseRef *ref)
+{
+    if (ref->kind == RELEASE_KAPP)
+        return "kapp's own result is not read";
+    if (ref->kind != RELEASE_HELM)
+        return ref->kind == RELEASE_APPLICATION ? "its Application cannot be read"
+                                                : "its Flux object cannot be read";
+    const Source *secrets = source_of(gate, &resource_secrets, ref->helm_namespace);
+    return secrets && secrets->listed ? "Helm has no record of it in Secrets"
+                                      : "the Secrets that hold Helm's record cannot be read";
+}
+
+/* Without the tool's record, a hook counts if no member has changed since it began. */
+static GateState evaluate_unseen(ReleaseGate *gate, const Release *release, Time now)
+{
+    g_autoptr(GPtrArray) members = gate->unseen ? NULL : release_members(release);
+    EACH (const Workload, member, members)
+        if (member->last_change && !member->kind->runs_jobs)
+            gate->hooks_since = MAX(gate->hooks_since, member->last_change->time);
+    gate->unseen = why_unseen(gate, &release->ref);
+    if (hook_in_phase(gate, release, JOB_RUNNING))
+        return report_work(gate, release, gate->unseen, now);
+    return report(gate, GATE_OPEN, "%s; following its workloads", gate->unseen);
+}
+
+static GateState evaluate(ReleaseGate *gate, const Release *release, Time now)
+{
+    const Object *gitops = (const Object *)release_gitops(release);
+    const Object *record = gitops ? gitops : (const Object *)release_newest_helm_revision(release);
+    if (!record && gate->version)
+        return report(gate, GATE_FAILED, "it was deleted");
+    if (!record)
+        return evaluate_unseen(gate, release, now);
+
+    gate->unseen = NULL;
+    const Source *source = source_of(gate, record->resource, record->namespace);
+    gate->stale_since = source && source->state == SOURCE_STALE ? source->since : 0;
+    if (gate->stale_since)
+        return report(gate, GATE_PENDING, "lost sight of it; reconnecting");
+    return gitops ? evaluate_gitops(gate, release, now) : evaluate_helm(gate, release, now);
+}
+
+GateState release_gate_evaluate(ReleaseGate *gate, Time now)
+{
+    if (gate->state == GATE_FAILED)
+        return GATE_FAILED;
+    const Release *release = model_release(gate->model, gate->id);
+    gate->state =
+        release ? evaluate(gate, release, now) : report(gate, GATE_FAILED, "it was deleted");
+    if (gate->state == GATE_OPEN && gate->busy_at && now <= gate->busy_at + MEMBERS_SETTLE)
+        gate->state = GATE_PENDING;
+    return gate->state;
+}
+
+/* Whether the tool has written the member already. `helm upgrade --wait` stays pending while the
+ * pods fail, so such a member is followed early. */
+static bool is_written(const ReleaseGate *gate, const Workload *member)
+{
+    const RevisionRecord *record = member->last_change;
+    return record && release_made_revision(member, record) &&
+           (gate->number ? record->helm_revision == gate->number : record->time > gate->started);
+}
+
+GPtrArray *release_gate_workloads(const ReleaseGate *gate)
+{
+    const Release *release = model_release(gate->model, gate->id);
+    GPtrArray *workloads = g_ptr_array_new();
+    if (!release)
+        return workloads;
+    g_autoptr(GPtrArray) hooks =
+        gate->state != GATE_OPEN || gate->unseen ? current_hooks(gate, release) : NULL;
+    EACH (const WorkloadObject, hook, hooks)
+        if (model_workload(gate->model, hook->meta.uid))
+            g_ptr_array_add(workloads, model_workload(gate->model, hook->meta.uid));
+    g_autoptr(GPtrArray) members = release_members(release);
+    EACH (Workload, member, members)
+        if (!member->kind->runs_jobs && !member->deleted && !member->edited->object->deleting &&
+            (gate->state == GATE_OPEN || is_written(gate, member)))
+            g_ptr_array_add(workloads, member);
+    return workloads;
+}
+
+bool release_gate_depends_on(const ReleaseGate *gate, const Workload *hook)
+{
+    if (gate->state == GATE_OPEN && !gate->unseen)
+        return false;
+    if (job_of(hook->edited->object)->release)
+        return true;
+    g_autoptr(GPtrArray) releases = model_releases(gate->model);
+    EACH (const Release, other, releases) {
+        const HelmRevision *helm = release_newest_helm_revision(other);
+        if (helm && !g_str_equal(other->ref.id, gate->id) &&
+            g_str_equal(helm->meta.namespace, hook->namespace) &&
+            (g_str_has_prefix(helm->status, "pending") ||
+             helm->written >= hook->edited->object->meta.created))
+            return false;
+    }
+    return true;
+}
+
+bool release_gate_made(const ReleaseGate *gate, const Workload *member, Time now)
+{
+    Time busy_at = gate->busy_at || gate->unseen ? gate->busy_at : gate->started;
+    return member->last_change && release_made_revision(member, member->last_change) &&
+           now <= busy_at + WRITES_ARRIVE;
+}
+
+const char *release_gate_version(const ReleaseGate *gate)
+{
+    return gate->version;
+}
+
+const char *release_gate_failure(const ReleaseGate *gate)
+{
+    return gate->failure;
+}
+
+const char *release_gate_unseen(const ReleaseGate *gate)
+{
+    return gate->unseen;
+}
+
+Time release_gate_stale_since(const ReleaseGate *gate)
+{
+    return gate->stale_since;
+}

@@ -1,0 +1,172 @@
+#include "app/commands/wait/result.h"
+
+#include "app/commands/source_notes.h"
+#include "app/commands/wait/summary.h"
+
+#include "model/redact/scrub.h"
+#include "model/views/serving.h"
+
+static void explain_timeout(Wait *wait)
+{
+    EACH (const Target, release, wait->releases)
+        if (release->state == GATE_PENDING)
+            target_print(release, "timed out before its tool had finished", NULL);
+    EACH (const Target, target, wait->targets) {
+        const Workload *workload = target_workload(target);
+        if (target->recheck && !target->confirmed)
+            target_print(target, "timed out before the server confirmed that", NULL);
+        if (!workload || target->state == GATE_OPEN)
+            continue;
+        target_print(target, "timed out", workload_worst(workload));
+        g_autoptr(GPtrArray) sentences = view_serving(workload);
+        EACH (const char, sentence, sentences)
+            target_print(target, sentence, NULL);
+    }
+}
+
+static void print_last_logs(Wait *wait)
+{
+    GateState culprit = wait->code == EXIT_FAILED ? GATE_FAILED : GATE_PENDING;
+    EACH (const Target, target, wait->targets) {
+        if (target->state == culprit && target_workload(target)) {
+            log_tail_finish(wait->tail, gate_revision(target_workload(target)));
+            return;
+        }
+    }
+}
+
+static const char *verdict_of(const Wait *wait, const Target *target, GateState state)
+{
+    if (state != GATE_PENDING)
+        return state == GATE_OPEN ? "succeeded" : "failed";
+    if (target->is_hook && !target_workload(target))
+        return "unknown";
+    return wait->code == EXIT_TIMEOUT ? "timed out" : "unfinished";
+}
+
+static void add_row(GArray *rows, const Target *target, const char *version, const char *verdict,
+                    gint64 ended)
+{
+    gint64 took = (ended ? ended : g_get_monotonic_time()) - target->wait->started;
+    SummaryRow row = {target->title, target->namespace, version, took / G_USEC_PER_SEC, verdict};
+    g_array_append_val(rows, row);
+}
+
+/* A release is as good as the worst of its tool's result and its members. */
+static void add_release_row(GArray *rows, const Wait *wait, const Target *release)
+{
+    GateState state = release->state;
+    gint64 ended = release->changed;
+    EACH (const Target, target, wait->targets) {
+        if (target->release != release || target->state == GATE_OPEN) {
+            ended = target->release == release ? MAX(ended, target->changed) : ended;
+        } else if (target->state == GATE_FAILED && wait->code == EXIT_FAILED) {
+            state = GATE_FAILED;
+        } else if (!target->is_hook && state == GATE_OPEN) {
+            state = GATE_PENDING;
+        }
+    }
+    bool unproved =
+        state == GATE_OPEN && release->needs_record && release_gate_unseen(release->release_gate);
+    add_row(rows, release, release_gate_version(release->release_gate),
+            unproved ? "unknown" : verdict_of(wait, release, state),
+            state == GATE_OPEN ? ended : 0);
+}
+
+static GArray *summary_rows(const Wait *wait)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(SummaryRow));
+    EACH (const Target, release, wait->releases)
+        add_release_row(rows, wait, release);
+    EACH (const Target, target, wait->targets) {
+        bool unconfirmed = wait->code == EXIT_TIMEOUT && target->recheck && !target->confirmed;
+        GateState state = unconfirmed ? GATE_PENDING : target->state;
+        add_row(rows, target, target->version, verdict_of(wait, target, state),
+                state == GATE_PENDING ? 0 : target->changed);
+    }
+    return rows;
+}
+
+static void add_failure(GString *message, const Wait *wait)
+{
+    EACH (const Target, release, wait->releases) {
+        if (release->state == GATE_FAILED) {
+            g_string_append_printf(message, ": %s: %s", release->title,
+                                   release_gate_failure(release->release_gate));
+            return;
+        }
+    }
+    EACH (const Target, target, wait->targets) {
+        if (target->is_hook && target->state == GATE_FAILED) {
+            g_string_append_printf(message, ": hook %s failed", target->title);
+            return;
+        }
+    }
+}
+
+static char *result_message(const Wait *wait)
+{
+    if (wait->error)
+        return g_strdup("failed, with no verdict");
+    GString *message = g_string_new(wait->code == EXIT_DONE     ? "succeeded"
+                                    : wait->code == EXIT_FAILED ? "failed"
+                                    : wait->targets             ? "timed out"
+                                                    : "timed out before the cluster had answered");
+    if (wait->code == EXIT_FAILED)
+        add_failure(message, wait);
+    bool all_named = wait->invocation->arguments[0] && !each_at(wait->releases, 0);
+    g_autofree char *unread = all_named ? NULL : sources_unread_kinds(wait->session);
+    if (unread)
+        g_string_append_printf(message, "; not seen, since the role forbids them: %s", unread);
+    EACH (const Target, release, wait->releases)
+        if (release_gate_unseen(release->release_gate))
+            g_string_append_printf(message, "; %s: %s", release->title,
+                                   release_gate_unseen(release->release_gate));
+    return g_string_free(message, FALSE);
+}
+
+static void print_result(const Wait *wait, const GArray *rows, const char *message)
+{
+    Time now = session_now(wait->session);
+    if (wait->invocation->options.output == OUTPUT_JSON) {
+        g_autoptr(json_object) object = json_object_new_object();
+        output_add_time(object, "time", now);
+        output_add_text(object, "type", "result");
+        output_add_text(object, "namespace", NULL);
+        output_add_text(object, "workload", NULL);
+        output_add_text(object, "message", message);
+        json_object_object_add(object, "summary", summary_json(rows));
+        output_json(object, true);
+        return;
+    }
+    g_autofree char *time = settings_format_time(wait->invocation->settings, now, "%H:%M:%S");
+    summary_print(rows);
+    printf("%s %s\n", time, message);
+}
+
+static void append_summary(FILE *file, const GArray *rows, const char *message, const GError *error)
+{
+    g_autofree char *scrubbed =
+        error && error->domain != APP_ERROR ? text_scrub(error->message) : NULL;
+    g_autofree char *why = error ? text_clean(scrubbed ? scrubbed : error->message, -1) : NULL;
+    g_autofree char *markdown = summary_markdown(rows, message, why);
+    if (fputs(markdown, file) < 0 || fflush(file))
+        perror("rollscope: the summary was not written");
+}
+
+ExitCode result_print(Wait *wait, FILE *file)
+{
+    g_autoptr(GArray) rows = summary_rows(wait);
+    g_autofree char *message = result_message(wait);
+    /* The file comes first, since a full pipe can block all that follows. */
+    if (file)
+        append_summary(file, rows, message, wait->error);
+    if (!wait->error && wait->code == EXIT_TIMEOUT)
+        explain_timeout(wait);
+    if (!wait->error && wait->tail && wait->code != EXIT_DONE)
+        print_last_logs(wait);
+    if (!wait->error || rows->len)
+        print_result(wait, rows, message);
+    output_flush();
+    return wait->error ? error_report(wait->error) : wait->code;
+}

@@ -1,0 +1,62 @@
+/* What `wait` follows: workloads, and releases, which bring their hooks and members. */
+#pragma once
+
+#include "app/cli/invocation.h"
+#include "app/commands/wait/log_tail.h"
+#include "app/commands/wait/recheck.h"
+#include "app/commands/wait/release_gate.h"
+
+typedef struct Wait Wait;
+
+typedef struct Target {
+    Wait *wait;
+    char *uid; /* A workload's uid, or a release's id. */
+    char *namespace;
+    char *name;
+    char *title;
+    char *version; /* Or NULL. */
+    GateState state;
+    gint64 changed; /* When it opened or failed, or 0. All times here are monotonic. */
+
+    /* Exactly one of the two is set. */
+    Gate *gate;
+    ReleaseGate *release_gate;
+
+    const struct Target *release; /* The release that brought this workload, or NULL. */
+    bool is_hook;
+    bool needs_record; /* A release that has no verdict without its tool's record. */
+    int revision;      /* The newest when the gate was made. */
+    Recheck *recheck;  /* Only while every gate is open. */
+    bool confirmed;
+    gint64 log_deadline; /* 0 unless a crash log is awaited. */
+} Target;
+
+struct Wait {
+    const Invocation *invocation;
+    Session *session;
+    GPtrArray *targets; /* The workloads; NULL until the cluster has been read. */
+    GPtrArray *releases;
+    GHashTable *uids; /* Of both. */
+    LogTail *tail;
+    gint64 started;
+    gint64 deadline;
+
+    bool ended;
+    ExitCode code;
+    GError *error;
+};
+
+/* Finds what the names or -l mean, and fails if the role cannot read the evidence about it. */
+bool targets_find(Wait *wait, GError **error);
+/* Adds the hooks and members that the release's gate has ready. Fails in the same way. */
+bool targets_add_members(Wait *wait, const Target *release, GError **error);
+void targets_clear(Wait *wait);
+
+/* NULL once it is deleted. */
+const Workload *target_workload(const Target *target);
+/* Follows a member's new template, if the awaited version of its release wrote that. */
+void target_follow_release(Target *target, const Workload *workload);
+void target_set_state(Target *target, GateState state);
+void target_forget_recheck(Target *target);
+/* Prints a line of progress. `finding` may be NULL. */
+void target_print(const Target *target, const char *message, const Finding *finding);
