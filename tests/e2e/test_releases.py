@@ -1,0 +1,65 @@
+"""`wait` and `report` on a whole release."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from lab.cluster import next_second, until
+from lab.product import entries
+from lab.workloads import deployment
+
+
+def chart(tag, *names):
+    return [deployment(name, f"registry.test/{name}:{tag}", replicas=1) for name in names]
+
+
+def section(report, title):
+    return report.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+
+
+def test_wait_follows_a_release_from_its_hook_to_a_new_member(space, product):
+    space.helm("shop", chart("1", "api"))
+    pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "step", "image": "registry.test/web:1"}]}}
+    hook = {"apiVersion": "batch/v1", "kind": "Job", "spec": {"suspend": True, "completions": 0, "template": pod},
+            "metadata": {"name": "migrate", "annotations": {"helm.sh/hook": "pre-upgrade"}}}
+    with ThreadPoolExecutor() as pool:
+        upgrade = pool.submit(space.helm, "shop", [hook, *chart("2", "api", "cart")], "--timeout=1m")
+        until(lambda: "migrate" in space.kubectl("get", "jobs"), "the hook")
+        job = product.start("wait", "release/shop", "--stable-for=0", "--summary", "page.md", "-o", "json")
+        job.wait(lambda: "waiting for hook job/migrate" in job.stdout(), "word of the hook")
+        space.kubectl("patch", "job/migrate", "-p", json.dumps({"spec": {"suspend": False}}))
+        upgrade.result()
+    assert job.exit_status() == 0
+    rows = {row["name"]: (row["version"], row["verdict"]) for row in entries(job.stdout())[-1]["summary"]}
+    assert rows == {"shop": ("v2", "succeeded"), "migrate": ("1", "succeeded"), "api": ("2", "succeeded"),
+                    "cart": ("2", "succeeded")}
+
+    blind = product.run("wait", "release/shop", "--stable-for=0", "--summary", "page.md", "--secrets=off", expect=3)
+    assert "Secrets that hold Helm's record cannot be read" in blind.stderr
+    page = (product.home / "page.md").read_text()
+    assert "| release/shop | v2 |" in page and "| unknown |" in page
+    assert "cannot append" in product.run("wait", "api", "--summary", "no/such", expect=2).stderr
+
+
+def test_a_report_tells_an_incident_that_is_over(space, product):
+    space.helm("shop", chart("1", "api", "cart"), "--wait")
+    next_second()
+    with product.following("--record", "day", "--grace=0") as timeline:
+        space.helm("shop", chart("missing", "api", "cart"))
+        timeline.expect(type="incident")
+        assert "It is not over" in product.run("report", "--grace=0").stdout
+        next_second()
+        product.run("rollback", "release/shop", "--yes", "--grace=0")
+        for name in ("api", "cart"):
+            timeline.expect(type="cleared", workload=name)
+            space.settle(name)
+    for name in (["release/shop"], []):
+        report = product.run("report", *name, "--from", "day", "--grace=0").stdout
+        assert "api:missing" in section(report, "The change behind it")
+        assert section(report, "Who was hit").count("| release shop |") == 2
+        assert section(report, "What was done").count("by rollscope") == 2
+        assert "It was over by" in section(report, "Recovery")
+    own = section(product.run("report", "api", "--from", "day", "--grace=0").stdout, "What happened")
+    assert "began with revision 2, by helm" in own and "Then came revision 3, by rollscope" in own
+    late = product.run("report", "release/shop").stdout
+    assert "api:missing" in section(late, "The change behind it") and "| backed out |" in late
+    assert "release/shop" in product.run("report", "release/shpo", expect=1).stderr

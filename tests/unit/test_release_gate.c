@@ -1,0 +1,182 @@
+/* How `wait release/NAME` follows a release's tool. */
+#include "app/commands/wait/release_gate.h"
+#include "app/commands/wait/summary.h"
+#include "tests/unit/support/story.h"
+
+#include <string.h>
+
+#define HELM "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}"
+#define ARGOCD "{'metadata':{'labels':{'argocd.argoproj.io/instance':'shop'}}}"
+
+typedef struct {
+    FakeCluster *cluster;
+    Fixture *fixture;
+    guint delivered;
+    ReleaseGate *gate;
+    GString *lines;
+} Waiter;
+
+static int set_up(void **state)
+{
+    Waiter *waiter = *state = g_new0(Waiter, 1);
+    waiter->cluster = cluster_new();
+    waiter->lines = g_string_new(NULL);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    Waiter *waiter = *state;
+    g_clear_pointer(&waiter->gate, release_gate_free);
+    g_clear_pointer(&waiter->fixture, fixture_free);
+    cluster_free(waiter->cluster);
+    g_string_free(waiter->lines, TRUE);
+    g_free(waiter);
+    return 0;
+}
+
+static void on_report(const char *line, const Finding *finding G_GNUC_UNUSED, void *data)
+{
+    g_string_append_printf(data, "%s\n", line);
+}
+
+/* Starts the wait, or else delivers what has happened since the last call. */
+static GateState look(Waiter *waiter)
+{
+    if (!waiter->fixture) {
+        waiter->fixture = cluster_view_late(waiter->cluster);
+        waiter->delivered = waiter->cluster->log->len;
+        waiter->gate = release_gate_new(
+            waiter->fixture->model, workload_release(fixture_workload(waiter->fixture, "web")),
+            &(GateRules){.report = on_report, .data = waiter->lines}, waiter->fixture->now);
+    }
+    for (const WatchEvent *event; (event = each_at(waiter->cluster->log, waiter->delivered));
+         waiter->delivered++) {
+        waiter->fixture->now = event->time;
+        fixture_observe(waiter->fixture, event->type, event->resource, event->object);
+        fixture_reconcile(waiter->fixture);
+    }
+    waiter->fixture->now = waiter->cluster->now;
+    return release_gate_evaluate(waiter->gate, waiter->fixture->now);
+}
+
+static guint followed(const Waiter *waiter)
+{
+    g_autoptr(GPtrArray) workloads = release_gate_workloads(waiter->gate);
+    return workloads->len;
+}
+
+static void begin_upgrade(Waiter *waiter)
+{
+    story_release(waiter->cluster, 1, "deployed");
+    story_install(waiter->cluster, "helm", HELM);
+    cluster_wait(waiter->cluster, HOUR);
+    story_release(waiter->cluster, 2, "pending-upgrade");
+}
+
+static void members_are_followed_once_written(void **state)
+{
+    Waiter *waiter = *state;
+    begin_upgrade(waiter);
+    assert_int_equal(look(waiter), GATE_PENDING);
+    assert_int_equal(followed(waiter), 0);
+    story_edit(waiter->cluster, "helm", story_image("2"));
+    cluster_roll(waiter->cluster, NULL);
+    assert_int_equal(look(waiter), GATE_PENDING);
+    assert_int_equal(followed(waiter), 1);
+    story_release(waiter->cluster, 2, "deployed");
+    cluster_wait(waiter->cluster, 2);
+    assert_int_equal(look(waiter), GATE_OPEN);
+    assert_null(release_gate_unseen(waiter->gate));
+    assert_string_equal(waiter->lines->str, "v2 is pending-upgrade\nv2 is deployed\n");
+
+    story_release(waiter->cluster, 3, "pending-upgrade");
+    assert_int_equal(look(waiter), GATE_FAILED);
+    assert_string_equal(release_gate_failure(waiter->gate), "v3 replaced it");
+}
+
+static void a_failure_has_helms_error(void **state)
+{
+    Waiter *waiter = *state;
+    begin_upgrade(waiter);
+    waiter->cluster->helm_error = "Upgrade failed: no room";
+    story_release(waiter->cluster, 2, "failed");
+    assert_int_equal(look(waiter), GATE_FAILED);
+    assert_contains(release_gate_failure(waiter->gate), "no room");
+}
+
+static void an_atomic_rollback_is_no_success(void **state)
+{
+    Waiter *waiter = *state;
+    begin_upgrade(waiter);
+    waiter->cluster->helm_error = "Upgrade failed: no room";
+    waiter->cluster->rolled_back = true;
+    story_release(waiter->cluster, 2, "failed");
+    story_release(waiter->cluster, 3, "deployed");
+    assert_int_equal(look(waiter), GATE_FAILED);
+    assert_contains(release_gate_failure(waiter->gate), "no room; v3 rolled it back");
+}
+
+static void a_quick_retry_is_no_rollback(void **state)
+{
+    Waiter *waiter = *state;
+    begin_upgrade(waiter);
+    story_release(waiter->cluster, 2, "failed");
+    story_release(waiter->cluster, 3, "deployed");
+    assert_int_equal(look(waiter), GATE_OPEN);
+    assert_string_equal(release_gate_version(waiter->gate), "v3");
+}
+
+static void a_missing_record_is_said(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->cluster, "helm", HELM);
+    assert_int_equal(look(waiter), GATE_OPEN);
+    assert_non_null(release_gate_unseen(waiter->gate));
+    assert_int_equal(followed(waiter), 1);
+}
+
+static void sync_as(const Waiter *waiter, const char *phase)
+{
+    cluster_patch(waiter->cluster, &resource_applications, "shop", "argocd-controller",
+                  "{'spec':{'destination':{'name':'in-cluster','namespace':'shop'}},"
+                  "'status':{'operationState':{'phase':'%s','message':'it says %s'}}}",
+                  phase, phase);
+}
+
+static void a_sync_is_followed(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->cluster, "argocd-controller", ARGOCD);
+    sync_as(waiter, "Running");
+    assert_int_equal(look(waiter), GATE_PENDING);
+    sync_as(waiter, "Failed");
+    assert_int_equal(look(waiter), GATE_FAILED);
+    assert_string_equal(release_gate_failure(waiter->gate), "argocd says: it says Failed");
+}
+
+static void the_summary_keeps_cluster_text_as_text(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(SummaryRow));
+    g_array_append_vals(rows, &(SummaryRow){"deployment/web", "shop", "[a](b)|@c", 12, "failed"},
+                        1);
+    g_autofree char *markdown = summary_markdown(rows, "failed: <img>", NULL);
+    assert_contains(markdown, "failed: `<img>`\n");
+    assert_contains(markdown, "| deployment/web | `[a](b)¦@c` | 12s | failed |\n");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(members_are_followed_once_written),
+        TEST(a_failure_has_helms_error),
+        TEST(an_atomic_rollback_is_no_success),
+        TEST(a_quick_retry_is_no_rollback),
+        TEST(a_missing_record_is_said),
+        TEST(a_sync_is_followed),
+        TEST(the_summary_keeps_cluster_text_as_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
