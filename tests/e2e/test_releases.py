@@ -23,7 +23,7 @@ def test_wait_follows_a_release_from_its_hook_to_a_new_member(space, product):
             "metadata": {"name": "migrate", "annotations": {"helm.sh/hook": "pre-upgrade"}}}
     with ThreadPoolExecutor() as pool:
         upgrade = pool.submit(space.helm, "shop", [hook, *chart("2", "api", "cart")], "--timeout=1m")
-        until(lambda: "migrate" in space.kubectl("get", "jobs"), "the hook")
+        until(lambda: "migrate" in space.kubectl("get", "jobs").stdout, "the hook")
         job = product.start("wait", "release/shop", "--stable-for=0", "--summary", "page.md", "-o", "json")
         job.wait(lambda: "waiting for hook job/migrate" in job.stdout(), "word of the hook")
         space.kubectl("patch", "job/migrate", "-p", json.dumps({"spec": {"suspend": False}}))

@@ -20,6 +20,7 @@ static int set_up(void **state)
 {
     Waiter *waiter = *state = g_new0(Waiter, 1);
     waiter->cluster = cluster_new();
+    waiter->cluster->helm_error = "Upgrade failed: no room";
     waiter->lines = g_string_new(NULL);
     return 0;
 }
@@ -99,7 +100,6 @@ static void a_failure_has_helms_error(void **state)
 {
     Waiter *waiter = *state;
     begin_upgrade(waiter);
-    waiter->cluster->helm_error = "Upgrade failed: no room";
     story_release(waiter->cluster, 2, "failed");
     assert_int_equal(look(waiter), GATE_FAILED);
     assert_contains(release_gate_failure(waiter->gate), "no room");
@@ -109,7 +109,6 @@ static void an_atomic_rollback_is_no_success(void **state)
 {
     Waiter *waiter = *state;
     begin_upgrade(waiter);
-    waiter->cluster->helm_error = "Upgrade failed: no room";
     waiter->cluster->rolled_back = true;
     story_release(waiter->cluster, 2, "failed");
     story_release(waiter->cluster, 3, "deployed");
