@@ -54,8 +54,8 @@ MAY_INCLUDE = {
     "app/cli": "app/session",
     "app/dashboard": "app/action app/alerts app/cli tui/ui.h tui/term/theme.h",
     "app/commands": "app/dashboard app/commands/wait tui/term/input.h",
-    "app/commands/report": "app/dashboard app/commands",
-    "app/commands/wait": "app/dashboard app/commands",
+    "app/commands/report": "app/dashboard app/commands model/groups/blame.h model/workload/release_marks.h",
+    "app/commands/wait": "app/dashboard app/commands model/workload/release_marks.h",
     "app": "app/commands",
 }
 

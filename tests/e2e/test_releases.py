@@ -19,14 +19,16 @@ def section(report, title):
 def test_wait_follows_a_release_from_its_hook_to_a_new_member(space, product):
     space.helm("shop", chart("1", "api"))
     pod = {"spec": {"restartPolicy": "Never", "containers": [{"name": "step", "image": "registry.test/web:1"}]}}
-    hook = {"apiVersion": "batch/v1", "kind": "Job", "spec": {"suspend": True, "completions": 0, "template": pod},
+    hook = {"apiVersion": "batch/v1", "kind": "Job",
+            "spec": {"suspend": True, "completionMode": "Indexed", "completions": 1, "parallelism": 1, "template": pod},
             "metadata": {"name": "migrate", "annotations": {"helm.sh/hook": "pre-upgrade"}}}
     with ThreadPoolExecutor() as pool:
         upgrade = pool.submit(space.helm, "shop", [hook, *chart("2", "api", "cart")], "--timeout=1m")
         until(lambda: "migrate" in space.kubectl("get", "jobs").stdout, "the hook")
         job = product.start("wait", "release/shop", "--stable-for=0", "--summary", "page.md", "-o", "json")
         job.wait(lambda: "waiting for hook job/migrate" in job.stdout(), "word of the hook")
-        space.kubectl("patch", "job/migrate", "-p", json.dumps({"spec": {"suspend": False}}))
+        done = {"spec": {"suspend": False, "completions": 0, "parallelism": 0}}
+        space.kubectl("patch", "job/migrate", "-p", json.dumps(done))
         upgrade.result()
     assert job.exit_status() == 0
     rows = {row["name"]: (row["version"], row["verdict"]) for row in entries(job.stdout())[-1]["summary"]}

@@ -45,7 +45,7 @@ struct Troubles {
 };
 
 Troubles *troubles_new(const Workload *workload, bool with_logs);
-void troubles_free(gpointer troubles);
+void troubles_free(gpointer data);
 
 /* Takes in the workload's findings, if it has changed. `workload` is NULL once it is deleted. */
 void troubles_update(Troubles *troubles, const Workload *workload, Time now);
