@@ -224,7 +224,7 @@ def test_logs_follow_search_and_survive_a_flood(space, product):
     screen.press("Escape", "Right")
     screen.expect(re.compile(r"^ web-\w+-\w+ +app", re.M))
     screen.press("Escape")
-    screen.expect(" want ")
+    screen.expect(" avail ")
 
 
 def test_logs_start_at_the_default_container_and_stay_with_it(space, product):

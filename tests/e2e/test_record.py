@@ -203,7 +203,7 @@ def test_crash_logs_are_recorded_only_when_asked(space, product):
 def test_the_second_format_still_reads(offline):
     source = ("web", "--grace=0", "--from", str(FIXTURE.with_name("recording-2.rollscope")))
     said = "app listening on :5002"
-    assert json.loads(offline.run("status", *source, "-o", "json").stdout)["workloads"][0]["findings"][0]["log"] == [said]
+    assert offline.status(*source)["workloads"][0]["findings"][0]["log"] == [said]
     assert said not in offline.run("status", *source, "--crash-logs=off").stdout
     assert said not in offline.run("report", *source).stdout
     assert f"\n    {said}\n" in offline.run("report", *source, "--crash-logs=keep").stdout
