@@ -76,11 +76,12 @@ static GPtrArray *current_hooks(const ReleaseGate *gate, const Release *release)
     return hooks;
 }
 
+/* A suspended hook counts as running, since it holds the release up too. */
 static const char *hook_in_phase(const ReleaseGate *gate, const Release *release, JobPhase phase)
 {
     g_autoptr(GPtrArray) hooks = current_hooks(gate, release);
     EACH (const WorkloadObject, hook, hooks)
-        if (job_of(hook)->phase == phase)
+        if ((job_of(hook)->phase == JOB_SUSPENDED ? JOB_RUNNING : job_of(hook)->phase) == phase)
             return hook->meta.name;
     return NULL;
 }
