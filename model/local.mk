@@ -29,6 +29,8 @@ librollscope_a_SOURCES += model/groups/groups.c model/groups/groups.h
 librollscope_a_SOURCES += model/groups/incident.c model/groups/incident.h
 librollscope_a_SOURCES += model/groups/incident_text.c
 librollscope_a_SOURCES += model/groups/release.c model/groups/release.h
+librollscope_a_SOURCES += model/groups/release_member.c
+librollscope_a_SOURCES += model/groups/release_text.c
 librollscope_a_SOURCES += model/groups/release_versions.c
 
 librollscope_a_SOURCES += model/history/attribution.c model/history/attribution.h

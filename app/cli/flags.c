@@ -37,7 +37,7 @@ static const Flag flags[] = {
      "Go ahead in a protected context, where --yes is not enough"},
     {"full", 0, FLAGS_PROMOTE, VALUE_NONE, AT(full), NULL, "Skip all remaining steps and analysis"},
     {"to-revision", 0, FLAGS_ROLLBACK, VALUE_NUMBER, AT(to_revision), "NUMBER",
-     "The revision to go back to"},
+     "The revision to go back to; for a release, Helm's number"},
 
     {"namespace", 'n', FLAGS_COMMON, VALUE_TEXT, AT(kube.namespace), "NAMESPACES",
      "One namespace, or several: a,b"},

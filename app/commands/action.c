@@ -201,10 +201,6 @@ static bool check_groups(char **names, const ActionRequest *request, GError **er
         if (names[1])
             return error_set(error, APP_ERROR_USAGE,
                              "%s stands for several workloads, so it must be the only NAME", *name);
-        if (request->revision)
-            return error_set(
-                error, APP_ERROR_USAGE,
-                "--to-revision is for one workload; a release goes back to its last good version");
     }
     return true;
 }

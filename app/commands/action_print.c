@@ -21,7 +21,8 @@ static void print_head(FILE *out, const Preview *preview)
     fprintf(out, "%s\n", preview->title);
     if (*preview->context)
         fprintf(out, "  context    %s\n", preview->context);
-    fprintf(out, "  namespace  %s\n", preview->namespace);
+    if (*preview->namespace)
+        fprintf(out, "  namespace  %s\n", preview->namespace);
 }
 
 static void print_diff(FILE *out, const GPtrArray *diff)

@@ -44,6 +44,8 @@ static void add_versions(json_object *object, const Release *release, const GPtr
     g_autoptr(GPtrArray) versions = release_versions(release);
     const ReleaseVersion *good = release_last_good(versions);
     output_add_text(object, "lastGood", good ? good->label : NULL);
+    const ReleaseVersion *target = release_rollback_target(versions);
+    output_add_text(object, "rollbackTarget", target ? target->label : NULL);
     json_object *array = add_array(object, "versions");
     EACH (const ReleaseVersion, version, versions) {
         json_object *item = add_item(array, NULL);
@@ -51,7 +53,9 @@ static void add_versions(json_object *object, const Release *release, const GPtr
         output_add_time(item, "time", version->time);
         output_add_text(item, "status", version->status);
         output_add_text(item, "commit", version->commit);
-        json_object_object_add(item, "good", json_object_new_boolean(version->good));
+        json_object_object_add(item, "good",
+                               json_object_new_boolean(version->outcome == VERSION_GOOD));
+        output_add_text(item, "outcome", version_outcome_name(version->outcome));
         json_object *changes = add_array(item, "changes");
         EACH (const Workload, member, workloads) {
             const RevisionRecord *record = g_hash_table_lookup(version->made, member);

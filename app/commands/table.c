@@ -68,7 +68,7 @@ static const Command commands[] = {
      "Go back to an earlier revision",
      "By default to the newest revision that differs in more than restart stamps, did complete, "
      "and was not backed out of. Keeps today's stamps and replica count. release/NAME takes the "
-     "members that differ back to the release's last good version.",
+     "members that differ back to the release's last version that did not fail.",
      "rollback web --dry-run\n"
      "rollback api web\n"
      "rollback release/shop\n"

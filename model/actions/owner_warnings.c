@@ -240,11 +240,11 @@ static void warn_of_helm(PlanBuilder *builder)
     if (!release)
         return;
     const char *name = shell_word(builder, release);
-    plan_warn(builder, "Helm release %s owns it, so this may be undone by its next upgrade. %s",
-              name,
-              builder->preview->type == ACTION_ROLLBACK
-                  ? helm_rollback_advice(builder, name)
-                  : "It survives one without --force, unless the chart sets this field.");
+    const char *advice = "It survives one without --force, unless the chart sets this field.";
+    if (builder->preview->type == ACTION_ROLLBACK)
+        advice = builder->input->request.of_release ? "" : helm_rollback_advice(builder, name);
+    plan_warn(builder, "Helm release %s owns it, so this may be undone by its next upgrade.%s%s",
+              name, *advice ? " " : "", advice);
 }
 
 void owner_warnings_add(PlanBuilder *builder)

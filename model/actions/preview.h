@@ -23,9 +23,10 @@ bool action_applies(const Workload *workload, ActionType type);
 
 typedef struct {
     ActionType type;
-    int revision; /* For a rollback; 0 for the suggested one. */
-    bool force;   /* Overrides a refusal that is `forceable`. */
-    bool full;    /* For a promotion: skips the remaining steps and analysis. */
+    int revision;    /* For a rollback; 0 for the suggested one. */
+    bool force;      /* Overrides a refusal that is `forceable`. */
+    bool full;       /* For a promotion: skips the remaining steps and analysis. */
+    bool of_release; /* Part of a release's rollback, which gives one advice for all members. */
 } ActionRequest;
 
 /* A revision in the rollback dialog. */

@@ -56,3 +56,9 @@ void incident_describe(Group *group);
 
 /* False for a release that is gone, or that deploys only to namespaces which are not watched. */
 bool release_is_in_view(const Release *release);
+
+/* RevisionRecord; NULL for a member that runs Jobs. */
+const GPtrArray *member_records(const Workload *member);
+/* How `version` went for this member. */
+VersionOutcome member_outcome(const GPtrArray *versions, const ReleaseVersion *version,
+                              const Workload *member);

@@ -5,7 +5,7 @@
 #include "model/types/commit.h"
 #include "model/workload/app_version.h"
 
-enum { MOST_TITLES = 3, LONGEST_ERROR = 200 };
+enum { MOST_TITLES = 3, LONGEST_ERROR = 200, MOST_MEMBERS_JUDGED = 32 };
 
 typedef struct {
     CauseType type;
@@ -143,18 +143,29 @@ static GString *release_title(const Group *group, bool failed)
     return g_string_append_c(title, ')');
 }
 
-/* The namespaces of the release's members, as -n takes them. */
-static char *release_namespaces(const Group *group)
+/* The advice is written again at each change, so a large release is left to the preview to judge.
+ */
+static GPtrArray *versions_for_advice(const Release *release)
 {
-    if (!group->release.size)
-        return g_strdup(release_gitops(&group->release) ? release_gitops(&group->release)->target
-                                                        : group->release.ref.namespace);
-    g_autoptr(GList) names =
-        g_list_sort(g_hash_table_get_keys(group->namespaces), (GCompareFunc)g_strcmp0);
-    GString *list = g_string_new(NULL);
-    for (GList *name = names; name; name = name->next)
-        text_list(list, ",", "%s", (char *)name->data);
-    return g_string_free(list, FALSE);
+    if (release->size > MOST_MEMBERS_JUDGED)
+        return NULL;
+    g_autoptr(GList) members = g_hash_table_get_keys(release_group(release)->members);
+    for (const GList *member = members; member; member = member->next)
+        if (workload_is_pending(member->data))
+            return NULL;
+    return release_versions(release);
+}
+
+static char *rollback_advice(const Release *release, const char *command)
+{
+    g_autoptr(GPtrArray) versions = versions_for_advice(release);
+    const ReleaseVersion *target = release_rollback_target(versions);
+    if (!target)
+        return g_strdup_printf("To see whether a version is known to have worked, and go back: %s.",
+                               command);
+    g_autofree char *doubt = release_target_doubt(versions, target);
+    return doubt ? g_strdup_printf("To go back to %s: %s. %s", target->label, command, doubt)
+                 : g_strdup_printf("To go back to its last good version: %s.", command);
 }
 
 static char *release_advice(const Group *group, bool failed)
@@ -162,11 +173,11 @@ static char *release_advice(const Group *group, bool failed)
     const ReleaseRef *ref = &group->release.ref;
     const Trouble *trouble = newest_trouble(group);
     bool back = trouble && trouble->can_go_back;
-    g_autofree char *namespaces = release_namespaces(group);
+    g_autofree char *namespaces = release_namespaces(&group->release);
     g_autofree char *command = command_text(
         group, "rollscope", namespaces, back ? "rollback release/" : "status release/", ref->name);
     if (back)
-        return g_strdup_printf("To go back to its last good version: %s.", command);
+        return rollback_advice(&group->release, command);
     return g_strdup_printf("Fix the cause, and deploy again. To see %s: %s.",
                            failed ? "the whole error" : "what it changed", command);
 }

@@ -36,6 +36,20 @@ GPtrArray *release_hooks(const Release *release);
  * it is not known. Sets `since`, if that is not NULL. */
 char *release_failure(const Release *release, Time *since);
 
+/* The members' namespaces, as -n takes them. May be NULL if there is no member. */
+char *release_namespaces(const Release *release);
+/* A sentence if the release may have members in namespaces that are not watched; else NULL. */
+char *release_scope_doubt(const Release *release);
+
+/* The best first. */
+typedef enum {
+    VERSION_GOOD,    /* Each member's template is known to have worked. */
+    VERSION_UNKNOWN, /* Nothing speaks against it, but a failure may have left no trace. */
+    VERSION_BAD,     /* The tool or a member's pods show that it failed, or it was backed out of. */
+} VersionOutcome;
+
+const char *version_outcome_name(VersionOutcome outcome);
+
 /* One deploy of a release. Helm's revisions are its versions. For other tools, and where Helm's
  * Secrets cannot be read, a version is a set of members' revisions that the tool made together. */
 typedef struct {
@@ -45,28 +59,33 @@ typedef struct {
     const char *status; /* Helm's word, or NULL. */
     char *commit;       /* Or NULL. */
     char *label;        /* "v42", "a1b2c3d", or else the time: "14:02:31 UTC". */
-    /* Neither the tool nor any member's pods show that it failed, and nobody backed out of it. */
-    bool good;
+    VersionOutcome outcome;
     GHashTable *made; /* Workload → the RevisionRecord that this version made, if it made one. */
 } ReleaseVersion;
 
 /* ReleaseVersion, oldest first: the last few dozen. */
 GPtrArray *release_versions(const Release *release);
-/* The version that a rollback goes to: the last good one before the newest. NULL if there is none.
- */
+/* The last good version before the newest, or NULL. */
 const ReleaseVersion *release_last_good(const GPtrArray *versions);
+/* Where a rollback goes by default: the last version before the newest that is not bad, or NULL. */
+const ReleaseVersion *release_rollback_target(const GPtrArray *versions);
+/* Sentences that say that `target` is not good, and list the older versions; else NULL. */
+char *release_target_doubt(const GPtrArray *versions, const ReleaseVersion *target);
 
 typedef struct {
-    /* The last revision that the member had before the next version began. NULL if the member was
-     * created later, runs Jobs, or has no history that goes back that far. */
+    /* The last revision that the member had in the version, unless that undid the version or was a
+     * failed edit. NULL if the member was created later, runs Jobs, or has too short a history. */
     const RevisionRecord *record;
+    const RevisionRecord *shipped; /* The same without later edits. The version is judged by it. */
+    const RevisionRecord *edit;    /* The newest change since, if the tool did not make it. */
     bool created_later;
-    bool certain; /* False if `record` was chosen by an estimated time, or is NULL for lack of
-                     history. */
+    bool guessed;    /* An estimated time or an unknown author leaves the choice open. */
+    bool certain;    /* Not `guessed`, and the history has no gap there. */
+    bool redeployed; /* A later version changed the member, or may have. */
     bool differs; /* Today's template differs from that of `record` in more than restart stamps. */
 } MemberRevision;
 
 /* What `member` ran in `version`, which is one of `versions`. To take the release back, roll each
- * member that `differs` to `record->number`. */
+ * member that `differs` and was `redeployed` to `record->number`. */
 MemberRevision release_member_revision(const GPtrArray *versions, const ReleaseVersion *version,
                                        const Workload *member);

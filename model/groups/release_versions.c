@@ -1,14 +1,14 @@
-/* A release's versions, and what each member ran in them. */
+/* A release's versions, and the revisions that each made. */
 #include <string.h>
 
 #include "model/groups/group_private.h"
-#include "model/history/revision_result.h"
 #include "model/types/commit.h"
 #include "model/workload/app_version.h"
 #include "model/workload/release_marks.h"
 
 enum {
     MOST_VERSIONS = 32,
+    LONGEST_HOOKS = 10 * MINUTE,
     ONE_DEPLOY_GAP = 30, /* Writes that are more seconds apart belong to different deploys. */
 };
 
@@ -16,11 +16,6 @@ typedef struct {
     const Workload *member;
     const RevisionRecord *record;
 } Rollout;
-
-static const GPtrArray *records_of(const Workload *member)
-{
-    return member->kind->runs_jobs ? NULL : member->edited->object->history->records;
-}
 
 static void version_free(gpointer data)
 {
@@ -42,18 +37,72 @@ static ReleaseVersion *add_version(GPtrArray *versions, Time time)
     return version;
 }
 
-/* The Helm version that made `record`. An estimated time leaves a record without Helm's number. */
+static bool has_unknown_author(const RevisionRecord *record)
+{
+    return g_str_equal(record->author.actor, ACTOR_UNKNOWN);
+}
+
+/* Whether the tool wrote to the member after `record`, which erases its name from `record`. */
+static bool is_overwritten(const Workload *member, const RevisionRecord *record)
+{
+    EACH (const RevisionRecord, later, member_records(member))
+        if (later->number > record->number && release_made_revision(member, later))
+            return true;
+    return false;
+}
+
+/* The Helm version that made `record`, whose time is exact; or NULL. */
 static ReleaseVersion *helm_version_of(const GPtrArray *versions, const Workload *member,
                                        const RevisionRecord *record)
 {
-    if (!release_made_revision(member, record))
-        return NULL;
-    EACH_REVERSED (ReleaseVersion, version, versions)
-        if (record->helm_revision ? version->number == record->helm_revision
-                                  : version->time <= record->time)
-            return record->helm_revision || !g_hash_table_contains(version->made, member) ? version
-                                                                                          : NULL;
+    EACH_REVERSED (ReleaseVersion, version, versions) {
+        if (record->helm_revision ? version->number != record->helm_revision
+                                  : version->time > record->time)
+            continue;
+        if (record->helm_revision)
+            return version;
+        bool by_helm = release_made_revision(member, record) ||
+                       (has_unknown_author(record) && is_overwritten(member, record) &&
+                        record->time - version->time <= LONGEST_HOOKS);
+        return by_helm && !g_hash_table_contains(version->made, member) ? version : NULL;
+    }
     return NULL;
+}
+
+/* `undated` lie between two revisions whose times are exact. If just as many versions between those
+ * have no revision of the member, each gets one. Otherwise it stays open which made which. */
+static void place_undated(const GPtrArray *versions, const Workload *member,
+                          const GPtrArray *undated, Time after, Time before)
+{
+    g_autoptr(GPtrArray) vacant = g_ptr_array_new();
+    EACH (ReleaseVersion, version, versions)
+        if (version->time >= after && version->time <= before &&
+            !g_hash_table_contains(version->made, member))
+            g_ptr_array_add(vacant, version);
+    EACH (ReleaseVersion, version, vacant->len == undated->len ? vacant : NULL)
+        g_hash_table_insert(version->made, (gpointer)member, undated->pdata[version_index]);
+}
+
+static void place_revisions(const GPtrArray *versions, const Workload *member)
+{
+    EACH (RevisionRecord, record, member_records(member)) {
+        ReleaseVersion *version =
+            record->time_estimated ? NULL : helm_version_of(versions, member, record);
+        if (version)
+            g_hash_table_insert(version->made, (gpointer)member, record);
+    }
+    g_autoptr(GPtrArray) undated = g_ptr_array_new();
+    Time after = 0;
+    EACH (RevisionRecord, record, member_records(member)) {
+        if (!record->time_estimated) {
+            place_undated(versions, member, undated, after, record->time);
+            g_ptr_array_set_size(undated, 0);
+            after = record->time;
+        } else if (release_made_revision(member, record) || has_unknown_author(record)) {
+            g_ptr_array_add(undated, record);
+        }
+    }
+    place_undated(versions, member, undated, after, G_MAXINT64);
 }
 
 static void add_helm_versions(GPtrArray *versions, const GPtrArray *helm_revisions,
@@ -66,13 +115,8 @@ static void add_helm_versions(GPtrArray *versions, const GPtrArray *helm_revisio
         version->number = helm_revision->number;
         version->status = helm_revision->status;
     }
-    EACH (Workload, member, members) {
-        EACH (RevisionRecord, record, records_of(member)) {
-            ReleaseVersion *version = helm_version_of(versions, member, record);
-            if (version)
-                g_hash_table_insert(version->made, member, record);
-        }
-    }
+    EACH (const Workload, member, members)
+        place_revisions(versions, member);
 }
 
 static int by_time(gconstpointer one, gconstpointer other)
@@ -89,9 +133,8 @@ static GArray *rollouts_by_tool(const GPtrArray *members)
 {
     GArray *rollouts = g_array_new(FALSE, FALSE, sizeof(Rollout));
     EACH (const Workload, member, members)
-        EACH (const RevisionRecord, record, records_of(member))
-            if (release_made_revision(member, record) ||
-                g_str_equal(record->author.actor, ACTOR_UNKNOWN))
+        EACH (const RevisionRecord, record, member_records(member))
+            if (release_made_revision(member, record) || has_unknown_author(record))
                 g_array_append_vals(rollouts, &(Rollout){member, record}, 1);
     g_array_sort(rollouts, by_time);
     return rollouts;
@@ -179,29 +222,17 @@ static char *label_of(const ReleaseVersion *version)
     return time ? g_date_time_format(time, "%F %T UTC") : g_strdup("?");
 }
 
-/* Whether the member's pods show that this revision was bad. Today's template is bad only if the
- * trouble began with it: a lost node fails a good revision too. */
-static bool was_bad(const Workload *member, MemberRevision ran)
-{
-    if (!ran.record)
-        return false;
-    if (!ran.differs) {
-        int broken_by = workload_private(member)->membership->broken_by;
-        return broken_by > 1 && ran.record->number >= broken_by;
-    }
-    RevisionResult result = revision_result(member, member->edited, ran.record);
-    return result == RESULT_INCOMPLETE || result == RESULT_BACKED_OUT;
-}
-
-static bool is_good(const GPtrArray *versions, const ReleaseVersion *version,
-                    const GPtrArray *members)
+static VersionOutcome outcome_of(const GPtrArray *versions, const ReleaseVersion *version,
+                                 const GPtrArray *members)
 {
     if (version->status && !text_among(version->status, "deployed superseded"))
-        return false;
-    EACH (const Workload, member, members)
-        if (was_bad(member, release_member_revision(versions, version, member)))
-            return false;
-    return true;
+        return VERSION_BAD;
+    VersionOutcome worst = VERSION_GOOD;
+    EACH (const Workload, member, members) {
+        VersionOutcome outcome = member_outcome(versions, version, member);
+        worst = MAX(worst, outcome);
+    }
+    return worst;
 }
 
 GPtrArray *release_versions(const Release *release)
@@ -217,58 +248,25 @@ GPtrArray *release_versions(const Release *release)
         version->commit = synced_commit(release_gitops(release), version);
         version->commit = version->commit ? version->commit : agreed_commit(version);
         version->label = label_of(version);
-        version->good = is_good(versions, version, members);
+        version->outcome = outcome_of(versions, version, members);
     }
     return versions;
 }
 
-const ReleaseVersion *release_last_good(const GPtrArray *versions)
+static const ReleaseVersion *last_earlier(const GPtrArray *versions, VersionOutcome at_worst)
 {
     EACH_REVERSED (const ReleaseVersion, version, versions)
-        if (version->good && version != each_last(versions))
+        if (version->outcome <= at_worst && version != each_last(versions))
             return version;
     return NULL;
 }
 
-/* The number of the first revision that a version after `version` gave the member, or G_MAXINT. */
-static int first_later_revision(const GPtrArray *versions, const ReleaseVersion *version,
-                                const Workload *member)
+const ReleaseVersion *release_last_good(const GPtrArray *versions)
 {
-    int first = G_MAXINT;
-    EACH_REVERSED (const ReleaseVersion, later, versions) {
-        if (later == version)
-            break;
-        const RevisionRecord *record = g_hash_table_lookup(later->made, member);
-        first = record ? MIN(first, record->number) : first;
-    }
-    return first;
+    return last_earlier(versions, VERSION_GOOD);
 }
 
-MemberRevision release_member_revision(const GPtrArray *versions, const ReleaseVersion *version,
-                                       const Workload *member)
+const ReleaseVersion *release_rollback_target(const GPtrArray *versions)
 {
-    int limit = first_later_revision(versions, version, member);
-    const RevisionRecord *own = g_hash_table_lookup(version->made, member), *next = NULL;
-    MemberRevision ran = {0};
-    EACH (const RevisionRecord, record, records_of(member)) {
-        bool in_time = record == own || !version->until || record->time < version->until ||
-                       (record->helm_revision && record->helm_revision <= version->number);
-        if (record->number >= limit || (!in_time && (!own || record->number > own->number))) {
-            next = record;
-            break;
-        }
-        ran.record = record;
-    }
-    if (!ran.record) {
-        ran.created_later =
-            (next && next->number == 1) ||
-            (version->until && member->edited->object->meta.created >= version->until);
-        ran.certain = ran.created_later || member->kind->runs_jobs;
-        return ran;
-    }
-    ran.certain = (ran.record == own || !ran.record->time_estimated || !next) &&
-                  (!next || next->number == ran.record->number + 1);
-    ran.differs = !template_equal_but_stamps(
-        ran.record->template, member->edited->template_source->template, workload_actors(member));
-    return ran;
+    return last_earlier(versions, VERSION_UNKNOWN);
 }

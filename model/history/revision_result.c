@@ -29,8 +29,24 @@ static bool was_outlived(const Side *side, const RevisionRecord *record, const R
     return false;
 }
 
-/* Whether a later revision returned to a template from before `record`. A retry of a failed
- * template does not count. */
+/* Whether a revision after `record`, up to number `last`, returned to a template from before it. */
+static bool was_undone(const History *history, const RevisionRecord *record, int last,
+                       const Actors *actors)
+{
+    EACH (const RevisionRecord, later, history->records) {
+        if (later->number <= record->number || later->number > last ||
+            template_equal_but_stamps(later->template, record->template, actors))
+            continue;
+        EACH (const RevisionRecord, earlier, history->records)
+            if (earlier->number < record->number && !earlier->failed &&
+                template_equal_but_stamps(earlier->template, later->template, actors))
+                return true;
+    }
+    return false;
+}
+
+/* Whether a later revision returned to a template from before `record`. A retry of a template that
+ * failed, or was itself backed out of, does not count. */
 static bool was_backed_out(const Side *side, const RevisionRecord *record, const Actors *actors)
 {
     const History *history = side->object->history;
@@ -46,8 +62,10 @@ static bool was_backed_out(const Side *side, const RevisionRecord *record, const
                 template_equal_but_stamps(earlier->template, record->template, actors))
                 break;
             const RevisionRecord *next = each_at(history->records, earlier_index + 1);
-            back |= template_equal_but_stamps(earlier->template, later->template, actors) &&
-                    (earlier->completed || !(earlier->failed || was_outlived(side, earlier, next)));
+            back |=
+                template_equal_but_stamps(earlier->template, later->template, actors) &&
+                (earlier->completed || !(earlier->failed || was_outlived(side, earlier, next))) &&
+                !was_undone(history, earlier, record->number, actors);
         }
         if (back)
             return true;

@@ -80,6 +80,9 @@ static void add_tool_state(GPtrArray *lines, const Release *release)
     add(lines, LINE_TEXT, "%s %s%s%s has %u workload%s.", release_kind_name(ref->kind), ref->name,
         ref->namespace ? " in " : "", ref->namespace ? ref->namespace : "", release->size,
         text_plural(release->size));
+    g_autofree char *unseen = release_scope_doubt(release);
+    if (unseen)
+        add(lines, LINE_TEXT, "%s", unseen);
     g_autofree char *failure = release_failure(release, NULL);
     if (failure)
         add(lines, LINE_TEXT, "It failed: %s", *failure ? failure : "its error could not be read")
@@ -123,6 +126,8 @@ static void add_members(GPtrArray *lines, const Release *release, const ReleaseV
 
 static void add_versions(GPtrArray *lines, const GPtrArray *versions, Time now)
 {
+    static const char *const notes[] = {
+        [VERSION_GOOD] = "", [VERSION_UNKNOWN] = "not known", [VERSION_BAD] = "not good"};
     if (!versions->len)
         return;
     add(lines, LINE_TITLE, "Versions");
@@ -133,10 +138,12 @@ static void add_versions(GPtrArray *lines, const GPtrArray *versions, Time now)
             add(lines, LINE_ROW, "%s\t%s\t%s\t%.*s\t%u\t%s", version->label,
                 age(now, version->time).text, version->status ? version->status : "-", COMMIT_SHORT,
                 version->commit ? version->commit : "-", g_hash_table_size(version->made),
-                version == good ? "last good"
-                : version->good ? ""
-                                : "not good");
+                version == good ? "last good" : notes[version->outcome]);
     align(lines);
+    const ReleaseVersion *target = release_rollback_target(versions);
+    g_autofree char *doubt = release_target_doubt(versions, target);
+    if (doubt)
+        add(lines, LINE_TEXT, "A rollback goes to %s. %s", target->label, doubt);
 }
 
 static void add_hooks(GPtrArray *lines, const Release *release, Time now)

@@ -151,6 +151,23 @@ static void only_a_stale_reader_is_restarted(G_GNUC_UNUSED void **state)
     assert_request(cluster, CAUSE_SECRET, -1, "does not exist");
 }
 
+static void a_stuck_reader_is_left_out(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    cluster_wait(cluster, 60);
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, WAITING("CrashLoopBackOff"));
+    story_linger(cluster);
+    cluster_patch(cluster, &resource_secrets, "creds", "kubectl", "{'data':{'PASSWORD':'Yg=='}}");
+    story_linger(cluster);
+    assert_request(cluster, CAUSE_SECRET, -1, "No stale reader is in a state");
+    g_autoptr(Fixture) fixture = cluster_view_late(cluster);
+    g_autoptr(BatchRequest) request = request_for(fixture, CAUSE_SECRET);
+    assert_contains((char *)request->warnings->pdata[0], "already fails: web.");
+}
+
 static void put_hook(FakeCluster *cluster, const char *name, const char *release)
 {
     cluster_patch(cluster, &resource_jobs, name, "helm",
@@ -203,7 +220,7 @@ static void a_release_skips_bad_versions_and_goes_back_only_once(G_GNUC_UNUSED v
     put_hook(cluster, "reindex", "blog");
     g_autoptr(Fixture) fixture = cluster_view_late(cluster);
     g_autoptr(BatchRequest) request = request_for(fixture, CAUSE_RELEASE);
-    assert_int_equal(request->warnings->len, 2);
+    assert_int_equal(request->warnings->len, 3);
     assert_contains((char *)request->warnings->pdata[0], "Hook job/migrate (pre-upgrade)");
     assert_string_equal(request->warnings->pdata[1],
                         "Changed since v2, and not restored: ConfigMap flags.");
@@ -267,6 +284,7 @@ int main(void)
         cmocka_unit_test(force_lifts_only_a_forceable_refusal_of_the_group),
         cmocka_unit_test(the_account_tells_written_from_unknown_and_unwritten),
         cmocka_unit_test(only_a_stale_reader_is_restarted),
+        cmocka_unit_test(a_stuck_reader_is_left_out),
         cmocka_unit_test(a_release_skips_bad_versions_and_goes_back_only_once),
         cmocka_unit_test(old_pods_never_count_as_available),
         cmocka_unit_test(a_workload_out_of_sight_is_not_available),

@@ -11,7 +11,7 @@ void dialog_begin_marked(Ui *ui, KeyAction action);
  *
  *     dialog_begin_group(ui, &incident->cause, incident->release, ACTION_ROLLBACK);
  *
- * ACTION_ROLLBACK takes a release back to its last good version, and ACTION_REDEPLOY restarts the
+ * ACTION_ROLLBACK takes a release back to an earlier version, and ACTION_REDEPLOY restarts the
  * stale readers of a Secret or ConfigMap; `release` is NULL for those. Any other action, and a
  * redeploy in a replay, only gets a notice. For a key's hint, ask group_has_action() in
  * group_request.h. */

@@ -65,9 +65,13 @@ static KeyAction helpful_key(const Incident *incident, char **label)
     if (!incident->release || !incident->size)
         return DO_NOTHING;
     g_autoptr(GPtrArray) versions = release_versions(incident->release);
-    const ReleaseVersion *good = release_last_good(versions);
-    *label = good ? g_strconcat("roll the release back to ", good->label, NULL) : NULL;
-    return good ? DO_ROLLBACK : DO_NOTHING;
+    const ReleaseVersion *target = release_rollback_target(versions);
+    if (!target)
+        return DO_NOTHING;
+    *label =
+        g_strconcat("roll the release back to ", target->label,
+                    target->outcome == VERSION_GOOD ? "" : " (not known to have worked)", NULL);
+    return DO_ROLLBACK;
 }
 
 static bool may_press(const Ui *ui, KeyAction action)

@@ -25,11 +25,35 @@ static void warn_of_readers(BatchRequest *batch, const GPtrArray *readers, Reade
         batch_request_warn(batch, "Left alone, %s: %s.", why, names);
 }
 
+/* Whether the newest revision fails while older pods serve. A restart would only repeat it. */
+static bool is_stuck(const Workload *workload)
+{
+    const Side *side = workload->serving;
+    const RevisionRecord *newest = each_last(side->object->history->records);
+    return (workload->state == STATE_STUCK || (newest && newest->failed)) && side->current &&
+           !side->current->ready && side->counts.total > side->current->total;
+}
+
+static void warn_of_stuck_readers(BatchRequest *batch, const GPtrArray *readers)
+{
+    g_autoptr(GPtrArray) stuck = g_ptr_array_new();
+    EACH (const Reader, reader, readers)
+        if (reader->state == READER_STALE && !reader->workload->kind->runs_jobs &&
+            is_stuck(reader->workload))
+            g_ptr_array_add(stuck, reader->workload->name);
+    g_autofree char *names = batch_list_names(stuck);
+    if (stuck->len)
+        batch_request_warn(batch,
+                           "Left alone and still stale, since their newest revision already fails: "
+                           "%s. Roll them back, or redeploy them by name.",
+                           names);
+}
+
 static void add_stale_readers(BatchRequest *batch, const GPtrArray *readers, bool single)
 {
     EACH (const Reader, reader, readers) {
         const Workload *workload = reader->workload;
-        if (reader->state == READER_STALE && !workload->kind->runs_jobs &&
+        if (reader->state == READER_STALE && !workload->kind->runs_jobs && !is_stuck(workload) &&
             (workload->serving->counts.desired == 1) == single)
             batch_request_add(batch, workload, 0);
     }
@@ -45,6 +69,7 @@ static void choose_readers(BatchRequest *batch, const Cause *group, const GPtrAr
     /* Single replicas go last, so that a bad value is found by a workload with pods to spare. */
     add_stale_readers(batch, readers, false);
     add_stale_readers(batch, readers, true);
+    warn_of_stuck_readers(batch, readers);
     warn_of_readers(batch, readers, READER_RESTARTING, "since a restart is already on its way");
     warn_of_readers(batch, readers, READER_UNKNOWN, "since it is not known whether they are stale");
 
@@ -53,6 +78,8 @@ static void choose_readers(BatchRequest *batch, const Cause *group, const GPtrAr
         batch_request_refuse(batch, false, "No workload reads it.");
     else if (worst->state == READER_MISSING)
         batch_request_refuse(batch, false, "It does not exist, so no restart would help.");
+    else if (!batch->targets->len && worst->state == READER_STALE && is_stuck(worst->workload))
+        batch_request_refuse(batch, false, "No stale reader is in a state to be restarted.");
     else if (!batch->targets->len)
         batch_request_refuse(batch, false, "%s",
                              batch->warnings->len
@@ -87,7 +114,8 @@ BatchRequest *group_request_new(const Cause *group, const Release *release,
 {
     BatchRequest *batch = batch_request_new(request, NULL);
     batch->name = g_strdup(group->name);
-    batch->namespace = g_strdup(group->namespace ? group->namespace : "");
+    batch->namespace = release ? release_namespaces(release) : g_strdup(group->namespace);
+    batch->namespace = batch->namespace ? batch->namespace : g_strdup("");
     if (release)
         release_rollback_choose(batch, release);
     else

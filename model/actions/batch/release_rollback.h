@@ -1,4 +1,5 @@
-/* Takes a release back to its last good version. */
+/* Takes a release back to an earlier version: the one whose number the request has, or else the
+ * last that is not bad. */
 #pragma once
 
 #include "model/actions/batch/batch_request.h"

@@ -24,6 +24,7 @@ typedef struct {
     bool rolled_back;       /* A deployed release's record calls it a rollback. */
     bool digests;
     int serial;
+    const char *scope; /* The namespace that viewers watch; NULL for all. */
 } FakeCluster;
 
 FakeCluster *cluster_new(void);

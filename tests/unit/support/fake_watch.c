@@ -46,7 +46,7 @@ static void list(const FakeCluster *cluster, Fixture *fixture, const Resource *o
 
 static Fixture *start(const FakeCluster *cluster, Time now, guint end)
 {
-    Fixture *fixture = fixture_new();
+    Fixture *fixture = fixture_new_in(cluster->scope, FIXTURE_GRACE);
     fixture->now = now;
     fixture->digests = cluster->digests;
     list(cluster, fixture, NULL, end);

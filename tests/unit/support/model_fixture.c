@@ -25,7 +25,13 @@ Fixture *fixture_new(void)
 
 Fixture *fixture_new_with_grace(gint64 grace)
 {
+    return fixture_new_in(NULL, grace);
+}
+
+Fixture *fixture_new_in(const char *scope, gint64 grace)
+{
     Fixture *fixture = g_new0(Fixture, 1);
+    fixture->scope = scope;
     fixture->actors = actors_new();
     fixture->redactor =
         (Redactor){mask_new((const guint8[MASK_KEY_SIZE]){7}, true), fixture->actors};
@@ -88,13 +94,14 @@ void fixture_observe(Fixture *fixture, ObservationType type, const Resource *res
                      json_object *object)
 {
     g_autoptr(json_object) redacted = object ? redacted_copy(fixture, resource, object) : NULL;
-    model_observe(fixture->model, &(Observation){type, fixture->now, resource, NULL, redacted});
+    model_observe(fixture->model,
+                  &(Observation){type, fixture->now, resource, fixture->scope, redacted});
 }
 
 void fixture_set_state(Fixture *fixture, const Resource *resource, SourceState state)
 {
-    model_observe(fixture->model,
-                  &(Observation){OBSERVED_STATE, fixture->now, resource, .state = state});
+    model_observe(fixture->model, &(Observation){OBSERVED_STATE, fixture->now, resource,
+                                                 fixture->scope, .state = state});
 }
 
 void fixture_reconcile(Fixture *fixture)

@@ -21,11 +21,13 @@ typedef struct {
     bool digests; /* As with --secrets=digest. */
     /* "type actor certainty: summary" and a newline, for each entry from `synced` on. */
     GString *entries;
+    const char *scope; /* The namespace that is watched; NULL for all. */
 } Fixture;
 
 /* Every source starts as loading, with its list begun. The context is "prod". */
 Fixture *fixture_new(void);
 Fixture *fixture_new_with_grace(gint64 grace);
+Fixture *fixture_new_in(const char *scope, gint64 grace);
 void fixture_free(Fixture *fixture);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fixture, fixture_free)
 
