@@ -15,10 +15,6 @@ librollscope_a_SOURCES += app/cli/flags.c app/cli/flags.h
 librollscope_a_SOURCES += app/cli/invocation.c app/cli/invocation.h
 librollscope_a_SOURCES += app/cli/options.c app/cli/options.h
 
-librollscope_a_SOURCES += app/commands/action.c
-librollscope_a_SOURCES += app/commands/action_print.c app/commands/action_print.h
-librollscope_a_SOURCES += app/commands/action_prompt.c app/commands/action_prompt.h
-librollscope_a_SOURCES += app/commands/action_results.c app/commands/action_results.h
 librollscope_a_SOURCES += app/commands/answers.c app/commands/answers.h
 librollscope_a_SOURCES += app/commands/changes.c
 librollscope_a_SOURCES += app/commands/commands.h
@@ -29,10 +25,13 @@ librollscope_a_SOURCES += app/commands/help.c app/commands/help.h
 librollscope_a_SOURCES += app/commands/manual.c
 librollscope_a_SOURCES += app/commands/record.c
 librollscope_a_SOURCES += app/commands/source_notes.c app/commands/source_notes.h
-librollscope_a_SOURCES += app/commands/status.c
-librollscope_a_SOURCES += app/commands/status_group.c app/commands/status_group.h
 librollscope_a_SOURCES += app/commands/table.c
 librollscope_a_SOURCES += app/commands/timeline.c
+
+librollscope_a_SOURCES += app/commands/action/action.c
+librollscope_a_SOURCES += app/commands/action/print.c app/commands/action/print.h
+librollscope_a_SOURCES += app/commands/action/prompt.c app/commands/action/prompt.h
+librollscope_a_SOURCES += app/commands/action/results.c app/commands/action/results.h
 
 librollscope_a_SOURCES += app/commands/report/causes.c app/commands/report/causes.h
 librollscope_a_SOURCES += app/commands/report/group_report.c
@@ -40,6 +39,9 @@ librollscope_a_SOURCES += app/commands/report/past.c app/commands/report/past.h
 librollscope_a_SOURCES += app/commands/report/report.c app/commands/report/report.h
 librollscope_a_SOURCES += app/commands/report/troubles.c app/commands/report/troubles.h
 librollscope_a_SOURCES += app/commands/report/workload_report.c
+
+librollscope_a_SOURCES += app/commands/status/group.c app/commands/status/group.h
+librollscope_a_SOURCES += app/commands/status/status.c
 
 librollscope_a_SOURCES += app/commands/wait/log_tail.c app/commands/wait/log_tail.h
 librollscope_a_SOURCES += app/commands/wait/recheck.c app/commands/wait/recheck.h

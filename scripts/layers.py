@@ -53,9 +53,11 @@ MAY_INCLUDE = {
     "app/alerts": "app/session",
     "app/cli": "app/session",
     "app/dashboard": "app/action app/alerts app/cli tui/ui.h tui/term/theme.h",
-    "app/commands": "app/dashboard app/commands/wait tui/term/input.h",
-    "app/commands/report": "app/dashboard app/commands model/groups/blame.h model/workload/release_marks.h",
-    "app/commands/wait": "app/dashboard app/commands model/workload/release_marks.h",
+    "app/commands": "app/dashboard",
+    "app/commands/action": "app/commands tui/term/input.h",
+    "app/commands/status": "app/commands",
+    "app/commands/report": "app/commands model/groups/blame.h model/workload/release_marks.h",
+    "app/commands/wait": "app/commands model/workload/release_marks.h",
     "app": "app/commands",
 }
 

@@ -1,4 +1,4 @@
-/* The part of `status` that describes a release, a Secret, a ConfigMap or a node. */
+/* Describes a release, a Secret, a ConfigMap or a node for `status`. */
 #pragma once
 
 #include "app/common/output.h"

@@ -1,4 +1,4 @@
-#include "app/commands/status_group.h"
+#include "app/commands/status/group.h"
 
 #include "model/objects/job.h"
 #include "model/views/readers.h"

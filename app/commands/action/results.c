@@ -1,6 +1,6 @@
-#include "app/commands/action_results.h"
+#include "app/commands/action/results.h"
 
-#include "app/commands/action_print.h"
+#include "app/commands/action/print.h"
 
 void results_clear(Results *results)
 {

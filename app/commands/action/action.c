@@ -1,7 +1,7 @@
 /* pause, resume, redeploy, rollback, promote, abort and retry. */
-#include "app/commands/action_print.h"
-#include "app/commands/action_prompt.h"
-#include "app/commands/action_results.h"
+#include "app/commands/action/print.h"
+#include "app/commands/action/prompt.h"
+#include "app/commands/action/results.h"
 #include "app/commands/commands.h"
 #include "app/common/interrupt.h"
 #include "app/common/workload_name.h"

@@ -8,7 +8,7 @@
 #include "model/views/serving.h"
 
 #include "app/commands/answers.h"
-#include "app/commands/status_group.h"
+#include "app/commands/status/group.h"
 #include "app/session/session_groups.h"
 #include "app/session/session_set.h"
 #include "model/objects/job.h"

@@ -1,4 +1,4 @@
-#include "app/commands/action_print.h"
+#include "app/commands/action/print.h"
 
 #include "model/history/revision_result.h"
 #include "model/views/diff.h"

@@ -1,4 +1,4 @@
-#include "app/commands/action_prompt.h"
+#include "app/commands/action/prompt.h"
 
 #include <glib-unix.h>
 #include <poll.h>
