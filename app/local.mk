@@ -41,7 +41,10 @@ librollscope_a_SOURCES += app/commands/report/troubles.c app/commands/report/tro
 librollscope_a_SOURCES += app/commands/report/workload_report.c
 
 librollscope_a_SOURCES += app/commands/status/group.c app/commands/status/group.h
+librollscope_a_SOURCES += app/commands/status/json.c app/commands/status/json.h
+librollscope_a_SOURCES += app/commands/status/rows.c app/commands/status/rows.h
 librollscope_a_SOURCES += app/commands/status/status.c
+librollscope_a_SOURCES += app/commands/status/text.c app/commands/status/text.h
 
 librollscope_a_SOURCES += app/commands/wait/log_tail.c app/commands/wait/log_tail.h
 librollscope_a_SOURCES += app/commands/wait/recheck.c app/commands/wait/recheck.h
