@@ -48,16 +48,6 @@ void model_free(Model *model)
     g_free(model);
 }
 
-static Source *source_of(Model *model, const Observation *observation)
-{
-    EACH (Source, source, model->store->sources)
-        if (source->resource == observation->resource &&
-            !g_strcmp0(source->scope, observation->scope))
-            return source;
-    g_ptr_array_add(model->store->sources, source_new(observation->resource, observation->scope));
-    return each_last(model->store->sources);
-}
-
 static Time earliest_since(const Model *model, bool or_unwatched)
 {
     Time since = 0;
@@ -129,7 +119,7 @@ static void change_state(Model *model, Source *source, const Observation *observ
 
 void model_observe(Model *model, const Observation *observation)
 {
-    Source *source = source_of(model, observation);
+    Source *source = store_ensure_source(model->store, observation->resource, observation->scope);
     model->store->now = observation->time;
     ChangeLog *changes = model->store->changes;
     changes->began = changes->began ? changes->began : observation->time;

@@ -17,6 +17,7 @@ struct KubeClient {
     GPtrArray *pools;                  /* the pools that take new round trips */
     KubeWebSocketPool *websocket_pool; /* the newest; its WebSockets own it */
     GQueue round_trips;
+    size_t http_backlog; /* bytes received by the round trips that are not WebSockets */
     GQueue transfers;
     GQueue watches;
     guint transfer_source;

@@ -46,13 +46,7 @@ static void check_option(const HttpRequest *http, const char *option, CURLcode r
 static bool is_congested(void *data)
 {
     const KubeClient *client = data;
-    size_t backlog = 0;
-    for (const GList *link = client->round_trips.head; link; link = link->next) {
-        const KubeRoundTrip *round_trip = link->data;
-        if (!round_trip->spec->websocket)
-            backlog += kube_recv_buffer_backlog(round_trip->buffer);
-    }
-    return backlog > MAX_BACKLOG;
+    return client->http_backlog > MAX_BACKLOG;
 }
 
 /* Whether this is a result that libcurl gives when it cannot open a socket, start a name lookup or

@@ -14,17 +14,28 @@ struct KubeRecvBuffer {
     GQueue chunks; /* of GBytes */
     size_t taken;  /* bytes already consumed from the first chunk */
     size_t backlog;
+    size_t *total;
     z_stream *gzip;
     bool gzip_has_more;
 };
 
-KubeRecvBuffer *kube_recv_buffer_new(void)
+KubeRecvBuffer *kube_recv_buffer_new(size_t *total)
 {
-    return g_new0(KubeRecvBuffer, 1);
+    KubeRecvBuffer *buffer = g_new0(KubeRecvBuffer, 1);
+    buffer->total = total;
+    return buffer;
+}
+
+static void set_backlog(KubeRecvBuffer *buffer, size_t backlog)
+{
+    if (buffer->total)
+        *buffer->total = *buffer->total - buffer->backlog + backlog;
+    buffer->backlog = backlog;
 }
 
 void kube_recv_buffer_free(KubeRecvBuffer *buffer)
 {
+    set_backlog(buffer, 0);
     g_queue_clear_full(&buffer->chunks, (GDestroyNotify)g_bytes_unref);
     if (buffer->gzip)
         inflateEnd(buffer->gzip);
@@ -45,7 +56,7 @@ void kube_recv_buffer_put(KubeRecvBuffer *buffer, const void *bytes, size_t leng
 {
     if (length > 0)
         g_queue_push_tail(&buffer->chunks, g_bytes_new(bytes, length));
-    buffer->backlog += length;
+    set_backlog(buffer, buffer->backlog + length);
 }
 
 size_t kube_recv_buffer_backlog(const KubeRecvBuffer *buffer)
@@ -73,7 +84,7 @@ static GBytes *take_inflated(KubeRecvBuffer *buffer, GError **error)
     }
     size_t produced = PIECE_BYTES - gzip->avail_out;
     buffer->gzip_has_more = gzip->avail_out == 0;
-    buffer->backlog -= size - buffer->taken - gzip->avail_in;
+    set_backlog(buffer, buffer->backlog - (size - buffer->taken - gzip->avail_in));
     buffer->taken = size - gzip->avail_in;
     if (chunk && buffer->taken == size) {
         g_bytes_unref(g_queue_pop_head(&buffer->chunks));
@@ -92,6 +103,6 @@ GBytes *kube_recv_buffer_take(KubeRecvBuffer *buffer, GError **error)
     GBytes *chunk = g_queue_pop_head(&buffer->chunks);
     if (!chunk)
         return g_bytes_new(NULL, 0);
-    buffer->backlog -= g_bytes_get_size(chunk);
+    set_backlog(buffer, buffer->backlog - g_bytes_get_size(chunk));
     return chunk;
 }

@@ -7,7 +7,8 @@
 
 typedef struct KubeRecvBuffer KubeRecvBuffer;
 
-KubeRecvBuffer *kube_recv_buffer_new(void);
+/* The buffer adds its waiting bytes to *total, which several may share; `total` may be NULL. */
+KubeRecvBuffer *kube_recv_buffer_new(size_t *total);
 void kube_recv_buffer_free(KubeRecvBuffer *buffer);
 
 /* Marks the bytes as gzip. Call it before the first kube_recv_buffer_put(). */

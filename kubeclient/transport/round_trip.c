@@ -22,13 +22,14 @@ KubeRoundTrip *kube_round_trip_new(KubeClient *client, const KubeTransferSpec *s
                                    KubeCurlPool *pool)
 {
     KubeRoundTrip *round_trip = g_new(KubeRoundTrip, 1);
-    *round_trip = (KubeRoundTrip){.client = client,
-                                  .spec = spec,
-                                  .pool = pool,
-                                  .generation = client->credentials.generation,
-                                  .started = g_get_monotonic_time(),
-                                  .retry_after = -1,
-                                  .buffer = kube_recv_buffer_new()};
+    *round_trip = (KubeRoundTrip){
+        .client = client,
+        .spec = spec,
+        .pool = pool,
+        .generation = client->credentials.generation,
+        .started = g_get_monotonic_time(),
+        .retry_after = -1,
+        .buffer = kube_recv_buffer_new(spec->websocket ? NULL : &client->http_backlog)};
     g_queue_push_tail(&client->round_trips, round_trip);
     kube_keepalive_start(client);
     if (spec != &KUBE_PROBE)

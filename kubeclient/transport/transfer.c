@@ -256,7 +256,7 @@ static KubeTransfer *next_in_turn(const KubeClient *client)
 {
     KubeTransfer *next = NULL;
     size_t least = G_MAXSIZE;
-    for (const GList *link = client->transfers.head; link; link = link->next) {
+    for (const GList *link = client->transfers.head; link && least > 1; link = link->next) {
         size_t work = pending_work(link->data);
         if (work > 0 && work < least) {
             least = work;

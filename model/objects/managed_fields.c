@@ -96,6 +96,22 @@ static void credit_pause_to_rollscope(GPtrArray *managers, json_object *redacted
         g_ptr_array_add(author->paths, g_ptr_array_steal_index(owner->paths, index));
 }
 
+/* Replaces *paths with an equal array that was read lately, if there is one. The installs of one
+ * chart have the same paths, which are a tenth of a workload's memory. */
+static void share_paths(GPtrArray **paths)
+{
+    static GPtrArray *recent[251];
+    guint hash = 0, count = (*paths)->len;
+    EACH (const char, path, *paths)
+        hash = hash * 31 + g_direct_hash(path);
+    GPtrArray **slot = &recent[hash % G_N_ELEMENTS(recent)];
+    bool equal = count && *slot && (*slot)->len == count &&
+                 memcmp((*slot)->pdata, (*paths)->pdata, count * sizeof(gpointer)) == 0;
+    GPtrArray **replaced = equal ? paths : slot;
+    g_clear_pointer(replaced, g_ptr_array_unref);
+    *replaced = g_ptr_array_ref(equal ? *slot : *paths);
+}
+
 GPtrArray *managers_read(json_object *redacted)
 {
     GPtrArray *managers = g_ptr_array_new_with_free_func(manager_free);
@@ -111,6 +127,8 @@ GPtrArray *managers_read(json_object *redacted)
         g_ptr_array_add(managers, g_memdup2(&manager, sizeof manager));
     }
     credit_pause_to_rollscope(managers, redacted);
+    EACH (Manager, manager, managers)
+        share_paths(&manager->paths);
     return managers;
 }
 

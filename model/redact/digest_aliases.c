@@ -35,6 +35,8 @@ static guint alias_number(DigestAliases *aliases, const char *token)
 
 char *digest_aliases_show(DigestAliases *aliases, const char *text, const Mask *reveal)
 {
+    if (!token_find(text))
+        return g_strdup(text); /* A GString's spare room would stay with each timeline entry. */
     GString *out = g_string_new(NULL);
     for (const char *at; (at = token_find(text)); text = at + TOKEN_LENGTH) {
         char token[TOKEN_LENGTH + 1];

@@ -38,6 +38,7 @@ Store *store_new(const ModelOptions *options)
     store->changes = change_log_new(options->actors);
     store->buckets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, bucket_free);
     store->sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
+    store->sources_of = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     store->subscribers = g_hash_table_new(g_str_hash, g_str_equal);
     store->selector_keys = g_ptr_array_new_with_free_func(object_unref);
     store->fetch_requests = g_ptr_array_new_with_free_func(object_unref);
@@ -55,6 +56,7 @@ void store_free(Store *store)
     g_clear_pointer(&store->crash_logs, g_hash_table_unref);
     g_ptr_array_unref(store->release_records);
     g_ptr_array_unref(store->selector_keys);
+    g_hash_table_unref(store->sources_of);
     g_ptr_array_unref(store->sources);
     g_hash_table_unref(store->buckets);
     change_log_free(store->changes);
@@ -236,20 +238,34 @@ gpointer store_tombstone(const Object *successor, Time *when)
     return successor->slot.bucket->tombstone;
 }
 
+Source *store_ensure_source(Store *store, const Resource *resource, const char *scope)
+{
+    GPtrArray *sources = g_hash_table_lookup(store->sources_of, resource);
+    EACH (Source, source, sources)
+        if (!g_strcmp0(source->scope, scope))
+            return source;
+    if (!sources) {
+        sources = g_ptr_array_new();
+        g_hash_table_insert(store->sources_of, (gpointer)resource, sources);
+    }
+    Source *source = source_new(resource, scope);
+    g_ptr_array_add(sources, source);
+    g_ptr_array_add(store->sources, source);
+    return source;
+}
+
 const Source *store_source(const Store *store, const Resource *resource, const char *namespace)
 {
-    EACH (const Source, source, store->sources)
-        if (source->resource == resource &&
-            (!source->scope || !g_strcmp0(source->scope, namespace)))
+    EACH (const Source, source, g_hash_table_lookup(store->sources_of, resource))
+        if (!source->scope || !g_strcmp0(source->scope, namespace))
             return source;
     return NULL;
 }
 
 bool object_is_current(const Store *store, const Object *object)
 {
-    EACH (const Source, source, store->sources)
-        if (source->resource == object->resource && source->state == SOURCE_LIVE &&
-            source_find(source, object->namespace, object->name))
+    EACH (const Source, source, g_hash_table_lookup(store->sources_of, object->resource))
+        if (source->state == SOURCE_LIVE && source_find(source, object->namespace, object->name))
             return true;
     return false;
 }

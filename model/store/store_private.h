@@ -8,6 +8,7 @@ struct Store {
     ModelOptions options;
     GHashTable *buckets;       /* Index key → IndexBucket. */
     GPtrArray *sources;        /* Source */
+    GHashTable *sources_of;    /* Resource → GPtrArray of its Source. */
     GHashTable *subscribers;   /* Uid → Subscriber. */
     GQueue dirty;              /* Subscriber, through its `queue_link`. */
     GPtrArray *fetch_requests; /* HelmRevision, whose error is to be fetched. */
@@ -22,6 +23,9 @@ struct Store {
     void (*listener)(const Entry *entry, gpointer data); /* NULL until the model is synced. */
     gpointer listener_data;
 };
+
+/* Finds or adds the source with exactly this scope. */
+Source *store_ensure_source(Store *store, const Resource *resource, const char *scope);
 
 void store_index(Store *store, Object *object);
 void store_unindex(Store *store, Object *object);

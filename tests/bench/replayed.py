@@ -23,6 +23,7 @@ from lab.product import PROGRAM, Product
 
 LINEAR = 1.2  # What noise may add to the cost of a pod before growth is called worse than linear.
 CHURNING = 200  # Workloads in a long run: few, so that each one's history fills up.
+LONGEST_SEEK = 2  # Seconds.
 ALTERNATE_SCREEN = "\x1b[?1049h"
 SLOW_DISK = """
 #include <unistd.h>
@@ -172,14 +173,23 @@ def slow_disk(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
             yield from key_delays(pty, "while recording to a slow disk", restart_slowly)
 
 
-def seek(pty: Pty, moment: float) -> tuple[float, float]:
-    """The CPU seconds of a seek, and the slowest echo of a key meanwhile in milliseconds."""
+def seek_command(moment: float) -> str:
+    return time.strftime(":seek %H:%M:%S\r", time.localtime(moment))
+
+
+def seek_cost(pty: Pty, moment: float) -> float:
     before = cpu_seconds(pty.pid)
-    pty.expect("ю", ":ю")
-    pty.press(time.strftime("\x7fseek %H:%M:%S", time.localtime(moment)))
-    echoes = time_keys(pty, lambda: await_idle(pty.pid), "\r:")
+    pty.press(seek_command(moment))
+    await_idle(pty.pid)
+    return cpu_seconds(pty.pid) - before
+
+
+def echoes_in_seek(pty: Pty, moment: float) -> list[float]:
+    """The first key follows the command at once, so it waits for whatever the start of a seek costs."""
+    echoes = time_keys(pty, lambda: time.sleep(LONGEST_SEEK), seek_command(moment) + ":")
     pty.press("\x7f\r")
-    return cpu_seconds(pty.pid) - before, max(echoes)
+    await_idle(pty.pid)
+    return echoes
 
 
 def recording(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
@@ -193,8 +203,11 @@ def recording(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
         yield Figure(f"a recording of {events} observations, MiB", file.stat().st_size / 2**20)
         with closing(Pty(product.command("replay", str(file)), product.env)) as pty:
             yield Figure("replay, to the first rows, s", seconds(lambda: pty.expect("svc-")), most=2)
-            costs, echoes = zip(*(seek(pty, moment) for moment in moments))
-            yield Figure("the slowest of five seeks, CPU s", max(costs), most=2)
-            yield Figure("the slowest key during those seeks, ms", max(echoes), most=30)
+            pty.press(" ")  # Pauses, so that only the seeks cost anything.
+            await_idle(pty.pid)
+            yield Figure("the slowest of five seeks, CPU s",
+                         max(seek_cost(pty, moment) for moment in moments), most=LONGEST_SEEK)
+            yield Figure("the slowest key during five seeks, ms",
+                         max(max(echoes_in_seek(pty, moment)) for moment in moments), most=30)
         yield Figure("status --from, which reads to the end, s",
                      seconds(lambda: product.run("status", "-A", "--from", str(file), seconds=SLOWEST_LOAD)))

@@ -155,10 +155,12 @@ static void gzip_comes_out_whole_in_small_pieces(G_GNUC_UNUSED void **state)
     assert_int_equal(deflate(&zip, Z_FINISH), Z_STREAM_END);
     size_t written = zip.total_out;
     deflateEnd(&zip);
-    KubeRecvBuffer *buffer = kube_recv_buffer_new();
+    size_t waiting = 0;
+    KubeRecvBuffer *buffer = kube_recv_buffer_new(&waiting);
     kube_recv_buffer_expect_gzip(buffer);
     kube_recv_buffer_put(buffer, packed, 7);
     kube_recv_buffer_put(buffer, packed + 7, written - 7);
+    assert_int_equal(waiting, written);
     size_t total = 0;
     while (kube_recv_buffer_backlog(buffer) > 0) {
         g_autoptr(GBytes) piece = kube_recv_buffer_take(buffer, NULL);
@@ -169,6 +171,7 @@ static void gzip_comes_out_whole_in_small_pieces(G_GNUC_UNUSED void **state)
     kube_recv_buffer_put(buffer, "not gzip", 8);
     assert_null(kube_recv_buffer_take(buffer, NULL));
     kube_recv_buffer_free(buffer);
+    assert_int_equal(waiting, 0);
 }
 
 int main(void)
