@@ -5,6 +5,8 @@
 
 /* How long the transfers may run before the main loop gets to handle keys and drawing. */
 #define TURN (4 * G_TIME_SPAN_MILLISECOND)
+/* Over HTTP/1.1 each read takes a socket, and the main loop polls them all on every turn. */
+#define MAX_READS 100
 #define MAX_ERROR_BODY_BYTES ((size_t)1024 * 1024)
 #define MAX_RESENDS 2
 #define MAX_WAITS 10
@@ -250,14 +252,25 @@ static size_t pending_work(const KubeTransfer *transfer)
     }
 }
 
+/* A list or a single GET, as against a write or a stream. */
+static bool is_read(const KubeTransfer *transfer)
+{
+    return transfer->spec.method == KUBE_GET && transfer->spec.purpose == KUBE_FOR_REPLY;
+}
+
 /* Picks the transfer with the least pending work, so that a watch event or a short list never waits
  * behind a long list. */
 static KubeTransfer *next_in_turn(const KubeClient *client)
 {
     KubeTransfer *next = NULL;
     size_t least = G_MAXSIZE;
+    int reads = 0;
     for (const GList *link = client->transfers.head; link && least > 1; link = link->next) {
-        size_t work = pending_work(link->data);
+        const KubeTransfer *transfer = link->data;
+        if (!client->multiplexed && is_read(transfer) && ++reads > MAX_READS &&
+            transfer->stage == NEW)
+            continue;
+        size_t work = pending_work(transfer);
         if (work > 0 && work < least) {
             least = work;
             next = link->data;
@@ -310,6 +323,8 @@ void kube_transfer_free(KubeTransfer *transfer)
     g_clear_pointer(&transfer->round_trip, kube_round_trip_free);
     g_clear_handle_id(&transfer->timer, g_source_remove);
     g_queue_remove(&transfer->client->transfers, transfer);
+    if (transfer->client->transfers.length >= MAX_READS)
+        kube_transfers_wake(transfer->client);
     g_string_free(transfer->error_body, TRUE);
     g_string_chunk_free(transfer->texts);
     kube_client_unref(transfer->client);
