@@ -48,6 +48,30 @@ void model_free(Model *model)
     g_free(model);
 }
 
+bool model_free_some(Model *model)
+{
+    enum { SOME_WORKLOADS = 100, SOME_OBJECTS = 1000 };
+    Store *store = model->store;
+    GHashTableIter iterator;
+    g_autoptr(GPtrArray) some = g_ptr_array_new();
+    g_hash_table_iter_init(&iterator, store->subscribers);
+    for (gpointer next;
+         some->len < SOME_WORKLOADS && g_hash_table_iter_next(&iterator, NULL, &next);)
+        g_ptr_array_add(some, next);
+    EACH (Subscriber, subscriber, some)
+        store_remove_subscriber(store, subscriber);
+    if (some->len)
+        return true;
+
+    g_clear_pointer(&store->crash_logs, g_hash_table_unref);
+    int left = SOME_OBJECTS;
+    EACH (const Source, source, store->sources)
+        for (g_hash_table_iter_init(&iterator, source->objects);
+             left && g_hash_table_iter_next(&iterator, NULL, NULL); left--)
+            g_hash_table_iter_remove(&iterator);
+    return !left;
+}
+
 static Time earliest_since(const Model *model, bool or_unwatched)
 {
     Time since = 0;

@@ -15,6 +15,9 @@ typedef struct Model Model;
 /* What `options` points to must outlive the model. */
 Model *model_new(const ModelOptions *options);
 void model_free(Model *model);
+/* Frees some workloads or objects, where freeing all would hold up a key. Returns false once none
+ * is left. After the first call, only this and model_free() may be called. */
+bool model_free_some(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
 /* Register every source with OBSERVED_STATE before the first model_reconcile(). */

@@ -22,8 +22,30 @@ static void drop_model(SessionCore *core)
     g_clear_error(&core->failure);
 }
 
+static void drop_retired(SessionCore *core)
+{
+    g_clear_handle_id(&core->retiring, g_source_remove);
+    g_clear_pointer(&core->retired, model_free);
+}
+
+static gboolean free_some_retired(gpointer data)
+{
+    SessionCore *core = data;
+    if (!model_free_some(core->retired))
+        drop_retired(core);
+    return G_SOURCE_CONTINUE;
+}
+
+static void retire_model(SessionCore *core)
+{
+    drop_retired(core);
+    core->retired = g_steal_pointer(&core->model);
+    core->retiring = g_idle_add_full(G_PRIORITY_DEFAULT, free_some_retired, core, NULL);
+}
+
 void core_clear(SessionCore *core)
 {
+    drop_retired(core);
     drop_model(core);
     g_clear_pointer(&core->listeners, g_ptr_array_unref);
 }
@@ -40,6 +62,8 @@ void core_restart(SessionCore *core, const char *context, const char *const *nam
 {
     char *new_context = g_strdup(context);
     char **new_namespaces = g_strdupv((char **)namespaces);
+    if (core->model && core->options.replays)
+        retire_model(core);
     drop_model(core);
     core->context = new_context;
     core->namespaces = new_namespaces;

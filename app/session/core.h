@@ -13,6 +13,9 @@ typedef struct SessionCore {
     char **namespaces;
     GPtrArray *listeners; /* SessionListener */
     GError *failure;
+
+    Model *retired; /* The model from before a seek, while `retiring` frees it. */
+    guint retiring;
 } SessionCore;
 
 void core_init(SessionCore *core, const SessionOptions *options);

@@ -117,5 +117,6 @@ SHAPES: dict[str, tuple[int, str, Callable[[int], Cluster]]] = {
     "nodes-lost": (500, "nodes that stopped reporting", lambda n: nodes(n, "Unknown")),
     "jobs": (1_000, "finished Jobs", jobs),
     "jobs-one-cronjob": (1_000, "finished Jobs of one CronJob", lambda n: jobs(n, "nightly")),
+    "contexts": (100, "Deployments in each of five", lambda n: Cluster(fleet(n, pods=10), contexts=5)),
     "namespaces": (5, "namespaces, named with -n", namespaces),
 }
