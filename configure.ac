@@ -18,6 +18,13 @@ m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config's macros are missing: insta
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 libcurl >= 7.81 json-c >= 0.15 yaml-0.1
                            ncursesw openssl zlib sqlite3 libwebsockets >= 4.1])
 AC_SEARCH_LIBS([floor], [m])
+
+# Only util/os.c uses these, and it can do without each of them.
+AC_CHECK_HEADERS([sys/prctl.h sys/random.h])
+AC_CHECK_FUNCS([explicit_bzero getrandom])
+AC_CHECK_DECLS([CLOCK_BOOTTIME], [], [], [[#include <time.h>]])
+AC_CHECK_DECLS([F_OFD_SETLK], [], [], [[#include <fcntl.h>]])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
@@ -60,6 +67,14 @@ AS_IF([test "$enable_sanitizers" = yes], [
     ADD_SUPPORTED([AM_CFLAGS], [-fPIE -fstack-protector-strong -fstack-clash-protection
                                 -fcf-protection -mbranch-protection=standard])
     ADD_SUPPORTED([AM_LDFLAGS], [-pie -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed])
+])
+
+AC_ARG_ENABLE([static-binary],
+              [AS_HELP_STRING([--enable-static-binary], [for ./dev static, which supplies the compiler])])
+AS_IF([test "$enable_static_binary" = yes], [
+    AC_DEFINE([STATIC_BINARY], [1], [The libraries do not know the system that they run on.])
+    # musl would give each thread only 128 KiB of stack.
+    AM_LDFLAGS="$AM_LDFLAGS -Wl,--gc-sections -Wl,-z,stack-size=8388608"
 ])
 AC_SUBST([AM_CFLAGS])
 AC_SUBST([AM_LDFLAGS])

@@ -9,12 +9,14 @@ spec:
     A terminal dashboard that shows whether a workload is really serving, who
     restarted it and why, and how to go back safely. It installs nothing in
     the cluster.
-  caveats: |
-    This build uses the system's libraries. On Debian and Ubuntu they are:
-    @DEPENDS@
   platforms:
     - selector:
-        matchLabels: {os: linux, arch: @ARCH@}
-      uri: @URI@
-      sha256: "@SHA256@"
+        matchLabels: {os: linux, arch: amd64}
+      uri: @URL@/rollscope-@VERSION@-linux-amd64.tar.gz
+      sha256: "@SHA256_amd64@"
+      bin: rollscope
+    - selector:
+        matchLabels: {os: linux, arch: arm64}
+      uri: @URL@/rollscope-@VERSION@-linux-arm64.tar.gz
+      sha256: "@SHA256_arm64@"
       bin: rollscope

@@ -19,7 +19,7 @@ configure_tree() {
     [[ -x configure && -f Makefile.in ]] || quietly autoreconf --install
     [[ -f $folder/Makefile ]] && return
     say "Configuring $folder/"
-    if command -v ccache >/dev/null; then
+    if [[ ${CCACHE:-} != no ]] && command -v ccache >/dev/null; then
         set -- "$@" "CC=ccache ${CC:-cc}"
     fi
     mkdir -p "$folder"

@@ -1,5 +1,7 @@
 # shellcheck shell=bash
-# ./dev package: the source tarball, and from it a Debian package and a krew plugin.
+# ./dev package: a source tarball, a Debian package, a Homebrew formula, static binaries and a krew plugin.
+
+PACKAGES=build/packages
 
 maintainer() {
     local name email
@@ -29,35 +31,63 @@ debian_package() {
     lintian --allow-root --fail-on error,warning "$1"/../rollscope_*.deb
 }
 
-# krew_plugin TREE VERSION URL: packs the program that the Debian package holds.
-krew_plugin() {
-    local arch archive
-    arch=$(dpkg --print-architecture)
-    archive=rollscope-$2-linux-$arch.tar.gz
-    tar -czf "$1/../$archive" --owner=0 --group=0 -C "$1" LICENSE -C debian/rollscope/usr/bin rollscope
-    cp packaging/krew.yaml "$1/../rollscope.yaml"
-    fill_in "$1/../rollscope.yaml" "VERSION=$2" "ARCH=$arch" "URI=${3%/}/$archive" \
-        "SHA256=$(sha256sum <"$1/../$archive" | cut -d ' ' -f 1)" \
-        "DEPENDS=$(dpkg-deb --field "$1"/../rollscope_*.deb Depends)"
+checksum() {
+    sha256sum <"$1" | cut -d ' ' -f 1
 }
 
-# package [URL]: the URL is the folder in which the krew archive will be published.
+# krew_plugin VERSION URL: packs each static binary, and writes the manifest.
+krew_plugin() {
+    local arch archive
+    cp packaging/krew.yaml "$PACKAGES/rollscope.yaml"
+    for arch in "${STATIC_ARCHES[@]}"; do
+        archive=$PACKAGES/rollscope-$1-linux-$arch.tar.gz
+        tar -czf "$archive" --owner=0 --group=0 --transform "s/-linux-$arch//" LICENSE \
+            -C "$PACKAGES" LICENSES.txt "rollscope-linux-$arch"
+        fill_in "$PACKAGES/rollscope.yaml" "VERSION=$1" "URL=$2" "SHA256_$arch=$(checksum "$archive")"
+    done
+}
+
+# homebrew_formula VERSION URL
+homebrew_formula() {
+    cp packaging/homebrew.rb "$PACKAGES/rollscope.rb"
+    fill_in "$PACKAGES/rollscope.rb" "VERSION=$1" "URL=$2" \
+        "SHA256=$(checksum "$PACKAGES/rollscope-$1.tar.gz")"
+}
+
+# The LGPL asks that GLib's source is offered with a binary that contains it.
+glib_source() {
+    local name
+    name=$(basename "$STATIC_CACHE"/amd64/licenses/glib2.0_*)
+    (cd "$STATIC_CACHE/downloads" && tar -c --owner=0 --group=0 "$name".* "${name%-*}".orig*) \
+        >"$PACKAGES/glib-source.tar"
+}
+
+# package [URL]: the URL is the folder in which the files will be published.
 package() {
-    local out=build/packages maker version tree
+    local url=${1:-file://$PWD/$PACKAGES} maker version tree sums
     have program dpkg || die "this needs Debian or Ubuntu; for the tarball, run make dist in build/"
     maker=$(maintainer)
     need build test package
     configure_tree build ..
     quietly make -C build dist
     version=$(make -s -C build print-VERSION)
-    tree=$out/rollscope-$version
-    rm -rf "$out"
-    mkdir -p "$out"
-    mv "build/rollscope-$version.tar.gz" "$out/"
-    tar -xzf "$tree.tar.gz" -C "$out"
+    tree=$PACKAGES/rollscope-$version
+    rm -rf "$PACKAGES"
+    mkdir -p "$PACKAGES"
+    mv "build/rollscope-$version.tar.gz" "$PACKAGES/"
+    homebrew_formula "$version" "${url%/}"
+    if is_debian_12; then
+        static "${STATIC_ARCHES[@]}" >/dev/null
+        glib_source
+        krew_plugin "$version" "${url%/}"
+    else
+        say "Leaving out the static binaries and the krew plugin, which are built on Debian 12"
+    fi
     say "Building and checking the Debian package"
+    tar -xzf "$tree.tar.gz" -C "$PACKAGES"
     debian_package "$tree" "$version" "$maker"
-    krew_plugin "$tree" "$version" "${1:-file://$PWD/$out}"
     rm -rf "$tree"
-    ls -1 "$out"/*
+    sums=$(cd "$PACKAGES" && sha256sum -- *)
+    echo "$sums" >"$PACKAGES/SHA256SUMS"
+    ls -1 "$PACKAGES"/*
 }

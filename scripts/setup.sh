@@ -42,6 +42,17 @@ lint    module  mypy            mypy
 package debian  build-essential build-essential
 package program dh              debhelper
 package program lintian         lintian
+static  debian  ca-certificates ca-certificates
+static  program dpkg-source     dpkg-dev
+static  program cmake           cmake
+static  program meson           meson
+static  program ninja           ninja-build
+static  program libtoolize      libtool
+static  program tclsh           tcl
+static  program tic             ncurses-bin
+amd64   program x86_64-linux-gnu-gcc  gcc-x86-64-linux-gnu
+arm64   program aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+qemu    program qemu-aarch64-static   qemu-user-static
 picture program rsvg-convert    librsvg2-bin
 picture debian  fonts-dejavu-core fonts-dejavu-core
 '

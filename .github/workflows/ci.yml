@@ -16,3 +16,23 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
+
+  # The end-to-end tests need Linux, for the control plane and /proc.
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: >-
+          brew install autoconf automake make pkgconf cmocka
+          curl glib json-c libwebsockets libyaml ncurses openssl@3 sqlite
+      - name: Build, and run the unit tests
+        run: |
+          for library in curl ncurses openssl@3 sqlite; do
+            export PKG_CONFIG_PATH="$(brew --prefix "$library")/lib/pkgconfig:$PKG_CONFIG_PATH"
+          done
+          autoreconf --install
+          mkdir out && cd out
+          ../configure MAKE=gmake
+          gmake -j4 check VERBOSE=1
+          ./rollscope --version
