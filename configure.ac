@@ -22,8 +22,10 @@ AC_SEARCH_LIBS([floor], [m])
 # Only util/os.c uses these, and it can do without each of them.
 AC_CHECK_HEADERS([sys/prctl.h sys/random.h])
 AC_CHECK_FUNCS([explicit_bzero getrandom])
-AC_CHECK_DECLS([CLOCK_BOOTTIME], [], [], [[#include <time.h>]])
-AC_CHECK_DECLS([F_OFD_SETLK], [], [], [[#include <fcntl.h>]])
+AC_CHECK_DECL([CLOCK_BOOTTIME], [AC_DEFINE([HAVE_CLOCK_BOOTTIME], [1], [A clock counts sleep.])],
+              [], [[#include <time.h>]])
+AC_CHECK_DECL([F_OFD_SETLK], [AC_DEFINE([HAVE_F_OFD_SETLK], [1], [A descriptor can own a lock.])],
+              [], [[#include <fcntl.h>]])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

@@ -57,3 +57,21 @@ static() {
         echo "build/packages/rollscope-linux-$arch"
     done
 }
+
+# test_static [ARCH...]: a binary for another processor runs under qemu-user.
+test_static() {
+    local arch emulator native
+    static "$@"
+    native=$(dpkg --print-architecture)
+    need lab test
+    provide
+    for arch in "${@:-$native}"; do
+        emulator=
+        if [[ $arch != "$native" ]]; then
+            need qemu
+            emulator=$(command -v "qemu-$(cpu_of "$arch")-static")
+        fi
+        ROLLSCOPE_TEST_PROGRAM=build/packages/rollscope-linux-$arch ROLLSCOPE_TEST_EMULATOR=$emulator \
+            "$PYTHON" -m pytest tests/e2e/empty_root.py
+    done
+}

@@ -23,7 +23,7 @@ jobs:
       - run: ./dev package "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
       - name: Check that the tag is the version
         run: test -f "build/packages/rollscope-${GITHUB_REF_NAME#v}.tar.gz"
-      - run: ./dev test-static
+      - run: ./dev test-static amd64 arm64
       - uses: actions/upload-artifact@v4
         with:
           name: packages
