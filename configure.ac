@@ -20,7 +20,7 @@ PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 libcurl >= 7.81 json-c >= 0.15 yaml-
 AC_SEARCH_LIBS([floor], [m])
 
 # Only util/os.c uses these, and it can do without each of them.
-AC_CHECK_HEADERS([sys/prctl.h sys/random.h])
+AC_CHECK_HEADERS([sys/prctl.h])
 AC_CHECK_FUNCS([explicit_bzero getrandom])
 AC_CHECK_DECL([CLOCK_BOOTTIME], [AC_DEFINE([HAVE_CLOCK_BOOTTIME], [1], [A clock counts sleep.])],
               [], [[#include <time.h>]])

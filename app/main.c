@@ -1,6 +1,6 @@
 #include "app/commands/dispatch.h"
+#include "util/os.h"
 
-#include <locale.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -14,7 +14,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
 
     /* Only the character set: messages are in English, and numbers must stay valid JSON. */
-    setlocale(LC_CTYPE, "");
+    os_use_character_set();
 
     return dispatch_command_line(argv);
 }

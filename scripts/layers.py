@@ -66,7 +66,9 @@ ONLY_IN = {
     r"n?curses.*|term\.h": "tui/term/",
     r"curl/.*|libwebsockets.*|sys/socket\.h|netdb\.h": "kubeclient/",
     r"sqlite3\.h": "app/recording/",
-    r"unistd\.h|fcntl\.h|glib/gstdio\.h|util/ini\.h|util/os\.h": "(?!model/)",
+    r"unistd\.h|fcntl\.h|glib/gstdio\.h|util/ini\.h": "(?!model/)",
+    r"util/os\.h": "(?!model/)|model/redact/",  # Redaction wipes its copies of secrets.
+    r"sys/(prctl|random)\.h|linux/.*": "util/os",
     r"json.*|util/json_path\.h": "(?!tui/)",
 }
 

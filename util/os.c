@@ -5,13 +5,11 @@
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 #ifdef HAVE_SYS_PRCTL_H
 #include <sys/prctl.h>
-#endif
-#ifdef HAVE_SYS_RANDOM_H
-#include <sys/random.h>
 #endif
 
 #ifdef STATIC_BINARY
@@ -88,6 +86,9 @@ const char *os_ca_file(void)
         "/etc/ssl/ca-bundle.pem",                            /* SUSE */
         "/etc/ssl/cert.pem",
     };
+    const char *chosen = g_getenv("SSL_CERT_FILE");
+    if (chosen && *chosen)
+        return chosen;
     for (gsize i = 0; is_static && i < G_N_ELEMENTS(files); i++) {
         if (access(files[i], R_OK) == 0)
             return files[i];

@@ -23,5 +23,6 @@ void os_end_with_parent(void);
 /* Takes the character set from the environment, and nothing else of the locale. */
 void os_use_character_set(void);
 
-/* The file of the authorities that the system trusts, or NULL if the libraries' default holds. */
+/* The file of trusted authorities: SSL_CERT_FILE, or else the system's. NULL if the libraries'
+ * default holds. */
 const char *os_ca_file(void);

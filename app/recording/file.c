@@ -1,6 +1,7 @@
 #include "app/recording/file.h"
 
 #include "app/common/error.h"
+#include "util/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,8 +21,7 @@ enum {
 /* Locks one byte, because on NFS flock() would lock the whole file and block SQLite. */
 bool recording_lock(int fd)
 {
-    struct flock range = {.l_type = F_WRLCK, .l_start = LOCKED_BYTE, .l_len = 1};
-    return !fcntl(fd, F_OFD_SETLK, &range) || (errno != EAGAIN && errno != EACCES);
+    return os_lock_byte(fd, LOCKED_BYTE);
 }
 
 bool recording_is_at(int fd, const char *path)

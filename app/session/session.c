@@ -6,10 +6,10 @@
 #include "app/session/live.h"
 #include "app/session/playback.h"
 #include "app/session/player.h"
+#include "util/os.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/random.h>
 
 enum { MOST_LOADED_CRASH_LOGS = 50 };
 
@@ -29,13 +29,13 @@ struct Session {
 static Mask *random_mask(bool remembers, GError **error)
 {
     guint8 key[MASK_KEY_SIZE];
-    if (getrandom(key, sizeof key, 0) != sizeof key) {
+    if (!os_random(key, sizeof key)) {
         error_set(error, APP_ERROR_CONFIG, "the system gives no random numbers: %s",
                   g_strerror(errno));
         return NULL;
     }
     Mask *mask = mask_new(key, remembers);
-    explicit_bzero(key, sizeof key);
+    os_wipe(key, sizeof key);
     return mask;
 }
 

@@ -3,6 +3,7 @@
 #include "kubeclient/auth/exec_credential.h"
 #include "kubeclient/config/kuberc.h"
 #include "kubeclient/json/yaml.h"
+#include "util/os.h"
 
 #include <errno.h>
 #include <glib-unix.h>
@@ -11,9 +12,6 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 #define QUOTED_STDERR 400
 #define SLOW_SECONDS 5
@@ -203,9 +201,7 @@ static void watch_pipe(KubeExecPlugin *plugin, Pipe *pipe)
  * kill the plugin. */
 static void end_with_parent(G_GNUC_UNUSED gpointer data)
 {
-#ifdef __linux__
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-#endif
+    os_end_with_parent();
 }
 
 static bool spawn(KubeExecPlugin *plugin, bool interactive, GError **error)

@@ -1,5 +1,7 @@
 #include "kubeclient/config/tls.h"
 
+#include "util/os.h"
+
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
@@ -105,10 +107,19 @@ static void set_server_name(const SSL *connection, int where, G_GNUC_UNUSED int 
     SSL_set_tlsext_host_name((SSL *)connection, name);
 }
 
+static bool trust_system(SSL_CTX *context)
+{
+    const char *file = os_ca_file();
+    /* A file that cannot be read adds no authority, and the handshake then reports the failure. */
+    if (file && !SSL_CTX_load_verify_locations(context, file, NULL))
+        ERR_clear_error();
+    return SSL_CTX_set_default_verify_paths(context);
+}
+
 static bool trust(SSL_CTX *context, const char *authority)
 {
     if (!authority)
-        return SSL_CTX_set_default_verify_paths(context);
+        return trust_system(context);
     g_autoptr(GPtrArray) roots = read_certificates(authority);
     bool ok = true;
     for (guint i = 0; ok && i < roots->len; i++)

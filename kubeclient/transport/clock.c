@@ -1,6 +1,6 @@
 #include "kubeclient/transport/clock.h"
 
-#include <time.h>
+#include "util/os.h"
 
 /* Clocks that differ by less than this agree. A Date header has whole seconds, and takes time to
  * arrive. */
@@ -8,12 +8,7 @@
 
 gint64 kube_steady_time(void)
 {
-#ifdef CLOCK_BOOTTIME
-    struct timespec now;
-    if (clock_gettime(CLOCK_BOOTTIME, &now) == 0)
-        return (gint64)now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
-#endif
-    return g_get_monotonic_time();
+    return os_uptime();
 }
 
 static gint64 local_offset(void)

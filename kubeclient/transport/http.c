@@ -2,6 +2,7 @@
 
 #include "kubeclient/config/cluster.h"
 #include "kubeclient/transport/descriptors.h"
+#include "util/os.h"
 
 #include <string.h>
 
@@ -208,7 +209,7 @@ static void set_destination(HttpRequest *http, const KubeCluster *cluster, const
  * SSL_CERT_DIR, else the system's. As in kubectl, the same CAs apply to an HTTPS proxy. */
 static void set_trust(HttpRequest *http, char *authority)
 {
-    const char *file = authority ? NULL : kube_setting(g_getenv("SSL_CERT_FILE"), NULL, NULL);
+    const char *file = authority ? NULL : os_ca_file();
     const char *folder = authority ? NULL : kube_setting(g_getenv("SSL_CERT_DIR"), NULL, NULL);
     if (authority) {
         SET(http, CURLOPT_CAINFO_BLOB, PEM(authority));

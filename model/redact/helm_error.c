@@ -1,5 +1,7 @@
 #include "model/redact/helm_error.h"
 
+#include "util/os.h"
+
 #include <string.h>
 #include <zlib.h>
 
@@ -31,7 +33,7 @@ static void wipe_string(json_object *string)
 {
     char *text = (char *)lookup_text(string, NULL);
     if (text)
-        explicit_bzero(text, (gsize)json_object_get_string_len(string));
+        os_wipe(text, (gsize)json_object_get_string_len(string));
 }
 
 /* Returns info.description, scrubbed. A text search is enough to find the key, because inside a
@@ -68,8 +70,8 @@ static char *release_error(json_object *payload)
     g_autofree char *json = g_malloc0(INFO_BYTES + 1);
     gsize length = inflate_start((guchar *)record, size, json);
     char *error = description_in(json);
-    explicit_bzero(json, length);
-    explicit_bzero(record, capacity);
+    os_wipe(json, length);
+    os_wipe(record, capacity);
     return error;
 }
 

@@ -4,7 +4,6 @@ Only `./dev test-static` runs this file, because building the binary's libraries
 ROLLSCOPE_TEST_EMULATOR names a static qemu-user, for a binary of another processor.
 """
 
-import json
 import os
 import re
 import shutil
@@ -12,6 +11,7 @@ import socket
 import socketserver
 import struct
 import threading
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -158,14 +158,21 @@ def test_it_asks_the_name_server(root, client):
 
 
 def test_it_finds_the_time_zone(root, product):
-    def first_time():
-        screen = product.dashboard("demo")
+    def end_of_demo():
+        screen = product.dashboard("demo", size=(160, 40))
         screen.expect("REPLAY")
-        screen.press("Space")
-        screen.type(":seek 2100-01-01 00:00\n")
-        return screen
+        screen.type(":seek 2100-01-01 00:00")
+        screen.press("Enter")
+        return datetime.fromisoformat(re.search(r"REPLAY +(\S+ \S+)", screen.expect("ended"))[1])
 
-    raise NotImplementedError
+    utc, offset = end_of_demo(), timedelta(hours=5, minutes=45)
+    zone = b"TZif" + bytes(16) + struct.pack("!6IiBB4s", 0, 0, 0, 0, 1, 4, offset.seconds, 0, 0, b"NPT")
+    root.write("/usr/share/zoneinfo/Asia/Kathmandu", zone)
+    product.env["TZ"] = "Asia/Kathmandu"
+    assert end_of_demo() == utc + offset
+    del product.env["TZ"]
+    root.write("/etc/localtime", zone)
+    assert end_of_demo() == utc + offset
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "cp1252"])

@@ -1,9 +1,10 @@
 #include "tui/term/terminal.h"
 
+#include "util/os.h"
+
 #include <curses.h>
 #include <errno.h>
 #include <glib-unix.h>
-#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -306,7 +307,7 @@ Terminal *terminal_open(const TerminalOptions *options, const TerminalHandler *h
     if (!g_unix_open_pipe(signal_state.pipe, FD_CLOEXEC, error))
         return NULL;
     g_unix_set_fd_nonblocking(signal_state.pipe[1], TRUE, NULL);
-    setlocale(LC_CTYPE, "");
+    os_use_character_set();
     tcgetattr(STDIN_FILENO, &signal_state.modes);
 
     Terminal *terminal = g_new0(Terminal, 1);
