@@ -5,7 +5,7 @@
 #include "kubeclient/path.h"
 #include "kubeclient/transport/status.h"
 
-#define PAGE_SIZE "500"
+#define PAGE_LIMIT "500"
 
 /* The ways to list. When the server says that a version or a continue token is out of date, the
  * list starts again with a later strategy. */
@@ -110,7 +110,7 @@ static void request_page(KubeList *list, const char *version, const char *token)
     const KubeCollection *collection = list->collection;
     g_autofree char *path = g_strdup(collection->path);
     kube_path_add_query(&path, "resourceVersion", version);
-    kube_path_add_query(&path, "limit", list->strategy == PAGED ? PAGE_SIZE : NULL);
+    kube_path_add_query(&path, "limit", list->strategy == PAGED ? PAGE_LIMIT : NULL);
     kube_path_add_query(&path, "continue", token);
     KubeTransferSpec spec = {
         .path = path, .accept = collection->metadata_only ? KUBE_ACCEPT_METADATA_LIST : NULL};
