@@ -9,6 +9,7 @@
 #include "tui/views/marks.h"
 #include "tui/views/prompt.h"
 #include "tui/wall.h"
+#include "util/os.h"
 
 enum { FRAME_PAUSE_MS = 20 };
 
@@ -97,7 +98,7 @@ Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
     }
     ui->options = *options;
     ui->handler = *handler;
-    ui->zone = options->utc ? g_time_zone_new_utc() : g_time_zone_new_local();
+    ui->zone = options->utc ? g_time_zone_new_utc() : g_time_zone_ref(os_time_zone());
     ui->canvas = canvas_new(options->theme);
     ui->table.arrangement.sort = COLUMN_FINDING;
     ui->table.incidents = g_ptr_array_new_with_free_func(g_free);

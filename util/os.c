@@ -95,3 +95,14 @@ const char *os_ca_file(void)
     }
     return NULL;
 }
+
+GTimeZone *os_time_zone(void)
+{
+    static GTimeZone *zone;
+    /* GLib passes over an /etc/localtime that is a copy, as in a container, and not a link. */
+    if (!zone && !g_getenv("TZ"))
+        zone = g_time_zone_new_identifier("/etc/localtime");
+    if (!zone)
+        zone = g_time_zone_new_local();
+    return zone;
+}

@@ -26,3 +26,6 @@ void os_use_character_set(void);
 /* The file of trusted authorities: SSL_CERT_FILE, or else the system's. NULL if the libraries'
  * default holds. */
 const char *os_ca_file(void);
+
+/* The zone of TZ, or else the system's, or else UTC. The caller does not own it. */
+GTimeZone *os_time_zone(void);

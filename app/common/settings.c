@@ -4,6 +4,7 @@
 #include "app/common/namespaces.h"
 #include "util/each.h"
 #include "util/ini.h"
+#include "util/os.h"
 #include "util/spelling.h"
 
 #include <fnmatch.h>
@@ -350,8 +351,9 @@ bool settings_protected(const Settings *settings, const char *context)
 
 char *settings_format_time(const Settings *settings, Time time, const char *format)
 {
-    g_autoptr(GDateTime) moment =
-        settings->utc ? g_date_time_new_from_unix_utc(time) : g_date_time_new_from_unix_local(time);
+    g_autoptr(GDateTime) utc = g_date_time_new_from_unix_utc(time);
+    g_autoptr(GDateTime) local = utc ? g_date_time_to_timezone(utc, os_time_zone()) : NULL;
+    GDateTime *moment = settings->utc ? utc : local;
     return moment ? g_date_time_format(moment, format) : g_strdup("?");
 }
 

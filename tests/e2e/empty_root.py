@@ -125,6 +125,8 @@ def test_it_verifies_tls_with_the_systems_authorities(root, product, client, spa
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_each_transport_watches_by_name_with_the_systems_authorities(root, product, client, space, transport):
     root.write("/etc/pki/tls/certs/ca-bundle.crt", (client.home / "ca.crt").read_text())
+    if "websocket" in transport:
+        root.write("/dev/urandom", os.urandom(4096))  # libwebsockets does not start without it.
     root.write("/etc/hosts", "127.0.0.1 api.lab.test\n")
     root.connect(server=f"https://api.lab.test:{client.port}", certificate_authority_data=None)
     viewer = product.following(transport)
