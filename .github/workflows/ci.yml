@@ -29,8 +29,9 @@ jobs:
       - name: Build, and run the unit tests
         run: |
           for library in curl ncurses openssl@3 sqlite; do
-            export PKG_CONFIG_PATH="$(brew --prefix "$library")/lib/pkgconfig:$PKG_CONFIG_PATH"
+            PKG_CONFIG_PATH="$(brew --prefix "$library")/lib/pkgconfig:$PKG_CONFIG_PATH"
           done
+          export PKG_CONFIG_PATH
           autoreconf --install
           mkdir out && cd out
           ../configure MAKE=gmake
