@@ -19,13 +19,14 @@ PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 libcurl >= 7.81 json-c >= 0.15 yaml-
                            ncursesw openssl zlib sqlite3 libwebsockets >= 4.1])
 AC_SEARCH_LIBS([floor], [m])
 
-# Only util/os.c uses these, and it can do without each of them.
+# Only util/os.c uses these.
 AC_CHECK_HEADERS([sys/prctl.h])
 AC_CHECK_FUNCS([explicit_bzero getrandom])
 AC_CHECK_DECL([CLOCK_BOOTTIME], [AC_DEFINE([HAVE_CLOCK_BOOTTIME], [1], [A clock counts sleep.])],
               [], [[#include <time.h>]])
-AC_CHECK_DECL([F_OFD_SETLK], [AC_DEFINE([HAVE_F_OFD_SETLK], [1], [A descriptor can own a lock.])],
-              [], [[#include <fcntl.h>]])
+# The older F_SETLK will not do: SQLite releases all such locks of the process with its own.
+AC_CHECK_DECL([F_OFD_SETLK], [], [AC_MSG_ERROR([recordings need F_OFD_SETLK, which this system lacks])],
+              [[#include <fcntl.h>]])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

@@ -53,13 +53,7 @@ gint64 os_uptime(void)
 bool os_lock_byte(int fd, gint64 offset)
 {
     struct flock range = {.l_type = F_WRLCK, .l_start = offset, .l_len = 1};
-#ifdef HAVE_F_OFD_SETLK
-    const int command = F_OFD_SETLK;
-#else
-    /* This lock is weaker: it ends when the process closes any descriptor of the file. */
-    const int command = F_SETLK;
-#endif
-    return !fcntl(fd, command, &range) || (errno != EAGAIN && errno != EACCES);
+    return !fcntl(fd, F_OFD_SETLK, &range) || (errno != EAGAIN && errno != EACCES);
 }
 
 void os_end_with_parent(void)
