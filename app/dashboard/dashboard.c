@@ -181,7 +181,8 @@ static void take_snapshot(UiSnapshot *snapshot, void *data)
     }
     if (dashboard->playback) {
         PlaybackState state = playback_state(dashboard->playback);
-        snapshot->replay = (Replay){state.first, state.last, state.speed, state.playing, state.seeking_to};
+        snapshot->replay =
+            (Replay){state.first, state.last, state.speed, state.playing, state.seeking_to};
     }
     if (dashboard->batch) {
         snapshot->preview = batch_preview(dashboard->batch);

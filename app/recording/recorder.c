@@ -1,6 +1,6 @@
 #include "app/recording/recorder.h"
 
-#include "app/recording/journal.h"
+#include "app/recording/rows.h"
 #include "app/recording/snapshot_index.h"
 #include "model/model.h"
 #include "util/json_path.h"
@@ -17,7 +17,7 @@ enum {
 
 typedef enum { TASK_START_RUN, TASK_OBSERVE, TASK_RECONCILE, TASK_FLUSH, TASK_CLOSE } TaskType;
 
-/* The arguments of one call to the journal. A task owns its strings. */
+/* The arguments of one call to the RowWriter. A task owns its strings. */
 typedef struct {
     TaskType type;
     Time now;
@@ -30,7 +30,7 @@ typedef struct {
 
 struct Recorder {
     RecorderSpec spec;
-    Journal *journal; /* Only the thread uses it. */
+    RowWriter *rows; /* Only the thread uses it. */
     GThread *thread;
     GAsyncQueue *tasks;
     guint timer;
@@ -57,23 +57,23 @@ static void task_free(Task *task)
     g_free(task);
 }
 
-static void perform(Journal *journal, const Task *task, GError **error)
+static void perform(RowWriter *rows, const Task *task, GError **error)
 {
     switch (task->type) {
     case TASK_START_RUN:
-        journal_start_run(journal, task->now, task->context, task->server, task->namespaces);
+        row_writer_start_run(rows, task->now, task->context, task->server, task->namespaces);
         break;
     case TASK_OBSERVE:
-        journal_observe(journal, &task->observation);
+        row_writer_observe(rows, &task->observation);
         break;
     case TASK_RECONCILE:
-        journal_reconcile(journal, task->now, task->limit);
+        row_writer_reconcile(rows, task->now, task->limit);
         break;
     case TASK_FLUSH:
-        journal_flush(journal, task->now, error);
+        row_writer_flush(rows, task->now, error);
         break;
     case TASK_CLOSE:
-        journal_close(journal, task->now);
+        row_writer_close(rows, task->now);
         break;
     }
 }
@@ -84,7 +84,7 @@ static gpointer perform_tasks(gpointer data)
     for (bool closed = false; !closed;) {
         Task *task = g_async_queue_pop(recorder->tasks);
         g_autoptr(GError) error = NULL;
-        perform(recorder->journal, task, &error);
+        perform(recorder->rows, task, &error);
         closed = task->type == TASK_CLOSE;
 
         g_mutex_lock(&recorder->lock);
@@ -194,11 +194,11 @@ static void start_thread(Recorder *recorder)
 
 Recorder *recorder_new(const RecorderSpec *spec, GError **error)
 {
-    Journal *journal = journal_new(spec, error);
-    if (!journal)
+    RowWriter *rows = row_writer_new(spec, error);
+    if (!rows)
         return NULL;
     Recorder *recorder = g_new(Recorder, 1);
-    *recorder = (Recorder){*spec, journal, .tasks = g_async_queue_new()};
+    *recorder = (Recorder){*spec, rows, .tasks = g_async_queue_new()};
     g_mutex_init(&recorder->lock);
     g_cond_init(&recorder->progress);
     start_thread(recorder);

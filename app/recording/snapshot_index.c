@@ -49,8 +49,7 @@ static void note_object(SnapshotIndex *snapshots, ObservationType type, const ch
     ObjectRows *object_rows = g_hash_table_lookup(snapshots->objects, key);
     if (type == OBSERVED_DELETION) {
         g_hash_table_remove(snapshots->objects, key);
-    } else if (type == OBSERVED_HELM_ERROR ||
-               type == OBSERVED_CRASH_LOG) {
+    } else if (type == OBSERVED_HELM_ERROR || type == OBSERVED_CRASH_LOG) {
         if (object_rows)
             object_rows->fetched = row;
     } else {
@@ -62,7 +61,8 @@ static void note_object(SnapshotIndex *snapshots, ObservationType type, const ch
     }
 }
 
-void snapshot_index_note(SnapshotIndex *snapshots, ObservationType type, const char *key, gint64 row)
+void snapshot_index_note(SnapshotIndex *snapshots, ObservationType type, const char *key,
+                         gint64 row)
 {
     switch (type) {
     case OBSERVED_STATE:

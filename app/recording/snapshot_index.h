@@ -10,7 +10,8 @@ SnapshotIndex *snapshot_index_new(void);
 void snapshot_index_free(SnapshotIndex *snapshots);
 
 /* `key` is from snapshot_index_key(), and is needed only for a row about an object. */
-void snapshot_index_note(SnapshotIndex *snapshots, ObservationType type, const char *key, gint64 row);
+void snapshot_index_note(SnapshotIndex *snapshots, ObservationType type, const char *key,
+                         gint64 row);
 
 guint snapshot_index_size(const SnapshotIndex *snapshots);
 /* Whether a list is under way, during which it is not known which objects are gone. */

@@ -14,7 +14,7 @@ struct Playback {
     void *data;
 
     bool playing;
-    bool searching; /* playback_next_finding() is under way. */
+    bool searching;  /* playback_next_finding() is under way. */
     Time seeking_to; /* Or 0. */
     int speed;
     gint64 position; /* Microseconds on the recording's clock. */
@@ -43,8 +43,9 @@ static void resume_here(Playback *playback)
 static void on_entry(const Entry *entry, gpointer data)
 {
     Playback *playback = data;
-    if (playback->searching && !playback->seeking_to && !playback->found && entry->type == ENTRY_FINDING &&
-        entry->severity >= SEVERITY_WARNING && playback->selects(entry, playback->data))
+    if (playback->searching && !playback->seeking_to && !playback->found &&
+        entry->type == ENTRY_FINDING && entry->severity >= SEVERITY_WARNING &&
+        playback->selects(entry, playback->data))
         playback->found = g_strdup(entry->uid);
 }
 
@@ -128,7 +129,8 @@ void playback_free(Playback *playback)
 PlaybackState playback_state(const Playback *playback)
 {
     return (PlaybackState){player_first(playback->player), player_last(playback->player),
-                           playback->playing || playback->searching, playback->speed, playback->seeking_to};
+                           playback->playing || playback->searching, playback->speed,
+                           playback->seeking_to};
 }
 
 void playback_play(Playback *playback, bool playing)

@@ -8,7 +8,7 @@ typedef struct {
     Time first; /* session_now() lies between these two. */
     Time last;
     bool playing;
-    int speed; /* Recorded seconds per real second. */
+    int speed;       /* Recorded seconds per real second. */
     Time seeking_to; /* Where a seek that is under way will end, or 0. */
 } PlaybackState;
 

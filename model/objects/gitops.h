@@ -12,7 +12,8 @@ extern const Resource resource_applications, resource_kustomizations, resource_h
 typedef enum {
     SELF_HEAL_OFF,
     SELF_HEAL_ON,
-    SELF_HEAL_UNCERTAIN, /* It is on, but ignores some fields, is busy, or has stopped after a failure. */
+    SELF_HEAL_UNCERTAIN, /* It is on, but ignores some fields, is busy, or has stopped after a
+                            failure. */
 } SelfHeal;
 
 /* One entry of Argo CD's history. Flux merges its entries, so they date no commit. */

@@ -6,7 +6,8 @@ POD = {"spec": {"restartPolicy": "Never", "containers": [{"name": "step", "image
 
 
 def batch(kind, name, **spec):
-    return {"apiVersion": "batch/v1", "kind": kind, "metadata": {"name": name, "labels": {"team": "shop"}}, "spec": spec}
+    return {"apiVersion": "batch/v1", "kind": kind, "spec": spec,
+            "metadata": {"name": name, "labels": {"team": "shop"}}}
 
 
 def test_jobs_are_waited_for_by_name_and_never_changed(space, product):

@@ -182,9 +182,10 @@ static void draw_progress(const Ui *ui, LineWriter *writer)
     const Replay *replay = &ui->snapshot.replay;
     bool ended = !replay->playing && ui->snapshot.now >= replay->last;
     g_autofree char *mode = g_strdup_printf("%s %dx",
-                                            replay->seeking_to ? "seeking" : replay->playing ? "playing"
-                                            : ended         ? "ended"
-                                                            : "paused",
+                                            replay->seeking_to ? "seeking"
+                                            : replay->playing  ? "playing"
+                                            : ended            ? "ended"
+                                                               : "paused",
                                             replay->speed);
     writer_line(writer);
     writer_sign(writer, STYLE_KEY, replay->playing ? GLYPH_PLAYING : GLYPH_PAUSED);

@@ -14,17 +14,17 @@ typedef struct {
     char *key;  /* The object's snapshot_index_key(), or NULL. */
 } PrintedObservation;
 
-typedef struct Journal Journal;
+typedef struct RowWriter RowWriter;
 
-Journal *journal_new(const RecorderSpec *spec, GError **error);
+RowWriter *row_writer_new(const RecorderSpec *spec, GError **error);
 /* Commits what is left. */
-void journal_close(Journal *journal, Time now);
+void row_writer_close(RowWriter *rows, Time now);
 
 /* `namespaces` is "a,b", or NULL for all. */
-void journal_start_run(Journal *journal, Time now, const char *context, const char *server,
-                       const char *namespaces);
-void journal_observe(Journal *journal, const PrintedObservation *observation);
-void journal_reconcile(Journal *journal, Time now, guint limit);
+void row_writer_start_run(RowWriter *rows, Time now, const char *context, const char *server,
+                          const char *namespaces);
+void row_writer_observe(RowWriter *rows, const PrintedObservation *observation);
+void row_writer_reconcile(RowWriter *rows, Time now, guint limit);
 
 /* Commits and prunes. After a failure, it always fails. */
-bool journal_flush(Journal *journal, Time now, GError **error);
+bool row_writer_flush(RowWriter *rows, Time now, GError **error);
