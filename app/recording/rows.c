@@ -49,79 +49,80 @@ static void recorded_source_free(gpointer data)
     g_free(source);
 }
 
-static RecordedSource *find_source(RowWriter *rows, const Resource *resource, const char *scope)
+static RecordedSource *find_source(RowWriter *row_writer, const Resource *resource,
+                                   const char *scope)
 {
-    EACH (RecordedSource, source, rows->sources)
+    EACH (RecordedSource, source, row_writer->sources)
         if (source->resource == resource && !g_strcmp0(source->scope, scope))
             return source;
 
     RecordedSource *source = g_new(RecordedSource, 1);
-    gint64 id = recording_writer_add_source(rows->writer, resource->plural, scope);
+    gint64 id = recording_writer_add_source(row_writer->writer, resource->plural, scope);
     *source = (RecordedSource){resource, g_strdup(scope), id, .snapshots = snapshot_index_new()};
-    g_ptr_array_add(rows->sources, source);
+    g_ptr_array_add(row_writer->sources, source);
     return source;
 }
 
-static gint64 add_row(RowWriter *rows, int type, Time time, gint64 subject, GBytes *body)
+static gint64 add_row(RowWriter *row_writer, int type, Time time, gint64 subject, GBytes *body)
 {
     enum { ROW_OVERHEAD = 32 };
-    rows->pending = true;
-    rows->rows++;
-    rows->bytes += ROW_OVERHEAD + (body ? g_bytes_get_size(body) : 0);
-    return recording_writer_add_row(rows->writer, type, time, subject, body);
+    row_writer->pending = true;
+    row_writer->rows++;
+    row_writer->bytes += ROW_OVERHEAD + (body ? g_bytes_get_size(body) : 0);
+    return recording_writer_add_row(row_writer->writer, type, time, subject, body);
 }
 
-static void add_base(RowWriter *rows, int type, Time time, GBytes *members)
+static void add_base(RowWriter *row_writer, int type, Time time, GBytes *members)
 {
-    add_row(rows, type, time, REDACT_VERSION, members);
-    rows->base_time = time;
-    rows->rows = rows->bytes = 0;
+    add_row(row_writer, type, time, REDACT_VERSION, members);
+    row_writer->base_time = time;
+    row_writer->rows = row_writer->bytes = 0;
 }
 
-static GBytes *pack_object(RowWriter *rows, RecordedSource *source, const char *text)
+static GBytes *pack_object(RowWriter *row_writer, RecordedSource *source, const char *text)
 {
     if (!source->dictionary) {
         g_autofree char *start = g_strndup(text, LONGEST_DICTIONARY);
         source->dictionary = g_utf8_make_valid(start, -1);
-        recording_writer_set_dictionary(rows->writer, source->id, source->dictionary);
+        recording_writer_set_dictionary(row_writer->writer, source->id, source->dictionary);
     }
-    return codec_pack(rows->codec, text, source->dictionary);
+    return codec_pack(row_writer->codec, text, source->dictionary);
 }
 
-void row_writer_observe(RowWriter *rows, const PrintedObservation *observation)
+void row_writer_observe(RowWriter *row_writer, const PrintedObservation *observation)
 {
-    if (!rows->begun)
-        add_base(rows, ROW_RUN, observation->time, NULL);
-    rows->begun = true;
-    rows->listed |= observation->type != OBSERVED_STATE;
+    if (!row_writer->begun)
+        add_base(row_writer, ROW_RUN, observation->time, NULL);
+    row_writer->begun = true;
+    row_writer->listed |= observation->type != OBSERVED_STATE;
 
-    RecordedSource *source = find_source(rows, observation->resource, observation->scope);
+    RecordedSource *source = find_source(row_writer, observation->resource, observation->scope);
     g_autoptr(GBytes) body = NULL;
     if (observation->type == OBSERVED_STATE)
-        body = codec_pack(rows->codec, observation->body, NULL);
+        body = codec_pack(row_writer->codec, observation->body, NULL);
     else if (observation->body)
-        body = pack_object(rows, source, observation->body);
-    gint64 row = add_row(rows, observation->type, observation->time, source->id, body);
+        body = pack_object(row_writer, source, observation->body);
+    gint64 row = add_row(row_writer, observation->type, observation->time, source->id, body);
     snapshot_index_note(source->snapshots, observation->type, observation->key, row);
 }
 
-static bool snapshot_due(const RowWriter *rows, Time now)
+static bool snapshot_due(const RowWriter *row_writer, Time now)
 {
     guint objects = 0;
-    EACH (const RecordedSource, source, rows->sources) {
+    EACH (const RecordedSource, source, row_writer->sources) {
         if (snapshot_index_is_listing(source->snapshots))
             return false;
         objects += snapshot_index_size(source->snapshots);
     }
-    return rows->rows >= MAX(SNAPSHOT_ROWS, objects / 8) ||
-           rows->bytes >= rows->spec.max_size / SLICES ||
-           now - rows->base_time > MIN(rows->spec.keep / SLICES, HOUR);
+    return row_writer->rows >= MAX(SNAPSHOT_ROWS, objects / 8) ||
+           row_writer->bytes >= row_writer->spec.max_size / SLICES ||
+           now - row_writer->base_time > MIN(row_writer->spec.keep / SLICES, HOUR);
 }
 
-static void take_snapshot(RowWriter *rows, Time now)
+static void take_snapshot(RowWriter *row_writer, Time now)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(gint64));
-    EACH (const RecordedSource, source, rows->sources)
+    EACH (const RecordedSource, source, row_writer->sources)
         snapshot_index_list_rows(source->snapshots, rows);
 
     g_autoptr(GString) text = g_string_new("[");
@@ -129,74 +130,76 @@ static void take_snapshot(RowWriter *rows, Time now)
         g_string_append_printf(text, "%s%" G_GINT64_FORMAT, i ? "," : "",
                                g_array_index(rows, gint64, i));
     g_string_append_c(text, ']');
-    g_autoptr(GBytes) members = codec_pack(rows->codec, text->str, NULL);
-    add_base(rows, ROW_SNAPSHOT, now, members);
+    g_autoptr(GBytes) members = codec_pack(row_writer->codec, text->str, NULL);
+    add_base(row_writer, ROW_SNAPSHOT, now, members);
 }
 
-void row_writer_reconcile(RowWriter *rows, Time now, guint limit)
+void row_writer_reconcile(RowWriter *row_writer, Time now, guint limit)
 {
-    add_row(rows, ROW_RECONCILE, now, limit, NULL);
-    if (snapshot_due(rows, now))
-        take_snapshot(rows, now);
+    add_row(row_writer, ROW_RECONCILE, now, limit, NULL);
+    if (snapshot_due(row_writer, now))
+        take_snapshot(row_writer, now);
 }
 
-static bool too_large(const RowWriter *rows)
+static bool too_large(const RowWriter *row_writer)
 {
     /* Two slices are left for the write-ahead log, and for rows that arrive before the next
      * check. */
-    return recording_writer_size(rows->writer) > rows->spec.max_size / SLICES * (SLICES - 2);
+    return recording_writer_size(row_writer->writer) >
+           row_writer->spec.max_size / SLICES * (SLICES - 2);
 }
 
-static void prune(RowWriter *rows, Time now)
+static void prune(RowWriter *row_writer, Time now)
 {
-    while (recording_writer_prune(rows->writer, too_large(rows) ? now : now - rows->spec.keep))
+    while (recording_writer_prune(row_writer->writer,
+                                  too_large(row_writer) ? now : now - row_writer->spec.keep))
         continue;
-    if (recording_writer_size(rows->writer) > rows->spec.max_size)
-        error_set(&rows->error, APP_ERROR_CONFIG,
+    if (recording_writer_size(row_writer->writer) > row_writer->spec.max_size)
+        error_set(&row_writer->error, APP_ERROR_CONFIG,
                   "the cluster's present state alone does not fit in %s; raise --max-size",
-                  rows->spec.path);
+                  row_writer->spec.path);
 }
 
-static void flush(RowWriter *rows, Time now, bool always)
+static void flush(RowWriter *row_writer, Time now, bool always)
 {
-    if (rows->error || !rows->listed)
+    if (row_writer->error || !row_writer->listed)
         return;
-    bool heartbeat_due = ABS(now - rows->heartbeat_at) >= HEARTBEAT_SECONDS;
-    if (!always && !heartbeat_due && !rows->pending)
+    bool heartbeat_due = ABS(now - row_writer->heartbeat_at) >= HEARTBEAT_SECONDS;
+    if (!always && !heartbeat_due && !row_writer->pending)
         return;
 
     /* Snapshot an idle cluster too, because old rows can be pruned only up to a later base row. */
-    if (heartbeat_due && !rows->pending && rows->rows && snapshot_due(rows, now))
-        take_snapshot(rows, now);
-    prune(rows, now);
-    if (rows->error || !recording_writer_commit(rows->writer, now, &rows->error))
+    if (heartbeat_due && !row_writer->pending && row_writer->rows && snapshot_due(row_writer, now))
+        take_snapshot(row_writer, now);
+    prune(row_writer, now);
+    if (row_writer->error || !recording_writer_commit(row_writer->writer, now, &row_writer->error))
         return;
-    rows->pending = false;
+    row_writer->pending = false;
     if (heartbeat_due) {
-        rows->heartbeat_at = now;
-        recording_writer_checkpoint(rows->writer);
+        row_writer->heartbeat_at = now;
+        recording_writer_checkpoint(row_writer->writer);
     }
 }
 
-bool row_writer_flush(RowWriter *rows, Time now, GError **error)
+bool row_writer_flush(RowWriter *row_writer, Time now, GError **error)
 {
-    flush(rows, now, false);
-    if (!rows->error)
-        recording_writer_check_file(rows->writer, &rows->error);
-    if (rows->error)
-        g_propagate_error(error, g_error_copy(rows->error));
-    return !rows->error;
+    flush(row_writer, now, false);
+    if (!row_writer->error)
+        recording_writer_check_file(row_writer->writer, &row_writer->error);
+    if (row_writer->error)
+        g_propagate_error(error, g_error_copy(row_writer->error));
+    return !row_writer->error;
 }
 
-void row_writer_start_run(RowWriter *rows, Time now, const char *context, const char *server,
+void row_writer_start_run(RowWriter *row_writer, Time now, const char *context, const char *server,
                           const char *namespaces)
 {
-    flush(rows, now, true);
-    recording_writer_rollback(rows->writer);
-    g_ptr_array_set_size(rows->sources, 0);
-    rows->begun = rows->listed = false;
+    flush(row_writer, now, true);
+    recording_writer_rollback(row_writer->writer);
+    g_ptr_array_set_size(row_writer->sources, 0);
+    row_writer->begun = row_writer->listed = false;
 
-    recording_writer_add_run(rows->writer, context, server, namespaces);
+    recording_writer_add_run(row_writer->writer, context, server, namespaces);
 }
 
 RowWriter *row_writer_new(const RecorderSpec *spec, GError **error)
@@ -204,18 +207,18 @@ RowWriter *row_writer_new(const RecorderSpec *spec, GError **error)
     RecordingWriter *writer = recording_writer_open(spec->path, spec->max_size, error);
     if (!writer)
         return NULL;
-    RowWriter *rows = g_new(RowWriter, 1);
-    *rows = (RowWriter){*spec, writer, codec_new()};
-    rows->sources = g_ptr_array_new_with_free_func(recorded_source_free);
-    return rows;
+    RowWriter *row_writer = g_new(RowWriter, 1);
+    *row_writer = (RowWriter){*spec, writer, codec_new()};
+    row_writer->sources = g_ptr_array_new_with_free_func(recorded_source_free);
+    return row_writer;
 }
 
-void row_writer_close(RowWriter *rows, Time now)
+void row_writer_close(RowWriter *row_writer, Time now)
 {
-    flush(rows, now, true);
-    recording_writer_close(rows->writer);
-    codec_free(rows->codec);
-    g_ptr_array_unref(rows->sources);
-    g_clear_error(&rows->error);
-    g_free(rows);
+    flush(row_writer, now, true);
+    recording_writer_close(row_writer->writer);
+    codec_free(row_writer->codec);
+    g_ptr_array_unref(row_writer->sources);
+    g_clear_error(&row_writer->error);
+    g_free(row_writer);
 }

@@ -18,13 +18,13 @@ typedef struct RowWriter RowWriter;
 
 RowWriter *row_writer_new(const RecorderSpec *spec, GError **error);
 /* Commits what is left. */
-void row_writer_close(RowWriter *rows, Time now);
+void row_writer_close(RowWriter *row_writer, Time now);
 
 /* `namespaces` is "a,b", or NULL for all. */
-void row_writer_start_run(RowWriter *rows, Time now, const char *context, const char *server,
+void row_writer_start_run(RowWriter *row_writer, Time now, const char *context, const char *server,
                           const char *namespaces);
-void row_writer_observe(RowWriter *rows, const PrintedObservation *observation);
-void row_writer_reconcile(RowWriter *rows, Time now, guint limit);
+void row_writer_observe(RowWriter *row_writer, const PrintedObservation *observation);
+void row_writer_reconcile(RowWriter *row_writer, Time now, guint limit);
 
 /* Commits and prunes. After a failure, it always fails. */
-bool row_writer_flush(RowWriter *rows, Time now, GError **error);
+bool row_writer_flush(RowWriter *row_writer, Time now, GError **error);
