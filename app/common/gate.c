@@ -324,7 +324,7 @@ static bool was_stopped_midway(const Side *side)
 {
     const RevisionRecord *record = history_record(side->object->history, current_number(side));
     const Revision *newest = side->current ? side->current->object : NULL;
-    if (!record || newest->desired < 0 || newest->written <= record->time + 1)
+    if (!record || !newest || newest->desired < 0 || newest->written <= record->time + 1)
         return false;
     EACH (const RevisionPods, revision, side->revisions)
         if (revision != side->current && revision->object->written >= newest->written)

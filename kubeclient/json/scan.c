@@ -126,7 +126,8 @@ static KubeScan skip_within(KubeSkip *skip, const char *text, size_t length, int
     bool in_string = skip->in_string;
     for (const char *at = text + skip->offset; at < end; at++) {
         int role = in_string ? QUOTE : ROLES[(unsigned char)*at];
-        if (role == PLAIN)
+        /* As in skip_blocks(), a backslash escapes a quote even outside a string. */
+        if (role == PLAIN || (role == QUOTE && !in_string && at > text && is_escaped(at)))
             continue;
         if (role == QUOTE) {
             at = find_quote(in_string ? at : at + 1, end);
