@@ -15,7 +15,7 @@ char *log_line_container(const Pod *pod, const Template *template)
 
 bool log_line_crash_is_previous(const Pod *pod)
 {
-    return pod->restarts && !pod_crash_is_current(pod) &&
+    return pod->restarts && pod->last_exit && !pod->last_exit->is_current &&
            (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
 }
 
