@@ -176,13 +176,14 @@ static void find_last_change(Workload *workload)
 static void check_row(RuleContext *context)
 {
     const Workload *workload = context->workload;
-    WorkloadPrivate *private = workload_private(workload);
-    Time until = workload_row_until(private->store, private->own_kind, workload->edited->object);
+    WorkloadPrivate *internal = workload_private(workload);
+    Time until = workload_row_until(internal->store, internal->own_kind, workload->edited->object);
     if (until == G_MAXINT64 || !context_time_is_past(context, until))
-    private->retired = 0;
-    else if (!private->retired) private->retired = context->now;
-    if (private->retired)
-        context_time_is_past(context, private->retired + RETIRED_FOR);
+        internal->retired = 0;
+    else if (!internal->retired)
+        internal->retired = context->now;
+    if (internal->retired)
+        context_time_is_past(context, internal->retired + RETIRED_FOR);
 }
 
 Time workload_evaluate(Workload *workload, Time now, bool loaded)

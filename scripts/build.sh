@@ -27,7 +27,7 @@ configure_tree() {
 }
 
 make_checked() {
-    configure_tree build/check ../.. --enable-sanitizers --enable-werror CFLAGS='-Og -g'
+    configure_tree build/check ../.. --enable-sanitizers --enable-werror CFLAGS='-Og -g1'
     make -C build/check --no-print-directory -j"$JOBS" "$@"
 }
 

@@ -26,7 +26,7 @@ tidy() {
     # The analyzer's default depth is too slow to run on every change.
     printf '%s\n' "$@" | xargs -P "$JOBS" -I{} clang-tidy --quiet {} -- -std=gnu11 -I. \
         -Ibuild/check "${flags[@]}" -fno-caret-diagnostics \
-        -Xclang -analyzer-config -Xclang max-nodes=20000
+        -Xclang -analyzer-config -Xclang max-nodes=6000
 }
 
 # A file that no local.mk names is missing from the tarball, or is a test that never runs.

@@ -243,14 +243,14 @@ static void blame_release(Membership *membership)
 
 static Membership *membership_of(Groups *groups, Workload *workload)
 {
-    WorkloadPrivate *private = workload_private(workload);
-    if (!private->membership) {
-        private->membership = g_new(Membership, 1);
-        *private->membership = (Membership){
+    WorkloadPrivate *internal = workload_private(workload);
+    if (!internal->membership) {
+        internal->membership = g_new(Membership, 1);
+        *internal->membership = (Membership){
             groups, workload, .troubles = g_ptr_array_new_with_free_func(trouble_free)};
-        private->leave_groups = leave_groups;
+        internal->leave_groups = leave_groups;
     }
-    return private->membership;
+    return internal->membership;
 }
 
 void groups_place(Groups *groups, Workload *workload)

@@ -80,10 +80,10 @@ static void add_entry(Subscriber *subscriber, const Entry *entry)
 
 static void keep_deleted_pod(Subscriber *subscriber, Object *pod)
 {
-    WorkloadPrivate *private = workload_private(workload_of_subscriber(subscriber));
-    if (!private->deleted_pods)
-    private->deleted_pods = g_ptr_array_new_with_free_func(object_unref);
-    g_ptr_array_add(private->deleted_pods, object_ref(pod));
+    WorkloadPrivate *internal = workload_private(workload_of_subscriber(subscriber));
+    if (!internal->deleted_pods)
+        internal->deleted_pods = g_ptr_array_new_with_free_func(object_unref);
+    g_ptr_array_add(internal->deleted_pods, object_ref(pod));
 }
 
 static void workload_free(Subscriber *subscriber)
@@ -115,22 +115,22 @@ static void workload_free(Subscriber *subscriber)
 
 void workload_create(Store *store, const Kind *kind, const Object *object)
 {
-    WorkloadPrivate *private = g_new0(WorkloadPrivate, 1);
-    Workload *workload = &private->workload;
+    WorkloadPrivate *internal = g_new0(WorkloadPrivate, 1);
+    Workload *workload = &internal->workload;
     workload->uid = g_strdup(object->uid);
     workload->namespace = g_strdup(object->namespace);
     workload->name = g_strdup(object->name);
-    workload->kind = private->own_kind = kind;
-    private->store = store;
+    workload->kind = internal->own_kind = kind;
+    internal->store = store;
     workload->sides = g_ptr_array_new_with_free_func(side_free);
     workload->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     workload->timeline = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     workload->helm_revisions = g_ptr_array_new_with_free_func(object_unref);
     workload->services = g_ptr_array_new_with_free_func(backends_free);
     workload->aliases = digest_aliases_new();
-    private->subscriber = (Subscriber){workload->uid, workload->namespace, add_entry, workload_free,
-                                       keep_deleted_pod};
-    store_add_subscriber(store, &private->subscriber);
+    internal->subscriber = (Subscriber){workload->uid, workload->namespace, add_entry,
+                                        workload_free, keep_deleted_pod};
+    store_add_subscriber(store, &internal->subscriber);
 }
 
 void workload_remove(Workload *workload)
