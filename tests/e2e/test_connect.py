@@ -134,7 +134,7 @@ def test_a_lack_of_descriptors_is_not_blamed_on_the_network(product, client):
             command = product.command("timeline", "--follow", "-v", "-n", "a,b,c,d", flag)
             with Background(["prlimit", "--nofile=32", *command], product.env, product.home) as viewer:
                 viewer.wait(lambda: "raise the limit of 32 with `ulimit -n`" in viewer.stderr(), "the true cause")
-                assert "network" not in viewer.stderr()
+                assert not re.search(r"\bnetwork\b", viewer.stderr())
 
 
 def test_loopback_ignores_proxy_variables(product, space, client):

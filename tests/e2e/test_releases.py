@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+import re
 
 from lab.cluster import next_second, until
 from lab.product import entries
@@ -57,7 +58,7 @@ def test_a_report_tells_an_incident_that_is_over(space, product):
     for name in (["release/shop"], []):
         report = product.run("report", *name, "--from", "day", "--grace=0").stdout
         assert "api:missing" in section(report, "The change behind it")
-        assert section(report, "Who was hit").count("| release shop |") == 2
+        assert len(re.findall(r"image pull .* release shop ", section(report, "Who was hit"))) == 2
         assert section(report, "What was done").count("by rollscope") == 2
         assert "It was over by" in section(report, "Recovery")
     own = section(product.run("report", "api", "--from", "day", "--grace=0").stdout, "What happened")

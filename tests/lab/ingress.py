@@ -5,6 +5,7 @@ from __future__ import annotations
 import http.client
 import http.server
 import json
+import re
 import select
 import socket
 import ssl
@@ -16,6 +17,8 @@ from email.message import Message
 from pathlib import Path
 
 from lab.cluster import Client, until
+
+NOT_INSTALLED = r"/(httproutes|analysisruns|applications|kustomizations|helmreleases)\?"
 
 
 def status(code: int) -> dict[str, object]:
@@ -199,7 +202,9 @@ class Ingress(http.server.ThreadingHTTPServer):
 
     def await_watches(self, viewers: int = 1) -> None:
         """A viewer is synced once it has listed, which is before its watches are open."""
-        lists = {request.path for request in self.requests if request.path.endswith("?resourceVersion=0")}
+        lists = {request.path.partition("?")[0] for request in self.requests
+                 if re.search(r"\?resourceVersion=0$|/events\?limit=", request.path)
+                 and not re.search(NOT_INSTALLED, request.path)}
         until(lambda: len(self.streams) >= viewers * len(lists), "watch for each list")
 
     def fail_streams(self, fault: str, resource: str = "") -> None:
