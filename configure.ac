@@ -43,8 +43,11 @@ for flag in m4_normalize([$2]); do
     AC_MSG_CHECKING([whether $CC accepts $flag])
     saved_CFLAGS=$CFLAGS
     CFLAGS="$CFLAGS -Werror $flag"
-    AC_LINK_IFELSE([AC_LANG_SOURCE([[int main(void) { return 0; }]])],
-                   [$1="$$1 $flag"; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+    AC_LINK_IFELSE([AC_LANG_PROGRAM()], [accepted=yes], [accepted=no])
+    dnl clang can accept a flag when it links, and call it unused when it only compiles.
+    m4_if([$1], [AM_CFLAGS], [AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [], [accepted=no])])
+    AS_IF([test $accepted = yes], [$1="$$1 $flag"])
+    AC_MSG_RESULT([$accepted])
     CFLAGS=$saved_CFLAGS
 done])
 
