@@ -32,7 +32,8 @@ ExitCode record_run(const Invocation *invocation)
     if (!session)
         return error_report(error);
 
-    g_autoptr(Notifier) notifier = notifier_new(session, NULL, invocation->options.notify);
+    G_GNUC_UNUSED g_autoptr(Notifier) notifier =
+        notifier_new(session, NULL, invocation->options.notify);
     g_autoptr(Interrupt) interrupt = interrupt_new();
     session_add_listener(session, &(SessionListener){.failed = on_failed, .data = &error});
     for (bool announced = false; !interrupt->received && !error && session_recording(session);) {

@@ -162,7 +162,7 @@ void recorder_reconcile(Recorder *recorder, Time now, guint limit)
 static bool flush(Recorder *recorder, gsize backlog, GError **error)
 {
     submit(recorder, &(Task){TASK_FLUSH, read_clock(recorder)}, backlog);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->lock);
     if (recorder->error)
         g_propagate_error(error, g_error_copy(recorder->error));
     return !recorder->error;
