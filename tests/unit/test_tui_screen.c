@@ -168,6 +168,20 @@ static void a_pod_that_is_not_ready_says_which_probe_fails(G_GNUC_UNUSED void **
     SHOWS(((View){fixture, .keys = "\t"}), "\n     Readiness probe failed: port 8080 is shut");
 }
 
+static void crash_within_the_grace(FakeCluster *cluster)
+{
+    story_install(cluster, "helm", "{}");
+    cluster_open(cluster);
+    story_edit(cluster, "helm", story_image("2"));
+    cluster_roll(cluster, WAITING("CrashLoopBackOff"));
+}
+
+static void the_header_gives_no_tick_during_a_rollout(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Fixture) fixture = fixture_of(crash_within_the_grace);
+    SHOWS((View){fixture}, "1 workload, 1 rolling", "!✔");
+}
+
 static void further_findings_are_named_and_past_ones_stay(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) fixture = fixture_of(stripped_stamp);
@@ -381,6 +395,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_screen_shows_the_cause_and_the_rollback_command),
         cmocka_unit_test(a_pod_that_is_not_ready_says_which_probe_fails),
+        cmocka_unit_test(the_header_gives_no_tick_during_a_rollout),
         cmocka_unit_test(further_findings_are_named_and_past_ones_stay),
         cmocka_unit_test(the_footer_offers_only_what_works),
         cmocka_unit_test(namespaces_that_do_not_fit_are_counted),

@@ -128,14 +128,17 @@ char *header_trouble(const Ui *ui, int brevity)
         g_string_append_printf(text, " workload%s", text_plural(total));
     if (troubled && !brevity)
         g_string_append(text, " in trouble");
+    if (!troubled && !incidents && !brevity && rows_rolling(ui->table.rows))
+        g_string_append_printf(text, ", %d rolling", rows_rolling(ui->table.rows));
     return g_string_free(text, FALSE);
 }
 
-/* A calm count gets its tick only if everything is known. */
+/* A calm count gets its tick only if everything is known. A rollout is not, since its pods may be
+ * crashing within their grace period. */
 static void draw_trouble(const Ui *ui, LineWriter *writer, int brevity)
 {
     Severity worst = ui->table.worst;
-    bool known = clusters_all_known(ui);
+    bool known = clusters_all_known(ui) && !rows_rolling(ui->table.rows);
     if (!worst && (!rows_total(ui->table.rows) || brevity == BRIEFEST))
         return;
     g_autofree char *text = header_trouble(ui, brevity);

@@ -36,6 +36,7 @@ struct Rows {
     guint pass;
     int total;
     int troubled;
+    int rolling;
     Severity worst;
     ShortNames *names; /* Made when first asked for, and dropped when other rows show. */
     int widths[COLUMN_COUNT];
@@ -197,6 +198,7 @@ static void show_or_hide_row(Rows *rows, Row *row, Time now)
 
     rows->total += row->selected;
     rows->troubled += row->selected && row->trouble;
+    rows->rolling += row->selected && row->keys[COLUMN_STATE] == STATE_ROLLING;
     rows->worst = MAX(rows->worst, row->selected ? row->trouble : SEVERITY_NONE);
     for (Column column = 0; shows && column < COLUMN_COUNT; column++)
         rows->widths[column] = MAX(rows->widths[column], row->widths[column]);
@@ -243,7 +245,7 @@ static void join_twins(Rows *rows)
 void rows_update_clusters(Rows *rows, const RowCluster *clusters, int count, Time now)
 {
     rows->pass++;
-    rows->total = rows->troubled = 0;
+    rows->total = rows->troubled = rows->rolling = 0;
     rows->worst = SEVERITY_NONE;
     memset(rows->widths, 0, sizeof rows->widths);
     guint seen = 0;
@@ -358,6 +360,11 @@ int rows_width(const Rows *rows, Column column)
 int rows_troubled(const Rows *rows)
 {
     return rows->troubled;
+}
+
+int rows_rolling(const Rows *rows)
+{
+    return rows->rolling;
 }
 
 Severity rows_worst(const Rows *rows)

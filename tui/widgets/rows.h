@@ -55,8 +55,9 @@ int rows_position(const Rows *rows, const char *uid);
 /* Returns the width of the widest cell in a column, over the rows that are not hidden. */
 int rows_width(const Rows *rows, Column column);
 
-/* Both include the hidden rows. */
+/* These include the hidden rows. */
 int rows_troubled(const Rows *rows);
+int rows_rolling(const Rows *rows);
 Severity rows_worst(const Rows *rows);
 bool rows_filter_matches(const Rows *rows, const char *text);
 
