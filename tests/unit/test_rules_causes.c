@@ -49,6 +49,19 @@ static void killed_for_memory_now_and_then(FakeCluster *cluster)
     cluster_wait(cluster, (gint64)5 * MINUTE);
 }
 
+static void unready_after_its_first_oom_kill(FakeCluster *cluster)
+{
+    upgrade(cluster, ALONE, UNREADY);
+    story_linger(cluster);
+    TextSpan now = fixture_time(cluster->now);
+    cluster_patch(cluster, &resource_pods, cluster_pod(cluster), "kubelet/status",
+                  "{'status':{'startTime':'%s','containerStatuses':[{'name':'app','restartCount':1,"
+                  "'state':{'running':{'startedAt':'%s'}},"
+                  "'lastState':{'terminated':{'exitCode':137,'reason':'OOMKilled'}}}]}}",
+                  fixture_time(cluster->now - FIXTURE_GRACE - 7).text, now.text);
+    cluster_wait(cluster, 10);
+}
+
 static void loop_is_over(FakeCluster *cluster)
 {
     killed_for_memory_now_and_then(cluster);
@@ -302,6 +315,8 @@ static void every_pod_has_a_proxy(FakeCluster *cluster)
 static const Story stories[] = {
     {"an old pod that is ready between OOM kills is a finding", killed_for_memory_now_and_then,
      "oom-killed", NULL, "degraded", "", "at its limit of 64Mi"},
+    {"a first OOM kill explains an unready pod", unready_after_its_first_oom_kill, "oom-killed",
+     NULL, "stuck"},
     {"a loop is over after three of its runs", loop_is_over, "", NULL, "healthy", "",
      "cleared: out of memory"},
     {"harmless: restarts after long runs", restarts_after_long_runs, "", NULL, "healthy"},

@@ -71,11 +71,14 @@ bool rules_pod_lacks_config(RuleContext *context, const Pod *pod)
 
 /* Containers that exit */
 
-/* Whether a container that runs again is still in its loop. It is often ready meanwhile. */
-static bool is_between_crashes(RuleContext *context, const ContainerExit *exit)
+/* Whether a container that runs again is still in its loop. It is often ready meanwhile. One OOM
+ * kill is enough while the pod is not ready, since it is then the likelier cause than the probe. */
+static bool is_between_crashes(RuleContext *context, const Pod *pod)
 {
-    if (!exit || !exit->running_since || exit->restarts < RESTARTS_OF_A_LOOP ||
-        container_exit_follows_long_run(exit))
+    const ContainerExit *exit = pod->last_exit;
+    if (!exit || !exit->running_since || container_exit_follows_long_run(exit))
+        return false;
+    if (exit->restarts < RESTARTS_OF_A_LOOP && (!exit->out_of_memory || pod->state == POD_READY))
         return false;
     gint64 recovery = MAX(RUNS_TO_RECOVER * container_exit_run_time(exit), LEAST_RECOVERY);
     return !context_time_is_past(context, exit->running_since + recovery);
@@ -250,7 +253,7 @@ bool diagnose_failing_pod(RuleContext *context, const Side *side, FailingPod *on
     one->container = pod->container;
     one->message = pod->message;
     one->since = pod_unready_since(pod);
-    bool exits = has_just_exited(pod) || is_between_crashes(context, pod->last_exit);
+    bool exits = has_just_exited(pod) || is_between_crashes(context, pod);
     one->problem = exits ? explain_exit(context, one) : explain_state(context, side, one);
     if (!one->problem)
         return false;
