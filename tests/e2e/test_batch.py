@@ -50,16 +50,16 @@ def test_a_refusal_or_a_change_before_the_first_write_writes_nothing(space, prod
     screen.expect("idle")
     screen.press("G", "Space", "k", "Space", "p")
     screen.expect("Pause 2 workloads")
-    screen.expect("confirm")
     for overtaken in (True, False):
-        # A quicker `y` would count as held down.
-        until(lambda: "Type 2-workloads" in screen.screen() or screen.press("y"), "prompt", every=1)
+        screen.expect(" y  confirm")
+        screen.press_alone("y", pause=0.8)  # A quicker one would count as held down.
+        screen.expect("Type 2-workloads")
         assert paused(space) == ["web"] and not restarted(space) and not logged(product)
         screen.type("2-workloads")
         screen.expect("Enter: 2-workloads")
         if overtaken:
             edit(space, "cart", minReadySeconds=1)
-        screen.press("Enter")
+        screen.press_alone("Enter")
         screen.expect("cart changed after the preview" if overtaken else "2 workloads: accepted")
     assert paused(space) == list(NAMES)
 
@@ -107,8 +107,9 @@ def test_a_redeploy_stops_at_the_first_that_does_not_come_back(space, product):
     screen = product.dashboard(size=(80, 24))
     screen.expect("crash")
     screen.press("g", "Space", "G", "Space", "r")
-    screen.expect("confirm")
-    until(lambda: "Workload 1 of 2" in screen.screen() or screen.press("y"), "progress")
+    screen.expect(" y  confirm")
+    screen.press_alone("y")
+    screen.expect("Workload 1 of 2")
     screen.expect("pods updated")
     screen.press("C-c")
     assert screen.exit_status() == 0

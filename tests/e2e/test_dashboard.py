@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,12 +16,6 @@ SMALL = (80, 24)
 
 def selected(screen, name):
     screen.expect(re.compile(rf"^│?▸{name} ", re.M))
-
-
-def press_alone(screen, key, pause=0.1):
-    """After a pause such as a person makes: a key right after another confirms nothing."""
-    time.sleep(pause)
-    screen.press(key)
 
 
 def enter(screen, line):
@@ -66,7 +59,7 @@ def test_an_incident_is_shown_on_a_small_screen_and_rolled_back(space, product):
     screen.press("y", "u")
     screen.expect(" y  confirm")
     screen.expect(re.compile(r"^▸.*suggested", re.M))
-    press_alone(screen, "y")
+    screen.press_alone("y")
     screen.expect("Now healthy, 4/4 new pods ready")
     screen.expect(re.compile(r"rollscope +◆ revision 5"))
     assert space.read("web")["spec"]["template"]["spec"]["containers"][0]["image"].endswith(":1")
@@ -114,8 +107,8 @@ def test_only_a_typed_y_on_a_drawn_preview_confirms(space, product):
     screen.expect("as in a paste")
     screen.resize(40, 10)
     screen.expect("too small")
-    press_alone(screen, "y")
-    press_alone(screen, "q")
+    screen.press_alone("y")
+    screen.press_alone("q")
     assert screen.exit_status() == 0
     assert generation(space) == before
 
@@ -129,11 +122,11 @@ def test_a_protected_context_requires_the_workloads_name(space, product):
     for name, answer in (("wep", "That is not its name"), ("web", "Now paused")):
         assert not space.read("web")["spec"].get("paused")
         screen.expect(" y  confirm")
-        press_alone(screen, "y")
+        screen.press_alone("y")
         screen.expect("Type web and press Enter")
         screen.type(name)
         screen.expect(f"Enter: {name}")
-        press_alone(screen, "Enter")
+        screen.press_alone("Enter")
         screen.expect(answer)
 
 
@@ -301,10 +294,10 @@ def test_another_revision_is_chosen_and_its_long_diff_scrolls(space, product):
     set_image(space, "4")
     space.settle("web")
     before = generation(space)
-    press_alone(screen, "y")
+    screen.press_alone("y")
     screen.expect(re.compile(r"(?i)nothing was written(.*\n)+.* y  confirm"))
     assert generation(space) == before
-    press_alone(screen, "y", pause=0.8)
+    screen.press_alone("y", pause=0.8)
     screen.expect("Now idle")
     assert len(space.read("web")["spec"]["template"]["spec"]["containers"][0]["env"]) == 30
 
@@ -324,12 +317,12 @@ def test_a_canary_shows_its_progress_and_is_aborted_and_retried(space, product):
     screen.expect(re.compile(r"phase +Paused.*\n│ traffic .* 20%"))
     screen.press("A")
     screen.expect(re.compile(r"Abort rollout/web(.*\n)+.* y  confirm"))
-    press_alone(screen, "y")
+    screen.press_alone("y")
     until(lambda: space.client.get(path)["status"].get("abort"), "the abort")
     screen.expect("R retry")
     screen.press("R")
     screen.expect(re.compile(r"Retry rollout/web(.*\n)+.* y  confirm"))
-    press_alone(screen, "y", pause=0.8)
+    screen.press_alone("y", pause=0.8)
     until(lambda: not space.client.get(path)["status"]["abort"], "the retry")
 
 

@@ -1,7 +1,6 @@
 """After a write, a tool that applies on the server can still deploy."""
 
 import json
-import time
 from contextlib import closing
 
 import pytest
@@ -115,8 +114,7 @@ def test_the_dialog_stays_until_a_failed_second_patch_has_been_read(product, gat
     screen.expect("Esc back")
     screen.press("u")
     screen.expect(" y  confirm")
-    time.sleep(0.1)  # A key right after another confirms nothing.
-    screen.press("y")
+    screen.press_alone("y")
     screen.expect("--force-conflicts")
     screen.expect("Esc close")
     screen.press("Escape")

@@ -69,7 +69,8 @@ def test_nothing_crosses_between_two_clusters(space, product):
         screen.press("p")
         screen.expect("context us,west")
         screen.expect(" y  confirm")
-        until(lambda: paused(far) or screen.press("y"), "the pause", every=1)
+        screen.press_alone("y")
+        until(lambda: paused(far), "the pause")
         assert not paused(space)
 
     screen.expect("us,west is stale")

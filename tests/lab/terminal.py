@@ -100,6 +100,11 @@ class Terminal:
         """Keys by tmux's names: j, Enter, Escape, C-c, Tab."""
         self.tmux("send-keys", *keys)
 
+    def press_alone(self, key: str, pause: float = 0.1) -> None:
+        """Pauses first, as a person does: a key right after another is taken for a paste, and confirms nothing."""
+        time.sleep(pause)
+        self.press(key)
+
     def type(self, text: str) -> None:
         self.tmux("send-keys", "-l", "--", text)
 
