@@ -1,4 +1,5 @@
 #include "app/commands/answers.h"
+#include "app/session/session_set.h"
 
 void answers_fail(Answers *answers, const Session *session, GError *error)
 {
@@ -7,6 +8,23 @@ void answers_fail(Answers *answers, const Session *session, GError *error)
     if (session_label(session))
         g_prefix_error(&error, "context %s: ", session_label(session));
     g_ptr_array_add(answers->errors, error);
+}
+
+GPtrArray *answers_collect(Answers *answers, const Invocation *invocation, GPtrArray *sessions,
+                           AnswerFunc ask, GDestroyNotify free_answer)
+{
+    session_set_wait(sessions);
+    GPtrArray *given = g_ptr_array_new_with_free_func(free_answer);
+    EACH (Session, session, sessions) {
+        GError *error = NULL;
+        gpointer answer = ask(invocation, session, &error);
+        if (answer)
+            g_ptr_array_add(given, answer);
+        else
+            answers_fail(answers, session, error);
+    }
+    answers->given = given->len;
+    return given;
 }
 
 ExitCode answers_finish(Answers *answers)

@@ -1,13 +1,13 @@
 /* `rollscope changes` */
+#include "app/commands/answers.h"
 #include "app/commands/commands.h"
 #include "app/commands/source_notes.h"
 #include "app/common/namespaces.h"
 #include "app/common/output.h"
 #include "app/common/workload_name.h"
+#include "app/session/session_set.h"
 #include "model/views/change_list.h"
 
-#include "app/commands/answers.h"
-#include "app/session/session_set.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -189,7 +189,7 @@ static void listing_free(gpointer data)
     g_free(listing);
 }
 
-static Listing *listing_new(const Invocation *invocation, Session *session, GError **error)
+static gpointer listing_new(const Invocation *invocation, Session *session, GError **error)
 {
     const Options *options = &invocation->options;
     session_add_listener(session, &(SessionListener){.entry = ignore_entry});
@@ -215,17 +215,9 @@ ExitCode changes_run(const Invocation *invocation)
     if (!sessions)
         return error_report(error);
 
-    session_set_wait(sessions);
     Answers answers = {0};
-    g_autoptr(GPtrArray) listings = g_ptr_array_new_with_free_func(listing_free);
-    EACH (Session, session, sessions) {
-        Listing *listing = listing_new(invocation, session, &error);
-        if (listing)
-            g_ptr_array_add(listings, listing);
-        else
-            answers_fail(&answers, session, g_steal_pointer(&error));
-    }
-    answers.given = listings->len;
+    g_autoptr(GPtrArray) listings =
+        answers_collect(&answers, invocation, sessions, listing_new, listing_free);
     if (json)
         print_json(listings);
     else if (listings->len)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/objects/job.h"
 #include "model/objects/node.h"
 #include "model/store/change_log.h"
 #include "model/types/manifest.h"
@@ -16,15 +17,16 @@ enum {
 };
 
 /* The name of the release that an object's labels or annotations assign it to; interned. GitOps
- * tools come first, since Helm's annotations stay on what they have taken over. */
+ * tools come first, since Helm's annotations stay on what they have taken over. A HelmRelease is
+ * the exception: its changes join Helm's own record, which may have another name. */
 static char *release_name(json_object *metadata)
 {
     static const char *const marks[][2] = {
-        {"labels", "helm.toolkit.fluxcd.io/name"},
         {"labels", "kustomize.toolkit.fluxcd.io/name"},
         {"annotations", ARGOCD_TRACKING_ID},
         {"labels", "argocd.argoproj.io/instance"},
         {"annotations", "meta.helm.sh/release-name"},
+        {"labels", "helm.toolkit.fluxcd.io/name"},
         {"labels", "kapp.k14s.io/app"},
     };
     for (guint i = 0; i < G_N_ELEMENTS(marks); i++) {
@@ -230,6 +232,9 @@ static void update_helm_revision(const Update *update)
 static void add_creation(const Update *update)
 {
     const WorkloadObject *object = (WorkloadObject *)update->after;
+    const Job *job = job_of(object);
+    if (job && job->cronjob)
+        return; /* The CronJob logs its runs. */
     const Manager *creator = managers_owner(object->managers, FIELD_SELECTOR, 0);
     if (!creator)
         creator = each_at(object->managers, 0);

@@ -7,10 +7,6 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
-/* A crashing container runs between back-offs, so only its restarts show that it is not
- * starting. */
-enum { RESTARTS_OF_A_LOOP = 2 };
-
 const char *pod_state_name(PodState state)
 {
     static const char *const names[] = {
@@ -321,14 +317,6 @@ static void read_status(Pod *pod, json_object *redacted)
     pod->was_ready = pod->state != POD_READY && lost_readiness(pod, status);
 }
 
-static char *finalizers_of(json_object *metadata)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    EACH_ITEM (name, lookup(metadata, "finalizers"))
-        text_list(names, ", ", "%s", json_object_get_string(name));
-    return names->len ? intern_new(names->str) : NULL;
-}
-
 static Object *read_pod(json_object *redacted)
 {
     json_object *owner = object_owner(redacted);
@@ -345,7 +333,8 @@ static Object *read_pod(json_object *redacted)
     Time deadline = lookup_time(metadata, "deletionTimestamp");
     pod->grace = lookup_int(metadata, "deletionGracePeriodSeconds");
     pod->deleted = deadline ? deadline - pod->grace : 0;
-    pod->finalizers = deadline ? finalizers_of(metadata) : NULL;
+    if (deadline && lookup_item(lookup(metadata, "finalizers"), 0))
+        pod->finalizers = object_finalizers(redacted);
     read_status(pod, redacted);
     pod->disruption = pod->state == POD_READY ? NULL : disruption_of_pod(redacted);
     return &pod->meta;

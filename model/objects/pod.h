@@ -26,6 +26,10 @@ const char *pod_state_name(PodState state);
 
 enum { EXIT_CODE_UNKNOWN = -1 };
 
+/* A crashing container runs between back-offs, so only its restarts show that it is not
+ * starting. */
+enum { RESTARTS_OF_A_LOOP = 2 };
+
 /* The latest end of a container that should have kept running. */
 typedef struct {
     char *container; /* Interned. */

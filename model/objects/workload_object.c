@@ -68,17 +68,6 @@ static void read_conditions(WorkloadObject *object, json_object *redacted)
     object->refused_since = lookup_time(failure, "lastTransitionTime");
 }
 
-static void read_deletion(WorkloadObject *object, json_object *redacted)
-{
-    object->deleting = lookup_time(redacted, "metadata.deletionTimestamp");
-    if (!object->deleting)
-        return;
-    g_autoptr(GString) names = g_string_new(NULL);
-    EACH_ITEM (name, lookup(redacted, "metadata.finalizers"))
-        text_list(names, " ", "%s", json_object_get_string(name));
-    object->finalizers = intern_new(names->str);
-}
-
 static void read_owner(WorkloadObject *object, json_object *redacted)
 {
     json_object *owner = object_owner(redacted);
@@ -106,7 +95,8 @@ WorkloadObject *workload_object_read(const Resource *resource, json_object *reda
         lookup_int(json_object_object_get(annotations, "deployment.kubernetes.io/revision"), NULL);
     read_counts(object, redacted);
     read_conditions(object, redacted);
-    read_deletion(object, redacted);
+    object->deleting = lookup_time(redacted, "metadata.deletionTimestamp");
+    object->finalizers = object->deleting ? object_finalizers(redacted) : NULL;
     read_owner(object, redacted);
     return object;
 }

@@ -86,6 +86,14 @@ json_object *object_owner(json_object *redacted)
     return NULL;
 }
 
+char *object_finalizers(json_object *redacted)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH_ITEM (name, lookup(redacted, "metadata.finalizers"))
+        text_list(names, " ", "%s", json_object_get_string(name));
+    return intern_new(names->str);
+}
+
 int object_compare(gconstpointer one, gconstpointer other)
 {
     return g_strcmp0((*(Object *const *)one)->name, (*(Object *const *)other)->name);

@@ -48,6 +48,9 @@ char *object_key_by_name(const Resource *resource, struct json_object *redacted)
 /* The controlling entry of metadata.ownerReferences, or NULL. */
 struct json_object *object_owner(struct json_object *redacted);
 
+/* The names of the finalizers, separated by spaces and interned. */
+char *object_finalizers(struct json_object *redacted);
+
 /* A change from one version of an object to the next, for Resource.update. An object that is
  * recreated under its old name gives a deletion and then an addition. */
 struct Update {

@@ -107,6 +107,9 @@ typedef struct {
     char *awaited_log; /* The uid of the pod whose newest lines have yet to arrive, or NULL. */
 } Finding;
 
+/* Evidence names this many pods, and counts the rest. */
+enum { MOST_PODS_NAMED = 3 };
+
 void finding_free(Finding *finding);
 /* These three functions do nothing if `finding` is NULL. */
 void finding_evidence(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -98,8 +98,10 @@ void timeline_add(Workload *workload, const Entry *entry)
                                                    workload->namespace, workload->name),
                                    0);
     /* Of a Job, only its creation is a change: it ends and expires by itself. */
+    const ReleaseRef *release = &workload->release;
     if (object && !kind->row_until)
-        timeline_log_change(workload_store(workload), object, workload->release.name, kept);
+        timeline_log_change(workload_store(workload), object,
+                            release->helm_name ? release->helm_name : release->name, kept);
     store_announce(workload_store(workload), kept);
 }
 

@@ -137,6 +137,23 @@ static void a_release_is_one_line_without_the_edits_by_hand(void **state G_GNUC_
     }
 }
 
+static void a_helmrelease_is_one_line_under_helms_name(void **state G_GNUC_UNUSED)
+{
+    const char *label = "{'metadata':{'labels':{'helm.toolkit.fluxcd.io/name':'front'}}}";
+    g_autoptr(FakeCluster) cluster = shop();
+    cluster_patch(cluster, &resource_configmaps, "flags", "helm-controller", "%s", label);
+    story_edit(cluster, "helm-controller", label);
+    cluster_wait(cluster, HOUR);
+    cluster_open(cluster);
+    story_release(cluster, 2, "deployed");
+    cluster_patch(cluster, &resource_configmaps, "flags", "helm-controller", "{'data':{'b':'2'}}");
+    story_edit(cluster, "helm-controller", story_image("2"));
+    cluster_roll(cluster, NULL);
+    g_autofree char *text = list_watched(cluster);
+    assert_contains(text, " release/shop v2: deployed; 2 objects: configmap/flags, deployment/web");
+    assert_null(strstr(text, "release/front"));
+}
+
 static void a_deleted_workload_leaves_its_changes(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = shop();
@@ -222,6 +239,7 @@ int main(void)
         cmocka_unit_test(rebuilt_changes_give_fields_and_authors),
         cmocka_unit_test(effects_are_left_out),
         cmocka_unit_test(a_release_is_one_line_without_the_edits_by_hand),
+        cmocka_unit_test(a_helmrelease_is_one_line_under_helms_name),
         cmocka_unit_test(a_deleted_workload_leaves_its_changes),
         cmocka_unit_test(a_workload_keeps_only_what_it_uses),
         cmocka_unit_test(free_form_values_stay_hidden),

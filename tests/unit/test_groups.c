@@ -8,21 +8,6 @@
 
 #define OLD "1111111aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 #define NEW "2222222bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
-#define HELM "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}"
-#define ARGOCD "{'metadata':{'labels':{'argocd.argoproj.io/instance':'shop'}}}"
-#define CRASH                                                                                      \
-    "'restartCount':3,'state':{'waiting':{'reason':'CrashLoopBackOff'}},"                          \
-    "'lastState':{'terminated':{'exitCode':1}}"
-
-static FakeCluster *installed(void)
-{
-    FakeCluster *cluster = cluster_new();
-    story_release(cluster, 1, "deployed");
-    story_install(cluster, "helm", HELM);
-    cluster_wait(cluster, HOUR);
-    cluster_open(cluster);
-    return cluster;
-}
 
 static void ship(FakeCluster *cluster, int version, const char *tag, const char *container)
 {
@@ -58,9 +43,9 @@ static Fixture *expect(FakeCluster *cluster, guint workloads, const char *incide
 
 static void bad_versions_are_one_incident(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = installed();
-    ship(cluster, 2, "2", CRASH);
-    ship(cluster, 3, "3", CRASH);
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
+    ship(cluster, 2, "2", CRASH_LOOP);
+    ship(cluster, 3, "3", CRASH_LOOP);
     g_autoptr(Fixture) live = expect(cluster, 3, "release/helm/shop/shop 3");
     const Workload *web = fixture_workload(live, "web");
     assert_string_equal(workload_incident(web)->summary,
@@ -73,8 +58,8 @@ static void bad_versions_are_one_incident(void **state G_GNUC_UNUSED)
 
 static void a_fix_resolves_it(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = installed();
-    ship(cluster, 2, "2", CRASH);
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
+    ship(cluster, 2, "2", CRASH_LOOP);
     ship(cluster, 3, "3", NULL);
     g_autoptr(Fixture) live = expect(cluster, 2, "");
     const GPtrArray *entries = model_incident_entries(live->model);
@@ -84,26 +69,26 @@ static void a_fix_resolves_it(void **state G_GNUC_UNUSED)
 
 static void one_workload_is_no_incident(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = installed();
-    ship(cluster, 2, "2", CRASH);
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
+    ship(cluster, 2, "2", CRASH_LOOP);
     fixture_free(expect(cluster, 1, ""));
 }
 
 static void manual_edits_are_not_the_release(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     story_edit(cluster, "kubectl-set", story_image("2"));
-    cluster_roll(cluster, CRASH);
+    cluster_roll(cluster, CRASH_LOOP);
     story_linger(cluster);
     fixture_free(expect(cluster, 2, ""));
 }
 
 static void later_trouble_is_not_the_release(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, "2", NULL);
     cluster_wait(cluster, HOUR);
-    cluster_set_pods(cluster, CRASH);
+    cluster_set_pods(cluster, CRASH_LOOP);
     story_linger(cluster);
     g_autoptr(Fixture) live = expect(cluster, 2, "");
     assert_non_null(workload_worst(fixture_workload(live, "web")));
@@ -111,7 +96,7 @@ static void later_trouble_is_not_the_release(void **state G_GNUC_UNUSED)
 
 static void a_secret_groups_its_stale_readers(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     cluster_patch(cluster, &resource_secrets, "creds", "kubectl-edit",
                   "{'data':{'PASSWORD':'Mg=='}}");
     story_linger(cluster);
@@ -124,7 +109,7 @@ static void a_secret_groups_its_stale_readers(void **state G_GNUC_UNUSED)
 
 static void a_quota_wins_over_the_release(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, "2", UNREADY);
     cluster_patch(
         cluster, &resource_replicasets, cluster_replicaset(cluster),
@@ -152,7 +137,7 @@ static void sync_application(Fixture *fixture, const char *phase, const char *st
 static void a_failed_sync_stands_until_one_succeeds(void **state G_GNUC_UNUSED)
 {
     g_autoptr(FakeCluster) cluster = cluster_new();
-    story_install(cluster, "argocd-controller", ARGOCD);
+    story_install(cluster, "argocd-controller", OF_ARGOCD);
     g_autoptr(Fixture) fixture = cluster_view_late(cluster);
     const Workload *web = fixture_workload(fixture, "web");
     sync_application(fixture, "Running", "OutOfSync");

@@ -3,6 +3,7 @@
 #include "app/common/gate.h"
 #include "app/common/workload_name.h"
 #include "model/objects/job.h"
+#include "model/views/change_list.h"
 #include "model/workload/workload_private.h"
 #include "tests/unit/support/model_fixture.h"
 #include "util/json_path.h"
@@ -194,6 +195,20 @@ static void forbid_excuses_a_run_of_the_usual_length(void **state G_GNUC_UNUSED)
     assert_contains(summary(fixture, "report"), "Job report-2 has not finished");
 }
 
+static void a_run_by_hand_is_one_change(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Fixture) fixture = synced();
+    put_cronjob(fixture, "");
+    put_job(fixture, "report-now",
+            OF_REPORT
+            "'managedFields':[{'manager':'kubectl-create','time':'2023-11-14T22:13:20Z'}],",
+            0, NULL);
+    g_autoptr(GPtrArray) lines =
+        change_list_new(model_changes(fixture->model), &(ChangeFilter){fixture->now});
+    assert_int_equal(lines->len, 1);
+    assert_contains(((ChangeLine *)lines->pdata[0])->summary, "Job report-now created");
+}
+
 static void a_bare_name_prefers_what_serves(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Fixture) fixture = synced();
@@ -241,6 +256,7 @@ int main(void)
         cmocka_unit_test(a_cronjob_fails_until_a_run_succeeds),
         cmocka_unit_test(a_run_is_missed_unless_suspended),
         cmocka_unit_test(forbid_excuses_a_run_of_the_usual_length),
+        cmocka_unit_test(a_run_by_hand_is_one_change),
         cmocka_unit_test(a_bare_name_prefers_what_serves),
         cmocka_unit_test(wait_sees_a_job_that_is_deleted_as_it_ends),
     };

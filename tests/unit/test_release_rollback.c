@@ -5,27 +5,11 @@
 #include "model/views/group.h"
 #include "tests/unit/support/story.h"
 
-#define HELM "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}"
-#define ARGOCD "{'metadata':{'labels':{'argocd.argoproj.io/instance':'shop'}}}"
-#define CRASH                                                                                      \
-    "'restartCount':3,'state':{'waiting':{'reason':'CrashLoopBackOff'}},"                          \
-    "'lastState':{'terminated':{'exitCode':1}}"
-
-static FakeCluster *installed(void)
-{
-    FakeCluster *cluster = cluster_new();
-    story_release(cluster, 1, "deployed");
-    story_install(cluster, "helm", HELM);
-    cluster_wait(cluster, HOUR);
-    cluster_open(cluster);
-    return cluster;
-}
-
 /* The pods of an image whose tag starts with "bad" crash. */
 static void set_image(FakeCluster *cluster, const char *manager, const char *tag)
 {
     story_edit(cluster, manager, story_image(tag));
-    cluster_roll(cluster, g_str_has_prefix(tag, "bad") ? CRASH : NULL);
+    cluster_roll(cluster, g_str_has_prefix(tag, "bad") ? CRASH_LOOP : NULL);
     story_linger(cluster);
 }
 
@@ -120,7 +104,7 @@ static void check(const FakeCluster *cluster, int viewers, int version, const ch
 
 static void a_version_that_still_serves_is_good(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, "bad");
     expect(cluster, BOTH, 0, "shop to v1", "writes .*web:1", "!refused", "!not known", "!inferred",
            "!also undoes", "!Only its members", "status: v1 .* last good");
@@ -128,7 +112,7 @@ static void a_version_that_still_serves_is_good(G_GNUC_UNUSED void **state)
 
 static void a_version_without_a_trace_is_not_called_good(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship_by_recreating(cluster, 2, "bad");
     ship_by_recreating(cluster, 3, "bad-too");
     cluster_multiply(cluster, 2);
@@ -145,7 +129,7 @@ static void a_version_without_a_trace_is_not_called_good(G_GNUC_UNUSED void **st
 
 static void helm_advice_names_only_the_target(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, NULL);
     ship(cluster, 3, "bad");
     ship(cluster, 4, NULL);
@@ -156,7 +140,7 @@ static void helm_advice_names_only_the_target(G_GNUC_UNUSED void **state)
 
 static void a_repeat_of_a_bad_template_spares_the_versions_between(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, "bad");
     ship(cluster, 3, "1");
     ship(cluster, 4, "2");
@@ -170,7 +154,7 @@ static void a_helm_rollback_is_a_version_to_go_to(G_GNUC_UNUSED void **state)
 {
     static const char *const tags[] = {"bad", "bad-too"};
     for (gsize i = 0; i < G_N_ELEMENTS(tags); i++) {
-        g_autoptr(FakeCluster) cluster = installed();
+        g_autoptr(FakeCluster) cluster = story_installed_by_helm();
         ship(cluster, 2, "bad");
         ship(cluster, 3, "1");
         ship(cluster, 4, tags[i]);
@@ -180,7 +164,7 @@ static void a_helm_rollback_is_a_version_to_go_to(G_GNUC_UNUSED void **state)
 
 static void a_revision_that_two_versions_may_have_made_is_uncertain(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, "bad");
     ship(cluster, 3, NULL);
     ship(cluster, 4, "1");
@@ -192,7 +176,7 @@ static void a_revision_that_two_versions_may_have_made_is_uncertain(G_GNUC_UNUSE
 
 static void a_rollback_by_hand_does_not_redeem_its_version(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, "bad");
     set_image(cluster, "rollscope", "1");
     ship(cluster, 3, "bad-too");
@@ -203,7 +187,7 @@ static void a_rollback_by_hand_does_not_redeem_its_version(G_GNUC_UNUSED void **
 
 static void a_member_that_the_release_left_alone_is_not_written(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, NULL);
     set_image(cluster, "kubectl-set", "hotfix");
     expect(cluster, BOTH, 0, "!writes", "changed only outside the release: web");
@@ -211,7 +195,7 @@ static void a_member_that_the_release_left_alone_is_not_written(G_GNUC_UNUSED vo
 
 static void an_edit_that_is_undone_is_named(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     ship(cluster, 2, "bad");
     set_image(cluster, "kubectl-set", "hotfix");
     expect(cluster, BOTH, 0, "writes .*web:1", "!refused",
@@ -220,7 +204,7 @@ static void an_edit_that_is_undone_is_named(G_GNUC_UNUSED void **state)
 
 static void a_failed_edit_is_not_restored(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     set_image(cluster, "kubectl-set", "bad");
     ship(cluster, 2, "bad-too");
     expect(cluster, BOTH, 0, "shop to v1", "writes .*web:1", "!refused");
@@ -229,7 +213,7 @@ static void a_failed_edit_is_not_restored(G_GNUC_UNUSED void **state)
 static void inferred_versions_and_unwatched_namespaces_are_said(G_GNUC_UNUSED void **state)
 {
     g_autoptr(FakeCluster) cluster = cluster_new();
-    story_install(cluster, "argocd-controller", ARGOCD);
+    story_install(cluster, "argocd-controller", OF_ARGOCD);
     cluster_wait(cluster, HOUR);
     cluster_open(cluster);
     expect(cluster, BOTH, 0, "refused: No earlier", "namespace shop", "!Only its members");
@@ -242,7 +226,7 @@ static void inferred_versions_and_unwatched_namespaces_are_said(G_GNUC_UNUSED vo
 
 static void helm_is_partly_seen_only_if_it_leaves_its_namespace(G_GNUC_UNUSED void **state)
 {
-    g_autoptr(FakeCluster) cluster = installed();
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
     cluster->scope = "shop";
     expect(cluster, BOTH, 0, "!Only its members");
     story_edit(cluster, "helm",

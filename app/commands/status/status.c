@@ -59,7 +59,7 @@ static void part_free(gpointer data)
     g_free(part);
 }
 
-static ContextStatus *part_new(const Invocation *invocation, Session *session, GError **error)
+static gpointer part_new(const Invocation *invocation, Session *session, GError **error)
 {
     const char *name = invocation->arguments[0];
     ContextStatus part = {session};
@@ -98,17 +98,9 @@ ExitCode status_run(const Invocation *invocation)
     if (!sessions)
         return error_report(error);
 
-    session_set_wait(sessions);
     Answers answers = {0};
-    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
-    EACH (Session, session, sessions) {
-        ContextStatus *part = part_new(invocation, session, &error);
-        if (part)
-            g_ptr_array_add(parts, part);
-        else
-            answers_fail(&answers, session, g_steal_pointer(&error));
-    }
-    answers.given = parts->len;
+    g_autoptr(GPtrArray) parts =
+        answers_collect(&answers, invocation, sessions, part_new, part_free);
     if (parts->len && invocation->options.output == OUTPUT_JSON)
         status_print_json(sessions, parts);
     else if (parts->len)

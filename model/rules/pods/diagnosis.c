@@ -5,7 +5,6 @@
 #include "model/workload/workload_private.h"
 
 enum {
-    RESTARTS_OF_A_LOOP = 2,
     RESTARTS_BEYOND_DOUBT = 4, /* This many skip the grace period. */
     LOSSES_BEYOND_DOUBT = 3,
     /* A pod that loses readiness after longer than this is failing, not flapping. */

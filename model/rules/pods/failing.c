@@ -5,7 +5,7 @@
 #include "model/rules/crash_log.h"
 #include "model/rules/pods/diagnosis.h"
 
-enum { MOST_EVIDENCE = 3, LONGEST_MESSAGE = 200 };
+enum { LONGEST_MESSAGE = 200 };
 
 #define CHECK_CLAIM "Check that the claim is bound, and not still attached to another node"
 
@@ -219,7 +219,7 @@ static void raise_problem(RuleContext *context, const Side *side, const GArray *
     if (!finding)
         return;
     finding->revision = first->revision->object->number;
-    for (guint i = 0; i < MIN(failing->len, MOST_EVIDENCE); i++) {
+    for (guint i = 0; i < MIN(failing->len, MOST_PODS_NAMED); i++) {
         const FailingPod *one = &g_array_index(failing, FailingPod, i);
         const Pod *pod = one->pod;
         finding_evidence(finding, "pod %s%s%s, %d restart%s: %s", pod->meta.name,
@@ -227,8 +227,8 @@ static void raise_problem(RuleContext *context, const Side *side, const GArray *
                          text_plural(pod->restarts),
                          one->message ? one->message : pod_state_name(pod->state));
     }
-    if (failing->len > MOST_EVIDENCE)
-        finding_evidence(finding, "and %u more", failing->len - MOST_EVIDENCE);
+    if (failing->len > MOST_PODS_NAMED)
+        finding_evidence(finding, "and %u more", failing->len - MOST_PODS_NAMED);
     advise(context, finding, problem, side, first);
     set_cause(finding, failing);
     if (problem->code == FINDING_CRASH_LOOP || problem->code == FINDING_OOM_KILLED)

@@ -3,8 +3,6 @@
 #include "model/rules/pods/diagnosis.h"
 #include "model/workload/workload_private.h"
 
-enum { MOST_EVIDENCE = 3 };
-
 static Time lost_since(const Pod *pod, const Node *node)
 {
     /* A pod can be put on a node that is still starting. */
@@ -37,13 +35,13 @@ static void add_evidence(RuleContext *context, Finding *finding, const GPtrArray
 {
     const Pod *first = each_at(lost, 0);
     const Node *node = node_of(context, first);
-    for (guint i = 0; i < MIN(lost->len, MOST_EVIDENCE); i++) {
+    for (guint i = 0; i < MIN(lost->len, MOST_PODS_NAMED); i++) {
         const Pod *pod = each_at(lost, i);
         finding_evidence(finding, "pod %s on %s is %s", pod->meta.name, pod->node,
                          pod->deleted ? "terminating" : "not ready");
     }
-    if (lost->len > MOST_EVIDENCE)
-        finding_evidence(finding, "and %u more", lost->len - MOST_EVIDENCE);
+    if (lost->len > MOST_PODS_NAMED)
+        finding_evidence(finding, "and %u more", lost->len - MOST_PODS_NAMED);
     if (node) {
         finding_evidence(finding, "node %s: %s", first->node,
                          node->message ? node->message : "not ready");

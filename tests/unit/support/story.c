@@ -177,3 +177,13 @@ int stories_run(const char *group, const Story *stories, size_t count)
             (struct CMUnitTest){stories[i].name, check_story, .initial_state = (void *)&stories[i]};
     return _cmocka_run_group_tests(group, tests, count, NULL, NULL);
 }
+
+FakeCluster *story_installed_by_helm(void)
+{
+    FakeCluster *cluster = cluster_new();
+    story_release(cluster, 1, "deployed");
+    story_install(cluster, "helm", OF_HELM);
+    cluster_wait(cluster, HOUR);
+    cluster_open(cluster);
+    return cluster;
+}

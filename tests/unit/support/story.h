@@ -25,11 +25,20 @@ int stories_run(const char *group, const Story *stories, size_t count);
 #define WAITING(reason) "'state':{'waiting':{'reason':'" reason "','message':'it says " reason "'}}"
 #define CONFIG_ERROR(message)                                                                      \
     "'state':{'waiting':{'reason':'CreateContainerConfigError','message':'" message "'}}"
+#define CRASH_LOOP                                                                                 \
+    "'restartCount':3,'state':{'waiting':{'reason':'CrashLoopBackOff'}},"                          \
+    "'lastState':{'terminated':{'exitCode':1}}"
 #define UNREADY "" /* For cluster_roll(): running, and not ready. */
+
+/* Patches that make web a member of release shop. */
+#define OF_HELM "{'metadata':{'annotations':{'meta.helm.sh/release-name':'shop'}}}"
+#define OF_ARGOCD "{'metadata':{'labels':{'argocd.argoproj.io/instance':'shop'}}}"
 
 /* Installs web with two pods of web:1, which read Secret creds into their environment. `patch` is
  * merged in before the controller runs. */
 void story_install(FakeCluster *cluster, const char *manager, const char *patch);
+/* A cluster in which Helm installed web, as release shop v1, an hour before the viewer opened. */
+FakeCluster *story_installed_by_helm(void);
 void story_edit(FakeCluster *cluster, const char *manager, const char *patch);
 /* A patch that sets the image's tag, and one that annotates the template with a JSON value. */
 const char *story_image(const char *tag);
