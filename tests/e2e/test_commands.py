@@ -38,6 +38,7 @@ def test_status_tells_a_healthy_workload_from_a_broken_one(space, product):
     assert re.search(r"^web +healthy +2 +2 +2/2 +2 +1 ", product.run("status").stdout, re.M)
 
     set_image(space, "missing")
+    space.await_pod("ImagePullBackOff")
     until(lambda: product.run("status", "--check", "--grace=0", expect=None).returncode == 1, "failed check")
     finding = product.status("--grace=0")["workloads"][0]["findings"][0]
     assert list(finding) == ["code", "severity", "certainty", "summary", "evidence", "advice", "log"]

@@ -48,6 +48,8 @@ def test_a_report_tells_an_incident_that_is_over(space, product):
     next_second()
     with product.following("--record", "day", "--grace=0") as timeline:
         space.helm("shop", chart("missing", "api", "cart"))
+        for name in ("api", "cart"):
+            timeline.expect(type="finding", code="image-pull", workload=name)
         timeline.expect(type="incident")
         assert "It is not over" in product.run("report", "--grace=0").stdout
         next_second()

@@ -47,6 +47,24 @@ static RawCluster *daemons(const char *max_unavailable, int dead, Time deadline)
     return cluster;
 }
 
+static void without_grace_a_new_pod_still_has_time_to_start(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(RawCluster) cluster = raw_cluster_new_with_grace(0);
+    PUT(cluster, &resource_deployments,
+        "{'metadata':{%s},'spec':{'replicas':2},'status':{'replicas':2,'readyReplicas':1}}",
+        NAMED("web"));
+    PUT(cluster, &resource_replicasets, "{'metadata':{%s,%s}}", NAMED("new"), OWNED_BY_WEB);
+    PUT(cluster, &resource_pods,
+        "{'metadata':{%s,'creationTimestamp':'%s',"
+        "'ownerReferences':[{'uid':'new','controller':true}]}}",
+        NAMED("pod"), fixture_time(cluster->fixture->now).text);
+    raw_cluster_sync(cluster);
+    fixture_wait(cluster->fixture, 2);
+    assert_codes(cluster, "");
+    fixture_wait(cluster->fixture, 1);
+    assert_codes(cluster, "pod-stalled");
+}
+
 static void dead_nodes_block_a_daemonset_at_max_unavailable(G_GNUC_UNUSED void **state)
 {
     g_autoptr(RawCluster) room_left = daemons("'25%'", 2, FIXTURE_START - HOUR);
@@ -348,6 +366,7 @@ static void a_workload_ref_brings_the_secrets_of_its_deployment(G_GNUC_UNUSED vo
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(without_grace_a_new_pod_still_has_time_to_start),
         cmocka_unit_test(dead_nodes_block_a_daemonset_at_max_unavailable),
         cmocka_unit_test(a_node_that_never_reports_on_its_new_pod_is_dead_too),
         cmocka_unit_test(a_statefulset_goes_back_to_the_revision_that_it_calls_current),

@@ -1,6 +1,9 @@
 /* The rule for a pod that holds up a rollout when no other finding says why. */
 #include "model/rules/pods/diagnosis.h"
 
+/* Even a healthy pod takes this many seconds to start, so a shorter --grace does not count. */
+enum { QUICKEST_START = 2 };
+
 bool rules_lacks_pods(const Side *side)
 {
     int active = 0;
@@ -81,6 +84,12 @@ static void raise_starting(RuleContext *context, const RevisionPods *revision, c
                    context_shell_word(context, pod->meta.name));
 }
 
+static bool is_slow_to_start(RuleContext *context, const RevisionPods *revision, const Pod *pod)
+{
+    return context_time_is_past(context, pod_start_allowed_from(revision, pod) +
+                                             MAX(context->options->grace, QUICKEST_START));
+}
+
 void rule_pod_stalled(RuleContext *context, const Side *side)
 {
     if (!workload_knows_pods(context->workload, side))
@@ -92,7 +101,7 @@ void rule_pod_stalled(RuleContext *context, const Side *side)
             if ((!starting && !(pod->deleted && waits)) || is_explained(context) ||
                 pod_is_on_lost_node(context, pod))
                 continue;
-            if (starting && context_grace_is_over(context, pod_start_allowed_from(revision, pod)))
+            if (starting && is_slow_to_start(context, revision, pod))
                 raise_starting(context, revision, pod);
             else if (!starting && context_grace_is_over(context, pod->deleted))
                 raise_terminating(context, pod);
