@@ -55,6 +55,10 @@ static void without_grace_a_new_pod_still_has_time_to_start(G_GNUC_UNUSED void *
         NAMED("web"));
     PUT(cluster, &resource_replicasets, "{'metadata':{%s,%s}}", NAMED("new"), OWNED_BY_WEB);
     PUT(cluster, &resource_pods,
+        "{'metadata':{%s,'ownerReferences':[{'uid':'new','controller':true}]},"
+        "'status':{'phase':'Running','conditions':[{'type':'Ready','status':'True'}]}}",
+        NAMED("serving"));
+    PUT(cluster, &resource_pods,
         "{'metadata':{%s,'creationTimestamp':'%s',"
         "'ownerReferences':[{'uid':'new','controller':true}]}}",
         NAMED("pod"), fixture_time(cluster->fixture->now).text);
