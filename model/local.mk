@@ -116,6 +116,7 @@ librollscope_a_SOURCES += model/rules/pods/sidecars.c
 librollscope_a_SOURCES += model/rules/pods/stalls.c
 
 librollscope_a_SOURCES += model/store/change_log.c model/store/change_log.h
+librollscope_a_SOURCES += model/store/index.c
 librollscope_a_SOURCES += model/store/object.c model/store/object.h
 librollscope_a_SOURCES += model/store/selector_index.c model/store/selector_index.h
 librollscope_a_SOURCES += model/store/source.c model/store/source.h

@@ -191,12 +191,10 @@ static guint reconcile_batch(Model *model, Time now, guint limit)
 {
     Store *store = model->store;
     g_autoptr(GPtrArray) batch = g_ptr_array_new();
-    g_autoptr(GPtrArray) subscriptions = g_ptr_array_new();
     for (Workload *workload;
          batch->len < limit && (workload = workload_of_subscriber(store_next_dirty(store)));) {
         g_ptr_array_add(batch, workload);
-        g_ptr_array_add(subscriptions, workload_subscriber(workload)->subscriptions);
-        workload_subscriber(workload)->subscriptions = g_ptr_array_new();
+        store_begin_reading(workload_subscriber(workload));
         workload_gather(workload);
     }
     EACH (Workload, workload, batch) {
@@ -204,10 +202,8 @@ static guint reconcile_batch(Model *model, Time now, guint limit)
         groups_place(model->groups, workload);
         workload->version = ++model->version;
     }
-    /* Unsubscribes last, so that a bucket which is subscribed to again is not dropped in
-     * between. */
-    EACH (GPtrArray, old, subscriptions)
-        store_unsubscribe(store, old);
+    EACH (Workload, workload, batch)
+        store_end_reading(store, workload_subscriber(workload));
     EACH (Workload, workload, batch)
         if ((workload->deleted || workload_private(workload)->retired) &&
             !workload_private(workload)->wake && !workload->stale_since)

@@ -24,7 +24,7 @@ const char *lookup_key(json_object *root, const char *path, const char *key);
 /* The entry of status.conditions with this type. */
 json_object *lookup_condition(json_object *root, const char *type);
 
-/* The text as an interned GRefString, or NULL. */
+/* The text from intern_new(), or NULL. */
 char *lookup_interned(json_object *root, const char *path);
 
 json_object *lookup_item(json_object *array, size_t index);

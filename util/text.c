@@ -124,6 +124,22 @@ void text_list_word(GString *list, const char *separator, const char *word)
     g_string_append(list->len ? g_string_append(list, separator) : list, word);
 }
 
+guint text_hash(gconstpointer key)
+{
+    const guint64 mixer = 0x9e3779b97f4a7c15; /* 2^64 over the golden ratio. */
+    const char *text = key;
+    gsize left = strlen(text);
+    guint64 hash = left, word = 0;
+    for (; left >= sizeof word; left -= sizeof word, text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        hash = (hash ^ word) * mixer;
+        hash ^= hash >> 32;
+    }
+    for (word = 0; left; left--)
+        word = word << 8 | (guchar)*text++;
+    return (guint)((hash ^ word) * mixer >> 32);
+}
+
 int text_compare(gconstpointer one, gconstpointer other)
 {
     return strcmp(*(char *const *)one, *(char *const *)other);

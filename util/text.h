@@ -41,3 +41,6 @@ void text_list_word(GString *list, const char *separator, const char *word);
 
 /* For g_ptr_array_sort() on an array of strings. */
 int text_compare(gconstpointer one, gconstpointer other);
+
+/* For g_hash_table_new(). It reads eight bytes at a time, where g_str_hash() reads one. */
+guint text_hash(gconstpointer key);

@@ -17,6 +17,10 @@ enum {
      * pause are reconciled together. */
     RECONCILE_PAUSE_MICROS = 10 * 1000,
     LOADING_PAUSE_MICROS = 50 * 1000,
+    /* In a storm of events the pause grows with the work, since one reconcile then does for many.
+     */
+    PAUSE_PER_WORK = 10,
+    LONGEST_PAUSE_MICROS = 500 * 1000,
 };
 
 struct Live {
@@ -34,6 +38,8 @@ struct Live {
     GSource *timer;
     bool reconcile_due;
     gint64 reconciled_at; /* Monotonic. */
+    gint64 worked;        /* Microseconds spent on the workloads that are being reconciled. */
+    gint64 storm_pause;   /* Microseconds; see PAUSE_PER_WORK. */
 };
 
 Time live_now(const Live *live)
@@ -50,7 +56,7 @@ static void reconcile_soon(Live *live)
         return;
     live->reconcile_due = true;
     int pause = watch_set_answered(live->watches) ? RECONCILE_PAUSE_MICROS : LOADING_PAUSE_MICROS;
-    g_source_set_ready_time(live->timer, live->reconciled_at + pause);
+    g_source_set_ready_time(live->timer, live->reconciled_at + MAX(pause, live->storm_pause));
 }
 
 static void reconcile_at_wake(Live *live)
@@ -65,6 +71,14 @@ static bool keeps_crash_logs(const Live *live)
     return live->recorder && live->options->crash_logs == CRASH_LOGS_KEEP;
 }
 
+static void count_work(Live *live, gint64 micros)
+{
+    live->worked += micros;
+    live->storm_pause = MIN(PAUSE_PER_WORK * live->worked, LONGEST_PAUSE_MICROS);
+    if (!live->reconcile_due)
+        live->worked = 0;
+}
+
 static gboolean reconcile(gpointer data)
 {
     Live *live = data;
@@ -72,8 +86,10 @@ static gboolean reconcile(gpointer data)
     Time now = live_now(live);
     guint limit = live->options->mode == SESSION_ONCE ? 0 : RECONCILE_LIMIT;
 
+    gint64 began = g_get_monotonic_time();
     live->reconcile_due = !model_reconcile(model, now, limit);
     live->reconciled_at = g_get_monotonic_time();
+    count_work(live, live->reconciled_at - began);
     if (live->recorder)
         recorder_reconcile(live->recorder, now, limit);
     for (Object *release; (release = model_take_fetch_request(model));)

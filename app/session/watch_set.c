@@ -92,7 +92,10 @@ static void on_object(KubeChange change, json_object *object, void *data)
     };
     ResourceWatch *resource_watch = data;
     resource_watch->watches->reached = true;
-    redact_object(resource_watch->watches->spec.redactor, resource_watch->resource, object);
+    const Resource *resource = resource_watch->resource;
+    if (resource->is_ignored && resource->is_ignored(object))
+        return;
+    redact_object(resource_watch->watches->spec.redactor, resource, object);
     observe(resource_watch, (Observation){types[change], .object = object});
 }
 

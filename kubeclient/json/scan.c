@@ -51,43 +51,55 @@ static inline unsigned bits_of(__m128i bytes, char wanted)
     return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)));
 }
 
-/* Passes 16 bytes at a time, up to the block in which the value ends or nests too deep. Most of an
- * object is skipped, and its strings are too short for memchr() to pay. */
-static void skip_blocks(KubeSkip *skip, const char *text, size_t length, int max_depth)
+enum { BLOCK = 2 * sizeof(__m128i) };
+
+/* One bit for each byte of a block that equals `wanted` once the bits of `ignored` are set. */
+static inline guint32 block_bits(const char *at, char wanted, char ignored)
+{
+    __m128i low = _mm_loadu_si128((const void *)at),
+            high = _mm_loadu_si128((const void *)(at + sizeof low));
+    return bits_of(_mm_or_si128(low, _mm_set1_epi8(ignored)), wanted) |
+           bits_of(_mm_or_si128(high, _mm_set1_epi8(ignored)), wanted) << sizeof low;
+}
+
+/* The bytes of a block that lie in a string, which an odd number of quotes precede. */
+static inline guint32 string_bits(const char *at, bool starts_in_string)
+{
+    guint32 quotes = block_bits(at, '"', 0);
+    for (guint32 left = quotes & block_bits(at - 1, '\\', 0); left; left &= left - 1)
+        if (is_escaped(at + __builtin_ctz(left)))
+            quotes ^= left & -left;
+    guint32 inside = quotes ^ starts_in_string;
+    inside ^= inside << 1;
+    inside ^= inside << 2;
+    inside ^= inside << 4;
+    inside ^= inside << 8;
+    return inside ^ inside << 16;
+}
+
+/* Passes a block at a time, for as long as a whole one is left. Most of an object is skipped, and
+ * its strings are too short for memchr() to pay. */
+static KubeScan skip_blocks(KubeSkip *skip, const char *text, size_t length, int max_depth)
 {
     KubeSkip done = *skip;
-    for (; done.offset + sizeof(__m128i) <= length; done.offset += sizeof(__m128i)) {
+    for (; done.offset + BLOCK <= length; done.offset += BLOCK) {
         const char *at = text + done.offset;
-        __m128i bytes = _mm_loadu_si128((const void *)at);
-        unsigned quotes = bits_of(bytes, '"');
-        unsigned suspects = quotes & bits_of(_mm_loadu_si128((const void *)(at - 1)), '\\');
-        for (; suspects; suspects &= suspects - 1)
-            if (is_escaped(at + __builtin_ctz(suspects)))
-                quotes ^= suspects & -suspects;
-        /* A byte is in a string if an odd number of quotes precede it. */
-        unsigned inside = quotes ^ done.in_string;
-        inside ^= inside << 1;
-        inside ^= inside << 2;
-        inside ^= inside << 4;
-        inside ^= inside << 8;
-
-        __m128i folded = _mm_or_si128(bytes, _mm_set1_epi8('{' - '['));
-        unsigned opens = bits_of(folded, '{');
-        int depth = done.depth;
-        for (unsigned left = (opens | bits_of(folded, '}')) & ~inside; left; left &= left - 1) {
-            depth += opens & left & -left ? 1 : -1;
-            if (depth == 0 || depth > max_depth) {
-                *skip = done;
-                return;
+        guint32 inside = string_bits(at, done.in_string);
+        guint32 opens = block_bits(at, '{', '{' - '['), closes = block_bits(at, '}', '}' - ']');
+        for (guint32 left = (opens | closes) & ~inside; left; left &= left - 1) {
+            done.depth += opens & left & -left ? 1 : -1;
+            if (done.depth == 0 || done.depth > max_depth) {
+                skip->offset = done.offset + (size_t)__builtin_ctz(left) + 1;
+                return done.depth ? KUBE_SCAN_TOO_DEEP : KUBE_SCAN_DONE;
             }
         }
-        done.depth = depth;
-        done.in_string = inside >> 15 & 1;
+        done.in_string = inside >> (BLOCK - 1);
     }
     *skip = done;
+    return KUBE_SCAN_INCOMPLETE;
 }
 #else
-#define skip_blocks(skip, text, length, max_depth) ((void)0)
+#define skip_blocks(skip, text, length, max_depth) KUBE_SCAN_INCOMPLETE
 #endif
 
 static inline const char *find_quote_or_backslash(const char *at, const char *end)
@@ -118,7 +130,9 @@ static KubeScan skip_within(KubeSkip *skip, const char *text, size_t length, int
             return KUBE_SCAN_TOO_DEEP;
         if (!skip->offset)
             *skip = (KubeSkip){.offset = 1, .depth = 1};
-        skip_blocks(skip, text, length, max_depth);
+        KubeScan result = skip_blocks(skip, text, length, max_depth);
+        if (result != KUBE_SCAN_INCOMPLETE)
+            return result;
     }
 
     const char *end = text + length;
@@ -155,8 +169,22 @@ KubeScan kube_scan_skip(KubeSkip *skip, const char *text, size_t length)
     return over ? KUBE_SCAN_TOO_LARGE : result;
 }
 
+/* The closing quote of the string at the reader, unless it has an escape or is cut short; else
+ * NULL. */
+static inline const char *plain_string_end(const Reader *reader)
+{
+    const char *stop =
+        *reader->at == '"' ? find_quote_or_backslash(reader->at + 1, reader->end) : NULL;
+    return stop && *stop == '"' ? stop : NULL;
+}
+
 static KubeScan skip_value(Reader *reader)
 {
+    const char *quote = plain_string_end(reader);
+    if (quote) {
+        reader->at = quote + 1;
+        return KUBE_SCAN_DONE;
+    }
     KubeSkip skip = {0};
     KubeScan result = skip_within(&skip, reader->at, (size_t)(reader->end - reader->at),
                                   KUBE_MAX_NESTING - reader->depth);
@@ -167,7 +195,7 @@ static KubeScan skip_value(Reader *reader)
 /* Moves to the next token; false if the text ends first. */
 static inline bool advance(Reader *reader)
 {
-    while (reader->at < reader->end && g_ascii_isspace(*reader->at))
+    while (reader->at < reader->end && *reader->at <= ' ' && g_ascii_isspace(*reader->at))
         reader->at++;
     return reader->at < reader->end;
 }
@@ -223,8 +251,8 @@ static void set_string(json_object **value, const char *text, int length)
 static KubeScan read_scalar(Reader *reader, json_object **value)
 {
     const char *text = reader->at;
-    const char *stop = *text == '"' ? find_quote_or_backslash(text + 1, reader->end) : NULL;
-    if (stop && *stop == '"') {
+    const char *stop = plain_string_end(reader);
+    if (stop) {
         reader->at = stop + 1;
         set_string(value, text + 1, (int)(stop - text - 1));
         return KUBE_SCAN_DONE;

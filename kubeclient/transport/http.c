@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define MAX_BACKLOG ((size_t)1024 * 1024)
+#define MAX_BACKLOG ((size_t)256 * 1024)
 #define KEEPALIVE_SECONDS 30L
 
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
     CURL *handle;
     struct curl_slist *headers, *connect_to;
     char *address;
+    bool can_pause, paused;
     char reason[CURL_ERROR_SIZE];
 } HttpRequest;
 
@@ -132,6 +133,8 @@ static void end_headers(HttpRequest *http)
     if (status < 200)
         return;
     client->multiplexed = version >= CURL_HTTP_VERSION_2_0;
+    /* libcurl would keep reading a paused HTTP/2 stream into a buffer of its own. */
+    http->can_pause = !client->multiplexed;
     client->address_works = true;
     g_free(client->address);
     client->address = g_strdup(http->address);
@@ -154,11 +157,29 @@ static size_t on_header(char *bytes, G_GNUC_UNUSED size_t size, size_t length, v
     return length;
 }
 
+/* Pauses under congestion, since one call of libcurl's can read 1.6 MB from every connection. */
 static size_t on_body(char *bytes, G_GNUC_UNUSED size_t size, size_t length, void *data)
 {
-    const HttpRequest *http = data;
-    kube_round_trip_note_bytes(http->round_trip, bytes, length);
+    HttpRequest *http = data;
+    KubeRoundTrip *round_trip = http->round_trip;
+    if (http->can_pause && is_congested(round_trip->client) &&
+        kube_recv_buffer_backlog(round_trip->buffer) > 0) {
+        http->paused = true;
+        return CURL_WRITEFUNC_PAUSE;
+    }
+    kube_round_trip_note_bytes(round_trip, bytes, length);
     return length;
+}
+
+static void resume(void *data)
+{
+    HttpRequest *http = data;
+    if (!http->paused)
+        return;
+    http->paused = false;
+    CURLcode result = curl_easy_pause(http->handle, CURLPAUSE_CONT);
+    if (result != CURLE_OK)
+        on_done(http, result);
 }
 
 static void add_header(HttpRequest *http, const char *start, const char *rest)
@@ -317,7 +338,7 @@ static KubeCurlPool *find_pool(KubeClient *client)
 
 void kube_http_open(KubeRoundTrip *round_trip)
 {
-    static const KubeBackendType type = {.close = close_request};
+    static const KubeBackendType type = {.close = close_request, .drained = resume};
     KubeClient *client = round_trip->client;
     if (!round_trip->pool)
         round_trip->pool = find_pool(client);

@@ -5,13 +5,13 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-/* The most that one call decompresses. An object that spans two pieces is scanned again, so a piece
- * is large, but it must still parse in a millisecond or two. */
-#define PIECE_BYTES ((size_t)96 * 1024)
+/* The most that one call joins or decompresses. An object that spans two pieces is scanned again,
+ * so a piece is large, but it must still parse in a millisecond or two. */
+#define PIECE_BYTES ((size_t)64 * 1024)
 #define GZIP_WINDOW (MAX_WBITS + 16)
 
 struct KubeRecvBuffer {
-    GQueue chunks; /* of GBytes */
+    GQueue chunks; /* of GByteArray */
     size_t taken;  /* bytes already consumed from the first chunk */
     size_t backlog;
     size_t *total;
@@ -36,7 +36,7 @@ static void set_backlog(KubeRecvBuffer *buffer, size_t backlog)
 void kube_recv_buffer_free(KubeRecvBuffer *buffer)
 {
     set_backlog(buffer, 0);
-    g_queue_clear_full(&buffer->chunks, (GDestroyNotify)g_bytes_unref);
+    g_queue_clear_full(&buffer->chunks, (GDestroyNotify)g_byte_array_unref);
     if (buffer->gzip)
         inflateEnd(buffer->gzip);
     g_free(buffer->gzip);
@@ -54,8 +54,12 @@ void kube_recv_buffer_expect_gzip(KubeRecvBuffer *buffer)
 
 void kube_recv_buffer_put(KubeRecvBuffer *buffer, const void *bytes, size_t length)
 {
-    if (length > 0)
-        g_queue_push_tail(&buffer->chunks, g_bytes_new(bytes, length));
+    if (length == 0)
+        return;
+    const GByteArray *last = g_queue_peek_tail(&buffer->chunks);
+    if (!last || last->len + length > PIECE_BYTES)
+        g_queue_push_tail(&buffer->chunks, g_byte_array_sized_new(last ? PIECE_BYTES : 0));
+    g_byte_array_append(g_queue_peek_tail(&buffer->chunks), bytes, (guint)length);
     set_backlog(buffer, buffer->backlog + length);
 }
 
@@ -66,12 +70,11 @@ size_t kube_recv_buffer_backlog(const KubeRecvBuffer *buffer)
 
 static GBytes *take_inflated(KubeRecvBuffer *buffer, GError **error)
 {
-    GBytes *chunk = g_queue_peek_head(&buffer->chunks);
-    gsize size = 0;
-    const Bytef *input = chunk ? g_bytes_get_data(chunk, &size) : NULL;
+    const GByteArray *chunk = g_queue_peek_head(&buffer->chunks);
+    gsize size = chunk ? chunk->len : 0;
     g_autofree Bytef *output = g_malloc(PIECE_BYTES);
     z_stream *gzip = buffer->gzip;
-    gzip->next_in = input ? input + buffer->taken : NULL;
+    gzip->next_in = chunk ? chunk->data + buffer->taken : NULL;
     gzip->avail_in = (uInt)(size - buffer->taken);
     gzip->next_out = output;
     gzip->avail_out = PIECE_BYTES;
@@ -87,7 +90,7 @@ static GBytes *take_inflated(KubeRecvBuffer *buffer, GError **error)
     set_backlog(buffer, buffer->backlog - (size - buffer->taken - gzip->avail_in));
     buffer->taken = size - gzip->avail_in;
     if (chunk && buffer->taken == size) {
-        g_bytes_unref(g_queue_pop_head(&buffer->chunks));
+        g_byte_array_unref(g_queue_pop_head(&buffer->chunks));
         buffer->taken = 0;
     }
     /* A gzip stream may be several members in a row. */
@@ -100,9 +103,9 @@ GBytes *kube_recv_buffer_take(KubeRecvBuffer *buffer, GError **error)
 {
     if (buffer->gzip)
         return take_inflated(buffer, error);
-    GBytes *chunk = g_queue_pop_head(&buffer->chunks);
+    GByteArray *chunk = g_queue_pop_head(&buffer->chunks);
     if (!chunk)
         return g_bytes_new(NULL, 0);
-    set_backlog(buffer, buffer->backlog - g_bytes_get_size(chunk));
-    return chunk;
+    set_backlog(buffer, buffer->backlog - chunk->len);
+    return g_byte_array_free_to_bytes(chunk);
 }

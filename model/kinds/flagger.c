@@ -56,13 +56,13 @@ static int interval_of(json_object *canary)
 
 static Fields *read_tracked(json_object *redacted)
 {
-    Fields *tracked = fields_new();
+    FieldList *tracked = field_list_new();
     EACH_MEMBER (config, lookup(redacted, "status.trackedConfigs")) {
         if (member_value(config))
-            fields_add(tracked, member_key(config), json_object_get_string(member_value(config)));
+            field_list_add(tracked, member_key(config),
+                           json_object_get_string(member_value(config)));
     }
-    fields_sort(tracked);
-    return tracked;
+    return fields_new(tracked);
 }
 
 static void canary_clear(gpointer data)
@@ -74,8 +74,8 @@ static void canary_clear(gpointer data)
     g_free(canary->paused_at);
     g_free(canary->resumed_at);
     g_free(canary->applied);
-    g_array_unref(canary->tracked);
-    g_array_unref(canary->limits);
+    fields_unref(canary->tracked);
+    fields_unref(canary->limits);
 }
 
 static Object *read_canary(json_object *redacted)

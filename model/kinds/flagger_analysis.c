@@ -31,7 +31,7 @@ static void add_bound(GString *limit, const char *words, json_object *bound, con
 
 Fields *flagger_read_limits(json_object *analysis)
 {
-    Fields *limits = fields_new();
+    FieldList *limits = field_list_new();
     EACH_ITEM (metric, lookup(analysis, "metrics")) {
         const char *name = lookup_text(metric, "name");
         if (!name)
@@ -44,10 +44,9 @@ Fields *flagger_read_limits(json_object *analysis)
         if (!limit->len)
             add_bound(limit, *unit == '%' ? "at least" : "at most", lookup(metric, "threshold"),
                       unit);
-        fields_add(limits, name, limit->str);
+        field_list_add(limits, name, limit->str);
     }
-    fields_sort(limits);
-    return limits;
+    return fields_new(limits);
 }
 
 int flagger_next_weight(json_object *analysis, int weight)

@@ -22,8 +22,8 @@ static void config_clear(gpointer data)
     g_free(config->metadata_token);
     g_array_unref(config->keys);
     intern_unref(config->writer);
-    g_clear_pointer(&config->data, g_array_unref);
-    g_array_unref(config->annotations);
+    fields_unref(config->data);
+    fields_unref(config->annotations);
 }
 
 static void key_clear(gpointer data)
@@ -114,12 +114,11 @@ Time config_changed_for(const ConfigObject *config, const ConfigUse *use)
 
 static Fields *plain_fields(json_object *map)
 {
-    Fields *fields = fields_new();
+    FieldList *fields = field_list_new();
     EACH_MEMBER (member, map)
         if (lookup_text(member_value(member), NULL))
-            fields_add(fields, member_key(member), lookup_text(member_value(member), NULL));
-    fields_sort(fields);
-    return fields;
+            field_list_add(fields, member_key(member), lookup_text(member_value(member), NULL));
+    return fields_new(fields);
 }
 
 static Object *read_config(const Resource *resource, json_object *redacted)

@@ -44,14 +44,18 @@ static void read_text(Event *event, json_object *redacted)
     event->warning = lookup_is(redacted, "type", "Warning");
 }
 
+/* These are most of a cluster's Events, and the pod's status says as much. */
+static bool is_routine(json_object *event)
+{
+    return lookup_is(event, "involvedObject.kind", "Pod") &&
+           text_among(lookup_text(event, "reason"), "Scheduled Pulling Pulled Created Started");
+}
+
 static Object *read_event(json_object *redacted)
 {
     const char *about = lookup_text(redacted, "involvedObject.uid");
     bool about_pod = lookup_is(redacted, "involvedObject.kind", "Pod");
-    /* These are most of a cluster's Events, and the pod's status says as much. */
-    if (about_pod ? text_among(lookup_text(redacted, "reason"),
-                               "Scheduled Pulling Pulled Created Started")
-                  : !about)
+    if (about_pod ? is_routine(redacted) : !about)
         return NULL;
     Event *event = object_new(sizeof *event, redacted,
                               index_key(INDEX_EVENTS, NULL, about ? about : ""), event_clear);
@@ -107,6 +111,7 @@ const Resource resource_events = {
     "deletionTimestamp},involvedObject{kind,name,uid},source{component},reportingComponent,"
     "type,reason,message,count,firstTimestamp,"
     "lastTimestamp,eventTime,series",
+    .is_ignored = is_routine,
     .read = read_event,
     .update = event_update,
 };

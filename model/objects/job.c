@@ -124,6 +124,16 @@ WorkloadObject *job_read(json_object *redacted)
     return object;
 }
 
+static void add_pause_to_settings(WorkloadObject *object)
+{
+    g_autoptr(Fields) others = object->settings;
+    FieldList *settings = field_list_new();
+    EACH_FIELD (field, others)
+        field_list_add(settings, field->path, field->value);
+    field_list_add(settings, FIELD_PAUSED, "true");
+    object->settings = fields_new(settings);
+}
+
 WorkloadObject *cronjob_read(json_object *redacted)
 {
     WorkloadObject *object = workload_object_read(&resource_cronjobs, redacted);
@@ -144,10 +154,8 @@ WorkloadObject *cronjob_read(json_object *redacted)
     object->counts = (Counts){0};
     object->observed = object->complete = true;
     object->paused = lookup_bool(redacted, "spec.suspend");
-    if (object->paused) {
-        fields_add(object->settings, FIELD_PAUSED, "true");
-        fields_sort(object->settings);
-    }
+    if (object->paused)
+        add_pause_to_settings(object);
     return object;
 }
 

@@ -12,10 +12,10 @@
 static void service_clear(gpointer data)
 {
     Service *service = data;
-    g_array_unref(service->selector);
-    g_clear_pointer(&service->former, g_array_unref);
+    fields_unref(service->selector);
+    fields_unref(service->former);
     intern_unref(service->hash);
-    g_array_unref(service->labels);
+    fields_unref(service->labels);
     g_ptr_array_unref(service->ports);
 }
 
@@ -45,7 +45,6 @@ static Object *read_service(json_object *redacted)
     json_object *map = lookup(redacted, "spec.selector");
     Fields *selector =
         template_labels(lookup_is(redacted, "spec.type", "ExternalName") ? NULL : map);
-    fields_sort(selector);
     char *key = selector->len
                     ? selector_index_key(lookup_text(redacted, "metadata.namespace"), selector)
                     : object_key_by_name(&resource_services, redacted);
@@ -54,7 +53,6 @@ static Object *read_service(json_object *redacted)
     service->configured = managers_spec_written(redacted, "selector");
     service->hash = revision_hash_in(map);
     service->labels = template_labels(lookup(redacted, "metadata.labels"));
-    fields_sort(service->labels);
     service->headless = lookup_is(redacted, "spec.clusterIP", "None");
     read_ports(service, redacted);
     return &service->meta;
@@ -106,7 +104,7 @@ static void carry_over(const Service *before, Service *after)
 {
     g_autoptr(GPtrArray) changes = fields_diff(before->selector, after->selector);
     Fields *former = changes->len ? before->selector : before->former;
-    after->former = former && former->len ? g_array_ref(former) : NULL;
+    after->former = former && former->len ? fields_ref(former) : NULL;
     carry_over_ports(before, after);
     /* Keeps the old time, because the manager's time also changes with a label or a port. */
     if (!changes->len)

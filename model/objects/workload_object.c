@@ -9,8 +9,8 @@ static void workload_object_clear(gpointer data)
 {
     WorkloadObject *object = data;
     template_unref(object->template);
-    g_array_unref(object->settings);
-    g_array_unref(object->labels);
+    fields_unref(object->settings);
+    fields_unref(object->labels);
     g_ptr_array_unref(object->managers);
     g_clear_pointer(&object->history, history_unref);
     intern_unref(object->current_hash);
@@ -23,17 +23,16 @@ static void workload_object_clear(gpointer data)
 
 static Fields *settings_of(json_object *redacted)
 {
-    Fields *settings = fields_new();
+    FieldList *settings = field_list_new();
     if (lookup(redacted, "spec.replicas")) {
         char replicas[16];
         g_snprintf(replicas, sizeof replicas, "%d", lookup_int(redacted, "spec.replicas"));
-        fields_add(settings, FIELD_REPLICAS, replicas);
+        field_list_add(settings, FIELD_REPLICAS, replicas);
     }
     if (lookup_bool(redacted, "spec.paused"))
-        fields_add(settings, FIELD_PAUSED, "true");
-    fields_add_map(settings, FIELD_ANNOTATIONS, lookup(redacted, "metadata.annotations"));
-    fields_sort(settings);
-    return settings;
+        field_list_add(settings, FIELD_PAUSED, "true");
+    field_list_add_map(settings, FIELD_ANNOTATIONS, lookup(redacted, "metadata.annotations"));
+    return fields_new(settings);
 }
 
 static void read_counts(WorkloadObject *object, json_object *redacted)
@@ -83,9 +82,9 @@ WorkloadObject *workload_object_read(const Resource *resource, json_object *reda
     object->generation = lookup_long(redacted, "metadata.generation");
     object->template = template_new(lookup(redacted, "spec.template"));
     object->settings = settings_of(redacted);
-    object->labels = fields_new();
-    fields_add_map(object->labels, "labels", lookup(redacted, "metadata.labels"));
-    fields_sort(object->labels);
+    FieldList *labels = field_list_new();
+    field_list_add_map(labels, "labels", lookup(redacted, "metadata.labels"));
+    object->labels = fields_new(labels);
     object->managers = managers_read(redacted);
     object->paused = lookup_bool(redacted, "spec.paused");
     object->min_ready_seconds = lookup_int(redacted, "spec.minReadySeconds");

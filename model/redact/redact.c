@@ -43,7 +43,8 @@ static void rewrite(const Redactor *redactor, const char *key, json_object *valu
         return;
     g_autoptr(GString) out = g_string_sized_new(64);
     rule(redactor, out, key, text);
-    json_object_set_string_len(value, out->str, (int)out->len);
+    if (!g_str_equal(out->str, text))
+        json_object_set_string_len(value, out->str, (int)out->len);
 }
 
 static bool has_clean_key(json_object *map, const struct lh_entry *member)

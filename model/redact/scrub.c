@@ -77,6 +77,17 @@ static bool is_in_image_name(const char *text, const char *at)
            (slash && strchr(slash, ':') && has_host);
 }
 
+bool text_may_hold_digest(const char *text)
+{
+    gsize run = 0;
+    for (const char *at = text; *at && run < SHORTEST_HEX; at++) {
+        if (etag_length(at))
+            return true;
+        run = is_base64(*at) ? run + 1 : 0;
+    }
+    return run == SHORTEST_HEX;
+}
+
 gsize text_digest_at(const char *text, const char *at)
 {
     char before = at > text ? at[-1] : ' ';

@@ -53,6 +53,10 @@ void append_whole(const Redactor *redactor, GString *out, const char *key G_GNUC
 
 void append_plain(const Redactor *redactor, GString *out, const char *value)
 {
+    if (!text_may_hold_digest(value)) {
+        g_string_append(out, value);
+        return;
+    }
     for (const char *at = value; *at;) {
         gsize digest = text_digest_at(value, at);
         if (digest)
@@ -65,7 +69,7 @@ void append_plain(const Redactor *redactor, GString *out, const char *value)
 
 static bool holds_a_digest(const char *value)
 {
-    for (const char *at = value; *at; at++)
+    for (const char *at = text_may_hold_digest(value) ? value : ""; *at; at++)
         if (text_digest_at(value, at))
             return true;
     return strstr(value, TOKEN_DIGEST) != NULL;

@@ -260,7 +260,7 @@ static void find_sidecar_lost_by_pods(RuleContext *context, const Side *side)
 {
     if (!side->current)
         return;
-    EACH_FIELD (field, side->current->object->template->fields) {
+    EACH_FIELD_WITH_PREFIX (field, side->current->object->template->fields, "initContainers[") {
         if (!*consequence(field->path) || !g_str_equal(field->value, "Always"))
             continue;
         const char *name = strchr(field->path, '[') + 1;

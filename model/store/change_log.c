@@ -52,7 +52,7 @@ static void change_clear(gpointer data)
     for (guint i = 0; i < G_N_ELEMENTS(strings); i++)
         intern_unref(strings[i]);
     g_free(change->entry.summary);
-    g_clear_pointer(&change->labels, g_array_unref);
+    fields_unref(change->labels);
     g_clear_pointer(&change->readers, g_ptr_array_unref);
 }
 

@@ -43,7 +43,7 @@ static bool has_same_keys(const Fields *one, const Fields *other)
 
 static void selector_keys_clear(gpointer data)
 {
-    g_array_unref(((SelectorKeys *)data)->selector);
+    fields_unref(((SelectorKeys *)data)->selector);
 }
 
 void selector_index_add(Store *store, Object *object, const Fields *selector)
@@ -55,7 +55,7 @@ void selector_index_add(Store *store, Object *object, const Fields *selector)
             return;
     SelectorKeys *keys = object_new(
         sizeof *keys, NULL, index_key(INDEX_SELECTOR_KEYS, namespace, first), selector_keys_clear);
-    keys->selector = g_array_ref((Fields *)selector);
+    keys->selector = fields_ref(selector);
     g_ptr_array_add(store->selector_keys, keys);
     store_index(store, &keys->meta);
 }
@@ -63,9 +63,7 @@ void selector_index_add(Store *store, Object *object, const Fields *selector)
 void selector_index_find(Store *store, Subscriber *subscriber, const char *namespace,
                          const Fields *template, GPtrArray *found)
 {
-    EACH_FIELD (label, template) {
-        if (!g_str_has_prefix(label->path, "labels["))
-            continue;
+    EACH_FIELD_WITH_PREFIX (label, template, "labels[") {
         EACH (const SelectorKeys, keys,
               store_read(store, subscriber, INDEX_SELECTOR_KEYS, namespace, label->path)) {
             g_autofree char *name = selector_text(keys->selector, template);

@@ -11,7 +11,7 @@ const char *source_state_name(SourceState state)
 static guint object_hash(gconstpointer key)
 {
     const Object *object = key;
-    return g_str_hash(object->name) * 31 + g_str_hash(object->namespace);
+    return text_hash(object->name) * 31 + text_hash(object->namespace);
 }
 
 static gboolean object_equal(gconstpointer one, gconstpointer other)

@@ -20,7 +20,8 @@ struct Subscriber {
     /* Optional. Gets what store_publish_deletion() is given. */
     void (*on_deletion)(Subscriber *subscriber, Object *object);
     /* Only the store uses the members below. */
-    GPtrArray *subscriptions;
+    GPtrArray *subscriptions; /* In the order of reading. */
+    guint renewed;            /* How many of them were read since store_begin_reading(). */
     bool dirty;
     GList queue_link;
 };

@@ -7,6 +7,7 @@
 struct Store {
     ModelOptions options;
     GHashTable *buckets;       /* Index key → IndexBucket. */
+    GString *key;              /* Where the key of a lookup is put together. */
     GPtrArray *sources;        /* Source */
     GHashTable *sources_of;    /* Resource → GPtrArray of its Source. */
     GHashTable *subscribers;   /* Uid → Subscriber. */
@@ -27,6 +28,7 @@ struct Store {
 /* Finds or adds the source with exactly this scope. */
 Source *store_ensure_source(Store *store, const Resource *resource, const char *scope);
 
+GHashTable *index_new(void); /* For Store.buckets. */
 void store_index(Store *store, Object *object);
 void store_unindex(Store *store, Object *object);
 /* Queues the subscribers to each of the object's index keys. */
@@ -42,8 +44,10 @@ void store_mark(Store *store, Subscriber *subscriber);
 void store_mark_all(Store *store, const char *namespace); /* NULL for every namespace. */
 Subscriber *store_next_dirty(Store *store);
 
-/* Ends the subscriptions taken from Subscriber.subscriptions, and frees the array. */
-void store_unsubscribe(Store *store, GPtrArray *subscriptions);
+/* Between these two calls, the subscriber reads all that it needs. The second one ends its
+ * subscriptions to the keys that it did not read again. */
+void store_begin_reading(Subscriber *subscriber);
+void store_end_reading(Store *store, Subscriber *subscriber);
 
 /* Numbers an entry, and passes it to the listener. */
 void store_announce(Store *store, Entry *entry);

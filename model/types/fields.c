@@ -7,33 +7,29 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
-static void field_clear(gpointer data)
+FieldList *field_list_new(void)
 {
-    Field *field = data;
-    intern_unref(field->path);
-    intern_unref(field->value);
+    enum { USUAL_LENGTH = 64 };
+    return g_array_sized_new(FALSE, FALSE, sizeof(Field), USUAL_LENGTH);
 }
 
-Fields *fields_new(void)
-{
-    Fields *fields = g_array_new(FALSE, FALSE, sizeof(Field));
-    g_array_set_clear_func(fields, field_clear);
-    return fields;
-}
-
-void fields_add(Fields *fields, const char *path, const char *value)
+void field_list_add(FieldList *list, const char *path, const char *value)
 {
     Field field = {intern_new(path), intern_new(value)};
-    g_array_append_val(fields, field);
+    g_array_append_val(list, field);
 }
 
-void fields_add_map(Fields *fields, const char *group, json_object *map)
+void field_list_add_member(FieldList *list, const char *group, const struct lh_entry *member)
 {
-    EACH_MEMBER (member, map) {
-        g_autofree char *path = g_strconcat(group, "[", member_key(member), "]", NULL);
-        const char *value = lookup_text(member_value(member), NULL);
-        fields_add(fields, path, value ? value : "");
-    }
+    g_autofree char *path = g_strconcat(group, "[", member_key(member), "]", NULL);
+    const char *value = lookup_text(member_value(member), NULL);
+    field_list_add(list, path, value ? value : "");
+}
+
+void field_list_add_map(FieldList *list, const char *group, json_object *map)
+{
+    EACH_MEMBER (member, map)
+        field_list_add_member(list, group, member);
 }
 
 static int by_path(gconstpointer one, gconstpointer other)
@@ -41,17 +37,40 @@ static int by_path(gconstpointer one, gconstpointer other)
     return strcmp(((const Field *)one)->path, ((const Field *)other)->path);
 }
 
-void fields_sort(Fields *fields)
+Fields *fields_new(FieldList *list)
 {
-    g_array_sort(fields, by_path);
+    g_array_sort(list, by_path);
+    Fields *fields = g_malloc(sizeof *fields + list->len * sizeof(Field));
+    *fields = (Fields){.references = 1, .len = list->len};
+    memcpy(fields->sorted, list->data, list->len * sizeof(Field));
+    g_array_unref(list);
+    return fields;
+}
+
+Fields *fields_ref(const Fields *fields)
+{
+    Fields *shared = (Fields *)fields;
+    shared->references++;
+    return shared;
+}
+
+void fields_unref(Fields *fields)
+{
+    if (!fields || --fields->references)
+        return;
+    EACH_FIELD (field, fields) {
+        intern_unref(field->path);
+        intern_unref(field->value);
+    }
+    g_free(fields);
 }
 
 const char *fields_get(const Fields *fields, const char *path)
 {
-    if (!fields || !fields->len)
+    if (!fields)
         return NULL;
     Field wanted = {.path = (char *)path};
-    const Field *found = bsearch(&wanted, fields->data, fields->len, sizeof wanted, by_path);
+    const Field *found = bsearch(&wanted, fields->sorted, fields->len, sizeof wanted, by_path);
     return found ? found->value : NULL;
 }
 
@@ -59,6 +78,25 @@ const char *fields_get_key(const Fields *fields, const char *group, const char *
 {
     g_autofree char *path = g_strconcat(group, "[", key, "]", NULL);
     return fields_get(fields, path);
+}
+
+FieldRange fields_with_prefix(const Fields *fields, const char *prefix)
+{
+    if (!fields)
+        return (FieldRange){0};
+    gsize length = strlen(prefix);
+    guint first = 0;
+    for (guint end = fields->len; first < end;) {
+        guint middle = first + (end - first) / 2;
+        if (strcmp(fields->sorted[middle].path, prefix) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    guint end = first;
+    while (end < fields->len && strncmp(fields->sorted[end].path, prefix, length) == 0)
+        end++;
+    return (FieldRange){fields->sorted + first, fields->sorted + end};
 }
 
 char *field_key(const char *path, const char *group)

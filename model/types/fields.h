@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 struct json_object;
+struct lh_entry;
 
 #define FIELD_WORKLOAD "workload."
 #define FIELD_REPLICAS FIELD_WORKLOAD "replicas"
@@ -27,23 +28,50 @@ typedef struct {
     char *value;
 } Field;
 
-typedef GArray Fields;
+/* Fields while they are being collected, in any order. */
+typedef GArray FieldList;
 
-Fields *fields_new(void);
-void fields_add(Fields *fields, const char *path, const char *value);
-/* Adds each member of `map` as group[KEY]. */
-void fields_add_map(Fields *fields, const char *group, struct json_object *map);
-void fields_sort(Fields *fields); /* Call once, after the last addition. */
+FieldList *field_list_new(void);
+void field_list_add(FieldList *list, const char *path, const char *value);
+/* These add one member of a map, or each, as group[KEY]. */
+void field_list_add_member(FieldList *list, const char *group, const struct lh_entry *member);
+void field_list_add_map(FieldList *list, const char *group, struct json_object *map);
+
+/* Immutable and reference-counted. A GArray would keep up to as much again in reserve. */
+typedef struct {
+    guint references;
+    guint len;
+    Field sorted[];
+} Fields;
+
+/* Takes ownership of `list`. */
+Fields *fields_new(FieldList *list);
+Fields *fields_ref(const Fields *fields);
+void fields_unref(Fields *fields); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fields, fields_unref)
 
 static inline const Field *fields_at(const Fields *fields, guint index)
 {
-    return fields && index < fields->len ? &g_array_index(fields, Field, index) : NULL;
+    return fields && index < fields->len ? &fields->sorted[index] : NULL;
 }
+
+typedef struct {
+    const Field *first;
+    const Field *end;
+} FieldRange;
+
+/* The fields whose path starts with `prefix`. */
+FieldRange fields_with_prefix(const Fields *fields, const char *prefix);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared here.
 #define EACH_FIELD(field, fields)                                                                  \
     for (const Field *field = fields_at(fields, 0), *field##_first = field; field;                 \
          field = fields_at(fields, (guint)(field - field##_first) + 1))
+
+#define EACH_FIELD_WITH_PREFIX(field, fields, prefix)                                              \
+    for (FieldRange field##_range = fields_with_prefix(fields, prefix); field##_range.end;         \
+         field##_range.end = NULL)                                                                 \
+        for (const Field *field = field##_range.first; field < field##_range.end; field++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 const char *fields_get(const Fields *fields, const char *path);

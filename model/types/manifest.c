@@ -7,9 +7,9 @@
 /* Of a manager with more fields, only the top level is named. */
 enum { MOST_NAMED_FIELDS = 4 };
 
-static void flatten(Fields *fields, GString *path, json_object *value);
+static void flatten(FieldList *fields, GString *path, json_object *value);
 
-static void flatten_list(Fields *fields, GString *path, json_object *list)
+static void flatten_list(FieldList *fields, GString *path, json_object *list)
 {
     gsize length = path->len;
     EACH_ITEM (item, list) {
@@ -23,16 +23,16 @@ static void flatten_list(Fields *fields, GString *path, json_object *list)
     }
 }
 
-static void flatten(Fields *fields, GString *path, json_object *value)
+static void flatten(FieldList *fields, GString *path, json_object *value)
 {
     const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
     gsize length = path->len;
     if (lookup_map(lookup_item(value, 0), NULL))
         flatten_list(fields, path, value);
     else if (lookup_text(value, NULL))
-        fields_add(fields, path->str, lookup_text(value, NULL));
+        field_list_add(fields, path->str, lookup_text(value, NULL));
     else if (value && length && !lookup_first_member(value))
-        fields_add(fields, path->str, json_object_to_json_string_ext(value, flags));
+        field_list_add(fields, path->str, json_object_to_json_string_ext(value, flags));
     EACH_MEMBER (member, value) {
         g_string_append(g_string_append(path, length ? "." : ""), member_key(member));
         flatten(fields, path, member_value(member));
@@ -101,18 +101,18 @@ static GPtrArray *read_writers(json_object *redacted)
 
 Manifest *manifest_read(json_object *redacted)
 {
-    Manifest manifest = {fields_new(), read_writers(redacted),
-                         lookup_long(redacted, "metadata.generation")};
+    FieldList *fields = field_list_new();
     g_autoptr(GString) path = g_string_new(NULL);
-    flatten(manifest.fields, path, lookup(redacted, "spec"));
-    fields_add_map(manifest.fields, "annotations", lookup(redacted, "metadata.annotations"));
-    fields_sort(manifest.fields);
+    flatten(fields, path, lookup(redacted, "spec"));
+    field_list_add_map(fields, "annotations", lookup(redacted, "metadata.annotations"));
+    Manifest manifest = {fields_new(fields), read_writers(redacted),
+                         lookup_long(redacted, "metadata.generation")};
     return g_memdup2(&manifest, sizeof manifest);
 }
 
 void manifest_free(Manifest *manifest)
 {
-    g_array_unref(manifest->fields);
+    fields_unref(manifest->fields);
     g_ptr_array_unref(manifest->writers);
     g_free(manifest);
 }

@@ -13,9 +13,10 @@ const char *template_list_key(const char *list)
     return g_str_equal(list, "volumeMounts") ? "mountPath" : NULL;
 }
 
-static void flatten_map(Fields *fields, GString *path, json_object *map, const char *skipped_key);
+static void flatten_map(FieldList *fields, GString *path, json_object *map,
+                        const char *skipped_key);
 
-static void flatten_list(Fields *fields, GString *path, json_object *list, const char *key)
+static void flatten_list(FieldList *fields, GString *path, json_object *list, const char *key)
 {
     gsize prefix_length = path->len;
     EACH_ITEM (item, list) {
@@ -25,11 +26,11 @@ static void flatten_list(Fields *fields, GString *path, json_object *list, const
         guint before = fields->len;
         flatten_map(fields, path, item, key);
         if (fields->len == before)
-            fields_add(fields, path->str, "");
+            field_list_add(fields, path->str, "");
     }
 }
 
-static void flatten(Fields *fields, GString *path, const char *name, json_object *value)
+static void flatten(FieldList *fields, GString *path, const char *name, json_object *value)
 {
     const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
     json_type type = json_object_get_type(value);
@@ -40,12 +41,12 @@ static void flatten(Fields *fields, GString *path, const char *name, json_object
         /* An empty map, as `resources` often is, adds no field. */
         flatten_map(fields, path, value, NULL);
     else if (type == json_type_string)
-        fields_add(fields, path->str, json_object_get_string(value));
+        field_list_add(fields, path->str, json_object_get_string(value));
     else if (value)
-        fields_add(fields, path->str, json_object_to_json_string_ext(value, flags));
+        field_list_add(fields, path->str, json_object_to_json_string_ext(value, flags));
 }
 
-static void flatten_map(Fields *fields, GString *path, json_object *map, const char *skipped_key)
+static void flatten_map(FieldList *fields, GString *path, json_object *map, const char *skipped_key)
 {
     gsize prefix_length = path->len;
     EACH_MEMBER (member, map) {
@@ -58,37 +59,38 @@ static void flatten_map(Fields *fields, GString *path, json_object *map, const c
 }
 
 /* Records the order of the init containers, which matters and which paths by name would lose. */
-static void add_init_order(Fields *fields, json_object *list)
+static void add_init_order(FieldList *fields, json_object *list)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     EACH_ITEM (container, list)
         if (lookup_text(container, "name"))
             text_list(names, ", ", "%s", lookup_text(container, "name"));
     if (lookup_item(list, 1))
-        fields_add(fields, "initContainers.order", names->str);
+        field_list_add(fields, "initContainers.order", names->str);
+}
+
+static FieldList *list_labels(json_object *map)
+{
+    FieldList *labels = field_list_new();
+    EACH_MEMBER (member, map)
+        if (!text_among(member_key(member), REVISION_HASH_LABELS))
+            field_list_add_member(labels, "labels", member);
+    return labels;
 }
 
 Fields *template_labels(json_object *map)
 {
-    Fields *fields = fields_new();
-    fields_add_map(fields, "labels", map);
-    for (guint i = fields->len; i > 0; i--) {
-        g_autofree char *key = field_key(fields_at(fields, i - 1)->path, "labels");
-        if (text_among(key, REVISION_HASH_LABELS))
-            g_array_remove_index_fast(fields, i - 1);
-    }
-    return fields;
+    return fields_new(list_labels(map));
 }
 
 static Fields *fields_of(json_object *redacted)
 {
-    Fields *fields = template_labels(lookup(redacted, "metadata.labels"));
-    fields_add_map(fields, "annotations", lookup(redacted, "metadata.annotations"));
+    FieldList *fields = list_labels(lookup(redacted, "metadata.labels"));
+    field_list_add_map(fields, "annotations", lookup(redacted, "metadata.annotations"));
     g_autoptr(GString) path = g_string_new(NULL);
     flatten_map(fields, path, lookup(redacted, "spec"), NULL);
     add_init_order(fields, lookup(redacted, "spec.initContainers"));
-    fields_sort(fields);
-    return fields;
+    return fields_new(fields);
 }
 
 static void use_free(gpointer data)
@@ -286,7 +288,7 @@ static gboolean are_identical(gconstpointer one, gconstpointer other)
     const Template *a = one, *b = other;
     guint count = a->fields->len;
     return count == b->fields->len &&
-           (!count || memcmp(a->fields->data, b->fields->data, count * sizeof(Field)) == 0) &&
+           memcmp(a->fields->sorted, b->fields->sorted, count * sizeof(Field)) == 0 &&
            a->container == b->container && a->image == b->image && a->ports == b->ports &&
            a->startup_seconds == b->startup_seconds && uses_are_identical(a->uses, b->uses);
 }
@@ -335,7 +337,7 @@ static void template_clear(gpointer data)
     Template *template = data;
     if (g_hash_table_lookup(shared_templates, template) == template)
         g_hash_table_remove(shared_templates, template);
-    g_array_unref(template->fields);
+    fields_unref(template->fields);
     g_ptr_array_unref(template->uses);
     intern_unref(template->container);
     intern_unref(template->image);

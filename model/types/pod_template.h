@@ -43,7 +43,7 @@ bool template_equal_but_stamps(const Template *one, const Template *other, const
 /* Returns an array of Change. Either template may be NULL. */
 GPtrArray *template_diff(const Template *before, const Template *after);
 
-/* Converts a map of labels to unsorted labels[KEY] fields, without REVISION_HASH_LABELS. */
+/* Converts a map of labels to labels[KEY] fields, without REVISION_HASH_LABELS. */
 Fields *template_labels(struct json_object *map);
 
 /* The names and numbers of the ports that a pod's `spec` declares, separated by spaces and

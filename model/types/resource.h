@@ -30,6 +30,9 @@ typedef struct Resource {
     const char *older_apis; /* To try in turn if the server lacks `api`; separated by spaces. */
     bool cluster_scoped;    /* It is watched once, whichever namespaces are. */
 
+    /* Optional. Whether the model has no use for an object, raw or redacted, in any of its
+     * versions. Such an object is neither redacted nor recorded. */
+    bool (*is_ignored)(struct json_object *object);
     /* Optional. Removes temporary additions from a raw object before redaction. */
     void (*prune)(struct json_object *raw);
     /* Makes the compact form of a redacted object. Returns NULL if the model does not need it. */

@@ -11,7 +11,7 @@ const char *workload_image(const Workload *workload)
 
 static char *commit_in_map(const Fields *fields, const char *group)
 {
-    EACH_FIELD (field, fields) {
+    EACH_FIELD_WITH_PREFIX (field, fields, group) {
         g_autofree char *key = field_key(field->path, group);
         if (key && commit_is_field(key, field->value))
             return g_strdup(field->value);

@@ -68,9 +68,8 @@ static Service *find_stray(Workload *workload, const GPtrArray *services)
 
 static bool has_same_labels(const Template *one, const Template *other)
 {
-    EACH_FIELD (field, one->fields)
-        if (g_str_has_prefix(field->path, "labels[") &&
-            fields_get(other->fields, field->path) != field->value)
+    EACH_FIELD_WITH_PREFIX (field, one->fields, "labels[")
+        if (fields_get(other->fields, field->path) != field->value)
             return false;
     return true;
 }
@@ -82,8 +81,9 @@ static GPtrArray *edited_service_names(const Workload *workload)
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     if (workload->canary || workload->deleted)
         return names;
-    EACH_FIELD (label, workload->serving->template_source->template->fields) {
-        char *name = g_str_has_prefix(label->path, "labels[") ? service_label_name(label) : NULL;
+    EACH_FIELD_WITH_PREFIX (label, workload->serving->template_source->template->fields,
+                            "labels[") {
+        char *name = service_label_name(label);
         if (name)
             g_ptr_array_add(names, name);
     }
@@ -101,7 +101,8 @@ void services_gather(Workload *workload)
         selector_index_find(workload_store(workload), workload_subscriber(workload),
                             workload->namespace, last->fields, services);
         EACH_REVERSED (const RevisionPods, revision, side->revisions) {
-            if (has_same_labels(revision->object->template, last))
+            if (revision->object->template == last ||
+                has_same_labels(revision->object->template, last))
                 continue;
             last = revision->object->template;
             selector_index_find(workload_store(workload), workload_subscriber(workload),

@@ -82,7 +82,7 @@ void timeline_log_change(Store *store, const WorkloadObject *object, char *relea
     }
     change->entry.workload = change->name;
     change->entry.uid = change->uid;
-    change->labels = g_array_ref(object->labels);
+    change->labels = fields_ref(object->labels);
     change_log_add(store, change);
 }
 

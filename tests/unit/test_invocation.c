@@ -202,11 +202,11 @@ static void selectors_match_as_in_kubectl(G_GNUC_UNUSED void **state)
     };
     g_autoptr(Mask) mask = mask_new((guint8[MASK_KEY_SIZE]){1}, false);
     g_autoptr(Actors) actors = actors_new();
-    g_autoptr(GArray) labels = fields_new();
-    fields_add(labels, "labels[app]", "web");
-    fields_add(labels, "labels[empty]", "");
-    fields_add(labels, "labels[example.com/tier]", "2");
-    fields_sort(labels);
+    FieldList *list = field_list_new();
+    field_list_add(list, "labels[app]", "web");
+    field_list_add(list, "labels[empty]", "");
+    field_list_add(list, "labels[example.com/tier]", "2");
+    g_autoptr(Fields) labels = fields_new(list);
 
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Selector) selector = selector_new(cases[i].text, &(Redactor){mask, actors}, NULL);

@@ -36,7 +36,8 @@ GPtrArray *budgets_find(Store *store, Subscriber *subscriber, const char *namesp
                         const Fields *template)
 {
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    selector_index_find(store, subscriber, namespace, template, candidates);
+    /* A workload has subscribed to these keys already, to find its Services. */
+    selector_index_find(store, NULL, namespace, template, candidates);
     EACH (Object, object, store_read(store, subscriber, INDEX_WIDE_BUDGETS, namespace, ""))
         g_ptr_array_add(candidates, object);
     GPtrArray *found = g_ptr_array_new();
@@ -50,7 +51,7 @@ GPtrArray *budgets_find(Store *store, Subscriber *subscriber, const char *namesp
 static void budget_clear(gpointer data)
 {
     Budget *budget = data;
-    g_array_unref(budget->selector);
+    fields_unref(budget->selector);
     json_object_put(budget->expressions);
     intern_unref(budget->rule);
 }
@@ -92,7 +93,6 @@ static char *key_of(json_object *redacted, const Fields *selector)
 static Object *read_budget(json_object *redacted)
 {
     Fields *selector = template_labels(lookup(redacted, "spec.selector.matchLabels"));
-    fields_sort(selector);
     Budget *budget = object_new(sizeof *budget, redacted, key_of(redacted, selector), budget_clear);
     budget->selector = selector;
     json_object *expressions = lookup(redacted, "spec.selector.matchExpressions");

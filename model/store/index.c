@@ -1,0 +1,257 @@
+/* The store's index: the objects under each key, and who subscribes to it. */
+#include "model/store/store_private.h"
+
+#include <string.h>
+
+typedef struct {
+    Object *object;
+    Time deleted_at;
+} Tombstone;
+
+/* Most buckets have only a subscriber, who waits for an object such as an autoscaler. */
+struct IndexBucket {
+    GPtrArray *objects;   /* NULL until the first object is added. */
+    GList *subscribers;   /* The newest first. */
+    Tombstone *tombstone; /* Or NULL. */
+    char key[];
+};
+
+/* Holds its own link in the bucket's subscribers, so that unsubscribing needs no search. */
+typedef struct {
+    GList link;
+    IndexBucket *bucket;
+} Subscription;
+
+char *index_key(const char *relation, const char *namespace, const char *name)
+{
+    return g_strconcat(relation, "/", namespace ? namespace : "", "/", name, NULL);
+}
+
+static void tombstone_free(Tombstone *tombstone)
+{
+    object_unref(tombstone->object);
+    g_free(tombstone);
+}
+
+static void bucket_free(gpointer data)
+{
+    IndexBucket *bucket = data;
+    g_clear_pointer(&bucket->objects, g_ptr_array_unref);
+    g_clear_pointer(&bucket->tombstone, tombstone_free);
+    g_free(bucket);
+}
+
+GHashTable *index_new(void)
+{
+    return g_hash_table_new_full(text_hash, g_str_equal, NULL, bucket_free);
+}
+
+/* As index_key(), without an allocation. The result is valid until the next call. */
+static const char *borrow_key(const Store *store, const char *relation, const char *namespace,
+                              const char *name)
+{
+    namespace = namespace ? namespace : "";
+    gsize length = strlen(relation) + strlen(namespace) + strlen(name) + strlen("//");
+    char *end = g_stpcpy(g_string_set_size(store->key, length)->str, relation);
+    *end++ = '/';
+    end = g_stpcpy(end, namespace);
+    *end++ = '/';
+    g_stpcpy(end, name);
+    return store->key->str;
+}
+
+/* Finds or creates the bucket for `key`. */
+static IndexBucket *bucket_at(Store *store, const char *key)
+{
+    IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
+    if (bucket)
+        return bucket;
+    gsize size = strlen(key) + 1;
+    bucket = g_malloc0(sizeof *bucket + size);
+    g_hash_table_insert(store->buckets, memcpy(bucket->key, key, size), bucket);
+    return bucket;
+}
+
+static void drop_if_unused(Store *store, IndexBucket *bucket)
+{
+    if (!bucket->subscribers && !each_at(bucket->objects, 0))
+        g_hash_table_remove(store->buckets, bucket->key);
+}
+
+static void mark_subscribers(Store *store, const IndexBucket *bucket)
+{
+    for (GList *link = bucket->subscribers; link; link = link->next)
+        store_mark(store, link->data);
+}
+
+static void fill_slot(Store *store, Object *object, Slot *slot, char *key)
+{
+    IndexBucket *bucket = slot->bucket = bucket_at(store, key);
+    g_free(key);
+    if (!bucket->objects)
+        bucket->objects = g_ptr_array_sized_new(1);
+    slot->position = bucket->objects->len;
+    g_ptr_array_add(bucket->objects, object);
+    mark_subscribers(store, bucket);
+}
+
+void store_index(Store *store, Object *object)
+{
+    fill_slot(store, object, &object->slot, g_steal_pointer(&object->key));
+}
+
+static Slot *slot_in(Object *object, const IndexBucket *bucket)
+{
+    Slot *slot = &object->slot;
+    while (slot && slot->bucket != bucket)
+        slot = slot->next;
+    return slot;
+}
+
+void store_add_key(Store *store, Object *object, char *key)
+{
+    const IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
+    if (bucket && slot_in(object, bucket)) {
+        g_free(key);
+        return;
+    }
+    Slot *slot = g_new0(Slot, 1);
+    slot->next = object->slot.next;
+    object->slot.next = slot;
+    fill_slot(store, object, slot, key);
+}
+
+void store_unindex(Store *store, Object *object)
+{
+    store_touch(store, object);
+    for (Slot *slot = &object->slot; slot; slot = slot->next) {
+        IndexBucket *bucket = slot->bucket;
+        slot_in(each_last(bucket->objects), bucket)->position = slot->position;
+        g_ptr_array_remove_index_fast(bucket->objects, slot->position);
+        slot->bucket = NULL;
+        drop_if_unused(store, bucket);
+    }
+}
+
+void store_touch(Store *store, const Object *object)
+{
+    for (const Slot *slot = &object->slot; slot; slot = slot->next)
+        mark_subscribers(store, slot->bucket);
+}
+
+const GPtrArray *store_siblings(const Object *object)
+{
+    return object->slot.bucket ? object->slot.bucket->objects : NULL;
+}
+
+const GList *store_subscribers(const Object *object)
+{
+    return object->slot.bucket ? object->slot.bucket->subscribers : NULL;
+}
+
+GPtrArray *store_some_subscribers(const Object *object, guint limit)
+{
+    GPtrArray *found = g_ptr_array_new();
+    for (const Slot *slot = &object->slot; slot && slot->bucket; slot = slot->next)
+        for (GList *link = slot->bucket->subscribers; link && found->len < limit; link = link->next)
+            if (!g_ptr_array_find(found, link->data, NULL))
+                g_ptr_array_add(found, link->data);
+    return found;
+}
+
+const GList *store_key_subscribers(const Store *store, const char *relation, const char *namespace,
+                                   const char *name)
+{
+    const IndexBucket *bucket =
+        g_hash_table_lookup(store->buckets, borrow_key(store, relation, namespace, name));
+    return bucket ? bucket->subscribers : NULL;
+}
+
+static Subscription *subscription_new(Subscriber *subscriber, IndexBucket *bucket)
+{
+    Subscription *subscription = g_new(Subscription, 1);
+    *subscription = (Subscription){{.data = subscriber}, bucket};
+    bucket->subscribers = g_list_concat(&subscription->link, bucket->subscribers);
+    return subscription;
+}
+
+static void subscription_free(Store *store, Subscription *subscription)
+{
+    IndexBucket *bucket = subscription->bucket;
+    bucket->subscribers = g_list_remove_link(bucket->subscribers, &subscription->link);
+    drop_if_unused(store, bucket);
+    g_free(subscription);
+}
+
+/* A subscriber reads much the same keys in the same order each time. So the subscription that it
+ * needs is usually among its next few, and is renewed without a lookup or an allocation. */
+static IndexBucket *subscribe(Store *store, Subscriber *subscriber, const char *key)
+{
+    enum { FEW = 4 };
+    GPtrArray *all = subscriber->subscriptions;
+    guint place = subscriber->renewed++;
+    for (guint i = place; i < MIN(place + FEW, all->len); i++) {
+        Subscription *old = all->pdata[i];
+        if (g_str_equal(old->bucket->key, key)) {
+            all->pdata[i] = all->pdata[place];
+            all->pdata[place] = old;
+            return old->bucket;
+        }
+    }
+    IndexBucket *bucket = bucket_at(store, key);
+    g_ptr_array_insert(all, (int)place, subscription_new(subscriber, bucket));
+    return bucket;
+}
+
+const GPtrArray *store_read(Store *store, Subscriber *subscriber, const char *relation,
+                            const char *namespace, const char *name)
+{
+    const char *key = borrow_key(store, relation, namespace, name);
+    const IndexBucket *bucket =
+        subscriber ? subscribe(store, subscriber, key) : g_hash_table_lookup(store->buckets, key);
+    return bucket ? bucket->objects : NULL;
+}
+
+void store_begin_reading(Subscriber *subscriber)
+{
+    subscriber->renewed = 0;
+}
+
+void store_end_reading(Store *store, Subscriber *subscriber)
+{
+    GPtrArray *all = subscriber->subscriptions;
+    while (all->len > subscriber->renewed)
+        subscription_free(store, g_ptr_array_steal_index(all, all->len - 1));
+}
+
+void store_publish(Store *store G_GNUC_UNUSED, const Object *about, const Entry *entry)
+{
+    /* A subscriber may have subscribed to one key several times. */
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+    for (GList *link = about->slot.bucket->subscribers; link; link = link->next)
+        if (g_hash_table_add(reached, link->data))
+            ((Subscriber *)link->data)->add_entry(link->data, entry);
+}
+
+void store_publish_deletion(Object *object)
+{
+    for (const GList *link = store_subscribers(object); link; link = link->next) {
+        Subscriber *subscriber = link->data;
+        if (subscriber->on_deletion)
+            subscriber->on_deletion(subscriber, object);
+    }
+}
+
+void store_keep_tombstone(Object *object, Time when)
+{
+    Tombstone tombstone = {object_ref(object), when};
+    g_clear_pointer(&object->slot.bucket->tombstone, tombstone_free);
+    object->slot.bucket->tombstone = g_memdup2(&tombstone, sizeof tombstone);
+}
+
+gpointer store_tombstone(const Object *successor, Time *when)
+{
+    const Tombstone *tombstone = successor->slot.bucket->tombstone;
+    *when = tombstone ? tombstone->deleted_at : 0;
+    return tombstone ? tombstone->object : NULL;
+}
