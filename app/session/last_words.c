@@ -82,7 +82,7 @@ static void open_log(LastWords *words)
     const Pod *pod = words->pod;
     KubeLogSpec spec = {pod->meta.namespace,
                         pod->meta.name,
-                        pod->last_exit->container,
+                        pod->trouble->last_exit->container,
                         words->previous,
                         .tail_lines = words->tail_lines,
                         .limit_bytes = MOST_BYTES};
@@ -98,7 +98,7 @@ static json_object *container_status(json_object *object, const Pod *pod)
     static const char *const lists[] = {"status.containerStatuses", "status.initContainerStatuses"};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         EACH_ITEM (status, lookup(object, lists[i]))
-            if (lookup_is(status, "name", pod->last_exit->container))
+            if (lookup_is(status, "name", pod->trouble->last_exit->container))
                 return status;
     return NULL;
 }

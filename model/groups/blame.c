@@ -59,7 +59,7 @@ static const RevisionRecord *record_at(const History *history, Time time)
 
 static bool worked_for_long(const Pod *pod, const RevisionRecord *record)
 {
-    return (pod->last_exit && container_exit_follows_long_run(pod->last_exit)) ||
+    return (pod->trouble->last_exit && container_exit_follows_long_run(pod->trouble->last_exit)) ||
            (pod_was_ready(pod) && pod->ready_changed > record->time + FOLLOWS_WITHIN);
 }
 

@@ -75,7 +75,7 @@ static PodDisruption *merge(Workload *workload, const char *pod, const Disruptio
 static void collect_pod(Workload *workload, const Pod *pod)
 {
     PodDisruption *known =
-        pod->disruption ? merge(workload, pod->meta.name, pod->disruption) : NULL;
+        pod->trouble->disruption ? merge(workload, pod->meta.name, pod->trouble->disruption) : NULL;
     if (known && !known->node)
         known->node = intern_ref(pod->node);
 }

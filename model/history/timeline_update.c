@@ -33,7 +33,7 @@ static void add_pending_entries(Workload *workload, const Side *side)
 /* Skips the routine states of a starting pod, which end in "ready" or in a finding. */
 static bool deserves_entry(const Pod *pod)
 {
-    if (pod->disruption)
+    if (pod->trouble->disruption)
         return false; /* disruptions.c adds a better entry. */
     return (pod->state != POD_STARTING && pod->state != POD_NOT_READY && pod->state != POD_GATED) ||
            pod->timeline_state == POD_READY + 1;

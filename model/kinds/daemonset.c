@@ -57,9 +57,9 @@ static Time node_unresponsive_since(const Pod *pod)
     if (!pod->node)
         return 0;
     if (!pod->containers && (pod->state == POD_STARTING || pod->state == POD_TERMINATING))
-        return MAX(pod->meta.created, pod->deleted);
+        return MAX(pod->meta.created, pod->trouble->deleted);
     return pod->state == POD_NODE_LOST     ? pod->ready_changed
-           : pod->state == POD_TERMINATING ? pod->deleted + pod->grace
+           : pod->state == POD_TERMINATING ? pod->trouble->deleted + pod->trouble->grace
                                            : 0;
 }
 

@@ -7,6 +7,8 @@
 #include "util/intern.h"
 #include "util/json_path.h"
 
+#include <string.h>
+
 const char *pod_state_name(PodState state)
 {
     static const char *const names[] = {
@@ -46,7 +48,7 @@ bool pod_was_ready(const Pod *pod)
 
 bool pod_crash_is_current(const Pod *pod)
 {
-    return pod->last_exit && pod->last_exit->is_current;
+    return pod->trouble->last_exit && pod->trouble->last_exit->is_current;
 }
 
 Time pod_unready_since(const Pod *pod)
@@ -56,7 +58,8 @@ Time pod_unready_since(const Pod *pod)
 
 char *pod_describe(const Pod *pod)
 {
-    return g_strconcat(pod_state_name(pod->state), pod->message ? ": " : NULL, pod->message, NULL);
+    return g_strconcat(pod_state_name(pod->state), pod->trouble->message ? ": " : NULL,
+                       pod->trouble->message, NULL);
 }
 
 char *container_exit_describe(const ContainerExit *exit)
@@ -82,25 +85,36 @@ bool container_exit_follows_long_run(const ContainerExit *exit)
     return container_exit_run_time(exit) > (gint64)(exit->out_of_memory ? 30 : 10) * MINUTE;
 }
 
+static PodTrouble no_trouble;
+
+static void trouble_free(PodTrouble *trouble)
+{
+    intern_unref(trouble->container);
+    intern_unref(trouble->message);
+    intern_unref(trouble->finalizers);
+    if (trouble->last_exit)
+        intern_unref(trouble->last_exit->container);
+    g_free(trouble->last_exit);
+    g_clear_pointer(&trouble->disruption, disruption_free);
+    g_free(trouble);
+}
+
 static void pod_clear(gpointer data)
 {
     Pod *pod = data;
-    char *const strings[] = {pod->hash,   pod->node,      pod->containers, pod->sidecars,
-                             pod->builds, pod->container, pod->message,    pod->finalizers};
+    char *const strings[] = {pod->hash,     pod->node,  pod->containers,
+                             pod->sidecars, pod->ports, pod->builds};
     for (guint i = 0; i < G_N_ELEMENTS(strings); i++)
         intern_unref(strings[i]);
-    intern_unref(pod->ports);
-    if (pod->last_exit)
-        intern_unref(pod->last_exit->container);
-    g_free(pod->last_exit);
-    g_clear_pointer(&pod->disruption, disruption_free);
+    if (pod->trouble != &no_trouble)
+        trouble_free(pod->trouble);
 }
 
 static void set_state(Pod *pod, PodState state, const char *message)
 {
     pod->state = state;
-    intern_unref(pod->message);
-    pod->message = intern_new(message);
+    intern_unref(pod->trouble->message);
+    pod->trouble->message = intern_new(message);
 }
 
 static json_object *latest_exit(json_object *status)
@@ -112,11 +126,11 @@ static json_object *latest_exit(json_object *status)
 static void set_last_exit(Pod *pod, const char *name, json_object *status)
 {
     json_object *ended = latest_exit(status);
-    if (pod->last_exit)
-        intern_unref(pod->last_exit->container);
+    if (pod->trouble->last_exit)
+        intern_unref(pod->trouble->last_exit->container);
     else
-        pod->last_exit = g_new(ContainerExit, 1);
-    *pod->last_exit = (ContainerExit){
+        pod->trouble->last_exit = g_new(ContainerExit, 1);
+    *pod->trouble->last_exit = (ContainerExit){
         .container = intern_new(name),
         .exit_code = lookup_int(ended, "exitCode"),
         .restarts = lookup_int(status, "restartCount"),
@@ -132,7 +146,7 @@ static void set_last_exit(Pod *pod, const char *name, json_object *status)
 static void set_crashed(Pod *pod, const char *name, json_object *status)
 {
     set_last_exit(pod, name, status);
-    const ContainerExit *exit = pod->last_exit;
+    const ContainerExit *exit = pod->trouble->last_exit;
     g_autofree char *message = container_exit_describe(exit);
     set_state(pod,
               exit->out_of_memory   ? POD_OOM_KILLED
@@ -145,17 +159,17 @@ static void set_crashed(Pod *pod, const char *name, json_object *status)
 static void note_restart(Pod *pod, const char *name, json_object *status, Time started)
 {
     int restarts = lookup_int(status, "restartCount");
-    if (restarts <= 0 || pod->container ||
-        (pod->last_exit && started <= pod->last_exit->running_since))
+    if (restarts <= 0 || pod->trouble->container ||
+        (pod->trouble->last_exit && started <= pod->trouble->last_exit->running_since))
         return;
     set_last_exit(pod, name, status);
     if (latest_exit(status))
         return;
     /* The kubelet drops `lastState` when it removes the dead container, which it often does while
      * the next one runs. The average time between restarts then stands for the last run. */
-    pod->last_exit->exit_code = EXIT_CODE_UNKNOWN;
-    pod->last_exit->finished = started;
-    pod->last_exit->started = started - (started - pod->meta.created) / restarts;
+    pod->trouble->last_exit->exit_code = EXIT_CODE_UNKNOWN;
+    pod->trouble->last_exit->finished = started;
+    pod->trouble->last_exit->started = started - (started - pod->meta.created) / restarts;
 }
 
 /* Sets the pod's state and returns true if this container has a recognised fault. */
@@ -224,10 +238,10 @@ static void summarise_containers(Pod *pod, ContainerSummary *summary, json_objec
             pod->started = started;
         if (started)
             note_restart(pod, name, status, started);
-        if (lookup_bool(status, "ready") || pod->container)
+        if (lookup_bool(status, "ready") || pod->trouble->container)
             continue;
         if (diagnose_container(pod, name, status, runs_once))
-            pod->container = intern_new(name);
+            pod->trouble->container = intern_new(name);
         else if (started && !summary->unready)
             summary->unready = name;
         else if (!started && !runs_once)
@@ -251,7 +265,7 @@ static void diagnose_pod(Pod *pod, json_object *redacted, const ContainerSummary
 {
     json_object *scheduled = lookup_condition(redacted, "PodScheduled");
     json_object *ready = lookup_condition(redacted, "Ready");
-    pod->waiting_since = lookup_time(scheduled, "lastTransitionTime");
+    pod->trouble->waiting_since = lookup_time(scheduled, "lastTransitionTime");
     pod->has_sandbox =
         lookup_is(lookup_condition(redacted, "PodReadyToStartContainers"), "status", "True");
     if (lookup_is(scheduled, "reason", "SchedulingGated")) {
@@ -263,16 +277,17 @@ static void diagnose_pod(Pod *pod, json_object *redacted, const ContainerSummary
     } else if (lookup_is(scheduled, "status", "False")) {
         set_state(pod, POD_UNSCHEDULABLE, lookup_text(scheduled, "message"));
     } else if (summary->initialising) {
-        pod->container = lookup_interned(summary->initialising, "name");
+        pod->trouble->container = lookup_interned(summary->initialising, "name");
         g_autofree char *message =
-            g_strdup_printf("init container %s has not finished", pod->container);
+            g_strdup_printf("init container %s has not finished", pod->trouble->container);
         set_state(pod, POD_STARTING, message);
         pod->initialising = true;
-        pod->waiting_since =
-            MAX(pod->waiting_since, lookup_time(summary->initialising, "state.running.startedAt"));
+        pod->trouble->waiting_since =
+            MAX(pod->trouble->waiting_since,
+                lookup_time(summary->initialising, "state.running.startedAt"));
     } else if (summary->unready) {
         set_state(pod, POD_NOT_READY, NULL);
-        pod->container = intern_new(summary->unready);
+        pod->trouble->container = intern_new(summary->unready);
     } else if (lookup_is(ready, "reason", "ReadinessGatesNotReady") && !summary->waiting) {
         set_state(pod, POD_GATED, lookup_text(ready, "message"));
     } else {
@@ -308,11 +323,11 @@ static void read_status(Pod *pod, json_object *redacted)
         pod->state = POD_FINISHED; /* The message keeps the container's exit code. */
     else if (text_among(lookup_text(status, "phase"), "Succeeded Failed"))
         set_state(pod, POD_FINISHED, lookup_text(status, "message"));
-    else if (pod->deleted)
+    else if (pod->trouble->deleted)
         set_state(pod, POD_TERMINATING, NULL);
     else if (lookup_is(ready, "status", "True"))
         set_state(pod, POD_READY, NULL);
-    else if (!pod->container)
+    else if (!pod->trouble->container)
         diagnose_pod(pod, redacted, &summary);
     pod->was_ready = pod->state != POD_READY && lost_readiness(pod, status);
 }
@@ -325,18 +340,22 @@ static Object *read_pod(json_object *redacted)
         return NULL;
     Pod *pod = object_new(sizeof *pod, redacted, index_key(INDEX_OWNED, NULL, uid), pod_clear);
     json_object *metadata = lookup(redacted, "metadata");
+    PodTrouble trouble = {0};
+    pod->trouble = &trouble;
     pod->of_job = lookup_is(owner, "kind", "Job");
     pod->hash = revision_hash_in(lookup(metadata, "labels"));
     pod->node = lookup_interned(redacted, "spec.nodeName");
     pod->sidecars = sidecars_of(redacted);
     pod->ports = template_ports(lookup(redacted, "spec"));
     Time deadline = lookup_time(metadata, "deletionTimestamp");
-    pod->grace = lookup_int(metadata, "deletionGracePeriodSeconds");
-    pod->deleted = deadline ? deadline - pod->grace : 0;
+    pod->trouble->grace = lookup_int(metadata, "deletionGracePeriodSeconds");
+    pod->trouble->deleted = deadline ? deadline - pod->trouble->grace : 0;
     if (deadline && lookup_item(lookup(metadata, "finalizers"), 0))
-        pod->finalizers = object_finalizers(redacted);
+        pod->trouble->finalizers = object_finalizers(redacted);
     read_status(pod, redacted);
-    pod->disruption = pod->state == POD_READY ? NULL : disruption_of_pod(redacted);
+    pod->trouble->disruption = pod->state == POD_READY ? NULL : disruption_of_pod(redacted);
+    bool has_trouble = memcmp(&trouble, &no_trouble, sizeof trouble) != 0;
+    pod->trouble = has_trouble ? g_memdup2(&trouble, sizeof trouble) : &no_trouble;
     return &pod->meta;
 }
 
@@ -359,13 +378,13 @@ static void pod_update(const Update *update)
     Pod *before = (Pod *)update->before, *after = (Pod *)update->after;
     if (after && before) {
         after->timeline_state = before->timeline_state;
-        carry_over_exit(before->last_exit, after->last_exit);
+        carry_over_exit(before->trouble->last_exit, after->trouble->last_exit);
         after->readiness_losses =
             before->readiness_losses +
             (before->state == POD_READY && after->state != POD_READY && pod_is_active(after));
     } else if (after && update->initial) {
         after->timeline_state = (int)after->state + 1;
-    } else if (!after && !update->initial && before->disruption && !before->of_job) {
+    } else if (!after && !update->initial && before->trouble->disruption && !before->of_job) {
         store_publish_deletion(update->before);
     } else if (!after && !update->initial && !before->of_job &&
                before->timeline_state != POD_TERMINATING + 1) {

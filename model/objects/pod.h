@@ -51,35 +51,39 @@ bool container_exit_follows_long_run(const ContainerExit *exit);
 /* The seconds that the container had run; 0 if not known. */
 gint64 container_exit_run_time(const ContainerExit *exit);
 
+/* What is known only of a pod that is not ready, or has restarted. Any pointer may be NULL. */
+typedef struct {
+    char *container; /* The container that keeps the pod from being ready. */
+    char *message;   /* The reason why the pod is not ready. */
+    ContainerExit *last_exit;
+    Disruption *disruption; /* Why the pod is being taken away, if not by its controller. */
+    char *finalizers;       /* Their names, while they hold up the deletion. */
+    Time waiting_since;     /* When it got its node, or when the running init container started. */
+    Time deleted;           /* When deletion was requested. */
+    gint64 grace; /* deletionGracePeriodSeconds; wide, so that the struct has no padding. */
+} PodTrouble;
+
 /* All strings are interned, and may be NULL. */
 typedef struct {
     Object meta;
-    PodState state;
     char *hash; /* The hash of the pod's revision. */
     char *node;
-    char *containers; /* Names, separated by spaces: the main ones, then the init ones. */
-    char *sidecars;   /* The init containers among them that keep running. */
-    char *ports;      /* See template_ports(). Includes those of injected containers. */
-    char *builds;     /* "name=imageID" for each container, separated by spaces. */
-    char *container;  /* The container that keeps the pod from being ready. */
-    char *message;    /* The reason why the pod is not ready. */
-    bool of_job;      /* A Job owns it, so its containers are meant to exit. */
-    bool failed;      /* Its phase is Failed. */
-    int restarts;
-    int readiness_losses; /* Counts only the losses that were watched. */
-    bool was_ready;       /* The status shows that the pod was ready before. */
-    bool has_sandbox;     /* The kubelet has reported that its network and sandbox are set up. */
-    bool initialising;    /* `container` is a plain init container that is running. */
-    ContainerExit *last_exit; /* Or NULL. */
-    Disruption
-        *disruption;    /* Why the pod is being taken away, if not by its controller; or NULL. */
-    char *finalizers;   /* Their names, while they hold up the deletion. */
-    Time waiting_since; /* When it got its node, or when the running init container started. */
-    Time started;       /* When the longest-running container started, and read its environment. */
+    char *containers;    /* Names, separated by spaces: the main ones, then the init ones. */
+    char *sidecars;      /* The init containers among them that keep running. */
+    char *ports;         /* See template_ports(). Includes those of injected containers. */
+    char *builds;        /* "name=imageID" for each container, separated by spaces. */
+    PodTrouble *trouble; /* Never NULL. Most pods have none, and share an empty one. */
+    Time started;        /* When the longest-running container started, and read its environment. */
     Time ready_changed;
-    Time deleted;       /* When deletion was requested. */
-    int grace;          /* deletionGracePeriodSeconds */
-    int timeline_state; /* The last PodState considered for the timeline, plus one; or 0. */
+    PodState state;
+    int restarts;
+    int readiness_losses;  /* Counts only the losses that were watched. */
+    guint8 timeline_state; /* The last PodState considered for the timeline, plus one; or 0. */
+    bool of_job : 1;       /* A Job owns it, so its containers are meant to exit. */
+    bool failed : 1;       /* Its phase is Failed. */
+    bool was_ready : 1;    /* The status shows that the pod was ready before. */
+    bool has_sandbox : 1;  /* The kubelet has reported that its network and sandbox are set up. */
+    bool initialising : 1; /* The container in trouble is a plain init container that is running. */
 } Pod;
 
 /* Whether the pod is neither terminating nor finished, and so counts towards its workload. */

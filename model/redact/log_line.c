@@ -6,8 +6,8 @@
 
 char *log_line_container(const Pod *pod, const Template *template)
 {
-    if (pod->container || !pod->containers)
-        return g_strdup(pod->container);
+    if (pod->trouble->container || !pod->containers)
+        return g_strdup(pod->trouble->container);
     return text_among(template->container, pod->containers)
                ? g_strdup(template->container)
                : g_strndup(pod->containers, strcspn(pod->containers, " "));
@@ -15,7 +15,7 @@ char *log_line_container(const Pod *pod, const Template *template)
 
 bool log_line_crash_is_previous(const Pod *pod)
 {
-    return pod->restarts && pod->last_exit && !pod->last_exit->is_current &&
+    return pod->restarts && pod->trouble->last_exit && !pod->trouble->last_exit->is_current &&
            (pod->state == POD_CRASHING || pod->state == POD_OOM_KILLED);
 }
 

@@ -10,9 +10,10 @@ enum { LONGEST_BACK_OFF = 6 * MINUTE };
 static bool crashes_alike(const Pod *pod, const Pod *other)
 {
     return other == pod ||
-           (pod_is_active(other) && other->hash == pod->hash && other->last_exit &&
-            other->last_exit->container == pod->last_exit->container &&
-            other->last_exit->finished + LONGEST_BACK_OFF >= pod->last_exit->finished &&
+           (pod_is_active(other) && other->hash == pod->hash && other->trouble->last_exit &&
+            other->trouble->last_exit->container == pod->trouble->last_exit->container &&
+            other->trouble->last_exit->finished + LONGEST_BACK_OFF >=
+                pod->trouble->last_exit->finished &&
             (other->state == pod->state || !pod_has_fault(other) || !pod_has_fault(pod)));
 }
 
@@ -47,8 +48,9 @@ static char **earlier_lines(const Workload *workload, const Finding *finding)
 
 void finding_attach_crash_log(RuleContext *context, Finding *finding, const Pod *pod)
 {
-    if (!finding || !pod || !pod->last_exit || pod->last_exit->exit_code == EXIT_CODE_UNKNOWN ||
-        finding->log || finding->awaited_log)
+    if (!finding || !pod || !pod->trouble->last_exit ||
+        pod->trouble->last_exit->exit_code == EXIT_CODE_UNKNOWN || finding->log ||
+        finding->awaited_log)
         return;
     Store *store = workload_store(context->workload);
     pod = followed_pod(store, pod);

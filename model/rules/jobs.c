@@ -51,8 +51,9 @@ const Pod *job_rules_cite_pod(RuleContext *context, Finding *finding, const Work
     if (!pod)
         return NULL;
     finding_evidence(finding, "pod %s%s%s: %s", pod->meta.name, pod->node ? " on " : "",
-                     pod->node ? pod->node : "", pod->message ? pod->message : "failed");
-    if (pod->container)
+                     pod->node ? pod->node : "",
+                     pod->trouble->message ? pod->trouble->message : "failed");
+    if (pod->trouble->container)
         finding_attach_crash_log(context, finding, pod);
     return pod;
 }
@@ -64,9 +65,9 @@ static void explain(RuleContext *context, Finding *finding, const RevisionPods *
     const Job *job = job_of(run->job);
     finding->revision = run->object->number;
     const Pod *pod = job_rules_cite_pod(context, finding, run->job);
-    if (pod && pod->message) {
+    if (pod && pod->trouble->message) {
         g_autofree char *summary = finding->summary;
-        finding->summary = g_strconcat(summary, "; ", pod->message, NULL);
+        finding->summary = g_strconcat(summary, "; ", pod->trouble->message, NULL);
     }
     finding_evidence(finding, "%d pod%s failed; its backoffLimit is %d", job->failed,
                      text_plural(job->failed), job->backoff_limit);
@@ -80,10 +81,10 @@ static void explain(RuleContext *context, Finding *finding, const RevisionPods *
                        : job->cronjob ? "The next run starts on schedule"
                                       : "It does not run again: fix the cause and make a new Job";
     const char *kubectl = context_command(context, "kubectl");
-    if (pod && pod->container)
+    if (pod && pod->trouble->container)
         finding_advise(finding, "%s. For the whole log: `%s logs %s -c %s%s`.", next, kubectl,
                        context_shell_word(context, pod->meta.name),
-                       context_shell_word(context, pod->container),
+                       context_shell_word(context, pod->trouble->container),
                        pod->restarts && !pod->failed ? " --previous" : "");
     else
         finding_advise(finding, "%s. To see it: `%s describe job %s`.", next, kubectl,

@@ -10,13 +10,15 @@ typedef struct {
     char name[];
 } RoutedService;
 
-static void remember(GPtrArray *routed, const char *name, Time deleted)
+static void remember(GPtrArray **routed, const char *name, Time deleted)
 {
     gsize size = strlen(name) + 1;
     RoutedService *service = g_malloc(sizeof *service + size);
     service->deleted = deleted;
     g_strlcpy(service->name, name, size);
-    g_ptr_array_add(routed, service);
+    if (!*routed)
+        *routed = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(*routed, service);
 }
 
 static const GPtrArray *routes_to(Workload *workload, const char *service)
@@ -28,8 +30,8 @@ static const GPtrArray *routes_to(Workload *workload, const char *service)
 static const GPtrArray *update_routed(RuleContext *context)
 {
     Workload *workload = context->workload;
-    g_autoptr(GPtrArray) before = workload_private(workload)->routed;
-    GPtrArray *routed = workload_private(workload)->routed = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray **routed = &workload_private(workload)->routed;
+    g_autoptr(GPtrArray) before = g_steal_pointer(routed);
     EACH (const ServiceBackends, backends, workload->services)
         if (each_at(routes_to(workload, backends->service->meta.name), 0))
             remember(routed, backends->service->meta.name, 0);
@@ -37,7 +39,7 @@ static const GPtrArray *update_routed(RuleContext *context)
         if (!workload_find(workload, &resource_services, old->name) &&
             each_at(routes_to(workload, old->name), 0))
             remember(routed, old->name, old->deleted ? old->deleted : context->now);
-    return routed;
+    return *routed;
 }
 
 static bool has_port(const Service *service, const RouteBackend *backend)

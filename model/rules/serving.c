@@ -64,7 +64,7 @@ static Time last_activity(const Side *side)
     EACH (const RevisionPods, revision, side->revisions) {
         last = MAX(last, MAX(revision->object->written, revision->object->reported));
         EACH (const Pod, pod, revision->pods)
-            last = MAX(last, pod->deleted);
+            last = MAX(last, pod->trouble->deleted);
     }
     Time watched = watched_outage_start(side->object->history);
     return watched ? watched : last;

@@ -33,9 +33,20 @@ static void tombstone_free(Tombstone *tombstone)
     g_free(tombstone);
 }
 
-static void bucket_free(gpointer data)
+/* Store.buckets holds each bucket's own key, since a set takes less memory than a map. */
+static IndexBucket *bucket_of(char *key)
 {
-    IndexBucket *bucket = data;
+    return key ? G_STRUCT_MEMBER_P(key, -G_STRUCT_OFFSET(IndexBucket, key)) : NULL;
+}
+
+static IndexBucket *find_bucket(const Store *store, const char *key)
+{
+    return bucket_of(g_hash_table_lookup(store->buckets, key));
+}
+
+static void bucket_free(gpointer key)
+{
+    IndexBucket *bucket = bucket_of(key);
     g_clear_pointer(&bucket->objects, g_ptr_array_unref);
     g_clear_pointer(&bucket->tombstone, tombstone_free);
     g_free(bucket);
@@ -43,7 +54,7 @@ static void bucket_free(gpointer data)
 
 GHashTable *index_new(void)
 {
-    return g_hash_table_new_full(text_hash, g_str_equal, NULL, bucket_free);
+    return g_hash_table_new_full(text_hash, g_str_equal, bucket_free, NULL);
 }
 
 /* As index_key(), without an allocation. The result is valid until the next call. */
@@ -63,12 +74,12 @@ static const char *borrow_key(const Store *store, const char *relation, const ch
 /* Finds or creates the bucket for `key`. */
 static IndexBucket *bucket_at(Store *store, const char *key)
 {
-    IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
+    IndexBucket *bucket = find_bucket(store, key);
     if (bucket)
         return bucket;
     gsize size = strlen(key) + 1;
     bucket = g_malloc0(sizeof *bucket + size);
-    g_hash_table_insert(store->buckets, memcpy(bucket->key, key, size), bucket);
+    g_hash_table_add(store->buckets, memcpy(bucket->key, key, size));
     return bucket;
 }
 
@@ -110,7 +121,7 @@ static Slot *slot_in(Object *object, const IndexBucket *bucket)
 
 void store_add_key(Store *store, Object *object, char *key)
 {
-    const IndexBucket *bucket = g_hash_table_lookup(store->buckets, key);
+    const IndexBucket *bucket = find_bucket(store, key);
     if (bucket && slot_in(object, bucket)) {
         g_free(key);
         return;
@@ -162,14 +173,13 @@ GPtrArray *store_some_subscribers(const Object *object, guint limit)
 const GList *store_key_subscribers(const Store *store, const char *relation, const char *namespace,
                                    const char *name)
 {
-    const IndexBucket *bucket =
-        g_hash_table_lookup(store->buckets, borrow_key(store, relation, namespace, name));
+    const IndexBucket *bucket = find_bucket(store, borrow_key(store, relation, namespace, name));
     return bucket ? bucket->subscribers : NULL;
 }
 
 static Subscription *subscription_new(Subscriber *subscriber, IndexBucket *bucket)
 {
-    Subscription *subscription = g_new(Subscription, 1);
+    Subscription *subscription = g_slice_new(Subscription);
     *subscription = (Subscription){{.data = subscriber}, bucket};
     bucket->subscribers = g_list_concat(&subscription->link, bucket->subscribers);
     return subscription;
@@ -180,7 +190,7 @@ static void subscription_free(Store *store, Subscription *subscription)
     IndexBucket *bucket = subscription->bucket;
     bucket->subscribers = g_list_remove_link(bucket->subscribers, &subscription->link);
     drop_if_unused(store, bucket);
-    g_free(subscription);
+    g_slice_free(Subscription, subscription);
 }
 
 /* A subscriber reads much the same keys in the same order each time. So the subscription that it
@@ -208,7 +218,7 @@ const GPtrArray *store_read(Store *store, Subscriber *subscriber, const char *re
 {
     const char *key = borrow_key(store, relation, namespace, name);
     const IndexBucket *bucket =
-        subscriber ? subscribe(store, subscriber, key) : g_hash_table_lookup(store->buckets, key);
+        subscriber ? subscribe(store, subscriber, key) : find_bucket(store, key);
     return bucket ? bucket->objects : NULL;
 }
 

@@ -6,7 +6,7 @@
 
 struct Store {
     ModelOptions options;
-    GHashTable *buckets;       /* Index key → IndexBucket. */
+    GHashTable *buckets;       /* The index; see index.c. */
     GString *key;              /* Where the key of a lookup is put together. */
     GPtrArray *sources;        /* Source */
     GHashTable *sources_of;    /* Resource → GPtrArray of its Source. */

@@ -104,7 +104,9 @@ char *view_pod_reason(const Workload *workload, const Pod *pod)
         event =
             event_latest(workload_lookup(workload, INDEX_EVENTS, NULL, pod->meta.uid),
                          pod->state == POD_NOT_READY ? EVENT_PROBE_FAILED : EVENT_VOLUME_FAILED);
-    const char *reason = event ? event->message : pod->state == POD_READY ? NULL : pod->message;
+    const char *reason = event                     ? event->message
+                         : pod->state == POD_READY ? NULL
+                                                   : pod->trouble->message;
     return reason ? digest_aliases_show(workload->aliases, reason, NULL) : NULL;
 }
 

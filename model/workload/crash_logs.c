@@ -34,8 +34,8 @@ static CrashLog *find_or_add(Store *store, const char *uid)
 /* The restart count cannot tell crashes apart: it rises when the next instance starts. */
 static bool is_same_crash(const Pod *one, const Pod *other)
 {
-    return one->last_exit->container == other->last_exit->container &&
-           one->last_exit->finished == other->last_exit->finished;
+    return one->trouble->last_exit->container == other->trouble->last_exit->container &&
+           one->trouble->last_exit->finished == other->trouble->last_exit->finished;
 }
 
 const CrashLog *crash_logs_ask(Store *store, const Pod *pod)

@@ -5,6 +5,7 @@
 #include "model/store/store_private.h"
 #include "model/workload/timeline.h"
 #include "model/workload/workload_private.h"
+#include "util/intern.h"
 
 const char *workload_state_name(WorkloadState state)
 {
@@ -107,9 +108,9 @@ static void workload_free(Subscriber *subscriber)
     g_ptr_array_unref(workload->helm_revisions);
     g_ptr_array_unref(workload->services);
     digest_aliases_free(workload->aliases);
-    g_free(workload->uid);
-    g_free(workload->namespace);
-    g_free(workload->name);
+    intern_unref(workload->uid);
+    intern_unref(workload->namespace);
+    intern_unref(workload->name);
     g_free(workload);
 }
 
@@ -117,9 +118,9 @@ void workload_create(Store *store, const Kind *kind, const Object *object)
 {
     WorkloadPrivate *internal = g_new0(WorkloadPrivate, 1);
     Workload *workload = &internal->workload;
-    workload->uid = g_strdup(object->uid);
-    workload->namespace = g_strdup(object->namespace);
-    workload->name = g_strdup(object->name);
+    workload->uid = intern_new(object->uid);
+    workload->namespace = intern_ref(object->namespace);
+    workload->name = intern_new(object->name);
     workload->kind = internal->own_kind = kind;
     internal->store = store;
     workload->sides = g_ptr_array_new_with_free_func(side_free);

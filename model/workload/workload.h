@@ -89,7 +89,7 @@ typedef struct {
 typedef struct GitOpsObject GitOpsObject;
 
 struct Workload {
-    char *uid;
+    char *uid; /* These three are interned. */
     char *namespace;
     char *name;
     const Kind *kind; /* The kind in control: Flagger's, for a Deployment under a Canary. */

@@ -78,7 +78,7 @@ static bool step_to_pod(Ui *ui, const Workload *workload, int distance)
     int picked = pods_picked(ui, pods);
     const Pod *pod = picked < 0 ? NULL : g_array_index(pods, ListedPod, picked).pod;
     ui->logs.previous = pod && log_line_crash_is_previous(pod);
-    if (pod && pod->container)
+    if (pod && pod->trouble->container)
         g_clear_pointer(&ui->logs.container, g_free);
     return ui->logs.previous || (pod && pod_crash_is_current(pod));
 }

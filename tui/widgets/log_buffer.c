@@ -3,6 +3,7 @@
 #include "model/redact/log_line.h"
 #include "model/redact/scrub.h"
 #include "util/each.h"
+#include "util/intern.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -12,7 +13,7 @@ enum { MAX_TIME_LENGTH = sizeof "2006-01-02T15:04:05.999999999+07:00" };
 static void line_free(gpointer data)
 {
     LogLine *line = data;
-    g_ref_string_release(line->pod);
+    intern_unref(line->pod);
     g_free(line);
 }
 
@@ -69,7 +70,7 @@ static void insert(LogBuffer *buffer, const char *pod, gint64 time, const char *
     gsize length = strlen(text);
     LogLine *line = g_malloc(sizeof(LogLine) + length + 1);
     line->time = time || !last ? time : last->time;
-    line->pod = g_ref_string_new_intern(pod);
+    line->pod = intern_new(pod);
     line->remark = remark;
     memcpy(line->text, text, length + 1);
     g_ptr_array_insert(buffer->lines, (int)index_for_time(buffer, line->time), line);

@@ -3,8 +3,10 @@
 #include "tui/term/text_width.h"
 
 #include "model/views/change_list.h"
+#include "util/intern.h"
 #include <string.h>
 
+/* All strings but `words` are interned. */
 typedef struct {
     char *uid;
     int cluster;
@@ -47,18 +49,18 @@ static void row_free(gpointer data)
     Row *row = data;
     if (row->iter)
         g_sequence_remove(row->iter);
-    g_free(row->uid);
-    g_free(row->namespace);
-    g_free(row->name);
-    g_free(row->name_cell);
-    g_free(row->version_cell);
+    intern_unref(row->uid);
+    intern_unref(row->namespace);
+    intern_unref(row->name);
+    intern_unref(row->name_cell);
+    intern_unref(row->version_cell);
     g_free(row->words);
     g_free(row);
 }
 
 static guint row_hash(gconstpointer row)
 {
-    return g_str_hash(((const Row *)row)->uid);
+    return text_hash(((const Row *)row)->uid);
 }
 
 static gboolean row_equal(gconstpointer one, gconstpointer other)
@@ -154,8 +156,8 @@ static void row_read(Row *row, const Workload *workload, const char *cluster)
         workload->namespace, "/", workload->name, " ", cells[COLUMN_NAME], " ",
         workload->edited->kind->name, " ", cells[COLUMN_STATE], " ", cells[COLUMN_FINDING], " ",
         worst ? finding_type(worst->code)->code : "", " ", more, " ", cluster, NULL);
-    g_free(row->version_cell);
-    row->version_cell = g_steal_pointer(&cells[COLUMN_VERSION]);
+    intern_unref(row->version_cell);
+    row->version_cell = intern_new(cells[COLUMN_VERSION]);
     for (Column column = 0; column < COLUMN_COUNT; column++)
         g_free(cells[column]);
 }
@@ -167,11 +169,12 @@ static Row *row_for(Rows *rows, const Workload *workload, int cluster, const cha
         return row;
     if (!row) {
         row = g_new0(Row, 1);
-        row->uid = g_strdup(workload->uid);
+        row->uid = intern_new(workload->uid);
         row->cluster = cluster;
-        row->namespace = g_strdup(workload->namespace);
-        row->name = g_strdup(workload->name);
-        row->name_cell = cell_text(workload, COLUMN_NAME);
+        row->namespace = intern_new(workload->namespace);
+        row->name = intern_new(workload->name);
+        g_autofree char *name_cell = cell_text(workload, COLUMN_NAME);
+        row->name_cell = intern_new(name_cell);
         g_hash_table_add(rows->by_uid, row);
     }
     gint64 key = row->keys[rows->arrangement.sort];
@@ -212,7 +215,7 @@ static gboolean is_gone(G_GNUC_UNUSED gpointer uid, gpointer row, gpointer rows)
 static guint twin_hash(gconstpointer data)
 {
     const Row *row = data;
-    return g_str_hash(row->namespace) * 31 + g_str_hash(row->name);
+    return text_hash(row->namespace) * 31 + text_hash(row->name);
 }
 
 static gboolean twin_equal(gconstpointer one, gconstpointer other)

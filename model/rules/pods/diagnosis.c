@@ -21,7 +21,7 @@ Time pod_start_allowed_from(const RevisionPods *revision, const Pod *pod)
     if (pod_was_ready(pod))
         return pod->ready_changed;
     /* Counts from the container's start, to leave out scheduling and image pulls. */
-    return MAX(MAX(pod->meta.created, pod->waiting_since), pod->started) +
+    return MAX(MAX(pod->meta.created, pod->trouble->waiting_since), pod->started) +
            revision->object->template->startup_seconds;
 }
 
@@ -74,7 +74,7 @@ bool rules_pod_lacks_config(RuleContext *context, const Pod *pod)
  * kill is enough while the pod is not ready, since it is then the likelier cause than the probe. */
 static bool is_between_crashes(RuleContext *context, const Pod *pod)
 {
-    const ContainerExit *exit = pod->last_exit;
+    const ContainerExit *exit = pod->trouble->last_exit;
     if (!exit || !exit->running_since || container_exit_follows_long_run(exit))
         return false;
     if (exit->restarts < RESTARTS_OF_A_LOOP && (!exit->out_of_memory || pod->state == POD_READY))
@@ -101,7 +101,7 @@ static const char *describe_oom_kill(RuleContext *context, const FailingPod *one
  * Events, so an older one counts too if the exit code is that of a signal. */
 static const Event *fatal_probe(RuleContext *context, const Pod *pod)
 {
-    const ContainerExit *exit = pod->last_exit;
+    const ContainerExit *exit = pod->trouble->last_exit;
     const GPtrArray *events = context_events(context, &pod->meta);
     const Event *kill = event_latest(events, EVENT_KILLED_BY_PROBE);
     const Event *failure = event_latest(events, EVENT_LIVENESS_FAILED);
@@ -115,7 +115,7 @@ static const Event *fatal_probe(RuleContext *context, const Pod *pod)
 static PodProblem explain_exit(RuleContext *context, FailingPod *one)
 {
     const Pod *pod = one->pod;
-    const ContainerExit *exit = pod->last_exit;
+    const ContainerExit *exit = pod->trouble->last_exit;
     one->container = exit->container;
     one->message = context_keep(context, container_exit_describe(exit));
     if (exit->out_of_memory) {
@@ -142,7 +142,7 @@ static PodProblem explain_exit(RuleContext *context, FailingPod *one)
 
 static bool exits_have_lasted(RuleContext *context, const Pod *pod)
 {
-    const ContainerExit *exit = pod->last_exit;
+    const ContainerExit *exit = pod->trouble->last_exit;
     /* The counts cover the pod's whole life, so they are used only for a young pod. */
     if (context->now - pod->meta.created < NEW_FOR &&
         (pod->restarts >= RESTARTS_BEYOND_DOUBT || pod->readiness_losses >= LOSSES_BEYOND_DOUBT))
@@ -240,8 +240,9 @@ static bool is_definite(const FailingPod *one)
 /* Whether the pod's state comes from an exit, and the container has not started again. */
 static bool has_just_exited(const Pod *pod)
 {
-    const ContainerExit *exit = pod->last_exit;
-    return exit && !exit->running_since && pod_has_fault(pod) && pod->container == exit->container;
+    const ContainerExit *exit = pod->trouble->last_exit;
+    return exit && !exit->running_since && pod_has_fault(pod) &&
+           pod->trouble->container == exit->container;
 }
 
 bool diagnose_failing_pod(RuleContext *context, const Side *side, FailingPod *one)
@@ -249,8 +250,8 @@ bool diagnose_failing_pod(RuleContext *context, const Side *side, FailingPod *on
     const Pod *pod = one->pod;
     if (!pod_is_active(pod) || pod_is_on_lost_node(context, pod))
         return false;
-    one->container = pod->container;
-    one->message = pod->message;
+    one->container = pod->trouble->container;
+    one->message = pod->trouble->message;
     one->since = pod_unready_since(pod);
     bool exits = has_just_exited(pod) || is_between_crashes(context, pod);
     one->problem = exits ? explain_exit(context, one) : explain_state(context, side, one);
@@ -258,9 +259,9 @@ bool diagnose_failing_pod(RuleContext *context, const Side *side, FailingPod *on
         return false;
     /* The Ready condition moves with each run, so it cannot date a loop. */
     if (exits && pod->restarts >= RESTARTS_OF_A_LOOP)
-        one->since = context->now - pod->meta.created < HOUR || !pod->last_exit->finished
+        one->since = context->now - pod->meta.created < HOUR || !pod->trouble->last_exit->finished
                          ? pod->meta.created
-                         : pod->last_exit->finished;
+                         : pod->trouble->last_exit->finished;
     /* An outage is raised at once, so its cause skips the grace period too. */
     if ((!side->counts.ready && pod_was_ready(pod)) || rules_fault_is_outage(context, side, pod) ||
         (pod->state != POD_READY && is_definite(one)))

@@ -86,7 +86,7 @@ static const char *shared_node(const Side *side, const GArray *failing)
 
 static bool waits_for_a_claim(const Pod *pod)
 {
-    return pod->state == POD_UNSCHEDULABLE && event_says_claim_unusable(pod->message);
+    return pod->state == POD_UNSCHEDULABLE && event_says_claim_unusable(pod->trouble->message);
 }
 
 static bool is_old_pod(const Side *side, const char *name)

@@ -38,7 +38,7 @@ static void add_evidence(RuleContext *context, Finding *finding, const GPtrArray
     for (guint i = 0; i < MIN(lost->len, MOST_PODS_NAMED); i++) {
         const Pod *pod = each_at(lost, i);
         finding_evidence(finding, "pod %s on %s is %s", pod->meta.name, pod->node,
-                         pod->deleted ? "terminating" : "not ready");
+                         pod->trouble->deleted ? "terminating" : "not ready");
     }
     if (lost->len > MOST_PODS_NAMED)
         finding_evidence(finding, "and %u more", lost->len - MOST_PODS_NAMED);
@@ -63,7 +63,7 @@ void rule_node_lost(RuleContext *context, const Side *side)
     Time since = lost_since(first, node_of(context, first));
     const char *others = one_node ? "" : ", among others,";
     Finding *finding =
-        first->deleted
+        first->trouble->deleted
             ? raise_finding(
                   context, FINDING_NODE_LOST, since,
                   "Node %s%s is not ready: pod %s stays Terminating there, and is not replaced",

@@ -32,28 +32,29 @@ static bool is_explained(const RuleContext *context)
 static void raise_terminating(RuleContext *context, const Pod *pod)
 {
     Finding *finding = raise_finding(
-        context, FINDING_POD_STALLED, pod->deleted,
+        context, FINDING_POD_STALLED, pod->trouble->deleted,
         "Pod %s is still terminating, and its replacement waits for it", pod->meta.name);
     const char *kubectl = context_command(context, "kubectl"),
                *name = context_shell_word(context, pod->meta.name);
     bool containers_may_run =
-        pod->state != POD_FINISHED && !context_time_is_past(context, pod->deleted + pod->grace);
-    if (pod->finalizers && !containers_may_run) {
+        pod->state != POD_FINISHED &&
+        !context_time_is_past(context, pod->trouble->deleted + pod->trouble->grace);
+    if (pod->trouble->finalizers && !containers_may_run) {
         finding_evidence(finding, "pod %s is held by finalizer %s", pod->meta.name,
-                         pod->finalizers);
+                         pod->trouble->finalizers);
         finding_advise(
             finding, "Check the controller that should remove the finalizer: `%s describe pod %s`.",
             kubectl, name);
     } else if (containers_may_run) {
         finding_evidence(finding, "pod %s has %s to stop before it is killed", pod->meta.name,
-                         text_span(pod->grace).text);
+                         text_span(pod->trouble->grace).text);
         finding_advise(finding,
                        "It may be finishing its work, or ignoring SIGTERM: `%s logs %s`. If its "
                        "work may be lost: `%s delete pod %s --grace-period=1`.",
                        kubectl, name, kubectl, name);
     } else {
         finding_evidence(finding, "pod %s has outlasted its termination grace period of %s",
-                         pod->meta.name, text_span(pod->grace).text);
+                         pod->meta.name, text_span(pod->trouble->grace).text);
         finding_advise(
             finding,
             "Its kubelet cannot stop it, or cannot unmount a volume: `%s describe pod %s`.",
@@ -98,12 +99,12 @@ void rule_pod_stalled(RuleContext *context, const Side *side)
     EACH_REVERSED (const RevisionPods, revision, side->revisions) {
         EACH (const Pod, pod, revision->pods) {
             bool starting = pod->state == POD_STARTING || pod->state == POD_NODE_LOST;
-            if ((!starting && !(pod->deleted && waits)) || is_explained(context) ||
+            if ((!starting && !(pod->trouble->deleted && waits)) || is_explained(context) ||
                 pod_is_on_lost_node(context, pod))
                 continue;
             if (starting && is_slow_to_start(context, revision, pod))
                 raise_starting(context, revision, pod);
-            else if (!starting && context_grace_is_over(context, pod->deleted))
+            else if (!starting && context_grace_is_over(context, pod->trouble->deleted))
                 raise_terminating(context, pod);
         }
     }
