@@ -65,6 +65,7 @@ AC_ARG_ENABLE([sanitizers],
 AS_IF([test "$enable_sanitizers" = yes], [
     AM_CFLAGS="$AM_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"
     AM_CFLAGS="$AM_CFLAGS -fno-omit-frame-pointer"
+    AC_DEFINE([CHECKS_LEAKS], [1], [Everything must be freed before the program ends.])
     # GCC's shared UBSan ignores log_path when ASan is loaded too.
     ADD_SUPPORTED([AM_LDFLAGS], [-static-libasan -static-libubsan])
 ], [

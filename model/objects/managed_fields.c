@@ -16,9 +16,10 @@ static void manager_free(gpointer data)
 }
 
 /* Appends "[app]" for an item written as k:{"name":"app"}. */
-static bool append_item(GString *path, const char *item, const char *key)
+static bool append_item(GString *path, const char *item, const char *list)
 {
-    if (!g_str_has_prefix(item, "k:{\"") || !g_str_has_prefix(item + 4, key))
+    const char *key = g_str_has_prefix(item, "k:{\"") ? template_list_key(list) : NULL;
+    if (!key || !g_str_has_prefix(item + 4, key))
         return false;
     const char *name = item + 4 + strlen(key);
     if (!g_str_has_prefix(name, "\":\""))
@@ -33,7 +34,6 @@ static bool append_item(GString *path, const char *item, const char *key)
  * path of their own counts as one leaf. */
 static void collect(GPtrArray *paths, GString *path, const char *name, json_object *node)
 {
-    const char *list_key = template_list_key(name);
     gsize prefix_length = path->len;
     bool leaf = !lookup_first_member(node);
     EACH_MEMBER (member, node) {
@@ -41,7 +41,7 @@ static void collect(GPtrArray *paths, GString *path, const char *name, json_obje
         if (g_str_has_prefix(key, "f:")) {
             g_string_append(g_string_append(path, prefix_length ? "." : ""), key + 2);
             collect(paths, path, key + 2, member_value(member));
-        } else if (list_key && append_item(path, key, list_key)) {
+        } else if (append_item(path, key, name)) {
             collect(paths, path, "", member_value(member));
         } else {
             leaf |= *key != '.';
@@ -74,8 +74,9 @@ static GPtrArray *paths_of(json_object *fields)
         EACH_MEMBER (member, lookup(fields, maps[i].node)) {
             if (!g_str_has_prefix(member_key(member), "f:"))
                 continue;
-            g_string_printf(path, "%s[%s]", maps[i].path, member_key(member) + 2);
-            g_ptr_array_add(paths, intern_new(path->str));
+            g_autofree char *key =
+                g_strconcat(maps[i].path, "[", member_key(member) + 2, "]", NULL);
+            g_ptr_array_add(paths, intern_new(key));
         }
     }
     return paths;

@@ -3,25 +3,25 @@
 enum { MOST_ALIASES = 256 };
 
 struct DigestAliases {
-    GPtrArray *tokens;
+    GPtrArray *tokens; /* NULL until there is one. */
     guint dropped;
 };
 
 DigestAliases *digest_aliases_new(void)
 {
-    DigestAliases *aliases = g_new0(DigestAliases, 1);
-    aliases->tokens = g_ptr_array_new_with_free_func(g_free);
-    return aliases;
+    return g_new0(DigestAliases, 1);
 }
 
 void digest_aliases_free(DigestAliases *aliases)
 {
-    g_ptr_array_unref(aliases->tokens);
+    g_clear_pointer(&aliases->tokens, g_ptr_array_unref);
     g_free(aliases);
 }
 
 static guint alias_number(DigestAliases *aliases, const char *token)
 {
+    if (!aliases->tokens)
+        aliases->tokens = g_ptr_array_new_with_free_func(g_free);
     guint index;
     if (g_ptr_array_find_with_equal_func(aliases->tokens, token, g_str_equal, &index))
         return aliases->dropped + index + 1;

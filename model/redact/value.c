@@ -28,12 +28,15 @@ static const char *const public_annotations[] = {
     "secrets.exclude.reloader.stakater.com/",
 };
 
+/* `words` are in lower case. Keys are short, so one pass is quicker than a search for each word. */
 static bool mentions(const char *text, const char *const *words)
 {
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    for (; *words; words++)
-        if (strstr(lower, *words))
-            return true;
+    for (const char *at = text; *at; at++) {
+        char letter = g_ascii_tolower(*at);
+        for (const char *const *word = words; *word; word++)
+            if (**word == letter && !g_ascii_strncasecmp(at, *word, strlen(*word)))
+                return true;
+    }
     return false;
 }
 

@@ -108,7 +108,7 @@ static void fill_slot(Store *store, Object *object, Slot *slot, char *key)
 
 void store_index(Store *store, Object *object)
 {
-    fill_slot(store, object, &object->slot, g_steal_pointer(&object->key));
+    fill_slot(store, object, &object->slot, g_steal_pointer(&object->slot.key));
 }
 
 static Slot *slot_in(Object *object, const IndexBucket *bucket)
@@ -139,9 +139,9 @@ void store_unindex(Store *store, Object *object)
         IndexBucket *bucket = slot->bucket;
         slot_in(each_last(bucket->objects), bucket)->position = slot->position;
         g_ptr_array_remove_index_fast(bucket->objects, slot->position);
-        slot->bucket = NULL;
         drop_if_unused(store, bucket);
     }
+    object_clear_slot(object);
 }
 
 void store_touch(Store *store, const Object *object)

@@ -30,7 +30,7 @@ gpointer object_new(gsize size, json_object *redacted, char *key, GDestroyNotify
         allocate(size, text_or_empty(metadata, "name"), text_or_empty(metadata, "uid"), clear);
     object->namespace = intern_new(text_or_empty(metadata, "namespace"));
     object->created = lookup_time(metadata, "creationTimestamp");
-    object->key = key;
+    object->slot.key = key;
     return object;
 }
 
@@ -50,6 +50,17 @@ gpointer object_ref(gpointer object)
     return object;
 }
 
+void object_clear_slot(Object *object)
+{
+    if (!object->slot.bucket)
+        g_clear_pointer(&object->slot.key, g_free);
+    for (Slot *slot = object->slot.next, *next; slot; slot = next) {
+        next = slot->next;
+        g_free(slot);
+    }
+    object->slot = (Slot){0};
+}
+
 static void object_free(Object *object)
 {
     if (object->clear)
@@ -57,11 +68,7 @@ static void object_free(Object *object)
     intern_unref(object->namespace);
     intern_unref(object->release);
     g_clear_pointer(&object->manifest, manifest_free);
-    g_free(object->key);
-    for (Slot *slot = object->slot.next, *next; slot; slot = next) {
-        next = slot->next;
-        g_free(slot);
-    }
+    object_clear_slot(object);
     g_free(object);
 }
 

@@ -9,9 +9,12 @@ typedef struct Store Store;
 
 /* An object's position in one index bucket. */
 typedef struct Slot {
-    IndexBucket *bucket;
+    IndexBucket *bucket; /* NULL while the object is not indexed. */
     guint position;
-    struct Slot *next; /* For an object that has several index keys. */
+    union {
+        struct Slot *next; /* With a bucket: for an object that has several index keys. */
+        char *key;         /* Without one: the key that is to be used, or NULL; see store.h. */
+    };
 } Slot;
 
 struct Object {
@@ -24,7 +27,6 @@ struct Object {
     struct Manifest *manifest; /* Only if the resource `has_manifest`. */
 
     /* Only the store uses the members below. */
-    char *key; /* The index key, until the object is indexed; see store.h. */
     Slot slot;
     guint pass;
     int references;
@@ -38,6 +40,9 @@ gpointer object_new(gsize size, struct json_object *redacted, char *key, GDestro
 gpointer object_new_for(gsize size, const Object *original, GDestroyNotify clear);
 gpointer object_ref(gpointer object);
 void object_unref(gpointer object);
+
+/* Frees what the object's slot refers to, and empties it. */
+void object_clear_slot(Object *object);
 
 /* By name; for g_ptr_array_sort(). */
 int object_compare(gconstpointer one, gconstpointer other);

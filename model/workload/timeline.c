@@ -23,6 +23,8 @@ static int priority_of(const Entry *entry)
 
 static void make_room(GPtrArray *timeline)
 {
+    if (timeline->len < MOST_POD_ENTRIES)
+        return;
     guint counts[3] = {0};
     EACH (const Entry, entry, timeline)
         counts[priority_of(entry)]++;

@@ -9,7 +9,7 @@ import queue
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -22,6 +22,18 @@ SLOWEST_LOAD = 600  # Seconds.
 BOOKMARK = b'{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"%d"}}}\n'
 
 
+def as_chunk(data: bytes) -> bytes:
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+def list_chunks(items: Iterator[bytes]) -> list[bytes]:
+    """Printing a list takes about as long as loading it, so it is done before anything is timed."""
+    chunks: list[bytes] = []
+    while batch := list(itertools.islice(items, BATCH)):
+        chunks.append(as_chunk((b"," if chunks else b"") + b",".join(batch)))
+    return chunks
+
+
 class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -29,7 +41,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def chunk(self, data: bytes) -> None:
         """An empty one ends the reply."""
-        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        self.wfile.write(as_chunk(data))
 
     def do_GET(self) -> None:
         url = urlsplit(self.path)
@@ -63,10 +75,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if resource in self.server.watched:
             self.server.relisted.add(resource)
         self.chunk(b'{"kind":"List","apiVersion":"v1","metadata":{"resourceVersion":"1"},"items":[')
-        items, separator = self.server.cluster.items(resource), b""
-        while batch := list(itertools.islice(items, BATCH)):
-            self.chunk(separator + b",".join(batch))
-            separator = b","
+        for chunk in self.server.lists.get(resource, []):
+            self.wfile.write(chunk)
         self.chunk(b"]}")
 
     def handle(self) -> None:
@@ -85,6 +95,7 @@ class Replay(http.server.ThreadingHTTPServer):
     def __init__(self, cluster: PrintedCluster, kubeconfig: Path) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.cluster = cluster
+        self.lists = {resource: list_chunks(cluster.items(resource)) for resource in LISTED}
         # By resource: lines for its watch, or a receipt that ends it and that the next watch signs.
         self.outbox: dict[str, queue.Queue[bytes | threading.Event]] = defaultdict(lambda: queue.Queue(2))
         self.receipts: dict[str, threading.Event] = {}

@@ -19,7 +19,7 @@ typedef struct {
     guint64 version;
     guint pass;
     gint64 keys[COLUMN_COUNT];
-    int widths[COLUMN_COUNT];
+    guint16 widths[COLUMN_COUNT];
     Time changed;
     bool selected;
     Severity trouble;
@@ -148,7 +148,8 @@ static void row_read(Row *row, const Workload *workload, const char *cluster)
     char *cells[COLUMN_COUNT];
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         cells[column] = rows_cell(workload, column);
-        row->widths[column] = text_width(cells[column]);
+        int width = text_width(cells[column]);
+        row->widths[column] = (guint16)MIN(width, G_MAXUINT16);
     }
     g_autofree char *more = cell_search_words(workload);
     g_free(row->words);
