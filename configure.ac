@@ -71,7 +71,7 @@ AS_IF([test "$enable_sanitizers" = yes], [
 ], [
     AS_CASE(["$CPPFLAGS $CFLAGS"], [*_FORTIFY_SOURCE*], [],
             [ADD_SUPPORTED([AM_CFLAGS], [-Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=2])])
-    ADD_SUPPORTED([AM_CFLAGS], [-fPIE -fstack-protector-strong -fstack-clash-protection
+    ADD_SUPPORTED([AM_CFLAGS], [-fPIE -fno-plt -fstack-protector-strong -fstack-clash-protection
                                 -fcf-protection -mbranch-protection=standard])
     ADD_SUPPORTED([AM_LDFLAGS], [-pie -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed])
 ])

@@ -27,6 +27,7 @@ librollscope_a_SOURCES += kubeclient/json/framer.c kubeclient/json/framer.h
 librollscope_a_SOURCES += kubeclient/json/json_get.c kubeclient/json/json_get.h
 librollscope_a_SOURCES += kubeclient/json/projection.c kubeclient/json/projection.h
 librollscope_a_SOURCES += kubeclient/json/scan.c kubeclient/json/scan.h
+librollscope_a_SOURCES += kubeclient/json/skip.c kubeclient/json/skip.h
 librollscope_a_SOURCES += kubeclient/json/yaml.c kubeclient/json/yaml.h
 
 librollscope_a_SOURCES += kubeclient/transport/client_private.c kubeclient/transport/client_private.h

@@ -49,6 +49,7 @@ unit_tests += tests/unit/test_rules_traffic
 unit_tests += tests/unit/test_rules_writes
 unit_tests += tests/unit/test_session
 unit_tests += tests/unit/test_settings
+unit_tests += tests/unit/test_store
 unit_tests += tests/unit/test_token_map
 unit_tests += tests/unit/test_tui_keys
 unit_tests += tests/unit/test_tui_screen

@@ -1,173 +1,15 @@
 #include "kubeclient/json/scan.h"
 
 #include "kubeclient/error.h"
+#include "kubeclient/json/skip.h"
 
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 typedef struct {
     const char *at;
     const char *end;
     int depth;
 } Reader;
-
-enum { PLAIN, QUOTE, OPEN, CLOSE };
-static const unsigned char ROLES[256] = {
-    ['"'] = QUOTE, ['{'] = OPEN, ['['] = OPEN, ['}'] = CLOSE, [']'] = CLOSE};
-
-/* The search for backslashes cannot leave the buffer, since an opening quote or bracket lies before
- * `quote`. */
-static inline bool is_escaped(const char *quote)
-{
-    const char *backslashes = quote;
-    while (backslashes[-1] == '\\')
-        backslashes--;
-    return (quote - backslashes) % 2;
-}
-
-/* Returns a string's closing quote, or NULL. */
-static inline const char *find_quote(const char *at, const char *end)
-{
-    while ((at = memchr(at, '"', (size_t)(end - at))) && is_escaped(at))
-        at++;
-    return at;
-}
-
-static KubeScan skip_scalar(KubeSkip *skip, const char *text, size_t length)
-{
-    for (; skip->offset < length; skip->offset++) {
-        char byte = text[skip->offset];
-        if (!g_ascii_isalnum(byte) && byte != '-' && byte != '+' && byte != '.')
-            return skip->offset ? KUBE_SCAN_DONE : KUBE_SCAN_MALFORMED;
-    }
-    return KUBE_SCAN_INCOMPLETE;
-}
-
-#ifdef __SSE2__
-static inline unsigned bits_of(__m128i bytes, char wanted)
-{
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)));
-}
-
-enum { BLOCK = 2 * sizeof(__m128i) };
-
-/* One bit for each byte of a block that equals `wanted` once the bits of `ignored` are set. */
-static inline guint32 block_bits(const char *at, char wanted, char ignored)
-{
-    __m128i low = _mm_loadu_si128((const void *)at),
-            high = _mm_loadu_si128((const void *)(at + sizeof low));
-    return bits_of(_mm_or_si128(low, _mm_set1_epi8(ignored)), wanted) |
-           bits_of(_mm_or_si128(high, _mm_set1_epi8(ignored)), wanted) << sizeof low;
-}
-
-/* The bytes of a block that lie in a string, which an odd number of quotes precede. */
-static inline guint32 string_bits(const char *at, bool starts_in_string)
-{
-    guint32 quotes = block_bits(at, '"', 0);
-    for (guint32 left = quotes & block_bits(at - 1, '\\', 0); left; left &= left - 1)
-        if (is_escaped(at + __builtin_ctz(left)))
-            quotes ^= left & -left;
-    guint32 inside = quotes ^ starts_in_string;
-    inside ^= inside << 1;
-    inside ^= inside << 2;
-    inside ^= inside << 4;
-    inside ^= inside << 8;
-    return inside ^ inside << 16;
-}
-
-/* Passes a block at a time, for as long as a whole one is left. Most of an object is skipped, and
- * its strings are too short for memchr() to pay. */
-static KubeScan skip_blocks(KubeSkip *skip, const char *text, size_t length, int max_depth)
-{
-    KubeSkip done = *skip;
-    for (; done.offset + BLOCK <= length; done.offset += BLOCK) {
-        const char *at = text + done.offset;
-        guint32 inside = string_bits(at, done.in_string);
-        guint32 opens = block_bits(at, '{', '{' - '['), closes = block_bits(at, '}', '}' - ']');
-        for (guint32 left = (opens | closes) & ~inside; left; left &= left - 1) {
-            done.depth += opens & left & -left ? 1 : -1;
-            if (done.depth == 0 || done.depth > max_depth) {
-                skip->offset = done.offset + (size_t)__builtin_ctz(left) + 1;
-                return done.depth ? KUBE_SCAN_TOO_DEEP : KUBE_SCAN_DONE;
-            }
-        }
-        done.in_string = inside >> (BLOCK - 1);
-    }
-    *skip = done;
-    return KUBE_SCAN_INCOMPLETE;
-}
-#else
-#define skip_blocks(skip, text, length, max_depth) KUBE_SCAN_INCOMPLETE
-#endif
-
-static inline const char *find_quote_or_backslash(const char *at, const char *end)
-{
-#ifdef __SSE2__
-    for (; end - at >= (ptrdiff_t)sizeof(__m128i); at += sizeof(__m128i)) {
-        __m128i bytes = _mm_loadu_si128((const void *)at);
-        unsigned found = bits_of(bytes, '"') | bits_of(bytes, '\\');
-        if (found)
-            return at + __builtin_ctz(found);
-    }
-#endif
-    for (; at < end; at++)
-        if (*at == '"' || *at == '\\')
-            return at;
-    return NULL;
-}
-
-static KubeScan skip_within(KubeSkip *skip, const char *text, size_t length, int max_depth)
-{
-    if (length == 0)
-        return KUBE_SCAN_INCOMPLETE;
-    if (ROLES[(unsigned char)*text] != QUOTE && ROLES[(unsigned char)*text] != OPEN)
-        return skip_scalar(skip, text, length);
-
-    if (ROLES[(unsigned char)*text] == OPEN) {
-        if (max_depth < 1)
-            return KUBE_SCAN_TOO_DEEP;
-        if (!skip->offset)
-            *skip = (KubeSkip){.offset = 1, .depth = 1};
-        KubeScan result = skip_blocks(skip, text, length, max_depth);
-        if (result != KUBE_SCAN_INCOMPLETE)
-            return result;
-    }
-
-    const char *end = text + length;
-    int depth = skip->depth;
-    bool in_string = skip->in_string;
-    for (const char *at = text + skip->offset; at < end; at++) {
-        int role = in_string ? QUOTE : ROLES[(unsigned char)*at];
-        /* As in skip_blocks(), a backslash escapes a quote even outside a string. */
-        if (role == PLAIN || (role == QUOTE && !in_string && at > text && is_escaped(at)))
-            continue;
-        if (role == QUOTE) {
-            at = find_quote(in_string ? at : at + 1, end);
-            in_string = !at;
-            if (in_string)
-                break;
-        } else if (role == CLOSE) {
-            depth--;
-        } else if (++depth > max_depth) {
-            return KUBE_SCAN_TOO_DEEP;
-        }
-        if (depth == 0) {
-            skip->offset = (size_t)(at + 1 - text);
-            return KUBE_SCAN_DONE;
-        }
-    }
-    *skip = (KubeSkip){.offset = length, .depth = depth, .in_string = in_string};
-    return KUBE_SCAN_INCOMPLETE;
-}
-
-KubeScan kube_scan_skip(KubeSkip *skip, const char *text, size_t length)
-{
-    KubeScan result = skip_within(skip, text, MIN(length, KUBE_MAX_OBJECT_BYTES), KUBE_MAX_NESTING);
-    bool over = result == KUBE_SCAN_INCOMPLETE && length > KUBE_MAX_OBJECT_BYTES;
-    return over ? KUBE_SCAN_TOO_LARGE : result;
-}
 
 /* The closing quote of the string at the reader, unless it has an escape or is cut short; else
  * NULL. */
@@ -186,8 +28,8 @@ static KubeScan skip_value(Reader *reader)
         return KUBE_SCAN_DONE;
     }
     KubeSkip skip = {0};
-    KubeScan result = skip_within(&skip, reader->at, (size_t)(reader->end - reader->at),
-                                  KUBE_MAX_NESTING - reader->depth);
+    KubeScan result = kube_skip_within(&skip, reader->at, (size_t)(reader->end - reader->at),
+                                       KUBE_MAX_NESTING - reader->depth);
     reader->at += skip.offset;
     return result;
 }
@@ -248,6 +90,18 @@ static void set_string(json_object **value, const char *text, int length)
         replace(value, json_object_new_string_len(text, length));
 }
 
+static void set_boolean(json_object **value, bool truth)
+{
+    if (!json_object_set_boolean(*value, truth))
+        replace(value, json_object_new_boolean(truth));
+}
+
+static void set_integer(json_object **value, gint64 number)
+{
+    if (!json_object_set_int64(*value, number))
+        replace(value, json_object_new_int64(number));
+}
+
 static KubeScan read_scalar(Reader *reader, json_object **value)
 {
     const char *text = reader->at;
@@ -261,14 +115,15 @@ static KubeScan read_scalar(Reader *reader, json_object **value)
     size_t length = (size_t)(reader->at - text);
     if (result != KUBE_SCAN_DONE)
         return result;
-    replace(value, NULL);
-    if (is_word(text, length, "true") || is_word(text, length, "false"))
-        *value = json_object_new_boolean(*text == 't');
-    else if (is_small_integer(text, length))
-        *value = json_object_new_int64(g_ascii_strtoll(text, NULL, 10));
-    else if (!is_word(text, length, "null"))
-        return parse_unusual(text, length, value);
-    return KUBE_SCAN_DONE;
+    if (is_word(text, length, "true") || is_word(text, length, "false")) {
+        set_boolean(value, *text == 't');
+    } else if (is_small_integer(text, length)) {
+        set_integer(value, g_ascii_strtoll(text, NULL, 10));
+    } else {
+        replace(value, NULL);
+        result = is_word(text, length, "null") ? result : parse_unusual(text, length, value);
+    }
+    return result;
 }
 
 /* Returns whether the projection keeps a member, and sets *inner to the projection for its
@@ -412,7 +267,7 @@ static KubeScan read_item(Reader *reader, const KubeProjection *projection, Targ
 /* Overwrites or replaces *value, which may be NULL. It stays a valid tree even on failure. */
 static KubeScan read_value(Reader *reader, const KubeProjection *projection, json_object **value)
 {
-    if (ROLES[(unsigned char)*reader->at] != OPEN)
+    if (*reader->at != '{' && *reader->at != '[')
         return read_scalar(reader, value);
     if (++reader->depth > KUBE_MAX_NESTING)
         return KUBE_SCAN_TOO_DEEP;

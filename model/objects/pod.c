@@ -253,8 +253,11 @@ static void summarise_containers(Pod *pod, ContainerSummary *summary, json_objec
 
 static char *sidecars_of(json_object *redacted)
 {
+    json_object *containers = lookup(redacted, "spec.initContainers");
+    if (!containers)
+        return NULL;
     g_autoptr(GString) names = g_string_new(NULL);
-    EACH_ITEM (container, lookup(redacted, "spec.initContainers"))
+    EACH_ITEM (container, containers)
         if (lookup_is(container, "restartPolicy", "Always") && lookup_text(container, "name"))
             text_list(names, " ", "%s", lookup_text(container, "name"));
     return names->len ? intern_new(names->str) : NULL;

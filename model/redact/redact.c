@@ -41,7 +41,8 @@ static void rewrite(const Redactor *redactor, const char *key, json_object *valu
     const char *text = lookup_text(value, NULL);
     if (!text || !*text || token_is_whole(text))
         return;
-    g_autoptr(GString) out = g_string_sized_new(64);
+    static GString *out; /* Reused, since a template has dozens of values. */
+    out = out ? g_string_truncate(out, 0) : g_string_new(NULL);
     rule(redactor, out, key, text);
     if (!g_str_equal(out->str, text))
         json_object_set_string_len(value, out->str, (int)out->len);

@@ -204,9 +204,13 @@ static bool is_sidecar(json_object *container)
         "kube-rbac-proxy", "queue-proxy",      "*sidecar*",    "*config*-reload*",
         "fluent-bit",      "otel-collector",   "proxy"};
     const char *name = lookup_text(container, "name");
-    for (guint i = 0; name && i < G_N_ELEMENTS(names); i++)
-        if (g_pattern_match_simple(names[i], name))
+    static GPatternSpec *patterns[G_N_ELEMENTS(names)];
+    for (guint i = 0; name && i < G_N_ELEMENTS(names); i++) {
+        if (!patterns[i])
+            patterns[i] = g_pattern_spec_new(names[i]);
+        if (g_pattern_spec_match_string(patterns[i], name))
             return true;
+    }
     return false;
 }
 

@@ -61,16 +61,21 @@ def churn(replay: Replay, events: int) -> int:
     return replay.send(change for _ in rounds for change in replay.cluster.restart_all())
 
 
-def load_seconds(templates: Templates, workloads: int, program: str = PROGRAM) -> float:
-    with serving(templates, workloads, program) as (_, product):
-        return statistics.median(seconds(lambda: product.run("status", "-A", seconds=SLOWEST_LOAD)) for _ in range(3))
+def load_seconds(templates: Templates, workloads: int, programs: list[str]) -> list[float]:
+    """The programs take turns, so that a slow minute of the machine costs each the same."""
+    with serving(templates, workloads) as (_, product):
+        def load(program: str) -> float:
+            product.program = os.path.abspath(program)
+            return seconds(lambda: product.run("status", "-A", seconds=SLOWEST_LOAD))
+        rounds = [[load(program) for program in programs] for _ in range(5)]
+    return [statistics.median(times) for times in zip(*rounds)]
 
 
 def growth(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
     small, large = sizes.most_workloads // 4, sizes.most_workloads
     took, peak = {}, {}
     for count in (small, large):
-        took[count] = load_seconds(templates, count)
+        took[count], *baseline = load_seconds(templates, count, [PROGRAM, *filter(None, [sizes.baseline])])
         with dashboard(templates, count) as (_, pty):
             peak[count] = memory_mib(pty.pid)
         yield Figure(f"status -A on {count * PODS_EACH} pods, s", took[count])
@@ -79,9 +84,8 @@ def growth(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
     yield Figure("memory for each pod, large / small", peak[large] / peak[small] * small / large, most=LINEAR)
     yield Figure("each further pod, with its Event and its share of a workload, KiB",
                  (peak[large] - peak[small]) * 1024 / ((large - small) * PODS_EACH), most=1.0)
-    if sizes.baseline:
-        yield Figure("status -A on the larger, against the baseline",
-                     took[large] / load_seconds(templates, large, sizes.baseline), most=0.5)
+    if baseline:
+        yield Figure("status -A on the larger, against the baseline", took[large] / baseline[0], most=0.5)
 
 
 def time_keys(pty: Pty, work: Callable[[], object], keys: str = ":") -> list[float]:

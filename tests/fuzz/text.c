@@ -49,5 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_harmless(scrubbed);
     check_harmless(shortened);
     check_shell_word(clean);
+    for (const char *at = text_may_hold_digest(start) ? "" : start; *at; at++)
+        g_assert_cmpuint(text_digest_at(start, at), ==, 0);
     return 0;
 }

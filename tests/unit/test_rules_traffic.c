@@ -189,6 +189,15 @@ static void drain_blocked_by_expression(FakeCluster *cluster)
     budget(cluster, BY_EXPRESSION("In"), 0, true);
 }
 
+static void budget_comes_to_select(FakeCluster *cluster)
+{
+    budget(cluster, BY_EXPRESSION("NotIn"), 0, true);
+    cluster_patch(cluster, &resource_budgets, "keep", "helm",
+                  "{'spec':{'selector':{'matchExpressions':null," BY_LABEL "}},"
+                  "'status':{'observedGeneration':2}}");
+    story_linger(cluster);
+}
+
 static void budget_of_others(FakeCluster *cluster)
 {
     budget(cluster, BY_EXPRESSION("NotIn"), 0, true);
@@ -328,6 +337,7 @@ static const Story stories[] = {
 
     {"a budget blocks a drain", drain_blocked, "drain-blocked",
      .says = "Node n1 is cordoned, and disruption budget keep"},
+    {"a budget that comes to select the pods", budget_comes_to_select, "drain-blocked"},
     {"a budget that selects by expression", drain_blocked_by_expression, "drain-blocked"},
     {"harmless: a budget for other pods", budget_of_others, ""},
     {"harmless: a budget with no cordon", budget_without_cordon, ""},
