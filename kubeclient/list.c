@@ -108,7 +108,7 @@ static void request_page(KubeList *list, const char *version, const char *token)
 {
     static const KubeTransferHandler handler = {on_opened, on_received, on_ended};
     const KubeCollection *collection = list->collection;
-    g_autofree char *path = g_strdup(collection->path);
+    g_autofree char *path = g_strdup(collection->list_path);
     kube_path_add_query(&path, "resourceVersion", version);
     kube_path_add_query(&path, "limit", list->strategy == PAGED ? PAGE_LIMIT : NULL);
     kube_path_add_query(&path, "continue", token);

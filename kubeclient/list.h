@@ -6,7 +6,8 @@
 
 typedef struct {
     KubeClient *client;
-    const char *path; /* with the selectors */
+    const char *path; /* for watches; this and `list_path` include the selectors */
+    const char *list_path;
     const KubeProjection *projection;
     bool metadata_only;
     bool uncached; /* the server has no watch cache for this resource */

@@ -22,6 +22,7 @@
 struct KubeWatch {
     KubeCollection collection;
     char *path;
+    char *list_path;
     KubeProjection *projection;
     GError *projection_error;
     bool optional, list_only;
@@ -292,11 +293,13 @@ KubeWatch *kube_watch_new(KubeClient *client, const KubeWatchSpec *spec,
                          .version = g_strdup(spec->latest ? NULL : "0"),
                          .must_list = true};
     kube_path_add_query(&watch->path, "labelSelector", spec->label_selector);
-    kube_path_add_query(&watch->path, "fieldSelector", spec->field_selector);
+    watch->list_path = g_strdup(watch->path);
+    kube_path_add_query(&watch->list_path, "fieldSelector", spec->list_selector);
     watch->projection = kube_projection_new(spec->projection, &watch->projection_error);
     watch->collection =
-        (KubeCollection){kube_client_ref(client), watch->path, watch->projection,
-                         spec->metadata_only, .uncached = g_str_equal(spec->plural, "events")};
+        (KubeCollection){kube_client_ref(client), watch->path,
+                         watch->list_path,        watch->projection,
+                         spec->metadata_only,     .uncached = g_str_equal(spec->plural, "events")};
     g_queue_push_tail(&client->watches, watch);
     schedule(watch, &watch->retry_timer, 0, begin);
     return watch;
@@ -312,6 +315,7 @@ void kube_watch_free(KubeWatch *watch)
     kube_projection_free(watch->projection);
     g_clear_error(&watch->projection_error);
     g_free(watch->path);
+    g_free(watch->list_path);
     g_free(watch->version);
     g_free(watch);
 }

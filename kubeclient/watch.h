@@ -11,7 +11,9 @@ typedef struct {
     const char *plural;
     const char *namespace; /* NULL for all */
     const char *label_selector;
-    const char *field_selector;
+    /* A field selector for the lists alone. A watch that was sent fewer events would fall behind
+     * the server's history, and have to list again. */
+    const char *list_selector;
     const char *projection; /* the members to keep (json/projection.h); NULL for all */
     bool metadata_only;
     bool optional;  /* a 404 means that the CRD is not installed, and gives ABSENT */

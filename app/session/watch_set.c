@@ -250,6 +250,7 @@ static void add_watch(WatchSet *watches, const Resource *resource, const char *s
         .prefix = resource->api,
         .plural = resource->plural,
         .namespace = scope,
+        .list_selector = resource->list_selector,
         .projection =
             mode == SECRETS_DIGEST ? resource->projection_with_data : resource->projection,
         .metadata_only = resource->metadata_only && mode != SECRETS_DIGEST,

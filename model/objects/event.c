@@ -44,18 +44,20 @@ static void read_text(Event *event, json_object *redacted)
     event->warning = lookup_is(redacted, "type", "Warning");
 }
 
-/* These are most of a cluster's Events, and the pod's status says as much. */
+/* These are most of a cluster's Events, and the pods themselves say as much. */
 static bool is_routine(json_object *event)
 {
-    return lookup_is(event, "involvedObject.kind", "Pod") &&
-           text_among(lookup_text(event, "reason"), "Scheduled Pulling Pulled Created Started");
+    const char *reason = lookup_text(event, "reason");
+    return text_among(reason, "Scheduled Pulling Pulled Created Started SuccessfulCreate") ||
+           (lookup_is(event, "involvedObject.kind", "ReplicaSet") &&
+            text_among(reason, "SuccessfulDelete"));
 }
 
 static Object *read_event(json_object *redacted)
 {
     const char *about = lookup_text(redacted, "involvedObject.uid");
     bool about_pod = lookup_is(redacted, "involvedObject.kind", "Pod");
-    if (about_pod ? is_routine(redacted) : !about)
+    if (is_routine(redacted) || (!about_pod && !about))
         return NULL;
     Event *event = object_new(sizeof *event, redacted,
                               index_key(INDEX_EVENTS, NULL, about ? about : ""), event_clear);
@@ -112,6 +114,8 @@ const Resource resource_events = {
     "type,reason,message,count,firstTimestamp,"
     "lastTimestamp,eventTime,series",
     .is_ignored = is_routine,
+    .list_selector = "reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,"
+                     "reason!=Started,reason!=SuccessfulCreate",
     .read = read_event,
     .update = event_update,
 };

@@ -33,6 +33,7 @@ typedef struct Resource {
     /* Optional. Whether the model has no use for an object, raw or redacted, in any of its
      * versions. Such an object is neither redacted nor recorded. */
     bool (*is_ignored)(struct json_object *object);
+    const char *list_selector; /* Optional. A field selector that only ignored objects fail. */
     /* Optional. Removes temporary additions from a raw object before redaction. */
     void (*prune)(struct json_object *raw);
     /* Makes the compact form of a redacted object. Returns NULL if the model does not need it. */

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import statistics
+import subprocess
 import tempfile
 import time
 import uuid
@@ -13,9 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from bench.probes import Figure, cpu_seconds, memory_mib, seconds
-from lab.cluster import Client, tool, until
-from lab.product import Product
+from bench.probes import Figure, await_idle, cpu_seconds, memory_mib, seconds
+from lab.cluster import ROOT, Client, tool, until
+from lab.product import PROGRAM, Product
 from lab.terminal import Terminal
 from lab.workloads import READER, Namespace, deployment
 
@@ -76,8 +77,23 @@ def compare(name: str, ours: float, rival: str, theirs: float, share: float) -> 
     yield Figure(f"{name.partition(',')[0]}: rollscope / {rival}", ours / max(theirs, 1e-9), most=share)
 
 
+def static_binary() -> str:
+    """k9s is one file too. Where the static binary cannot be built, the ordinary build stands in."""
+    built = subprocess.run([ROOT / "dev", "static"], stdout=subprocess.PIPE, text=True)
+    return PROGRAM if built.returncode else str(ROOT / built.stdout.strip())
+
+
+def ordinary_peak(product: Product) -> Figure:
+    with Terminal(product.command("-A"), product.env) as terminal:
+        appears(terminal, "● live")
+        await_idle(terminal.pid)
+        return Figure("peak memory, MiB: the ordinary build, with its shared libraries", memory_mib(terminal.pid))
+
+
 def k9s(client: Client, sizes: Sizes) -> Iterator[Figure]:
     with using(client.kubeconfig) as product:
+        yield ordinary_peak(product)
+        product.program = static_binary()
         (product.home / "config.yaml").write_text("k9s:\n  skipLatestRevCheck: true\n")
         env = {**product.env, "K9S_CONFIG_DIR": str(product.home), "K9S_LOGS_DIR": str(product.home)}
         rival = [tool("k9s"), "--readonly", "--splashless", "-A", "-c", "deploy"]

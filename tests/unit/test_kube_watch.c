@@ -215,6 +215,13 @@ static void an_absent_resource_appears_once_installed(G_GNUC_UNUSED void **state
     play(script, (KubeWatchSpec){.optional = true}, "never-live:absent [ a ] live ", NULL);
 }
 
+static void a_list_selector_stays_off_the_watch(G_GNUC_UNUSED void **state)
+{
+    const ScriptLine script[] = {{LIST("5", "")}, QUIET, {0}};
+    play(script, (KubeWatchSpec){.list_selector = "reason!=Pulled"}, "[ ] live ",
+         LISTS("?fieldSelector=reason%21%3DPulled&resourceVersion=0") WATCHES("5"));
+}
+
 static void selectors_are_escaped_in_the_query(G_GNUC_UNUSED void **state)
 {
     const ScriptLine script[] = {{LIST("5", "")}, {0}};
@@ -366,6 +373,7 @@ int main(void)
         cmocka_unit_test(a_cut_event_and_a_429_resume_from_the_last_whole_one),
         cmocka_unit_test(each_error_status_gives_its_watch_state),
         cmocka_unit_test(an_absent_resource_appears_once_installed),
+        cmocka_unit_test(a_list_selector_stays_off_the_watch),
         cmocka_unit_test(selectors_are_escaped_in_the_query),
         cmocka_unit_test(a_watch_is_stale_at_once_after_sleep),
         cmocka_unit_test(setting_the_local_clock_misdates_nothing),

@@ -3,6 +3,7 @@
 #include "model/types/fields.h"
 #include "tests/unit/support/model_fixture.h"
 #include "util/intern.h"
+#include "util/json_path.h"
 
 static void keep_subscriber(G_GNUC_UNUSED Subscriber *subscriber)
 {
@@ -94,12 +95,33 @@ static void fields_are_found_by_prefix(G_GNUC_UNUSED void **state)
     assert_with_prefix(NULL, "labels[", "");
 }
 
+static bool ignores_event(const char *kind, const char *reason)
+{
+    g_autoptr(json_object) event =
+        fixture_json("{'involvedObject':{'kind':'%s'},'reason':'%s'}", kind, reason);
+    return resource_events.is_ignored(event);
+}
+
+/* Otherwise a viewer who came late would know less than one who watched. */
+static void a_list_leaves_out_only_events_that_a_watch_ignores(G_GNUC_UNUSED void **state)
+{
+    g_auto(GStrv) terms = g_strsplit(resource_events.list_selector, ",", -1);
+    assert_non_null(*terms);
+    for (char **term = terms; *term; term++)
+        assert_true(ignores_event("Any", *term + strlen("reason!=")));
+    assert_true(ignores_event("ReplicaSet", "SuccessfulDelete"));
+    assert_false(ignores_event("DaemonSet", "SuccessfulDelete"));
+    assert_false(ignores_event("ReplicaSet", "FailedCreate"));
+    assert_false(ignores_event("Pod", "Killing"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_subscriber_hears_of_exactly_the_keys_that_it_last_read),
         cmocka_unit_test(equal_texts_share_a_copy_until_the_last_reference_goes),
         cmocka_unit_test(fields_are_found_by_prefix),
+        cmocka_unit_test(a_list_leaves_out_only_events_that_a_watch_ignores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
