@@ -87,7 +87,7 @@ def fill(client: Client, count: int) -> None:
         client.call("PATCH", f"/api/v1/namespaces/{meta['namespace']}/pods/{meta['name']}/status", {"status": {
             "phase": "Running", "startTime": stamp(born),
             "conditions": [{"type": k, "status": "True", "lastTransitionTime": stamp(born)} for k in kinds],
-            "containerStatuses": [container_status(c, born) for c in pod["spec"]["containers"]],
+            "containerStatuses": [container_status(meta, c, born) for c in pod["spec"]["containers"]],
         }}, agent="kubelet", content_type=STRATEGIC)
 
     add_nodes(client)
