@@ -111,7 +111,29 @@ static void store_helm_error(Store *store, Object *secret, json_object *answer)
     store_note_release(store, secret);
 }
 
-void ingest_observe(Store *store, Source *source, const Observation *observation)
+/* Returns false if the new version of `known` says nothing new. */
+static bool observe_object(Source *source, Update update, Object *known,
+                           const Observation *observation)
+{
+    const Resource *resource = source->resource;
+    Object *after =
+        observation->type == OBSERVED_DELETION ? NULL : resource->read(observation->object);
+    if (after)
+        changes_prepare(after, resource, observation->object);
+    if (known && !is_successor(known, after))
+        remove_object(source, update, g_steal_pointer(&known));
+    if (known && resource->is_same && resource->is_same(known, after) &&
+        manifest_equal(known->manifest, after->manifest)) {
+        known->pass = source->pass;
+        object_unref(after);
+        return false;
+    }
+    if (after)
+        put_object(source, update, known, after);
+    return true;
+}
+
+bool ingest_observe(Store *store, Source *source, const Observation *observation)
 {
     ObservationType type = observation->type;
     Update update = {.store = store,
@@ -136,20 +158,9 @@ void ingest_observe(Store *store, Source *source, const Observation *observation
         if (source->resource == &resource_pods)
             crash_logs_answer(store, known, observation->object);
     } else if (lookup_text(metadata, "name")) {
-        Object *after =
-            type == OBSERVED_DELETION ? NULL : source->resource->read(observation->object);
-        if (after)
-            changes_prepare(after, source->resource, observation->object);
-        if (known && !is_successor(known, after))
-            remove_object(source, update, g_steal_pointer(&known));
-        if (known && source->resource->is_same && source->resource->is_same(known, after) &&
-            manifest_equal(known->manifest, after->manifest)) {
-            known->pass = source->pass;
-            object_unref(after);
-        } else if (after) {
-            put_object(source, update, known, after);
-        }
+        return observe_object(source, update, known, observation) || type != OBSERVED_CHANGE;
     }
+    return true;
 }
 
 void ingest_drop_source(Store *store, Source *source, Time time)

@@ -4,8 +4,8 @@
 #include "model/store/store.h"
 #include "model/types/observation.h"
 
-/* Handles every type of observation except OBSERVED_STATE. */
-void ingest_observe(Store *store, Source *source, const Observation *observation);
+/* Handles every type of observation except OBSERVED_STATE. Returns as model_observe() does. */
+bool ingest_observe(Store *store, Source *source, const Observation *observation);
 
 /* Drops the objects of a source that can no longer be read. Forbidden workload objects stay and are
  * shown as stale, because their history would be lost with them. */

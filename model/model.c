@@ -141,7 +141,7 @@ static void change_state(Model *model, Source *source, const Observation *observ
         store_mark_all(model->store, source->scope);
 }
 
-void model_observe(Model *model, const Observation *observation)
+bool model_observe(Model *model, const Observation *observation)
 {
     Source *source = store_ensure_source(model->store, observation->resource, observation->scope);
     model->store->now = observation->time;
@@ -150,11 +150,12 @@ void model_observe(Model *model, const Observation *observation)
     guint64 changes_version = changes->version;
     if (observation->type == OBSERVED_STATE)
         change_state(model, source, observation);
-    else
-        ingest_observe(model->store, source, observation);
+    else if (!ingest_observe(model->store, source, observation))
+        return false;
     /* A change raises the version later, and only if a workload subscribes to the object,
      * unless it entered the change log. */
     model->version += observation->type != OBSERVED_CHANGE || changes->version != changes_version;
+    return true;
 }
 
 static int by_wake(gconstpointer one, gconstpointer other, gpointer data G_GNUC_UNUSED)

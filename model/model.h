@@ -20,8 +20,9 @@ void model_free(Model *model);
 bool model_free_some(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
-/* Register every source with OBSERVED_STATE before the first model_reconcile(). */
-void model_observe(Model *model, const Observation *observation);
+/* Register every source with OBSERVED_STATE before the first model_reconcile(). Returns false for a
+ * change that says nothing new, such as a node's heartbeat, which needs no reconcile. */
+bool model_observe(Model *model, const Observation *observation);
 
 /* Gathers and evaluates the workloads that changed or are due. Handles at most `limit` (0 for all),
  * so that a burst of changes does not delay input. Returns true if none is left. */

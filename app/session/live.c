@@ -116,9 +116,10 @@ static bool is_recorded(const Live *live, const Observation *observation)
 static void on_observation(const Observation *observation, void *data)
 {
     Live *live = data;
+    if (!model_observe(live->core->model, observation))
+        return;
     if (is_recorded(live, observation))
         recorder_observe(live->recorder, observation);
-    model_observe(live->core->model, observation);
     reconcile_soon(live);
 }
 

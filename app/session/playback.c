@@ -4,7 +4,7 @@
 
 enum {
     TICK_MILLIS = 50,
-    SLICE_MICROS = 10 * 1000, /* How long a tick may play before keys are read. */
+    SLICE_MICROS = 5 * 1000, /* How long a tick may play before keys are read. */
 };
 
 struct Playback {

@@ -25,7 +25,8 @@ struct Player {
     RecordingReader *reader;
     const Redactor *redactor;
     bool shows_crash_logs;
-    TokenMap *tokens; /* NULL where no later run can follow. */
+    TokenMap *tokens;  /* NULL where no later run can follow. */
+    GHashTable *trees; /* Resource → the json_object that was last parsed for it. */
 
     GPtrArray *batch;
     guint taken;
@@ -87,11 +88,17 @@ static void rewind_to(Player *player, const RecordingRow *base)
     start_model(player, base->run);
 }
 
+static void tree_free(gpointer tree)
+{
+    json_object_put(tree);
+}
+
 Player *player_new(SessionCore *core, RecordingReader *reader, const Redactor *redactor,
                    bool shows_crash_logs)
 {
     Player *player = g_new(Player, 1);
     *player = (Player){core, reader, redactor, shows_crash_logs};
+    player->trees = g_hash_table_new_full(NULL, NULL, NULL, tree_free);
     rewind_to(player, base_at(player, 0));
     return player;
 }
@@ -101,6 +108,7 @@ void player_free(Player *player)
     g_clear_pointer(&player->batch, g_ptr_array_unref);
     g_clear_pointer(&player->tokens, token_map_free);
     g_clear_pointer(&player->members, g_array_unref);
+    g_hash_table_unref(player->trees);
     recording_reader_free(player->reader);
     g_free(player);
 }
@@ -122,6 +130,18 @@ static bool is_object(int type)
     return type == OBSERVED_LISTED || type == OBSERVED_CHANGE || type == OBSERVED_DELETION;
 }
 
+/* Writes over the resource's previous tree, which is twice as fast as building one. The player
+ * keeps the result. */
+static json_object *parse(Player *player, const Resource *resource, const char *text)
+{
+    json_object *tree = NULL;
+    size_t used = 0;
+    g_hash_table_steal_extended(player->trees, resource, NULL, (gpointer *)&tree);
+    KubeScan result = kube_scan_overwrite(NULL, text, strlen(text), &used, &tree);
+    g_hash_table_insert(player->trees, (gpointer)resource, tree);
+    return result == KUBE_SCAN_DONE ? tree : NULL;
+}
+
 /* Sets `across_gap` for an object that was last seen by an earlier run. */
 static json_object *read_body(Player *player, const RecordingRow *row, bool *across_gap,
                               GError **error)
@@ -134,10 +154,8 @@ static json_object *read_body(Player *player, const RecordingRow *row, bool *acr
                                           row->type == OBSERVED_DELETION);
 
     /* The file is untrusted, and the model assumes that text has no control characters. */
-    json_object *body = NULL;
-    size_t used = 0;
-    if (recording_is_clean(text))
-        kube_scan_read(NULL, text, strlen(text), &used, &body);
+    json_object *body =
+        recording_is_clean(text) ? parse(player, row->source->resource, text) : NULL;
     if (!body)
         recording_reader_refuse(player->reader, row, error);
     else if (row->type == OBSERVED_CRASH_LOG)
@@ -172,7 +190,7 @@ static bool observe(Player *player, const RecordingRow *row, int type, Time time
     Observation observation = {type, time, row->source->resource, row->source->scope};
     if (!observation.resource || (type == OBSERVED_CRASH_LOG && !player->shows_crash_logs))
         return true;
-    g_autoptr(json_object) body = NULL;
+    json_object *body = NULL;
     bool across_gap = false;
     if (type != OBSERVED_LIST_BEGIN && type != OBSERVED_LIST_END &&
         !(body = read_body(player, row, &across_gap, error)))
@@ -296,9 +314,14 @@ static void begin_run(Player *player, const RecordingRow *row)
     learn_tokens(player, row->id + 1, false);
 }
 
-/* Plays rows up to the next reconcile, or to the end of their run. A long frame takes several
- * calls. */
-static void play_frame(Player *player, GError **error)
+static bool is_beyond(const Player *player, Time time, Time until)
+{
+    return time > until && until < player_last(player);
+}
+
+/* Plays rows up to the next reconcile, or to the end of their run. A frame takes several calls if
+ * it is long, or goes on after `until`. */
+static void play_frame(Player *player, Time until, GError **error)
 {
     Time time = MAX(player->now, player->frame_time);
     player->frame_time = 0;
@@ -306,7 +329,7 @@ static void play_frame(Player *player, GError **error)
     for (const RecordingRow *row = peek(player, error); row; row = peek(player, error)) {
         if (row->run != player->run && !player->run_ended)
             break;
-        if (played++ == STEP_ROWS) {
+        if (played++ == STEP_ROWS || is_beyond(player, row->time, until)) {
             player->frame_time = MAX(time, 1);
             return;
         }
@@ -334,13 +357,19 @@ static void play_frame(Player *player, GError **error)
 
 static bool step(Player *player, Time until, GError **error)
 {
-    if (player->snapshot || player->frame_time) {
-        (player->snapshot ? continue_snapshot : play_frame)(player, error);
+    if (player->snapshot) {
+        continue_snapshot(player, error);
         return true;
     }
     const RecordingRow *row = peek(player, error);
     if (*error)
         return false;
+    if (player->frame_time) {
+        if (row && row->run == player->run && is_beyond(player, row->time, until))
+            return false;
+        play_frame(player, until, error);
+        return true;
+    }
     bool ending = row && row->run != player->run && !player->run_ended;
     Time next = row && !ending ? row->time : player->run->last;
     Time wake = model_wake(player->core->model);
@@ -348,12 +377,12 @@ static bool step(Player *player, Time until, GError **error)
 
     if (wake > player->reconciled_at && wake <= MIN(latest_wake, until))
         reconcile(player, wake, 0);
-    else if (!row || (next > until && until < player_last(player)))
+    else if (!row || is_beyond(player, next, until))
         return false;
     else if (ending)
         end_run(player);
     else
-        play_frame(player, error);
+        play_frame(player, until, error);
     return true;
 }
 

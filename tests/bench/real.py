@@ -133,6 +133,8 @@ def api_cost(client: Client, sizes: Sizes) -> Iterator[Figure]:
     paths = Counter((request["verb"], request["requestURI"].partition("?")[0]) for request in requests
                     if "continue=" not in request["requestURI"])
     probes = paths.pop(("get", "/version"), 0)
+    absent = [key for key in paths if key[0] == "list" and ("watch", key[1]) not in paths]
+    yield Figure(f"lists of {len(absent)} resources that are not installed", sum(paths.pop(key) for key in absent))
     for verb in ("list", "watch"):
         counts = [paths.pop(key) for key in list(paths) if key[0] == verb]
         yield Figure(f"most {verb} requests for one of {len(counts)} resources", max(counts), most=1)

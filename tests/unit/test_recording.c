@@ -165,6 +165,31 @@ static void a_seek_lands_exactly_and_starts_nearby(void **state)
     assert_shows(session, START + 9000);
 }
 
+/* In a busy cluster, the observations between two reconciles often belong to two seconds. */
+static void a_paused_replay_stays_where_the_seek_ended(void **state)
+{
+    Fixture *fixture = *state;
+    start(fixture, "prod", 7 * DAY, 1 << 30);
+    for (int i = 0; i < 40; i++) {
+        fixture->now += i % 2;
+        g_autofree char *json = deployment_now(fixture);
+        put(fixture, "deployments", (Observation){OBSERVED_CHANGE}, json);
+        if (i % 2)
+            recorder_reconcile(fixture->recorder, fixture->now, 0);
+    }
+    assert_true(recorder_flush(fixture->recorder, NULL));
+    g_autoptr(Session) session = open_recording(fixture, fixture->path, SESSION_FOLLOW);
+    Playback *playback = session_playback(session);
+
+    playback_play(playback, false);
+    seek(playback, START + 5);
+    while (g_main_context_iteration(NULL, FALSE))
+        continue;
+    assert_shows(session, START + 5);
+    seek(playback, START + 6);
+    assert_shows(session, START + 6);
+}
+
 /* Both the first frame and the snapshots are longer than a player's step. */
 static void a_seek_in_many_steps_loses_nothing_and_yields_to_the_next(void **state)
 {
@@ -436,6 +461,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RECORDING_TEST(a_seek_lands_exactly_and_starts_nearby),
+        RECORDING_TEST(a_paused_replay_stays_where_the_seek_ended),
         RECORDING_TEST(a_seek_in_many_steps_loses_nothing_and_yields_to_the_next),
         RECORDING_TEST(pruning_by_age_keeps_a_base),
         RECORDING_TEST(pruning_by_size_goes_on_under_a_reader),

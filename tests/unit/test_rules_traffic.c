@@ -404,9 +404,14 @@ static void a_routine_status_wakes_no_workload(void **state G_GNUC_UNUSED)
     g_autoptr(Fixture) fixture = cluster_view_live(cluster);
     cluster_patch(cluster, &resource_autoscalers, "web", "kube-controller-manager/status",
                   "{'status':{'currentMetrics':[{'type':'Resource'}]}}");
-    fixture_observe(fixture, OBSERVED_CHANGE, &resource_autoscalers,
-                    cluster_get(cluster, &resource_autoscalers, "web"));
+    assert_false(fixture_observe(fixture, OBSERVED_CHANGE, &resource_autoscalers,
+                                 cluster_get(cluster, &resource_autoscalers, "web")));
     assert_false(workload_is_pending(fixture_workload(fixture, "web")));
+
+    add_autoscaler(cluster, "web", 2);
+    assert_true(fixture_observe(fixture, OBSERVED_CHANGE, &resource_autoscalers,
+                                cluster_get(cluster, &resource_autoscalers, "web")));
+    assert_true(workload_is_pending(fixture_workload(fixture, "web")));
 }
 
 int main(void)

@@ -90,12 +90,12 @@ static json_object *redacted_copy(Fixture *fixture, const Resource *resource, js
     return copy;
 }
 
-void fixture_observe(Fixture *fixture, ObservationType type, const Resource *resource,
+bool fixture_observe(Fixture *fixture, ObservationType type, const Resource *resource,
                      json_object *object)
 {
     g_autoptr(json_object) redacted = object ? redacted_copy(fixture, resource, object) : NULL;
-    model_observe(fixture->model,
-                  &(Observation){type, fixture->now, resource, fixture->scope, redacted});
+    return model_observe(fixture->model,
+                         &(Observation){type, fixture->now, resource, fixture->scope, redacted});
 }
 
 void fixture_set_state(Fixture *fixture, const Resource *resource, SourceState state)

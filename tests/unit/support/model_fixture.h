@@ -35,7 +35,7 @@ json_object *fixture_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
 TextSpan fixture_time(Time time); /* RFC 3339. */
 
 /* `object` is raw, and is not modified. Pass NULL for the types that have no object. */
-void fixture_observe(Fixture *fixture, ObservationType type, const Resource *resource,
+bool fixture_observe(Fixture *fixture, ObservationType type, const Resource *resource,
                      json_object *object);
 void fixture_set_state(Fixture *fixture, const Resource *resource, SourceState state);
 /* Ends the list of every source that is still loading, and reconciles. */
