@@ -308,6 +308,8 @@ static void set_callbacks(HttpRequest *http)
     curl_easy_setopt(http->handle, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(http->handle, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
     curl_easy_setopt(http->handle, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
+    /* main() ignores SIGPIPE. Without this, libcurl does so again for each watch on every read. */
+    curl_easy_setopt(http->handle, CURLOPT_NOSIGNAL, 1L);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Without this option, cancelling a request would wait for its name lookup to time out. */
     curl_easy_setopt(http->handle, CURLOPT_QUICK_EXIT, 1L);
