@@ -134,9 +134,9 @@ typedef struct {
     gint64 until; /* Monotonic time. */
 } Notice;
 
-/* The workload that was last written to, whose rollout the footer reports on. */
+/* The workloads that were last written to, whose rollouts the footer reports on. */
 typedef struct {
-    char *uid;
+    GStrv uids; /* NULL if there are none. */
     char *message;
     Time busy_at; /* When the rollout was last seen in progress. */
     int cluster;

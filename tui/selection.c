@@ -282,7 +282,7 @@ void selection_pin(Ui *ui, const char *uid)
 
 void selection_stop_following(Ui *ui)
 {
-    g_free(ui->following.uid);
+    g_strfreev(ui->following.uids);
     g_free(ui->following.message);
     ui->following = (Following){0};
 }

@@ -187,12 +187,12 @@ void ui_show_group(Ui *ui, const Cause *cause, const char *release_id)
     ui_changed(ui);
 }
 
-void ui_follow(Ui *ui, const char *uid, const char *message)
+void ui_follow(Ui *ui, GStrv uids, const char *message)
 {
     selection_stop_following(ui);
     Time now = ui->snapshot.now;
-    ui->following = (Following){g_strdup(uid), text_clean(message, -1), now, ui->snapshot.cluster};
-    ui_select(ui, uid, false);
+    ui->following = (Following){uids, text_clean(message, -1), now, ui->snapshot.cluster};
+    ui_select(ui, uids[0], false);
     ui->detail.tab = TAB_TIMELINE;
     ui->detail.open = ui->timeline.show_merged = false;
     ui->cursor.time = 0;

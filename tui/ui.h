@@ -139,8 +139,9 @@ void ui_ring(Ui *ui);
 void ui_select(Ui *ui, const char *uid, bool open);
 /* Opens the page of a release, which `release_id` names, or of a Secret, ConfigMap or node. */
 void ui_show_group(Ui *ui, const Cause *cause, const char *release_id);
-/* Selects the workload that was written to, and reports on it until its rollout has ended. */
-void ui_follow(Ui *ui, const char *uid, const char *message);
+/* Selects the first of the workloads that were written to, and reports on them until their rollouts
+ * have ended. Takes ownership of `uids`. */
+void ui_follow(Ui *ui, GStrv uids, const char *message);
 /* Shows only the workloads that changed in the last `seconds`, or all of them if that is 0. */
 void ui_show_since(Ui *ui, gint64 seconds);
 /* Both answer INTENT_YAML, and do nothing if the page has been closed since. */

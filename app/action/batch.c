@@ -363,9 +363,12 @@ const Action *batch_action(const Batch *batch, guint index)
     return ((const Member *)batch->members->pdata[index])->action;
 }
 
-const char *batch_uid(const Batch *batch, guint index)
+GStrv batch_uids(const Batch *batch)
 {
-    return ((const Member *)batch->members->pdata[index])->uid;
+    g_autoptr(GStrvBuilder) uids = g_strv_builder_new();
+    EACH (const Member, member, batch->members)
+        g_strv_builder_add(uids, member->uid);
+    return g_strv_builder_end(uids);
 }
 
 ActionState batch_state(const Batch *batch)

@@ -34,7 +34,7 @@ bool batch_hand_back_failed(const Batch *batch);
 /* NULL for a workload that was named by itself. */
 const BatchPreview *batch_several(const Batch *batch);
 const Action *batch_action(const Batch *batch, guint index);
-const char *batch_uid(const Batch *batch, guint index);
+GStrv batch_uids(const Batch *batch); /* The caller owns the result. */
 
 /* Each of these prepares a new preview, and does nothing once the batch is confirmed. A revision
  * can be chosen only for a workload by itself. Force holds for the refusals that are on show. The

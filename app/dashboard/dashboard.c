@@ -79,7 +79,7 @@ static void on_batch(Batch *batch, void *data)
         const char *label = session_label(dashboard->session);
         g_autofree char *message =
             g_strconcat(label ? label : "", label ? ": " : "", batch_message(batch), NULL);
-        ui_follow(dashboard->ui, batch_uid(batch, 0), message);
+        ui_follow(dashboard->ui, batch_uids(batch), message);
         /* The dialog stays until a failure of the second patch has been read. */
         if (!batch_hand_back_failed(batch))
             g_clear_pointer(&dashboard->batch, batch_free);

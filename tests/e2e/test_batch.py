@@ -1,5 +1,6 @@
 """Actions on several workloads, and above all what is left when one stops midway."""
 
+import re
 import signal
 import threading
 from contextlib import closing
@@ -62,6 +63,24 @@ def test_a_refusal_or_a_change_before_the_first_write_writes_nothing(space, prod
         screen.press_alone("Enter")
         screen.expect("cart changed after the preview" if overtaken else "2 workloads: accepted")
     assert paused(space) == list(NAMES)
+    screen.expect("Now 2 of 2 are paused.")
+
+
+def test_the_footer_follows_the_worst_of_several(space, product):
+    space.apply(deployment("api", replicas=1), deployment("cart", "registry.test/cart:missing", replicas=1))
+    space.settle("api")
+    product.run("pause", "api", "cart", "--yes")
+    screen = product.dashboard("--grace=1s", size=(80, 24))
+    screen.expect(re.compile(r"cart +down"))
+    screen.type(":sort name")
+    screen.press("Enter")
+    screen.expect(re.compile(r"api +paused.*\n.*cart +down"))
+    screen.press("g", "Space", "G", "Space", "p")
+    screen.expect("Resume 2 workloads")
+    screen.expect(" y  confirm")
+    screen.press_alone("y")
+    screen.expect(re.compile(r"api +healthy"))
+    screen.expect("Now cart is down.")
 
 
 def test_a_failure_midway_stops_with_a_true_account(space, product, gateway):

@@ -61,7 +61,7 @@ static bool drop_command(GString *advice)
     if (stop)
         g_string_truncate(advice, stop + 1 - advice->str);
     else
-        g_string_append(advice, "…");
+        g_string_append(advice, "see findings.");
     return true;
 }
 

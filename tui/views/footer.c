@@ -163,16 +163,27 @@ static bool is_rollout_over(const Workload *workload)
     return workload->state >= STATE_PAUSED && !(workload->canary && workload->canary->running);
 }
 
-/* Returns the followed workload, or NULL from LINGER_SECONDS after its rollout has ended. */
+static bool is_worse(const Workload *one, const Workload *other)
+{
+    return one->state != other->state ? one->state < other->state
+                                      : one->stale_since > other->stale_since;
+}
+
+/* Returns the followed workload that is in the worst state, so that one that has recovered does not
+ * speak for all. Returns NULL from LINGER_SECONDS after the last rollout has ended. */
 static const Workload *followed_workload(Ui *ui)
 {
     Following *following = &ui->following;
-    const Workload *workload =
-        following->uid ? model_workload(ui_model(ui, following->cluster), following->uid) : NULL;
-    if (workload && (!is_rollout_over(workload) || workload->stale_since))
-        following->busy_at = ui->snapshot.now;
-    if (workload && ui->snapshot.now - following->busy_at <= LINGER_SECONDS)
-        return workload;
+    const Workload *worst = NULL;
+    for (char **uid = following->uids; uid && *uid; uid++) {
+        const Workload *workload = model_workload(ui_model(ui, following->cluster), *uid);
+        if (workload && (!is_rollout_over(workload) || workload->stale_since))
+            following->busy_at = ui->snapshot.now;
+        if (workload && (!worst || is_worse(workload, worst)))
+            worst = workload;
+    }
+    if (worst && ui->snapshot.now - following->busy_at <= LINGER_SECONDS)
+        return worst;
     selection_stop_following(ui);
     return NULL;
 }
@@ -193,9 +204,22 @@ static char *describe_progress(const Workload *workload)
                    : g_strdup_printf("Now %s, %s new pods ready.", state, pods);
 }
 
+static char *describe_several(const Ui *ui, const Workload *worst)
+{
+    guint alike = 0, count = g_strv_length(ui->following.uids);
+    for (char **uid = ui->following.uids; *uid; uid++) {
+        const Workload *workload = model_workload(ui_model(ui, ui->following.cluster), *uid);
+        alike += workload && !is_worse(worst, workload);
+    }
+    g_autofree char *state = cell_text(worst, COLUMN_STATE);
+    return alike == 1 ? g_strdup_printf("Now %s is %s.", worst->name, state)
+                      : g_strdup_printf("Now %u of %u are %s.", alike, count, state);
+}
+
 static void draw_following(const Ui *ui, LineWriter *writer, const Workload *workload)
 {
-    g_autofree char *progress = describe_progress(workload);
+    g_autofree char *progress =
+        ui->following.uids[1] ? describe_several(ui, workload) : describe_progress(workload);
     Style style = is_canary_stopped(workload) ? STYLE_STRONG : widget_state_style(workload->state);
     writer_line(writer);
     writer_sign(writer, STYLE_GOOD, GLYPH_GOOD);
