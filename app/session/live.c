@@ -86,10 +86,11 @@ static gboolean reconcile(gpointer data)
     Time now = live_now(live);
     guint limit = live->options->mode == SESSION_ONCE ? 0 : RECONCILE_LIMIT;
 
+    bool following = live->options->mode != SESSION_ONCE && model_synced(model);
     gint64 began = g_get_monotonic_time();
     live->reconcile_due = !model_reconcile(model, now, limit);
     live->reconciled_at = g_get_monotonic_time();
-    count_work(live, live->reconciled_at - began);
+    count_work(live, following ? live->reconciled_at - began : 0);
     if (live->recorder)
         recorder_reconcile(live->recorder, now, limit);
     for (Object *release; (release = model_take_fetch_request(model));)

@@ -365,8 +365,9 @@ static bool step(Player *player, Time until, GError **error)
     if (*error)
         return false;
     if (player->frame_time) {
+        /* The screen may rest here, so what has been played of the frame must be reconciled. */
         if (row && row->run == player->run && is_beyond(player, row->time, until))
-            return false;
+            return !reconcile(player, MAX(player->now, player->frame_time), STEP_WORKLOADS);
         play_frame(player, until, error);
         return true;
     }

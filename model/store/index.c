@@ -193,6 +193,13 @@ static void subscription_free(Store *store, Subscription *subscription)
     g_slice_free(Subscription, subscription);
 }
 
+static void swap(GPtrArray *array, guint one, guint other)
+{
+    gpointer moved = array->pdata[one];
+    array->pdata[one] = array->pdata[other];
+    array->pdata[other] = moved;
+}
+
 /* A subscriber reads much the same keys in the same order each time. So the subscription that it
  * needs is usually among its next few, and is renewed without a lookup or an allocation. */
 static IndexBucket *subscribe(Store *store, Subscriber *subscriber, const char *key)
@@ -203,13 +210,14 @@ static IndexBucket *subscribe(Store *store, Subscriber *subscriber, const char *
     for (guint i = place; i < MIN(place + FEW, all->len); i++) {
         Subscription *old = all->pdata[i];
         if (g_str_equal(old->bucket->key, key)) {
-            all->pdata[i] = all->pdata[place];
-            all->pdata[place] = old;
+            swap(all, place, i);
             return old->bucket;
         }
     }
     IndexBucket *bucket = bucket_at(store, key);
-    g_ptr_array_insert(all, (int)place, subscription_new(subscriber, bucket));
+    /* What was in this place moves to the end, since shifting all the rest could be slow. */
+    g_ptr_array_add(all, subscription_new(subscriber, bucket));
+    swap(all, place, all->len - 1);
     return bucket;
 }
 

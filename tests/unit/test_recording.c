@@ -186,6 +186,7 @@ static void a_paused_replay_stays_where_the_seek_ended(void **state)
     while (g_main_context_iteration(NULL, FALSE))
         continue;
     assert_shows(session, START + 5);
+    assert_false(workload_is_pending(session_find(session, "web", NULL)));
     seek(playback, START + 6);
     assert_shows(session, START + 6);
 }

@@ -36,7 +36,6 @@ GPtrArray *budgets_find(Store *store, Subscriber *subscriber, const char *namesp
                         const Fields *template)
 {
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    /* A workload has subscribed to these keys already, to find its Services. */
     selector_index_find(store, NULL, namespace, template, candidates);
     EACH (Object, object, store_read(store, subscriber, INDEX_WIDE_BUDGETS, namespace, ""))
         g_ptr_array_add(candidates, object);

@@ -17,6 +17,7 @@ typedef struct {
 } Budget;
 
 /* The budgets that select the pods of a template, by name. The caller owns the array. `subscriber`
- * is as for store_read(). */
+ * may be NULL. It hears only of the budgets without matchLabels; services_gather() covers the rest.
+ */
 GPtrArray *budgets_find(Store *store, Subscriber *subscriber, const char *namespace,
                         const Fields *template);
