@@ -56,13 +56,14 @@ check() {
 }
 
 lint() {
-    local files=("$@") c units modules typed shell
+    local files=("$@") c units modules typed helpers shell
     need build test lint
     (($#)) || mapfile -t files < <(source_files)
     mapfile -t c < <(of_language 'c|h' none "${files[@]}")
     mapfile -t units < <(of_language c none "${files[@]}")
     mapfile -t modules < <(of_language py python3 "${files[@]}")
     mapfile -t typed < <(of_language py python3 "${files[@]}" | grep -v '^tests/')
+    mapfile -t helpers < <(of_language py python3 "${files[@]}" | grep -E '^tests/(bench|lab)/')
     mapfile -t shell < <(of_language sh 'sh|bash' "${files[@]}")
 
     LINT_FAILURES=()
@@ -71,6 +72,8 @@ lint() {
     check clang-format 'clang-format --dry-run --Werror' "${c[@]}"
     check flake8 "$PYTHON -m flake8" "${modules[@]}"
     check mypy "$PYTHON -m mypy" "${typed[@]}"
+    # No test runs the benchmark, so this is what notices when the lab changes under it.
+    MYPYPATH=tests:scripts check 'mypy of the lab' "$PYTHON -m mypy --no-warn-return-any" "${helpers[@]}"
     check shellcheck 'shellcheck --external-sources' "${shell[@]}"
     check clang-tidy tidy "${units[@]}"
     ((${#LINT_FAILURES[@]} == 0)) || die "these checks failed: ${LINT_FAILURES[*]}"

@@ -126,12 +126,13 @@ def events_a_second(templates: Templates, sizes: Sizes, program: str = PROGRAM) 
 
 
 def event_rate(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
-    by_clock, by_cpu = events_a_second(templates, sizes)
-    yield Figure("events a second", by_clock, least=20000)
+    programs = [PROGRAM, *filter(None, [sizes.baseline])]
+    rounds = [[events_a_second(templates, sizes, program) for program in programs] for _ in range(3)]
+    (by_clock, by_cpu), *baseline = (sorted(rates)[1] for rates in zip(*rounds))
+    yield Figure("events a second, median of 3", by_clock, least=20000)
     yield Figure("events a second of the program's own CPU", by_cpu)
-    if sizes.baseline:
-        yield Figure("events a second, against the baseline",
-                     by_clock / events_a_second(templates, sizes, sizes.baseline)[0], least=2)
+    if baseline:
+        yield Figure("events a second, against the baseline", by_clock / baseline[0][0], least=2)
 
 
 def long_run(templates: Templates, sizes: Sizes) -> Iterator[Figure]:

@@ -33,6 +33,7 @@ def observe(space: Namespace) -> dict[str, Json]:
     live, pod = space.read(NAME), space.pods()[0]
     replicaset = client.get(f"{space.apps}/replicasets")["items"][0]
     events = f"{space.core}/events?fieldSelector=involvedObject.name={pod['metadata']['name']}"
+    found: list[Json] = until(lambda: client.get(events)["items"], "Event")
     none_ready = {"readyReplicas": 0, "availableReplicas": 0}
     return {
         "deployment": live,
@@ -42,7 +43,7 @@ def observe(space: Namespace) -> dict[str, Json]:
         "replicaset drained": changed(replicaset, spec={"replicas": 0}, status={"replicas": 0, **none_ready}),
         "pod": pod,
         "pod pending": {**pod, "status": {"phase": "Pending"}},
-        "event": until(lambda: client.get(events)["items"], "Event")[0],
+        "event": found[0],
         "secret": {"kind": "PartialObjectMetadata", "metadata": credentials["metadata"]}}
 
 

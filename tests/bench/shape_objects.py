@@ -52,11 +52,12 @@ def pod_status(fate: str, image: str, born: int) -> Json:
         return {"phase": "Failed", "reason": "Evicted", "message": "The node was low on resource: memory."}
     ready = fate == "ready"
     ended = {"startedAt": stamp(born), "finishedAt": stamp(born + 1)}
-    container = {"name": "app", "image": image, "ready": ready, "started": ready, "restartCount": 0, **{
+    by_fate: Json = {
         "ready": {"state": {"running": {"startedAt": stamp(born)}}},
         "completed": {"state": {"terminated": {"exitCode": 0, "reason": "Completed", **ended}}},
         "crashing": {"state": {"waiting": {"reason": "CrashLoopBackOff"}}, "restartCount": 6,
-                     "lastState": {"terminated": {"exitCode": 1, "reason": "Error", **ended}}}}[fate]}
+                     "lastState": {"terminated": {"exitCode": 1, "reason": "Error", **ended}}}}
+    container = {"name": "app", "image": image, "ready": ready, "started": ready, "restartCount": 0, **by_fate[fate]}
     return {"phase": "Succeeded" if fate == "completed" else "Running", "startTime": stamp(born),
             "containerStatuses": [container],
             "conditions": [{"type": kind, "status": str(ready), "lastTransitionTime": stamp(born)}
