@@ -60,6 +60,14 @@ typedef struct {
     bool pinned;    /* False until the user picks a row; until then the worst is selected. */
 } Selection;
 
+/* Where the selected incident's release would go back to. A large one takes long to judge. */
+typedef struct {
+    char *incident; /* The id that `target` is for, or NULL. */
+    int cluster;
+    char *target; /* "v41"; NULL if there is none. */
+    Throttle throttle;
+} RollbackHint;
+
 /* The tabs under the table. */
 typedef struct {
     bool open; /* The detail fills the screen and gets the keys that move. */
@@ -170,6 +178,7 @@ struct Ui {
     PromptView prompt;
     Dialog dialog;
     Notice notice;
+    RollbackHint rollback_hint;
     Following following;
     Wall wall;
 };

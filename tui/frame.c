@@ -244,6 +244,7 @@ void frame_draw(Ui *ui)
                             screen.width, screen.height, MIN_WIDTH, MIN_HEIGHT);
         writer_paragraph(&writer, STYLE_WARNING, text);
     } else {
+        incident_update_hint(ui);
         draw_screen(ui, screen);
     }
     canvas_end(ui->canvas);

@@ -6,6 +6,7 @@
 #include "tui/pages/yaml.h"
 #include "tui/selection.h"
 #include "tui/tabs/logs.h"
+#include "tui/views/incidents.h"
 #include "tui/views/marks.h"
 #include "tui/views/prompt.h"
 #include "tui/wall.h"
@@ -123,6 +124,7 @@ void ui_free(Ui *ui)
     canvas_free(ui->canvas);
     marks_clear(ui);
     selection_clear(ui);
+    incident_clear_hint(ui);
     ui_close_page(ui);
     prompt_close(ui);
     logs_clear(&ui->logs);
@@ -154,6 +156,7 @@ void ui_reset(Ui *ui)
         logs_clear(&ui->logs);
         ui_close_page(ui);
     }
+    incident_clear_hint(ui);
     ui->cursor.time = 0;
     ui_changed(ui);
 }

@@ -55,22 +55,50 @@ void incidents_draw_rows(Ui *ui, Box box)
 
 /* The keys */
 
+static char *describe_target(const Release *release)
+{
+    g_autoptr(GPtrArray) versions = release_versions(release);
+    const ReleaseVersion *target = release_rollback_target(versions);
+    if (!target)
+        return NULL;
+    return g_strconcat(target->label,
+                       target->outcome == VERSION_GOOD ? "" : " (not known to have worked)", NULL);
+}
+
+void incident_clear_hint(Ui *ui)
+{
+    g_free(ui->rollback_hint.incident);
+    g_free(ui->rollback_hint.target);
+    ui->rollback_hint = (RollbackHint){0};
+}
+
+void incident_update_hint(Ui *ui)
+{
+    RollbackHint *hint = &ui->rollback_hint;
+    const Incident *incident = selection_incident(ui);
+    bool is_same = incident && !g_strcmp0(hint->incident, incident->id) &&
+                   hint->cluster == ui->snapshot.cluster;
+    if (is_same && !ui_is_due(ui, &hint->throttle, false))
+        return;
+    incident_clear_hint(ui);
+    if (!incident || !incident->release || !incident->size)
+        return;
+    gint64 began = g_get_monotonic_time();
+    *hint = (RollbackHint){g_strdup(incident->id), ui->snapshot.cluster,
+                           describe_target(incident->release)};
+    ui_mark_done(ui, &hint->throttle, began);
+}
+
 /* Returns the key that ends the incident, or DO_NOTHING. Sets `label` to what that key does. */
-static KeyAction helpful_key(const Incident *incident, char **label)
+static KeyAction helpful_key(const Ui *ui, const Incident *incident, char **label)
 {
     if (incident->code == FINDING_STALE_SECRET || incident->code == FINDING_RESTART_BLOCKED) {
         *label = g_strdup("restart the stale workloads");
         return incident->release ? DO_NOTHING : DO_REDEPLOY;
     }
-    if (!incident->release || !incident->size)
+    if (!ui->rollback_hint.target)
         return DO_NOTHING;
-    g_autoptr(GPtrArray) versions = release_versions(incident->release);
-    const ReleaseVersion *target = release_rollback_target(versions);
-    if (!target)
-        return DO_NOTHING;
-    *label =
-        g_strconcat("roll the release back to ", target->label,
-                    target->outcome == VERSION_GOOD ? "" : " (not known to have worked)", NULL);
+    *label = g_strconcat("roll the release back to ", ui->rollback_hint.target, NULL);
     return DO_ROLLBACK;
 }
 
@@ -84,7 +112,7 @@ static bool may_press(const Ui *ui, KeyAction action)
 void incident_hint_write(const Ui *ui, const Incident *incident, LineWriter *writer)
 {
     g_autofree char *label = NULL;
-    KeyAction action = helpful_key(incident, &label);
+    KeyAction action = helpful_key(ui, incident, &label);
     const char *key = action ? keymap_key(ui->options.keymap, action) : NULL;
     if (key && !ui_is_replay(ui))
         ui_hint_key(writer, key, action == DO_ROLLBACK ? "roll back the release" : "redeploy them",
@@ -170,7 +198,7 @@ static void draw_log(const Detail *detail, LineWriter *writer, int lines)
 static void draw_remedy(const Detail *detail, LineWriter *writer, int lines)
 {
     g_autofree char *label = NULL;
-    KeyAction action = helpful_key(detail->incident, &label);
+    KeyAction action = helpful_key(detail->ui, detail->incident, &label);
     if (!may_press(detail->ui, action)) {
         findings_draw_advice(writer, detail->incident->advice, lines + 1);
         return;

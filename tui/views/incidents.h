@@ -5,6 +5,10 @@
 
 void incidents_draw_rows(Ui *ui, Box box);
 
+/* Brings Ui.rollback_hint up to date. Call it before the selected incident is drawn. */
+void incident_update_hint(Ui *ui);
+void incident_clear_hint(Ui *ui);
+
 /* Draws the cause, the log line and the keys that help at the top of `box`, and cuts them off.
  * `example` is the workload that stands for the incident, or NULL. */
 void incident_draw(const Ui *ui, const Incident *incident, const Workload *example, Box *box);
