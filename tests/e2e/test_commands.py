@@ -5,7 +5,6 @@ import json
 import re
 import subprocess
 import threading
-from pathlib import Path
 
 from lab.cluster import PATIENCE, ROOT, until
 from lab.incidents import healthy, set_image
@@ -157,7 +156,10 @@ def test_the_manual_is_in_step_with_the_tables(offline):
 def complete_in_bash(product, line):
     script = ('. "$1"; COMP_LINE=$2; COMP_POINT=${#2}; COMP_WORDBREAKS=" =:"; _rollscope; '
               'printf "%s\\n" "${COMPREPLY[@]}"')
-    env = {**product.env, "PATH": f"{Path(product.program).parent}:{product.env['PATH']}"}
+    link = product.home / "rollscope"  # The static binary has another name.
+    if not link.exists():
+        link.symlink_to(product.program)
+    env = {**product.env, "PATH": f"{product.home}:{product.env['PATH']}"}
     return subprocess.run(["bash", "-c", script, "-", ROOT / "completions/rollscope.bash", line], env=env,
                           capture_output=True, text=True, check=True).stdout.split()
 
