@@ -1,7 +1,7 @@
 /* Interned, reference-counted strings. Equal strings share one copy, which saves memory and lets
  * callers compare pointers. Every function here accepts NULL, and is for the main thread only.
  *
- * GRefString does the same, but its lock and its 32-byte header cost a tenth of a load's time. */
+ * GRefString does the same, but takes a lock on each call, and a 32-byte header for each string. */
 #pragma once
 
 #include <glib.h>

@@ -130,7 +130,7 @@ static bool is_object(int type)
     return type == OBSERVED_LISTED || type == OBSERVED_CHANGE || type == OBSERVED_DELETION;
 }
 
-/* Writes over the resource's previous tree, which is twice as fast as building one. The player
+/* Writes over the resource's previous tree, which allocates far less than building one. The player
  * keeps the result. */
 static json_object *parse(Player *player, const Resource *resource, const char *text)
 {

@@ -118,9 +118,8 @@ static const char *likely_obstacle(RuleContext *context, const Side *side, const
     if (reloader->restarts_only && !g_str_equal(side->kind->name, reloader->restarts_only))
         return context_keep(context, g_strdup_printf("%s restarts only %ss.", reloader->id,
                                                      reloader->restarts_only));
-    EACH_FIELD (field, side->template_source->template->fields)
-        if (g_str_has_prefix(field->path, "initContainers[") &&
-            g_str_has_suffix(field->path, "].restartPolicy"))
+    EACH_FIELD_WITH_PREFIX (field, side->template_source->template->fields, "initContainers[")
+        if (g_str_has_suffix(field->path, "].restartPolicy"))
             return context_keep(
                 context, g_strdup_printf("Most likely %s's operator predates sidecars: it writes "
                                          "the template back without their "

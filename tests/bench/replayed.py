@@ -61,6 +61,10 @@ def churn(replay: Replay, events: int) -> int:
     return replay.send(change for _ in rounds for change in replay.cluster.restart_all())
 
 
+def compared(sizes: Sizes) -> list[str]:
+    return [PROGRAM, sizes.baseline] if sizes.baseline else [PROGRAM]
+
+
 def load_seconds(templates: Templates, workloads: int, programs: list[str]) -> list[float]:
     """The programs take turns, so that a slow minute of the machine costs each the same."""
     with serving(templates, workloads) as (_, product):
@@ -75,7 +79,7 @@ def growth(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
     small, large = sizes.most_workloads // 4, sizes.most_workloads
     took, peak = {}, {}
     for count in (small, large):
-        took[count], *baseline = load_seconds(templates, count, [PROGRAM, *filter(None, [sizes.baseline])])
+        took[count], *baseline = load_seconds(templates, count, compared(sizes))
         with dashboard(templates, count) as (_, pty):
             peak[count] = memory_mib(pty.pid)
         yield Figure(f"status -A on {count * PODS_EACH} pods, s", took[count])
@@ -126,8 +130,7 @@ def events_a_second(templates: Templates, sizes: Sizes, program: str = PROGRAM) 
 
 
 def event_rate(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
-    programs = [PROGRAM, *filter(None, [sizes.baseline])]
-    rounds = [[events_a_second(templates, sizes, program) for program in programs] for _ in range(3)]
+    rounds = [[events_a_second(templates, sizes, program) for program in compared(sizes)] for _ in range(3)]
     (by_clock, by_cpu), *baseline = (sorted(rates)[1] for rates in zip(*rounds))
     yield Figure("events a second, median of 3", by_clock, least=20000)
     yield Figure("events a second of the program's own CPU", by_cpu)

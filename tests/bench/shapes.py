@@ -17,6 +17,7 @@ from resource import RUSAGE_CHILDREN, getrusage
 from urllib.parse import parse_qs, urlsplit
 
 from bench.probes import Figure, Pty, await_idle, cpu_seconds, memory_mib
+from bench.replay import as_chunk
 from bench.shape_objects import Cluster
 from bench.shape_table import SHAPES
 from lab.cluster import Json, until
@@ -36,8 +37,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def chunk(self, text: str) -> None:
         """An empty one ends the reply."""
-        data = text.encode()
-        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        self.wfile.write(as_chunk(text.encode()))
 
     def do_GET(self) -> None:
         url = urlsplit(self.path)
