@@ -83,7 +83,7 @@ static WorkloadState state_of(DetectContext *context)
         return STATE_PAUSED;
     if (findings_have(context, TRAIT_HALTS))
         return STATE_STUCK;
-    if (rolling || workload->verdict == VERDICT_PENDING)
+    if (rolling || workload->recovering_pods || workload->verdict == VERDICT_PENDING)
         return STATE_ROLLING;
     return counts->desired ? STATE_HEALTHY : STATE_IDLE;
 }
@@ -98,7 +98,7 @@ static bool has_restarting_pods(const DetectContext *context, int revision)
     return false;
 }
 
-static void record_result(const DetectContext *context, const Side *side)
+static void record_result(DetectContext *context, const Side *side)
 {
     const Counts *counts = &side->counts;
     RevisionRecord *record =
@@ -108,7 +108,7 @@ static void record_result(const DetectContext *context, const Side *side)
     if (has_restarting_pods(context, record->number)) {
         record->failed = true;
     } else if (side->object->complete && counts->available >= counts->desired &&
-               counts->updated_ready >= counts->desired) {
+               counts->updated_ready >= counts->desired && !side_recovering_pods(context, side)) {
         record->completed = true;
         record->failed = false;
     } else if (revision_has_failing_pods(side->current) ||
@@ -265,6 +265,9 @@ Time workload_evaluate(Workload *workload, Time now, bool loaded, Focus *focus)
     } else {
         readers_ask_helm(workload);
     }
+    workload->recovering_pods = 0;
+    EACH (const Side, side, workload->sides)
+        workload->recovering_pods += side_recovering_pods(&context, side);
     workload->state = state_of(&context);
     loaded = loaded && focus_admits(focus, workload, raised);
     workload_private(workload)->unjudged = !loaded;

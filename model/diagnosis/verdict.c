@@ -452,6 +452,10 @@ GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 c
 
     gate->paused.holds = false;
     mention_findings(gate, workload);
+    if (workload->recovering_pods && !gate->rules.ignored[FINDING_CRASH_LOOP])
+        return report(gate, GATE_PENDING, NULL,
+                      "ready, but %d pod%s crashed repeatedly; watching whether that is over",
+                      workload->recovering_pods, text_plural(workload->recovering_pods));
     int count = side->counts.desired;
     TextSpan span = text_span(gate->rules.stable_for);
     if (!stable)

@@ -296,6 +296,15 @@ static bool exits_have_lasted(DetectContext *context, const Pod *pod)
                      : MAX(pod_server_time(context, pod, pod->ready_changed), pod->meta.created));
 }
 
+int side_recovering_pods(DetectContext *context, const Side *side)
+{
+    int count = 0;
+    EACH (const Pod, pod, side->kind->serves ? side_new_pods(side) : NULL)
+        count += pod->state == POD_READY && is_between_crashes(context, pod) &&
+                 !exits_have_lasted(context, pod);
+    return count;
+}
+
 /* Other problems */
 
 static bool has_flapped(const Side *side, const RevisionPods *revision, const Pod *pod)

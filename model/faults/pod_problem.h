@@ -75,6 +75,9 @@ bool pod_fault_is_outage(DetectContext *context, const Side *side, const Pod *po
 /* Whether any of a revision's pods crashes or cannot start, however briefly so far. */
 bool revision_has_failing_pods(const RevisionPods *revision);
 
+/* How many new pods are ready after repeated crashes at their start, and have yet to stay up for as
+ * long as ends a loop. The grace period spares them a finding, but they are not known to be well. */
+int side_recovering_pods(DetectContext *context, const Side *side);
 /* Whether fewer pods exist than are wanted, not counting those that terminate or have finished. */
 bool side_lacks_pods(const Side *side);
 /* Whether an unfinished rollout has stopped pods that served, as Recreate does. */

@@ -104,6 +104,7 @@ struct Workload {
     bool in_doubt;    /* Evidence is missing for saying that nothing is wrong with it. */
 
     WorkloadState state;
+    int recovering_pods; /* Of all sides; see side_recovering_pods(). */
     bool paused;
     bool is_root;                      /* Other workloads fail because they call this one. */
     int revision;                      /* The edited side's newest revision; 0 if not known. */

@@ -153,6 +153,71 @@ static void the_same_fault_as_the_older_revisions_gets_its_own_grace(void **stat
     assert_int_equal(after(waiter, 5), GATE_FAILED);
 }
 
+/* The first pod's container exits after a run of `ran` seconds, and is ready again at once. */
+static void crash_after(Waiter *waiter, int ran, int restarts)
+{
+    FakeCluster *cluster = waiter->cluster;
+    TextSpan started = fixture_time(cluster->now);
+    cluster_wait(cluster, ran);
+    TextSpan now = fixture_time(cluster->now);
+    cluster_patch(cluster, &resource_pods, cluster_pod(cluster), "kubelet/status",
+                  "{'status':{'containerStatuses':[{'name':'app','ready':true,'restartCount':%d,"
+                  "'state':{'running':{'startedAt':'%s'}},'lastState':{'terminated':{"
+                  "'exitCode':1,'startedAt':'%s','finishedAt':'%s'}}}]}}",
+                  restarts, now.text, started.text, now.text);
+}
+
+static void assert_state_with_no_finding(const Fixture *viewer, const char *state)
+{
+    const Workload *web = fixture_workload(viewer, "web");
+    assert_string_equal(workload_state_name(web->state), state);
+    assert_null(workload_worst(web));
+}
+
+static void expect_state(const Waiter *waiter, const char *state)
+{
+    assert_state_with_no_finding(waiter->fixture, state);
+    g_autoptr(Fixture) late = cluster_view_late(waiter->cluster);
+    assert_state_with_no_finding(late, state);
+    assert_int_equal(fixture_workload(late, "web")->last_change->completed,
+                     g_str_equal(state, "healthy"));
+}
+
+/* Each run is longer than the stable time, and the third begins within the grace period. */
+static void a_pod_that_is_ready_between_crashes_is_no_success(void **state)
+{
+    enum { RUN = STABLE_FOR + 5 };
+    Waiter *waiter = *state;
+    story_install(waiter->cluster, "helm", "{}");
+    story_edit(waiter->cluster, "helm", story_image("2"));
+    cluster_roll(waiter->cluster, NULL);
+    crash_after(waiter, RUN, 1);
+    crash_after(waiter, RUN, 2);
+    start_waiting(waiter);
+    assert_int_equal(after(waiter, RUN), GATE_PENDING);
+    expect_state(waiter, "rolling");
+    assert_contains(waiter->lines->str, "ready, but 1 pod crashed repeatedly");
+    crash_after(waiter, 1, 3);
+    assert_int_equal(after(waiter, 0), GATE_FAILED);
+    assert_contains(waiter->lines->str, "failed crash-loop");
+}
+
+static void two_crashes_at_the_start_raise_no_alarm_and_cost_no_time(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->cluster, "helm", "{}");
+    upgrade(waiter, story_image("2"), NULL);
+    crash_after(waiter, 2, 1);
+    after(waiter, 0);
+    expect_state(waiter, "healthy");
+    crash_after(waiter, 2, 2);
+    assert_int_equal(after(waiter, STABLE_FOR - 1), GATE_PENDING);
+    expect_state(waiter, "rolling");
+    assert_int_equal(after(waiter, 2), GATE_OPEN);
+    expect_state(waiter, "healthy");
+    assert_null(strstr(waiter->fixture->entries->str, "finding"));
+}
+
 static void ready_pods_that_no_service_selects_are_no_success(void **state)
 {
     Waiter *waiter = *state;
@@ -314,6 +379,8 @@ int main(void)
         GATE_TEST(a_slow_start_and_a_fault_that_passes_are_waited_for),
         GATE_TEST(an_older_revisions_finding_is_not_mentioned),
         GATE_TEST(the_same_fault_as_the_older_revisions_gets_its_own_grace),
+        GATE_TEST(a_pod_that_is_ready_between_crashes_is_no_success),
+        GATE_TEST(two_crashes_at_the_start_raise_no_alarm_and_cost_no_time),
         GATE_TEST(ready_pods_that_no_service_selects_are_no_success),
         GATE_TEST(a_selector_that_is_changed_to_match_nothing_fails),
         GATE_TEST(a_missing_named_port_fails),

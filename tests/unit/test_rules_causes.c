@@ -110,6 +110,12 @@ static void crashes_until_its_database_is_up(FakeCluster *cluster)
     cluster_wait(cluster, 25);
 }
 
+static void stays_up_once_its_database_is(FakeCluster *cluster)
+{
+    crashes_until_its_database_is_up(cluster);
+    cluster_wait(cluster, 10);
+}
+
 /* Definite faults */
 
 static void absent_image(FakeCluster *cluster)
@@ -384,7 +390,9 @@ static const Story stories[] = {
      "cleared: out of memory"},
     {"harmless: restarts after long runs", restarts_after_long_runs, "", NULL, "healthy"},
     {"harmless: crashes at the start that stop within the grace", crashes_until_its_database_is_up,
-     "", NULL, "healthy"},
+     "", NULL, "rolling"},
+    {"harmless: they are over after three of their runs", stays_up_once_its_database_is, "", NULL,
+     "healthy"},
     {"an absent image skips the grace, and the cause leads", absent_image, "image-pull", NULL,
      "stuck", "helm", "their image: r.test/web:2: not found"},
     {"harmless: a registry that is slow for a moment", slow_registry, "", NULL, "rolling"},
