@@ -16,6 +16,7 @@ typedef enum {
     KUBE_ERROR_CONFLICT,     /* 409 */
     KUBE_ERROR_INVALID,      /* 400, 415 or 422; a failed JSON-patch test is one */
     KUBE_ERROR_EXPIRED,      /* 410: a resource version or continue token is too old */
+    KUBE_ERROR_BUSY,         /* 429 or 5xx, which may pass */
     KUBE_ERROR_SERVER,       /* any other HTTP failure, or a reply that makes no sense */
     KUBE_ERROR_LIMIT,        /* input past a size or nesting limit */
     KUBE_ERROR_READ_ONLY,    /* a write on a read-only client; nothing was sent */

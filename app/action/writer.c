@@ -326,7 +326,7 @@ static gboolean read_back(gpointer data)
 static bool rejects_write(const KubeReply *reply)
 {
     KubeError code = reply->error->code;
-    if (code != KUBE_ERROR_SERVER && code != KUBE_ERROR_LIMIT)
+    if (code != KUBE_ERROR_BUSY && code != KUBE_ERROR_SERVER && code != KUBE_ERROR_LIMIT)
         return code != KUBE_ERROR_REPLY_LOST;
     /* Admission comes before storage. Any other 5xx may come after it, as when etcd times out. */
     const char *message = lookup_text(reply->body, "message");

@@ -221,6 +221,7 @@ SessionOptions invocation_session_options(const Invocation *invocation, SessionM
         .fixed_context = options->kiosk,
         .may_reveal = flags & FLAGS_SCREEN && !options->kiosk,
         .consistent_lists = flags & (FLAGS_WAIT | FLAGS_WRITE),
+        .outwaits_busy_server = flags & FLAGS_WAIT,
         .keeps_spare_model = mode == SESSION_ONCE && flags & FLAGS_ROLLBACK,
         .samples_all = mode == SESSION_FOLLOW && !(flags & (FLAGS_WAIT | FLAGS_WRITE)),
         .log_requests = options->verbosity,

@@ -21,6 +21,7 @@ typedef enum {
     APP_ERROR_NOT_FOUND, /* EXIT_FAILED */
     APP_ERROR_USAGE,     /* EXIT_USAGE */
     APP_ERROR_CONFIG,    /* EXIT_UNAVAILABLE: the settings, a theme or a recording is unusable. */
+    APP_ERROR_STALE,     /* EXIT_UNAVAILABLE: a source has failed, and may come back. */
 } AppError;
 
 GQuark app_error_quark(void);

@@ -323,6 +323,7 @@ static void start_watches(Live *live, const char *const *namespaces)
         .latest = live->options->consistent_lists,
         .once = live->options->mode == SESSION_ONCE,
         .workloads_first = live->options->screen_open,
+        .outwaits_busy_server = live->options->outwaits_busy_server,
         .observe = on_observation,
         .fail = on_failure,
         .is_read = is_read,

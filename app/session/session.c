@@ -335,7 +335,7 @@ static void explain_absence(const Session *session, const char *name, const GErr
     g_autofree char *where = namespaces_describe(session_namespaces(session));
     const Source *unread = unread_kind(session, name);
     if (unread)
-        error_set(error, unread->state == SOURCE_STALE ? APP_ERROR_CONFIG : APP_ERROR_NOT_FOUND,
+        error_set(error, unread->state == SOURCE_STALE ? APP_ERROR_STALE : APP_ERROR_NOT_FOUND,
                   "%s\nIt may be among the %s, which could not be read: %s", absence->message,
                   unread->resource->plural,
                   unread->message ? unread->message : source_state_name(unread->state));
@@ -369,7 +369,7 @@ static void refuse_guess(const char *name, const Workload *found, const Source *
 {
     g_autofree char *full = name_of(found);
     error_set(
-        error, APP_ERROR_CONFIG,
+        error, APP_ERROR_STALE,
         "%s may be among the %s, which could not be read: %s\nTry again, or write %s -n %s if "
         "you mean that.",
         name, unread->resource->plural,

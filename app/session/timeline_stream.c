@@ -61,7 +61,7 @@ static bool find(TimelineStream *stream)
     }
     /* NAME may yet appear in a recording, or in one of several clusters. */
     bool absent = g_error_matches(stream->error, APP_ERROR, APP_ERROR_NOT_FOUND);
-    bool unread = g_error_matches(stream->error, APP_ERROR, APP_ERROR_CONFIG);
+    bool unread = g_error_matches(stream->error, APP_ERROR, APP_ERROR_STALE);
     if (session_label(stream->session) ? absent || unread
                                        : absent && !session_client(stream->session))
         g_clear_error(&stream->error);

@@ -19,6 +19,8 @@ typedef struct {
     /* The other sources start after the list of Deployments, so that the rows do not wait for the
      * server to encode every pod. */
     bool workloads_first;
+    /* `fail` is not called for a 429 or a 5xx, so the caller must give up by itself. */
+    bool outwaits_busy_server;
 
     /* First called once the server has answered or failed, so that the server's clock is known if
      * it can be. */

@@ -37,7 +37,7 @@ struct WatchSet {
     json_object *groups;         /* The API groups that the server has, or NULL if not known. */
 
     bool reached;
-    bool decided; /* A kind of workload is live, or `fail` has been called. */
+    bool decided; /* A kind of workload is live or is waited for, or `fail` has been called. */
     guint kinds_unanswered;
     GError *refusal;
     bool watch_refused; /* `refusal` came after a successful list. */

@@ -55,7 +55,7 @@ static char *describe(int code, const char *message, const char *text)
 
 GError *kube_status_error(int code, json_object *status, const char *text)
 {
-    KubeError error = KUBE_ERROR_SERVER;
+    KubeError error = code == 429 || code >= 500 ? KUBE_ERROR_BUSY : KUBE_ERROR_SERVER;
     for (size_t i = 0; i < G_N_ELEMENTS(ERRORS); i++)
         if (ERRORS[i].code == code)
             error = ERRORS[i].error;

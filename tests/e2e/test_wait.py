@@ -172,6 +172,39 @@ def test_wait_does_not_succeed_while_its_watch_is_silent(space, product):
         assert "succeeded" not in job.stdout()
 
 
+@pytest.mark.parametrize("failing, target", [
+    ("/pods?", "web"), ("/replicasets?", "web"), ("/deployments?", "web"), ("/", "web"),
+    ("/jobs?", "-lapp=web"), ("/secrets?", "release/shop"), ("/secrets?", "release/empty"), ("/", "release/shop")])
+def test_wait_tries_a_failed_first_list_again(space, product, failing, target):
+    item = deployment("web", replicas=1)
+    item["metadata"]["labels"] = {"app": "web"}
+    space.helm("shop", [item])
+    if target == "release/empty":
+        space.helm("empty", [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}])
+    with closing(Ingress(space.client)) as ingress:
+        ingress.fault_for = lambda request: "500" if failing in request.path else None
+        job = product.start("wait", target, "--stable-for=0", f"--server={ingress.url}")
+        job.wait(lambda: "Not known (stale)" in job.stderr(), "word of the failure")
+        ingress.fault_for = lambda _: None
+        assert job.exit_status() == 0
+
+
+@pytest.mark.parametrize("failing", ["/pods?", "/deployments?", "/"])
+def test_a_first_list_that_fails_until_the_timeout_gives_no_verdict(space, product, failing):
+    space.apply(deployment("web", replicas=0))
+    with closing(Ingress(space.client)) as ingress:
+        ingress.fault_for = lambda request: "500" if failing in request.path else None
+        done = product.run("wait", "web", "--stable-for=0", "--timeout=3s", f"--server={ingress.url}", expect=3)
+    assert "HTTP 500" in done.stderr.partition("rollscope: ")[2]
+
+
+@pytest.mark.parametrize("fault", ["401", "login", "redirect"])
+def test_wait_does_not_wait_for_a_refusal_to_pass(space, product, fault):
+    with closing(Ingress(space.client)) as ingress:
+        ingress.fault_for = lambda _: fault
+        product.run("wait", "web", "--grace=1h", "--timeout=1h", f"--server={ingress.url}", expect=3)
+
+
 def test_a_statefulset_is_done_at_its_partition(space, product):
     item = {**deployment("web"), "kind": "StatefulSet"}
     item["spec"]["updateStrategy"] = {"rollingUpdate": {"partition": 1}}

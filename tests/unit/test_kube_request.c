@@ -65,10 +65,10 @@ static void error_replies_get_readable_messages(G_GNUC_UNUSED void **state)
         {REFUSAL(404, "", "{\"message\":7}"), KUBE_ERROR_NOT_FOUND, "404"},
         {REFUSAL(409, "", "{\"message\":\"modified\"}"), KUBE_ERROR_CONFLICT, "409 modified"},
         {REFUSAL(422, "", "{\"message\":\"test failed\"}"), KUBE_ERROR_INVALID, "422 test failed"},
-        {REFUSAL(502, "", "<html>\n<h1>Bad\x1b Gateway</h1>\n<hr>nginx</html>"), KUBE_ERROR_SERVER,
+        {REFUSAL(502, "", "<html>\n<h1>Bad\x1b Gateway</h1>\n<hr>nginx</html>"), KUBE_ERROR_BUSY,
          "HTTP 502: Bad Gateway nginx."},
         {REFUSAL(302, "Location: /elsewhere\r\n", ""), KUBE_ERROR_SERVER, "redirect"},
-        {REFUSAL(429, "Retry-After: 9999\r\n", ""), KUBE_ERROR_SERVER, "HTTP 429"},
+        {REFUSAL(429, "Retry-After: 9999\r\n", ""), KUBE_ERROR_BUSY, "HTTP 429"},
         {REPLY_OK "<html>Sign in</html>", KUBE_ERROR_SERVER, "login page"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

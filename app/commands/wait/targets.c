@@ -133,7 +133,9 @@ static bool check_canary(const Wait *wait, const Workload *workload, GError **er
         EACH (const Workload, other, all)
             if (g_str_equal(other->name, primary) &&
                 g_str_equal(other->namespace, workload->namespace))
-                return error_set(error, APP_ERROR_CONFIG,
+                return source->state == SOURCE_STALE
+                    ? sources_vouch((Doubt){"cannot be read", source}, error)
+                    : error_set(error, APP_ERROR_CONFIG,
                                  "%s seems to be a canary, as there is a %s; its verdict needs a "
                                  "role that can list and watch %s",
                                  workload->name, primary, kind->resource->plural);
@@ -182,10 +184,23 @@ static bool check_kinds(const Wait *wait, const char *chooser, GError **error)
     return complete;
 }
 
+/* A release that has no workload yet is known only from its tool's record. */
+static const Release *find_release(const Wait *wait, const char *name, GError **error)
+{
+    const Release *release = session_find_release(wait->session, name, error);
+    Doubt doubt = model_doubt(session_model(wait->session), &(AllClear){"secrets " TOOL_SOURCES}, NULL);
+    if (g_error_matches(*error, APP_ERROR, APP_ERROR_NOT_FOUND) && doubt.source &&
+        doubt.source->state == SOURCE_STALE) {
+        g_clear_error(error);
+        sources_vouch(doubt, error);
+    }
+    return release;
+}
+
 static bool add_release(Wait *wait, const char *name, GError **error)
 {
     const Release *release =
-        check_kinds(wait, name, error) ? session_find_release(wait->session, name, error) : NULL;
+        check_kinds(wait, name, error) ? find_release(wait, name, error) : NULL;
     if (!release || g_hash_table_contains(wait->uids, release->ref.id))
         return release;
     ObjectRef ref = {&resource_releases, release->ref.namespace, release->ref.name};

@@ -67,10 +67,22 @@ static bool awaits_causes(Target *target, const Workload *workload)
     return now < target->log_deadline;
 }
 
+static Time stale_limit(const Wait *wait)
+{
+    return MAX(wait->invocation->options.grace, LEAST_STALE_LIMIT);
+}
+
+/* Whether to go on waiting for a first list that has failed for `lasted` seconds. One that fails to
+ * the end is no timeout, for which a pipeline would roll back. */
+static bool may_retry(const Wait *wait, Time lasted)
+{
+    return !wait->overdue && lasted <= stale_limit(wait);
+}
+
 static bool give_up_if_stale(Wait *wait, const Target *target, Time stale_since)
 {
     Time lasted = stale_since ? session_now(wait->session) - stale_since : 0;
-    if (wait->ended || lasted <= MAX(wait->invocation->options.grace, LEAST_STALE_LIMIT))
+    if (wait->ended || lasted <= stale_limit(wait))
         return false;
     error_set(&wait->error, APP_ERROR_CONFIG, "%s has been out of sight for %s; giving up",
               target->title, text_span(lasted).text);
@@ -78,15 +90,17 @@ static bool give_up_if_stale(Wait *wait, const Target *target, Time stale_since)
     return true;
 }
 
-/* A source that has failed may come back, but not one that the role forbids. Without a first list
- * of pods, there is nothing to follow meanwhile. */
+/* A source that has failed may come back, but not one that the role forbids. */
 static bool give_up_if_unseen(Wait *wait, const Target *target, const Workload *workload)
 {
     Doubt doubt = gate_doubt(target->gate, workload);
     if (wait->ended || !doubt.source || doubt.source->state == SOURCE_LOADING)
         return false;
-    if (doubt.source->state == SOURCE_STALE && workload_knows_pods(workload, workload->edited))
+    bool stale = doubt.source->state == SOURCE_STALE;
+    if (stale && doubt.source->was_live)
         return give_up_if_stale(wait, target, doubt.source->since);
+    if (stale && may_retry(wait, session_now(wait->session) - doubt.source->since))
+        return false;
     sources_vouch(doubt, &wait->error);
     end(wait, EXIT_UNAVAILABLE);
     return true;
@@ -248,17 +262,29 @@ static bool can_find_targets(const Wait *wait)
     return !chooses || !missing || missing->state != SOURCE_LOADING;
 }
 
+/* Returns whether they are found. If not, the wait has ended, or will try again. */
+static bool find_targets(Wait *wait)
+{
+    if (!wait->retries)
+        sources_print_notes(wait->session, wait->invocation->settings);
+    bool found = targets_find(wait, &wait->error);
+    wait->retries = g_error_matches(wait->error, APP_ERROR, APP_ERROR_STALE) &&
+                    may_retry(wait, (g_get_monotonic_time() - wait->started) / G_USEC_PER_SEC);
+    if (wait->retries) {
+        g_clear_error(&wait->error);
+        targets_clear(wait);
+    }
+    wait->ended = !found && !wait->retries;
+    return found;
+}
+
 static void on_changed(void *data)
 {
     Wait *wait = data;
     if (wait->ended || !model_synced(session_model(wait->session)) ||
         (!wait->targets && !can_find_targets(wait)))
         return;
-    if (!wait->targets) {
-        sources_print_notes(wait->session, wait->invocation->settings);
-        wait->ended = !targets_find(wait, &wait->error);
-    }
-    if (!wait->ended && covers_releases(wait))
+    if ((wait->targets || find_targets(wait)) && covers_releases(wait))
         evaluate(wait);
     wait->ended |= !output_flush();
 }
@@ -274,8 +300,9 @@ static void on_failed(const GError *error, void *data)
 static gboolean on_tick(gpointer data)
 {
     Wait *wait = data;
+    wait->overdue = g_get_monotonic_time() >= wait->deadline;
     on_changed(wait);
-    if (!wait->ended && g_get_monotonic_time() >= wait->deadline)
+    if (!wait->ended && wait->overdue)
         end(wait, EXIT_TIMEOUT);
     return G_SOURCE_CONTINUE;
 }
