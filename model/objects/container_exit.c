@@ -94,13 +94,18 @@ static void carry_over(const ContainerExit *before, ContainerExit *after)
 
 /* The node's clock */
 
+int clock_lag_between(Time on_server, Time on_node)
+{
+    Time lag = on_server - on_node;
+    return lag > REPORTED_WITHIN && lag <= GREATEST_LAG ? (int)lag : 0;
+}
+
 /* A kubelet takes a pod on as soon as the server has bound it. A start that seems late proves
  * nothing, since the kubelet may have been away. */
 int clock_lag_at_start(json_object *pod)
 {
     Time bound = lookup_time(lookup_condition(pod, "PodScheduled"), "lastTransitionTime");
-    Time lag = bound - lookup_time(pod, "status.startTime");
-    return lag > REPORTED_WITHIN && lag <= GREATEST_LAG ? (int)lag : 0;
+    return clock_lag_between(bound, lookup_time(pod, "status.startTime"));
 }
 
 static Time latest_time(const ContainerExit *exit)

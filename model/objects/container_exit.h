@@ -39,6 +39,9 @@ ContainerExit *container_exit_read(struct json_object *status);
 ContainerExit *container_exit_read_restart(struct json_object *status, Time accepted);
 void container_exit_free(ContainerExit *exit); /* Accepts NULL. */
 
+/* The seconds by which a node's clock is behind, from the two dates of one moment; 0 if it is not
+ * behind, or the difference is too small or too large to be its clock's. */
+int clock_lag_between(Time on_server, Time on_node);
 /* The seconds by which the node's clock was behind when the pod started; 0 if nothing shows it. */
 int clock_lag_at_start(struct json_object *pod);
 

@@ -65,8 +65,7 @@ static int read_clock_lag(json_object *redacted, json_object *ready)
     EACH_ITEM (entry, lookup(redacted, "metadata.managedFields"))
         if (lookup_is(entry, "manager", "kubelet") && lookup_is(entry, "subresource", "status"))
             written = lookup_time(entry, "time");
-    Time lag = written - lookup_time(ready, "lastHeartbeatTime");
-    return lag > REPORTED_WITHIN && lag <= GREATEST_LAG ? (int)lag : 0;
+    return clock_lag_between(written, lookup_time(ready, "lastHeartbeatTime"));
 }
 
 static Object *read_node(json_object *redacted)
