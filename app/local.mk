@@ -38,6 +38,7 @@ librollscope_a_SOURCES += app/commands/wait/targets.c
 librollscope_a_SOURCES += app/commands/wait/wait.c app/commands/wait/wait.h
 
 librollscope_a_SOURCES += app/common/error.c app/common/error.h
+librollscope_a_SOURCES += app/common/interrupt.c app/common/interrupt.h
 librollscope_a_SOURCES += app/common/main_loop.c app/common/main_loop.h
 librollscope_a_SOURCES += app/common/namespaces.c app/common/namespaces.h
 librollscope_a_SOURCES += app/common/output.c app/common/output.h

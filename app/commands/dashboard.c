@@ -4,6 +4,7 @@
 #include "app/alerts/notifier.h"
 #include "app/commands/commands.h"
 #include "app/commands/source_notes.h"
+#include "app/common/interrupt.h"
 #include "app/dashboard/dashboard.h"
 #include "app/recording/reader.h"
 #include "util/print.h"

@@ -2,6 +2,7 @@
 #include "app/alerts/notifier.h"
 #include "app/commands/commands.h"
 #include "app/commands/source_notes.h"
+#include "app/common/interrupt.h"
 #include "app/common/output.h"
 #include "app/session/session_set.h"
 #include "app/session/timeline_stream.h"

@@ -1,10 +1,8 @@
-/* How a command ends: exit codes, the errors that map to them, and signals. */
+/* How a command ends: exit codes, and the errors that map to them. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
-
-/* Exit codes, and the errors that map to them. */
 
 typedef enum {
     EXIT_DONE = 0,
@@ -37,19 +35,3 @@ bool error_is_connection(const GError *error);
  * quotes from a server. Other errors are scrubbed here, and give EXIT_UNAVAILABLE if
  * error_is_connection(), else EXIT_FAILED. */
 ExitCode error_report(const GError *error);
-
-/* While an Interrupt exists, SIGINT and SIGTERM wake the main loop and do not end the process. */
-
-typedef struct {
-    bool received;
-    guint sources[3];
-} Interrupt;
-
-Interrupt *interrupt_new(void);
-/* Takes SIGHUP in the same way, unless it is ignored, as under nohup. */
-void interrupt_add_hangup(Interrupt *interrupt);
-/* Makes those three signals discard all further output, since a write to a full pipe would keep the
- * main loop from running. */
-void interrupt_drop_output(void);
-void interrupt_free(Interrupt *interrupt);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Interrupt, interrupt_free)

@@ -1,4 +1,5 @@
 /* Runs the plans that the user starts from the dashboard, and reports how they end. */
+#include "app/common/interrupt.h"
 #include "app/dashboard/dashboard_private.h"
 
 #include "model/plans/group.h"

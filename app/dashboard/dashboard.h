@@ -3,6 +3,7 @@
 #pragma once
 
 #include "app/cli/invocation.h"
+#include "app/common/interrupt.h"
 
 /* Shows `sessions`, which have not started to run, until the user quits. `name` is the NAME to
  * open, or NULL. `interrupt` tells of a signal that came before the screen was up. The caller

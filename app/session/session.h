@@ -3,6 +3,7 @@
 #pragma once
 
 #include "app/common/error.h"
+#include "app/common/interrupt.h"
 #include "app/session/options.h"
 #include "model/model.h"
 #include "model/redact/redact.h"

@@ -3,6 +3,7 @@
 #include "app/commands/action/print.h"
 #include "app/commands/action/prompt.h"
 #include "app/commands/commands.h"
+#include "app/common/interrupt.h"
 #include "app/common/workload_name.h"
 #include "app/session/session_groups.h"
 #include "model/plans/capacity.h"

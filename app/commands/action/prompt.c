@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "app/common/error.h"
+#include "app/common/interrupt.h"
 #include "tui/term/keys.h"
 #include "util/print.h"
 
