@@ -227,25 +227,30 @@ static void on_fetched(FetchType type, const Object *object, json_object *answer
 }
 
 /* Only Helm's records show whether the pods that run already have the data that is restored. */
-static bool awaits_records(Foresight *foresight)
+static void ask_for_records(Foresight *foresight)
 {
     bool restores_data = false;
     EACH (const DeployObject, object, foresight->deploy->objects)
         restores_data |= deploy_object_updates_config(object);
     if (!restores_data || !foresight->watches)
-        return false;
+        return;
     Session *session = foresight->session;
     if (!foresight->fetcher)
         foresight->fetcher = fetcher_new(session_client(session), session_redactor(session),
                                          foresight->model, on_fetched, foresight);
     model_reconcile(foresight->model, session_now(session), 0);
     fetcher_send(foresight->fetcher);
-    return model_awaits_answers(foresight->model);
 }
 
-bool foresight_is_ready(Foresight *foresight)
+void foresight_read_on(Foresight *foresight)
 {
-    return has_listed(foresight) && !awaits_records(foresight);
+    if (has_listed(foresight))
+        ask_for_records(foresight);
+}
+
+bool foresight_is_ready(const Foresight *foresight)
+{
+    return has_listed(foresight) && !(foresight->fetcher && model_awaits_answers(foresight->model));
 }
 
 /* Warning */

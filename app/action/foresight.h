@@ -17,8 +17,9 @@ void foresight_free(Foresight *foresight);
 
 /* Takes ownership of `deploy`, and starts to read the rest. Call it once, before those below. */
 void foresight_start(Foresight *foresight, Deploy *deploy);
-/* Also asks for what the lists have shown to be needed. */
-bool foresight_is_ready(Foresight *foresight);
+/* Asks for what the lists have shown to be needed. Call it before each foresight_is_ready(). */
+void foresight_read_on(Foresight *foresight);
+bool foresight_is_ready(const Foresight *foresight);
 /* Call it once. If the cluster has not been read by then, the warning says so. */
 void foresight_warn(Foresight *foresight, Plan *plan);
 

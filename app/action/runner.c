@@ -128,8 +128,12 @@ static void end_previews(Runner *runner)
     bool may_wait = session_client(runner->session) && runner->polls++ < RECORD_POLLS;
     if (runner->foresight && !runner->foresees)
         start_foresight(runner);
-    if (!plan_check_config(runner->plan, workloads, may_wait) ||
-        (may_wait && runner->foresees && !foresight_is_ready(runner->foresight))) {
+    bool ready = plan_check_config(runner->plan, workloads, may_wait);
+    if (ready && may_wait && runner->foresees) {
+        foresight_read_on(runner->foresight);
+        ready = foresight_is_ready(runner->foresight);
+    }
+    if (!ready) {
         runner->timer = g_timeout_add(RECORD_POLL_MS, on_poll, runner);
         return;
     }
