@@ -32,6 +32,7 @@ librollscope_a_SOURCES += model/faults/pods.c
 librollscope_a_SOURCES += model/faults/probes.c model/faults/probes.h
 librollscope_a_SOURCES += model/faults/progress.c
 librollscope_a_SOURCES += model/faults/prospect.h
+librollscope_a_SOURCES += model/faults/quiet_causes.c
 librollscope_a_SOURCES += model/faults/reader.c model/faults/reader.h
 librollscope_a_SOURCES += model/faults/referents.c model/faults/referents.h
 librollscope_a_SOURCES += model/faults/rollbacks.c

@@ -3,19 +3,18 @@
 #include <string.h>
 
 #include "model/faults/pod_problem.h"
-#include "model/faults/referents.h"
 #include "model/objects/event_class.h"
 #include "model/objects/gitops.h"
 #include "model/objects/job.h"
 #include "model/objects/node.h"
 #include "model/workload/workload_private.h"
 
-static const Link *root_of(const Chain *chain)
+const Link *chain_root(const Chain *chain)
 {
     return &chain->links[chain->length - 1];
 }
 
-static const char *title_of(const Chain *chain, const Link *link)
+const char *chain_title(const Chain *chain, const Link *link)
 {
     return context_keep(chain->context, ref_title(link->object));
 }
@@ -36,27 +35,26 @@ static const char *command_for(DetectContext *context, const Link *link)
                                                 context_shell_word(context, link->object.name)));
 }
 
-/* `sequel` follows the first sentence, and starts with a space unless it is empty. */
-static void advise_on_root(const Chain *chain, Finding *finding, const char *sequel)
+void chain_advise_on_root(const Chain *chain, Finding *finding, const char *sequel)
 {
-    const Link *root = root_of(chain);
+    const Link *root = chain_root(chain);
     const char *command = command_for(chain->context, root);
     if (root->absent)
         finding_advise(finding, "Create %s, or correct its name in %s.%s To see what exists: `%s`.",
-                       title_of(chain, root),
-                       chain->length > 1 ? title_of(chain, root - 1) : "the template", sequel,
+                       chain_title(chain, root),
+                       chain->length > 1 ? chain_title(chain, root - 1) : "the template", sequel,
                        command);
     else
         finding_advise(finding, "%s %s.%s To see it: `%s`.",
                        root->summary == LINK_SUSPENDED ? "Resume" : "Put right",
-                       title_of(chain, root), sequel, command);
+                       chain_title(chain, root), sequel, command);
 }
 
 /* A class or a store serves many workloads, so their troubles are one incident. */
-static void blame_root(const Chain *chain, Finding *finding)
+void chain_blame_root(const Chain *chain, Finding *finding)
 {
     g_clear_pointer(&finding->culprits, g_ptr_array_unref);
-    finding_blame(finding, root_of(chain)->object, 0);
+    finding_blame(finding, chain_root(chain)->object, 0);
 }
 
 /* Pods */
@@ -111,7 +109,7 @@ static bool lacks_volume(const FailingPod *one)
 
 /* Secrets and ConfigMaps */
 
-static void follow_config(Chain *chain, Finding *finding, ObjectRef config, bool absent)
+void chain_follow_config(Chain *chain, Finding *finding, ObjectRef config, bool absent)
 {
     Workload *workload = chain->context->workload;
     chain_add(chain, (Link){config, NULL, absent ? "does not exist" : "lacks a key", absent});
@@ -121,7 +119,7 @@ static void follow_config(Chain *chain, Finding *finding, ObjectRef config, bool
         finding_advise(finding,
                        "%s owns this workload, so its operator may be meant to make %s. Read that "
                        "operator's log before you create it.",
-                       owner, title_of(chain, chain->links));
+                       owner, chain_title(chain, chain->links));
     if (!producer)
         return;
     chain_follow_referent(chain, producer,
@@ -129,12 +127,12 @@ static void follow_config(Chain *chain, Finding *finding, ObjectRef config, bool
                                  : "makes it without that key");
     g_autofree char *sequel =
         g_strdup_printf(" %s then makes %s; do not write it by hand.",
-                        chain->length > 2 ? title_of(chain, &chain->links[1]) : "It",
-                        title_of(chain, chain->links));
+                        chain->length > 2 ? chain_title(chain, &chain->links[1]) : "It",
+                        chain_title(chain, chain->links));
     if (chain->length > 1)
-        advise_on_root(chain, finding, sequel);
+        chain_advise_on_root(chain, finding, sequel);
     if (chain->length > 2)
-        blame_root(chain, finding);
+        chain_blame_root(chain, finding);
 }
 
 static void follow_missing_config(Chain *chain, Finding *finding)
@@ -145,7 +143,7 @@ static void follow_missing_config(Chain *chain, Finding *finding)
         return;
     ObjectRef config = {culprit->object.resource, chain->context->workload->namespace,
                         context_keep(chain->context, g_strdup(culprit->object.name))};
-    follow_config(chain, finding, config, !message_is(message, MESSAGE_KEY_MISSING));
+    chain_follow_config(chain, finding, config, !message_is(message, MESSAGE_KEY_MISSING));
 }
 
 /* An absent pull Secret is common, and harmless unless the registry asks for a login. */
@@ -162,7 +160,7 @@ static void follow_pull_secret(Chain *chain, Finding *finding)
     EACH_ELEMENT (const Referral, need, pod->needs)
         if (!chain->length && g_str_equal(need->kind, resource_secrets.kind) &&
             !workload_find(workload, &resource_secrets, need->name))
-            follow_config(chain, finding,
+            chain_follow_config(chain, finding,
                           (ObjectRef){&resource_secrets, workload->namespace, need->name}, true);
 }
 
@@ -196,7 +194,7 @@ static void follow_bound_claims(Chain *chain, Finding *finding, const Referent *
                          g_strconcat("can be used only on nodes with ", volume->detail, NULL)));
         finding_advise(finding,
                        "The volume cannot move, so add or free a node with %s. To see it: `%s`.",
-                       volume->detail, command_for(chain->context, root_of(chain)));
+                       volume->detail, command_for(chain->context, chain_root(chain)));
     }
 }
 
@@ -224,7 +222,7 @@ static bool advise_on_terms(Chain *chain, Finding *finding, const FailingPod *on
     if (!claim || !claim->terms || one->pod->node)
         return false;
     finding_evidence(finding, "claim %s asks for %s", claim->name, claim->terms);
-    bool has_provisioner = claim->storage_class && !root_of(chain)->absent &&
+    bool has_provisioner = claim->storage_class && !chain_root(chain)->absent &&
                            !message_is(one->message, MESSAGE_NO_FREE_VOLUME);
     if (has_provisioner)
         return false;
@@ -256,10 +254,10 @@ static void follow_claims(Chain *chain, Finding *finding)
         follow_bound_claims(chain, finding, pod);
     if (chain->length || !chain_follow_needs(chain, pod) || advise_on_terms(chain, finding, &one))
         return;
-    bool of_class = root_of(chain)->kind == referent_kind("StorageClass");
-    advise_on_root(chain, finding, of_class ? " Only a new claim can name another class." : "");
+    bool of_class = chain_root(chain)->kind == referent_kind("StorageClass");
+    chain_advise_on_root(chain, finding, of_class ? " Only a new claim can name another class." : "");
     if (chain->length > 1)
-        blame_root(chain, finding);
+        chain_blame_root(chain, finding);
 }
 
 /* Nodes and accounts */
@@ -320,7 +318,7 @@ static void follow_account(Chain *chain, G_GNUC_UNUSED Finding *finding)
 
 /* Scalers */
 
-static const Referent *failing_scaler(Chain *chain)
+const Referent *chain_find_failing_scaler(Chain *chain)
 {
     const ReferentKind *kind = referent_kind("ScaledObject");
     const Object *object = &chain->context->workload->edited->object->meta;
@@ -331,107 +329,9 @@ static const Referent *failing_scaler(Chain *chain)
 static void follow_scaler(Chain *chain, Finding *finding)
 {
     const Autoscaler *autoscaler = chain->context->workload->autoscaler;
-    const Referent *scaler = autoscaler && autoscaler->keda ? failing_scaler(chain) : NULL;
+    const Referent *scaler = autoscaler && autoscaler->keda ? chain_find_failing_scaler(chain) : NULL;
     if (scaler && chain_follow_referent(chain, scaler, NULL))
-        advise_on_root(chain, finding, "");
-}
-
-/* KEDA's conditions have no time. */
-static Time scaler_fails_since(DetectContext *context, const Referent *scaler)
-{
-    Time since = 0;
-    EACH (const Event, event,
-          workload_subscribe(context->workload, INDEX_EVENTS, NULL, scaler->uid ? scaler->uid : ""))
-        if (event->warning && (!since || event->first < since))
-            since = event->first;
-    return MAX(MAX(since, scaler->fault_since), scaler->created);
-}
-
-/* A ScaledObject that was never valid has made no autoscaler. */
-static void check_scaler(DetectContext *context, const Side *side)
-{
-    const Workload *workload = context->workload;
-    bool asleep = !side->counts.desired;
-    if (!workload->kind->serves || (workload->autoscaler ? !workload->autoscaler->keda : !asleep) ||
-        !referents_are_suspect(context, referent_kind("ScaledObject"), workload->namespace))
-        return;
-    Chain chain = {context};
-    const Referent *scaler = failing_scaler(&chain);
-    Time since = scaler ? scaler_fails_since(context, scaler) : 0;
-    if (!scaler || !context_grace_is_over(context, since) ||
-        !chain_follow_referent(&chain, scaler, NULL))
-        return;
-    Finding *finding = raise_finding(context, FINDING_AUTOSCALER_BLOCKED, since,
-                                     "ScaledObject %s fails, so KEDA %s", scaler->name,
-                                     asleep ? "will not start it from zero" : "cannot scale it");
-    finding_evidence(finding, "its status says: %s", scaler->fault);
-    advise_on_root(&chain, finding, "");
-    finding_take_chain(finding, &chain);
-}
-
-/* Ingresses */
-
-/* An Ingress that has an address has a controller, whatever classes exist. */
-static void check_ingress(DetectContext *context, const Route *route)
-{
-    if (!route->class_name || route->has_address ||
-        !context_grace_is_over(context, route->meta.created))
-        return;
-    Chain chain = {context, .is_quiet = true};
-    chain_add(&chain, (Link){ref_to(&route->meta), NULL, "has no address"});
-    if (!chain_follow(&chain, referent_kind("IngressClass"), NULL, route->class_name) ||
-        !root_of(&chain)->absent)
-        return;
-    Finding *finding = raise_finding(context, FINDING_ROUTE_BROKEN, route->meta.created,
-                                     "Ingress %s asks for IngressClass %s, which does not exist",
-                                     route->meta.name, route->class_name);
-    finding->severity = SEVERITY_WARNING;
-    finding->certainty = CERTAINTY_LIKELY;
-    finding_evidence(finding, "no controller has given the Ingress an address");
-    advise_on_root(&chain, finding, "");
-    blame_root(&chain, finding);
-    finding_take_chain(finding, &chain);
-}
-
-/* A controller may have a default certificate that fits, so an absent Secret is a fault only if
- * something is meant to make it. */
-static void check_certificate(DetectContext *context, const Route *route, const char *name)
-{
-    Workload *workload = context->workload;
-    if (workload_find(workload, &resource_secrets, name) ||
-        !context_grace_is_over(context, route->configured))
-        return;
-    Finding *finding = raise_finding(context, FINDING_ROUTE_BROKEN, route->configured,
-                                     "Ingress %s lacks its certificate: Secret %s does not exist",
-                                     route->meta.name, name);
-    finding_evidence(finding, "its controller serves a default certificate instead, or none");
-    finding_advise(
-        finding, "Create the Secret beside the Ingress, or correct its name: `%s edit ingress %s`.",
-        context_command(context, "kubectl"), context_shell_word(context, route->meta.name));
-    Chain chain = {context, .is_quiet = true};
-    follow_config(&chain, finding, (ObjectRef){&resource_secrets, workload->namespace, name}, true);
-    finding->severity = chain.length > 1 ? SEVERITY_WARNING : SEVERITY_INFO;
-    finding_take_chain(finding, &chain);
-}
-
-static void check_ingresses(DetectContext *context)
-{
-    Workload *workload = context->workload;
-    g_autoptr(GPtrArray) routes = g_ptr_array_new();
-    EACH (const ServiceBackends, backends, workload->services)
-        EACH (Route, route,
-              workload_subscribe(workload, INDEX_ROUTES, workload->namespace,
-                                 backends->service->meta.name))
-            g_ptr_array_add(routes, route);
-    g_ptr_array_sort(routes, object_compare);
-    bool knows_secrets = !context->options->prospect && workload_knows(workload, &resource_secrets);
-    EACH (const Route, route, routes) {
-        check_ingress(context, route);
-        g_auto(GStrv) names =
-            route->tls_secrets && knows_secrets ? g_strsplit(route->tls_secrets, " ", -1) : NULL;
-        for (char **name = names; name && *name; name++)
-            check_certificate(context, route, *name);
-    }
+        chain_advise_on_root(chain, finding, "");
 }
 
 /* GitOps */
@@ -445,91 +345,9 @@ static void follow_gitops(Chain *chain, Finding *finding)
             ? chain_read(chain, kind, gitops->meta.namespace, gitops->meta.name, NULL)
             : NULL;
     if (own && chain_follow_referent(chain, own, NULL) && chain->length > 1)
-        advise_on_root(chain, finding, "");
+        chain_advise_on_root(chain, finding, "");
     else
         chain->length = 0;
-}
-
-/* Flux goes on applying a source's last artifact, and reports no fault itself. */
-static void check_source(DetectContext *context, const GitOpsObject *gitops)
-{
-    const Referral *named = &gitops->source;
-    const ReferentKind *kind = referent_kind(named->kind);
-    if (!kind || gitops->error || gitops->held ||
-        !referents_are_suspect(context, kind, named->namespace))
-        return;
-    Chain chain = {context, .is_quiet = true};
-    const Referent *source = chain_read(&chain, kind, named->namespace, named->name, NULL);
-    if (!source || !(source->suspended || source->fault) ||
-        (!source->suspended && !context_grace_is_over(context, source->fault_since)))
-        return;
-    chain_add(&chain, (Link){ref_to(&gitops->meta), NULL, "keeps what it last fetched"});
-    chain_follow_referent(&chain, source, NULL);
-    Finding *finding = raise_finding(
-        context, source->suspended ? FINDING_SYNC_HELD : FINDING_SYNC_FAILED,
-        source->suspended ? 0 : source->fault_since, "%s %s %s, so no change reaches %s",
-        named->kind, named->name, source->suspended ? "is suspended" : "cannot be fetched",
-        title_of(&chain, chain.links));
-    finding->severity = source->suspended ? SEVERITY_INFO : SEVERITY_WARNING;
-    finding_evidence(finding, "Flux goes on applying what it last fetched");
-    advise_on_root(&chain, finding, "");
-    finding_take_chain(finding, &chain);
-}
-
-/* A hook of the Application that has outlasted the grace period, or NULL. */
-static const WorkloadObject *slow_hook(DetectContext *context, const GitOpsObject *gitops)
-{
-    Workload *workload = context->workload;
-    const WorkloadObject *first = NULL;
-    EACH (const WorkloadObject, hook,
-          workload_subscribe(workload, INDEX_HOOKS, workload->namespace, "")) {
-        const Job *job = job_of(hook);
-        if (job->hook == HOOK_ARGOCD && job->phase == JOB_RUNNING &&
-            !g_strcmp0(job->release, gitops->ref.name) &&
-            (!first || object_compare(&hook, &first) < 0))
-            first = hook;
-    }
-    return first && context_grace_is_over(context, first->meta.created) ? first : NULL;
-}
-
-static const char *describe_hook(DetectContext *context, const WorkloadObject *hook)
-{
-    const Pod *first = NULL;
-    EACH (const Object, child,
-          workload_subscribe(context->workload, INDEX_OWNED, NULL, hook->meta.uid))
-        if (child->resource == &resource_pods && pod_is_active((const Pod *)child) &&
-            ((const Pod *)child)->trouble->message &&
-            (!first || object_compare(&child, &first) < 0))
-            first = (const Pod *)child;
-    return first ? context_keep(context, pod_describe(first)) : "has not finished";
-}
-
-static void check_hooks(DetectContext *context, const GitOpsObject *gitops)
-{
-    const WorkloadObject *hook = gitops->syncing ? slow_hook(context, gitops) : NULL;
-    if (!hook || job_of(context->workload->edited->object))
-        return;
-    const char *events = job_of(hook)->hook_events;
-    Finding *finding = raise_finding(context, FINDING_SYNC_HELD, hook->meta.created,
-                                     "The sync of Application %s waits for its %s hook, Job %s",
-                                     gitops->ref.name, events, hook->meta.name);
-    finding_evidence(finding, "no other sync starts until this one ends");
-    finding_add_cause(finding, ref_to(&gitops->meta), "waits for its %s hook", events);
-    finding_add_cause(finding, ref_to(&hook->meta), "%s", describe_hook(context, hook));
-    g_autofree char *job = ref_name(ref_to(&hook->meta));
-    finding_advise(finding, "To see how far the hook is: `%s status %s`.",
-                   context_command(context, "rollscope"), context_shell_word(context, job));
-}
-
-void detect_quiet_causes(DetectContext *context, const Side *side)
-{
-    const GitOpsObject *gitops = context->workload->gitops;
-    check_scaler(context, side);
-    check_ingresses(context);
-    if (gitops)
-        check_source(context, gitops);
-    if (gitops && gitops->ref.kind == RELEASE_APPLICATION)
-        check_hooks(context, gitops);
 }
 
 /* The pass */
