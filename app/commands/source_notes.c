@@ -105,9 +105,9 @@ bool sources_vouch(Doubt doubt, GError **error)
     g_autofree char *why = doubt_text(doubt);
     bool stale = doubt.source && doubt.source->state == SOURCE_STALE;
     const char *cause = stale ? doubt.source->message : NULL;
-    return !why ||
-           error_set(error, stale ? APP_ERROR_STALE : APP_ERROR_CONFIG, "no verdict, since %s; %s%s%s",
-                     why, doubt_advice(doubt), cause ? "\n" : "", cause ? cause : "");
+    return !why || error_set(error, stale ? APP_ERROR_STALE : APP_ERROR_CONFIG,
+                             "no verdict, since %s; %s%s%s", why, doubt_advice(doubt),
+                             cause ? "\n" : "", cause ? cause : "");
 }
 
 /* Collects what each context of a command could not answer, so that the rest is still printed. */

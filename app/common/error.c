@@ -29,7 +29,8 @@ static ExitCode exit_code(const GError *error)
 {
     if (g_error_matches(error, APP_ERROR, APP_ERROR_USAGE))
         return EXIT_USAGE;
-    if (g_error_matches(error, APP_ERROR, APP_ERROR_CONFIG) || g_error_matches(error, APP_ERROR, APP_ERROR_STALE) || error_is_connection(error))
+    if (g_error_matches(error, APP_ERROR, APP_ERROR_CONFIG) ||
+        g_error_matches(error, APP_ERROR, APP_ERROR_STALE) || error_is_connection(error))
         return EXIT_UNAVAILABLE;
     return EXIT_FAILED;
 }

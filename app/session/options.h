@@ -34,11 +34,11 @@ typedef struct {
     bool one_of_several; /* Other sessions show other contexts beside this one. */
     bool read_only;
     bool dry_runs_only;
-    bool fixed_context;     /* session_switch_context() is refused. */
-    bool may_reveal;        /* The mask keeps literal values, so that the user can reveal them. */
-    bool consistent_lists;  /* Workloads are not listed from the server's cache, which may lag. */
+    bool fixed_context;    /* session_switch_context() is refused. */
+    bool may_reveal;       /* The mask keeps literal values, so that the user can reveal them. */
+    bool consistent_lists; /* Workloads are not listed from the server's cache, which may lag. */
     bool outwaits_busy_server; /* As in WatchSetSpec. */
-    bool keeps_spare_model; /* For session_take_spare_model(). */
+    bool keeps_spare_model;    /* For session_take_spare_model(). */
     bool samples_all;  /* The logs of every rollout are compared, and not only those asked for. */
     bool log_requests; /* To standard error. */
     bool screen_open;  /* Requests are then logged only if standard error is redirected. */

@@ -171,7 +171,9 @@ static void check_first_status(WatchSet *watches, const ResourceWatch *resource_
     if (!name_may_be(NULL, resource_watch->resource))
         return;
 
-    watches->decided = status->state == KUBE_WATCH_LIVE || (watches->spec.outwaits_busy_server && g_error_matches(status->error, KUBE_ERROR, KUBE_ERROR_BUSY));
+    watches->decided = status->state == KUBE_WATCH_LIVE ||
+                       (watches->spec.outwaits_busy_server &&
+                        g_error_matches(status->error, KUBE_ERROR, KUBE_ERROR_BUSY));
     if (status->error && status->state != KUBE_WATCH_ABSENT &&
         (!watches->refusal || resource_is_default_kind(resource_watch->resource))) {
         g_clear_error(&watches->refusal);

@@ -161,7 +161,8 @@ static void follow_pull_secret(Chain *chain, Finding *finding)
         if (!chain->length && g_str_equal(need->kind, resource_secrets.kind) &&
             !workload_find(workload, &resource_secrets, need->name))
             chain_follow_config(chain, finding,
-                          (ObjectRef){&resource_secrets, workload->namespace, need->name}, true);
+                                (ObjectRef){&resource_secrets, workload->namespace, need->name},
+                                true);
 }
 
 /* Volumes */
@@ -255,7 +256,8 @@ static void follow_claims(Chain *chain, Finding *finding)
     if (chain->length || !chain_follow_needs(chain, pod) || advise_on_terms(chain, finding, &one))
         return;
     bool of_class = chain_root(chain)->kind == referent_kind("StorageClass");
-    chain_advise_on_root(chain, finding, of_class ? " Only a new claim can name another class." : "");
+    chain_advise_on_root(chain, finding,
+                         of_class ? " Only a new claim can name another class." : "");
     if (chain->length > 1)
         chain_blame_root(chain, finding);
 }
@@ -329,7 +331,8 @@ const Referent *chain_find_failing_scaler(Chain *chain)
 static void follow_scaler(Chain *chain, Finding *finding)
 {
     const Autoscaler *autoscaler = chain->context->workload->autoscaler;
-    const Referent *scaler = autoscaler && autoscaler->keda ? chain_find_failing_scaler(chain) : NULL;
+    const Referent *scaler =
+        autoscaler && autoscaler->keda ? chain_find_failing_scaler(chain) : NULL;
     if (scaler && chain_follow_referent(chain, scaler, NULL))
         chain_advise_on_root(chain, finding, "");
 }

@@ -76,7 +76,8 @@ bool pod_fault_is_outage(DetectContext *context, const Side *side, const Pod *po
 bool revision_has_failing_pods(const RevisionPods *revision);
 
 /* How many new pods are ready after repeated crashes at their start, and have yet to stay up for as
- * long as ends a loop. The grace period spares them a finding, but they are not known to be well. */
+ * long as ends a loop. The grace period spares them a finding, but they are not known to be well.
+ */
 int side_recovering_pods(DetectContext *context, const Side *side);
 /* Whether fewer pods exist than are wanted, not counting those that terminate or have finished. */
 bool side_lacks_pods(const Side *side);

@@ -81,7 +81,8 @@ static void check_certificate(DetectContext *context, const Route *route, const 
         finding, "Create the Secret beside the Ingress, or correct its name: `%s edit ingress %s`.",
         context_command(context, "kubectl"), context_shell_word(context, route->meta.name));
     Chain chain = {context, .is_quiet = true};
-    chain_follow_config(&chain, finding, (ObjectRef){&resource_secrets, workload->namespace, name}, true);
+    chain_follow_config(&chain, finding, (ObjectRef){&resource_secrets, workload->namespace, name},
+                        true);
     finding->severity = chain.length > 1 ? SEVERITY_WARNING : SEVERITY_INFO;
     finding_take_chain(finding, &chain);
 }

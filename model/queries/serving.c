@@ -131,7 +131,8 @@ GPtrArray *view_serving(const Workload *workload)
         add_line(lines, why_not_ready(side));
     if (workload->recovering_pods)
         g_ptr_array_add(lines, g_strdup_printf("%d ready after repeated crashes: too soon to tell "
-                                               "whether those are over", workload->recovering_pods));
+                                               "whether those are over",
+                                               workload->recovering_pods));
     char *logs = logs_sentence(workload);
     if (logs)
         g_ptr_array_add(lines, logs);

@@ -299,6 +299,30 @@ static void a_callee_is_deleted_or_cut_off(void **state G_GNUC_UNUSED)
     assert_incident_summaries(astray, ONE_BY_DB("is cut off by its Service"));
 }
 
+/* An Ingress uses a port of tls-svc that db does not declare, and may well listen on. */
+static void a_service_that_is_only_doubted_is_no_part_of_an_outage(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(FakeCluster) cluster = shop("db api>tls web>db");
+    cluster->workload = "db";
+    story_edit(cluster, "kubectl-edit",
+               "{'spec':{'template':{'spec':{'containers':[{'name':'app',"
+               "'image':'web:1','ports':[{'containerPort':80}]}]}}}}");
+    cluster_roll(cluster, NULL);
+    cluster_patch(cluster, &resource_services, "tls-svc", "kubectl-create",
+                  "{'spec':{'selector':{'app':'db'},'ports':[{'port':443}]}}");
+    cluster_patch(
+        cluster, &resource_ingresses, "tls", "kubectl-create",
+        "{'spec':{'defaultBackend':{'service':{'name':'tls-svc','port':{'number':443}}}}}");
+    cluster_wait(cluster, 2 * HOUR);
+    set_service(cluster, "db-svc", "bd");
+    fail_in_turn(cluster, "api web", 0);
+    g_autoptr(Fixture) live = cluster_view_live(cluster);
+    assert_int_equal(fixture_finding(fixture_workload(live, "db"), FINDING_PORT_MISMATCH)->severity,
+                     SEVERITY_INFO);
+    assert_int_equal(workload_worst(fixture_workload(live, "web"))->code, FINDING_DEPENDENCY_DOWN);
+    assert_int_equal(workload_worst(fixture_workload(live, "api"))->code, FINDING_CRASH_LOOP);
+}
+
 static void a_deleted_service_is_a_fault_once_it_is_missed(void **state G_GNUC_UNUSED)
 {
     for (int with_workload = 0; with_workload <= 1; with_workload++) {
@@ -438,6 +462,7 @@ int main(void)
         cmocka_unit_test(zero_replicas_explain_only_what_follows),
         cmocka_unit_test(a_service_that_another_serves_is_not_down),
         cmocka_unit_test(a_callee_is_deleted_or_cut_off),
+        cmocka_unit_test(a_service_that_is_only_doubted_is_no_part_of_an_outage),
         cmocka_unit_test(a_deleted_service_is_a_fault_once_it_is_missed),
         cmocka_unit_test(an_external_name_is_followed),
         cmocka_unit_test(error_lines_name_a_callee_or_clear_it),

@@ -134,8 +134,9 @@ static bool check_canary(const Wait *wait, const Workload *workload, GError **er
             if (g_str_equal(other->name, primary) &&
                 g_str_equal(other->namespace, workload->namespace))
                 return source->state == SOURCE_STALE
-                    ? sources_vouch((Doubt){"cannot be read", source}, error)
-                    : error_set(error, APP_ERROR_CONFIG,
+                           ? sources_vouch((Doubt){"cannot be read", source}, error)
+                           : error_set(
+                                 error, APP_ERROR_CONFIG,
                                  "%s seems to be a canary, as there is a %s; its verdict needs a "
                                  "role that can list and watch %s",
                                  workload->name, primary, kind->resource->plural);
@@ -188,7 +189,8 @@ static bool check_kinds(const Wait *wait, const char *chooser, GError **error)
 static const Release *find_release(const Wait *wait, const char *name, GError **error)
 {
     const Release *release = session_find_release(wait->session, name, error);
-    Doubt doubt = model_doubt(session_model(wait->session), &(AllClear){"secrets " TOOL_SOURCES}, NULL);
+    Doubt doubt =
+        model_doubt(session_model(wait->session), &(AllClear){"secrets " TOOL_SOURCES}, NULL);
     if (g_error_matches(*error, APP_ERROR, APP_ERROR_NOT_FOUND) && doubt.source &&
         doubt.source->state == SOURCE_STALE) {
         g_clear_error(error);
