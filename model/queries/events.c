@@ -9,8 +9,10 @@
 
 typedef struct {
     const Workload *workload;
-    GPtrArray *rows;
-    GHashTable *seen;   /* Event */
+    GSequence *newest; /* EventRow, the oldest first. */
+    guint most;
+    guint count;
+    GHashTable *seen;   /* Each object's array of Events, and each Event that has `about`. */
     GHashTable *pods;   /* Their names. */
     GHashTable *claims; /* The names that the templates mount. */
 } Gathering;
@@ -21,16 +23,35 @@ static void event_row_free(gpointer row)
     g_free(row);
 }
 
+static int oldest_first(gconstpointer one, gconstpointer other, G_GNUC_UNUSED gpointer data)
+{
+    return event_compare(&((const EventRow *)one)->event, &((const EventRow *)other)->event);
+}
+
+/* Only the newest are kept and sorted, since every frame gathers them and there may be many. */
 static void add_event(Gathering *gathering, const Event *event, const char *kind, const char *name)
 {
+    if (event->about && !g_hash_table_add(gathering->seen, (Event *)event))
+        return;
+    if (gathering->count++ >= gathering->most) {
+        GSequenceIter *oldest = g_sequence_get_begin_iter(gathering->newest);
+        if (oldest_first(&(EventRow){event}, g_sequence_get(oldest), NULL) <= 0)
+            return;
+        event_row_free(g_sequence_get(oldest));
+        g_sequence_remove(oldest);
+    }
     g_autofree char *word = g_ascii_strdown(g_str_equal(kind, CLAIM) ? "pvc" : kind, -1);
-    if (g_hash_table_add(gathering->seen, (Event *)event))
-        g_ptr_array_add(gathering->rows, BOXED(EventRow, event, g_strjoin("/", word, name, NULL)));
+    g_sequence_insert_sorted(gathering->newest,
+                             BOXED(EventRow, event, g_strjoin("/", word, name, NULL)), oldest_first,
+                             NULL);
 }
 
 static void add_object(Gathering *gathering, const Object *object)
 {
-    EACH (const Event, event, workload_lookup(gathering->workload, INDEX_EVENTS, NULL, object->uid))
+    const GPtrArray *events = workload_lookup(gathering->workload, INDEX_EVENTS, NULL, object->uid);
+    if (!events || !g_hash_table_add(gathering->seen, (GPtrArray *)events))
+        return;
+    EACH_REVERSED (const Event, event, events)
         add_event(gathering, event, object->resource->kind, object->name);
 }
 
@@ -91,18 +112,18 @@ static bool is_ephemeral_claim(const Gathering *gathering, const char *claim)
     return false;
 }
 
-static int newest_first(gconstpointer one, gconstpointer other)
+static void put_first(gpointer row, gpointer rows)
 {
-    return event_compare(&(*(EventRow *const *)other)->event, &(*(EventRow *const *)one)->event);
+    g_ptr_array_insert(rows, 0, row);
 }
 
-GPtrArray *view_events(const Workload *workload)
+GPtrArray *view_events(const Workload *workload, guint most, guint *count)
 {
+    g_autoptr(GSequence) newest = g_sequence_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) pods = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) claims = g_hash_table_new(g_str_hash, g_str_equal);
-    Gathering gathering = {workload, g_ptr_array_new_with_free_func(event_row_free), seen, pods,
-                           claims};
+    Gathering gathering = {workload, newest, most, 0, seen, pods, claims};
     EACH (const Side, side, workload->sides)
         add_side(&gathering, side);
     EACH (const Event, event,
@@ -116,6 +137,8 @@ GPtrArray *view_events(const Workload *workload)
             add_event(&gathering, event, workload->kind->name, workload->canary->name);
     }
     edges_each(workload, EDGE_ANY & ~(EDGE_OWNS | EDGE_SHIPPED_BY), add_named, &gathering);
-    g_ptr_array_sort(gathering.rows, newest_first);
-    return gathering.rows;
+    GPtrArray *rows = g_ptr_array_new_with_free_func(event_row_free);
+    g_sequence_foreach(newest, put_first, rows);
+    *count = gathering.count;
+    return rows;
 }

@@ -8,5 +8,6 @@ typedef struct {
     char *object; /* "pod/web-1" */
 } EventRow;
 
-/* EventRow, the newest first. */
-GPtrArray *view_events(const Workload *workload);
+/* EventRow, the newest first, and no more than `most`, which is at least 1. `count` gets how many
+ * there are in all. */
+GPtrArray *view_events(const Workload *workload, guint most, guint *count);

@@ -1,4 +1,5 @@
 /* Documents, their renderers, and the queries that fill them. */
+#include "model/queries/events.h"
 #include "model/queries/finding.h"
 #include "model/queries/status.h"
 #include "tests/unit/support/story.h"
@@ -138,6 +139,27 @@ static void a_group_that_cannot_be_read_says_so(G_GNUC_UNUSED void **state)
     assert_contains(render_json(json, true), "\"ready\":null,\"cordoned\":null,\"pods\":[]");
 }
 
+static void only_the_newest_events_are_listed_and_all_are_counted(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(FakeCluster) cluster = cluster_new();
+    story_install(cluster, "helm", "{}");
+    for (const char *message = "abcdeb"; *message; message++) {
+        cluster_wait(cluster, 1);
+        bool of_pod = strchr("bc", *message);
+        cluster_event(cluster, of_pod ? &resource_pods : &resource_deployments,
+                      of_pod ? cluster_pod(cluster) : "web", "Noted", (char[]){*message, 0});
+    }
+    g_autoptr(Fixture) fixture = cluster_view_late(cluster);
+    g_autoptr(GPtrArray) workloads = model_workloads(fixture->model);
+    for (guint most = 1, count; most <= 6; most++) {
+        g_autoptr(GPtrArray) rows = view_events(workloads->pdata[0], most, &count);
+        assert_int_equal(count, 5);
+        assert_int_equal(rows->len, MIN(most, count));
+        EACH (const EventRow, row, rows)
+            assert_int_equal(*row->event->message, "bedca"[row_index]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +171,7 @@ int main(void)
         cmocka_unit_test(a_workload_is_described_with_its_findings),
         cmocka_unit_test(the_table_and_its_json_keep_the_order_of_contexts),
         cmocka_unit_test(a_group_that_cannot_be_read_says_so),
+        cmocka_unit_test(only_the_newest_events_are_listed_and_all_are_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

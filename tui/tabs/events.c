@@ -31,9 +31,8 @@ static void draw_row(const Ui *ui, LineWriter *writer, const EventRow *row, int 
 
 static void draw(Ui *ui, const Workload *workload, Box box)
 {
-    g_autoptr(GPtrArray) rows = view_events(workload);
-    guint count = rows->len;
-    g_ptr_array_set_size(rows, (int)MIN(count, MOST_SHOWN));
+    guint count;
+    g_autoptr(GPtrArray) rows = view_events(workload, MOST_SHOWN, &count);
     int object_width = 0, reason_width = 0;
     EACH (const EventRow, row, rows) {
         object_width = CLAMP((int)strlen(row->object), object_width, box.width / 2);
