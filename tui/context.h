@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
     GSource *source;    /* Becomes ready when the next frame is due. */
+    GSource *clock;     /* Becomes ready at each full second, so that the clock and ages advance. */
     Time drawn_at;      /* The snapshot's time in the last whole frame. */
     gint64 still_until; /* Monotonic time. Until then a frame draws only the top bar. */
     gint64 not_before;  /* Monotonic time. Only a key causes an earlier frame. */
@@ -203,8 +204,6 @@ struct Ui {
     Wall wall;
 };
 
-/* Schedules a frame for the monotonic `time`, unless an earlier one is scheduled. */
-void ui_draw_by(Ui *ui, gint64 time);
 /* Returns whether throttled work should run now. If the work must wait, schedules a frame for it.
  * With `each_second`, the work depends on the time as well as on the model. */
 bool ui_is_due(Ui *ui, const Throttle *throttle, bool each_second);

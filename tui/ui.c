@@ -63,9 +63,7 @@ static void draw_frame(Ui *ui, gint64 now)
         return;
     }
     bool still = !frame_draw(ui) && ui->snapshot.now > frame->drawn_at;
-    /* The Pods tab asks for CPU and memory only while it is drawn. */
-    bool expects_change = ui->detail.tab == TAB_PODS ||
-                          g_source_get_ready_time(frame->source) >= 0 || now < ui->notice.until ||
+    bool expects_change = g_source_get_ready_time(frame->source) >= 0 || now < ui->notice.until ||
                           ui->snapshot.preview;
     frame->drawn_at = ui->snapshot.now;
     if (still && !expects_change)
@@ -75,6 +73,7 @@ static void draw_frame(Ui *ui, gint64 now)
 static void draw(Ui *ui)
 {
     g_source_set_ready_time(ui->frame.source, -1);
+    g_source_set_ready_time(ui->frame.clock, -1);
     if (terminal_is_lent(ui->terminal))
         return;
     ui_refresh_snapshot(ui);
@@ -91,10 +90,8 @@ static void draw(Ui *ui)
     ui->frame.defer_work = false;
     ui->frame.not_before = now + CLAMP(2 * (now - began), FRAME_PAUSE_MS * G_TIME_SPAN_MILLISECOND,
                                        G_TIME_SPAN_SECOND / 4);
-    /* Draw again at the next full second, so that the clock and the ages advance. */
-    gint64 still_until = ui->frame.still_until;
-    ui_draw_by(ui, now + G_USEC_PER_SEC - g_get_real_time() % G_USEC_PER_SEC);
-    ui->frame.still_until = still_until;
+    g_source_set_ready_time(ui->frame.clock,
+                            now + G_USEC_PER_SEC - g_get_real_time() % G_USEC_PER_SEC);
 }
 
 static gboolean on_frame_due(G_GNUC_UNUSED GSource *source, G_GNUC_UNUSED GSourceFunc callback,
@@ -102,6 +99,19 @@ static gboolean on_frame_due(G_GNUC_UNUSED GSource *source, G_GNUC_UNUSED GSourc
 {
     draw(data);
     return G_SOURCE_CONTINUE;
+}
+
+static GSource *frame_timer_new(Ui *ui)
+{
+    static GSourceFuncs funcs = {.dispatch = on_frame_due};
+    GSource *timer = g_source_new(&funcs, sizeof(GSource));
+    g_source_set_callback(timer, NULL, ui, NULL);
+    /* Frames run before network events but after keys, so that a key typed before a frame is
+     * read before that frame is drawn. */
+    g_source_set_priority(timer, G_PRIORITY_DEFAULT - 1);
+    g_source_attach(timer, NULL);
+    g_source_unref(timer); /* The main context holds it until g_source_destroy(). */
+    return timer;
 }
 
 /* The terminal */
@@ -148,7 +158,6 @@ void ui_ring(Ui *ui)
 
 Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
 {
-    static GSourceFuncs frame_funcs = {.dispatch = on_frame_due};
     Ui *ui = g_new0(Ui, 1);
     ui->terminal = terminal_open(&(TerminalOptions){theme_has_rgb(options->theme), !options->kiosk},
                                  &(TerminalHandler){on_pressed, on_exposed, on_ended, ui}, error);
@@ -166,12 +175,8 @@ Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
     ui->prompt.text = g_string_new(NULL);
     ui->logs.buffer = log_buffer_new();
     ui->logs.buffer->masks = options->kiosk;
-    ui->frame.source = g_source_new(&frame_funcs, sizeof(GSource));
-    g_source_set_callback(ui->frame.source, NULL, ui, NULL);
-    /* Frames run before network events but after keys, so that a key typed before a frame is
-     * read before that frame is drawn. */
-    g_source_set_priority(ui->frame.source, G_PRIORITY_DEFAULT - 1);
-    g_source_attach(ui->frame.source, NULL);
+    ui->frame.source = frame_timer_new(ui);
+    ui->frame.clock = frame_timer_new(ui);
     ui_reset(ui);
     return ui;
 }
@@ -179,7 +184,7 @@ Ui *ui_new(const UiOptions *options, const UiHandler *handler, GError **error)
 void ui_free(Ui *ui)
 {
     g_source_destroy(ui->frame.source);
-    g_source_unref(ui->frame.source);
+    g_source_destroy(ui->frame.clock);
     terminal_close(ui->terminal);
     canvas_free(ui->canvas);
     marks_clear(ui);

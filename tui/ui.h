@@ -129,6 +129,8 @@ void ui_free(Ui *ui);
 
 /* Requests a frame. Calls that come close together share one frame. */
 void ui_changed(Ui *ui);
+/* Requests a frame by the monotonic `time`. An earlier frame meets the request. */
+void ui_draw_by(Ui *ui, gint64 time);
 /* Call when the model has been replaced. */
 void ui_reset(Ui *ui);
 /* Call when the preview has changed. No key confirms the new preview until it has been drawn. */

@@ -100,6 +100,9 @@ const Usage *usage_reader_want(UsageReader *reader, const Workload *workload)
         reader->sent_at = g_get_monotonic_time();
         list_pods(reader, METRICS_API, usage_metrics_projection, NULL, on_metrics);
     }
+    /* Only a frame asks for the usage, and a still screen draws none. */
+    if (!reader->request)
+        ui_draw_by(reader->ui, reader->due_at);
     return &reader->usage;
 }
 
