@@ -49,12 +49,13 @@ def change_to_screen(client: Client, terminal: Terminal) -> float:
         time.sleep(pause)
         name, path = f"new-{uuid.uuid4().hex[:4]}", "/apis/apps/v1/namespaces/default/deployments"
         client.call("POST", path, deployment(name, "registry.test/web:missing", replicas=1))
-        delay = seconds(lambda: appears(terminal, name))
+        delay = seconds(lambda: until(lambda: name in screen(), f"{name} on the screen", every=0.002))
         client.call("DELETE", f"{path}/{name}")
         return delay
 
-    after(0)
-    return statistics.median(after(0.5 + 2 * step / 11) for step in range(11))
+    with terminal.quick_screen() as screen:
+        after(0)
+        return statistics.median(after(0.5 + 2 * step / 11) for step in range(11))
 
 
 def is_filled(client: Client) -> bool:

@@ -9,13 +9,16 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
 from lab.cluster import PATIENCE, until
 
 T = TypeVar("T")
+TMUX_ENV = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "SHELL": "/bin/sh"}
 
 
 def process_fields(pid: int) -> list[str]:
@@ -45,11 +48,12 @@ class Terminal:
                   "pipe-pane", f"cat >>{shlex.quote(str(self._written))}")
         self.pid = int(self.query("pane_pid"))
 
+    def _client(self, *args: str) -> list[str]:
+        return ["tmux", "-u", "-S", f"{self._folder.name}/socket", *args]
+
     def tmux(self, *args: str) -> str:
-        env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "SHELL": "/bin/sh"}
-        return subprocess.run(["tmux", "-u", "-S", f"{self._folder.name}/socket", *args], env=env,
-                              stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=PATIENCE,
-                              encoding="utf-8", errors="replace").stdout
+        return subprocess.run(self._client(*args), env=TMUX_ENV, stdin=subprocess.DEVNULL, capture_output=True,
+                              check=True, timeout=PATIENCE, encoding="utf-8", errors="replace").stdout
 
     def query(self, variable: str) -> str:
         """One of tmux's format variables, such as alternate_on or cursor_flag."""
@@ -95,6 +99,22 @@ class Terminal:
 
     def screen(self, *, colours: bool = False) -> str:
         return self.tmux("capture-pane", "-p", *(["-e", "-N"] if colours else []))
+
+    @contextmanager
+    def quick_screen(self) -> Iterator[Callable[[], str]]:
+        """As screen(), but through one client that stays. Starting a client takes longer than a frame."""
+        with subprocess.Popen(self._client("-C", "attach", "-f", "no-output,ignore-size"), env=TMUX_ENV, bufsize=1,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as client:
+            def reply() -> str:
+                assert client.stdout
+                return "".join(takewhile(lambda line: not line.startswith(("%end ", "%error ")), client.stdout))
+
+            def screen() -> str:
+                print("capture-pane -p", file=client.stdin)
+                return reply()
+
+            reply()  # To the attach.
+            yield screen
 
     def press(self, *keys: str) -> None:
         """Keys by tmux's names: j, Enter, Escape, C-c, Tab."""
