@@ -11,17 +11,21 @@ from argparse import Namespace as Sizes
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from bench.cluster import PrintedCluster
-from bench.probes import ORDINARY_BUILD, Figure, Pty, await_idle, children_cpu, cpu_seconds, memory_mib, seconds
+from bench.probes import (ORDINARY_BUILD, Figure, Pty, await_idle, by_turns, children_cpu, cpu_seconds, memory_mib,
+                          seconds)
 from bench.replay import SLOWEST_LOAD, Replay
 from bench.samples import Templates
 from lab.fill import PODS_EACH
 from lab.product import Product
 
 LINEAR = 1.2  # What noise may add to the cost of a pod before growth is called worse than linear.
-CHURNING = 200  # Workloads in a long run: few, so that each one's history fills up.
+# Workloads in a long run. They are few, so that each one's history fills up, and so that the charts' samples, which
+# take four minutes to fill up, add too little to be taken for a leak.
+CHURNING = 50
 LONGEST_SEEK = 2  # Seconds.
 ALTERNATE_SCREEN = "\x1b[?1049h"
 SLOW_DISK = """
@@ -64,21 +68,25 @@ def churn(replay: Replay, events: int) -> int:
     return replay.send(change for _ in rounds for change in replay.cluster.restart_all())
 
 
-def load_cost(templates: Templates, workloads: int) -> tuple[float, float]:
-    """The CPU seconds of `status -A`, and the dashboard's peak MiB."""
-    with serving(templates, workloads) as (replay, product):
-        with loaded(replay, product) as pty:
-            peak = memory_mib(pty.pid)
-        return min(children_cpu(lambda: product.run("status", "-A", seconds=SLOWEST_LOAD)) for _ in range(2)), peak
+def loaded_peak(replay: Replay, product: Product) -> float:
+    with loaded(replay, product) as pty:
+        return memory_mib(pty.pid)
+
+
+def status_cost(product: Product, runs: int) -> float:
+    return statistics.mean(children_cpu(lambda: product.run("status", "-A", seconds=SLOWEST_LOAD)) for _ in range(runs))
 
 
 def growth(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
+    """The smaller cluster is read four times in each turn, so that both sizes meet as many slow moments."""
     few, many = sizes.most_workloads // 4 * PODS_EACH, sizes.most_workloads * PODS_EACH
-    small, large = (load_cost(templates, pods // PODS_EACH) for pods in (few, many))
-    for what, less, more in zip(("`status -A` on {:,} pods, CPU s", "the dashboard on {:,} pods, MiB"), small, large):
+    with serving(templates, few // PODS_EACH) as small, serving(templates, many // PODS_EACH) as large:
+        peaks = [loaded_peak(*small), loaded_peak(*large)]
+        costs = by_turns(3, partial(status_cost, small[1], 4), partial(status_cost, large[1], 1))
+    for what, (less, more) in (("`status -A` on {:,} pods, CPU s", costs), ("the dashboard on {:,} pods, MiB", peaks)):
         yield Figure(what.format(many), more, most=LINEAR * many / few, peer=(f"on {few:,}", less))
     yield Figure("each further pod, with its Event and its share of a workload, KiB",
-                 (large[1] - small[1]) * 1024 / (many - few), most=1.02)
+                 (peaks[1] - peaks[0]) * 1024 / (many - few), most=1.02)
 
 
 def time_keys(pty: Pty, work: Callable[[], object], keys: str = ":") -> list[float]:
