@@ -6,6 +6,7 @@ import base64
 import http.server
 import json
 import re
+import statistics
 import tempfile
 import threading
 from argparse import Namespace as Sizes
@@ -131,12 +132,13 @@ def measure(cluster: Cluster) -> tuple[float, float, float]:
 
 
 def shape(name: str) -> Figure:
-    """The cost that grew most."""
+    """The cost that grew most. The small size is measured three times, since one short run varies by half."""
     size, unit, build = SHAPES[name]
+    small = map(statistics.mean, zip(*(measure(build(size)) for _ in range(3))))
     costs = ("`status`, CPU s", "the dashboard, CPU s", "the dashboard, MiB")
     return max((Figure(f"{name}, {size * GROWTH:,} {unit}: {what}", more, most=WORST_RATIO,
                        peer=("a tenth", max(less, NOISE_SECONDS / WORST_RATIO)))
-                for what, less, more in zip(costs, measure(build(size)), measure(build(size * GROWTH)))),
+                for what, less, more in zip(costs, small, measure(build(size * GROWTH)))),
                key=Figure.judged)
 
 
