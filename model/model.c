@@ -397,6 +397,11 @@ bool model_synced(const Model *model)
     return model->phase == PHASE_SYNCED;
 }
 
+bool model_is_behind(const Model *model)
+{
+    return model->store->dirty.length;
+}
+
 void model_listen(Model *model, ModelListener listener, gpointer data)
 {
     model->journal->listener = listener;

@@ -73,6 +73,8 @@ void model_set_prospect(Model *model, const struct Prospect *prospect);
 
 /* Whether every source has answered, and the timelines hold the past and the active findings. */
 bool model_synced(const Model *model);
+/* Whether some workload has yet to be reconciled. A new one has no row until then. */
+bool model_is_behind(const Model *model);
 
 /* `listener` first gets the `synced` entry, and can then read all earlier entries with
  * model_timeline(). After that it gets each new entry. It must not observe or reconcile. */

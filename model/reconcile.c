@@ -108,7 +108,8 @@ static void record_result(DetectContext *context, const Side *side)
     if (has_restarting_pods(context, record->number)) {
         record->failed = true;
     } else if (side->object->complete && counts->available >= counts->desired &&
-               counts->updated_ready >= counts->desired && !side_recovering_pods(context, side)) {
+               counts->updated_ready >= counts->desired &&
+               (record->completed || !side_recovering_pods(context, side))) {
         record->completed = true;
         record->failed = false;
     } else if (revision_has_failing_pods(side->current) ||

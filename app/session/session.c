@@ -319,14 +319,27 @@ GPtrArray *session_workloads(const Session *session)
 }
 
 /* Finds a source that could hold `name` but was not listed, in which case "not found" may be
- * untrue. */
+ * untrue. One that has failed comes first, since it may come back. */
 static const Source *unread_kind(const Session *session, const char *name)
 {
+    const Source *unread = NULL;
     EACH (const Source, source, model_sources(session->core.model))
         if (!source->listed && source->state != SOURCE_ABSENT &&
-            name_may_be(name, source->resource))
-            return source;
-    return NULL;
+            name_may_be(name, source->resource) &&
+            (!unread || (source->state == SOURCE_STALE && unread->state != SOURCE_STALE)))
+            unread = source;
+    return unread;
+}
+
+/* A role that lists no kind of workload shows nothing about a name. */
+static AppError absence_code(const Session *session, const Source *unread)
+{
+    if (unread->state == SOURCE_STALE)
+        return APP_ERROR_STALE;
+    EACH (const Source, source, model_sources(session->core.model))
+        if (source->listed && name_may_be(NULL, source->resource))
+            return APP_ERROR_NOT_FOUND;
+    return APP_ERROR_CONFIG;
 }
 
 static void explain_absence(const Session *session, const char *name, const GError *absence,
@@ -335,7 +348,7 @@ static void explain_absence(const Session *session, const char *name, const GErr
     g_autofree char *where = namespaces_describe(session_namespaces(session));
     const Source *unread = unread_kind(session, name);
     if (unread)
-        error_set(error, unread->state == SOURCE_STALE ? APP_ERROR_STALE : APP_ERROR_NOT_FOUND,
+        error_set(error, absence_code(session, unread),
                   "%s\nIt may be among the %s, which could not be read: %s", absence->message,
                   unread->resource->plural,
                   unread->message ? unread->message : source_state_name(unread->state));
@@ -355,8 +368,9 @@ static const Source *unread_rival(const Session *session, const char *name, cons
         bool likelier = found->kind->rolls_out
                             ? resource_is_default_kind(resource) && !found->edited->kind->is_default
                             : !resource->may_be_absent && resource != found->kind->resource;
-        bool elsewhere = resource == found->kind->resource && source->scope &&
-                         !g_str_equal(source->scope, found->namespace);
+        bool elsewhere =
+            resource == found->kind->resource &&
+            (source->scope ? !g_str_equal(source->scope, found->namespace) : source->listing);
         if ((likelier || elsewhere) && !source->listed && source->state == SOURCE_STALE &&
             name_may_be(name, resource))
             return source;

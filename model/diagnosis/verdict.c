@@ -410,6 +410,19 @@ static GateState evaluate_job(Gate *gate, const Workload *workload, Time now)
     return report(gate, GATE_PENDING, NULL, "%s", progress);
 }
 
+/* --ignore lifts the hold if it names the finding that the pods' exits would raise. */
+static bool awaits_recovery(const Gate *gate, const Workload *workload)
+{
+    EACH (const Side, side, workload->recovering_pods ? workload->sides : NULL)
+        EACH (const Pod, pod, side_new_pods(side)) {
+            const ContainerExit *exit = pod->trouble->last_exit;
+            if (exit &&
+                !gate->rules.ignored[exit->out_of_memory ? FINDING_OOM_KILLED : FINDING_CRASH_LOOP])
+                return true;
+        }
+    return false;
+}
+
 GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 clock)
 {
     if (gate->job)
@@ -452,7 +465,7 @@ GateState gate_evaluate(Gate *gate, const Workload *workload, Time now, gint64 c
 
     gate->paused.holds = false;
     mention_findings(gate, workload);
-    if (workload->recovering_pods && !gate->rules.ignored[FINDING_CRASH_LOOP])
+    if (awaits_recovery(gate, workload))
         return report(gate, GATE_PENDING, NULL,
                       "ready, but %d pod%s crashed repeatedly; watching whether that is over",
                       workload->recovering_pods, text_plural(workload->recovering_pods));

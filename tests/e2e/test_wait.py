@@ -189,6 +189,31 @@ def test_wait_tries_a_failed_first_list_again(space, product, failing, target):
         assert job.exit_status() == 0
 
 
+def test_wait_finds_its_workload_late_in_a_list_that_had_failed(space, product):
+    """More Deployments come before it than are reconciled at once."""
+    space.apply(deployment("web", replicas=0))
+    space.settle("web")
+    for index in range(110):
+        item = deployment(f"api-{index}", replicas=0)
+        item["spec"]["paused"] = True  # The controller then makes no ReplicaSet.
+        space.client.call("POST", f"{space.apps}/deployments", item)
+    with closing(Ingress(space.client)) as ingress:
+        ingress.fault_for = lambda request: "500" if "/deployments?" in request.path else None
+        job = product.start("wait", "web", "--stable-for=0", f"--server={ingress.url}")
+        job.wait(lambda: "Not known (stale)" in job.stderr(), "word of the failure")
+        ingress.fault_for = lambda _: None
+        assert job.exit_status() == 0
+
+
+def test_a_refusal_that_follows_a_failure_is_no_absence(space, product):
+    with closing(Ingress(space.client)) as ingress:
+        ingress.fault_for = lambda _: "500"
+        job = product.start("wait", "web", f"--server={ingress.url}")
+        job.wait(lambda: "Not known (stale)" in job.stderr(), "word of the failure")
+        ingress.fault_for = lambda _: "403"
+        assert job.exit_status() == 3
+
+
 @pytest.mark.parametrize("failing", ["/pods?", "/deployments?", "/"])
 def test_a_first_list_that_fails_until_the_timeout_gives_no_verdict(space, product, failing):
     space.apply(deployment("web", replicas=0))

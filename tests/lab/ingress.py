@@ -28,6 +28,7 @@ def status(code: int) -> dict[str, object]:
 
 REFUSALS: dict[str, tuple[int, dict[str, str], str]] = {
     "401": (401, {}, json.dumps(status(401))),
+    "403": (403, {}, json.dumps(status(403))),
     "410": (410, {}, json.dumps(status(410))),
     "429": (429, {"Retry-After": "1"}, json.dumps(status(429))),
     "500": (500, {}, json.dumps(status(500))),

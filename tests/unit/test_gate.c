@@ -154,7 +154,7 @@ static void the_same_fault_as_the_older_revisions_gets_its_own_grace(void **stat
 }
 
 /* The first pod's container exits after a run of `ran` seconds, and is ready again at once. */
-static void crash_after(Waiter *waiter, int ran, int restarts)
+static void exit_after(Waiter *waiter, int ran, int restarts, const char *reason)
 {
     FakeCluster *cluster = waiter->cluster;
     TextSpan started = fixture_time(cluster->now);
@@ -163,8 +163,13 @@ static void crash_after(Waiter *waiter, int ran, int restarts)
     cluster_patch(cluster, &resource_pods, cluster_pod(cluster), "kubelet/status",
                   "{'status':{'containerStatuses':[{'name':'app','ready':true,'restartCount':%d,"
                   "'state':{'running':{'startedAt':'%s'}},'lastState':{'terminated':{"
-                  "'exitCode':1,'startedAt':'%s','finishedAt':'%s'}}}]}}",
-                  restarts, now.text, started.text, now.text);
+                  "'exitCode':1,'reason':'%s','startedAt':'%s','finishedAt':'%s'}}}]}}",
+                  restarts, now.text, reason, started.text, now.text);
+}
+
+static void crash_after(Waiter *waiter, int ran, int restarts)
+{
+    exit_after(waiter, ran, restarts, "Error");
 }
 
 static void assert_state_with_no_finding(const Fixture *viewer, const char *state)
@@ -216,6 +221,47 @@ static void two_crashes_at_the_start_raise_no_alarm_and_cost_no_time(void **stat
     assert_int_equal(after(waiter, 2), GATE_OPEN);
     expect_state(waiter, "healthy");
     assert_null(strstr(waiter->fixture->entries->str, "finding"));
+}
+
+static void crashes_that_pass_do_not_fail_a_revision_that_had_completed(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->cluster, "helm", "{}");
+    upgrade(waiter, story_image("2"), NULL);
+    after(waiter, 1);
+    cluster_set_pods(waiter->cluster, CRASH_LOOP);
+    after(waiter, 0);
+    const RevisionRecord *record = fixture_workload(waiter->fixture, "web")->last_change;
+    assert_true(record->completed && record->failed);
+    cluster_set_pods(waiter->cluster, NULL);
+    crash_after(waiter, 2, 2);
+    after(waiter, 0);
+    assert_state_with_no_finding(waiter->fixture, "rolling");
+    assert_false(record->failed);
+}
+
+static GateState verdict_ignoring(const Waiter *waiter, FindingCode code)
+{
+    g_autoptr(Fixture) viewer = cluster_view_late(waiter->cluster);
+    const Workload *web = fixture_workload(viewer, "web");
+    GateRules rules = {0, FIXTURE_GRACE, on_report, waiter->lines};
+    rules.ignored[code] = true;
+    Gate *gate = gate_new(web, &rules);
+    GateState verdict = gate_evaluate(gate, web, viewer->now, viewer->now * G_USEC_PER_SEC);
+    gate_free(gate);
+    return verdict;
+}
+
+static void only_ignoring_their_own_finding_passes_pods_between_crashes(void **state)
+{
+    Waiter *waiter = *state;
+    story_install(waiter->cluster, "helm", "{}");
+    exit_after(waiter, 2, 2, "Error");
+    assert_int_equal(verdict_ignoring(waiter, FINDING_CRASH_LOOP), GATE_OPEN);
+    assert_int_equal(verdict_ignoring(waiter, FINDING_OOM_KILLED), GATE_PENDING);
+    exit_after(waiter, 2, 2, "OOMKilled");
+    assert_int_equal(verdict_ignoring(waiter, FINDING_CRASH_LOOP), GATE_PENDING);
+    assert_int_equal(verdict_ignoring(waiter, FINDING_OOM_KILLED), GATE_OPEN);
 }
 
 static void ready_pods_that_no_service_selects_are_no_success(void **state)
@@ -381,6 +427,8 @@ int main(void)
         GATE_TEST(the_same_fault_as_the_older_revisions_gets_its_own_grace),
         GATE_TEST(a_pod_that_is_ready_between_crashes_is_no_success),
         GATE_TEST(two_crashes_at_the_start_raise_no_alarm_and_cost_no_time),
+        GATE_TEST(crashes_that_pass_do_not_fail_a_revision_that_had_completed),
+        GATE_TEST(only_ignoring_their_own_finding_passes_pods_between_crashes),
         GATE_TEST(ready_pods_that_no_service_selects_are_no_success),
         GATE_TEST(a_selector_that_is_changed_to_match_nothing_fails),
         GATE_TEST(a_missing_named_port_fails),

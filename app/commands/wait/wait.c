@@ -250,9 +250,12 @@ static void evaluate(Wait *wait)
             target_forget_recheck(target);
 }
 
-/* The model is synced once each kind is listed, but a release or -l needs their watches too. */
+/* The model is synced once each kind is listed, but a release or -l needs their watches too. A list
+ * that comes after a failure finds the model synced already, and is reconciled in parts. */
 static bool can_find_targets(const Wait *wait)
 {
+    if (wait->retried && model_is_behind(session_model(wait->session)))
+        return false;
     char **names = wait->invocation->arguments;
     bool chooses = !*names;
     for (char **name = names; *name; name++)
@@ -265,16 +268,16 @@ static bool can_find_targets(const Wait *wait)
 /* Returns whether they are found. If not, the wait has ended, or will try again. */
 static bool find_targets(Wait *wait)
 {
-    if (!wait->retries)
+    if (!wait->retried)
         sources_print_notes(wait->session, wait->invocation->settings);
+    g_clear_error(&wait->retried);
     bool found = targets_find(wait, &wait->error);
-    wait->retries = g_error_matches(wait->error, APP_ERROR, APP_ERROR_STALE) &&
-                    may_retry(wait, (g_get_monotonic_time() - wait->started) / G_USEC_PER_SEC);
-    if (wait->retries) {
-        g_clear_error(&wait->error);
+    if (g_error_matches(wait->error, APP_ERROR, APP_ERROR_STALE) &&
+        may_retry(wait, (g_get_monotonic_time() - wait->started) / G_USEC_PER_SEC)) {
+        wait->retried = g_steal_pointer(&wait->error);
         targets_clear(wait);
     }
-    wait->ended = !found && !wait->retries;
+    wait->ended = !found && !wait->retried;
     return found;
 }
 
@@ -302,8 +305,10 @@ static gboolean on_tick(gpointer data)
     Wait *wait = data;
     wait->overdue = g_get_monotonic_time() >= wait->deadline;
     on_changed(wait);
-    if (!wait->ended && wait->overdue)
-        end(wait, EXIT_TIMEOUT);
+    if (!wait->ended && wait->overdue) {
+        wait->error = g_steal_pointer(&wait->retried);
+        end(wait, wait->error ? EXIT_UNAVAILABLE : EXIT_TIMEOUT);
+    }
     return G_SOURCE_CONTINUE;
 }
 
@@ -391,6 +396,7 @@ ExitCode wait_run(const Invocation *invocation)
     alarm(0);
     g_clear_pointer(&wait.tail, log_tail_free);
     targets_clear(&wait);
+    g_clear_error(&wait.retried);
     g_clear_error(&wait.error);
     return code;
 }

@@ -45,8 +45,8 @@ struct Wait {
     gint64 started;
     gint64 deadline;
 
+    GError *retried;   /* The failed list for which the targets are sought again; or NULL. */
     bool overdue;      /* The deadline has passed, and this is the last evaluation. */
-    bool retries;      /* The targets are sought again, since a list has failed. */
     bool outgrown;     /* A release ships to a namespace that is not watched. */
     bool cannot_widen; /* The name of that namespace is not valid. */
     bool cancelled;
