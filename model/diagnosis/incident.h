@@ -21,6 +21,7 @@ struct Incident {
     char *summary;    /* One line, which names the cause and holds no age. */
     char *advice;     /* Commands are between backquotes. */
     Release *release; /* If the cause is a release; else NULL. */
+    bool failed_before_rollout; /* That release failed, and no trouble began with a new revision. */
 
     /* Only model/diagnosis/ uses the members below. It keeps an Incident for every cause. One that
      * is not active has `stands` false, and of the members above only `size` and `release`. */

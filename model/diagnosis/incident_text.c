@@ -273,6 +273,8 @@ static void describe_release(Incident *incident, const ModelOptions *options)
     }
     incident->summary = g_string_free(summary, FALSE);
     incident->advice = release_advice(incident, options, failure);
+    const Blame *blame = newest_blame(incident);
+    incident->failed_before_rollout = failure && !(blame && blame->can_go_back);
 }
 
 void incident_describe(Incident *incident, const ModelOptions *options)

@@ -308,7 +308,8 @@ void release_plan_rollback(Plan *plan, const Release *release)
         warn_of_helm(plan, helm, target);
     else
         plan_refuse(plan, false,
-                    "No workload of it is known to differ from %s through a later version. %s",
+                    "There is nothing to patch: no workload is known to have a pod template from a "
+                    "version after %s. %s",
                     target->label, plan->version.way_back);
     plan->newest_record = newest_record(release);
 }

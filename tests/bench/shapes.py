@@ -134,7 +134,7 @@ def measure(cluster: Cluster) -> tuple[float, float, float]:
 def shape(name: str) -> Figure:
     """The cost that grew most. The small size is measured three times, since one short run varies by half."""
     size, unit, build = SHAPES[name]
-    small = map(statistics.mean, zip(*(measure(build(size)) for _ in range(3))))
+    small: list[float] = [statistics.mean(cost) for cost in zip(*(measure(build(size)) for _ in range(3)))]
     costs = ("`status`, CPU s", "the dashboard, CPU s", "the dashboard, MiB")
     return max((Figure(f"{name}, {size * GROWTH:,} {unit}: {what}", more, most=WORST_RATIO,
                        peer=("a tenth", max(less, NOISE_SECONDS / WORST_RATIO)))

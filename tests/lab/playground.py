@@ -11,8 +11,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
-from lab.cluster import Client
+from lab.cluster import Client, tool
 from lab.control_plane import cluster_at
 from lab.incidents import begin
 from lab.workloads import Namespace
@@ -48,8 +49,10 @@ def playground(command: list[str]) -> int:
         threading.Thread(target=perform, args=(prepare(client),), daemon=True).start()
         say(f"Until rollscope exits, other tools can use KUBECONFIG={client.kubeconfig}")
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for rollscope, whose exit ends this.
-        with subprocess.Popen(command + ([] if scoped else ["-A"]),
-                              env={**os.environ, "KUBECONFIG": client.kubeconfig}) as rollscope:
+        home = Path(client.kubeconfig).parent
+        (home / "helm").symlink_to(tool("helm3"))  # A release goes back through helm, which the user may lack.
+        env = {**os.environ, "KUBECONFIG": client.kubeconfig, "PATH": f"{os.environ['PATH']}:{home}"}
+        with subprocess.Popen(command + ([] if scoped else ["-A"]), env=env) as rollscope:
             try:
                 status = rollscope.wait()
             finally:

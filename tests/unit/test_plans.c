@@ -211,7 +211,7 @@ static void a_release_skips_bad_versions_and_goes_back_only_once(G_GNUC_UNUSED v
     story_edit(cluster, "rollscope", story_image("2"));
     cluster_roll(cluster, NULL);
     story_linger(cluster);
-    assert_plan(cluster, &resource_releases, -1, "No workload of it is known to differ from v2");
+    assert_plan(cluster, &resource_releases, -1, "pod template from a version after v2");
 }
 
 static RestartState wait_after(RestartWait *wait, const Workload *workload, StepWrite write,

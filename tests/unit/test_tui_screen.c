@@ -372,6 +372,17 @@ static void the_cursor_starts_on_the_incident_which_names_its_key(G_GNUC_UNUSED 
     SHOWS((View){fixture}, "STALE", "\n As of ");
 }
 
+static void a_release_that_failed_before_any_rollout_offers_no_rollback(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(FakeCluster) cluster = story_installed_by_helm();
+    story_linger(cluster);
+    cluster->helm_error = "pre-upgrade hooks failed";
+    story_release(cluster, 2, "failed");
+    story_linger(cluster);
+    g_autoptr(Fixture) fixture = cluster_view_late(cluster);
+    SHOWS((View){fixture}, "▸✖ release shop v2", "Fix the cause", "!roll the release back");
+}
+
 static void a_key_acts_on_what_the_cursor_is_on(G_GNUC_UNUSED void **state)
 {
     g_autoptr(Fixture) release = shop_after(UNREADY, false);
@@ -519,6 +530,7 @@ int main(void)
         cmocka_unit_test(a_failed_read_is_not_shown_as_yaml),
         cmocka_unit_test(every_view_keeps_its_header_and_footer_at_any_size),
         cmocka_unit_test(the_cursor_starts_on_the_incident_which_names_its_key),
+        cmocka_unit_test(a_release_that_failed_before_any_rollout_offers_no_rollback),
         cmocka_unit_test(a_key_acts_on_what_the_cursor_is_on),
         cmocka_unit_test(one_key_gives_the_table_the_screen),
         cmocka_unit_test(only_stale_pods_are_marked),

@@ -93,7 +93,7 @@ static KeyAction helpful_key(const Ui *ui, const Incident *incident, char **labe
         *label = g_strdup("restart the stale workloads");
         return incident->release ? DO_NOTHING : DO_REDEPLOY;
     }
-    if (!ui->rollback_hint.target)
+    if (!ui->rollback_hint.target || incident->failed_before_rollout)
         return DO_NOTHING;
     *label = g_strconcat("roll the release back to ", ui->rollback_hint.target, NULL);
     return DO_ROLLBACK;
