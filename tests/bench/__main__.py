@@ -55,7 +55,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--workloads", type=int, default=1000, help="Deployments, of ten pods each")
     parser.add_argument("--most-workloads", type=int, default=15000, help="the larger size in growth")
     parser.add_argument("--events", type=int, default=1000000,
-                        help="in recording; twice as many in long-run, a fifth in event-rate")
+                        help="in recording, and in each round of long-run; a fifth in event-rate")
     parser.add_argument("--seconds", type=float, default=10, help="how long an idle program is watched")
     parser.add_argument("--shape", action="append", choices=SHAPES, metavar="SHAPE",
                         help=f"in shapes, only this one of {', '.join(SHAPES)}")

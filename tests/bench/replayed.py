@@ -23,9 +23,8 @@ from lab.fill import PODS_EACH
 from lab.product import Product
 
 LINEAR = 1.2  # What noise may add to the cost of a pod before growth is called worse than linear.
-# Workloads in a long run. They are few, so that each one's history fills up, and so that the charts' samples, which
-# take four minutes to fill up, add too little to be taken for a leak.
-CHURNING = 50
+CHURNING = 50  # Workloads in a long run: few, so that each one's history fills up.
+MOST_ROUNDS = 10
 LONGEST_SEEK = 2  # Seconds.
 ALTERNATE_SCREEN = "\x1b[?1049h"
 SLOW_DISK = """
@@ -128,13 +127,18 @@ def event_rate(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
 
 
 def long_run(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
+    """Histories fill up with time as well as with events, so this goes on until the memory is level. A leak of half
+    a byte for each event never lets it be."""
     with dashboard(templates, min(sizes.workloads, CHURNING)) as (replay, pty):
-        events, resident = 0, []
-        for _ in range(4):
-            events += churn(replay, sizes.events // 2)
-            resident.append(memory_mib(pty.pid, "VmRSS"))
-    yield Figure(f"memory after {events:,} events, MiB", resident[3], most=1.02,
-                 peer=("after three quarters", resident[2]))
+        events = churn(replay, sizes.events)
+        for _ in range(MOST_ROUNDS):
+            before = memory_mib(pty.pid, "VmRSS")
+            events += churn(replay, sizes.events)
+            figure = Figure(f"memory after {events:,} events, MiB", memory_mib(pty.pid, "VmRSS"), most=1.02,
+                            peer=(f"{sizes.events:,} earlier", before))
+            if not figure.missed():
+                break
+    yield figure
 
 
 def slow_link(templates: Templates, sizes: Sizes) -> Iterator[Figure]:
